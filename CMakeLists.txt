@@ -1,0 +1,55 @@
+cmake_minimum_required(VERSION 3.22)
+project(trackd VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TRACKD_BUILD_TESTS "Build the tests and benchmarks" OFF)
+option(TRACKD_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Fused multiply-adds would make one track's derived values differ from processor to processor.
+add_compile_options(-ffp-contract=off -fno-math-errno)
+# Designated initialisers leave the other fields to their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
+                    $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety> $<$<BOOL:${TRACKD_WERROR}>:-Werror>)
+
+find_package(Threads REQUIRED)
+find_package(absl CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(embree CONFIG REQUIRED)
+# Debian's Protobuf has no CMake package of its own.
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+  find_package(Protobuf MODULE REQUIRED)
+endif()
+find_package(gRPC CONFIG REQUIRED)
+
+# trackd_library(NAME FOLDER DEPENDENCY...) makes a library of a folder's sources, less its main.cc.
+# A library sees only what it names here, so a wrong dependency fails to link.
+function(trackd_library name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+add_subdirectory(core)
+add_subdirectory(proto)
+add_subdirectory(server)
+add_subdirectory(client)
+if(TRACKD_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

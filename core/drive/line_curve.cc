@@ -1,0 +1,106 @@
+#include "core/drive/line_curve.h"
+
+#include <optional>
+
+namespace trackd {
+namespace {
+
+// The line's direction at `node`, pointing away from `step`, given the chord that arrives there.
+// Nullopt at an open end.
+std::optional<Vec3> TangentAt(const Way& way, StepIndex step, bool ahead, int line,
+                              const Vec3& node, const Vec3& chord, double chord_m) {
+  // Nodes that all but coincide with this one say nothing about direction.
+  constexpr int kMaxSkipped = 8;
+  for (int skipped = 0; skipped <= kMaxSkipped; ++skipped) {
+    step = ahead ? way.Ahead(step) : way.Behind(step);
+    if (step == kNone) break;
+    const Vec3 onward = way.road().LinePoint(ahead ? way.Exit(step) : way.Entry(step), line) - node;
+    const double squared = SquaredLength(onward);
+    if (squared > 1e-6 * chord_m * chord_m) {
+      const double ratio = chord_m * chord_m / squared;
+      return DirectionOr(chord + onward * ratio, chord / chord_m);
+    }
+  }
+  return std::nullopt;
+}
+
+// A wall's line, with the side that the road is on.
+struct Wall {
+  Vec3 point;
+  Vec3 inward;  // Zero where the wall folds back on itself, and so bounds nothing.
+};
+
+std::array<Wall, 2> WallsOf(const Road& road, StepIndex step) {
+  const auto [left, right, next_right, next_left] = road.Corners(step);
+  const Vec3 along = next_left + next_right - left - right;
+  const Vec3 across = right + next_right - left - next_left;
+  const Vec3 normal = Cross(along, across);
+  const auto wall = [&](const Vec3& from, const Vec3& to, double side) {
+    return Wall{from, Dot(to - from, along) > 0 ? Cross(normal, to - from) * side : Vec3{}};
+  };
+  return {wall(left, next_left, 1), wall(right, next_right, -1)};
+}
+
+Vec3 Handle(const Vec3& node, const Vec3& direction, const Vec3& unit_chord, double chord_m,
+            const std::array<Wall, 2>& walls) {
+  // This length makes the curve all but a circular arc when both ends turn alike.
+  double length_m = 2 * chord_m / (3 * (1 + std::max(1.0 / 3, Dot(direction, unit_chord))));
+  for (const Wall& wall : walls) {
+    const double closing = -Dot(direction, wall.inward);
+    const double room = std::max(0.0, Dot(node - wall.point, wall.inward));
+    if (closing * length_m > room) length_m = room / closing;
+  }
+  return node + direction * length_m;
+}
+
+}  // namespace
+
+LineCurve::LineCurve(const Way& way, StepIndex step, int line) {
+  const Vec3 entry = way.road().LinePoint(way.Entry(step), line);
+  const Vec3 exit = way.road().LinePoint(way.Exit(step), line);
+  points_ = {entry, entry, exit, exit};
+  const double chord_m = ChordM();
+  if (chord_m < 1e-9) return;
+
+  const Vec3 unit = (exit - entry) / chord_m;
+  const std::optional<Vec3> back = TangentAt(way, step, false, line, entry, entry - exit, chord_m);
+  const std::optional<Vec3> on = TangentAt(way, step, true, line, exit, exit - entry, chord_m);
+  // An open end carries on the arc from the other end.
+  const auto mirrored = [&](const Vec3& v) { return unit * (2 * Dot(v, unit)) - v; };
+  const Vec3 leaving = back ? -*back : mirrored(on.value_or(unit));
+  const Vec3 arriving = on ? *on : mirrored(leaving);
+  const std::array<Wall, 2> walls = WallsOf(way.road(), step);
+  points_[1] = Handle(entry, leaving, unit, chord_m, walls);
+  points_[2] = Handle(exit, -arriving, -unit, chord_m, walls);
+}
+
+Vec3 LineCurve::At(double parameter) const {
+  const double b = parameter;
+  const double a = 1 - b;
+  return points_[0] * (a * a * a) + points_[1] * (3 * a * a * b) + points_[2] * (3 * a * b * b) +
+         points_[3] * (b * b * b);
+}
+
+Vec3 LineCurve::AtShare(double share) const {
+  if (share <= 0 || share >= 1) return points_[share <= 0 ? 0 : 3];
+  const Vec3 chord = points_[3] - points_[0];
+  const double squared = SquaredLength(chord);
+  if (squared == 0) return points_[0];
+  const double first = Dot(points_[1] - points_[0], chord) / squared;
+  const double second = Dot(points_[2] - points_[0], chord) / squared;
+  // Newton's method, falling back on halving where a step would leave the bracket.
+  double low = 0;
+  double high = 1;
+  double b = share;
+  for (int i = 0; i < 40; ++i) {
+    const double a = 1 - b;
+    const double error = 3 * a * b * (a * first + b * second) + b * b * b - share;
+    if (std::abs(error) < 1e-10) break;
+    (error < 0 ? low : high) = b;
+    b -= error / (3 * (a * a * first + 2 * a * b * (second - first) + b * b * (1 - second)));
+    if (!(b > low && b < high)) b = (low + high) / 2;
+  }
+  return At(b);
+}
+
+}  // namespace trackd

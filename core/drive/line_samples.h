@@ -1,0 +1,39 @@
+// A race line cut into short pieces, with its curvature at each cut.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/drive/way.h"
+
+namespace trackd {
+
+struct LineSample {
+  Vec3 point;
+  double driven = 0;           // The share of its step that lies behind it.
+  double gap_m = 0;            // To the next sample of its step. Zero for the last.
+  double curvature_per_m = 0;  // Sideways, and never negative: a crest or a dip has none.
+};
+
+class LineSamples {
+ public:
+  // Curvature is that of the circle through a sample and the nearest ones that are at least
+  // `span_m` / 2 before and after it, so noise that is shorter than the span averages out.
+  LineSamples(const Way& way, int line, double span_m);
+
+  // In driving order. There are at least two: one at the step's entry and one at its exit.
+  std::span<const LineSample> Of(StepIndex step) const {
+    return std::span(samples_).subspan(firsts_[step], firsts_[step + 1] - firsts_[step]);
+  }
+
+  size_t size() const { return samples_.size(); }
+
+ private:
+  // For each sample, the one at least `reach_m` along the line from it, or else the furthest.
+  std::vector<std::uint32_t> Reach(const Way& way, bool ahead, double reach_m) const;
+
+  std::vector<LineSample> samples_;
+  std::vector<std::uint32_t> firsts_;  // By step, and one more.
+};
+
+}  // namespace trackd

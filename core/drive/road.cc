@@ -1,0 +1,80 @@
+#include "core/drive/road.h"
+
+#include "core/geometry/triangle.h"
+
+namespace trackd {
+namespace {
+
+constexpr StepIndex kStepsInBox = 4;
+
+}  // namespace
+
+Road::Road(Track track) : Layout(std::move(track)) {
+  std::vector<std::uint32_t> path_ends;
+  std::vector<Box> boxes;
+  for (const PathLayout& path : paths()) {
+    path_ends.push_back(path.end);
+    for (StepIndex step = path.first_step; step < path.end_step; ++step) {
+      if ((step - path.first_step) % kStepsInBox == 0) {
+        boxes.emplace_back();
+        box_firsts_.push_back(step);
+      }
+      for (const Vec3& corner : Corners(step)) boxes.back().Add(corner);
+    }
+  }
+  box_firsts_.push_back(steps().size());
+  middles_index_ = PointIndex(middles(), path_ends);
+  steps_index_ = BoxTree(boxes);
+}
+
+StepIndex Road::CheapestStep(const Vec3& point,
+                             absl::FunctionRef<double(StepIndex, double)> cost) const {
+  BoxTree::Search search(steps_index_, point);
+  StepIndex best = 0;
+  double least = kInfinity;
+  steps_index_.Visit(search, [&](std::uint32_t box) {
+    for (StepIndex step = box_firsts_[box]; step < box_firsts_[box + 1]; ++step) {
+      const double value = cost(step, least);
+      if (value < least || (value == least && step < best)) {
+        best = step;
+        least = value;
+      }
+    }
+    search.Narrow(static_cast<float>(least));
+  });
+  return best;
+}
+
+std::array<Vec3, 4> Road::Corners(StepIndex step) const {
+  const Slot from = steps()[step].from;
+  const Slot to = steps()[step].to;
+  return {middles()[from] - sections()[from].half, middles()[from] + sections()[from].half,
+          middles()[to] + sections()[to].half, middles()[to] - sections()[to].half};
+}
+
+double Road::SurfaceDistanceM(StepIndex step, const Vec3& point) const {
+  const std::array<Vec3, 4> corners = Corners(step);
+  const Vec3 centre = (corners[0] + corners[1] + corners[2] + corners[3]) / 4;
+  double least = kInfinity;
+  for (size_t i = 0; i < 4; ++i) {
+    least =
+        std::min(least, SquaredDistanceToTriangle(centre, corners[i], corners[(i + 1) % 4], point));
+  }
+  return std::sqrt(least);
+}
+
+bool Road::Covers(StepIndex step, const Vec3& up, const Vec3& point) const {
+  const std::array<Vec3, 4> corners = Corners(step);
+  const Vec3 centre = (corners[0] + corners[1] + corners[2] + corners[3]) / 4;
+  for (size_t i = 0; i < 4; ++i) {
+    if (TriangleCovers(centre, corners[i], corners[(i + 1) % 4], up, point)) return true;
+  }
+  return false;
+}
+
+double Road::WidthM(StepIndex step) const {
+  return 2 * std::sqrt(std::max(SquaredLength(sections()[steps()[step].from].half),
+                                SquaredLength(sections()[steps()[step].to].half)));
+}
+
+}  // namespace trackd

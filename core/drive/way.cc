@@ -1,0 +1,71 @@
+#include "core/drive/way.h"
+
+#include "core/errors/errors.h"
+
+namespace trackd {
+
+absl::StatusOr<Way> Way::Along(const Road& road, const Route& route) {
+  constexpr size_t kMaxBranches = 256;
+  if (route.branches.size() > kMaxBranches) {
+    return Invalid("route has {} branches; the most is {}", route.branches.size(), kMaxBranches);
+  }
+  Way way(road, route.reversed);
+  for (const PathId id : route.branches) {
+    const absl::StatusOr<std::uint32_t> index = road.IndexOf(id);
+    if (!index.ok()) return Within("route", index.status());
+    const PathLayout& path = road.paths()[*index];
+    if (path.first == path.end) continue;
+    if (path.path->from != kNoInterface) {
+      way.forks_.push_back({road.steps()[path.first_step].from, path.first_step});
+    }
+    if (path.path->rejoin != kNoInterface) {
+      way.merges_.push_back({road.steps()[path.end_step - 1].to, path.end_step - 1});
+    }
+  }
+  return way;
+}
+
+bool Way::Takes(StepIndex step) const {
+  const auto is_it = [&](const Turn& turn) { return turn.step == step; };
+  return std::any_of(forks_.begin(), forks_.end(), is_it) ||
+         std::any_of(merges_.begin(), merges_.end(), is_it);
+}
+
+StepIndex Way::EndOfRun(StepIndex step) const {
+  const PathLayout& path = road_->paths()[road_->steps()[step].path];
+  StepIndex last = reversed_ ? path.first_step : path.end_step - 1;
+  for (const Turn& turn : reversed_ ? merges_ : forks_) {
+    const Section& section = road_->sections()[turn.slot];
+    const StepIndex arriving = reversed_ ? section.out : section.in;
+    if (arriving >= std::min(step, last) && arriving <= std::max(step, last)) last = arriving;
+  }
+  return last;
+}
+
+Way::Arrival Way::Advance(Place place, double distance_m) const {
+  // Enough for any real look-ahead, and an end to circling a loop of no length.
+  constexpr int kMaxRuns = 4096;
+  const std::span<const Step> steps = road_->steps();
+  const auto station_at = [&](const Place& at) {
+    return steps[at.step].station_m + at.share * steps[at.step].length_m;
+  };
+  for (int run = 0; run < kMaxRuns; ++run) {
+    const Place end{EndOfRun(place.step), reversed_ ? 0.0 : 1.0};
+    const double run_m = std::abs(station_at(end) - station_at(place));
+    if (distance_m <= run_m) {
+      const double station_m = station_at(place) + (reversed_ ? -distance_m : distance_m);
+      const StepIndex index =
+          road_->StepAt(std::min(place.step, end.step), std::max(place.step, end.step), station_m);
+      const Step& step = steps[index];
+      const double share = step.length_m > 0 ? (station_m - step.station_m) / step.length_m : 0;
+      return {{index, std::clamp(share, 0.0, 1.0)}};
+    }
+    const StepIndex next = Ahead(end.step);
+    if (next == kNone) return {end, true};
+    distance_m -= run_m;
+    place = {next, 1 - end.share};
+  }
+  return {place};
+}
+
+}  // namespace trackd

@@ -1,0 +1,87 @@
+// The road as one car drives it: in one direction, and with a choice made at each fork.
+#pragma once
+
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/status/statusor.h"
+#include "core/drive/road.h"
+
+namespace trackd {
+
+struct Route {
+  std::vector<PathId> branches;  // Those to take. Of two that fork at one interface, the first.
+  bool reversed = false;
+
+  bool operator==(const Route&) const = default;
+};
+
+// A point on the line of middles.
+struct Place {
+  StepIndex step = kNone;
+  double share = 0;  // 0 at the step's `from` and 1 at its `to`, whichever way the car drives.
+};
+
+// A car keeps to its path, goes on through its rejoin, and turns off only onto its route's
+// branches. The road must outlive the way.
+class Way {
+ public:
+  struct Arrival {
+    Place place;
+    bool at_end = false;  // The road ended first.
+  };
+
+  // NOT_FOUND if a branch is unknown.
+  static absl::StatusOr<Way> Along(const Road& road, const Route& route);
+
+  const Road& road() const { return *road_; }
+  bool reversed() const { return reversed_; }
+
+  // The interfaces at which the car enters and leaves a step.
+  Slot Entry(StepIndex step) const { return End(step, reversed_); }
+  Slot Exit(StepIndex step) const { return End(step, !reversed_); }
+
+  // How much of its step a car at `place` has driven.
+  double Driven(const Place& place) const { return reversed_ ? 1 - place.share : place.share; }
+
+  // The steps that the car drives next, and drove last. kNone at an open end.
+  StepIndex Ahead(StepIndex step) const { return Beyond(step, !reversed_); }
+  StepIndex Behind(StepIndex step) const { return Beyond(step, reversed_); }
+
+  // The next step in the paths' own order (`forwards`) or against it, however the car drives.
+  StepIndex Beyond(StepIndex step, bool forwards) const {
+    const Slot slot = End(step, forwards);
+    for (const Turn& turn : forwards ? forks_ : merges_) {
+      if (turn.slot == slot) return turn.step;
+    }
+    return forwards ? road_->sections()[slot].out : road_->sections()[slot].in;
+  }
+
+  // Whether this junction step is on the route.
+  bool Takes(StepIndex step) const;
+
+  // Where the car is after `distance_m` more, measured in stations.
+  Arrival Advance(Place place, double distance_m) const;
+
+ private:
+  struct Turn {
+    Slot slot;
+    StepIndex step;
+  };
+
+  Way(const Road& road, bool reversed) : road_(&road), reversed_(reversed) {}
+
+  Slot End(StepIndex step, bool forwards) const {
+    return forwards ? road_->steps()[step].to : road_->steps()[step].from;
+  }
+
+  // The last step that the car drives on this path, from `step` on, before it turns or wraps.
+  StepIndex EndOfRun(StepIndex step) const;
+
+  const Road* road_;
+  bool reversed_;
+  absl::InlinedVector<Turn, 2> forks_;
+  absl::InlinedVector<Turn, 2> merges_;
+};
+
+}  // namespace trackd

@@ -1,0 +1,137 @@
+#include "core/formats/number_table.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/errors/errors.h"
+#include "core/text/text.h"
+
+namespace trackd {
+namespace {
+
+constexpr size_t kMaxColumns = 64;
+constexpr size_t kMaxHeadings = 64;
+constexpr std::string_view kSeparators = "\t;|, ";
+
+std::string_view Unquoted(std::string_view cell) {
+  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+  while (true) {
+    cell = Trim(cell);
+    if (cell.starts_with(kNoBreakSpace)) {
+      cell.remove_prefix(kNoBreakSpace.size());
+    } else if (cell.ends_with(kNoBreakSpace)) {
+      cell.remove_suffix(kNoBreakSpace.size());
+    } else if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') {
+      cell = cell.substr(1, cell.size() - 2);
+    } else {
+      return cell;
+    }
+  }
+}
+
+// The first kMaxColumns cells of a line, less the empty ones at its end.
+std::vector<std::string_view> Cells(std::string_view line, char separator) {
+  std::vector<std::string_view> cells;
+  bool quoted = false;
+  size_t start = 0;
+  for (size_t i = 0; i <= line.size() && cells.size() < kMaxColumns; ++i) {
+    if (i < line.size() && line[i] == '"') quoted = !quoted;
+    if (i < line.size() && (quoted || line[i] != separator)) continue;
+    const std::string_view cell = Unquoted(line.substr(start, i - start));
+    if (separator != ' ' || !cell.empty()) cells.push_back(cell);
+    start = i + 1;
+  }
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+std::optional<double> CellNumber(std::string_view cell) {
+  if (const std::optional<double> plain = ParseNumber(cell)) return plain;
+  constexpr std::string_view kMinusSign = "\xE2\x88\x92";
+  std::string text(cell);
+  if (text.starts_with(kMinusSign)) text.replace(0, kMinusSign.size(), "-");
+  std::replace(text.begin(), text.end(), ',', '.');
+  return ParseNumber(text);
+}
+
+// The separator that makes `line` a row of numbers: at least two, and at least half of its cells.
+std::optional<char> SeparatorOfRow(std::string_view line) {
+  for (const char separator : kSeparators) {
+    const std::vector<std::string_view> cells = Cells(line, separator);
+    size_t numbers = 0;
+    size_t words = 0;
+    for (const std::string_view cell : cells) {
+      if (!cell.empty()) ++(CellNumber(cell) ? numbers : words);
+    }
+    // A title is words with spaces between them too, and may hold a year or two.
+    if (numbers >= 2 && words <= (separator == ' ' ? 0 : numbers)) return separator;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> HeadingCells(std::string_view line, char row_separator) {
+  // A header in a comment often keeps its own separator when the rows get another.
+  const size_t own = line.find_first_of(kSeparators.substr(0, kSeparators.size() - 1));
+  const bool differs = own != std::string_view::npos &&
+                       (row_separator == ' ' || line.find(row_separator) == std::string_view::npos);
+  std::vector<std::string> names;
+  for (std::string_view cell : Cells(line, differs ? line[own] : row_separator)) {
+    if (names.empty()) {
+      if (cell == "#" && row_separator == ' ') continue;
+      cell.remove_prefix(std::min(cell.find_first_not_of("# "), cell.size()));
+    }
+    names.push_back(LowerCase(Unquoted(cell)));
+  }
+  return names;
+}
+
+}  // namespace
+
+absl::StatusOr<NumberTable> NumberTable::Parse(std::string_view text, size_t max_rows) {
+  NumberTable table;
+  std::vector<std::string_view> above;
+  std::optional<char> separator;
+  for (size_t line_number = 1; !text.empty(); ++line_number) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    const size_t start = line.find_first_not_of(" \t;,|\"");
+    if (start == std::string_view::npos) continue;
+    const bool comment = line[start] == '#';
+    if (!separator && !comment) separator = SeparatorOfRow(line);
+    if (!separator) {
+      if (above.size() == kMaxHeadings) above.erase(above.begin());
+      above.push_back(line);
+    }
+    if (!separator || comment) continue;
+    if (table.rows_.size() == max_rows) {
+      return Error(reason::kLimitExceeded, "it has over {} rows, the most that a track may have",
+                   max_rows);
+    }
+    const std::vector<std::string_view> cells = Cells(line, *separator);
+    table.rows_.push_back({line_number, table.cells_.size(), cells.size()});
+    table.cells_.insert(table.cells_.end(), cells.begin(), cells.end());
+  }
+  if (!separator) return Error(reason::kBadFile, "it has no rows of numbers");
+  for (auto line = above.rbegin(); line != above.rend(); ++line) {
+    table.headings_.push_back(HeadingCells(*line, *separator));
+  }
+  return table;
+}
+
+absl::StatusOr<double> NumberTable::Number(size_t row, size_t column, std::string_view name) const {
+  const std::string_view cell = column < Columns(row) ? cells_[rows_[row].first + column] : "";
+  const std::optional<double> value = CellNumber(cell);
+  if (value && std::isfinite(*value)) return *value;
+  return Error(reason::kBadFile, "line {}: {} (column {}) is {}; it must be a finite number",
+               LineNumber(row), name, column + 1, cell.empty() ? "missing" : Quote(cell));
+}
+
+std::vector<size_t> NumberTable::FilledColumns() const {
+  std::vector<size_t> filled;
+  for (size_t column = 0; column < Columns(0); ++column) {
+    if (!cells_[column].empty()) filled.push_back(column);
+  }
+  return filled;
+}
+
+}  // namespace trackd

@@ -1,0 +1,18 @@
+// The project's own track file: lossless, with one interface to a line so that it diffs well.
+#pragma once
+
+#include "core/formats/track_file.h"
+
+namespace trackd {
+
+inline constexpr const char* kTrackJsonMark = "trackd-track";
+inline constexpr int kTrackJsonVersion = 1;
+
+absl::StatusOr<ImportedTrack> ReadTrackJson(std::string_view text, const ImportOptions& options);
+
+// The same track always gives the same bytes. A frame changes the axes only: lengths stay in
+// metres, as the keys say, which keeps every frame exact.
+absl::StatusOr<ExportedTrack> WriteTrackJson(const Workspace& workspace,
+                                             const ExportOptions& options);
+
+}  // namespace trackd

@@ -1,0 +1,178 @@
+#include "core/errors/errors.h"
+#include "core/formats/json_fields.h"
+#include "core/formats/track_json.h"
+#include "core/geometry/checks.h"
+#include "core/geometry/frame.h"
+#include "core/text/text.h"
+
+namespace trackd {
+namespace {
+
+// The second half of the ids is kept for what the session creates afterwards.
+constexpr std::uint64_t kMaxId = kIdLimit / 2;
+
+// An allowance for an interface with all its nodes and some attributes.
+constexpr size_t kValuesPerInterface = 100;
+
+struct ListedPath {
+  Path path;
+  std::vector<Interface> interfaces;
+};
+
+double RequiredNumber(JsonFields& fields, const char* key) {
+  fields.Require(key);
+  return fields.Number(key).value_or(0);
+}
+
+void ReadPose(JsonFields& fields, const Frame& frame, Vec3& position, Quat& rotation) {
+  fields.Object("position", [&](JsonFields& p) {
+    position =
+        frame.AxesToWire({RequiredNumber(p, "x"), RequiredNumber(p, "y"), RequiredNumber(p, "z")});
+  });
+  fields.Object("rotation", [&](JsonFields& q) {
+    const Quat read{RequiredNumber(q, "x"), RequiredNumber(q, "y"), RequiredNumber(q, "z"),
+                    RequiredNumber(q, "w")};
+    if (const absl::Status status = CheckRotation("it", read); !status.ok())
+      q.Fail(MessageOf(status));
+    rotation = Normalized(frame.ToWire(read));
+  });
+}
+
+Settings ReadSettings(JsonFields& fields) {
+  Settings settings;
+  settings.spacing_m = fields.Number("spacing_m").value_or(settings.spacing_m);
+  const std::vector<std::string> layers = fields.Texts("layer_names");
+  if (layers.size() > kLayerCount)
+    fields.Fail(fmt::format("layer_names has over {} names", kLayerCount));
+  std::copy_n(layers.begin(), std::min<size_t>(layers.size(), kLayerCount),
+              settings.layer_names.begin());
+  settings.cast_layers.bits =
+      fields.Whole("cast_layer_mask", LayerMask::All().bits).value_or(settings.cast_layers.bits);
+  const auto read_colour = [&](const char* key, Colour& colour) {
+    fields.Object(key, [&](JsonFields& c) {
+      colour = {RequiredNumber(c, "r"), RequiredNumber(c, "g"), RequiredNumber(c, "b"),
+                c.Number("a").value_or(1)};
+    });
+  };
+  read_colour("wall_colour", settings.wall_colour);
+  read_colour("node_colour", settings.node_colour);
+  settings.gizmo_mask = fields.Whole("gizmo_mask", kAllGizmos).value_or(settings.gizmo_mask);
+  return settings;
+}
+
+Interface ReadInterface(JsonFields& fields, const Frame& frame) {
+  Interface interface{.id = InterfaceId{fields.Whole("id", kMaxId).value_or(0)}};
+  fields.Require("position");
+  fields.Require("rotation");
+  ReadPose(fields, frame, interface.position, interface.rotation);
+  interface.width_m = RequiredNumber(fields, "width_m");
+  interface.radius_m = fields.Number("radius_m");
+  interface.hidden = fields.Flag("hidden").value_or(false);
+  fields.Objects("nodes", [&](JsonFields& node) {
+    if (interface.nodes.size() == kMaxNodes)
+      node.Fail(fmt::format("an interface has at most {} nodes", kMaxNodes));
+    node.Require("line");
+    interface.nodes.push_back(
+        {.line = static_cast<int>(node.Whole("line", kMaxNodes - 1).value_or(0)),
+         .t = RequiredNumber(node, "t"),
+         .max_speed_mps = node.Number("max_speed_mps"),
+         .speed_is_baked = node.Flag("speed_is_baked").value_or(false),
+         .hidden = node.Flag("hidden").value_or(false),
+         .attributes = Attributes(node.TextMap("attributes"))});
+  });
+  std::sort(interface.nodes.begin(), interface.nodes.end(),
+            [](const Node& a, const Node& b) { return a.line < b.line; });
+  interface.attributes = Attributes(fields.TextMap("attributes"));
+  return interface;
+}
+
+ListedPath ReadPath(JsonFields& fields, const Frame& frame) {
+  ListedPath listed{
+      {.id = PathId{fields.Whole("id", kMaxId).value_or(0)},
+       .name = fields.Text("name").value_or(""),
+       .closed = fields.Flag("closed").value_or(false),
+       .speed_limit_mps = fields.Number("speed_limit_mps"),
+       .ai_avoid = fields.Flag("ai_avoid").value_or(false),
+       .two_way = fields.Flag("two_way").value_or(false),
+       .from = InterfaceId{fields.Whole("from_interface_id", kMaxId).value_or(0)},
+       .rejoin = InterfaceId{fields.Whole("rejoin_interface_id", kMaxId).value_or(0)}}};
+  fields.Objects("interfaces",
+                 [&](JsonFields& one) { listed.interfaces.push_back(ReadInterface(one, frame)); });
+  return listed;
+}
+
+// Gives ids above all the file's own to whatever has none, and puts the track together.
+absl::Status Assemble(std::vector<ListedPath> paths, ReplaceTrack& edit) {
+  Track& track = edit.track;
+  for (const ListedPath& listed : paths) {
+    track.ReserveIds({.path = Number(listed.path.id) + 1});
+    for (const Interface& one : listed.interfaces)
+      track.ReserveIds({.interface = Number(one.id) + 1});
+  }
+  edit.named_ids = track.next_ids();
+  for (ListedPath& listed : paths) {
+    Path& path = listed.path;
+    if (path.id == kNoPath) path.id = track.NewPathId();
+    if (!track.paths().empty() && path.id <= track.paths().rbegin()->first) {
+      return Error(reason::kBadFile,
+                   "path {} comes after path {}; paths must be in rising order of id",
+                   Number(path.id), Number(track.paths().rbegin()->first));
+    }
+    track.PutPath(path);
+    InterfaceId previous = kNoInterface;
+    for (Interface& interface : listed.interfaces) {
+      if (interface.id == kNoInterface) interface.id = track.NewInterfaceId();
+      if (track.interfaces().Find(interface.id) != nullptr) {
+        return Error(reason::kBadFile,
+                     "interface {} is listed twice; remove the id from the new one",
+                     Number(interface.id));
+      }
+      const InterfaceId after = std::exchange(previous, interface.id);
+      track.Insert(path.id, after, std::move(interface));
+    }
+  }
+  const absl::Status status = track.Check();
+  return status.ok() ? status : Error(reason::kBadFile, "{}", MessageOf(status));
+}
+
+}  // namespace
+
+absl::StatusOr<ImportedTrack> ReadTrackJson(std::string_view text, const ImportOptions& options) {
+  ImportedTrack imported{.format = kJsonFormat};
+  std::vector<ListedPath> paths;
+  Pose pose;
+  const size_t max_values = (options.max_interfaces + kMaxPaths) * kValuesPerInterface;
+  RETURN_IF_ERROR(JsonFields::Read(text, max_values, [&](JsonFields& top) {
+    if (top.Text("format") != kTrackJsonMark) {
+      top.Fail(
+          fmt::format("it is JSON, but not a track: \"format\" must be \"{}\"", kTrackJsonMark));
+    }
+    top.Require("version");
+    if (const auto version = top.Whole("version", kMaxId); version != kTrackJsonVersion) {
+      top.Fail(fmt::format("version is {}; this trackd reads version {}", version.value_or(0),
+                           kTrackJsonVersion));
+    }
+    const std::optional<std::string> stated = top.Text("frame");
+    const absl::StatusOr<Frame> frame = FindFrame(options.frame, stated.value_or("unity"));
+    if (!frame.ok()) {
+      top.Fail(MessageOf(frame.status()));
+      return;
+    }
+    if (stated && LowerCase(*stated) != frame->name) {
+      imported.notes.push_back(
+          fmt::format("the file's own frame, {}, was overridden", Quote(*stated)));
+    }
+    top.Object("pose",
+               [&](JsonFields& fields) { ReadPose(fields, *frame, pose.position, pose.rotation); });
+    top.Object("settings",
+               [&](JsonFields& fields) { imported.edit.settings = ReadSettings(fields); });
+    top.Require("paths");
+    top.Objects("paths", [&](JsonFields& fields) { paths.push_back(ReadPath(fields, *frame)); });
+  }));
+  if (options.closed && !paths.empty()) paths[0].path.closed = *options.closed;
+  imported.edit.track.SetPose(pose);
+  RETURN_IF_ERROR(Assemble(std::move(paths), imported.edit));
+  return imported;
+}
+
+}  // namespace trackd

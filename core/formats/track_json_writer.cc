@@ -1,0 +1,106 @@
+#include <nlohmann/json.hpp>
+
+#include "core/errors/errors.h"
+#include "core/formats/track_json.h"
+#include "core/geometry/frame.h"
+
+namespace trackd {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Adding zero drops the minus sign of a zero, which would show in diffs.
+Json ToJson(const Vec3& v) { return {{"x", v.x + 0.0}, {"y", v.y + 0.0}, {"z", v.z + 0.0}}; }
+Json ToJson(const Quat& q) {
+  return {{"x", q.x + 0.0}, {"y", q.y + 0.0}, {"z", q.z + 0.0}, {"w", q.w + 0.0}};
+}
+Json ToJson(const Colour& c) { return {{"r", c.r}, {"g", c.g}, {"b", c.b}, {"a", c.a}}; }
+
+Json ToJson(const Node& node) {
+  Json json = {{"line", node.line}, {"t", node.t}};
+  if (node.max_speed_mps) json["max_speed_mps"] = *node.max_speed_mps;
+  if (node.speed_is_baked) json["speed_is_baked"] = true;
+  if (node.hidden) json["hidden"] = true;
+  if (!node.attributes.map().empty()) json["attributes"] = node.attributes.map();
+  return json;
+}
+
+Json ToJson(const Interface& interface, const Frame& frame) {
+  Json json = {{"id", Number(interface.id)},
+               {"position", ToJson(frame.AxesFromWire(interface.position))},
+               {"rotation", ToJson(frame.FromWire(interface.rotation))},
+               {"width_m", interface.width_m}};
+  if (interface.radius_m) json["radius_m"] = *interface.radius_m;
+  if (interface.hidden) json["hidden"] = true;
+  for (const Node& node : interface.nodes) json["nodes"].push_back(ToJson(node));
+  if (!interface.attributes.map().empty()) json["attributes"] = interface.attributes.map();
+  return json;
+}
+
+Json ToJson(const Path& path) {
+  Json json = {{"id", Number(path.id)}, {"name", path.name}, {"closed", path.closed}};
+  if (path.speed_limit_mps) json["speed_limit_mps"] = *path.speed_limit_mps;
+  if (path.ai_avoid) json["ai_avoid"] = true;
+  if (path.two_way) json["two_way"] = true;
+  if (path.from != kNoInterface) json["from_interface_id"] = Number(path.from);
+  if (path.rejoin != kNoInterface) json["rejoin_interface_id"] = Number(path.rejoin);
+  return json;
+}
+
+Json ToJson(const Settings& settings) {
+  std::vector<std::string> layers(settings.layer_names.begin(), settings.layer_names.end());
+  while (layers.back().empty()) layers.pop_back();
+  return {{"spacing_m", settings.spacing_m},
+          {"layer_names", layers},
+          {"cast_layer_mask", settings.cast_layers.bits},
+          {"wall_colour", ToJson(settings.wall_colour)},
+          {"node_colour", ToJson(settings.node_colour)},
+          {"gizmo_mask", settings.gizmo_mask}};
+}
+
+std::string OneLine(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+// An object's members, one to a line, each followed by a comma.
+std::string Members(const Json& object, std::string_view indent) {
+  std::string text;
+  for (const auto& member : object.items()) {
+    text += fmt::format("{}\"{}\": {},\n", indent, member.key(), OneLine(member.value()));
+  }
+  return text;
+}
+
+}  // namespace
+
+absl::StatusOr<ExportedTrack> WriteTrackJson(const Workspace& workspace,
+                                             const ExportOptions& options) {
+  ASSIGN_OR_RETURN(const Frame frame, FindFrame(options.frame, "unity"));
+  const Track& track = workspace.track;
+  const Json pose = {{"position", ToJson(frame.AxesFromWire(track.pose().position))},
+                     {"rotation", ToJson(frame.FromWire(track.pose().rotation))}};
+  ExportedTrack exported;
+  std::string& text = exported.bytes;
+  text = "{\n" + Members({{"format", kTrackJsonMark},
+                          {"version", kTrackJsonVersion},
+                          {"frame", frame.name},
+                          {"pose", pose},
+                          {"settings", ToJson(workspace.settings)}},
+                         "  ");
+  text += "  \"paths\": [";
+  const char* before_path = "\n";
+  for (const auto& [id, chain] : track.paths()) {
+    text += std::exchange(before_path, ",\n");
+    text += "    {\n" + Members(ToJson(chain.path), "      ") + "      \"interfaces\": [";
+    track.ForEachIn(chain, [&](const Link& link) {
+      text += link.previous == kNoInterface ? "\n        " : ",\n        ";
+      text += OneLine(ToJson(link.interface, frame));
+    });
+    text += "\n      ]\n    }";
+  }
+  text += "\n  ]\n}\n";
+  if (!workspace.meshes.empty()) exported.notes.emplace_back("meshes are not part of a track file");
+  return exported;
+}
+
+}  // namespace trackd

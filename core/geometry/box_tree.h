@@ -1,0 +1,111 @@
+// An immutable eight-way bounding-box hierarchy for nearest-first searches.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/geometry/lanes.h"
+#include "core/geometry/vec3.h"
+
+namespace trackd {
+
+// Boxes are single precision, relative to the tree's centre, and a search allows for the rounding:
+// it never passes over a box that is within its bound. Thread-safe.
+class BoxTree {
+ public:
+  // The state of one search: where from, and how far is still of interest.
+  class Search {
+   public:
+    Search(const BoxTree& tree, const Vec3& point);
+
+    // From now on, nothing further away than this matters.
+    void Narrow(float distance_m) {
+      const float reach = distance_m * 1.00001F + rounding_m_;
+      squared_reach_ = std::min(squared_reach_, reach * reach);
+    }
+
+    // Whether something at this single-precision squared distance may be within the bound.
+    bool Reaches(float squared_distance) const { return squared_distance <= squared_reach_; }
+
+    const LanePoint& point() const { return point_; }
+
+   private:
+    LanePoint point_;
+    float rounding_m_;
+    float squared_reach_ = 1e30F;
+  };
+
+  BoxTree() = default;
+  explicit BoxTree(std::span<const Box> boxes);
+
+  // Calls `visit(index)` for each box that `search` reaches, nearer ones first within a node.
+  // `visit` narrows the search as it finds things.
+  template <typename Visitor>
+  void Visit(const Search& search, const Visitor& visit) const {
+    if (!nodes_.empty()) VisitNode(nodes_[0], search, visit);
+  }
+
+  // Single-precision coordinates are measured from here.
+  const Vec3& origin() const { return origin_; }
+
+ private:
+  static constexpr uint32_t kWidth = 8;
+  static constexpr uint32_t kLeaf = 1U << 31;
+
+  struct FourBoxes {
+    LanePoint low;
+    LanePoint high;
+
+    Lanes SquaredDistances(const LanePoint& p) const {
+      const Lanes x = Min(Max(p.x, low.x), high.x) - p.x;
+      const Lanes y = Min(Max(p.y, low.y), high.y) - p.y;
+      const Lanes z = Min(Max(p.z, low.z), high.z) - p.z;
+      return x * x + y * y + z * z;
+    }
+  };
+
+  struct Node {
+    std::array<FourBoxes, 2> boxes;
+    std::array<uint32_t, kWidth> children;  // A node, or kLeaf with a box's index.
+  };
+
+  struct Item;
+
+  // Adds the node that holds `items`, and returns their bounds.
+  Box Build(std::span<Item> items, std::span<const Box> boxes);
+
+  template <typename Visitor>
+  void VisitNode(const Node& node, const Search& search, const Visitor& visit) const {
+    Lanes first = Tag(node.boxes[0].SquaredDistances(search.point()), 0);
+    Lanes second = Tag(node.boxes[1].SquaredDistances(search.point()), 4);
+    Lanes nearest = Least(Min(first, second));
+    while (search.Reaches(nearest[0])) {
+      const uint32_t child = node.children[TagOf(nearest)];
+      first = Without(first, nearest);
+      second = Without(second, nearest);
+      nearest = Least(Min(first, second));
+      if ((child & kLeaf) != 0) {
+        visit(child & ~kLeaf);
+      } else {
+        VisitNode(nodes_[child], search, visit);
+      }
+    }
+  }
+
+  std::vector<Node> nodes_;
+  Vec3 origin_;
+};
+
+inline BoxTree::Search::Search(const BoxTree& tree, const Vec3& point) {
+  const Vec3 local = point - tree.origin_;
+  point_ = {Broadcast(static_cast<float>(local.x)), Broadcast(static_cast<float>(local.y)),
+            Broadcast(static_cast<float>(local.z))};
+  // Whatever is near the point has coordinates of its size, and each is off by 2^-24 of itself.
+  // Twice that covers a distance that Narrow() was given in single precision too.
+  const double size = std::abs(local.x) + std::abs(local.y) + std::abs(local.z);
+  rounding_m_ = static_cast<float>(size * 2.5e-7 + 1e-9);
+}
+
+}  // namespace trackd

@@ -1,0 +1,53 @@
+// Four floats at a time, in the compiler's portable vector types: SSE2 on x86, NEON on Arm.
+#pragma once
+
+#include <cstdint>
+
+#include "core/geometry/vec3.h"
+
+namespace trackd {
+
+using Lanes = float __attribute__((vector_size(16)));
+using LaneBits = int32_t __attribute__((vector_size(16)));
+
+inline Lanes Broadcast(float value) { return Lanes{value, value, value, value}; }
+inline Lanes Min(Lanes a, Lanes b) { return a < b ? a : b; }
+inline Lanes Max(Lanes a, Lanes b) { return a > b ? a : b; }
+
+// The least of the four values, in every lane.
+inline Lanes Least(Lanes a) {
+  a = Min(a, __builtin_shufflevector(a, a, 2, 3, 0, 1));
+  return Min(a, __builtin_shufflevector(a, a, 1, 0, 3, 2));
+}
+
+// Non-negative values with their lowest four bits replaced by `first`, `first` + 1 and so on, so
+// that a minimum also tells where it was found. A value changes by under 2e-6 of itself, and grows
+// by 1e-30 to stay clear of the slow subnormal range.
+inline Lanes Tag(Lanes values, int32_t first) {
+  const auto bits = __builtin_bit_cast(LaneBits, values + 1e-30F);
+  return __builtin_bit_cast(Lanes, (bits & ~15) | (LaneBits{0, 1, 2, 3} + first));
+}
+
+inline uint32_t TagOf(Lanes tagged) { return __builtin_bit_cast(LaneBits, tagged)[0] & 15; }
+
+// A value that stands for "nothing here": finite when squared and summed, and beyond any bound.
+inline constexpr float kFarLane = 1e18F;
+
+// `values`, with the one that equals `taken` put out of reach.
+inline Lanes Without(Lanes values, Lanes taken) {
+  return values == taken ? Broadcast(kFarLane * kFarLane) : values;
+}
+
+struct LanePoint {
+  Lanes x;
+  Lanes y;
+  Lanes z;
+};
+
+inline void SetLane(LanePoint& lanes, size_t lane, const Vec3& point) {
+  lanes.x[lane] = static_cast<float>(point.x);
+  lanes.y[lane] = static_cast<float>(point.y);
+  lanes.z[lane] = static_cast<float>(point.z);
+}
+
+}  // namespace trackd

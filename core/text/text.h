@@ -1,0 +1,41 @@
+// Text as it comes from users' files.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace trackd {
+
+std::string_view Trim(std::string_view text);
+std::string LowerCase(std::string_view text);
+std::vector<std::string_view> Split(std::string_view text, char separator);
+std::string Join(const std::vector<std::string>& parts, std::string_view separator);
+
+// A decimal number that fills `text`, whatever the locale. "nan" and "inf" are numbers.
+std::optional<double> ParseNumber(std::string_view text);
+
+// Whether `name` is safe in a header, a path or a list.
+bool IsPlainName(std::string_view name);
+inline constexpr const char* kPlainNameRule = "1 to 64 letters, digits, '_', '-' or '.'";
+
+// What follows the last dot of a file's name, in lower case.
+std::string ExtensionOf(std::string_view file_name);
+
+// `uri` with each %XX replaced by its byte.
+std::string DecodeUri(std::string_view uri);
+
+// Whether `glob` covers all of `text`, ignoring ASCII case. `*` is any run and `?` any one byte.
+bool GlobMatches(std::string_view glob, std::string_view text);
+
+// `bytes` with whatever is not UTF-8 read as Latin-1, cut on a character boundary to `max_bytes`.
+std::string ToUtf8(std::string_view bytes, size_t max_bytes = std::string::npos);
+
+// `text` in quotes, short and printable enough for an error message.
+std::string Quote(std::string_view text);
+
+// A text file as 8-bit text with "\n" line ends: takes UTF-16 and drops a byte-order mark.
+std::string DecodeTextFile(std::string_view bytes);
+
+}  // namespace trackd

@@ -1,0 +1,72 @@
+#include "core/track/draft.h"
+
+#include "core/errors/errors.h"
+#include "core/text/text.h"
+
+namespace trackd {
+namespace {
+
+template <typename Id, typename TempIds>
+absl::StatusOr<Id> Resolve(const Ref<Id>& ref, const TempIds& temp_ids, std::string_view kind) {
+  if (const Id* id = std::get_if<Id>(&ref)) return *id;
+  const auto& name = std::get<std::string>(ref);
+  const auto found = temp_ids.find(name);
+  if (found != temp_ids.end() && std::holds_alternative<Id>(found->second)) {
+    return std::get<Id>(found->second);
+  }
+  return Invalid("temp_id {} names no {} that an earlier edit of this batch created", Quote(name),
+                 kind);
+}
+
+}  // namespace
+
+absl::StatusOr<const Link*> Draft::Find(const InterfaceRef& ref) {
+  ASSIGN_OR_RETURN(const InterfaceId id, Resolve(ref, temp_ids_, "interface"));
+  return track().GetLink(id);
+}
+
+absl::StatusOr<const Track::Chain*> Draft::Find(const PathRef& ref) {
+  ASSIGN_OR_RETURN(const PathId id, Resolve(ref, temp_ids_, "path"));
+  if (id != kNoPath) return track().GetPath(id);
+  if (!track().paths().empty()) return &track().paths().begin()->second;
+  return Error(reason::kUnknownPath, "the track has no main path yet; create a path first");
+}
+
+absl::Status Draft::NameTemporarily(const std::string& temp_id,
+                                    std::variant<InterfaceId, PathId> id) {
+  if (temp_id.empty() || temp_ids_.emplace(temp_id, id).second) return absl::OkStatus();
+  return Invalid("temp_id {} is used twice; each must be unique in its batch", Quote(temp_id));
+}
+
+absl::Status Draft::CheckRoom(size_t paths, size_t interfaces) {
+  if (interfaces > max_interfaces_) {
+    return Error(reason::kLimitExceeded,
+                 "the track would have {} interfaces; this server's --max-interfaces is {}",
+                 interfaces, max_interfaces_);
+  }
+  if (paths > kMaxPaths) {
+    return Error(reason::kLimitExceeded, "the track would have {} paths; the most is {}", paths,
+                 kMaxPaths);
+  }
+  const NextIds& next = track().next_ids();
+  if (next.path + paths > kIdLimit || next.interface + interfaces > kIdLimit) {
+    return Error(reason::kLimitExceeded, "this session has used up its ids, which end at {}",
+                 kIdLimit - 1);
+  }
+  return absl::OkStatus();
+}
+
+Attributes Patched(const Attributes& attributes, const AttributePatch& patch) {
+  if (patch.empty()) return attributes;
+  Attributes::Map map = attributes.map();
+  for (const auto& [key, value] : patch) {
+    if (value) {
+      map[key] = *value;
+    } else {
+      map.erase(key);
+    }
+  }
+  return Attributes(std::move(map));
+}
+
+}  // namespace trackd

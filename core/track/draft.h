@@ -1,0 +1,72 @@
+// TrackManager's working copy for one batch.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "core/track/edits.h"
+#include "core/track/workspace.h"
+#include "core/world/world.h"
+
+namespace trackd {
+
+// An edit that succeeds leaves the workspace valid. One that fails may leave it half changed, and
+// the draft must then be dropped. The edits are defined in the draft_*.cc files, by subject.
+class Draft {
+ public:
+  using Result = absl::StatusOr<EditResult>;
+
+  Draft(Workspace workspace, const World& world, size_t max_interfaces)
+      : workspace_(std::move(workspace)), world_(world), max_interfaces_(max_interfaces) {}
+
+  Workspace& workspace() { return workspace_; }
+
+  Result Apply(const CreatePath& edit);
+  Result Apply(const UpdatePath& edit);
+  Result Apply(const DeletePath& edit);
+  Result Apply(const CreateInterface& edit);
+  Result Apply(const UpdateInterface& edit);
+  Result Apply(const DeleteInterface& edit);
+  Result Apply(const SnapInterfaces& edit);
+  Result Apply(const AddNode& edit);
+  Result Apply(const UpdateNode& edit);
+  Result Apply(const DeleteNode& edit);
+  Result Apply(const UpdateSettings& edit);
+  Result Apply(const SetTrackPose& edit);
+  Result Apply(const PutMesh& edit);
+  Result Apply(const DeleteMesh& edit);
+  Result Apply(const ReplaceTrack& edit);
+
+ private:
+  struct Gap;
+
+  Track& track() { return workspace_.track; }
+
+  absl::StatusOr<const Link*> Find(const InterfaceRef& ref);
+  absl::StatusOr<const Track::Chain*> Find(const PathRef& ref);
+  absl::Status NameTemporarily(const std::string& temp_id, std::variant<InterfaceId, PathId> id);
+
+  // Fails if the track would hold too many of something.
+  absl::Status CheckRoom(size_t paths, size_t interfaces);
+
+  Result WritePath(Path path, const PathPatch& patch);
+
+  absl::StatusOr<Gap> FindGap(const CreateInterface& edit);
+  absl::Status Patch(const InterfacePatch& patch, Interface& interface);
+  absl::Status Ground(const Grounding& grounding, Interface& interface, EditResult& result);
+  Result WriteInterface(Interface interface, EditResult result);
+
+  absl::Status MakeLayer(const std::string& name);
+  absl::Status Adopt(const Settings& settings);
+
+  Workspace workspace_;
+  const World& world_;
+  size_t max_interfaces_;
+  std::map<std::string, std::variant<InterfaceId, PathId>> temp_ids_;
+  size_t snaps_ = 0;
+};
+
+Attributes Patched(const Attributes& attributes, const AttributePatch& patch);
+
+}  // namespace trackd

@@ -1,0 +1,64 @@
+// Edits of race-line nodes.
+#include "core/errors/errors.h"
+#include "core/track/draft.h"
+
+namespace trackd {
+namespace {
+
+void PatchNode(const NodePatch& patch, Node& node) {
+  node.t = patch.t.value_or(node.t);
+  if (patch.max_speed_mps) {
+    node.max_speed_mps = *patch.max_speed_mps;
+    node.speed_is_baked = false;
+  }
+  node.hidden = patch.hidden.value_or(node.hidden);
+  node.attributes = Patched(node.attributes, patch.attributes);
+}
+
+absl::StatusOr<std::ptrdiff_t> IndexOfNode(const Interface& interface, int line) {
+  ASSIGN_OR_RETURN(const Node* node, interface.GetNode(line));
+  return node - interface.nodes.data();
+}
+
+}  // namespace
+
+Draft::Result Draft::Apply(const AddNode& edit) {
+  ASSIGN_OR_RETURN(const Link* link, Find(edit.interface));
+  Interface interface = link->interface;
+  if (interface.nodes.size() == kMaxNodes) {
+    return Error(reason::kNodesFull,
+                 "interface {} already has {} nodes, the most; delete one first",
+                 Number(interface.id), kMaxNodes);
+  }
+  int line = 0;
+  while (interface.FindNode(line) != nullptr) ++line;
+  Node node{.line = line};
+  const Interface* before = track().Before(*link);
+  if (const Node* model = before != nullptr ? before->MatchingNode(line) : nullptr) {
+    node.t = model->t;
+    node.max_speed_mps = model->max_speed_mps;
+    node.speed_is_baked = model->speed_is_baked;
+  }
+  PatchNode(edit.fields, node);
+  // Every line below the lowest free one is taken, so its number is also its index.
+  interface.nodes.insert(interface.nodes.begin() + line, std::move(node));
+  return WriteInterface(std::move(interface), {.line = line});
+}
+
+Draft::Result Draft::Apply(const UpdateNode& edit) {
+  ASSIGN_OR_RETURN(const Link* link, Find(edit.interface));
+  Interface interface = link->interface;
+  ASSIGN_OR_RETURN(const std::ptrdiff_t index, IndexOfNode(interface, edit.line));
+  PatchNode(edit.fields, interface.nodes[index]);
+  return WriteInterface(std::move(interface), {.line = edit.line});
+}
+
+Draft::Result Draft::Apply(const DeleteNode& edit) {
+  ASSIGN_OR_RETURN(const Link* link, Find(edit.interface));
+  Interface interface = link->interface;
+  ASSIGN_OR_RETURN(const std::ptrdiff_t index, IndexOfNode(interface, edit.line));
+  interface.nodes.erase(interface.nodes.begin() + index);
+  return WriteInterface(std::move(interface), {.line = edit.line});
+}
+
+}  // namespace trackd

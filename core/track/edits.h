@@ -1,0 +1,171 @@
+// What an editor can ask for. Positions and rotations here are in world space.
+// proto/trackd/v1/edit.proto gives each edit's defaults and errors.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/track/settings.h"
+#include "core/track/track.h"
+#include "core/world/mesh.h"
+#include "core/world/snap.h"
+
+namespace trackd {
+
+// An id, or the temporary id that an earlier edit of the batch gave to what it created.
+template <typename Id>
+using Ref = std::variant<Id, std::string>;
+using InterfaceRef = Ref<InterfaceId>;
+using PathRef = Ref<PathId>;  // kNoPath means the main path.
+
+// In a patch, an unset field is left alone. A Clearable that is set to nullopt is cleared.
+template <typename T>
+using Clearable = std::optional<std::optional<T>>;
+
+// A key without a value is removed.
+using AttributePatch = std::map<std::string, std::optional<std::string>>;
+
+struct PathPatch {
+  std::optional<std::string> name;
+  std::optional<bool> closed;
+  Clearable<double> speed_limit_mps;
+  std::optional<bool> ai_avoid;
+  std::optional<bool> two_way;
+  std::optional<InterfaceRef> from;  // kNoInterface clears it.
+  std::optional<InterfaceRef> rejoin;
+};
+
+struct InterfacePatch {
+  std::optional<Vec3> position;
+  std::optional<Quat> rotation;
+  std::optional<double> width_m;
+  Clearable<double> radius_m;
+  std::optional<bool> hidden;
+  AttributePatch attributes;
+};
+
+struct NodePatch {
+  std::optional<double> t;
+  Clearable<double> max_speed_mps;
+  std::optional<bool> hidden;
+  AttributePatch attributes;
+};
+
+// How an interface is put on the ground.
+struct Grounding {
+  bool enabled = true;
+  bool walls = false;  // Also bank the interface to the ground under its walls.
+  SnapRequest request;
+};
+
+struct CreatePath {
+  std::string temp_id;
+  PathPatch fields;
+};
+
+struct UpdatePath {
+  PathRef path;
+  PathPatch fields;
+};
+
+struct DeletePath {
+  PathRef path;
+};
+
+struct CreateInterface {
+  struct AtEndOf {
+    PathRef path;
+  };
+  struct After {
+    InterfaceRef interface;
+  };
+  struct Before {
+    InterfaceRef interface;
+  };
+
+  std::string temp_id;
+  std::variant<AtEndOf, After, Before> place;
+  InterfacePatch fields;
+  std::optional<double> spacing_m;
+  Grounding grounding;
+};
+
+struct UpdateInterface {
+  InterfaceRef interface;
+  InterfacePatch fields;
+  Grounding grounding;
+};
+
+struct DeleteInterface {
+  InterfaceRef interface;
+};
+
+struct SnapInterfaces {
+  std::vector<InterfaceRef> interfaces;  // Empty means all.
+  Grounding grounding;
+};
+
+struct AddNode {
+  InterfaceRef interface;
+  NodePatch fields;
+};
+
+struct UpdateNode {
+  InterfaceRef interface;
+  int line = 0;
+  NodePatch fields;
+};
+
+struct DeleteNode {
+  InterfaceRef interface;
+  int line = 0;
+};
+
+struct UpdateSettings {
+  std::optional<double> spacing_m;
+  std::optional<LayerMask> cast_layers;
+  std::optional<Colour> wall_colour;
+  std::optional<Colour> node_colour;
+  std::optional<std::uint32_t> gizmo_mask;
+};
+
+struct SetTrackPose {
+  Pose pose;
+};
+
+// Adds a mesh, or replaces the one of its name. Its rules' layers are created as needed.
+struct PutMesh {
+  MeshEntry mesh;
+};
+
+struct DeleteMesh {
+  std::string name;
+};
+
+// Replaces all paths, and the pose, with those of an imported track.
+struct ReplaceTrack {
+  Track track;
+  // Ids below these are the file's own, and are kept. The others are replaced by ids that the
+  // session has never used.
+  NextIds named_ids;
+  std::optional<Settings> settings;
+};
+
+using Edit = std::variant<CreatePath, UpdatePath, DeletePath, CreateInterface, UpdateInterface,
+                          DeleteInterface, SnapInterfaces, AddNode, UpdateNode, DeleteNode,
+                          UpdateSettings, SetTrackPose, PutMesh, DeleteMesh, ReplaceTrack>;
+using EditBatch = std::vector<Edit>;
+
+// What one edit created or touched.
+struct EditResult {
+  PathId path{};
+  InterfaceId interface{};
+  int line = 0;
+  std::uint32_t snapped = 0;        // How many interfaces it put on the ground.
+  std::vector<InterfaceId> missed;  // Those that had no ground, and stayed where they were.
+};
+
+}  // namespace trackd

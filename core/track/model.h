@@ -1,0 +1,116 @@
+// The values that make up a track. docs/concepts.md explains them.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/status/statusor.h"
+#include "core/geometry/pose.h"
+
+namespace trackd {
+
+// Ids start at 1. Zero, the default value, means "none".
+enum class InterfaceId : std::uint64_t {};
+enum class PathId : std::uint64_t {};
+inline constexpr InterfaceId kNoInterface{};
+inline constexpr PathId kNoPath{};
+
+constexpr std::uint64_t Number(InterfaceId id) { return static_cast<std::uint64_t>(id); }
+constexpr std::uint64_t Number(PathId id) { return static_cast<std::uint64_t>(id); }
+
+// Ids stay below this, so that they are exact in JSON and leave room in a 64-bit hint.
+inline constexpr std::uint64_t kIdLimit = std::uint64_t{1} << 40;
+
+inline constexpr int kMaxNodes = 5;
+inline constexpr size_t kMaxAttributes = 100;
+inline constexpr size_t kMaxNameBytes = 128;  // Of a path, a mesh or an attribute.
+inline constexpr size_t kMaxAttributeBytes = 1024;
+inline constexpr size_t kMaxPaths = 20'000;
+inline constexpr double kMaxSpeedMps = 10'000;
+inline constexpr double kDefaultWidthM = 10;
+
+// Users' own text, by key. Copies share their storage, as most copies are never changed.
+class Attributes {
+ public:
+  using Map = std::map<std::string, std::string>;
+
+  Attributes() = default;
+  explicit Attributes(Map map);
+
+  const Map& map() const;
+  bool operator==(const Attributes& other) const;
+
+ private:
+  std::shared_ptr<const Map> map_;  // Null when empty.
+};
+
+// Where one race line crosses an interface.
+struct Node {
+  int line = 0;    // 0 to 4.
+  double t = 0.5;  // 0 at the left wall, 1 at the right.
+  std::optional<double> max_speed_mps;
+  bool speed_is_baked = false;  // The speed is a computed result, and so no limit to the envelope.
+  bool hidden = false;
+  Attributes attributes;
+
+  bool operator==(const Node&) const = default;
+};
+
+// A cross-section of the road, in track space.
+struct Interface {
+  InterfaceId id{};
+  Vec3 position;  // The middle.
+  Quat rotation;
+  double width_m = kDefaultWidthM;
+  std::optional<double> radius_m;      // Unset means half the longer adjacent step.
+  absl::InlinedVector<Node, 1> nodes;  // In rising order of line.
+  bool hidden = false;
+  Attributes attributes;
+
+  Vec3 right() const { return Rotate(rotation, kRight); }
+  Vec3 up() const { return Rotate(rotation, kUp); }
+  Vec3 look() const { return Rotate(rotation, kLook); }
+  Vec3 PointAt(double t) const { return position + right() * ((t - 0.5) * width_m); }
+
+  // The node on exactly this line, or null.
+  const Node* FindNode(int line) const;
+
+  // The same, with an error in place of null.
+  absl::StatusOr<const Node*> GetNode(int line) const;
+
+  // The node with the highest line up to `line`, else the lowest. Null if there are no nodes.
+  const Node* MatchingNode(int line) const;
+
+  // Where line `line` crosses: at the matching node, else in the middle.
+  double MatchingT(int line) const;
+
+  bool operator==(const Interface&) const = default;
+};
+
+// What a path is, apart from its interfaces.
+struct Path {
+  PathId id{};
+  std::string name;
+  bool closed = false;
+  std::optional<double> speed_limit_mps;
+  bool ai_avoid = false;
+  bool two_way = false;
+  InterfaceId from{};    // The interface of another path that this one leaves from, if any.
+  InterfaceId rejoin{};  // The interface of another path that this one leads into, if any.
+
+  bool operator==(const Path&) const = default;
+};
+
+// `interface` as it lies in the world when its track has `pose`.
+Interface InWorld(Interface interface, const Pose& pose);
+
+// Each checks one value's own fields, and names the value in its error.
+absl::Status CheckLine(int line);
+absl::Status CheckInterface(const Interface& interface);
+absl::Status CheckPath(const Path& path);
+
+}  // namespace trackd

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/track/edits.h"
+#include "core/track/workspace.h"
+#include "core/world/world.h"
+
+namespace trackd {
+
+struct TrackLimits {
+  size_t max_interfaces = 200'000;
+};
+
+struct Commit {
+  std::uint64_t revision = 0;
+  Change change;
+  std::vector<EditResult> results;  // One for each edit of the batch.
+};
+
+// Turns batches of edits into revisions of a workspace. Not thread-safe. Copies are cheap, so a
+// caller that may have to take a batch back applies it to a copy.
+class TrackManager {
+ public:
+  TrackManager() = default;
+  TrackManager(Workspace workspace, std::uint64_t revision, TrackLimits limits)
+      : workspace_(std::move(workspace)), revision_(revision), limits_(limits) {}
+
+  // Applies the whole batch as one revision, or none of it. Snaps are cast against `world`.
+  absl::StatusOr<Commit> Apply(const EditBatch& batch, const World& world);
+
+  const Workspace& workspace() const { return workspace_; }
+  std::uint64_t revision() const { return revision_; }
+
+ private:
+  Workspace workspace_;
+  std::uint64_t revision_ = 0;
+  TrackLimits limits_;
+};
+
+}  // namespace trackd

@@ -1,0 +1,36 @@
+#include "core/track/workspace.h"
+
+namespace trackd {
+
+std::optional<MeshEntry> Workspace::FindMesh(const std::string& name) const {
+  const auto found = meshes.find(name);
+  return found != meshes.end() ? std::optional(found->second) : std::nullopt;
+}
+
+Change Workspace::ChangeFrom(const Workspace& before) const {
+  Change change{.track = track.ChangeFrom(before.track)};
+  if (settings != before.settings) change.settings = settings;
+  for (const auto& [name, mesh] : meshes) {
+    const auto was = before.meshes.find(name);
+    if (was == before.meshes.end() || was->second != mesh) change.meshes.push_back(mesh);
+  }
+  for (const auto& [name, mesh] : before.meshes) {
+    if (!meshes.contains(name)) change.deleted_meshes.push_back(name);
+  }
+  return change;
+}
+
+Change Workspace::Snapshot() const {
+  Change change = ChangeFrom(Workspace());
+  change.settings = settings;
+  return change;
+}
+
+void Workspace::Apply(const Change& change) {
+  track.Apply(change.track);
+  if (change.settings) settings = *change.settings;
+  for (const MeshEntry& mesh : change.meshes) meshes[mesh.name] = mesh;
+  for (const std::string& name : change.deleted_meshes) meshes.erase(name);
+}
+
+}  // namespace trackd

@@ -1,0 +1,43 @@
+// All that a session stores, and the changes that take it from one revision to the next.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/track/settings.h"
+#include "core/track/track.h"
+#include "core/world/mesh.h"
+
+namespace trackd {
+
+// Resulting values, never commands: applying one needs no mesh and no algorithm.
+struct Change {
+  TrackChange track;
+  std::optional<Settings> settings;
+  std::vector<MeshEntry> meshes;
+  std::vector<std::string> deleted_meshes;
+
+  bool operator==(const Change&) const = default;
+};
+
+// A value: copies are cheap and independent.
+struct Workspace {
+  Track track;
+  Settings settings;
+  std::map<std::string, MeshEntry> meshes;  // By name.
+
+  std::optional<MeshEntry> FindMesh(const std::string& name) const;
+
+  Change ChangeFrom(const Workspace& before) const;
+
+  // The change that builds this workspace from an empty one.
+  Change Snapshot() const;
+
+  void Apply(const Change& change);
+
+  bool operator==(const Workspace&) const = default;
+};
+
+}  // namespace trackd

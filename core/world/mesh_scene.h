@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/world/mesh.h"
+#include "core/world/snap.h"
+
+struct RTCSceneTy;
+
+namespace trackd {
+
+// One mesh, sorted onto layers and ready for rays. Immutable and thread-safe.
+class MeshScene {
+ public:
+  // `mesh` must pass CheckMesh(), and `names` must hold the layer of each of the entry's rules.
+  static absl::StatusOr<std::shared_ptr<const MeshScene>> Build(MeshEntry entry, Mesh mesh,
+                                                                const LayerNames& names);
+
+  MeshScene(const MeshScene&) = delete;
+  MeshScene& operator=(const MeshScene&) = delete;
+  ~MeshScene();
+
+  const MeshEntry& entry() const { return entry_; }
+  const Mesh& mesh() const { return mesh_; }
+  int LayerOf(std::uint32_t object) const { return layers_[object]; }
+
+  // Whether Build() would give this same scene for these.
+  bool Serves(const MeshEntry& entry, const LayerNames& names) const;
+
+  // Looks straight up or down at (x, z), from height `from_y` as far as `to_y`, and overwrites
+  // `hit` with the first surface, if there is one. Takes any numbers. Adds the rays it casts to
+  // `rays`.
+  bool Cast(double x, double z, double from_y, double to_y, LayerMask layers, SnapHit& hit,
+            std::uint64_t& rays) const;
+
+ private:
+  MeshScene(MeshEntry entry, Mesh mesh, const LayerNames& names);
+
+  MeshEntry entry_;
+  Mesh mesh_;
+  std::vector<int> rule_layers_;
+  std::vector<std::uint8_t> layers_;  // By object.
+  LayerMask used_layers_;
+  Box reach_;  // A little more than the mesh's bounds.
+  RTCSceneTy* scene_ = nullptr;
+};
+
+}  // namespace trackd
