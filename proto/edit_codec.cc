@@ -1,0 +1,262 @@
+#include "proto/edit_codec.h"
+
+#include "core/errors/errors.h"
+#include "core/text/text.h"
+#include "proto/model_codec.h"
+
+namespace trackd {
+namespace {
+
+using google::protobuf::FieldMask;
+
+// Reads a fields message through its mask. The first fault is kept for status().
+class MaskedFields {
+ public:
+  MaskedFields(const google::protobuf::Message& fields, const FieldMask& mask) : mask_(mask) {
+    const google::protobuf::Descriptor& type = *fields.GetDescriptor();
+    for (const std::string& path : mask.paths()) {
+      const std::string field = path.starts_with(kAttributePrefix) ? "attributes" : path;
+      if (type.FindFieldByName(field) == nullptr) {
+        status_.Update(Invalid("mask lists {}, which is no field of {}", Quote(path),
+                               std::string(type.name())));
+      }
+    }
+  }
+
+  // For a field that may be cleared.
+  template <typename T>
+  Clearable<T> Optional(const char* name, bool present, T value) const {
+    if (mask_.paths().empty() ? !present : !Lists(name)) return std::nullopt;
+    return Clearable<T>(std::in_place, If(present, std::move(value)));
+  }
+
+  // For a field whose cleared state is its type's zero, which is what an absent one reads as.
+  template <typename T>
+  std::optional<T> Plain(const char* name, bool present, T value) const {
+    return If(mask_.paths().empty() ? present : Lists(name), std::move(value));
+  }
+
+  // For a field that must always have a value.
+  template <typename T>
+  std::optional<T> Required(const char* name, bool present, T value) {
+    if (!present && Lists(name)) {
+      status_.Update(Invalid("mask lists {}, which cannot be cleared; give it a value", name));
+    }
+    return Plain(name, present, std::move(value));
+  }
+
+  AttributePatch Attributes(const google::protobuf::Map<std::string, std::string>& given) const {
+    AttributePatch patch;
+    if (mask_.paths().empty() || Lists("attributes")) {
+      for (const auto& entry : given) patch[entry.first] = entry.second;
+    }
+    for (const std::string& path : mask_.paths()) {
+      if (!path.starts_with(kAttributePrefix)) continue;
+      const std::string key = path.substr(kAttributePrefix.size());
+      const auto found = given.find(key);
+      patch[key] = found != given.end() ? std::optional(found->second) : std::nullopt;
+    }
+    return patch;
+  }
+
+  template <typename Patch>
+  absl::StatusOr<Patch> Finish(Patch patch) const {
+    if (!status_.ok()) return status_;
+    return patch;
+  }
+
+ private:
+  static constexpr std::string_view kAttributePrefix = "attributes.";
+
+  bool Lists(const char* name) const {
+    return std::find(mask_.paths().begin(), mask_.paths().end(), name) != mask_.paths().end();
+  }
+
+  const FieldMask& mask_;
+  absl::Status status_;
+};
+
+template <typename Id>
+Ref<Id> DecodeRef(const v1::Ref& message) {
+  if (message.kind_case() == v1::Ref::kTempId) return message.temp_id();
+  return Id{message.id()};
+}
+
+InterfaceRef InterfaceOf(const v1::Ref& message) { return DecodeRef<InterfaceId>(message); }
+PathRef PathOf(const v1::Ref& message) { return DecodeRef<PathId>(message); }
+
+absl::StatusOr<PathPatch> DecodePatch(const v1::PathFields& f, const FieldMask& mask) {
+  const MaskedFields read(f, mask);
+  return read.Finish(PathPatch{
+      .name = read.Plain("name", f.has_name(), f.name()),
+      .closed = read.Plain("closed", f.has_closed(), f.closed()),
+      .speed_limit_mps =
+          read.Optional("speed_limit_mps", f.has_speed_limit_mps(), f.speed_limit_mps()),
+      .ai_avoid = read.Plain("ai_avoid", f.has_ai_avoid(), f.ai_avoid()),
+      .two_way = read.Plain("two_way", f.has_two_way(), f.two_way()),
+      .from = read.Plain("from_interface", f.has_from_interface(), InterfaceOf(f.from_interface())),
+      .rejoin = read.Plain("rejoin_interface", f.has_rejoin_interface(),
+                           InterfaceOf(f.rejoin_interface()))});
+}
+
+absl::StatusOr<InterfacePatch> DecodePatch(const v1::InterfaceFields& f, const FieldMask& mask) {
+  MaskedFields read(f, mask);
+  return read.Finish(
+      InterfacePatch{.position = read.Required("position", f.has_position(), Decode(f.position())),
+                     .rotation = read.Required("rotation", f.has_rotation(), Decode(f.rotation())),
+                     .width_m = read.Required("width_m", f.has_width_m(), f.width_m()),
+                     .radius_m = read.Optional("radius_m", f.has_radius_m(), f.radius_m()),
+                     .hidden = read.Plain("hidden", f.has_hidden(), f.hidden()),
+                     .attributes = read.Attributes(f.attributes())});
+}
+
+absl::StatusOr<NodePatch> DecodePatch(const v1::NodeFields& f, const FieldMask& mask) {
+  MaskedFields read(f, mask);
+  return read.Finish(NodePatch{
+      .t = read.Required("t", f.has_t(), f.t()),
+      .max_speed_mps = read.Optional("max_speed_mps", f.has_max_speed_mps(), f.max_speed_mps()),
+      .hidden = read.Plain("hidden", f.has_hidden(), f.hidden()),
+      .attributes = read.Attributes(f.attributes())});
+}
+
+absl::StatusOr<Grounding> DecodeGrounding(const v1::Grounding& message) {
+  ASSIGN_OR_RETURN(SnapRequest request, Decode(message.options()));
+  return Grounding{!message.skip(), message.walls(), std::move(request)};
+}
+
+absl::StatusOr<Edit> DecodeKind(const v1::CreatePath& m) {
+  ASSIGN_OR_RETURN(PathPatch fields, DecodePatch(m.fields(), {}));
+  return CreatePath{m.temp_id(), std::move(fields)};
+}
+
+absl::StatusOr<Edit> DecodeKind(const v1::UpdatePath& m) {
+  ASSIGN_OR_RETURN(PathPatch fields, DecodePatch(m.fields(), m.mask()));
+  return UpdatePath{PathOf(m.path()), std::move(fields)};
+}
+
+absl::StatusOr<Edit> DecodeKind(const v1::DeletePath& m) {
+  if (PathOf(m.path()) == PathRef(kNoPath))
+    return Invalid("path is missing; give the id of the one to delete");
+  return DeletePath{PathOf(m.path())};
+}
+
+absl::StatusOr<Edit> DecodeKind(const v1::CreateInterface& m) {
+  CreateInterface edit{.temp_id = m.temp_id(),
+                       .place = CreateInterface::AtEndOf{PathOf(m.at_end_of_path())},
+                       .spacing_m = If(m.has_spacing_m(), m.spacing_m())};
+  if (m.has_after_interface())
+    edit.place = CreateInterface::After{InterfaceOf(m.after_interface())};
+  if (m.has_before_interface())
+    edit.place = CreateInterface::Before{InterfaceOf(m.before_interface())};
+  ASSIGN_OR_RETURN(edit.fields, DecodePatch(m.fields(), m.mask()));
+  ASSIGN_OR_RETURN(edit.grounding, DecodeGrounding(m.snap()));
+  return edit;
+}
+
+absl::StatusOr<Edit> DecodeKind(const v1::UpdateInterface& m) {
+  UpdateInterface edit{InterfaceOf(m.interface())};
+  ASSIGN_OR_RETURN(edit.fields, DecodePatch(m.fields(), m.mask()));
+  ASSIGN_OR_RETURN(edit.grounding, DecodeGrounding(m.snap()));
+  return edit;
+}
+
+absl::StatusOr<Edit> DecodeKind(const v1::SnapInterfaces& m) {
+  SnapInterfaces edit;
+  for (const v1::Ref& ref : m.interfaces()) edit.interfaces.push_back(InterfaceOf(ref));
+  ASSIGN_OR_RETURN(edit.grounding, DecodeGrounding(m.snap()));
+  return edit;
+}
+
+absl::StatusOr<Edit> DecodeKind(const v1::AddNode& m) {
+  ASSIGN_OR_RETURN(NodePatch fields, DecodePatch(m.fields(), m.mask()));
+  return AddNode{InterfaceOf(m.interface()), std::move(fields)};
+}
+
+absl::StatusOr<Edit> DecodeKind(const v1::UpdateNode& m) {
+  ASSIGN_OR_RETURN(NodePatch fields, DecodePatch(m.fields(), m.mask()));
+  return UpdateNode{InterfaceOf(m.interface()), DecodeLine(m.line()), std::move(fields)};
+}
+
+absl::StatusOr<Edit> DecodeKind(const v1::UpdateSettings& m) {
+  return UpdateSettings{.spacing_m = If(m.has_spacing_m(), m.spacing_m()),
+                        .cast_layers = If(m.has_cast_layer_mask(), LayerMask{m.cast_layer_mask()}),
+                        .wall_colour = If(m.has_wall_colour(), Decode(m.wall_colour())),
+                        .node_colour = If(m.has_node_colour(), Decode(m.node_colour())),
+                        .gizmo_mask = If(m.has_gizmo_mask(), m.gizmo_mask())};
+}
+
+absl::StatusOr<Edit> DecodeEdit(const v1::Edit& m) {
+  switch (m.kind_case()) {
+    case v1::Edit::kCreatePath:
+      return DecodeKind(m.create_path());
+    case v1::Edit::kUpdatePath:
+      return DecodeKind(m.update_path());
+    case v1::Edit::kDeletePath:
+      return DecodeKind(m.delete_path());
+    case v1::Edit::kCreateInterface:
+      return DecodeKind(m.create_interface());
+    case v1::Edit::kUpdateInterface:
+      return DecodeKind(m.update_interface());
+    case v1::Edit::kDeleteInterface:
+      return DeleteInterface{InterfaceOf(m.delete_interface().interface())};
+    case v1::Edit::kSnapInterfaces:
+      return DecodeKind(m.snap_interfaces());
+    case v1::Edit::kAddNode:
+      return DecodeKind(m.add_node());
+    case v1::Edit::kUpdateNode:
+      return DecodeKind(m.update_node());
+    case v1::Edit::kDeleteNode:
+      return DeleteNode{InterfaceOf(m.delete_node().interface()),
+                        DecodeLine(m.delete_node().line())};
+    case v1::Edit::kUpdateSettings:
+      return DecodeKind(m.update_settings());
+    case v1::Edit::kSetTrackPose:
+      return SetTrackPose{Decode(m.set_track_pose().pose())};
+    case v1::Edit::kDeleteMesh:
+      return DeleteMesh{m.delete_mesh().name()};
+    case v1::Edit::KIND_NOT_SET:
+      break;
+  }
+  return Invalid("the edit is empty, or of a kind that this server is too old to know");
+}
+
+}  // namespace
+
+absl::StatusOr<EditBatch> Decode(const google::protobuf::RepeatedPtrField<v1::Edit>& edits) {
+  EditBatch batch;
+  batch.reserve(edits.size());
+  for (const v1::Edit& message : edits) {
+    absl::StatusOr<Edit> edit = DecodeEdit(message);
+    if (!edit.ok()) return Within(fmt::format("edits[{}]", batch.size()), edit.status());
+    batch.push_back(*std::move(edit));
+  }
+  return batch;
+}
+
+absl::StatusOr<SnapRequest> Decode(const v1::SnapOptions& message) {
+  if (!v1::SnapMode_IsValid(message.mode())) {
+    return Invalid("mode is {}; it must be NEAREST or TOP", static_cast<int>(message.mode()));
+  }
+  return SnapRequest{
+      .layers = {message.layers().begin(), message.layers().end()},
+      .mode = message.mode() == v1::SNAP_MODE_TOP ? SnapMode::kTop : SnapMode::kNearest,
+      .max_distance_m = If(message.has_max_distance_m(), message.max_distance_m())};
+}
+
+void Encode(const std::vector<EditResult>& results,
+            google::protobuf::RepeatedPtrField<v1::EditResult>* messages) {
+  size_t room_for_ids = 10'000;
+  for (const EditResult& result : results) {
+    v1::EditResult* message = messages->Add();
+    message->set_path_id(Number(result.path));
+    message->set_interface_id(Number(result.interface));
+    message->set_line(result.line);
+    message->set_snapped_count(result.snapped);
+    message->set_missed_count(result.missed.size());
+    for (size_t i = 0; i < result.missed.size() && room_for_ids > 0; ++i, --room_for_ids) {
+      message->add_missed_interface_ids(Number(result.missed[i]));
+    }
+  }
+}
+
+}  // namespace trackd
