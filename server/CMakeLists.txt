@@ -1,0 +1,23 @@
+find_package(SQLite3 REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(assimp CONFIG REQUIRED)
+find_package(prometheus-cpp CONFIG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+
+trackd_library(trackd_posix posix trackd_errors absl::time)
+trackd_library(trackd_telemetry telemetry absl::status absl::synchronization prometheus-cpp::core
+               nlohmann_json::nlohmann_json)
+trackd_library(trackd_store store trackd_codec trackd_posix SQLite::SQLite3 ZLIB::ZLIB)
+
+trackd_protoc(trackd_mesh_data cpp ${PROJECT_SOURCE_DIR} server/import/mesh_data.proto)
+trackd_library(trackd_import import trackd_codec trackd_posix trackd_mesh_data)
+trackd_library(trackd_import_worker import/worker trackd_import assimp::assimp)
+
+trackd_library(trackd_session session trackd_store trackd_import trackd_telemetry)
+trackd_library(trackd_rpc rpc trackd_session trackd_formats trackd_stubs gRPC::grpc++_reflection)
+trackd_library(trackd_http http trackd_errors PkgConfig::httplib Threads::Threads)
+
+add_executable(trackd main.cc serve.cc)
+target_link_libraries(trackd PRIVATE trackd_rpc trackd_http trackd_import_worker CLI11::CLI11)
+target_compile_definitions(trackd PRIVATE TRACKD_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,50 @@
+#include "server/import/worker/given_files.h"
+
+#include <assimp/MemoryIOWrapper.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/text/text.h"
+
+namespace trackd {
+namespace {
+
+// Models made on Windows name their side files with any case and either slash.
+std::filesystem::path Comparable(std::string_view path) {
+  std::string text = LowerCase(DecodeUri(path));
+  std::replace(text.begin(), text.end(), '\\', '/');
+  return std::filesystem::path(text).lexically_normal();
+}
+
+}  // namespace
+
+GivenFiles::GivenFiles(std::vector<NamedFile> files) : files_(std::move(files)) {
+  // Side files are named from the model's folder, so the model itself is in none.
+  files_[0].name.erase(0, files_[0].name.find_last_of("/\\") + 1);
+}
+
+const NamedFile* GivenFiles::Find(std::string_view path) const {
+  const std::filesystem::path wanted = Comparable(path);
+  const NamedFile* same_name = nullptr;
+  for (const NamedFile& file : files_) {
+    const std::filesystem::path name = Comparable(file.name);
+    if (name == wanted) return &file;
+    if (name.filename() == wanted.filename() && &file != &model()) same_name = &file;
+  }
+  return same_name;
+}
+
+Assimp::IOStream* GivenFiles::Open(const char* path, const char* /*mode*/) {
+  const NamedFile* file = Find(path);
+  if (file == nullptr) {
+    missing_.insert(path);
+    return nullptr;
+  }
+  return new Assimp::MemoryIOStream(reinterpret_cast<const std::uint8_t*>(file->content.data()),
+                                    file->content.size());
+}
+
+void GivenFiles::Close(Assimp::IOStream* stream) { delete stream; }
+
+}  // namespace trackd

@@ -1,0 +1,14 @@
+#include "server/rpc/backend.h"
+
+#include "core/errors/errors.h"
+
+namespace trackd {
+
+absl::Status CheckBatchSize(const Backend& backend, std::string_view field, size_t size) {
+  if (size <= backend.limits.max_batch) return absl::OkStatus();
+  return Error(reason::kLimitExceeded,
+               "{} has {} entries; this server's --max-batch is {}, so send them in parts", field,
+               size, backend.limits.max_batch);
+}
+
+}  // namespace trackd

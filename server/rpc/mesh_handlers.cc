@@ -1,0 +1,174 @@
+#include "core/errors/errors.h"
+#include "core/geometry/checks.h"
+#include "core/text/text.h"
+#include "proto/checksum.h"
+#include "proto/edit_codec.h"
+#include "proto/model_codec.h"
+#include "server/rpc/handlers.h"
+#include "server/rpc/import_job.h"
+#include "trackd/v1/mesh_service.pb.h"
+
+namespace trackd {
+namespace {
+
+// The session's workspace, or an empty one if it is still to be created.
+absl::StatusOr<Workspace> WorkspaceFor(Backend& backend, const v1::AddMeshRequest& request) {
+  const auto view = backend.sessions.Read(request.session());
+  if (view.ok()) return (*view)->workspace;
+  if (request.create_session() && absl::IsNotFound(view.status())) return Workspace();
+  return view.status();
+}
+
+void NoteIdleRules(const MeshScene& scene, v1::AddMeshResponse& response) {
+  const std::vector<MeshObject>& objects = scene.mesh().objects;
+  for (const LayerRule& rule : scene.entry().rules) {
+    if (std::none_of(objects.begin(), objects.end(),
+                     [&](const MeshObject& object) { return rule.Matches(object); })) {
+      response.add_notes(fmt::format(
+          "warning: {} matches no object for layer {}; list the mesh's objects for their names",
+          Quote(rule.glob), rule.layer));
+    }
+  }
+}
+
+// A page token is the mesh's hash and the index to go on from.
+absl::StatusOr<std::uint32_t> FirstObjectOfPage(const std::string& token, const MeshEntry& mesh) {
+  if (token.empty()) return 0;
+  const std::vector<std::string_view> parts = Split(token, ':');
+  if (parts.size() == 2 && parts[0] != mesh.content_hash) {
+    return Error(reason::kConflict, "mesh {} was replaced; list it again from the start",
+                 Quote(mesh.name));
+  }
+  const double index = parts.size() == 2 ? ParseNumber(parts[1]).value_or(-1) : -1;
+  if (index >= 0 && index < mesh.object_count) return static_cast<std::uint32_t>(index);
+  return Invalid("page_token is {}; it must come from the previous page", Quote(token));
+}
+
+}  // namespace
+
+absl::Status Handle(Backend& backend, const v1::AddMeshRequest& request,
+                    const Stream<v1::AddMeshResponse>& stream) {
+  v1::AddMeshResponse response;
+  const auto begin = [&](v1::AddMeshResponse::Stage stage) {
+    response.set_stage(stage);
+    return stream.send(response);
+  };
+  ASSIGN_OR_RETURN(const Frame frame, FindFrame(request.frame(), "gltf"));
+  if (request.files().empty())
+    return Invalid("files is empty; give the model, and then its side files");
+  const std::string& file_name = request.files(0).name();
+  MeshEntry entry{.name = request.name().empty() ? file_name : request.name(),
+                  .frame = std::string(frame.name)};
+  for (const v1::LayerRule& rule : request.layers()) entry.rules.push_back(Decode(rule));
+
+  // A trial refuses a bad name or rule before the long part, and numbers the layers for the index.
+  ASSIGN_OR_RETURN(const Workspace before, WorkspaceFor(backend, request));
+  TrackManager trial(before, 0, {});
+  RETURN_IF_ERROR(trial.Apply({PutMesh{entry}}, World()).status());
+
+  RETURN_IF_ERROR(begin(v1::AddMeshResponse::STAGE_READING));
+  ImportJob job(backend, request.session(), request.files());
+  ASSIGN_OR_RETURN(std::vector<NamedFile> files, job.Begin(stream.cancelled));
+  absl::StatusOr<ImportedMesh> imported =
+      ImportMesh(backend.program, std::move(files), frame, backend.limits.import, stream.cancelled);
+  if (!imported.ok()) return Within(fmt::format("file {}", Quote(file_name)), imported.status());
+
+  RETURN_IF_ERROR(begin(v1::AddMeshResponse::STAGE_INDEXING));
+  entry.content_hash = Sha256::Of(imported->bytes);
+  entry.object_count = imported->mesh.objects.size();
+  entry.triangle_count = imported->mesh.triangles.size();
+  entry.bounds = imported->mesh.Bounds();
+  NewMesh mesh{.bytes = imported->bytes, .replaces = before.FindMesh(entry.name)};
+  ASSIGN_OR_RETURN(mesh.scene, MeshScene::Build(entry, std::move(imported->mesh),
+                                                trial.workspace().settings.layer_names));
+
+  RETURN_IF_ERROR(begin(v1::AddMeshResponse::STAGE_STORING));
+  ASSIGN_OR_RETURN(
+      const Session::Edited edited,
+      backend.sessions.Edit(request.session(), request.create_session(), {PutMesh{entry}}, &mesh));
+  job.Succeed();
+  Stamp(*edited.view, response);
+  Encode(entry, response.mutable_mesh());
+  for (const std::string& note : imported->notes) response.add_notes(note);
+  NoteIdleRules(*mesh.scene, response);
+  return begin(v1::AddMeshResponse::STAGE_DONE);
+}
+
+absl::Status Handle(Backend& backend, const v1::ListMeshesRequest& request,
+                    v1::ListMeshesResponse& response) {
+  ASSIGN_OR_RETURN(const auto view, backend.sessions.Read(request.session()));
+  Stamp(*view, response);
+  const auto& meshes = view->workspace.meshes;
+  auto next = meshes.upper_bound(request.page_token());
+  for (size_t room = PageSize(request.page_size(), 100); room > 0 && next != meshes.end(); --room) {
+    Encode((next++)->second, response.add_meshes());
+  }
+  if (next != meshes.end()) response.set_next_page_token(std::prev(next)->first);
+  return absl::OkStatus();
+}
+
+absl::Status Handle(Backend& backend, const v1::ListMeshObjectsRequest& request,
+                    v1::ListMeshObjectsResponse& response) {
+  ASSIGN_OR_RETURN(const auto view, backend.sessions.Read(request.session()));
+  const auto& scenes = view->world.meshes();
+  const auto found = std::find_if(scenes.begin(), scenes.end(), [&](const auto& scene) {
+    return scene->entry().name == request.mesh();
+  });
+  if (found == scenes.end()) return UnknownMesh(request.mesh());
+  const MeshScene& scene = **found;
+  const std::vector<MeshObject>& objects = scene.mesh().objects;
+  ASSIGN_OR_RETURN(std::uint32_t index, FirstObjectOfPage(request.page_token(), scene.entry()));
+  Stamp(*view, response);
+  for (size_t room = PageSize(request.page_size(), 1000); room > 0 && index < objects.size();
+       --room, ++index) {
+    const MeshObject& object = objects[index];
+    v1::MeshObject* listed = response.add_objects();
+    listed->set_index(index);
+    listed->set_node_name(object.node_name);
+    listed->set_mesh_name(object.mesh_name);
+    listed->set_material_name(object.material_name);
+    listed->set_layer(view->workspace.settings.layer_names.at(scene.LayerOf(index)));
+    listed->set_triangle_count(object.triangle_count);
+    Encode(scene.mesh().Bounds(object), listed->mutable_bounds());
+  }
+  if (index < objects.size())
+    response.set_next_page_token(fmt::format("{}:{}", scene.entry().content_hash, index));
+  return absl::OkStatus();
+}
+
+absl::Status Handle(Backend& backend, const v1::SnapRequest& request, v1::SnapResponse& response) {
+  RETURN_IF_ERROR(CheckBatchSize(backend, "points", request.points().size()));
+  ASSIGN_OR_RETURN(const auto view,
+                   backend.sessions.Read(request.session(), request.min_revision()));
+  const Settings& settings = view->workspace.settings;
+  ASSIGN_OR_RETURN(const SnapRequest asked, Decode(request.options()));
+  ASSIGN_OR_RETURN(const SnapOptions options,
+                   asked.Resolve(settings.layer_names, settings.cast_layers));
+  std::vector<Vec3> points;
+  points.reserve(request.points().size());
+  for (const v1::Vec3& message : request.points()) {
+    const Vec3 point = Decode(message);
+    if (!InBounds(point)) return CheckPoint(fmt::format("points[{}]", points.size()), point);
+    points.push_back(point);
+  }
+  std::vector<std::optional<SnapHit>> hits(points.size());
+  view->world.Snap(points, options, hits);
+
+  Stamp(*view, response);
+  for (size_t i = 0; i < hits.size(); ++i) {
+    const std::optional<SnapHit>& hit = hits[i];
+    v1::SnapResult* result = response.add_results();
+    Encode(hit ? hit->position : points[i], result->mutable_position());
+    if (!hit) continue;
+    const MeshScene& scene = *view->world.meshes()[hit->mesh];
+    result->set_hit(true);
+    Encode(hit->normal, result->mutable_normal());
+    result->set_layer(settings.layer_names.at(hit->layer));
+    result->set_mesh(scene.entry().name);
+    result->set_object(scene.mesh().objects[hit->object].name());
+    result->set_object_index(hit->object);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace trackd

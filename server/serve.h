@@ -1,0 +1,25 @@
+// Puts the server's parts together, and runs them until it is told to stop.
+#pragma once
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "core/track/track_manager.h"
+#include "server/rpc/backend.h"
+
+namespace trackd {
+
+struct ServerConfig {
+  std::string listen = "127.0.0.1:7450";
+  std::string http = "127.0.0.1:7451";
+  std::string data = "trackd-data";
+  absl::Duration idle_unload = absl::Minutes(10);
+  TrackLimits track_limits;
+  RequestLimits request_limits;
+};
+
+// Returns after SIGTERM or SIGINT, or at once if the server cannot start. Call it before the
+// process has other threads.
+absl::Status Serve(const ServerConfig& config);
+
+}  // namespace trackd

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+#include "core/drive/speed.h"
+#include "core/track/workspace.h"
+#include "core/world/world.h"
+#include "server/store/store.h"
+
+namespace trackd {
+
+// One revision of a session, with all that queries need. Immutable and thread-safe.
+struct View {
+  SessionHead head;
+  Workspace workspace;
+  World world;
+  std::shared_ptr<const Guide> guide;  // Never null. Shared by revisions with the same paths.
+
+  const Layout& layout() const { return guide->road(); }
+  const Pose& pose() const { return workspace.track.pose(); }
+};
+
+}  // namespace trackd

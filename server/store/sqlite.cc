@@ -1,0 +1,116 @@
+#include "server/store/sqlite.h"
+
+#include <sqlite3.h>
+
+#include "absl/cleanup/cleanup.h"
+#include "core/errors/errors.h"
+
+namespace trackd {
+namespace {
+
+int Bind(sqlite3_stmt* statement, int index, const Sqlite::Value& value) {
+  // A null pointer would bind NULL in place of an empty value.
+  const auto data = [](std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); };
+  if (const auto* integer = std::get_if<std::int64_t>(&value))
+    return sqlite3_bind_int64(statement, index, *integer);
+  if (const auto* text = std::get_if<std::string_view>(&value)) {
+    return sqlite3_bind_text64(statement, index, data(*text), text->size(), SQLITE_STATIC,
+                               SQLITE_UTF8);
+  }
+  const std::string_view bytes = std::get<Sqlite::Blob>(value).bytes;
+  return sqlite3_bind_blob64(statement, index, data(bytes), bytes.size(), SQLITE_STATIC);
+}
+
+}  // namespace
+
+std::int64_t Sqlite::Row::Integer(int column) const {
+  return sqlite3_column_int64(statement_, column);
+}
+
+std::string_view Sqlite::Row::Bytes(int column) const {
+  const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_, column));
+  return {data, static_cast<size_t>(sqlite3_column_bytes(statement_, column))};
+}
+
+absl::StatusOr<std::unique_ptr<Sqlite>> Sqlite::Open(const std::string& path) {
+  constexpr int kBusyTimeoutMs = 5000;
+  std::unique_ptr<Sqlite> database(new Sqlite());
+  RETURN_IF_ERROR(database->Check(
+      sqlite3_open_v2(path.c_str(), &database->connection_,
+                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr)));
+  sqlite3_busy_timeout(database->connection_, kBusyTimeoutMs);
+  sqlite3_db_config(database->connection_, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  return database;
+}
+
+Sqlite::~Sqlite() {
+  for (const auto& [sql, statement] : statements_) sqlite3_finalize(statement);
+  sqlite3_close(connection_);
+}
+
+void Sqlite::TidyOnClose() {
+  sqlite3_db_config(connection_, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
+}
+
+absl::Status Sqlite::Check(int code) const {
+  if (code == SQLITE_OK || code == SQLITE_DONE) return absl::OkStatus();
+  const char* cause = sqlite3_errmsg(connection_);
+  if (code == SQLITE_FULL) {
+    return Error(
+        reason::kStoreFull,
+        "the server's disk is full, and nothing was changed; free some space and try again");
+  }
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
+    return Error(reason::kStoreDamaged, "the store is damaged ({}); restore it from a backup",
+                 cause);
+  }
+  return Error(reason::kStoreUnavailable,
+               "the store failed ({}); check the server's disk and try again", cause);
+}
+
+absl::Status Sqlite::Script(const std::string& sql) {
+  return Check(sqlite3_exec(connection_, sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+absl::Status Sqlite::Query(const char* sql, Values values,
+                           absl::FunctionRef<absl::Status(const Row&)> visit) {
+  sqlite3_stmt* statement = statements_[sql];
+  if (statement == nullptr) {
+    RETURN_IF_ERROR(Check(
+        sqlite3_prepare_v3(connection_, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, nullptr)));
+    statements_[sql] = statement;
+  }
+  const absl::Cleanup reset = [&] {
+    sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement);
+  };
+  int index = 0;
+  for (const Value& value : values) RETURN_IF_ERROR(Check(Bind(statement, ++index, value)));
+  int code = sqlite3_step(statement);
+  for (; code == SQLITE_ROW; code = sqlite3_step(statement)) RETURN_IF_ERROR(visit(Row(statement)));
+  return Check(code);
+}
+
+absl::Status Sqlite::Run(const char* sql, Values values) {
+  return Query(sql, values, [](const Row& /*row*/) { return absl::OkStatus(); });
+}
+
+absl::StatusOr<std::int64_t> Sqlite::Integer(const char* sql, Values values) {
+  std::int64_t result = 0;
+  RETURN_IF_ERROR(Query(sql, values, [&](const Row& row) {
+    result = row.Integer(0);
+    return absl::OkStatus();
+  }));
+  return result;
+}
+
+absl::Status Sqlite::Transact(const char* begin, absl::FunctionRef<absl::Status()> body) {
+  RETURN_IF_ERROR(Run(begin));
+  const absl::Cleanup roll_back = [&] {
+    if (sqlite3_get_autocommit(connection_) == 0) Run("ROLLBACK").IgnoreError();
+  };
+  RETURN_IF_ERROR(body());
+  return Run("COMMIT");
+}
+
+}  // namespace trackd

@@ -1,0 +1,13 @@
+#include "server/store/store.h"
+
+#include "core/errors/errors.h"
+#include "core/text/text.h"
+
+namespace trackd {
+
+absl::Status UnknownSession(std::string_view name) {
+  return Error(reason::kUnknownSession,
+               "session {} does not exist; create it, or list the sessions for names", Quote(name));
+}
+
+}  // namespace trackd
