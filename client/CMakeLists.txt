@@ -1,0 +1,11 @@
+trackd_library(trackd_client cpp trackd_codec trackd_stubs)
+trackd_library(trackd_ctl trackctl trackd_client trackd_formats)
+trackd_library(trackd_bot trackbot trackd_client)
+
+add_executable(trackctl trackctl/main.cc)
+target_link_libraries(trackctl PRIVATE trackd_ctl CLI11::CLI11)
+
+add_executable(trackbot trackbot/main.cc)
+target_link_libraries(trackbot PRIVATE trackd_bot CLI11::CLI11)
+
+set_property(TARGET trackctl trackbot PROPERTY COMPILE_DEFINITIONS TRACKD_VERSION="${PROJECT_VERSION}")

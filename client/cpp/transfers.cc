@@ -1,0 +1,81 @@
+#include "client/cpp/transfers.h"
+
+#include "absl/time/clock.h"
+#include "proto/checksum.h"
+#include "proto/model_codec.h"
+
+namespace trackd {
+namespace {
+
+// For calls that are harmless to repeat.
+template <typename Request>
+auto CallPatiently(const Client& client, const Request& request) {
+  auto response = client.Call(request);
+  for (absl::Duration pause = absl::Milliseconds(250);
+       absl::IsUnavailable(response.status()) && pause < absl::Seconds(10); pause *= 2) {
+    absl::SleepFor(pause);
+    response = client.Call(request);
+  }
+  return response;
+}
+
+absl::Status Send(const Client& client, const std::string& session, const std::string& upload_id,
+                  std::string_view content, const std::function<void(std::uint64_t)>& progress) {
+  v1::WriteUploadRequest write;
+  write.set_session(session);
+  write.set_upload_id(upload_id);
+  while (write.offset_bytes() < content.size()) {
+    write.set_data(std::string(content.substr(write.offset_bytes(), kPartBytes)));
+    ASSIGN_OR_RETURN(const v1::WriteUploadResponse written, CallPatiently(client, write));
+    write.set_offset_bytes(written.received_bytes());
+    if (progress) progress(written.received_bytes());
+  }
+  v1::FinishUploadRequest finish;
+  finish.set_session(session);
+  finish.set_upload_id(upload_id);
+  finish.set_sha256(Sha256::Of(content));
+  return CallPatiently(client, finish).status();
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> Upload(const Client& client, const std::string& session,
+                                   std::string_view content,
+                                   const std::function<void(std::uint64_t)>& progress) {
+  v1::StartUploadRequest start;
+  start.set_session(session);
+  start.set_size_bytes(content.size());
+  ASSIGN_OR_RETURN(const v1::StartUploadResponse started, client.Call(start));
+  if (absl::Status status = Send(client, session, started.upload_id(), content, progress);
+      !status.ok()) {
+    DiscardUpload(client, session, started.upload_id());
+    return status;
+  }
+  return started.upload_id();
+}
+
+void DiscardUpload(const Client& client, const std::string& session, const std::string& upload_id) {
+  v1::DeleteUploadRequest request;
+  request.set_session(session);
+  request.set_upload_id(upload_id);
+  client.Call(request).IgnoreError();
+}
+
+absl::StatusOr<v1::GetTrackResponse> FetchTrack(const Client& client, const std::string& session) {
+  v1::GetTrackRequest request;
+  request.set_session(session);
+  v1::GetTrackResponse whole;
+  RETURN_IF_ERROR(client.Call(request, [&](const v1::GetTrackResponse& part) {
+    if (whole.epoch().empty()) {
+      whole = part;
+      return;
+    }
+    for (const v1::Path& path : part.paths()) {
+      const bool continues = !whole.paths().empty() && whole.paths().rbegin()->id() == path.id();
+      (continues ? &*whole.mutable_paths()->rbegin() : whole.add_paths())->MergeFrom(path);
+    }
+  }));
+  return whole;
+}
+
+}  // namespace trackd

@@ -1,0 +1,87 @@
+// How a trackctl command is declared. Only main.cc sees the parser, which is slow to compile.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace trackd {
+
+class Client;
+
+// What a parameter takes. Its text is checked before the command runs.
+enum class Takes : std::uint8_t {
+  kNothing,
+  kText,
+  kNumber,
+  kWhole,
+  kLine,  // A race line's number.
+  kBool,
+  kTriple,      // X,Y,Z
+  kQuadruple,   // X,Y,Z,W
+  kAssignment,  // KEY=VALUE
+};
+
+struct Parameter {
+  std::string name;  // "--width" for an option, and "SESSION" for a positional, which is required.
+  Takes takes;
+  std::string placeholder;
+  std::string help;
+  bool repeats = false;
+  bool clears = false;  // It also takes "none".
+};
+
+// Empty if `text` suits `parameter`, and else what it should have been.
+std::string FaultOf(const Parameter& parameter, const std::string& text);
+
+// One run of a command, with the values that it was given.
+struct Invocation {
+  const Client& client;
+  bool json = false;
+  std::map<std::string, std::vector<std::string>> values;
+
+  bool Has(const std::string& name) const { return values.contains(name); }
+  bool Clears(const std::string& name) const { return Text(name) == "none"; }
+
+  // Each gives an empty or zero value if the parameter is absent.
+  std::string Text(const std::string& name) const;
+  std::vector<std::string> All(const std::string& name) const;
+  std::vector<std::string> List(const std::string& name) const;  // Split at commas too.
+  double Number(const std::string& name) const;
+  std::uint64_t Whole(const std::string& name) const;
+  bool Bool(const std::string& name) const { return Text(name) == "true"; }
+  std::vector<std::pair<std::string, std::string>> Assignments(const std::string& name) const;
+
+  std::string Session() const { return Text("SESSION"); }
+};
+
+// The numbers of a comma-separated list, or none if any is not a number.
+std::vector<double> ParseNumbers(std::string_view text);
+
+std::optional<std::uint64_t> ParseWhole(std::string_view text);
+
+struct Command {
+  std::string words;  // "show", or "mesh add".
+  std::string help;
+  std::vector<Parameter> parameters;
+  absl::Status (*run)(const Invocation&);
+};
+
+std::vector<Parameter> Concat(std::initializer_list<std::vector<Parameter>> lists);
+
+// `parameters` with SESSION before them and `more` after them.
+std::vector<Parameter> InSession(const std::vector<Parameter>& parameters = {},
+                                 const std::vector<Parameter>& more = {});
+
+std::vector<Command> FileCommands();
+std::vector<Command> QueryCommands();
+std::vector<Command> MeshCommands();
+std::vector<Command> InterfaceCommands();
+std::vector<Command> TrackCommands();
+std::vector<Command> SessionCommands();
+
+}  // namespace trackd

@@ -1,0 +1,47 @@
+// The user's own files: reading, writing and uploading them.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "client/cpp/client.h"
+#include "client/trackctl/command.h"
+
+namespace trackd {
+
+// For both, "-" is the standard stream.
+absl::StatusOr<std::string> ReadLocalFile(const std::filesystem::path& path);
+absl::Status WriteLocalFile(const std::filesystem::path& path, std::string_view content);
+
+// The side files that a model names and that lie in its own folder or below, relative to that.
+// A model may come from anyone, so it cannot make trackctl send a file from elsewhere.
+std::vector<std::filesystem::path> SideFilesOf(const std::filesystem::path& model,
+                                               std::string_view content);
+
+// Uploads the files of one import, showing progress on standard error. Whatever the import has not
+// used up is discarded at the end.
+class Uploader {
+ public:
+  explicit Uploader(const Invocation& call) : call_(call) {}
+  Uploader(const Uploader&) = delete;
+  Uploader& operator=(const Uploader&) = delete;
+  ~Uploader();
+
+  absl::Status Send(const std::string& name, std::string_view content, v1::InputFile* file);
+
+  // Shows one step of the import. On a terminal, each replaces the one before.
+  void Show(const std::string& step);
+
+  // Call this once the import has succeeded, and before printing its result.
+  void Done();
+
+ private:
+  void EndLine();
+
+  const Invocation& call_;
+  std::vector<std::string> upload_ids_;
+  bool line_open_ = false;
+};
+
+}  // namespace trackd

@@ -1,0 +1,87 @@
+// trackctl: turns the commands' declarations into a command line, and runs the one that is asked
+// for.
+#include <CLI/CLI.hpp>
+
+#include "client/cpp/client.h"
+#include "client/trackctl/command.h"
+#include "core/errors/errors.h"
+
+namespace trackd {
+namespace {
+
+void AddParameter(CLI::App& app, const Parameter& parameter) {
+  if (parameter.takes == Takes::kNothing) {
+    app.add_flag(parameter.name)->description(parameter.help)->disable_flag_override();
+    return;
+  }
+  const bool positional = !parameter.name.starts_with('-');
+  app.add_option(parameter.name)
+      ->description(parameter.help + (parameter.repeats ? " (repeatable)" : ""))
+      ->type_name(positional ? "" : parameter.placeholder)
+      ->required(positional)
+      ->multi_option_policy(parameter.repeats ? CLI::MultiOptionPolicy::TakeAll
+                                              : CLI::MultiOptionPolicy::Throw)
+      ->check([parameter](const std::string& text) { return FaultOf(parameter, text); });
+}
+
+CLI::App* AddCommand(CLI::App& app, const Command& command) {
+  static const std::map<std::string, std::string> kGroups = {
+      {"mesh", "Add, list and remove the models that a track snaps to"},
+      {"interface", "Create, change, snap and delete the road's cross-sections"},
+      {"node", "Add, change and delete race-line nodes"},
+      {"path", "Create, change and delete paths and branches"},
+      {"session", "Create, list, configure, copy and delete sessions"}};
+  CLI::App* parent = &app;
+  const size_t space = command.words.find(' ');
+  if (space != std::string::npos) {
+    const std::string group = command.words.substr(0, space);
+    const std::vector<CLI::App*> known =
+        app.get_subcommands([&](const CLI::App* one) { return one->get_name() == group; });
+    parent = !known.empty() ? known[0] : app.add_subcommand(group, kGroups.at(group));
+  }
+  CLI::App* added = parent->add_subcommand(command.words.substr(space + 1), command.help);
+  for (const Parameter& parameter : command.parameters) AddParameter(*added, parameter);
+  return added;
+}
+
+int Main(int argc, char** argv) {
+  CLI::App app("Edits and queries tracks on a trackd server. Lengths are in metres; +Y is up.",
+               "trackctl");
+  app.set_version_flag("--version", "trackctl " TRACKD_VERSION);
+  app.fallthrough()->require_subcommand(0, 1);
+  std::string server = kDefaultServer;
+  bool json = false;
+  app.add_option("--server", server, "The server")
+      ->type_name("HOST:PORT")
+      ->envname("TRACKD_SERVER")
+      ->capture_default_str();
+  app.add_flag("--json", json, "Print one JSON object");
+
+  std::vector<std::pair<CLI::App*, Command>> commands;
+  for (const auto list : {FileCommands, TrackCommands, QueryCommands, MeshCommands,
+                          InterfaceCommands, SessionCommands}) {
+    for (const Command& command : list()) commands.emplace_back(AddCommand(app, command), command);
+  }
+  CLI11_PARSE(app, argc, argv);
+
+  const auto chosen = std::find_if(commands.begin(), commands.end(),
+                                   [](const auto& entry) { return entry.first->parsed(); });
+  if (chosen == commands.end()) {
+    std::cerr << app.help();
+    return 2;
+  }
+  const Client client(server);
+  Invocation call{client, json};
+  for (const Parameter& parameter : chosen->second.parameters) {
+    const CLI::Option* option = chosen->first->get_option(parameter.name);
+    if (option->count() > 0) call.values[parameter.name] = option->results();
+  }
+  const absl::Status status = chosen->second.run(call);
+  if (!status.ok()) fmt::print(stderr, "trackctl: {}\n", MessageOf(status));
+  return status.ok() ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace trackd
+
+int main(int argc, char** argv) { return trackd::Main(argc, argv); }

@@ -1,0 +1,37 @@
+// What trackctl prints: words for people, or with --json one object for programs.
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "client/trackctl/command.h"
+#include "trackd/v1/geometry.pb.h"
+
+namespace trackd {
+
+// One object with every field of the messages, by its snake_case name. Zero values are included,
+// an unset optional field is null, and ids and revisions are numbers.
+std::string ToJson(std::initializer_list<const google::protobuf::Message*> messages);
+
+std::string TextsToJson(const std::map<std::string, std::string>& texts);
+
+// Prints `message` as JSON, or else `text` and a line end.
+absl::Status Print(const Invocation& call, const google::protobuf::Message& message,
+                   const std::string& text);
+absl::Status PrintLine(const std::string& text);
+
+// A line for each note, each after a line end.
+std::string Notes(const google::protobuf::RepeatedPtrField<std::string>& notes);
+
+// Rows with their columns lined up.
+std::string Table(const std::vector<std::vector<std::string>>& rows);
+
+// To the millimetre, without trailing zeros.
+std::string Rounded(double value);
+std::string Describe(const v1::Vec3& point);
+
+// "1 path", "2 paths".
+std::string Count(std::uint64_t count, const std::string& noun);
+
+}  // namespace trackd

@@ -1,0 +1,89 @@
+#include "client/trackctl/requests.h"
+
+#include "client/trackctl/output.h"
+#include "core/errors/errors.h"
+#include "core/text/text.h"
+#include "proto/model_codec.h"
+
+namespace trackd {
+
+void ReadVec3(const std::string& text, v1::Vec3* point) {
+  const std::vector<double> n = ParseNumbers(text);
+  Encode(Vec3{n[0], n[1], n[2]}, point);
+}
+
+std::vector<Parameter> RotationParameters() {
+  return {
+      {"--rotation", Takes::kQuadruple, "X,Y,Z,W", "The rotation, as a quaternion"},
+      {"--look", Takes::kTriple, "X,Y,Z", "The rotation, as a direction to face without banking"}};
+}
+
+absl::StatusOr<bool> ReadRotation(const Invocation& call, v1::Quat* rotation) {
+  if (call.Has("--rotation") && call.Has("--look"))
+    return Invalid("give --rotation or --look, not both");
+  if (call.Has("--rotation")) {
+    const std::vector<double> n = ParseNumbers(call.Text("--rotation"));
+    Encode(Quat{n[0], n[1], n[2], n[3]}, rotation);
+  } else if (call.Has("--look")) {
+    const std::vector<double> n = ParseNumbers(call.Text("--look"));
+    const Vec3 look{n[0], n[1], n[2]};
+    if (!std::isnormal(Length(look)))
+      return Invalid("--look is {}; it must be finite and not zero", call.Text("--look"));
+    Encode(LookAlong(look / Length(look)), rotation);
+  }
+  return call.Has("--rotation") || call.Has("--look");
+}
+
+std::vector<Parameter> SnapParameters() {
+  return {{"--layers", Takes::kText, "A,B",
+           "The layers to snap to; by default, the session's cast layers", true},
+          {"--mode", Takes::kText, "nearest|top",
+           "The surface closest in height (the default), or the highest"},
+          {"--max-distance", Takes::kNumber, "M", "How far up or down to look"}};
+}
+
+absl::Status ReadSnapOptions(const Invocation& call, v1::SnapOptions* options) {
+  for (const std::string& layer : call.List("--layers")) options->add_layers(layer);
+  const std::string mode = call.Text("--mode");
+  if (!mode.empty() && mode != "nearest" && mode != "top")
+    return Invalid("--mode is {}; it must be nearest or top", Quote(mode));
+  options->set_mode(mode == "top" ? v1::SNAP_MODE_TOP : v1::SNAP_MODE_NEAREST);
+  if (call.Has("--max-distance")) options->set_max_distance_m(call.Number("--max-distance"));
+  return absl::OkStatus();
+}
+
+bool MaskWriter::Writes(const std::string& option, const std::string& field) {
+  if (call_.Has(option)) mask_->add_paths(field);
+  return call_.Has(option) && !call_.Clears(option);
+}
+
+std::vector<Parameter> MaskWriter::AttributeParameters() {
+  return {{"--attr", Takes::kAssignment, "KEY=VALUE", "Sets an attribute", true},
+          {"--remove-attr", Takes::kText, "KEY", "Removes an attribute", true}};
+}
+
+void MaskWriter::WriteAttributes(google::protobuf::Map<std::string, std::string>* attributes) {
+  for (const auto& [key, value] : call_.Assignments("--attr")) {
+    (*attributes)[key] = value;
+    mask_->add_paths("attributes." + key);
+  }
+  for (const std::string& key : call_.All("--remove-attr")) mask_->add_paths("attributes." + key);
+}
+
+absl::Status CheckAnyChange(const google::protobuf::FieldMask& mask) {
+  return mask.paths().empty() ? Invalid("nothing to change; --help lists the options")
+                              : absl::OkStatus();
+}
+
+absl::Status SendEdit(const Invocation& call, const v1::Edit& edit,
+                      absl::FunctionRef<std::string(const v1::EditResult&)> describe) {
+  auto request = ForSession<v1::EditTrackRequest>(call);
+  *request.add_edits() = edit;
+  ASSIGN_OR_RETURN(const v1::EditTrackResponse response, call.client.Call(request));
+  const v1::EditResult& result = response.results(0);
+  return PrintLine(call.json
+                       ? ToJson({&response, &result})
+                       : fmt::format("revision {}: {}", response.revision(), describe(result)));
+}
+
+}  // namespace trackd

@@ -1,0 +1,155 @@
+// Commands on the track as a whole, and on its paths.
+#include <google/protobuf/util/json_util.h>
+
+#include "client/cpp/transfers.h"
+#include "client/trackctl/local_files.h"
+#include "client/trackctl/output.h"
+#include "client/trackctl/requests.h"
+#include "core/errors/errors.h"
+#include "core/text/text.h"
+
+namespace trackd {
+namespace {
+
+std::string DescribePath(const v1::Path& path) {
+  std::string text = fmt::format("path {} {}: {}, {:.1f} m, {}", path.id(), Quote(path.name()),
+                                 path.closed() ? "closed" : "open", path.length_m(),
+                                 Count(path.interfaces().size(), "interface"));
+  if (path.from_interface_id() != 0) text += fmt::format(", from {}", path.from_interface_id());
+  if (path.rejoin_interface_id() != 0)
+    text += fmt::format(", rejoins at {}", path.rejoin_interface_id());
+  if (path.has_speed_limit_mps())
+    text += fmt::format(", limit {} m/s", Rounded(path.speed_limit_mps()));
+  return text + (path.ai_avoid() ? ", ai-avoid" : "") + (path.two_way() ? ", two-way" : "");
+}
+
+std::string ListInterfaces(const v1::Path& path) {
+  std::vector<std::vector<std::string>> rows = {
+      {"  ID", "STATION", "POSITION", "WIDTH", "NODES (LINE:T@SPEED)"}};
+  for (const v1::Interface& interface : path.interfaces()) {
+    std::string nodes;
+    for (const v1::Node& node : interface.nodes()) {
+      nodes += fmt::format("{}:{}{} ", node.line(), Rounded(node.t()),
+                           node.has_max_speed_mps() ? "@" + Rounded(node.max_speed_mps()) : "");
+    }
+    rows.push_back({fmt::format("  {}", interface.id()), Rounded(interface.station_m()),
+                    Describe(interface.position()), Rounded(interface.width_m()), nodes});
+  }
+  return Table(rows);
+}
+
+absl::Status Show(const Invocation& call) {
+  ASSIGN_OR_RETURN(const v1::GetTrackResponse track, FetchTrack(call.client, call.Session()));
+  std::string text = fmt::format("revision {}{}", track.revision(),
+                                 track.paths().empty() ? ": the track is empty" : "");
+  for (const v1::Path& path : track.paths()) {
+    text += "\n" + DescribePath(path);
+    if (call.Has("--interfaces")) text += "\n" + ListInterfaces(path);
+  }
+  return Print(call, track, text);
+}
+
+absl::Status Batch(const Invocation& call) {
+  ASSIGN_OR_RETURN(const std::string bytes, ReadLocalFile(call.Text("FILE")));
+  v1::EditTrackRequest request;
+  if (const auto parsed =
+          google::protobuf::util::JsonStringToMessage(DecodeTextFile(bytes), &request);
+      !parsed.ok()) {
+    return Invalid("{} is not a batch of the form {{\"edits\": [...]}}: {}", call.Text("FILE"),
+                   std::string(parsed.message()));
+  }
+  request.set_session(call.Session());
+  ASSIGN_OR_RETURN(const v1::EditTrackResponse response, call.client.Call(request));
+  return Print(call, response,
+               fmt::format("revision {}: applied {}", response.revision(),
+                           Count(response.results().size(), "edit")));
+}
+
+absl::Status SetPose(const Invocation& call) {
+  v1::Edit edit;
+  v1::Pose* pose = edit.mutable_set_track_pose()->mutable_pose();
+  pose->mutable_rotation()->set_w(1);
+  if (call.Has("--at")) ReadVec3(call.Text("--at"), pose->mutable_position());
+  ASSIGN_OR_RETURN(const bool rotates, ReadRotation(call, pose->mutable_rotation()));
+  if (!rotates && !call.Has("--at"))
+    return Invalid("give --at, --rotation or --look; --at=0,0,0 alone resets the pose");
+  return SendEdit(call, edit, [](const v1::EditResult& /*result*/) { return "moved the track"; });
+}
+
+void ReadPathFields(const Invocation& call, v1::PathFields* fields,
+                    google::protobuf::FieldMask* listed) {
+  MaskWriter mask(call, listed);
+  mask.Writes("--name", "name");
+  if (call.Has("--name")) fields->set_name(call.Text("--name"));  // A path may be called "none".
+  if (mask.Writes("--closed", "closed")) fields->set_closed(call.Bool("--closed"));
+  if (mask.Writes("--speed-limit", "speed_limit_mps"))
+    fields->set_speed_limit_mps(call.Number("--speed-limit"));
+  if (mask.Writes("--ai-avoid", "ai_avoid")) fields->set_ai_avoid(call.Bool("--ai-avoid"));
+  if (mask.Writes("--two-way", "two_way")) fields->set_two_way(call.Bool("--two-way"));
+  if (mask.Writes("--from", "from_interface"))
+    fields->mutable_from_interface()->set_id(call.Whole("--from"));
+  if (mask.Writes("--rejoin", "rejoin_interface"))
+    fields->mutable_rejoin_interface()->set_id(call.Whole("--rejoin"));
+}
+
+absl::Status SendPathEdit(const Invocation& call, const v1::Edit& edit, const char* verb) {
+  return SendEdit(call, edit, [&](const v1::EditResult& result) {
+    return fmt::format("{} path {}", verb, result.path_id());
+  });
+}
+
+absl::Status PathCreate(const Invocation& call) {
+  v1::Edit edit;
+  google::protobuf::FieldMask unused;
+  ReadPathFields(call, edit.mutable_create_path()->mutable_fields(), &unused);
+  return SendPathEdit(call, edit, "created");
+}
+
+absl::Status PathSet(const Invocation& call) {
+  v1::Edit edit;
+  v1::UpdatePath* update = edit.mutable_update_path();
+  update->mutable_path()->set_id(call.Whole("ID"));
+  ReadPathFields(call, update->mutable_fields(), update->mutable_mask());
+  RETURN_IF_ERROR(CheckAnyChange(update->mask()));
+  return SendPathEdit(call, edit, "changed");
+}
+
+absl::Status PathDelete(const Invocation& call) {
+  v1::Edit edit;
+  edit.mutable_delete_path()->mutable_path()->set_id(call.Whole("ID"));
+  return SendPathEdit(call, edit, "deleted");
+}
+
+}  // namespace
+
+std::vector<Command> TrackCommands() {
+  const Parameter id{"ID", Takes::kWhole, "", "The path's id"};
+  const std::vector<Parameter> fields = {
+      {"--name", Takes::kText, "NAME", "What to call it"},
+      {"--closed", Takes::kBool, "true|false", "Whether its last interface leads to its first"},
+      {"--speed-limit", Takes::kNumber, "V|none", "Its speed limit, in m/s", false, true},
+      {"--from", Takes::kWhole, "ID|none", "The interface of another path that it leaves from",
+       false, true},
+      {"--rejoin", Takes::kWhole, "ID|none", "The interface of another path that it leads into",
+       false, true},
+      {"--ai-avoid", Takes::kBool, "true|false",
+       "Whether drivers that choose a route should keep off it"},
+      {"--two-way", Takes::kBool, "true|false", "Whether it is driven in both directions"}};
+  return {{"show", "Show a session's track",
+           InSession({{"--interfaces", Takes::kNothing, "",
+                       "List every interface, as --json always does"}}),
+           Show},
+          {"edit", "Apply a batch of edits as one revision",
+           InSession({{"FILE", Takes::kText, "FILE",
+                       "An EditTrackRequest as JSON, or - for standard input"}}),
+           Batch},
+          {"pose", "Place the whole track in the world; what is not given is reset",
+           InSession({{"--at", Takes::kTriple, "X,Y,Z", "Where the track's origin goes"}},
+                     RotationParameters()),
+           SetPose},
+          {"path create", "Add a path without interfaces", InSession(fields), PathCreate},
+          {"path set", "Change a path", InSession({id}, fields), PathSet},
+          {"path delete", "Delete a path and its interfaces", InSession({id}), PathDelete}};
+}
+
+}  // namespace trackd
