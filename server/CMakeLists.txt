@@ -3,7 +3,7 @@ find_package(ZLIB REQUIRED)
 find_package(assimp CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 
 trackd_library(trackd_posix posix trackd_errors absl::time)
 trackd_library(trackd_telemetry telemetry absl::status absl::synchronization prometheus-cpp::core

@@ -14,9 +14,11 @@ constexpr double kStandingM = 2;
 // Where two surfaces lie under a car, the one with the nearer middle wins, by this much a metre.
 constexpr double kMiddleWeight = 0.01;
 
-// A junction overlaps the road that it leaves. Off the route, it must be nearer by this share of
-// its width.
-constexpr double kJunctionHandicap = 0.05;
+// A road that a car is beside must be this much nearer than one that it is over, to be chosen.
+constexpr double kBesideHandicapM = 1;
+
+// A junction overlaps the road that it leaves. Off the route, it must be this much nearer.
+constexpr double kJunctionHandicapM = 0.25;
 
 struct Foot {
   Place place;
@@ -158,11 +160,11 @@ Location Locate(const Way& way, const Vec3& point) {
   const Road& road = way.road();
   const StepIndex nearest = road.CheapestStep(point, [&](StepIndex step, double least) {
     const double middle_m = std::sqrt(FootOn(road, step, point).squared_distance);
-    const double width_m = road.WidthM(step);
     double cost = kMiddleWeight * middle_m;
-    if (road.steps()[step].junction && !way.Takes(step)) cost += kJunctionHandicap * width_m;
-    if (cost + std::max(0.0, middle_m - width_m / 2) > least) return kInfinity;
-    return cost + road.SurfaceDistanceM(step, point);
+    if (road.steps()[step].junction && !way.Takes(step)) cost += kJunctionHandicapM;
+    if (cost + std::max(0.0, middle_m - road.WidthM(step) / 2) > least) return kInfinity;
+    if (!road.Covers(step, kUp, point)) cost += kBesideHandicapM;
+    return cost > least ? kInfinity : cost + road.SurfaceDistanceM(step, point);
   });
   return Describe(way, Settle(way, nearest, point).place, point);
 }

@@ -69,6 +69,15 @@ std::optional<char> SeparatorOfRow(std::string_view line) {
   return std::nullopt;
 }
 
+// Whether a line above the first row of numbers is shaped like that row and has a number too. It is
+// then a damaged row, which must not pass for a title.
+bool IsDamagedRow(std::string_view line, char separator, size_t columns) {
+  const std::vector<std::string_view> cells = Cells(line, separator);
+  return separator != ' ' && cells.size() == columns && !cells[0].starts_with('#') &&
+         std::any_of(cells.begin(), cells.end(),
+                     [](std::string_view cell) { return CellNumber(cell).has_value(); });
+}
+
 std::vector<std::string> HeadingCells(std::string_view line, char row_separator) {
   // A header in a comment often keeps its own separator when the rows get another.
   const size_t own = line.find_first_of(kSeparators.substr(0, kSeparators.size() - 1));
@@ -90,6 +99,7 @@ std::vector<std::string> HeadingCells(std::string_view line, char row_separator)
 absl::StatusOr<NumberTable> NumberTable::Parse(std::string_view text, size_t max_rows) {
   NumberTable table;
   std::vector<std::string_view> above;
+  size_t last_above = 0;
   std::optional<char> separator;
   for (size_t line_number = 1; !text.empty(); ++line_number) {
     const std::string_view line = text.substr(0, text.find('\n'));
@@ -101,6 +111,7 @@ absl::StatusOr<NumberTable> NumberTable::Parse(std::string_view text, size_t max
     if (!separator) {
       if (above.size() == kMaxHeadings) above.erase(above.begin());
       above.push_back(line);
+      last_above = line_number;
     }
     if (!separator || comment) continue;
     if (table.rows_.size() == max_rows) {
@@ -112,6 +123,10 @@ absl::StatusOr<NumberTable> NumberTable::Parse(std::string_view text, size_t max
     table.cells_.insert(table.cells_.end(), cells.begin(), cells.end());
   }
   if (!separator) return Error(reason::kBadFile, "it has no rows of numbers");
+  if (!above.empty() && IsDamagedRow(above.back(), *separator, table.Columns(0))) {
+    return Error(reason::kBadFile, "line {}: {} is neither a header nor a row of numbers",
+                 last_above, Quote(above.back()));
+  }
   for (auto line = above.rbegin(); line != above.rend(); ++line) {
     table.headings_.push_back(HeadingCells(*line, *separator));
   }

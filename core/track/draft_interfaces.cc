@@ -96,7 +96,9 @@ absl::Status Draft::Ground(const Grounding& grounding, Interface& interface, Edi
 
   options.mode = SnapMode::kNearest;  // The walls belong on the surface that the middle found.
   const Quat rotation = pose.ToWorld(interface.rotation);
-  const Vec3 half = Rotate(rotation, kRight) * (interface.width_m / 2);
+  // Walls often lie on the road's very edge, where a ray may as well find the verge below.
+  constexpr double kJustInside = 0.49;
+  const Vec3 half = Rotate(rotation, kRight) * (interface.width_m * kJustInside);
   const std::optional<SnapHit> left = world_.Snap(middle->position - half, options);
   const std::optional<SnapHit> right = world_.Snap(middle->position + half, options);
   if (!left && !right) return absl::OkStatus();

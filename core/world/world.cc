@@ -7,6 +7,45 @@ namespace {
 // point's own height behind both rays.
 constexpr double kOverlapM = 1e-3;
 
+using Meshes = std::span<const std::shared_ptr<const MeshScene>>;
+
+bool Drop(Meshes meshes, const Vec3& point, const SnapOptions& options, SnapHit& hit,
+          std::uint64_t& rays) {
+  const auto cast = [&](double from_y, double to_y) {
+    bool found = false;
+    for (std::uint32_t mesh = 0; mesh < meshes.size(); ++mesh) {
+      if (meshes[mesh]->Cast(point.x, point.z, from_y, to_y, options.layers, hit, rays)) {
+        found = true;
+        hit.mesh = mesh;
+        to_y = hit.position.y;
+      }
+    }
+    return found;
+  };
+  const double reach_m = options.max_distance_m;
+  if (options.mode == SnapMode::kTop) return cast(point.y + reach_m, point.y - reach_m);
+  if (!cast(point.y + std::min(kOverlapM, reach_m), point.y - reach_m))
+    return cast(point.y, point.y + reach_m);
+  // Stopping just short gives a tie to the lower surface.
+  const double above_m = point.y - hit.position.y - kOverlapM / 16;
+  if (above_m > kOverlapM) cast(point.y, point.y + above_m);
+  return true;
+}
+
+// Embree lets no ray through between triangles, but one exactly on a mesh's outer edge may miss.
+// So a miss is tried again a rounding error to each side.
+bool DropBeside(Meshes meshes, const Vec3& point, const SnapOptions& options, SnapHit& hit,
+                std::uint64_t& rays) {
+  const double nudge_m = 1e-6 + 2.5e-7 * std::min(std::abs(point.x) + std::abs(point.z), 2000.0);
+  for (const Vec3& side : {Vec3{-1, 0, -1}, Vec3{-1, 0, 1}, Vec3{1, 0, -1}, Vec3{1, 0, 1}}) {
+    if (Drop(meshes, point + side * nudge_m, options, hit, rays)) {
+      hit.position = {point.x, hit.position.y, point.z};
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 std::optional<SnapHit> World::Snap(const Vec3& point, const SnapOptions& options) const {
@@ -19,29 +58,11 @@ void World::Snap(std::span<const Vec3> points, const SnapOptions& options,
                  std::span<std::optional<SnapHit>> hits) const {
   std::uint64_t rays = 0;
   for (size_t i = 0; i < points.size(); ++i) {
-    const Vec3& point = points[i];
     SnapHit& hit = hits[i].emplace();
-    const auto cast = [&](double from_y, double to_y) {
-      bool found = false;
-      for (std::uint32_t mesh = 0; mesh < meshes_.size(); ++mesh) {
-        if (meshes_[mesh]->Cast(point.x, point.z, from_y, to_y, options.layers, hit, rays)) {
-          found = true;
-          hit.mesh = mesh;
-          to_y = hit.position.y;
-        }
-      }
-      return found;
-    };
-    const double reach_m = options.max_distance_m;
-    bool found = false;
-    if (options.mode == SnapMode::kTop) {
-      found = cast(point.y + reach_m, point.y - reach_m);
-    } else {
-      found = cast(point.y + std::min(kOverlapM, reach_m), point.y - reach_m);
-      const double above_m = found ? point.y - hit.position.y - kOverlapM / 16 : reach_m;
-      if (!found || above_m > kOverlapM) found |= cast(point.y, point.y + above_m);
-    }
-    if (!found || !std::isfinite(point.y)) hits[i].reset();
+    const bool found =
+        std::isfinite(points[i].y) && (Drop(meshes_, points[i], options, hit, rays) ||
+                                       DropBeside(meshes_, points[i], options, hit, rays));
+    if (!found) hits[i].reset();
   }
   if (rays_ != nullptr) rays_->fetch_add(rays, std::memory_order_relaxed);
 }

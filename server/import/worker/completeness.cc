@@ -115,9 +115,14 @@ absl::Status CheckStl(std::string_view content) {
   return whole ? absl::OkStatus() : Truncated("it has no endsolid");
 }
 
-absl::Status CheckAc3d(std::string_view content) {
+// TORCS writes .acc files that promise more children than they have, so `counts_hold` is not for
+// them.
+absl::Status CheckAc3d(std::string_view content, bool counts_hold) {
   if (!content.starts_with("AC3D")) return WrongType("AC3D");
   // Each object ends with the number of its children, which follow it.
+  if (!counts_hold)
+    return Trim(content).ends_with("kids 0") ? absl::OkStatus()
+                                             : Truncated("it ends within an object");
   std::uint64_t awaited = 1;
   while (!content.empty() && awaited > 0) {
     std::string_view line = TakeLine(content);
@@ -205,7 +210,8 @@ absl::Status CheckComplete(std::string_view extension, std::string_view content,
   if (extension == "fbx") return CheckFbx(content);
   if (extension == "stl") return CheckStl(content);
   if (extension == "ply") return CheckPly(content);
-  if (extension == "ac" || extension == "acc" || extension == "ac3d") return CheckAc3d(content);
+  if (extension == "ac" || extension == "acc" || extension == "ac3d")
+    return CheckAc3d(content, extension != "acc");
   // A cut JSON or XML document does not parse, and Assimp checks a buffer's length.
   if (extension == "gltf")
     return Trim(content).starts_with('{') ? absl::OkStatus() : WrongType("glTF");
