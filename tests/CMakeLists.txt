@@ -1,0 +1,37 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+trackd_library(trackd_test_support support trackd_drive GTest::gtest)
+
+# trackd_tests(NAME FOLDERS folder... LIBRARIES library...)
+function(trackd_tests name)
+  cmake_parse_arguments(arg "" "" "FOLDERS;LIBRARIES" ${ARGN})
+  list(TRANSFORM arg_FOLDERS APPEND /*.cc)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_FOLDERS})
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE trackd_test_support GTest::gtest_main ${arg_LIBRARIES})
+  # Optimising test code takes longer than it saves.
+  target_compile_options(${name} PRIVATE -Og)
+  gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_TIMEOUT 60
+                       PROPERTIES TIMEOUT 600)
+endfunction()
+
+trackd_tests(core_tests FOLDERS core LIBRARIES trackd_formats)
+trackd_tests(service_tests FOLDERS proto server client LIBRARIES trackd_session trackd_bot)
+
+# Health and reflection are called through stubs made from gRPC's own definitions.
+find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
+set(standard_protos grpc/health/v1/health.proto grpc/reflection/v1alpha/reflection.proto)
+trackd_protoc(standard_messages cpp ${GRPC_PROTO_DIR} ${standard_protos})
+trackd_protoc(standard_stubs grpc ${GRPC_PROTO_DIR} ${standard_protos})
+target_link_libraries(standard_stubs PUBLIC standard_messages gRPC::grpc++)
+target_compile_options(standard_messages PRIVATE -O0)
+target_compile_options(standard_stubs PRIVATE -O0)
+
+trackd_tests(e2e_tests FOLDERS e2e LIBRARIES trackd_bot trackd_formats standard_stubs PkgConfig::httplib)
+add_dependencies(e2e_tests trackd trackctl trackbot)
+
+file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cc)
+add_executable(trackd_bench ${bench_sources})
+target_link_libraries(trackd_bench PRIVATE trackd_test_support)

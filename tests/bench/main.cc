@@ -1,0 +1,82 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <map>
+#include <vector>
+
+#include "tests/bench/bench.h"
+
+namespace trackd {
+namespace {
+
+constexpr int kRounds = 15;
+
+double Nanoseconds(const std::function<double()>& work, size_t operations) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start)
+             .count() /
+         static_cast<double>(operations);
+}
+
+double Median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
+
+}  // namespace
+
+void Report::Heading(const std::string& title, const std::string& baseline) {
+  fmt::print("\n{:<52}{:>14}", title, "trackd");
+  if (!baseline.empty()) fmt::print("{:>14}{:>8}{:>8}", baseline, "rate", "target");
+  fmt::print("\n");
+}
+
+void Report::Compare(const std::string& name, size_t operations, double target_ratio,
+                     const std::function<double()>& ours, const std::function<double()>& baseline) {
+  const double expected = baseline();
+  const bool agree = std::abs(ours() - expected) <= 1e-6 * std::abs(expected);
+  std::vector<double> our_ns;
+  std::vector<double> their_ns;
+  std::vector<double> ratios;
+  for (int round = 0; round < kRounds; ++round) {
+    our_ns.push_back(Nanoseconds(ours, operations));
+    their_ns.push_back(Nanoseconds(baseline, operations));
+    ratios.push_back(their_ns.back() / our_ns.back());
+  }
+  const bool fast = Median(ratios) >= target_ratio;
+  all_met_ = all_met_ && agree && fast;
+  fmt::print("  {:<50}{:>11.0f} ns{:>11.0f} ns{:>7.2f}x{:>7.1f}x  {}\n", name, Median(our_ns),
+             Median(their_ns), Median(ratios), target_ratio,
+             !agree ? "ANSWERS DIFFER"
+             : fast ? "met"
+                    : "MISSED");
+}
+
+void Report::Time(const std::string& name, size_t operations, const std::function<double()>& work) {
+  std::vector<double> times(kRounds);
+  for (double& time : times) time = Nanoseconds(work, operations);
+  fmt::print("  {:<50}{:>11.0f} ns\n", name, Median(times));
+}
+
+}  // namespace trackd
+
+int main(int argc, char** argv) {
+  const std::map<std::string, void (*)(trackd::Report&)> benches = {
+      {"nearest", trackd::BenchNearest},
+      {"snap", trackd::BenchSnap},
+      {"queries", trackd::BenchQueries}};
+  std::vector<std::string> chosen(argv + 1, argv + argc);
+  if (chosen.empty()) chosen = {"nearest", "snap", "queries"};
+  trackd::Report report;
+  for (const std::string& name : chosen) {
+    if (!benches.contains(name)) {
+      fmt::print(stderr, "usage: trackd_bench [nearest] [snap] [queries]\n");
+      return 2;
+    }
+    benches.at(name)(report);
+  }
+  return report.all_met() ? 0 : 1;
+}

@@ -1,0 +1,74 @@
+// The nearest interface, with no hint, against nanoflann's k-d tree on the same points and queries.
+#include <fmt/core.h>
+#include <nanoflann.hpp>
+
+#include "core/drive/road.h"
+#include "tests/bench/bench.h"
+#include "tests/support/shapes.h"
+
+namespace trackd {
+namespace {
+
+// The names are nanoflann's.
+struct Cloud {
+  std::vector<std::array<double, 3>> points;
+
+  size_t kdtree_get_point_count() const { return points.size(); }
+  double kdtree_get_pt(size_t index, size_t axis) const { return points[index][axis]; }
+  template <typename Bounds>
+  bool kdtree_get_bbox(Bounds& /*bounds*/) const {
+    return false;
+  }
+};
+
+using KdTree =
+    nanoflann::KDTreeSingleIndexAdaptor<nanoflann::L2_Simple_Adaptor<double, Cloud>, Cloud, 3>;
+
+void CompareOn(Report& report, size_t count, double length_m) {
+  Random random(count);
+  const Road road(ClosedTrack(WindingLoop(random, count, length_m)));
+  Cloud cloud;
+  for (const Vec3& p : road.middles()) cloud.points.push_back({p.x, p.y, p.z});
+  const KdTree tree(3, cloud);
+
+  // Cars anywhere between the walls, in no order.
+  std::vector<Vec3> cars(50'000);
+  for (Vec3& car : cars) {
+    const auto [left, right, next_right, next_left] = road.Corners(random.Below(count));
+    const double t = random.Between(0, 1);
+    car = Lerp(Lerp(left, right, t), Lerp(next_left, next_right, t), random.Between(0, 1)) +
+          kUp * 0.5;
+  }
+  const auto ours = [&] {
+    double sum = 0;
+    for (const Vec3& car : cars) sum += road.NearestInterface(car);
+    return sum;
+  };
+  const auto baseline = [&] {
+    double sum = 0;
+    for (const Vec3& car : cars) {
+      const std::array query = {car.x, car.y, car.z};
+      std::uint32_t nearest = 0;
+      double squared = 0;
+      tree.knnSearch(query.data(), 1, &nearest, &squared);
+      sum += nearest;
+    }
+    return sum;
+  };
+  report.Compare(fmt::format("{} interfaces, {:.2f} m apart", count,
+                             road.paths()[0].length_m / static_cast<double>(count)),
+                 cars.size(), 1.5, ours, baseline);
+}
+
+}  // namespace
+
+void BenchNearest(Report& report) {
+  Report::Heading("Nearest interface", "nanoflann");
+  CompareOn(report, 1000, 5000);
+  for (const size_t count : {10'000, 100'000}) {
+    CompareOn(report, count, 5.0 * static_cast<double>(count));
+    CompareOn(report, count, 5000);
+  }
+}
+
+}  // namespace trackd

@@ -1,0 +1,38 @@
+#include "client/trackbot/car.h"
+
+#include "tests/support/checks.h"
+
+namespace trackd {
+namespace {
+
+// How far from the centre of a 50 m circle the car is after a second of trying to follow it.
+double RadiusAfterASecond(double speed_mps) {
+  Car car{.vehicle = Must(FindVehicle("gt")), .speed_mps = speed_mps};
+  for (int tick = 0; tick < 60; ++tick) car.Advance({.curvature_per_m = 1.0 / 50}, 1.0 / 60);
+  return Distance(car.position, {50, 0, 0});
+}
+
+TEST(Car, HoldsACornerWithinItsGripAndRunsWideBeyondIt) {
+  EXPECT_NEAR(RadiusAfterASecond(24), 50, 0.01);  // The limit is the root of 12 * 50, 24.5 m/s.
+  EXPECT_GT(RadiusAfterASecond(30), 52);
+}
+
+TEST(Car, AcceleratesAndBrakesNoHarderThanItsVehicle) {
+  Car car{.vehicle = Must(FindVehicle("gt"))};
+  car.Advance({.acceleration_mps2 = 1000}, 1);
+  EXPECT_NEAR(car.speed_mps, 5.3, 1e-9);
+  car.speed_mps = 40;
+  car.Advance({.acceleration_mps2 = -1000}, 1);
+  EXPECT_NEAR(car.speed_mps, 40 - 12 - 1, 1e-9);  // Drag is 1 m/s^2 at 40 m/s.
+}
+
+TEST(Car, TouchesOnlyWhatItsBoxOverlaps) {
+  const Car car{.vehicle = Must(FindVehicle("gt"))};
+  EXPECT_TRUE(car.Touches({car.vehicle, {1.9, 0, 4.4}}));
+  EXPECT_FALSE(car.Touches({car.vehicle, {2.1, 0, 0}}));
+  EXPECT_TRUE(car.Touches({car.vehicle, {3.2, 0, 0}, 1.57}));
+  EXPECT_FALSE(car.Touches({car.vehicle, {0, 5, 0}}));
+}
+
+}  // namespace
+}  // namespace trackd

@@ -1,0 +1,101 @@
+#include <numeric>
+
+#include "core/formats/track_file.h"
+#include "core/text/text.h"
+#include "core/track/track_manager.h"
+#include "tests/support/checks.h"
+#include "tests/support/shapes.h"
+
+namespace trackd {
+namespace {
+
+Workspace Rich() {
+  Random random(4);
+  Workspace workspace{RandomTrack(random),
+                      {.spacing_m = 0.1,
+                       .cast_layers = {5},
+                       .layer_names = {"default", "", "road"},
+                       .gizmo_mask = 2}};
+  workspace.track.SetPose({{1, 2, 3}, Normalized({0.1, 0.2, 0.3, 0.4})});
+  workspace.track.Erase(InterfaceId{3});
+  workspace.track.PutPath({.id = workspace.track.NewPathId(),
+                           .name = "empty \"\xC3\xBC\"",
+                           .ai_avoid = true,
+                           .two_way = true});
+  Alter(workspace.track, 5, [](Interface& interface) {
+    interface.hidden = true;
+    interface.attributes = Attributes({{"note", "line\nbreak"}, {"a.b", ""}});
+    interface.nodes[1] = {4, 1.0 / 3, 0, true, true, Attributes(Attributes::Map{{"gear", "3"}})};
+  });
+  return workspace;
+}
+
+Workspace Import(const std::string& text) {
+  TrackManager manager;
+  Must(manager.Apply({Must(ImportTrack(text, {})).edit}, World()));
+  return manager.workspace();
+}
+
+TEST(TrackJson, IsLosslessInEveryFrame) {
+  for (const Workspace& workspace : {Rich(), Workspace()}) {
+    for (const char* frame : {"", "gltf", "godot", "blender", "unreal"}) {
+      const std::string text = Must(ExportTrack(workspace, {.frame = frame})).bytes;
+      EXPECT_TRUE(Import(text) == workspace) << frame;
+      EXPECT_EQ(Must(ExportTrack(Import(text), {.frame = frame})).bytes, text);
+    }
+  }
+}
+
+TEST(TrackJson, OneChangedInterfaceIsOneChangedLine) {
+  Workspace workspace = Rich();
+  const std::string before = Must(ExportTrack(workspace, {})).bytes;
+  Alter(workspace.track, 9, [](Interface& interface) { interface.position.x += 1; });
+  const std::string after = Must(ExportTrack(workspace, {})).bytes;
+  const std::vector<std::string_view> old_lines = Split(before, '\n');
+  const std::vector<std::string_view> new_lines = Split(after, '\n');
+  ASSERT_EQ(old_lines.size(), new_lines.size());
+  EXPECT_EQ(std::inner_product(old_lines.begin(), old_lines.end(), new_lines.begin(), 0,
+                               std::plus(), std::not_equal_to()),
+            1);
+}
+
+std::string WithInterfaces(std::initializer_list<std::string> fields,
+                           std::string_view path_fields = "") {
+  std::vector<std::string> interfaces;
+  for (const std::string& own : fields) {
+    interfaces.push_back(
+        R"({"position":{"x":0,"y":0,"z":0},"rotation":{"x":0,"y":0,"z":0,"w":2},)" + own + "}");
+  }
+  return fmt::format(R"({{"format":"trackd-track","version":1,"paths":[{{{}"interfaces":[{}]}}]}})",
+                     path_fields, Join(interfaces, ","));
+}
+
+TEST(TrackJson, AFileWrittenByHandNeedsNoIds) {
+  const Track track = Import(WithInterfaces({R"("width_m":4)", R"("width_m":5,"id":7)"})).track;
+  EXPECT_EQ(track.paths().begin()->second.first, InterfaceId{8});
+  EXPECT_EQ(Must(track.GetLink(InterfaceId{7}))->interface.rotation, Quat{});
+}
+
+TEST(TrackJson, ABadFileIsRefusedWithItsPlaceAndCause) {
+  const auto refused = [](const std::string& text, std::string_view words) {
+    EXPECT_TRUE(FailsWith(ImportTrack(text, {}), reason::kBadFile, words)) << text;
+  };
+  refused("{\n\"format\": ", "line 2");
+  refused(R"({"asset":{"version":"2.0"}})", "not a track");
+  refused(R"({"format":"trackd-track","version":2,"paths":[]})", "version is 2");
+  refused("{\"a\":" + std::string(100'000, '['), "nests");
+  refused(WithInterfaces({R"("width_m":"4")"}),
+          "paths[0].interfaces[0]: width_m is \"4\"; it must be a number");
+  refused(WithInterfaces({R"("width_m":4,"radius":2)"}), "key \"radius\" is unknown");
+  refused(WithInterfaces({R"("width_m":1e999)"}), "overflow");
+  refused(WithInterfaces({R"("width_m":-4)"}), "width_m is -4");
+  refused(WithInterfaces({R"("width_m":4,"nodes":[{"line":1,"t":0},{"line":1,"t":1}])"}),
+          "two nodes on line 1");
+  refused(WithInterfaces({R"("width_m":4,"id":3)", R"("width_m":4,"id":3)"}),
+          "interface 3 is listed twice");
+  refused(WithInterfaces({R"("width_m":4)"}, R"("from_interface_id":9,)"),
+          "interface 9 does not exist");
+}
+
+}  // namespace
+}  // namespace trackd

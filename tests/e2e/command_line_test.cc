@@ -1,0 +1,177 @@
+#include <nlohmann/json.hpp>
+
+#include <csignal>
+
+#include "core/text/text.h"
+#include "tests/e2e/model_files.h"
+#include "tests/e2e/support/served.h"
+
+namespace trackd {
+namespace {
+
+using Json = nlohmann::json;
+
+class CommandLine : public Served {
+ protected:
+  // `line` is split at spaces, and @ stands for the scratch folder.
+  std::unique_ptr<Process> Start(const std::string& line, const Words& more = {}) {
+    Words words;
+    for (const std::string_view word : Split(line, ' '))
+      words.emplace_back(word.starts_with('@') ? folder / word.substr(1) : word);
+    words.insert(words.end(), more.begin(), more.end());
+    return std::make_unique<Process>(words, Words{"TRACKD_SERVER=" + server->grpc()});
+  }
+
+  std::string Run(const std::string& line, const Words& more = {}) {
+    const std::unique_ptr<Process> process = Start(line, more);
+    if (process->Wait() != 0) throw std::runtime_error(line + ": " + process->Errors());
+    return process->Output();
+  }
+
+  Json Ctl(const std::string& line, const Words& more = {}) {
+    return Json::parse(Run("trackctl --json " + line, more));
+  }
+
+  void ExpectFailure(const std::string& line, std::string_view words) {
+    const std::unique_ptr<Process> process = Start(line);
+    const int status = process->Wait();
+    EXPECT_TRUE(status > 0 && status < 128) << line << " gave " << status;
+    EXPECT_TRUE(Has(process->Errors(), words)) << line;
+    EXPECT_EQ(process->Output(), "") << line;
+  }
+};
+
+TEST_F(CommandLine, TheFixedCommandsGiveTheirFixedKeysWithZerosIncluded) {
+  folder.Put("loop.csv", "0,0,5,5\n100,0,5,5\n100,100,5,5\n0,100,5,5\n");
+  folder.Put("ground.obj", PlaneObj(0, "Road1"));
+  Ctl("import s @loop.csv --format centerline-csv --frame ros");
+  Ctl("mesh add --layer road=road* --layer kerb=k* s @ground.obj --frame gltf");
+  Ctl("interface set s 1 --width 12");
+
+  const Json shown = Ctl("show s");
+  EXPECT_EQ(shown.at("revision"), 3);
+  EXPECT_EQ(shown.at("paths").at(0).at("closed"), true);
+  EXPECT_EQ(shown.at("paths").at(0).at("length_m"), 400);
+  const Json& first = shown.at("paths").at(0).at("interfaces").at(0);
+  EXPECT_EQ(first.at("id"), 1);
+  EXPECT_EQ(first.at("width_m"), 12);
+  EXPECT_EQ(first.at("position"), Json::parse(R"({"x":0,"y":0,"z":0})"));
+
+  EXPECT_EQ(Ctl("snap s --at=-1,7,2 --layers road,kerb --mode top").at("position"),
+            Json::parse(R"({"x":-1,"y":0,"z":2})"));
+  EXPECT_EQ(Ctl("snap s --at=-1,7,2 --layers kerb").at("hit"), false);
+  const Json speed = Ctl("speed s --at=20,0,-2 --hint-station 10 --vehicle kart --line 1");
+  EXPECT_EQ(speed.at("nearest_interface_id"), 1);
+  EXPECT_EQ(speed.at("station_m"), 20);
+  EXPECT_EQ(speed.at("lateral_m"), 2);
+  EXPECT_EQ(speed.at("on_track"), true);
+  EXPECT_EQ(speed.at("target_speed_mps"), 28);
+  EXPECT_EQ(
+      Ctl("speed s --at=20,0,-2 --hint " + speed.at("hint").get<std::string>()).at("station_m"),
+      20);
+  EXPECT_EQ(Json::parse(Run("trackbot --json s --cars 2 --laps 1 --vehicle kart --fast"))
+                .at("cars")
+                .at(1)
+                .at("contacts"),
+            0);
+}
+
+TEST_F(CommandLine, BuildsATrackByHandAndItSurvivesAJsonRoundTrip) {
+  Ctl("session create s");
+  Ctl("session set s --spacing 50 --gizmos nodes,editing --wall-colour 1,0,0,1 --cast-layers none");
+  EXPECT_EQ(
+      Ctl("interface create s --at=0,0,0 --look=1,0,0 --width 8 --radius 3 --attr a=1=2 --attr b=")
+          .at("interface_id"),
+      1);
+  Ctl("interface create s");
+  Ctl("interface create s --after 1 --radius none --hidden true");
+  Ctl("node add s 1 --t 0.2 --max-speed 9");
+  EXPECT_EQ(Ctl("node add s 1").at("line"), 1);
+  Ctl("node set s 1 0 --max-speed none");
+  Ctl("node delete s 1 1");
+  Ctl("interface set s 1 --remove-attr b");
+  Ctl("path create s --name pit --from 1 --rejoin 2 --speed-limit 20");
+  folder.Put(
+      "batch.json",
+      R"({"edits": [{"create_interface": {"at_end_of_path": {"id": 2}, "fields": {"position": {"x": 25, "z": 9}}}}]})");
+  Ctl("edit s @batch.json");
+  Ctl("path set s 2 --ai-avoid true --rejoin none");
+  Ctl("pose s --at=0,5,0");
+
+  EXPECT_EQ(Ctl("interface get s 1").at("interface").at("attributes"),
+            Json::parse(R"({"a":"1=2"})"));
+  EXPECT_EQ(Ctl("interface get s 3").at("interface").at("radius_m"), nullptr);
+  EXPECT_EQ(Ctl("node get s 1 3 --matching").at("node").at("max_speed_mps"), nullptr);
+  EXPECT_EQ(Ctl("session get s").at("settings").at("gizmo_mask"), 12);
+  EXPECT_TRUE(Has(Run("trackctl interface get s 3"), "(25, 5, 0)"));
+  EXPECT_TRUE(Has(Run("trackctl show s --interfaces"),
+                  "\"pit\": open, 0.0 m, 1 interface, from 1, limit 20 m/s, ai-avoid"));
+
+  Ctl("export s @a.json");
+  Ctl("import t @a.json");
+  EXPECT_EQ(Run("trackctl export t -"), ReadFile(folder / "a.json"));
+  Ctl("session copy t u");
+  Ctl("session delete t");
+  Ctl("path delete u 2");
+  Ctl("interface delete u 3");
+  Ctl("export u @a.csv");
+  EXPECT_EQ(ReadFile(folder / "a.csv"),
+            "# x_m,y_m,z_m,w_tr_right_m,w_tr_left_m\n0,2.4,5,6.4,1.6\n50,0,5,4,4\n");
+  EXPECT_EQ(Ctl("session list").at("sessions").size(), 2U);
+}
+
+TEST_F(CommandLine, SendsAModelsSideFilesButNoneFromOutsideItsFolder) {
+  folder.Put("model/a.gltf", TriangleGltf("data/my%20road.bin"));
+  folder.Put("model/data/my road.bin", TriangleGltfBuffer());
+  const std::unique_ptr<Process> adding = Start("trackctl mesh add s @model/a.gltf");
+  EXPECT_EQ(adding->Wait(), 0);
+  EXPECT_TRUE(Has(adding->Errors(), "uploading data/my road.bin: 100%"));
+  EXPECT_EQ(Ctl("mesh objects s a.gltf").at("objects").at(0).at("material_name"), "Tarmac");
+
+  folder.Put("model/b.gltf", TriangleGltf("../private.bin"));
+  folder.Put("private.bin", TriangleGltfBuffer());
+  ExpectFailure("trackctl mesh add s @model/b.gltf", "private.bin\", which was not uploaded");
+  Ctl("mesh add s @model/b.gltf --with @private.bin");
+  Ctl("mesh delete s a.gltf");
+  EXPECT_EQ(Ctl("mesh list s").at("meshes").at(0).at("name"), "b.gltf");
+  folder.Put("points.csv", "x,y,z\n-1,0,1\n50,0,0\n");
+  EXPECT_EQ(Ctl("snap s --points @points.csv").at("results").at(1).at("hit"), false);
+}
+
+TEST_F(CommandLine, FailureIsANonZeroExitAndAMessage) {
+  Ctl("sample @.");
+  Ctl("import s @sample.json");
+  ExpectFailure("trackctl --json interface set s 17 --width -2", "interface 17: width_m is -2");
+  ExpectFailure("trackctl interface set s 17", "nothing to change");
+  ExpectFailure("trackctl speed s --at=1,2", "is not three numbers");
+  ExpectFailure("trackctl snap s --at=1,2,3 --mode highest", "nearest or top");
+  ExpectFailure("trackctl show nobody", "session \"nobody\" does not exist");
+  ExpectFailure("trackctl import s @missing.csv", "No such file");
+  ExpectFailure("trackctl import s @sample.obj", "sample.obj");
+  ExpectFailure("trackctl mesh", "Usage");
+  ExpectFailure("trackbot s --vehicle bus", "gt, kart or f1tenth");
+  EXPECT_TRUE(Has(Run("trackctl node set --help"), "--max-speed"));
+  server->process().Signal(SIGKILL);
+  server->process().Wait();
+  ExpectFailure("trackctl show s", "cannot reach trackd at " + server->grpc());
+}
+
+TEST_F(CommandLine, TheBotLapsEveryTumCircuitWithNoTickOffTheTrack) {
+  SKIP_WITHOUT_REAL_DATA();
+  int circuits = 0;
+  for (const std::filesystem::path& file : FilesIn(RealData("tum"), {".csv"})) {
+    if (file.parent_path().filename() == "racelines") continue;  // Lines with no road.
+    EXPECT_EQ(Ctl("import s", {file}).at("closed"), true) << file;
+    const Json car = Json::parse(Run("trackbot --json s --laps 2 --fast")).at("cars").at(0);
+    EXPECT_EQ(car.at("laps"), 2) << file;
+    EXPECT_EQ(car.at("off_track_ticks"), 0) << file;
+    EXPECT_GT(
+        Ctl("session get s").at("length_m").get<double>() / car.at("best_lap_s").get<double>(), 25)
+        << file;
+    ++circuits;
+  }
+  EXPECT_GT(circuits, 0);
+}
+
+}  // namespace
+}  // namespace trackd

@@ -1,0 +1,79 @@
+#include "client/trackbot/race.h"
+#include "core/formats/sample_circuit.h"
+#include "tests/e2e/support/served.h"
+#include "tests/support/shapes.h"
+
+namespace trackd {
+namespace {
+
+class Driving : public Served {
+ protected:
+  CarResult Race(RaceOptions options, const RaceEvents& events = {}) {
+    options.session = "s";
+    options.fast = true;
+    return Must(RunRace(*client, options, events))[0];
+  }
+};
+
+TEST_F(Driving, TheSampleCircuitLiesOnItsMeshWithHillsBankingABridgeAndAPitLane) {
+  const SampleCircuit sample = MakeSampleCircuit();
+  Import(sample.track);
+  Must(AddMesh({{"sample.obj", sample.obj}}, "layers { layer: 'road' glob: 'road_*' }"));
+  const v1::GetTrackResponse drawn = Must(FetchTrack(*client, "s"));
+  EXPECT_EQ(
+      Must(Edit("edits { snap_interfaces { snap { walls: true } } }")).results(0).missed_count(),
+      0U);
+  const v1::GetTrackResponse snapped = Must(FetchTrack(*client, "s"));
+  Box heights;
+  for (int p = 0; p < drawn.paths_size(); ++p) {
+    for (int i = 0; i < drawn.paths(p).interfaces_size(); ++i) {
+      const v1::Interface& interface = snapped.paths(p).interfaces(i);
+      ASSERT_TRUE(Near(Decode(interface.left_wall()),
+                       Decode(drawn.paths(p).interfaces(i).left_wall()), 0.05))
+          << interface.id();
+      heights.Add(Vec3{interface.right().y(), interface.position().y(), 0});
+    }
+  }
+  EXPECT_GT(heights.high.y - heights.low.y, 10);
+  EXPECT_GT(heights.high.x, 0.1);
+  EXPECT_GT(Snap({}, "options { mode: SNAP_MODE_TOP }").position().y() - Snap({}).position().y(),
+            6);
+  EXPECT_NE(drawn.paths(1).rejoin_interface_id(), 0U);
+  EXPECT_EQ(Race({}).off_track_ticks, 0U);
+}
+
+TEST_F(Driving, ABotThatIgnoresItsTargetSpeedRunsOffTheTrack) {
+  Import(MakeSampleCircuit().track);
+  EXPECT_GT(Race({.pace = 1.25}).off_track_ticks, 0U);
+}
+
+TEST_F(Driving, ABotBrakesForALimitThatIsSetWhileItLaps) {
+  Import(MakeSampleCircuit().track);
+  const CarResult car = Race(
+      {.laps = 3}, {.lap = [&](int /*car*/, const CarResult& so_far) {
+        if (so_far.laps_s.size() < 2) return;
+        Must(Edit("edits { update_node { interface { id: 120 } fields { max_speed_mps: 5 } } }"));
+      }});
+  EXPECT_GT(car.laps_s[2], car.laps_s[1] + 3);
+  EXPECT_EQ(car.off_track_ticks, 0U);
+}
+
+TEST_F(Driving, ABotTakesSquareCornersAndOpenRoads) {
+  for (const Track& track : {SquareTrack(), OpenTrack({{0, 0, 0}, {0, 0, 100}, {100, 0, 100}})}) {
+    Import(track);
+    const CarResult car = Race({.laps = 2});
+    EXPECT_EQ(car.laps_s.size(), 2U);
+    EXPECT_EQ(car.off_track_ticks, 0U);
+  }
+}
+
+TEST_F(Driving, ABotThatCannotGoOnSaysWhy) {
+  Import(OpenTrack({{0, 0, 0}}));
+  EXPECT_TRUE(FailsWith(RunRace(*client, {.session = "s"}), reason::kEmptyTrack, "no length"));
+  Import(SquareTrack());
+  Must(Edit("edits { update_node { interface { id: 2 } fields { max_speed_mps: 0 } } }"));
+  EXPECT_TRUE(Has(MessageOf(RunRace(*client, {.session = "s", .fast = true}).status()), "stuck"));
+}
+
+}  // namespace
+}  // namespace trackd
