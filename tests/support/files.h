@@ -37,6 +37,5 @@ std::string RealData(std::string_view name = "");
 
 }  // namespace trackd
 
-#define SKIP_WITHOUT_REAL_DATA()                                                             \
-  if (RealData().empty()) GTEST_SKIP() << "TRACKD_TEST_DATA does not name a folder of real " \
-                                          "circuits"
+#define SKIP_WITHOUT_REAL_DATA() \
+  if (RealData().empty()) GTEST_SKIP() << "TRACKD_TEST_DATA is not set"
