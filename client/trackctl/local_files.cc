@@ -60,7 +60,7 @@ absl::StatusOr<std::string> ReadLocalFile(const fs::path& path) {
   std::string block(1 << 20, '\0');
   while (std::feof(file) == 0 && std::ferror(file) == 0)
     content.append(block, 0, std::fread(block.data(), 1, block.size(), file));
-  const absl::Status status = std::ferror(file) != 0 ? FileError("read", path) : absl::OkStatus();
+  absl::Status status = std::ferror(file) != 0 ? FileError("read", path) : absl::OkStatus();
   if (file != stdin) std::fclose(file);
   if (!status.ok()) return status;
   return content;

@@ -127,9 +127,9 @@ absl::StatusOr<NumberTable> NumberTable::Parse(std::string_view text, size_t max
     return Error(reason::kBadFile, "line {}: {} is neither a header nor a row of numbers",
                  last_above, Quote(above.back()));
   }
-  for (auto line = above.rbegin(); line != above.rend(); ++line) {
-    table.headings_.push_back(HeadingCells(*line, *separator));
-  }
+  std::reverse(above.begin(), above.end());
+  for (const std::string_view line : above)
+    table.headings_.push_back(HeadingCells(line, *separator));
   return table;
 }
 

@@ -150,7 +150,7 @@ Draft::Result Draft::Apply(const UpdateInterface& edit) {
 
 Draft::Result Draft::Apply(const DeleteInterface& edit) {
   ASSIGN_OR_RETURN(const Link* link, Find(edit.interface));
-  const EditResult result{.path = link->path, .interface = link->interface.id};
+  EditResult result{.path = link->path, .interface = link->interface.id};
   const Track::Chain& own = track().paths().at(link->path);
   InterfaceId before = link->previous;
   InterfaceId after = link->next;

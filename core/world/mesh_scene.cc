@@ -51,7 +51,7 @@ absl::StatusOr<std::shared_ptr<const MeshScene>> MeshScene::Build(MeshEntry entr
       rtcGetDeviceProperty(Device(), RTC_DEVICE_PROPERTY_RAY_MASK_SUPPORTED) == 0) {
     return Error(reason::kInternal, "Embree did not start, or was built without ray masks");
   }
-  const std::shared_ptr<MeshScene> built(new MeshScene(std::move(entry), std::move(mesh), names));
+  std::shared_ptr<MeshScene> built(new MeshScene(std::move(entry), std::move(mesh), names));
   Mesh& kept = built->mesh_;
   built->scene_ = rtcNewScene(Device());
   // Without this, about 1% of the rays that are aimed at a shared vertex pass through.

@@ -66,7 +66,7 @@ absl::StatusOr<Session::Edited> Sessions::Edit(const std::string& name, bool cre
   absl::StatusOr<std::shared_ptr<Session>> session = Open(name);
   if (create && absl::IsNotFound(session.status())) {
     RETURN_IF_ERROR(TrackManager({}, 0, context_.limits).Apply(batch, World()).status());
-    const absl::Status created = Create(name).status();
+    absl::Status created = Create(name).status();
     if (!created.ok() && !absl::IsAlreadyExists(created)) return created;
     session = Open(name);
   }
@@ -78,7 +78,7 @@ absl::StatusOr<SessionHead> Sessions::Create(const std::string& name, const Work
                                              std::uint64_t revision) {
   RETURN_IF_ERROR(CheckSessionName(name));
   const absl::Time now = context_.clock();
-  const SessionHead head{name, RandomToken(), revision, now, now};
+  SessionHead head{name, RandomToken(), revision, now, now};
   std::vector<MeshBlob> meshes;
   meshes.reserve(workspace.meshes.size());
   for (const auto& [mesh_name, mesh] : workspace.meshes) meshes.push_back({mesh.content_hash});

@@ -41,7 +41,8 @@ class Process {
 // A trackd on free loopback ports.
 class ServerProcess {
  public:
-  ServerProcess(const std::string& data, const Words& flags = {}, const Words& environment = {});
+  explicit ServerProcess(const std::string& data, const Words& flags = {},
+                         const Words& environment = {});
 
   Process& process() { return process_; }
   const std::string& grpc() const { return grpc_; }
