@@ -167,6 +167,12 @@ absl::StatusOr<Edit> DecodeKind(const v1::SnapInterfaces& m) {
   return edit;
 }
 
+absl::StatusOr<Edit> DecodeKind(const v1::AlignInterfaces& m) {
+  AlignInterfaces edit;
+  for (const v1::Ref& ref : m.interfaces()) edit.interfaces.push_back(InterfaceOf(ref));
+  return edit;
+}
+
 absl::StatusOr<Edit> DecodeKind(const v1::AddNode& m) {
   ASSIGN_OR_RETURN(NodePatch fields, DecodePatch(m.fields(), m.mask()));
   return AddNode{InterfaceOf(m.interface()), std::move(fields)};
@@ -201,6 +207,8 @@ absl::StatusOr<Edit> DecodeEdit(const v1::Edit& m) {
       return DeleteInterface{InterfaceOf(m.delete_interface().interface())};
     case v1::Edit::kSnapInterfaces:
       return DecodeKind(m.snap_interfaces());
+    case v1::Edit::kAlignInterfaces:
+      return DecodeKind(m.align_interfaces());
     case v1::Edit::kAddNode:
       return DecodeKind(m.add_node());
     case v1::Edit::kUpdateNode:

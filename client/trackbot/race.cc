@@ -42,6 +42,7 @@ struct Bot {
   v1::GetSpeedRequest query;
   CarResult result;
   bool just_placed = false;
+  bool stations_changed = false;  // An edit may have, since `station_m`.
   double station_m = 0;
   double lap_m = 0;  // Driven since the lap began.
   double lap_began_s = 0;
@@ -92,31 +93,58 @@ class Race {
     return options_.laps == 0 || std::cmp_less(bot.result.laps_s.size(), options_.laps);
   }
 
-  // Stands the car on its line, at the last interface up to this station.
+  // Stands the car at this station, between its line's nodes.
   void Place(Bot& bot, double station_m) const {
-    const auto& interfaces = circuit_->main().interfaces();
-    const v1::Interface& at = *std::prev(std::partition_point(
+    const v1::Path& main = circuit_->main();
+    const auto& interfaces = main.interfaces();
+    const auto next = std::partition_point(
         interfaces.begin(), interfaces.end(),
-        [&](const v1::Interface& one) { return one.station_m() <= station_m; }));
-    const Interface interface = Decode(at);
-    bot.car.position = interface.PointAt(interface.MatchingT(options_.line));
+        [&](const v1::Interface& one) { return one.station_m() <= station_m; });
+    const v1::Interface& from = *std::prev(next);
+    const bool wraps = next == interfaces.end();
+    const auto on_line = [&](const v1::Interface& message) {
+      const Interface interface = Decode(message);
+      return interface.PointAt(interface.MatchingT(options_.line));
+    };
+    const double share = (station_m - from.station_m()) /
+                         ((wraps ? main.length_m() : next->station_m()) - from.station_m());
+    bot.car.position = Lerp(on_line(from), on_line(wraps ? interfaces[0] : *next), share);
     bot.car.speed_mps = 0;
-    bot.station_m = at.station_m();
     bot.just_placed = true;
-    bot.query.mutable_hint_station()->set_station_m(at.station_m());
+    bot.station_m = station_m;
+    bot.query.mutable_hint_station()->set_station_m(station_m);
+  }
+
+  // Takes up the track as it is now. Cars ride along if it has moved, as they stand on it.
+  absl::Status Refresh() {
+    const Pose before = Decode(circuit_->track.pose());
+    ASSIGN_OR_RETURN(circuit_, FetchCircuit(client_, options_.session));
+    const Pose after = Decode(circuit_->track.pose());
+    for (Bot& bot : bots_) {
+      const Vec3 forward = Rotate(after.rotation * Inverse(before.rotation), bot.car.Forward());
+      bot.car.position = after.ToWorld(before.ToLocal(bot.car.position));
+      bot.car.heading_rad = std::atan2(forward.x, forward.z);
+      bot.stations_changed = true;
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<v1::GetSpeedResponse> Ask(Bot& bot) {
+    Encode(bot.car.position, bot.query.mutable_position());
+    bot.query.set_look_ahead_m(LookAheadM(bot.car));
+    return client_.Call(bot.query);
   }
 
   absl::Status Tick(int index) {
     Bot& bot = bots_[index];
     Car& car = bot.car;
-    Encode(car.position, bot.query.mutable_position());
-    bot.query.set_look_ahead_m(LookAheadM(car));
-    ASSIGN_OR_RETURN(const v1::GetSpeedResponse answer, client_.Call(bot.query));
-    bot.query.set_hint(answer.hint());
+    ASSIGN_OR_RETURN(v1::GetSpeedResponse answer, Ask(bot));
     if (answer.revision() > circuit_->track.revision() ||
         answer.epoch() != circuit_->track.epoch()) {
-      ASSIGN_OR_RETURN(circuit_, FetchCircuit(client_, options_.session));
+      RETURN_IF_ERROR(Refresh());
+      ASSIGN_OR_RETURN(answer, Ask(bot));
     }
+    bot.query.set_hint(answer.hint());
     const v1::Path& main = circuit_->main();
     if (answer.path_id() == main.id()) CountProgress(index, answer.station_m());
     if (now_s_ - bot.furthest_s > kStuckS) {
@@ -148,6 +176,7 @@ class Race {
     const v1::Path& main = circuit_->main();
     double moved_m = station_m - std::exchange(bot.station_m, station_m);
     if (main.closed()) moved_m = std::remainder(moved_m, main.length_m());
+    if (std::exchange(bot.stations_changed, false)) moved_m = bot.car.speed_mps * kTickS;
     bot.lap_m += moved_m;
     if (bot.lap_m > bot.furthest_m + bot.car.vehicle.length_m / 10) {
       bot.furthest_m = bot.lap_m;

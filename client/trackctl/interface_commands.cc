@@ -123,6 +123,15 @@ absl::Status SnapAll(const Invocation& call) {
   });
 }
 
+absl::Status Align(const Invocation& call) {
+  v1::Edit edit;
+  v1::AlignInterfaces* align = edit.mutable_align_interfaces();
+  for (const std::string& id : call.All("--id"))
+    align->add_interfaces()->set_id(ParseWhole(id).value_or(0));
+  return SendEdit(call, edit,
+                  [](const v1::EditResult& /*result*/) { return "aligned with the road"; });
+}
+
 absl::Status Get(const Invocation& call) {
   auto request = ForSession<v1::GetInterfaceRequest>(call);
   request.set_interface_id(call.Whole("ID"));
@@ -186,6 +195,7 @@ absl::Status NodeGet(const Invocation& call) {
 
 std::vector<Command> InterfaceCommands() {
   const Parameter id{"ID", Takes::kWhole, "", "The interface's id"};
+  const Parameter only{"--id", Takes::kWhole, "ID", "Only this interface", true};
   const Parameter line{"LINE", Takes::kLine, "", "The node's line, 0 to 4"};
   const Parameter hidden{"--hidden", Takes::kBool, "true|false",
                          "Whether editors leave it undrawn"};
@@ -206,31 +216,31 @@ std::vector<Command> InterfaceCommands() {
                {"--max-speed", Takes::kNumber, "V|none", "Its speed limit, in m/s", false, true},
                hidden},
               MaskWriter::AttributeParameters()});
-  return {{"interface create",
-           "Add an interface: by default at the end of the main path, one spacing on",
-           InSession({{"--path", Takes::kWhole, "ID", "At the end of this path"},
-                      {"--after", Takes::kWhole, "ID", "Between this interface and the next"},
-                      {"--before", Takes::kWhole, "ID", "Between the previous interface and this"},
-                      {"--spacing", Takes::kNumber, "M", "This far along its neighbour's look"}},
-                     fields),
-           Create},
-          {"interface get", "Show one interface", InSession({id}), Get},
-          {"interface set", "Move, rotate or reshape an interface", InSession({id}, fields), Set},
-          {"interface delete", "Delete an interface", InSession({id}), Delete},
-          {"interface snap", "Put every interface on the ground",
-           InSession({{"--id", Takes::kWhole, "ID", "Only this interface", true}, walls},
-                     SnapParameters()),
-           SnapAll},
-          {"node add", "Add a node on an interface's lowest free line",
-           InSession({id}, node_fields), NodeAdd},
-          {"node get", "Show one node",
-           InSession({id,
-                      line,
-                      {"--matching", Takes::kNothing, "",
-                       "If that line has no node, the one that stands in for it"}}),
-           NodeGet},
-          {"node set", "Change a node", InSession({id, line}, node_fields), NodeSet},
-          {"node delete", "Delete a node", InSession({id, line}), NodeDelete}};
+  return {
+      {"interface create",
+       "Add an interface: by default at the end of the main path, one spacing on",
+       InSession({{"--path", Takes::kWhole, "ID", "At the end of this path"},
+                  {"--after", Takes::kWhole, "ID", "Between this interface and the next"},
+                  {"--before", Takes::kWhole, "ID", "Between the previous interface and this"},
+                  {"--spacing", Takes::kNumber, "M", "This far along its neighbour's look"}},
+                 fields),
+       Create},
+      {"interface get", "Show one interface", InSession({id}), Get},
+      {"interface set", "Move, rotate or reshape an interface", InSession({id}, fields), Set},
+      {"interface delete", "Delete an interface", InSession({id}), Delete},
+      {"interface snap", "Put every interface on the ground",
+       InSession({only, walls}, SnapParameters()), SnapAll},
+      {"interface align", "Turn every interface to face along the road", InSession({only}), Align},
+      {"node add", "Add a node on an interface's lowest free line", InSession({id}, node_fields),
+       NodeAdd},
+      {"node get", "Show one node",
+       InSession({id,
+                  line,
+                  {"--matching", Takes::kNothing, "",
+                   "If that line has no node, the one that stands in for it"}}),
+       NodeGet},
+      {"node set", "Change a node", InSession({id, line}, node_fields), NodeSet},
+      {"node delete", "Delete a node", InSession({id, line}), NodeDelete}};
 }
 
 }  // namespace trackd

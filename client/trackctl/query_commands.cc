@@ -11,21 +11,49 @@ namespace trackd {
 namespace {
 
 absl::Status ReadPoints(const std::string& path, v1::SnapRequest& request) {
-  constexpr size_t kMaxRows = 100'000;  // More would not fit in a request.
+  constexpr size_t kMaxRows = 10'000'000;
   ASSIGN_OR_RETURN(const std::string bytes, ReadLocalFile(path));
   const std::string text = DecodeTextFile(bytes);
   ASSIGN_OR_RETURN(const NumberTable table, NumberTable::Parse(text, kMaxRows));
+  std::map<std::string, size_t> columns = {{"x", 0}, {"y", 1}, {"z", 2}};
+  size_t width = 3;
+  for (const std::vector<std::string>& headings : table.headings()) {
+    std::map<std::string, size_t> named;
+    for (size_t i = 0; i < headings.size(); ++i) {
+      if (const std::string name = MeaningOfHeading(headings[i]); columns.contains(name))
+        named[name] = i;
+    }
+    if (named.empty()) continue;
+    if (named.size() < 3)
+      return Invalid("the header {} must name x, y and z", Quote(Join(headings, ",")));
+    columns = named;
+    width = headings.size();
+    break;
+  }
   for (size_t row = 0; row < table.rows(); ++row) {
-    if (table.Columns(row) != 3) {
+    if (table.Columns(row) > width) {
       return Invalid("line {}: it has {} columns; a point is x, y, z", table.LineNumber(row),
                      table.Columns(row));
     }
-    ASSIGN_OR_RETURN(const double x, table.Number(row, 0, "x"));
-    ASSIGN_OR_RETURN(const double y, table.Number(row, 1, "y"));
-    ASSIGN_OR_RETURN(const double z, table.Number(row, 2, "z"));
+    ASSIGN_OR_RETURN(const double x, table.Number(row, columns["x"], "x"));
+    ASSIGN_OR_RETURN(const double y, table.Number(row, columns["y"], "y"));
+    ASSIGN_OR_RETURN(const double z, table.Number(row, columns["z"], "z"));
     Encode(Vec3{x, y, z}, request.add_points());
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<v1::SnapResponse> SnapInBatches(const Client& client, v1::SnapRequest request) {
+  constexpr int kBatch = 4096;
+  const google::protobuf::RepeatedPtrField<v1::Vec3> points = std::move(*request.mutable_points());
+  v1::SnapResponse all;
+  for (int first = 0; first < points.size(); first += kBatch) {
+    request.mutable_points()->Assign(points.begin() + first,
+                                     points.begin() + std::min(points.size(), first + kBatch));
+    ASSIGN_OR_RETURN(const v1::SnapResponse part, client.Call(request));
+    all.MergeFrom(part);
+  }
+  return all;
 }
 
 absl::Status Snap(const Invocation& call) {
@@ -36,7 +64,7 @@ absl::Status Snap(const Invocation& call) {
   if (request.points().empty())
     return Invalid("give a point with --at=X,Y,Z, or several with --points FILE");
   RETURN_IF_ERROR(ReadSnapOptions(call, request.mutable_options()));
-  ASSIGN_OR_RETURN(const v1::SnapResponse response, call.client.Call(request));
+  ASSIGN_OR_RETURN(const v1::SnapResponse response, SnapInBatches(call.client, std::move(request)));
   if (call.json) return PrintLine(ToJson({&response.results(0), &response}));
   std::vector<std::vector<std::string>> rows;
   for (const v1::SnapResult& result : response.results()) {

@@ -1,4 +1,3 @@
-#include "absl/strings/ascii.h"
 #include "core/errors/errors.h"
 #include "core/formats/centerline_csv.h"
 #include "core/formats/centerline_rows.h"
@@ -16,30 +15,14 @@ struct Columns {
   size_t count = 0;  // How many cells a row may have.
 };
 
-// "w_tr_right_m" and "Width right (m)" both become "right".
-std::string MeaningOf(std::string heading) {
-  std::replace_if(
-      heading.begin(), heading.end(), [](char c) { return !absl::ascii_isalnum(c); }, ' ');
-  std::vector<std::string> words;
-  bool width = false;
-  for (const std::string_view word : Split(heading, ' ')) {
-    if (word == "w" || word == "width") {
-      width = true;
-    } else if (!word.empty() && word != "m" && word != "cm" && word != "tr" && word != "track" &&
-               word != "total" && word != "ref") {
-      words.emplace_back(word);
-    }
-  }
-  return words.empty() && width ? "width" : Join(words, " ");
-}
-
-absl::StatusOr<std::optional<Columns>> NamedColumns(const std::vector<std::string>& headings) {
+absl::StatusOr<std::optional<Columns>> NamedColumns(const std::vector<std::string>& headings,
+                                                    const Frame& frame) {
   Columns columns{.count = headings.size()};
   const std::map<std::string, std::optional<size_t>*> meanings = {
       {"x", &columns.x},         {"y", &columns.y},       {"z", &columns.z},
       {"right", &columns.right}, {"left", &columns.left}, {"width", &columns.width}};
   for (size_t i = 0; i < headings.size(); ++i) {
-    const auto meaning = meanings.find(MeaningOf(headings[i]));
+    const auto meaning = meanings.find(MeaningOfHeading(headings[i]));
     if (meaning == meanings.end()) continue;
     if (meaning->second->has_value()) {
       return Error(reason::kBadFile, "the header has two columns for {}; remove one",
@@ -47,7 +30,18 @@ absl::StatusOr<std::optional<Columns>> NamedColumns(const std::vector<std::strin
     }
     *meaning->second = i;
   }
-  if (!columns.x || (!columns.y && !columns.z)) return std::nullopt;
+  if (!columns.x || (!columns.y && !columns.z)) {
+    if (!columns.right || !columns.left) return std::nullopt;
+    return Error(reason::kBadFile,
+                 "the header {} does not name the coordinates; call them x_m and y_m",
+                 Quote(Join(headings, ",")));
+  }
+  if (headings[*columns.x].find("cm") != std::string::npos && frame.units_per_m == 1) {
+    return Error(reason::kBadFile,
+                 "the header {} is in centimetres, but frame {} is in metres; give the frame "
+                 "unreal, or convert it",
+                 Quote(Join(headings, ",")), frame.name);
+  }
   if (columns.width || (columns.right && columns.left)) return columns;
   return Error(reason::kBadFile,
                "the header {} does not name the widths; a centre line needs "
@@ -55,9 +49,10 @@ absl::StatusOr<std::optional<Columns>> NamedColumns(const std::vector<std::strin
                Quote(Join(headings, ",")));
 }
 
-absl::StatusOr<Columns> FindColumns(const NumberTable& table, std::vector<std::string>& notes) {
+absl::StatusOr<Columns> FindColumns(const NumberTable& table, const Frame& frame,
+                                    std::vector<std::string>& notes) {
   for (const std::vector<std::string>& headings : table.headings()) {
-    ASSIGN_OR_RETURN(const std::optional<Columns> named, NamedColumns(headings));
+    ASSIGN_OR_RETURN(const std::optional<Columns> named, NamedColumns(headings, frame));
     if (named) return *named;
   }
   const std::vector<size_t> c = table.FilledColumns();
@@ -160,7 +155,7 @@ absl::StatusOr<ImportedTrack> ReadCenterlineCsv(std::string_view text,
   ASSIGN_OR_RETURN(const Frame frame, FindFrame(options.frame, "ros"));
   // One row more than the limit may be the repeated closing point.
   ASSIGN_OR_RETURN(const NumberTable table, NumberTable::Parse(text, options.max_interfaces + 1));
-  ASSIGN_OR_RETURN(const Columns columns, FindColumns(table, imported.notes));
+  ASSIGN_OR_RETURN(const Columns columns, FindColumns(table, frame, imported.notes));
   std::vector<CenterlineRow> rows(table.rows());
   for (size_t i = 0; i < rows.size(); ++i) {
     ASSIGN_OR_RETURN(rows[i], ReadRow(table, i, columns, frame));

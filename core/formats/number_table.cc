@@ -1,8 +1,10 @@
 #include "core/formats/number_table.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
+#include "absl/strings/ascii.h"
 #include "core/errors/errors.h"
 #include "core/text/text.h"
 
@@ -27,6 +29,15 @@ std::string_view Unquoted(std::string_view cell) {
       return cell;
     }
   }
+}
+
+// A spreadsheet's error values start with '#' too, but they are bad cells.
+bool IsComment(std::string_view text) {
+  constexpr std::array<std::string_view, 7> kErrors = {"#REF!",  "#DIV/0!", "#N/A",  "#VALUE!",
+                                                       "#NAME?", "#NUM!",   "#NULL!"};
+  return text.starts_with('#') &&
+         std::none_of(kErrors.begin(), kErrors.end(),
+                      [&](std::string_view error) { return text.starts_with(error); });
 }
 
 // The first kMaxColumns cells of a line, less the empty ones at its end.
@@ -73,7 +84,7 @@ std::optional<char> SeparatorOfRow(std::string_view line) {
 // then a damaged row, which must not pass for a title.
 bool IsDamagedRow(std::string_view line, char separator, size_t columns) {
   const std::vector<std::string_view> cells = Cells(line, separator);
-  return separator != ' ' && cells.size() == columns && !cells[0].starts_with('#') &&
+  return separator != ' ' && cells.size() == columns && !IsComment(cells[0]) &&
          std::any_of(cells.begin(), cells.end(),
                      [](std::string_view cell) { return CellNumber(cell).has_value(); });
 }
@@ -96,6 +107,21 @@ std::vector<std::string> HeadingCells(std::string_view line, char row_separator)
 
 }  // namespace
 
+std::string MeaningOfHeading(std::string heading) {
+  constexpr std::array<std::string_view, 14> kFiller = {
+      "",      "m",   "cm",  "w",        "width",  "tr",     "track",
+      "total", "ref", "pos", "position", "center", "centre", "coord"};
+  std::replace_if(
+      heading.begin(), heading.end(), [](char c) { return !absl::ascii_isalnum(c); }, ' ');
+  std::vector<std::string> words;
+  bool width = false;
+  for (const std::string_view word : Split(heading, ' ')) {
+    width = width || word == "w" || word == "width";
+    if (std::find(kFiller.begin(), kFiller.end(), word) == kFiller.end()) words.emplace_back(word);
+  }
+  return words.empty() && width ? "width" : Join(words, " ");
+}
+
 absl::StatusOr<NumberTable> NumberTable::Parse(std::string_view text, size_t max_rows) {
   NumberTable table;
   std::vector<std::string_view> above;
@@ -106,7 +132,7 @@ absl::StatusOr<NumberTable> NumberTable::Parse(std::string_view text, size_t max
     text.remove_prefix(std::min(text.size(), line.size() + 1));
     const size_t start = line.find_first_not_of(" \t;,|\"");
     if (start == std::string_view::npos) continue;
-    const bool comment = line[start] == '#';
+    const bool comment = IsComment(line.substr(start));
     if (!separator && !comment) separator = SeparatorOfRow(line);
     if (!separator) {
       if (above.size() == kMaxHeadings) above.erase(above.begin());
@@ -144,7 +170,10 @@ absl::StatusOr<double> NumberTable::Number(size_t row, size_t column, std::strin
 std::vector<size_t> NumberTable::FilledColumns() const {
   std::vector<size_t> filled;
   for (size_t column = 0; column < Columns(0); ++column) {
-    if (!cells_[column].empty()) filled.push_back(column);
+    const auto fills = [&](const Row& row) {
+      return column < row.size && !cells_[row.first + column].empty();
+    };
+    if (std::any_of(rows_.begin(), rows_.end(), fills)) filled.push_back(column);
   }
   return filled;
 }

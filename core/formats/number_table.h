@@ -9,6 +9,10 @@
 
 namespace trackd {
 
+// A column's heading without its unit and filler words: "w_tr_right_m" and "Width right (m)" both
+// give "right", and "pos_x" gives "x".
+std::string MeaningOfHeading(std::string heading);
+
 // Takes commas, semicolons, tabs, bars or spaces between cells; decimal commas where commas do not
 // separate; quotes; and blank rows, comments and titles.
 class NumberTable {
@@ -27,7 +31,7 @@ class NumberTable {
   // A finite number, or an error that names the line and calls the column `name`.
   absl::StatusOr<double> Number(size_t row, size_t column, std::string_view name) const;
 
-  // The columns that hold something in the first row.
+  // Those of the first row's columns that hold something in any row.
   std::vector<size_t> FilledColumns() const;
 
  private:

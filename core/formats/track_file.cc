@@ -8,6 +8,11 @@
 namespace trackd {
 namespace {
 
+bool LooksLikeJson(std::string_view text) {
+  return Trim(text).starts_with('{') ||
+         text.substr(0, 4096).find(kTrackJsonMark) != std::string_view::npos;
+}
+
 absl::Status UnknownFormat(std::string_view format) {
   return Invalid("format is {}; it must be {} or {}", Quote(format), kJsonFormat,
                  kCenterlineCsvFormat);
@@ -24,7 +29,7 @@ absl::StatusOr<ImportedTrack> ImportTrack(std::string_view bytes, const ImportOp
                  "model is added as a mesh");
   }
   std::string format = options.format;
-  if (format.empty()) format = Trim(text).starts_with('{') ? kJsonFormat : kCenterlineCsvFormat;
+  if (format.empty()) format = LooksLikeJson(text) ? kJsonFormat : kCenterlineCsvFormat;
   if (format == kJsonFormat) return ReadTrackJson(text, options);
   if (format == kCenterlineCsvFormat) return ReadCenterlineCsv(text, options);
   return UnknownFormat(format);

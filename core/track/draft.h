@@ -29,6 +29,7 @@ class Draft {
   Result Apply(const UpdateInterface& edit);
   Result Apply(const DeleteInterface& edit);
   Result Apply(const SnapInterfaces& edit);
+  Result Apply(const AlignInterfaces& edit);
   Result Apply(const AddNode& edit);
   Result Apply(const UpdateNode& edit);
   Result Apply(const DeleteNode& edit);
@@ -52,6 +53,8 @@ class Draft {
 
   Result WritePath(Path path, const PathPatch& patch);
 
+  // The ids of `refs`, or of all interfaces if there are none.
+  absl::StatusOr<std::vector<InterfaceId>> Select(const std::vector<InterfaceRef>& refs);
   absl::StatusOr<Gap> FindGap(const CreateInterface& edit);
   absl::Status Patch(const InterfacePatch& patch, Interface& interface);
   absl::Status Ground(const Grounding& grounding, Interface& interface, EditResult& result);
@@ -64,7 +67,7 @@ class Draft {
   const World& world_;
   size_t max_interfaces_;
   std::map<std::string, std::variant<InterfaceId, PathId>> temp_ids_;
-  size_t snaps_ = 0;
+  size_t selected_ = 0;
 };
 
 Attributes Patched(const Attributes& attributes, const AttributePatch& patch);

@@ -77,10 +77,6 @@ absl::Status Draft::Patch(const InterfacePatch& patch, Interface& interface) {
 
 absl::Status Draft::Ground(const Grounding& grounding, Interface& interface, EditResult& result) {
   if (!grounding.enabled) return absl::OkStatus();
-  // Bounds the work of a batch that asks again and again for the whole track to be snapped.
-  if (++snaps_ > 4 * std::max(max_interfaces_, track().interfaces().size()) + 100'000) {
-    return Error(reason::kLimitExceeded, "the batch snaps too many interfaces; send it in parts");
-  }
   const Settings& settings = workspace_.settings;
   ASSIGN_OR_RETURN(SnapOptions options,
                    grounding.request.Resolve(settings.layer_names, settings.cast_layers));
@@ -170,18 +166,42 @@ Draft::Result Draft::Apply(const DeleteInterface& edit) {
   return result;
 }
 
-Draft::Result Draft::Apply(const SnapInterfaces& edit) {
-  if (!edit.grounding.enabled) return Invalid("snap.skip is set, so the edit would do nothing");
+absl::StatusOr<std::vector<InterfaceId>> Draft::Select(const std::vector<InterfaceRef>& refs) {
   std::vector<InterfaceId> ids;
-  for (const InterfaceRef& ref : edit.interfaces) {
+  for (const InterfaceRef& ref : refs) {
     ASSIGN_OR_RETURN(const Link* link, Find(ref));
     ids.push_back(link->interface.id);
   }
-  if (ids.empty()) {
-    for (const auto& [id, chain] : track().paths()) {
-      track().ForEachIn(chain, [&](const Link& link) { ids.push_back(link.interface.id); });
-    }
+  if (!ids.empty()) return ids;
+  for (const auto& [id, chain] : track().paths()) {
+    track().ForEachIn(chain, [&](const Link& link) { ids.push_back(link.interface.id); });
   }
+  // Bounds the work of a batch that goes over the whole track again and again.
+  selected_ += ids.size();
+  if (selected_ <= 4 * ids.size() + 1'000'000) return ids;
+  return Error(reason::kLimitExceeded,
+               "the batch goes over the whole track too often; send it in parts");
+}
+
+Draft::Result Draft::Apply(const AlignInterfaces& edit) {
+  ASSIGN_OR_RETURN(const std::vector<InterfaceId> ids, Select(edit.interfaces));
+  for (const InterfaceId id : ids) {
+    const Link& link = *track().interfaces().Find(id);
+    Interface interface = link.interface;
+    Vec3 look;
+    if (const Interface* before = track().Before(link))
+      look = DirectionOr(interface.position - before->position, {});
+    if (const Interface* after = track().After(link))
+      look = look + DirectionOr(after->position - interface.position, {});
+    interface.rotation = LookAlong(DirectionOr(look, interface.look()), interface.up());
+    track().Replace(std::move(interface));
+  }
+  return EditResult{};
+}
+
+Draft::Result Draft::Apply(const SnapInterfaces& edit) {
+  if (!edit.grounding.enabled) return Invalid("snap.skip is set, so the edit would do nothing");
+  ASSIGN_OR_RETURN(const std::vector<InterfaceId> ids, Select(edit.interfaces));
   EditResult result;
   for (const InterfaceId id : ids) {
     Interface interface = track().interfaces().Find(id)->interface;

@@ -108,6 +108,10 @@ struct SnapInterfaces {
   Grounding grounding;
 };
 
+struct AlignInterfaces {
+  std::vector<InterfaceRef> interfaces;  // Empty means all.
+};
+
 struct AddNode {
   InterfaceRef interface;
   NodePatch fields;
@@ -154,9 +158,10 @@ struct ReplaceTrack {
   std::optional<Settings> settings;
 };
 
-using Edit = std::variant<CreatePath, UpdatePath, DeletePath, CreateInterface, UpdateInterface,
-                          DeleteInterface, SnapInterfaces, AddNode, UpdateNode, DeleteNode,
-                          UpdateSettings, SetTrackPose, PutMesh, DeleteMesh, ReplaceTrack>;
+using Edit =
+    std::variant<CreatePath, UpdatePath, DeletePath, CreateInterface, UpdateInterface,
+                 DeleteInterface, SnapInterfaces, AlignInterfaces, AddNode, UpdateNode, DeleteNode,
+                 UpdateSettings, SetTrackPose, PutMesh, DeleteMesh, ReplaceTrack>;
 using EditBatch = std::vector<Edit>;
 
 // What one edit created or touched.

@@ -134,8 +134,10 @@ TEST_F(CommandLine, SendsAModelsSideFilesButNoneFromOutsideItsFolder) {
   Ctl("mesh add s @model/b.gltf --with @private.bin");
   Ctl("mesh delete s a.gltf");
   EXPECT_EQ(Ctl("mesh list s").at("meshes").at(0).at("name"), "b.gltf");
-  folder.Put("points.csv", "x,y,z\n-1,0,1\n50,0,0\n");
-  EXPECT_EQ(Ctl("snap s --points @points.csv").at("results").at(1).at("hit"), false);
+  folder.Put("points.csv", "id,z,y,x\n1,1,0,-1\n2,0,0,50\n");
+  const Json snapped = Ctl("snap s --points @points.csv").at("results");
+  EXPECT_EQ(snapped.at(0).at("hit"), true);
+  EXPECT_EQ(snapped.at(1).at("position").at("x"), 50);
 }
 
 TEST_F(CommandLine, FailureIsANonZeroExitAndAMessage) {

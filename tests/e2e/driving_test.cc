@@ -58,6 +58,17 @@ TEST_F(Driving, ABotBrakesForALimitThatIsSetWhileItLaps) {
   EXPECT_EQ(car.off_track_ticks, 0U);
 }
 
+TEST_F(Driving, ABotRidesAlongWhenTheTrackIsMoved) {
+  Import(MakeSampleCircuit().track);
+  const CarResult car = Race(
+      {.laps = 2}, {.lap = [&](int /*car*/, const CarResult& /*so_far*/) {
+        Must(Edit(
+            "edits { set_track_pose { pose { position { x: 200 } rotation { y: 1 w: 1 } } } }"));
+      }});
+  EXPECT_EQ(car.off_track_ticks, 0U);
+  EXPECT_LT(car.laps_s[1], car.laps_s[0]);
+}
+
 TEST_F(Driving, ABotTakesSquareCornersAndOpenRoads) {
   for (const Track& track : {SquareTrack(), OpenTrack({{0, 0, 0}, {0, 0, 100}, {100, 0, 100}})}) {
     Import(track);

@@ -6,6 +6,8 @@
 #include <assimp/scene.h>
 #include <assimp/Importer.hpp>
 
+#include <cstring>
+
 #include "core/errors/errors.h"
 #include "core/text/text.h"
 #include "server/import/worker/completeness.h"
@@ -24,6 +26,24 @@ void KeepOnlyReadersOf(const std::string& extension, Assimp::Importer& importer)
       importer.UnregisterLoader(importer.GetImporter(i));
     }
   }
+}
+
+// Takes off what Assimp would trip over in an otherwise good file.
+void Tidy(const std::string& extension, std::string& content) {
+  constexpr size_t kStlHeaderBytes = 84;
+  constexpr size_t kStlTriangleBytes = 50;
+  if (extension == "stl" && content.size() > kStlHeaderBytes) {
+    std::uint32_t triangles = 0;
+    std::memcpy(&triangles, &content[kStlHeaderBytes - sizeof(triangles)], sizeof(triangles));
+    const size_t declared = kStlHeaderBytes + kStlTriangleBytes * triangles;
+    if (content.size() >= declared && content.size() < declared + kStlTriangleBytes) {
+      content.resize(declared);  // Some exporters pad a binary STL.
+      return;
+    }
+  }
+  if (content.starts_with("\xEF\xBB\xBF")) content.erase(0, 3);
+  if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF"))
+    content = DecodeTextFile(content);
 }
 
 // The turn that brings an FBX scene's declared up axis to +Y.
@@ -69,12 +89,7 @@ absl::Status ExplainFailure(const Assimp::Importer& importer, const GivenFiles& 
 absl::StatusOr<Mesh> ReadModel(std::vector<NamedFile> files, const Frame& frame,
                                std::uint64_t max_triangles, std::vector<std::string>& notes) {
   const std::string extension = ExtensionOf(files[0].name);
-  // Editors on Windows add a byte-order mark, which Assimp would take as part of the first line.
-  if (files[0].content.starts_with("\xEF\xBB\xBF")) files[0].content.erase(0, 3);
-  if (extension == "obj" &&
-      (files[0].content.starts_with("\xFF\xFE") || files[0].content.starts_with("\xFE\xFF"))) {
-    files[0].content = DecodeTextFile(files[0].content);
-  }
+  Tidy(extension, files[0].content);
   RETURN_IF_ERROR(CheckComplete(extension, files[0].content, notes));
 
   Assimp::Importer importer;

@@ -62,6 +62,15 @@ TEST_F(Editing, InsertsHalfwayEvenAcrossTheStartLine) {
   EXPECT_DOUBLE_EQ(Layout(track()).paths()[0].length_m, 400);
 }
 
+TEST_F(Editing, AligningFacesEachInterfaceBetweenItsSteps) {
+  Start({});
+  for (const Vec3& at : {Vec3{0, 0, 0}, Vec3{100, 0, 0}, Vec3{100, 0, 30}})
+    Do(CreateInterface{.fields = {.position = at}});
+  Do(AlignInterfaces{});
+  EXPECT_TRUE(Near(At(kFirst).look(), kRight));
+  EXPECT_TRUE(Near(At(kSecond).look(), DirectionOr({1, 0, 1}, {})));
+}
+
 TEST_F(Editing, AnOpenRoadIsNotClosedByForce) {
   Start(OpenTrack({{0, 0, 0}, {0, 0, 100}, {100, 0, 100}}));
   EXPECT_DOUBLE_EQ(Layout(track()).paths()[0].length_m, 200);
