@@ -8,8 +8,8 @@ constexpr int kMaxIdleRoads = 16;
 
 }  // namespace
 
-std::shared_ptr<EnvelopeCache::Entry> EnvelopeCache::Built(const Way& way,
-                                                           const Profile& profile) const {
+std::shared_ptr<EnvelopeCache::Entry> EnvelopeCache::Built(
+    const Profile& profile, absl::FunctionRef<Envelope()> build) const {
   std::shared_ptr<Entry> entry;
   {
     const absl::MutexLock lock(&mutex_);
@@ -18,35 +18,49 @@ std::shared_ptr<EnvelopeCache::Entry> EnvelopeCache::Built(const Way& way,
     if (found != entries_.rend()) {
       std::rotate(entries_.rbegin(), found, found + 1);
     } else {
-      if (entries_.size() == kCapacity) entries_.erase(entries_.begin());
+      size_t bytes = 0;
+      for (const std::shared_ptr<Entry>& kept : entries_) bytes += kept->bytes;
+      while (entries_.size() >= kCapacity || (bytes > kBudgetBytes && entries_.size() > 1)) {
+        bytes -= std::min<size_t>(bytes, entries_.front()->bytes);
+        entries_.erase(entries_.begin());
+      }
       entries_.push_back(std::make_shared<Entry>());
       entries_.back()->profile = profile;
     }
     entry = entries_.back();
   }
-  std::call_once(entry->built, [&] {
-    entry->envelope = std::make_unique<Envelope>(way, profile.vehicle, profile.line);
+  std::call_once(entry->once, [&] {
+    entry->envelope = std::make_unique<Envelope>(build());
+    entry->bytes = entry->envelope->MemoryBytes() + sizeof(Envelope);
   });
   return entry;
 }
 
 std::shared_ptr<const Envelope> EnvelopeCache::Get(const Way& way, const Profile& profile) const {
-  const std::shared_ptr<Entry> entry = Built(way, profile);
+  const std::shared_ptr<Entry> entry =
+      Built(profile, [&] { return Envelope(way, profile.vehicle, profile.line); });
   entry->idle_roads.store(0, std::memory_order_relaxed);
   return {entry, entry->envelope.get()};
 }
 
-void EnvelopeCache::Inherit(const Road& road, const EnvelopeCache& earlier) {
+void EnvelopeCache::Inherit(const Road& road, const EnvelopeCache& earlier,
+                            const std::vector<Slot>* changed) {
   std::vector<std::shared_ptr<Entry>> inherited;
   {
     const absl::MutexLock lock(&earlier.mutex_);
     inherited = earlier.entries_;
   }
   for (const std::shared_ptr<Entry>& entry : inherited) {
+    const Profile& profile = entry->profile;
     const int idle_roads = entry->idle_roads.load(std::memory_order_relaxed) + 1;
-    const absl::StatusOr<Way> way = Way::Along(road, entry->profile.route);
-    if (way.ok() && idle_roads <= kMaxIdleRoads)
-      Built(*way, entry->profile)->idle_roads = idle_roads;
+    const absl::StatusOr<Way> way = Way::Along(road, profile.route);
+    const bool patches = changed != nullptr && entry->bytes > 0;
+    // A patch is cheap enough to keep an idle profile for longer.
+    if (!way.ok() || idle_roads > (patches ? 64 : 1) * kMaxIdleRoads) continue;
+    Built(profile, [&] {
+      return patches ? Envelope(*way, *entry->envelope, *changed)
+                     : Envelope(*way, profile.vehicle, profile.line);
+    })->idle_roads = idle_roads;
   }
 }
 

@@ -24,22 +24,25 @@ struct Profile {
 class EnvelopeCache {
  public:
   static constexpr size_t kCapacity = 32;
+  static constexpr size_t kBudgetBytes = 256 << 20;  // The newest may take it over this.
 
   // `way` must be the profile's route along this cache's road.
   std::shared_ptr<const Envelope> Get(const Way& way, const Profile& profile) const;
 
   // Builds, ahead of their next use, the envelopes that `earlier` has lately been asked for.
-  void Inherit(const Road& road, const EnvelopeCache& earlier);
+  // If `changed` is not null, the two roads differ only in the values at those slots.
+  void Inherit(const Road& road, const EnvelopeCache& earlier, const std::vector<Slot>* changed);
 
  private:
   struct Entry {
     Profile profile;
-    std::once_flag built;
+    std::once_flag once;
     std::unique_ptr<const Envelope> envelope;
+    std::atomic<size_t> bytes = 0;    // Not zero once `envelope` is there.
     std::atomic<int> idle_roads = 0;  // How many roads in a row have inherited it unused.
   };
 
-  std::shared_ptr<Entry> Built(const Way& way, const Profile& profile) const;
+  std::shared_ptr<Entry> Built(const Profile& profile, absl::FunctionRef<Envelope()> build) const;
 
   mutable absl::Mutex mutex_;
   // The one used last is at the back.

@@ -5,21 +5,24 @@
 namespace trackd {
 namespace {
 
+struct Tangent {
+  Vec3 direction;
+  double reach_m = kInfinity;  // How far a handle may go: the distance to the node that set it.
+};
+
 // The line's direction at `node`, pointing away from `step`, given the chord that arrives there.
 // Nullopt at an open end.
-std::optional<Vec3> TangentAt(const Way& way, StepIndex step, bool ahead, int line,
-                              const Vec3& node, const Vec3& chord, double chord_m) {
-  // Nodes that all but coincide with this one say nothing about direction.
-  constexpr int kMaxSkipped = 8;
-  for (int skipped = 0; skipped <= kMaxSkipped; ++skipped) {
+std::optional<Tangent> TangentAt(const Way& way, StepIndex step, bool ahead, int line,
+                                 const Vec3& node, const Vec3& chord, double chord_m) {
+  for (int seen = 0; seen < LineCurve::kStepsInSight; ++seen) {
     step = ahead ? way.Ahead(step) : way.Behind(step);
     if (step == kNone) break;
     const Vec3 onward = way.road().LinePoint(ahead ? way.Exit(step) : way.Entry(step), line) - node;
     const double squared = SquaredLength(onward);
-    if (squared > 1e-6 * chord_m * chord_m) {
-      const double ratio = chord_m * chord_m / squared;
-      return DirectionOr(chord + onward * ratio, chord / chord_m);
-    }
+    // A node that all but coincides with this one says nothing about direction.
+    if (squared <= 1e-6 * chord_m * chord_m) continue;
+    return Tangent{DirectionOr(chord + onward * (chord_m * chord_m / squared), chord / chord_m),
+                   std::sqrt(squared)};
   }
   return std::nullopt;
 }
@@ -41,10 +44,13 @@ std::array<Wall, 2> WallsOf(const Road& road, StepIndex step) {
   return {wall(left, next_left, 1), wall(right, next_right, -1)};
 }
 
-Vec3 Handle(const Vec3& node, const Vec3& direction, const Vec3& unit_chord, double chord_m,
+Vec3 Handle(const Vec3& node, const Tangent& tangent, const Vec3& unit_chord, double chord_m,
             const std::array<Wall, 2>& walls) {
+  const Vec3& direction = tangent.direction;
   // This length makes the curve all but a circular arc when both ends turn alike.
   double length_m = 2 * chord_m / (3 * (1 + std::max(1.0 / 3, Dot(direction, unit_chord))));
+  // A short step must not swing a long one.
+  length_m = std::min(length_m, tangent.reach_m);
   for (const Wall& wall : walls) {
     const double closing = -Dot(direction, wall.inward);
     const double room = std::max(0.0, Dot(node - wall.point, wall.inward));
@@ -63,15 +69,18 @@ LineCurve::LineCurve(const Way& way, StepIndex step, int line) {
   if (chord_m < 1e-9) return;
 
   const Vec3 unit = (exit - entry) / chord_m;
-  const std::optional<Vec3> back = TangentAt(way, step, false, line, entry, entry - exit, chord_m);
-  const std::optional<Vec3> on = TangentAt(way, step, true, line, exit, exit - entry, chord_m);
-  // An open end carries on the arc from the other end.
-  const auto mirrored = [&](const Vec3& v) { return unit * (2 * Dot(v, unit)) - v; };
-  const Vec3 leaving = back ? -*back : mirrored(on.value_or(unit));
-  const Vec3 arriving = on ? *on : mirrored(leaving);
+  const auto back = TangentAt(way, step, false, line, entry, entry - exit, chord_m);
+  const auto on = TangentAt(way, step, true, line, exit, exit - entry, chord_m);
+  // Handles point into the step. An open end carries on the arc from the other end.
+  const auto mirrored = [&](const Vec3& v) { return v - unit * (2 * Dot(v, unit)); };
+  const Tangent leaving =
+      back ? Tangent{-back->direction, back->reach_m}
+           : Tangent{on ? mirrored(-on->direction) : unit, on ? on->reach_m : kInfinity};
+  const Tangent arriving = on ? Tangent{-on->direction, on->reach_m}
+                              : Tangent{mirrored(leaving.direction), leaving.reach_m};
   const std::array<Wall, 2> walls = WallsOf(way.road(), step);
   points_[1] = Handle(entry, leaving, unit, chord_m, walls);
-  points_[2] = Handle(exit, -arriving, -unit, chord_m, walls);
+  points_[2] = Handle(exit, arriving, -unit, chord_m, walls);
 }
 
 Vec3 LineCurve::At(double parameter) const {

@@ -12,6 +12,9 @@ namespace trackd {
 // walls, and so does the curve, which stays within their hull.
 class LineCurve {
  public:
+  // A curve depends on nothing that is more than this many steps from its own.
+  static constexpr int kStepsInSight = 5;
+
   LineCurve(const Way& way, StepIndex step, int line);
 
   // `parameter` runs from 0 at the step's entry to 1 at its exit.

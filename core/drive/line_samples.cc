@@ -5,76 +5,109 @@
 namespace trackd {
 namespace {
 
-// Bounds the memory of a track with very long steps.
-constexpr double kMaxPiecesInStep = 32;
-
 // Bounds the work on a heap of coincident interfaces.
 constexpr int kMaxSamplesInReach = 4096;
 
-double SidewaysCurvature(const Vec3& before, const Vec3& here, const Vec3& after) {
+// Adds the samples of one step, about `piece_m` apart.
+void Cut(const LineCurve& curve, double piece_m, std::vector<LineSample>& samples) {
+  const auto add = [&](const Vec3& point, double driven) {
+    LineSample& last = samples.back();
+    last.gap_m = Distance(last.point, point);
+    samples.push_back({point, std::max(last.driven, driven)});
+  };
+  samples.push_back({curve.At(0)});
+  constexpr double kEvenPieces = 8;
+  const double pieces = std::floor(curve.ChordM() / piece_m);
+  if (pieces <= 2 * kEvenPieces) {
+    for (int piece = 1; piece < pieces; ++piece) {
+      const Vec3 point = curve.At(piece / pieces);
+      add(point, curve.ShareOf(point));
+    }
+  } else {
+    // A long step bends sharply only near its ends, so its pieces grow towards its middle.
+    std::vector<double> shares = {1 / pieces};
+    while (shares.back() < 0.4)
+      shares.push_back(shares.back() + std::max(1 / pieces, shares.back() / kEvenPieces));
+    for (const double share : shares) add(curve.AtShare(share), share);
+    std::for_each(shares.rbegin(), shares.rend(),
+                  [&](double share) { add(curve.AtShare(1 - share), 1 - share); });
+  }
+  add(curve.At(1), 1);
+}
+
+double SidewaysCurvature(const Vec3& before, const Vec3& here, const Vec3& after,
+                         const Vec3& road_up) {
   const double in_m = Distance(before, here);
   const double out_m = Distance(here, after);
   if (in_m < 1e-9 || out_m < 1e-9) return 0;
   const Vec3 in = (here - before) / in_m;
   const Vec3 out = (after - here) / out_m;
-  const Vec3 turn = Horizontal(out - in);
+  // Sideways is level, except on the wall of a loop, where only the road knows which way it is.
+  const Vec3 up = std::abs(in.y + out.y) < 1.4 ? kUp : road_up;
   // A U-turn has no mean direction, and all of its turn counts.
-  const Vec3 side = DirectionOr(Cross(kUp, in + out), DirectionOr(turn, kRight));
-  return 2 * std::abs(Dot(turn, side)) / (in_m + out_m);
+  const Vec3 side = DirectionOr(Cross(up, in + out), in);
+  return 2 * std::abs(Dot(out - in, side)) / (in_m + out_m);
 }
 
 }  // namespace
 
-LineSamples::LineSamples(const Way& way, int line, double span_m) {
-  const size_t steps = way.road().steps().size();
-  firsts_.reserve(steps + 1);
-  samples_.reserve(steps * 2);
-  for (StepIndex step = 0; step < steps; ++step) {
+LineSamples::LineSamples(const Way& way, int line, double span_m, std::span<const StepIndex> steps)
+    : steps_(steps) {
+  firsts_.reserve(steps.size() + 1);
+  samples_.reserve(steps.size() * 3);
+  for (const StepIndex step : steps) {
     firsts_.push_back(samples_.size());
-    const LineCurve curve(way, step, line);
-    const int pieces = static_cast<int>(
-        std::clamp(std::floor(curve.ChordM() / (span_m / 2)), 1.0, kMaxPiecesInStep));
-    samples_.push_back({curve.At(0)});
-    for (int piece = 1; piece <= pieces; ++piece) {
-      const Vec3 point = curve.At(static_cast<double>(piece) / pieces);
-      LineSample& last = samples_.back();
-      last.gap_m = Distance(last.point, point);
-      const double driven = piece == pieces ? 1 : std::max(last.driven, curve.ShareOf(point));
-      samples_.push_back({point, driven});
-    }
+    Cut(LineCurve(way, step, line), span_m / 2, samples_);
   }
   firsts_.push_back(samples_.size());
 
   const std::vector<std::uint32_t> before = Reach(way, false, span_m / 2);
   const std::vector<std::uint32_t> after = Reach(way, true, span_m / 2);
-  for (size_t i = 0; i < samples_.size(); ++i) {
-    samples_[i].curvature_per_m =
-        SidewaysCurvature(samples_[before[i]].point, samples_[i].point, samples_[after[i]].point);
-  }
-  // At an open end there is nothing to measure against, and the bend next to it carries on.
-  for (StepIndex step = 0; step < steps; ++step) {
-    const std::uint32_t first = firsts_[step];
-    const std::uint32_t last = firsts_[step + 1] - 1;
-    if (way.Behind(step) == kNone)
+  for (size_t at = 0; at < steps.size(); ++at) {
+    const Vec3& entry_up = way.road().sections()[way.Entry(steps[at])].up;
+    const Vec3& exit_up = way.road().sections()[way.Exit(steps[at])].up;
+    const std::uint32_t first = firsts_[at];
+    const std::uint32_t last = firsts_[at + 1] - 1;
+    for (std::uint32_t i = first; i <= last; ++i) {
+      samples_[i].curvature_per_m =
+          SidewaysCurvature(samples_[before[i]].point, samples_[i].point, samples_[after[i]].point,
+                            Lerp(entry_up, exit_up, samples_[i].driven));
+    }
+    // At an open end there is nothing to measure against, and the bend next to it carries on.
+    if (way.Behind(steps[at]) == kNone) {
       samples_[first].curvature_per_m = samples_[first + 1].curvature_per_m;
-    if (way.Ahead(step) == kNone)
+    }
+    if (way.Ahead(steps[at]) == kNone) {
       samples_[last].curvature_per_m = samples_[last - 1].curvature_per_m;
+    }
   }
+}
+
+std::uint32_t LineSamples::PositionOf(StepIndex step) const {
+  if (step < steps_.size() && steps_[step] == step) return step;
+  const auto found = std::lower_bound(steps_.begin(), steps_.end(), step);
+  return found != steps_.end() && *found == step ? found - steps_.begin() : kNone;
 }
 
 std::vector<std::uint32_t> LineSamples::Reach(const Way& way, bool ahead, double reach_m) const {
   struct Cursor {
-    StepIndex step = kNone;
+    std::uint32_t position = kNone;
     std::uint32_t sample = 0;
   };
-  const auto start_of = [&](StepIndex step) {
-    return Cursor{step, ahead ? firsts_[step] : firsts_[step + 1] - 1};
+  const auto start_of = [&](std::uint32_t position) {
+    return Cursor{position, ahead ? firsts_[position] : firsts_[position + 1] - 1};
   };
-  // Moves on by one sample and returns the distance, or -1 at an open end.
-  const auto move = [&](Cursor& at) -> double {
-    if (ahead && at.sample + 1 < firsts_[at.step + 1]) return samples_[at.sample++].gap_m;
-    if (!ahead && at.sample > firsts_[at.step]) return samples_[--at.sample].gap_m;
-    const StepIndex next = ahead ? way.Ahead(at.step) : way.Behind(at.step);
+  // Sums of whole micrometres are exact, so the answer does not depend on where a window began.
+  const auto micrometres = [](double metres) {
+    return static_cast<std::int64_t>(metres * 1e6 + 1);
+  };
+  // Moves on by one sample and returns the distance, or -1 at an end.
+  const auto move = [&](Cursor& at) -> std::int64_t {
+    if (ahead && at.sample + 1 < firsts_[at.position + 1])
+      return micrometres(samples_[at.sample++].gap_m);
+    if (!ahead && at.sample > firsts_[at.position]) return micrometres(samples_[--at.sample].gap_m);
+    const StepIndex step = steps_[at.position];
+    const std::uint32_t next = PositionOf(ahead ? way.Ahead(step) : way.Behind(step));
     if (next == kNone) return -1;
     at = start_of(next);
     return 0;
@@ -82,27 +115,27 @@ std::vector<std::uint32_t> LineSamples::Reach(const Way& way, bool ahead, double
 
   // A window slides along the line, and starts afresh wherever the steps' order is not the way's.
   std::vector<std::uint32_t> reached(samples_.size());
-  const auto steps = static_cast<StepIndex>(firsts_.size() - 1);
+  const auto count = static_cast<std::uint32_t>(steps_.size());
+  const std::int64_t reach = micrometres(reach_m) - 1;
   Cursor near;
   Cursor far;
-  double window_m = 0;
+  std::int64_t window = 0;
   int window_samples = 0;
-  for (StepIndex i = 0; i < steps; ++i) {
-    const StepIndex step = ahead != way.reversed() ? i : steps - 1 - i;
-    if (near.step != step || near.sample != start_of(step).sample) {
-      near = far = start_of(step);
-      window_m = 0;
-      window_samples = 0;
+  for (std::uint32_t i = 0; i < count; ++i) {
+    const std::uint32_t position = ahead != way.reversed() ? i : count - 1 - i;
+    if (near.position != position || near.sample != start_of(position).sample) {
+      near = far = start_of(position);
+      window = window_samples = 0;
     }
-    for (std::uint32_t left = firsts_[step + 1] - firsts_[step]; left > 0; --left) {
-      while (window_m < reach_m && window_samples < kMaxSamplesInReach) {
-        const double moved_m = move(far);
-        if (moved_m < 0) break;
-        window_m += moved_m;
+    for (std::uint32_t left = firsts_[position + 1] - firsts_[position]; left > 0; --left) {
+      while (window < reach && window_samples < kMaxSamplesInReach) {
+        const std::int64_t moved = move(far);
+        if (moved < 0) break;
+        window += moved;
         ++window_samples;
       }
       reached[near.sample] = far.sample;
-      window_m -= move(near);
+      window -= move(near);
       --window_samples;
     }
   }

@@ -17,23 +17,29 @@ struct LineSample {
 
 class LineSamples {
  public:
+  // Samples the given steps, which are in rising order and must outlive this object.
+  //
   // Curvature is that of the circle through a sample and the nearest ones that are at least
-  // `span_m` / 2 before and after it, so noise that is shorter than the span averages out.
-  LineSamples(const Way& way, int line, double span_m);
+  // `span_m` / 2 before and after it, so noise that is shorter than the span averages out. It is
+  // right for a step only if all that lies within that distance is among `steps` too.
+  LineSamples(const Way& way, int line, double span_m, std::span<const StepIndex> steps);
 
   // In driving order. There are at least two: one at the step's entry and one at its exit.
   std::span<const LineSample> Of(StepIndex step) const {
-    return std::span(samples_).subspan(firsts_[step], firsts_[step + 1] - firsts_[step]);
+    const std::uint32_t at = PositionOf(step);
+    return std::span(samples_).subspan(firsts_[at], firsts_[at + 1] - firsts_[at]);
   }
 
-  size_t size() const { return samples_.size(); }
-
  private:
+  // Among `steps_`, or kNone.
+  std::uint32_t PositionOf(StepIndex step) const;
+
   // For each sample, the one at least `reach_m` along the line from it, or else the furthest.
   std::vector<std::uint32_t> Reach(const Way& way, bool ahead, double reach_m) const;
 
+  std::span<const StepIndex> steps_;
   std::vector<LineSample> samples_;
-  std::vector<std::uint32_t> firsts_;  // By step, and one more.
+  std::vector<std::uint32_t> firsts_;  // By position, and one more.
 };
 
 }  // namespace trackd

@@ -27,6 +27,23 @@ Road::Road(Track track) : Layout(std::move(track)) {
   steps_index_ = BoxTree(boxes);
 }
 
+Road::Road(Track track, const Road& earlier, std::span<const Slot> changed)
+    : Layout(std::move(track), earlier, changed),
+      middles_index_(earlier.middles_index_, middles(), changed),
+      steps_index_(earlier.steps_index_),
+      box_firsts_(earlier.box_firsts_) {
+  for (const Slot slot : changed) {
+    ForEachStepAt(slot, [&](StepIndex touched) {
+      const auto end = std::upper_bound(box_firsts_.begin(), box_firsts_.end(), touched);
+      Box box;
+      for (StepIndex step = *(end - 1); step < *end; ++step) {
+        for (const Vec3& corner : Corners(step)) box.Add(corner);
+      }
+      steps_index_.Update(end - 1 - box_firsts_.begin(), box);
+    });
+  }
+}
+
 StepIndex Road::CheapestStep(const Vec3& point,
                              absl::FunctionRef<double(StepIndex, double)> cost) const {
   BoxTree::Search search(steps_index_, point);

@@ -15,6 +15,9 @@ class Road : public Layout {
  public:
   explicit Road(Track track);
 
+  // See Layout.
+  Road(Track track, const Road& earlier, std::span<const Slot> changed);
+
   bool empty() const { return sections().empty(); }
 
   // The interface whose middle is nearest, on any path. The road must not be empty.

@@ -20,9 +20,26 @@ absl::StatusOr<StepIndex> HintedStep(const Road& road, const SpeedQuery& query) 
 
 }  // namespace
 
-Guide::Guide(Track track, const Guide* earlier) : road_(std::move(track)) {
-  if (earlier != nullptr) envelopes_.Inherit(road_, earlier->envelopes_);
+Guide::Guide(Track track) : road_(std::move(track)) { BuildDefaultEnvelope(); }
+
+Guide::Guide(Track track, const Guide& earlier, const std::vector<Slot>* changed)
+    : road_(changed != nullptr ? Road(std::move(track), earlier.road_, *changed)
+                               : Road(std::move(track))) {
+  envelopes_.Inherit(road_, earlier.envelopes_, changed);
+  BuildDefaultEnvelope();
+}
+
+void Guide::BuildDefaultEnvelope() {
   envelopes_.Get(*Way::Along(road_, {}), {.vehicle = *FindVehicle("")});
+}
+
+std::shared_ptr<const Guide> Guide::After(const std::shared_ptr<const Guide>& earlier,
+                                          const Track& track, const TrackChange& change) {
+  const std::optional<std::vector<Slot>> changed = earlier->road_.SlotsChangedInPlace(change);
+  if (changed && changed->empty()) return earlier;
+  // Indexes that are built afresh are tighter, and for a large change they are no slower to get.
+  const bool small = changed && changed->size() <= 16 + track.interfaces().size() / 16;
+  return std::shared_ptr<const Guide>(new Guide(track, *earlier, small ? &*changed : nullptr));
 }
 
 absl::StatusOr<SpeedAnswer> Guide::Answer(const Pose& pose, const SpeedQuery& query) const {

@@ -47,9 +47,13 @@ struct SpeedAnswer {
 // Answers queries on one shape of a track, whatever its pose. Thread-safe.
 class Guide {
  public:
-  // Builds the envelope of the default profile, and those that `earlier` (which may be null) was
-  // lately asked for, so that drivers don't wait for them.
-  Guide(Track track, const Guide* earlier);
+  // Builds the envelope of the default profile, so that drivers don't wait for it.
+  explicit Guide(Track track);
+
+  // The guide to `track`, which `change` made from the track of `earlier`. It has ready the
+  // envelopes that were lately asked for, and keeps whatever the change leaves as it was.
+  static std::shared_ptr<const Guide> After(const std::shared_ptr<const Guide>& earlier,
+                                            const Track& track, const TrackChange& change);
 
   const Road& road() const { return road_; }
 
@@ -57,6 +61,10 @@ class Guide {
   absl::StatusOr<SpeedAnswer> Answer(const Pose& pose, const SpeedQuery& query) const;
 
  private:
+  Guide(Track track, const Guide& earlier, const std::vector<Slot>* changed);
+
+  void BuildDefaultEnvelope();
+
   Road road_;
   EnvelopeCache envelopes_;
 };

@@ -1,9 +1,11 @@
-// The speed limits that designers set along a path: its own, and its nodes' within their radii.
+// The speed limits that designers set: each path's own, and its nodes' within their radii.
 #pragma once
 
+#include <map>
+#include <span>
 #include <vector>
 
-#include "core/track/layout.h"
+#include "core/drive/way.h"
 
 namespace trackd {
 
@@ -16,8 +18,13 @@ struct SpeedZone {
 // The limit that an interface's matching node sets for line `line`. Infinite if it sets none.
 double NodeLimitMps(const Interface& interface, int line);
 
-// In rising order of station, starting at minus infinity. A node's limit wraps round a closed
-// path. A node of radius zero makes no zone: it limits only its own point.
-std::vector<SpeedZone> SpeedZonesOf(const Layout& layout, const PathLayout& path, int line);
+// The zones of each path that `steps` are on, from the nodes at the ends of those steps. Each list
+// is in rising order of station, from minus infinity.
+//
+// A node's limit wraps round a closed path. It reaches through one junction that a car passing the
+// node can take: always into a branch, and out of one if that is on the way's route. A node of
+// radius zero makes no zone, as it limits only its own point.
+std::map<std::uint32_t, std::vector<SpeedZone>> SpeedZonesOf(const Way& way, int line,
+                                                             std::span<const StepIndex> steps);
 
 }  // namespace trackd

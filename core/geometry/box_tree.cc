@@ -47,7 +47,24 @@ BoxTree::BoxTree(std::span<const Box> boxes) {
          i});
   }
   nodes_.reserve(boxes.size() / (kWidth - 1) + kWidth);
+  seats_.resize(boxes.size());
   Build(items, boxes);
+}
+
+void BoxTree::Update(uint32_t index, const Box& box) {
+  Box local{box.low - origin_, box.high - origin_};
+  for (uint32_t seat = seats_[index];; seat = nodes_[seat / kWidth].seat) {
+    Node& node = nodes_[seat / kWidth];
+    SetLane(node.boxes[seat % kWidth / 4].low, seat % 4, local.low);
+    SetLane(node.boxes[seat % kWidth / 4].high, seat % 4, local.high);
+    if (seat < kWidth) return;
+    local = {};
+    for (uint32_t i = 0; i < node.count; ++i) {
+      for (const LanePoint& corner : {node.boxes[i / 4].low, node.boxes[i / 4].high}) {
+        local.Add(Vec3{corner.x[i % 4], corner.y[i % 4], corner.z[i % 4]});
+      }
+    }
+  }
 }
 
 Box BoxTree::Build(std::span<Item> items, std::span<const Box> boxes) {
@@ -62,8 +79,11 @@ Box BoxTree::Build(std::span<Item> items, std::span<const Box> boxes) {
     const size_t count = std::min(group, items.size());
     Box box{{kFarLane, kFarLane, kFarLane}, {kFarLane, kFarLane, kFarLane}};
     if (count > 0) {
-      nodes_[index].children[i] = count == 1 ? kLeaf | items[0].index : nodes_.size();
-      box = count == 1 ? boxes[items[0].index] : Build(items.first(count), boxes);
+      const auto child = static_cast<uint32_t>(count == 1 ? items[0].index : nodes_.size());
+      box = count == 1 ? boxes[child] : Build(items.first(count), boxes);
+      (count == 1 ? seats_[child] : nodes_[child].seat) = index * kWidth + i;
+      nodes_[index].children[i] = count == 1 ? kLeaf | child : child;
+      ++nodes_[index].count;
       all.Add(box);
     }
     FourBoxes& four = nodes_[index].boxes[i / 4];

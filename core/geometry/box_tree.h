@@ -1,4 +1,4 @@
-// An immutable eight-way bounding-box hierarchy for nearest-first searches.
+// An eight-way bounding-box hierarchy for nearest-first searches.
 #pragma once
 
 #include <array>
@@ -12,7 +12,7 @@
 namespace trackd {
 
 // Boxes are single precision, relative to the tree's centre, and a search allows for the rounding:
-// it never passes over a box that is within its bound. Thread-safe.
+// it never passes over a box that is within its bound. Searches are thread-safe.
 class BoxTree {
  public:
   // The state of one search: where from, and how far is still of interest.
@@ -47,6 +47,9 @@ class BoxTree {
     if (!nodes_.empty()) VisitNode(nodes_[0], search, visit);
   }
 
+  // Changes one box. Searches stay exact, and slow down only if many boxes move far.
+  void Update(uint32_t index, const Box& box);
+
   // Single-precision coordinates are measured from here.
   const Vec3& origin() const { return origin_; }
 
@@ -69,6 +72,8 @@ class BoxTree {
   struct Node {
     std::array<FourBoxes, 2> boxes;
     std::array<uint32_t, kWidth> children;  // A node, or kLeaf with a box's index.
+    uint32_t count;                         // Of children.
+    uint32_t seat;  // Its parent's index times kWidth, plus its place there.
   };
 
   struct Item;
@@ -95,6 +100,7 @@ class BoxTree {
   }
 
   std::vector<Node> nodes_;
+  std::vector<uint32_t> seats_;  // By box, as for a node.
   Vec3 origin_;
 };
 

@@ -14,29 +14,42 @@ Lanes SquaredDistances(const LanePoint& a, const LanePoint& b) {
 
 PointIndex::PointIndex(std::span<const Vec3> points, std::span<const uint32_t> curve_ends)
     : points_(points) {
-  std::vector<uint32_t> firsts;
   std::vector<Box> boxes;
+  leaves_.reserve(points.size() / kLeafSize + curve_ends.size());
   uint32_t at = 0;
   for (const uint32_t end : curve_ends) {
-    while (at < end) {
-      firsts.push_back(at);
-      Box& box = boxes.emplace_back();
-      for (const uint32_t stop = std::min(end, at + kLeafSize); at < stop; ++at)
-        box.Add(points[at]);
-    }
+    for (; at < end; at = std::min(end, at + kLeafSize)) leaves_.push_back({.first = at});
   }
-  firsts.push_back(at);
+  boxes.reserve(leaves_.size());
+  for (size_t leaf = 0; leaf < leaves_.size(); ++leaf) boxes.push_back(Fill(leaf));
   tree_ = BoxTree(boxes);
+  // Again, now that the tree has chosen its origin.
+  for (size_t leaf = 0; leaf < leaves_.size(); ++leaf) Fill(leaf);
+}
 
-  leaves_.resize(boxes.size());
-  for (size_t i = 0; i < leaves_.size(); ++i) {
-    leaves_[i].first = firsts[i];
-    for (uint32_t k = 0; k < kLeafSize; ++k) {
-      const bool used = firsts[i] + k < firsts[i + 1];
-      SetLane(leaves_[i].points[k / 4], k % 4,
-              used ? points[firsts[i] + k] - tree_.origin() : Vec3{kFarLane, kFarLane, kFarLane});
-    }
+PointIndex::PointIndex(const PointIndex& earlier, std::span<const Vec3> points,
+                       std::span<const uint32_t> moved)
+    : PointIndex(earlier) {
+  points_ = points;
+  for (const uint32_t index : moved) {
+    const auto after = std::partition_point(leaves_.begin(), leaves_.end(),
+                                            [&](const Leaf& leaf) { return leaf.first <= index; });
+    const auto leaf = static_cast<uint32_t>(after - leaves_.begin() - 1);
+    tree_.Update(leaf, Fill(leaf));
   }
+}
+
+Box PointIndex::Fill(size_t leaf) {
+  const uint32_t first = leaves_[leaf].first;
+  const size_t end = leaf + 1 < leaves_.size() ? leaves_[leaf + 1].first : points_.size();
+  Box box;
+  for (uint32_t k = 0; k < kLeafSize; ++k) {
+    const bool used = first + k < end;
+    if (used) box.Add(points_[first + k]);
+    SetLane(leaves_[leaf].points[k / 4], k % 4,
+            used ? points_[first + k] - tree_.origin() : Vec3{kFarLane, kFarLane, kFarLane});
+  }
+  return box;
 }
 
 uint32_t PointIndex::Nearest(const Vec3& point) const {

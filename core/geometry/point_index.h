@@ -18,6 +18,10 @@ class PointIndex {
   // curve's last point.
   PointIndex(std::span<const Vec3> points, std::span<const uint32_t> curve_ends);
 
+  // The index of `points`, which differ from `earlier`'s only at the indices `moved`.
+  PointIndex(const PointIndex& earlier, std::span<const Vec3> points,
+             std::span<const uint32_t> moved);
+
   // The index of the point nearest to `point`; the lowest, if several are. There must be one.
   uint32_t Nearest(const Vec3& point) const;
 
@@ -28,6 +32,9 @@ class PointIndex {
     std::array<LanePoint, kLeafSize / 4> points;
     uint32_t first;
   };
+
+  // Copies a leaf's points into it, and returns their bounds.
+  Box Fill(size_t leaf);
 
   std::span<const Vec3> points_;
   std::vector<Leaf> leaves_;

@@ -89,6 +89,14 @@ void InterfaceTable::Erase(InterfaceId id) {
   if (page.present == 0) pages_.erase(entry);
 }
 
+void InterfaceTable::ForEachNotSharedWith(const InterfaceTable& other,
+                                          absl::FunctionRef<void(const Link&)> visit) const {
+  for (size_t i = 0; i < pages_.size(); ++i) {
+    if (pages_[i].page == other.pages_.at(i).page) continue;
+    for (const Link& link : pages_[i].page->links) visit(link);
+  }
+}
+
 void InterfaceTable::Compare(const InterfaceTable& before, const InterfaceTable& after,
                              absl::FunctionRef<void(const Link*, const Link*)> visit) {
   static const Page kMissing;

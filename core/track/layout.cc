@@ -6,56 +6,119 @@ namespace trackd {
 
 Layout::Layout(Track track) : track_(std::move(track)) {
   const size_t count = track_.interfaces().size();
-  middles_.reserve(count);
-  sections_.reserve(count);
-  slots_.reserve(count);
+  const auto order = std::make_shared<Order>();
+  order_ = order;
+  middles_.resize(count);
+  sections_.resize(count);
+  order->slots.reserve(count);
   steps_.reserve(count + track_.paths().size());
+  Slot slot = 0;
   for (const auto& [id, chain] : track_.paths()) {
-    const auto index = static_cast<std::uint32_t>(paths_.size());
-    const auto first = static_cast<Slot>(sections_.size());
+    const Slot first = slot;
     track_.ForEachIn(chain, [&](const Link& link) {
-      const Interface& interface = link.interface;
-      slots_.emplace(interface.id, sections_.size());
-      middles_.push_back(interface.position);
-      sections_.push_back({.interface = &interface,
-                           .half = interface.right() * (interface.width_m / 2),
-                           .up = interface.up(),
-                           .path = index});
+      order->slots.emplace(link.interface.id, slot);
+      sections_[slot].path = paths_.size();
+      Derive(slot++, link.interface);
     });
-    paths_.push_back({&chain.path, first, static_cast<Slot>(sections_.size())});
+    paths_.push_back({&chain.path, first, slot});
   }
-  for (std::uint32_t index = 0; index < paths_.size(); ++index) AddSteps(index);
+  for (std::uint32_t index = 0; index < paths_.size(); ++index) AddSteps(index, *order);
 }
 
-void Layout::AddSteps(std::uint32_t index) {
+Layout::Layout(Track track, const Layout& earlier, std::span<const Slot> changed)
+    : track_(std::move(track)),
+      paths_(earlier.paths_),
+      middles_(earlier.middles_),
+      sections_(earlier.sections_),
+      steps_(earlier.steps_),
+      order_(earlier.order_) {
+  auto path = paths_.begin();
+  for (const auto& [id, chain] : track_.paths()) (path++)->path = &chain.path;
+  track_.interfaces().ForEachNotSharedWith(earlier.track_.interfaces(), [&](const Link& link) {
+    Derive(SlotOf(link.interface.id), link.interface);
+  });
+  std::map<std::uint32_t, StepIndex> first_changed;  // By path.
+  for (const Slot slot : changed) {
+    ForEachStepAt(slot, [&](StepIndex index) {
+      Step& step = steps_[index];
+      step.length_m = Distance(middles_[step.from], middles_[step.to]);
+      StepIndex& first = first_changed.try_emplace(step.path, index).first->second;
+      first = std::min(first, index);
+    });
+  }
+  for (const auto& [index, first] : first_changed) Measure(paths_[index], first);
+}
+
+void Layout::Derive(Slot slot, const Interface& interface) {
+  middles_[slot] = interface.position;
+  sections_[slot].interface = &interface;
+  sections_[slot].half = interface.right() * (interface.width_m / 2);
+  sections_[slot].up = interface.up();
+}
+
+void Layout::AddSteps(std::uint32_t index, Order& order) {
   PathLayout& path = paths_[index];
   path.first_step = path.end_step = steps_.size();
   if (path.first == path.end) return;
   const auto add = [&](Slot from, Slot to) {
-    const bool enters = sections_[from].path != index;
-    const bool leaves = sections_[to].path != index;
-    const double length_m = Distance(middles_[from], middles_[to]);
-    if (!enters) sections_[from].out = steps_.size();
-    if (!leaves) sections_[to].in = steps_.size();
-    steps_.push_back(
-        {from, to, index, enters || leaves, enters ? -length_m : path.length_m, length_m});
-    if (!enters && !leaves) path.length_m += length_m;
+    const auto attach = [&](Slot slot, StepIndex& own) {
+      if (sections_[slot].path == index && from != to) {
+        own = steps_.size();
+      } else {
+        sections_[slot].has_other_steps = true;
+        order.other_steps[slot].push_back(steps_.size());
+      }
+    };
+    attach(from, sections_[from].out);
+    attach(to, sections_[to].in);
+    steps_.push_back({.from = from,
+                      .to = to,
+                      .path = index,
+                      .junction = sections_[from].path != sections_[to].path,
+                      .length_m = Distance(middles_[from], middles_[to])});
   };
   const Slot last = path.end - 1;
   if (const Slot from = SlotOf(path.path->from); from != kNone) add(from, path.first);
-  for (Slot slot = path.first; slot < last; ++slot) {
-    add(slot, slot + 1);
-    sections_[slot + 1].station_m = path.length_m;
-  }
+  for (Slot slot = path.first; slot < last; ++slot) add(slot, slot + 1);
   if (path.path->closed && last != path.first) add(last, path.first);
   if (const Slot rejoin = SlotOf(path.path->rejoin); rejoin != kNone) add(last, rejoin);
-  if (steps_.size() == path.first_step) steps_.push_back({last, last, index});
+  if (steps_.size() == path.first_step) add(last, last);
   path.end_step = steps_.size();
+  Measure(path, path.first_step);
+}
+
+void Layout::Measure(PathLayout& path, StepIndex first) {
+  if (first == path.first_step && path.path->from != kNoInterface) {
+    steps_[first].station_m = -steps_[first].length_m;
+    if (++first == path.end_step) return;
+  }
+  double station_m = sections_[steps_[first].from].station_m;
+  for (StepIndex index = first; index < path.end_step; ++index) {
+    Step& step = steps_[index];
+    step.station_m = station_m;
+    if (step.junction) break;
+    station_m += step.length_m;
+    if (step.to != path.first) sections_[step.to].station_m = station_m;
+  }
+  path.length_m = station_m;
+}
+
+std::optional<std::vector<Slot>> Layout::SlotsChangedInPlace(const TrackChange& change) const {
+  if (!change.paths.empty() || !change.deleted_paths.empty() || !change.deleted_interfaces.empty())
+    return std::nullopt;
+  std::vector<Slot> slots;
+  for (const Link& link : change.links) {
+    const Link* was = track_.interfaces().Find(link.interface.id);
+    if (was == nullptr || was->path != link.path || was->previous != link.previous)
+      return std::nullopt;
+    slots.push_back(SlotOf(link.interface.id));
+  }
+  return slots;
 }
 
 Slot Layout::SlotOf(InterfaceId id) const {
-  const auto found = slots_.find(id);
-  return found != slots_.end() ? found->second : kNone;
+  const auto found = order_->slots.find(id);
+  return found != order_->slots.end() ? found->second : kNone;
 }
 
 absl::StatusOr<std::uint32_t> Layout::IndexOf(PathId id) const {

@@ -24,6 +24,7 @@ struct Section {
   std::uint32_t path = 0;  // Index into Layout::paths().
   StepIndex in = kNone;    // The steps of its own path that end and start here.
   StepIndex out = kNone;
+  bool has_other_steps = false;  // See Layout::ForEachStepAt().
 };
 
 // The stretch of road between two interfaces, in driving order. A junction is a step of its
@@ -51,6 +52,11 @@ struct PathLayout {
 class Layout {
  public:
   explicit Layout(Track track);
+
+  // The same as Layout(track), for a track that differs from `earlier`'s only in the values of the
+  // interfaces at `changed`. It copies where the other derives, which is many times as fast.
+  Layout(Track track, const Layout& earlier, std::span<const Slot> changed);
+
   Layout(const Layout&) = delete;
   Layout& operator=(const Layout&) = delete;
 
@@ -58,6 +64,18 @@ class Layout {
   std::span<const Vec3> middles() const { return middles_; }
   std::span<const Section> sections() const { return sections_; }
   std::span<const Step> steps() const { return steps_; }
+
+  // The slots that `change` writes, if it changes nothing of this layout but interfaces' values.
+  std::optional<std::vector<Slot>> SlotsChangedInPlace(const TrackChange& change) const;
+
+  // Calls `visit(step)` for each step that starts or ends at this interface, on any path.
+  template <typename Visitor>
+  void ForEachStepAt(Slot slot, const Visitor& visit) const {
+    if (sections_[slot].in != kNone) visit(sections_[slot].in);
+    if (sections_[slot].out != kNone) visit(sections_[slot].out);
+    if (!sections_[slot].has_other_steps) return;
+    for (const StepIndex step : order_->other_steps.at(slot)) visit(step);
+  }
 
   // kNone if unknown.
   Slot SlotOf(InterfaceId id) const;
@@ -82,14 +100,25 @@ class Layout {
   }
 
  private:
-  void AddSteps(std::uint32_t index);
+  // What only a change of order can alter.
+  struct Order {
+    absl::flat_hash_map<InterfaceId, Slot> slots;
+    // Those of a slot's steps that are neither its `in` nor its `out`.
+    absl::flat_hash_map<Slot, std::vector<StepIndex>> other_steps;
+  };
+
+  void Derive(Slot slot, const Interface& interface);
+  void AddSteps(std::uint32_t index, Order& order);
+
+  // Sums a path's steps into stations, from step `first` on.
+  void Measure(PathLayout& path, StepIndex first);
 
   Track track_;  // Owns what the pointers here point to.
   std::vector<PathLayout> paths_;
   std::vector<Vec3> middles_;
   std::vector<Section> sections_;
   std::vector<Step> steps_;
-  absl::flat_hash_map<InterfaceId, Slot> slots_;
+  std::shared_ptr<const Order> order_;
 };
 
 }  // namespace trackd

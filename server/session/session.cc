@@ -36,11 +36,6 @@ absl::StatusOr<World> WorldOf(const Workspace& workspace, const Scenes& at_hand,
   return World(std::move(scenes), &context.metrics.rays());
 }
 
-bool ChangesPaths(const TrackChange& change) {
-  return !change.paths.empty() || !change.deleted_paths.empty() || !change.links.empty() ||
-         !change.deleted_interfaces.empty();
-}
-
 absl::Status CheckUnchanged(const Workspace& workspace, const NewMesh& mesh) {
   const std::string& name = mesh.scene->entry().name;
   if (workspace.FindMesh(name) == mesh.replaces) return absl::OkStatus();
@@ -68,7 +63,7 @@ absl::StatusOr<std::shared_ptr<Session>> Session::Load(const SessionContext& con
     return Error(reason::kStoreDamaged, "the stored track is damaged: {}", MessageOf(status));
   }
   ASSIGN_OR_RETURN(view->world, WorldOf(view->workspace, {}, context));
-  view->guide = std::make_shared<Guide>(view->workspace.track, nullptr);
+  view->guide = std::make_shared<Guide>(view->workspace.track);
   return std::shared_ptr<Session>(new Session(context, std::move(view), snapshots));
 }
 
@@ -108,8 +103,7 @@ absl::StatusOr<Session::Edited> Session::Edit(const EditBatch& batch, const NewM
   after->head.revision = commit.revision;
   after->head.updated = context_.clock();
   ASSIGN_OR_RETURN(after->world, WorldOf(after->workspace, at_hand, context_));
-  if (ChangesPaths(commit.change.track))
-    after->guide = std::make_shared<Guide>(after->workspace.track, before->guide.get());
+  after->guide = Guide::After(before->guide, after->workspace.track, commit.change.track);
   const Parts record = EncodeRecord(commit.change);
   if (absl::Status status = context_.store.Append(after->head, record, blobs); !status.ok()) {
     if (absl::IsAborted(status)) stale_ = true;

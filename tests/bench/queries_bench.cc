@@ -12,7 +12,7 @@ void BenchQueries(Report& /*report*/) {
   for (const size_t count : {1000, 10'000, 100'000}) {
     Random random(count);
     const Track track = ClosedTrack(WindingLoop(random, count, 5.0 * static_cast<double>(count)));
-    const Guide guide(track, nullptr);
+    const Guide guide(track);
     std::vector<SpeedQuery> queries(10'000, {.profile = {*FindVehicle("gt")}, .look_ahead_m = 15});
     for (SpeedQuery& query : queries)
       query.position = guide.road().middles()[random.Below(count)] + Horizontal(random.Within(3));
@@ -29,7 +29,7 @@ void BenchQueries(Report& /*report*/) {
     }
     Report::Time(fmt::format("{} interfaces, hinted", count), queries.size(), ask_all);
     Report::Time(fmt::format("{} interfaces, index and envelope, each", count), count,
-                 [&] { return Guide(track, nullptr).road().paths()[0].length_m; });
+                 [&] { return Guide(track).road().paths()[0].length_m; });
   }
 }
 

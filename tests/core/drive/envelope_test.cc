@@ -19,7 +19,7 @@ constexpr Vehicle kPlain{.top_speed_mps = 50,
                          .width_m = 2};
 
 SpeedAnswer Ask(const Track& track, const Vec3& at, const Profile& profile = {kPlain}) {
-  return Must(Guide(track, nullptr).Answer({}, {at, profile}));
+  return Must(Guide(track).Answer({}, {at, profile}));
 }
 
 double TargetAt(const Track& track, double z, const Profile& profile = {kPlain}) {
@@ -112,7 +112,7 @@ TEST(Envelope, OnlyACarThatTakesThePitLaneBrakesForIt) {
   EXPECT_NEAR(entering.station_m, -20.06, 0.01);
   EXPECT_EQ(entering.target_speed_mps, 10);
   EXPECT_EQ(Ask(track, {2, 0, 210}).path, PathId{1});
-  EXPECT_TRUE(FailsWith(Guide(track, nullptr).Answer({}, {{}, {kPlain, 0, {{PathId{7}}}}}),
+  EXPECT_TRUE(FailsWith(Guide(track).Answer({}, {{}, {kPlain, 0, {{PathId{7}}}}}),
                         reason::kUnknownPath, "route"));
 }
 
@@ -141,6 +141,79 @@ TEST(Envelope, ACrestIsNoCorner) {
   EXPECT_EQ(TargetAt(OpenTrack({{0, 0, 0}, {0, 3, 10}, {0, 0, 20}}), 10), 50);
 }
 
+TEST(Envelope, ANearTwinOfAnInterfaceDoesNotSwingTheLine) {
+  const Track track = OpenTrack(
+      {{0, 0, 100}, {0, 0, 150}, {0, 0, 200}, {0.06, 0, 200.01}, {0, 0, 250}, {0, 0, 300}});
+  EXPECT_NEAR(Ask(track, {0, 0, 185}).aim_point.x, 0, 0.05);
+  EXPECT_GT(TargetAt(track, 200), 20);
+}
+
+TEST(Envelope, ACornerIsAsSlowBetweenVeryLongSteps) {
+  const auto at_corner = [](double side_m) {
+    return TargetAt(ClosedTrack({{0, 0, 0}, {0, 0, side_m}, {side_m, 0, side_m}, {side_m, 0, 0}}),
+                    0);
+  };
+  // A right angle within a car's length allows 4 m/s.
+  EXPECT_NEAR(at_corner(10'000), 4, 0.25);
+  EXPECT_LE(at_corner(10'000), at_corner(100));
+}
+
+TEST(Envelope, ANodesRadiusReachesThroughAJunction) {
+  Track track = Stadium();
+  const PathId pit = AddPath(track, {.from = InterfaceId{5}, .rejoin = InterfaceId{15}},
+                             {{15, 0, 400}, {15, 0, 500}});
+  Limit(track, 5, 10, 150);
+  EXPECT_EQ(Ask(track, {10.5, 0, 340}).target_speed_mps, 10);
+  Limit(track, track.next_ids().interface - 1, 12, 260);
+  EXPECT_EQ(TargetAt(track, 750, {kPlain, 0, {{pit}}}), 12);
+  EXPECT_GT(TargetAt(track, 750), 40);
+}
+
+std::vector<StepIndex> AllSteps(const Road& road) {
+  std::vector<StepIndex> steps(road.steps().size());
+  for (StepIndex step = 0; step < steps.size(); ++step) steps[step] = step;
+  return steps;
+}
+
+struct Covered {
+  double from_m, to_m, limit_mps;
+};
+
+// The stations of one path that each node of the road limits. The main path is closed, and the
+// others are its branches.
+std::vector<Covered> CoveredOn(const Way& way, std::uint32_t path) {
+  const Road& road = way.road();
+  const double lap_m = road.paths()[0].length_m;
+  std::vector<Covered> covered;
+  for (Slot slot = 0; slot < road.sections().size(); ++slot) {
+    const Section& node = road.sections()[slot];
+    const double limit = NodeLimitMps(*node.interface, 0);
+    const double radius = road.RadiusM(slot);
+    if (limit == kInfinity) continue;
+    const PathLayout& branch = road.paths()[std::max(path, node.path)];
+    const Step& in = road.steps()[branch.first_step];
+    const Step& out = road.steps()[branch.end_step - 1];
+    const double fork_m = road.sections()[in.from].station_m;
+    const double merge_m = road.sections()[out.to].station_m;
+    const double end_m = out.station_m + out.length_m;
+    for (const double shift : {-lap_m, 0.0, lap_m}) {
+      const double s = node.station_m + shift;
+      if (node.path == path && (path == 0 || shift == 0))
+        covered.push_back({s - radius, s + radius, limit});
+      if (node.path == 0 && path != 0 && s <= fork_m)
+        covered.push_back({-1e9, in.station_m + s + radius - fork_m, limit});
+      if (node.path == 0 && path != 0 && s >= merge_m)
+        covered.push_back({end_m + s - radius - merge_m, 1e9, limit});
+      if (node.path == 0 || path != 0 || !way.Takes(branch.first_step)) continue;
+      const double back_m = radius - (node.station_m - in.station_m);
+      const double on_m = radius - (end_m - node.station_m);
+      if (back_m > 0) covered.push_back({fork_m + shift - back_m, fork_m + shift, limit});
+      if (on_m > 0) covered.push_back({merge_m + shift, merge_m + shift + on_m, limit});
+    }
+  }
+  return covered;
+}
+
 // The least speed that any limit on the way ahead allows, looking at each in turn.
 double ScanAhead(const Way& way, Place place, const Vehicle& vehicle, const LineSamples& line) {
   const Road& road = way.road();
@@ -165,18 +238,13 @@ double ScanAhead(const Way& way, Place place, const Vehicle& vehicle, const Line
       return sum_m;
     };
     allow(path.path->speed_limit_mps.value_or(kInfinity), ahead_m);
-    for (Slot slot = path.first; slot < path.end; ++slot) {
-      for (const double lap : {-1.0, 0.0, 1.0}) {
-        if (lap != 0 && !path.path->closed) continue;
-        const double share =
-            (road.sections()[slot].station_m + lap * path.length_m - step.station_m) /
-            step.length_m;
-        const double centre = way.reversed() ? 1 - share : share;
-        const double reach = road.RadiusM(slot) / step.length_m;
-        if (centre + reach < driven - 1e-9 || centre - reach > 1 + 1e-9) continue;
-        allow(NodeLimitMps(*road.sections()[slot].interface, 0),
-              ahead_m + along_m(std::max(driven, centre - reach)) - along_m(driven));
-      }
+    for (const Covered& covered : CoveredOn(way, step.path)) {
+      const double a = (covered.from_m - step.station_m) / step.length_m;
+      const double b = (covered.to_m - step.station_m) / step.length_m;
+      const double first = way.reversed() ? 1 - b : a;
+      const double last = way.reversed() ? 1 - a : b;
+      if (last < driven + 1e-9 || first > 1 - 1e-9) continue;
+      allow(covered.limit_mps, ahead_m + along_m(std::max(driven, first)) - along_m(driven));
     }
     ahead_m += along_m(1) - along_m(driven);
     allow(NodeLimitMps(*road.sections()[way.Exit(place.step)].interface, 0), ahead_m);
@@ -195,7 +263,8 @@ TEST(Envelope, AgreesWithAScanOfEveryLimitAhead) {
     if ((seed & 4) != 0) route.branches.push_back(PathId{3});
     const Way way = Must(Way::Along(road, route));
     const Envelope envelope(way, vehicle, 0);
-    const LineSamples line(way, 0, vehicle.length_m);
+    const std::vector<StepIndex> steps = AllSteps(road);
+    const LineSamples line(way, 0, vehicle.length_m, steps);
     for (StepIndex step = 0; step < road.steps().size(); ++step) {
       const Place place{step, random.Between(0, 1)};
       ASSERT_NEAR(envelope.SpeedMps(step, way.Driven(place)), ScanAhead(way, place, vehicle, line),
@@ -211,7 +280,8 @@ TEST(Envelope, AsksForAllOfTheFrictionEllipseAndNoMore) {
   const Way way = Must(Way::Along(road, {}));
   const Vehicle gt = Must(FindVehicle("gt"));
   const Envelope envelope(way, gt, 0);
-  const LineSamples line(way, 0, gt.length_m);
+  const std::vector<StepIndex> steps = AllSteps(road);
+  const LineSamples line(way, 0, gt.length_m, steps);
   int braking = 0;
   for (StepIndex step = 0; step < road.steps().size(); ++step) {
     const std::span<const LineSample> samples = line.Of(step);

@@ -16,7 +16,7 @@ SpeedAnswer Ask(const Guide& guide, SpeedQuery query, const Pose& pose = {}) {
 }
 
 SpeedAnswer Ask(const Track& track, SpeedQuery query) {
-  return Ask(Guide(track, nullptr), std::move(query), track.pose());
+  return Ask(Guide(track), std::move(query), track.pose());
 }
 
 TEST(Locate, TheLastStretchIsLikeAnyOther) {
@@ -62,7 +62,7 @@ TEST(Locate, AnOpenRoadEndsAndSaysSo) {
 }
 
 TEST(Locate, EmptyLoneAndCoincidentInterfacesGetAnAnswerOrAnError) {
-  EXPECT_TRUE(FailsWith(Guide({}, nullptr).Answer({}, {}), reason::kEmptyTrack));
+  EXPECT_TRUE(FailsWith(Guide(Track()).Answer({}, {}), reason::kEmptyTrack));
   for (const Track& track : {OpenTrack({{0, 0, 5}}), ClosedTrack({{0, 0, 5}}),
                              ClosedTrack({{0, 0, 5}, {0, 0, 5}, {0, 0, 5}})}) {
     const SpeedAnswer answer = Ask(track, {.position = {3, 0, 9}, .look_ahead_m = 20});
@@ -83,8 +83,7 @@ TEST(Locate, EmptyLoneAndCoincidentInterfacesGetAnAnswerOrAnError) {
 
 TEST(Locate, AHintKeepsTheRoadAtALevelCrossing) {
   SKIP_WITHOUT_REAL_DATA();
-  const Guide suzuka(Must(ImportTrack(ReadFile(RealData("tum/tracks/Suzuka.csv")), {})).edit.track,
-                     nullptr);
+  const Guide suzuka(Must(ImportTrack(ReadFile(RealData("tum/tracks/Suzuka.csv")), {})).edit.track);
   const Vec3 crossing{-729.688, 0, -123.859};
   EXPECT_NEAR(Ask(suzuka, {.position = crossing, .hint_station = {{.station_m = 2540}}}).station_m,
               2548.9, 1);
