@@ -4,6 +4,8 @@ project(trackd VERSION 0.1.0 LANGUAGES C CXX)
 option(TRACKD_BUILD_TESTS "Build the tests and benchmarks" OFF)
 option(TRACKD_WERROR "Treat compiler warnings as errors" OFF)
 
+set(TRACKD_SANITIZE "" CACHE STRING "The value of -fsanitize, such as address,undefined or thread")
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -20,6 +22,14 @@ add_compile_options(-ffp-contract=off -fno-math-errno)
 # Designated initialisers leave the other fields to their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety> $<$<BOOL:${TRACKD_WERROR}>:-Werror>)
+
+if(TRACKD_SANITIZE)
+  # Generated code is left as it is, like the libraries that it belongs with. The vptr check opens
+  # a pipe, which the import worker may not.
+  set(sanitize -O1 -g1 -fsanitize=${TRACKD_SANITIZE} -fno-sanitize=vptr -fno-sanitize-recover=all)
+  add_compile_options("$<$<NOT:$<BOOL:$<TARGET_PROPERTY:TRACKD_GENERATED>>>:${sanitize}>")
+  add_link_options(-fsanitize=${TRACKD_SANITIZE})
+endif()
 
 find_package(Threads REQUIRED)
 find_package(absl CONFIG REQUIRED)

@@ -46,6 +46,7 @@ void EncodeInParts(const Change& change, absl::FunctionRef<void(const v1::Change
     v1::Change::Link* added = part.add_links();
     Encode(link.interface, added->mutable_interface());
     added->mutable_interface()->set_path_id(Number(link.path));
+    added->mutable_interface()->set_revision(link.revision);
     added->set_previous_id(Number(link.previous));
     bytes += added->ByteSizeLong();
   }
@@ -61,7 +62,8 @@ void DecodePart(const v1::Change& part, Change& change) {
   for (const std::uint64_t id : part.deleted_path_ids()) track.deleted_paths.push_back(PathId{id});
   for (const v1::Change::Link& link : part.links()) {
     track.links.push_back({Decode(link.interface()), PathId{link.interface().path_id()},
-                           InterfaceId{link.previous_id()}});
+                           InterfaceId{link.previous_id()}, kNoInterface,
+                           link.interface().revision()});
   }
   for (const std::uint64_t id : part.deleted_interface_ids())
     track.deleted_interfaces.push_back(InterfaceId{id});

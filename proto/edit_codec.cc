@@ -241,6 +241,28 @@ absl::StatusOr<EditBatch> Decode(const google::protobuf::RepeatedPtrField<v1::Ed
   return batch;
 }
 
+absl::StatusOr<Expectations> DecodeExpectations(
+    const google::protobuf::RepeatedPtrField<v1::Edit>& edits) {
+  Expectations expected;
+  for (int i = 0; i < edits.size(); ++i) {
+    const v1::Edit& m = edits[i];
+    if (!m.has_expected_revision()) continue;
+    // All but the edit's own kind read as zero.
+    const std::uint64_t id = std::max(
+        {m.create_interface().after_interface().id(), m.create_interface().before_interface().id(),
+         m.update_interface().interface().id(), m.delete_interface().interface().id(),
+         m.add_node().interface().id(), m.update_node().interface().id(),
+         m.delete_node().interface().id()});
+    if (id == 0)
+      return Invalid(
+          "edits[{}]: expected_revision is set, but the edit names no interface by id; use the "
+          "request's own",
+          i);
+    expected.interfaces.emplace_back(InterfaceId{id}, m.expected_revision());
+  }
+  return expected;
+}
+
 absl::StatusOr<SnapRequest> Decode(const v1::SnapOptions& message) {
   if (!v1::SnapMode_IsValid(message.mode())) {
     return Invalid("mode is {}; it must be NEAREST or TOP", static_cast<int>(message.mode()));

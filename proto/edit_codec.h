@@ -11,6 +11,10 @@ namespace trackd {
 // when the batch is applied.
 absl::StatusOr<EditBatch> Decode(const google::protobuf::RepeatedPtrField<v1::Edit>& edits);
 
+// The interfaces that the edits expect to be unchanged.
+absl::StatusOr<Expectations> DecodeExpectations(
+    const google::protobuf::RepeatedPtrField<v1::Edit>& edits);
+
 absl::StatusOr<SnapRequest> Decode(const v1::SnapOptions& message);
 
 void Encode(const std::vector<EditResult>& results,

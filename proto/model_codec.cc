@@ -17,6 +17,12 @@ Attributes DecodeAttributes(const AttributeMessage& message) {
 
 }  // namespace
 
+void Encode(absl::Time value, google::protobuf::Timestamp* message) {
+  const timespec parts = absl::ToTimespec(absl::FromUnixMicros(absl::ToUnixMicros(value)));
+  message->set_seconds(parts.tv_sec);
+  message->set_nanos(static_cast<std::int32_t>(parts.tv_nsec));
+}
+
 void Encode(const Vec3& value, v1::Vec3* message) {
   message->set_x(value.x);
   message->set_y(value.y);
@@ -107,6 +113,7 @@ void EncodeInWorld(const Layout& layout, Slot slot, const Pose& pose, v1::Interf
   const Section& section = layout.sections()[slot];
   const Interface interface = InWorld(*section.interface, pose);
   Encode(interface, message);
+  message->set_revision(layout.RevisionOf(slot));
   message->set_path_id(Number(layout.paths()[section.path].path->id));
   for (v1::Node& node : *message->mutable_nodes())
     Encode(interface.PointAt(node.t()), node.mutable_position());

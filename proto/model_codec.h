@@ -1,8 +1,11 @@
 // The model's values to and from their messages. Decoding checks nothing: core does that.
 #pragma once
 
+#include <google/protobuf/timestamp.pb.h>
+
 #include <algorithm>
 
+#include "absl/time/time.h"
 #include "core/track/layout.h"
 #include "core/track/settings.h"
 #include "core/world/mesh.h"
@@ -13,6 +16,7 @@ namespace trackd {
 // Messages that come in parts are cut at about this size, well within clients' usual 4 MB.
 inline constexpr size_t kPartBytes = 1 << 20;
 
+void Encode(absl::Time value, google::protobuf::Timestamp* message);  // To the microsecond.
 void Encode(const Vec3& value, v1::Vec3* message);
 void Encode(const Quat& value, v1::Quat* message);
 void Encode(const Pose& value, v1::Pose* message);

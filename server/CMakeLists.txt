@@ -15,7 +15,9 @@ trackd_library(trackd_import import trackd_codec trackd_posix trackd_mesh_data)
 trackd_library(trackd_import_worker import/worker trackd_import assimp::assimp)
 
 trackd_library(trackd_session session trackd_store trackd_import trackd_telemetry)
-trackd_library(trackd_rpc rpc trackd_session trackd_formats trackd_stubs gRPC::grpc++_reflection)
+trackd_library(trackd_access access trackd_store)
+trackd_library(trackd_rpc rpc trackd_session trackd_access trackd_formats trackd_stubs
+               gRPC::grpc++_reflection)
 trackd_library(trackd_http http trackd_errors PkgConfig::httplib Threads::Threads)
 
 add_executable(trackd main.cc serve.cc)

@@ -6,69 +6,117 @@
 #include "core/errors/errors.h"
 #include "server/import/worker/worker.h"
 #include "server/serve.h"
+#include "server/store/sqlite_folder.h"
 #include "server/telemetry/log.h"
 
 namespace trackd {
 namespace {
 
-// Every flag can be set in the environment too: --max-batch is TRACKD_MAX_BATCH.
+constexpr int kBillion = 1'000'000'000;
+
+// Every setting can be made in the environment too: --max-batch is TRACKD_MAX_BATCH.
+std::string VariableOf(const std::string& flag) {
+  return "TRACKD_" + absl::AsciiStrToUpper(absl::StrReplaceAll(flag, {{"-", "_"}}));
+}
+
 template <typename T>
 CLI::Option* AddFlag(CLI::App& app, const std::string& name, T& value, const std::string& help) {
-  const std::string variable =
-      "TRACKD_" + absl::AsciiStrToUpper(absl::StrReplaceAll(name, {{"-", "_"}}));
-  return app.add_option("--" + name, value, help)->envname(variable)->capture_default_str();
+  return app.add_option("--" + name, value, help)->envname(VariableOf(name))->capture_default_str();
+}
+
+template <typename T>
+void AddCount(CLI::App& app, const std::string& name, T& value, int least, int most,
+              const std::string& help) {
+  AddFlag(app, name, value, help)->check(CLI::Range(least, most));
+}
+
+void AddMegabytes(CLI::App& app, const std::string& name, std::uint64_t& bytes, int least, int most,
+                  const std::string& help) {
+  app.add_option_function<std::uint64_t>(
+         "--" + name, [&bytes](std::uint64_t megabytes) { bytes = megabytes << 20; }, help)
+      ->envname(VariableOf(name))
+      ->default_str(std::to_string(bytes >> 20))
+      ->check(CLI::Range(least, most));
+}
+
+void AddSeconds(CLI::App& app, const std::string& name, absl::Duration& time,
+                const std::string& help) {
+  app.add_option_function<double>(
+         "--" + name, [&time](double seconds) { time = absl::Seconds(seconds); }, help)
+      ->envname(VariableOf(name))
+      ->default_str(std::to_string(absl::ToInt64Seconds(time)))
+      ->check(CLI::Range(0, kBillion));
+}
+
+void AddFlags(CLI::App& app, ServerConfig& config) {
+  AddFlag(app, "listen", config.listen, "Where to serve gRPC. Port 0 takes any free one")
+      ->type_name("HOST:PORT");
+  AddFlag(app, "http", config.http, "Where to serve /metrics")->type_name("HOST:PORT");
+  AddFlag(app, "data", config.data, "The folder that holds the store")->type_name("DIR");
+  AddFlag(app, "tls-cert", config.tls_certificate_file, "The gRPC port's certificate chain, in PEM")
+      ->type_name("FILE");
+  AddFlag(app, "tls-key", config.tls_key_file, "Its private key, in PEM")->type_name("FILE");
+  AddFlag(app, "admin-token-file", config.admin_token_file,
+          "Holds an admin's token, beside the stored ones")
+      ->type_name("FILE");
+  app.add_flag("--insecure", config.insecure, "Listen beyond loopback although there are no tokens")
+      ->envname(VariableOf("insecure"));
+  AddSeconds(app, "idle-unload-s", config.idle_unload,
+             "How long an unused session stays in memory");
+  AddCount(app, "keep-commits", config.retention.commits, 1, kBillion,
+           "Commits kept in a session's history");
+  AddMegabytes(app, "keep-mb", config.retention.bytes, 1, kBillion, "Size of a session's history");
+  AddMegabytes(app, "max-session-mb", config.store_limits.session_bytes, 1, kBillion,
+               "Stored size of a session");
+  AddMegabytes(app, "max-store-mb", config.store_limits.total_bytes, 1, 4'000'000,
+               "Size of the store");
+  AddCount(app, "max-request-rate", config.quota_limits.requests_per_s, 1, kBillion,
+           "Requests a second from one client");
+  AddCount(app, "max-streams", config.quota_limits.streams, 1, 100'000, "Streams open at once");
+  AddCount(app, "max-client-streams", config.quota_limits.streams_per_client, 1, 100'000,
+           "Streams open at once for one client");
+  RequestLimits& limits = config.request_limits;
+  AddCount(app, "max-interfaces", config.track_limits.max_interfaces, 1, 4'000'000,
+           "Interfaces in a session");
+  AddCount(app, "max-batch", limits.max_batch, 1, 1'000'000, "Edits or points in a request");
+  AddMegabytes(app, "max-upload-mb", limits.max_upload_bytes, 1, 2000,
+               "Size of an import's files together");
+  AddCount(app, "max-triangles", limits.import.max_triangles, 1, 100'000'000,
+           "Triangles in a mesh");
+  AddMegabytes(app, "import-memory-mb", limits.import.memory_bytes, 256, 1'000'000,
+               "Memory that reading a model may take");
+  AddSeconds(app, "import-timeout-s", limits.import.time, "Time that reading a model may take");
 }
 
 int Main(int argc, char** argv) {
   if (argc == 3 && std::string_view(argv[1]) == kWorkerArgument)
     RunImportWorker(std::stoull(argv[2]));
 
+  CLI::App app("The track service for racing games and simulators.", "trackd");
+  app.set_version_flag("--version", "trackd " TRACKD_VERSION);
   ServerConfig config;
-  RequestLimits& limits = config.request_limits;
-  std::string log_level = "info";
-  std::uint64_t upload_mb = limits.max_upload_bytes >> 20;
-  std::uint64_t import_memory_mb = limits.import.memory_bytes >> 20;
-  double import_s = absl::ToDoubleSeconds(limits.import.time);
-  double idle_s = absl::ToDoubleSeconds(config.idle_unload);
+  AddFlags(app, config);
   const std::map<std::string, LogLevel> levels = {{"debug", LogLevel::kDebug},
                                                   {"info", LogLevel::kInfo},
                                                   {"warning", LogLevel::kWarning},
                                                   {"error", LogLevel::kError}};
-
-  CLI::App app("The track service for racing games and simulators.", "trackd");
-  app.set_version_flag("--version", "trackd " TRACKD_VERSION);
-  AddFlag(app, "listen", config.listen, "Where to serve gRPC. Port 0 takes any free one")
-      ->type_name("HOST:PORT");
-  AddFlag(app, "http", config.http, "Where to serve /metrics")->type_name("HOST:PORT");
-  AddFlag(app, "data", config.data, "The folder that holds the store")->type_name("DIR");
+  std::string log_level = "info";
   AddFlag(app, "log-level", log_level, "The least level that is logged; debug logs every RPC")
       ->check(CLI::IsMember(levels));
-  AddFlag(app, "idle-unload-s", idle_s, "How long an unused session stays in memory")
-      ->check(CLI::Range(0, 1'000'000'000));
-  AddFlag(app, "max-interfaces", config.track_limits.max_interfaces, "Interfaces in a session")
-      ->check(CLI::Range(1, 4'000'000));
-  AddFlag(app, "max-batch", limits.max_batch, "Edits or points in a request")
-      ->check(CLI::Range(1, 1'000'000));
-  AddFlag(app, "max-upload-mb", upload_mb, "Size of an import's files together")
-      ->check(CLI::Range(1, 2000));
-  AddFlag(app, "max-triangles", limits.import.max_triangles, "Triangles in a mesh")
-      ->check(CLI::Range(1, 100'000'000));
-  AddFlag(app, "import-memory-mb", import_memory_mb, "Memory that reading a model may take")
-      ->check(CLI::Range(256, 1'000'000));
-  AddFlag(app, "import-timeout-s", import_s, "Time that reading a model may take")
-      ->check(CLI::Range(0, 86'400));
+  std::string backup;
+  app.add_option("--restore", backup,
+                 "Make this backup the store of an empty --data folder, and exit")
+      ->type_name("FILE");
   CLI11_PARSE(app, argc, argv);
 
   SetLogLevel(levels.at(log_level));
-  limits.max_upload_bytes = upload_mb << 20;
-  limits.import.memory_bytes = import_memory_mb << 20;
-  limits.import.time = absl::Seconds(import_s);
-  config.idle_unload = absl::Seconds(idle_s);
-  if (const absl::Status status = Serve(config); !status.ok()) {
+  const bool restores = app.count("--restore") > 0;
+  if (const absl::Status status = restores ? RestoreFolder(backup, config.data) : Serve(config);
+      !status.ok()) {
     Log(LogLevel::kError, "cannot_start", {{"error", MessageOf(status)}});
     return 1;
   }
-  Log(LogLevel::kInfo, "stopped");
+  Log(LogLevel::kInfo, restores ? "restored" : "stopped");
   return 0;
 }
 

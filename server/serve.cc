@@ -1,14 +1,17 @@
 #include "server/serve.h"
 
+#include <arpa/inet.h>
 #include <sys/resource.h>
 
 #include <csignal>
+#include <fstream>
 
 #include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
 #include "core/errors/errors.h"
 #include "core/text/text.h"
 #include "server/http/http_server.h"
+#include "server/posix/descriptor.h"
 #include "server/rpc/rpc_server.h"
 #include "server/store/sqlite_store.h"
 #include "server/telemetry/log.h"
@@ -25,7 +28,9 @@ struct Address {
   }
   std::string WithPort(int actual) const { return fmt::format("{}:{}", host, actual); }
   bool IsLoopback() const {
-    return host == "localhost" || host == "[::1]" || host.starts_with("127.");
+    in_addr v4{};
+    return host == "localhost" || host == "[::1]" ||
+           (inet_pton(AF_INET, host.c_str(), &v4) == 1 && ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET);
   }
 };
 
@@ -38,6 +43,46 @@ absl::StatusOr<Address> ParseAddress(std::string_view flag, const std::string& t
     return address;
   }
   return Invalid("{} is {}; it must be HOST:PORT, such as 127.0.0.1:7450", flag, Quote(text));
+}
+
+// Empty if no file is named.
+absl::StatusOr<std::string> ReadSecretFile(std::string_view flag, const std::string& path) {
+  if (path.empty()) return "";
+  std::ifstream file(path);
+  std::string content;
+  if (!file) return Invalid("{}: cannot read {}: {}", flag, path, LastError());
+  if (!std::getline(file, content, '\0') || Trim(content).empty())
+    return Invalid("{}: {} is empty", flag, path);
+  return std::string(Trim(content));
+}
+
+absl::StatusOr<RpcOptions> RpcOptionsOf(const ServerConfig& config) {
+  constexpr int kThreadsBesideStreams = 512;
+  RpcOptions options{.address = config.listen,
+                     .max_threads = config.quota_limits.streams + kThreadsBesideStreams};
+  if (config.tls_certificate_file.empty() != config.tls_key_file.empty())
+    return Invalid("--tls-cert and --tls-key go together; give both");
+  ASSIGN_OR_RETURN(options.certificate_chain,
+                   ReadSecretFile("--tls-cert", config.tls_certificate_file));
+  ASSIGN_OR_RETURN(options.private_key, ReadSecretFile("--tls-key", config.tls_key_file));
+  return options;
+}
+
+absl::Status CheckExposure(const ServerConfig& config, const Address& listen, const Address& http,
+                           const Tokens& tokens) {
+  if (listen.IsLoopback() && http.IsLoopback()) return absl::OkStatus();
+  if (!tokens.Required() && !config.insecure) {
+    return Invalid(
+        "listening beyond loopback with no tokens would let anyone change every session; give "
+        "--admin-token-file, create a token first, or pass --insecure");
+  }
+  if (!listen.IsLoopback() && (!tokens.Required() || config.tls_key_file.empty())) {
+    Log(LogLevel::kWarning, "open_to_network",
+        {{"message", tokens.Required()
+                         ? "there is no TLS, so tokens travel in the clear"
+                         : "there are no tokens, so anyone can change every session"}});
+  }
+  return absl::OkStatus();
 }
 
 // Blocked in every thread, so that only the main loop sees them.
@@ -69,22 +114,27 @@ absl::Status Serve(const ServerConfig& config) {
   const sigset_t stop_signals = BlockStopSignals();
   RaiseDescriptorLimit();
 
-  ASSIGN_OR_RETURN(const std::unique_ptr<Store> store, OpenSqliteStore(config.data));
+  ASSIGN_OR_RETURN(const RpcOptions rpc_options, RpcOptionsOf(config));
+  ASSIGN_OR_RETURN(const std::string admin_token,
+                   ReadSecretFile("--admin-token-file", config.admin_token_file));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Store> store,
+                   OpenSqliteStore(config.data, config.store_limits));
+  ASSIGN_OR_RETURN(const std::unique_ptr<Tokens> tokens, Tokens::Load(*store, admin_token));
+  RETURN_IF_ERROR(CheckExposure(config, listen, http, *tokens));
+
   Metrics metrics;
-  Sessions sessions({*store, metrics, absl::Now, config.track_limits});
+  Sessions sessions({*store, metrics, absl::Now, config.track_limits, config.retention});
   Uploads uploads(config.data, config.request_limits.max_upload_bytes, absl::Now);
+  Quotas quotas(config.quota_limits, absl::Now);
   // This path stays the running program even if an upgrade has replaced the file.
-  Backend backend{sessions, uploads, config.request_limits, "/proc/self/exe"};
+  Backend backend{*store,          sessions, uploads, *tokens, quotas, config.request_limits,
+                  "/proc/self/exe"};
   ASSIGN_OR_RETURN(const auto http_server, HttpServer::Start(http.BareHost(), http.port, [&] {
                      sessions.UpdateGauges();
+                     metrics.SetOpenStreams(quotas.open_streams());
                      return metrics.Render();
                    }));
-  ASSIGN_OR_RETURN(const auto rpc_server, RpcServer::Start(config.listen, backend, metrics));
-  if (!listen.IsLoopback()) {
-    Log(LogLevel::kWarning, "open_to_network",
-        {{"message",
-          "anyone who can reach " + config.listen + " can read and change every session"}});
-  }
+  ASSIGN_OR_RETURN(const auto rpc_server, RpcServer::Start(rpc_options, backend, metrics));
   Log(LogLevel::kInfo, "listening",
       {{"grpc", listen.WithPort(rpc_server->port())},
        {"http", http.WithPort(http_server->port())},
@@ -95,6 +145,7 @@ absl::Status Serve(const ServerConfig& config) {
   while (sigtimedwait(&stop_signals, nullptr, &tick) < 0) {
     sessions.UnloadIdle(config.idle_unload);
     uploads.DeleteIdle();
+    quotas.ForgetIdle();
   }
   Log(LogLevel::kInfo, "stopping");
   return absl::OkStatus();

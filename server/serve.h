@@ -14,6 +14,13 @@ struct ServerConfig {
   std::string http = "127.0.0.1:7451";
   std::string data = "trackd-data";
   absl::Duration idle_unload = absl::Minutes(10);
+  std::string tls_certificate_file;
+  std::string tls_key_file;
+  std::string admin_token_file;
+  bool insecure = false;
+  Retention retention;
+  StoreLimits store_limits;
+  QuotaLimits quota_limits;
   TrackLimits track_limits;
   RequestLimits request_limits;
 };

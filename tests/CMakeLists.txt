@@ -14,11 +14,18 @@ function(trackd_tests name)
   # Optimising test code takes longer than it saves.
   target_compile_options(${name} PRIVATE -Og)
   gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_TIMEOUT 60
-                       PROPERTIES TIMEOUT 600)
+                       PROPERTIES TIMEOUT 900 LABELS ${name})
 endfunction()
 
 trackd_tests(core_tests FOLDERS core LIBRARIES trackd_formats)
-trackd_tests(service_tests FOLDERS proto server client LIBRARIES trackd_session trackd_bot)
+# These link no gRPC, so that ThreadSanitizer can judge them.
+trackd_tests(server_tests FOLDERS proto server LIBRARIES trackd_session trackd_access)
+if(TRACKD_SANITIZE STREQUAL thread)
+  target_sources(server_tests PRIVATE support/tsan/instrumented.cc)
+endif()
+# Built always, so that it is linted and keeps compiling.
+add_library(tsan_support OBJECT support/tsan/instrumented.cc)
+target_link_libraries(tsan_support PRIVATE absl::synchronization)
 
 # Health and reflection are called through stubs made from gRPC's own definitions.
 find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
@@ -29,9 +36,11 @@ target_link_libraries(standard_stubs PUBLIC standard_messages gRPC::grpc++)
 target_compile_options(standard_messages PRIVATE -O0)
 target_compile_options(standard_stubs PRIVATE -O0)
 
-trackd_tests(e2e_tests FOLDERS e2e LIBRARIES trackd_bot trackd_formats standard_stubs PkgConfig::httplib)
+trackd_tests(e2e_tests FOLDERS e2e client
+             LIBRARIES trackd_bot trackd_formats trackd_session standard_stubs PkgConfig::httplib)
 add_dependencies(e2e_tests trackd trackctl trackbot)
 
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cc)
-add_executable(trackd_bench ${bench_sources})
-target_link_libraries(trackd_bench PRIVATE trackd_test_support)
+add_executable(trackd_bench ${bench_sources} e2e/support/programs.cc)
+target_link_libraries(trackd_bench PRIVATE trackd_test_support trackd_client trackd_formats trackd_store)
+add_dependencies(trackd_bench trackd)

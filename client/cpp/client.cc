@@ -3,19 +3,31 @@
 
 #include <grpcpp/grpcpp.h>
 
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/ascii.h"
 #include "core/errors/errors.h"
+#include "core/text/text.h"
 #include "proto/status_codec.h"
+#include "trackd/v1/admin_service.grpc.pb.h"
 #include "trackd/v1/drive_service.grpc.pb.h"
+#include "trackd/v1/history_service.grpc.pb.h"
 #include "trackd/v1/mesh_service.grpc.pb.h"
 #include "trackd/v1/session_service.grpc.pb.h"
 #include "trackd/v1/track_service.grpc.pb.h"
 #include "trackd/v1/upload_service.grpc.pb.h"
+#include "trackd/v1/watch_service.grpc.pb.h"
 
 namespace trackd {
 namespace {
 
-std::shared_ptr<grpc::Channel> Connect(const std::string& address) {
+std::shared_ptr<grpc::Channel> Connect(const ClientOptions& options) {
+  const std::string& address = options.address;
   grpc::ChannelArguments arguments;
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
+  // Pings notice a server that has vanished without a word, which a quiet watch would not.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   // A connection of its own, so that a new client does not inherit another's back-off.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   // gRPC would send even these through the environment's http_proxy.
@@ -23,54 +35,104 @@ std::shared_ptr<grpc::Channel> Connect(const std::string& address) {
       address.starts_with("[::1]")) {
     arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   }
-  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+  const auto credentials =
+      options.tls ? grpc::SslCredentials({.pem_root_certs = options.trusted_certificates})
+                  : grpc::InsecureChannelCredentials();
+  return grpc::CreateCustomChannel(address, credentials, arguments);
+}
+
+// gRPC aborts on a header that is not printable ASCII.
+std::string ForHeader(std::string_view text, bool escapes_percent) {
+  std::string escaped;
+  for (const unsigned char c : Trim(text)) {
+    escaped += absl::ascii_isgraph(c) && (c != '%' || !escapes_percent)
+                   ? std::string(1, static_cast<char>(c))
+                   : fmt::format("%{:02X}", c);
+  }
+  return escaped;
 }
 
 }  // namespace
 
+void Canceller::Cancel() {
+  const absl::MutexLock lock(&mutex_);
+  cancelled_ = true;
+  if (end_) end_();
+}
+
+bool Canceller::cancelled() const {
+  const absl::MutexLock lock(&mutex_);
+  return cancelled_;
+}
+
+void Canceller::Attach(std::function<void()> end) {
+  const absl::MutexLock lock(&mutex_);
+  end_ = std::move(end);
+  if (cancelled_ && end_) end_();
+}
+
 struct Client::Stubs {
-  explicit Stubs(std::string server) : address(std::move(server)) {}
+  explicit Stubs(ClientOptions given) : options(std::move(given)) {}
+
+  grpc::ClientContext* Introduce(grpc::ClientContext& context) const {
+    if (!token.empty()) context.AddMetadata("authorization", "Bearer " + token);
+    if (!author.empty()) context.AddMetadata("trackd-author", author);
+    return &context;
+  }
 
   absl::Status Check(const grpc::Status& status) const {
     if (status.ok()) return absl::OkStatus();
     absl::Status decoded =
         Decode(WireStatus{status.error_code(), status.error_message(), status.error_details()});
     if (!absl::IsUnavailable(decoded) || !ReasonOf(decoded).empty()) return decoded;
-    return Within(fmt::format("cannot reach trackd at {}; check that it is running there", address),
+    return Within(fmt::format("cannot reach trackd at {}; check that it is running there, {} TLS",
+                              options.address, options.tls ? "with trusted" : "without"),
                   decoded);
   }
 
   template <typename Response>
-  absl::Status Drain(grpc::ClientReader<Response>& stream, Reader<Response> read) const {
+  absl::Status Drain(grpc::ClientContext& context, grpc::ClientReader<Response>& stream,
+                     Reader<Response> read, Canceller* canceller) const {
+    if (canceller != nullptr) canceller->Attach([&] { context.TryCancel(); });
+    const absl::Cleanup detach = [&] {
+      if (canceller != nullptr) canceller->Attach({});
+    };
     for (Response message; stream.Read(&message);) read(message);
     return Check(stream.Finish());
   }
 
-  std::string address;
-  std::shared_ptr<grpc::Channel> channel = Connect(address);
+  ClientOptions options;
+  std::string token = ForHeader(options.token, false);
+  std::string author = ForHeader(options.author, true);
+  std::shared_ptr<grpc::Channel> channel = Connect(options);
   v1::SessionService::Stub session{channel};
   v1::UploadService::Stub upload{channel};
   v1::TrackService::Stub track{channel};
   v1::MeshService::Stub mesh{channel};
   v1::DriveService::Stub drive{channel};
+  v1::WatchService::Stub watch{channel};
+  v1::HistoryService::Stub history{channel};
+  v1::AdminService::Stub admin{channel};
 };
 
-Client::Client(const std::string& address) : stubs_(std::make_unique<Stubs>(address)) {}
+Client::Client(ClientOptions options) : stubs_(std::make_unique<Stubs>(std::move(options))) {}
 Client::~Client() = default;
 
-#define TRACKD_UNARY(service, Rpc)                                                        \
-  absl::StatusOr<v1::Rpc##Response> Client::Call(const v1::Rpc##Request& request) const { \
-    grpc::ClientContext context;                                                          \
-    v1::Rpc##Response response;                                                           \
-    RETURN_IF_ERROR(stubs_->Check(stubs_->service.Rpc(&context, request, &response)));    \
-    return response;                                                                      \
+#define TRACKD_UNARY(service, Rpc)                                                           \
+  absl::StatusOr<v1::Rpc##Response> Client::Call(const v1::Rpc##Request& request) const {    \
+    grpc::ClientContext context;                                                             \
+    v1::Rpc##Response response;                                                              \
+    RETURN_IF_ERROR(                                                                         \
+        stubs_->Check(stubs_->service.Rpc(stubs_->Introduce(context), request, &response))); \
+    return response;                                                                         \
   }
 
-#define TRACKD_STREAM(service, Rpc)                                                          \
-  absl::Status Client::Call(const v1::Rpc##Request& request, Reader<v1::Rpc##Response> read) \
-      const {                                                                                \
-    grpc::ClientContext context;                                                             \
-    return stubs_->Drain(*stubs_->service.Rpc(&context, request), read);                     \
+#define TRACKD_STREAM(service, Rpc)                                                                \
+  absl::Status Client::Call(const v1::Rpc##Request& request, Reader<v1::Rpc##Response> read,       \
+                            Canceller* canceller) const {                                          \
+    grpc::ClientContext context;                                                                   \
+    return stubs_->Drain(context, *stubs_->service.Rpc(stubs_->Introduce(context), request), read, \
+                         canceller);                                                               \
   }
 
 TRACKD_UNARY(session, CreateSession)
@@ -97,5 +159,24 @@ TRACKD_UNARY(mesh, Snap)
 TRACKD_STREAM(mesh, AddMesh)
 
 TRACKD_UNARY(drive, GetSpeed)
+
+TRACKD_UNARY(watch, UpdatePresence)
+TRACKD_UNARY(watch, ListPresence)
+TRACKD_STREAM(watch, Watch)
+
+TRACKD_UNARY(history, Undo)
+TRACKD_UNARY(history, Redo)
+TRACKD_UNARY(history, ListCommits)
+TRACKD_UNARY(history, Restore)
+TRACKD_UNARY(history, CreateCheckpoint)
+TRACKD_UNARY(history, ListCheckpoints)
+TRACKD_UNARY(history, DeleteCheckpoint)
+TRACKD_UNARY(history, TrimHistory)
+TRACKD_STREAM(history, Diff)
+
+TRACKD_UNARY(admin, CreateToken)
+TRACKD_UNARY(admin, ListTokens)
+TRACKD_UNARY(admin, RevokeToken)
+TRACKD_STREAM(admin, Backup)
 
 }  // namespace trackd

@@ -1,20 +1,46 @@
 // A connection to a trackd server.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "trackd/v1/admin_service.pb.h"
 #include "trackd/v1/drive_service.pb.h"
+#include "trackd/v1/history_service.pb.h"
 #include "trackd/v1/mesh_service.pb.h"
 #include "trackd/v1/session_service.pb.h"
 #include "trackd/v1/track_service.pb.h"
 #include "trackd/v1/upload_service.pb.h"
+#include "trackd/v1/watch_service.pb.h"
 
 namespace trackd {
 
-inline constexpr const char* kDefaultServer = "127.0.0.1:7450";
+struct ClientOptions {
+  std::string address = "127.0.0.1:7450";  // HOST:PORT.
+  std::string token;
+  std::string author;  // Counts only on a server that has no tokens.
+  bool tls = false;
+  std::string trusted_certificates;  // In PEM. Empty means the system's.
+};
+
+// Ends streaming calls from another thread: the one under way, and all later ones.
+class Canceller {
+ public:
+  void Cancel();
+  bool cancelled() const;
+
+  // For Client: what ends the call that is under way, or empty.
+  void Attach(std::function<void()> end);
+
+ private:
+  mutable absl::Mutex mutex_;
+  bool cancelled_ ABSL_GUARDED_BY(mutex_) = false;
+  std::function<void()> end_ ABSL_GUARDED_BY(mutex_);
+};
 
 // Call() makes the RPC that takes its request, and blocks until that ends. An error keeps the
 // server's reason: see ReasonOf(). Thread-safe.
@@ -23,8 +49,8 @@ class Client {
   template <typename Message>
   using Reader = absl::FunctionRef<void(const Message&)>;
 
-  // `address` is HOST:PORT. Nothing is sent until the first call.
-  explicit Client(const std::string& address);
+  // Nothing is sent until the first call.
+  explicit Client(ClientOptions options);
   ~Client();
 
   absl::StatusOr<v1::CreateSessionResponse> Call(const v1::CreateSessionRequest& request) const;
@@ -42,16 +68,42 @@ class Client {
   absl::StatusOr<v1::GetInterfaceResponse> Call(const v1::GetInterfaceRequest& request) const;
   absl::StatusOr<v1::GetNodeResponse> Call(const v1::GetNodeRequest& request) const;
   absl::StatusOr<v1::ImportTrackResponse> Call(const v1::ImportTrackRequest& request) const;
-  absl::Status Call(const v1::GetTrackRequest& request, Reader<v1::GetTrackResponse> read) const;
-  absl::Status Call(const v1::ExportTrackRequest& request,
-                    Reader<v1::ExportTrackResponse> read) const;
+  absl::Status Call(const v1::GetTrackRequest& request, Reader<v1::GetTrackResponse> read,
+                    Canceller* canceller = nullptr) const;
+  absl::Status Call(const v1::ExportTrackRequest& request, Reader<v1::ExportTrackResponse> read,
+                    Canceller* canceller = nullptr) const;
 
-  absl::Status Call(const v1::AddMeshRequest& request, Reader<v1::AddMeshResponse> read) const;
+  absl::Status Call(const v1::AddMeshRequest& request, Reader<v1::AddMeshResponse> read,
+                    Canceller* canceller = nullptr) const;
   absl::StatusOr<v1::ListMeshesResponse> Call(const v1::ListMeshesRequest& request) const;
   absl::StatusOr<v1::ListMeshObjectsResponse> Call(const v1::ListMeshObjectsRequest& request) const;
   absl::StatusOr<v1::SnapResponse> Call(const v1::SnapRequest& request) const;
 
   absl::StatusOr<v1::GetSpeedResponse> Call(const v1::GetSpeedRequest& request) const;
+
+  absl::StatusOr<v1::UpdatePresenceResponse> Call(const v1::UpdatePresenceRequest& request) const;
+  absl::StatusOr<v1::ListPresenceResponse> Call(const v1::ListPresenceRequest& request) const;
+  absl::Status Call(const v1::WatchRequest& request, Reader<v1::WatchResponse> read,
+                    Canceller* canceller = nullptr) const;
+
+  absl::StatusOr<v1::UndoResponse> Call(const v1::UndoRequest& request) const;
+  absl::StatusOr<v1::RedoResponse> Call(const v1::RedoRequest& request) const;
+  absl::StatusOr<v1::ListCommitsResponse> Call(const v1::ListCommitsRequest& request) const;
+  absl::StatusOr<v1::RestoreResponse> Call(const v1::RestoreRequest& request) const;
+  absl::StatusOr<v1::CreateCheckpointResponse> Call(
+      const v1::CreateCheckpointRequest& request) const;
+  absl::StatusOr<v1::ListCheckpointsResponse> Call(const v1::ListCheckpointsRequest& request) const;
+  absl::StatusOr<v1::DeleteCheckpointResponse> Call(
+      const v1::DeleteCheckpointRequest& request) const;
+  absl::StatusOr<v1::TrimHistoryResponse> Call(const v1::TrimHistoryRequest& request) const;
+  absl::Status Call(const v1::DiffRequest& request, Reader<v1::DiffResponse> read,
+                    Canceller* canceller = nullptr) const;
+
+  absl::StatusOr<v1::CreateTokenResponse> Call(const v1::CreateTokenRequest& request) const;
+  absl::StatusOr<v1::ListTokensResponse> Call(const v1::ListTokensRequest& request) const;
+  absl::StatusOr<v1::RevokeTokenResponse> Call(const v1::RevokeTokenRequest& request) const;
+  absl::Status Call(const v1::BackupRequest& request, Reader<v1::BackupResponse> read,
+                    Canceller* canceller = nullptr) const;
 
  private:
   struct Stubs;

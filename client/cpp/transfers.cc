@@ -1,23 +1,13 @@
 #include "client/cpp/transfers.h"
 
-#include "absl/time/clock.h"
+#include "client/cpp/retry.h"
 #include "proto/checksum.h"
 #include "proto/model_codec.h"
 
 namespace trackd {
 namespace {
 
-// For calls that are harmless to repeat.
-template <typename Request>
-auto CallPatiently(const Client& client, const Request& request) {
-  auto response = client.Call(request);
-  for (absl::Duration pause = absl::Milliseconds(250);
-       absl::IsUnavailable(response.status()) && pause < absl::Seconds(10); pause *= 2) {
-    absl::SleepFor(pause);
-    response = client.Call(request);
-  }
-  return response;
-}
+constexpr absl::Duration kPatience = absl::Seconds(15);
 
 absl::Status Send(const Client& client, const std::string& session, const std::string& upload_id,
                   std::string_view content, const std::function<void(std::uint64_t)>& progress) {
@@ -26,7 +16,8 @@ absl::Status Send(const Client& client, const std::string& session, const std::s
   write.set_upload_id(upload_id);
   while (write.offset_bytes() < content.size()) {
     write.set_data(std::string(content.substr(write.offset_bytes(), kPartBytes)));
-    ASSIGN_OR_RETURN(const v1::WriteUploadResponse written, CallPatiently(client, write));
+    ASSIGN_OR_RETURN(const v1::WriteUploadResponse written,
+                     CallPatiently(client, write, kPatience));
     write.set_offset_bytes(written.received_bytes());
     if (progress) progress(written.received_bytes());
   }
@@ -34,7 +25,7 @@ absl::Status Send(const Client& client, const std::string& session, const std::s
   finish.set_session(session);
   finish.set_upload_id(upload_id);
   finish.set_sha256(Sha256::Of(content));
-  return CallPatiently(client, finish).status();
+  return CallPatiently(client, finish, kPatience).status();
 }
 
 }  // namespace
@@ -61,8 +52,10 @@ void DiscardUpload(const Client& client, const std::string& session, const std::
   client.Call(request).IgnoreError();
 }
 
-absl::StatusOr<v1::GetTrackResponse> FetchTrack(const Client& client, const std::string& session) {
+absl::StatusOr<v1::GetTrackResponse> FetchTrack(const Client& client, const std::string& session,
+                                                const v1::Version& at) {
   v1::GetTrackRequest request;
+  *request.mutable_at() = at;
   request.set_session(session);
   v1::GetTrackResponse whole;
   RETURN_IF_ERROR(client.Call(request, [&](const v1::GetTrackResponse& part) {

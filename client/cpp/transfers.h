@@ -20,7 +20,8 @@ absl::StatusOr<std::string> Upload(const Client& client, const std::string& sess
 void DiscardUpload(const Client& client, const std::string& session, const std::string& upload_id);
 
 // GetTrack's parts, joined.
-absl::StatusOr<v1::GetTrackResponse> FetchTrack(const Client& client, const std::string& session);
+absl::StatusOr<v1::GetTrackResponse> FetchTrack(const Client& client, const std::string& session,
+                                                const v1::Version& at = {});
 
 // A paged list's pages, joined.
 template <typename Request>

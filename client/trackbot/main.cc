@@ -3,6 +3,7 @@
 
 #include <csignal>
 
+#include "client/cpp/connection_flags.h"
 #include "client/trackbot/race.h"
 #include "core/errors/errors.h"
 #include "core/text/text.h"
@@ -37,13 +38,10 @@ int Main(int argc, char** argv) {
   CLI::App app("Drives headless cars round a session's track, steered by a trackd server.",
                "trackbot");
   app.set_version_flag("--version", "trackbot " TRACKD_VERSION);
-  std::string server = kDefaultServer;
+  ClientOptions server;
   bool json = false;
   RaceOptions options;
-  app.add_option("--server", server, "The server")
-      ->type_name("HOST:PORT")
-      ->envname("TRACKD_SERVER")
-      ->capture_default_str();
+  AddConnectionFlags(app, server);
   app.add_flag("--json", json, "Print one JSON object at the end");
   app.add_option("SESSION", options.session, "The session's name")->required();
   app.add_option("--cars", options.cars, "How many cars")

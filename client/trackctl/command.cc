@@ -96,4 +96,14 @@ std::vector<Parameter> InSession(const std::vector<Parameter>& parameters,
   return Concat({{{"SESSION", Takes::kText, "", "The session's name"}}, parameters, more});
 }
 
+std::vector<Parameter> Writing(const std::vector<Parameter>& parameters,
+                               const std::vector<Parameter>& more) {
+  return InSession(
+      Concat({parameters, more}),
+      {{"--if-revision", Takes::kWhole, "N", "Only if the session is still at this revision"},
+       {"--request-id", Takes::kText, "ID", "Makes running this same command again harmless"},
+       {"--gesture", Takes::kText, "NAME",
+        "Your commits in a row with one gesture are one undo step"}});
+}
+
 }  // namespace trackd

@@ -77,11 +77,18 @@ std::vector<Parameter> Concat(std::initializer_list<std::vector<Parameter>> list
 std::vector<Parameter> InSession(const std::vector<Parameter>& parameters = {},
                                  const std::vector<Parameter>& more = {});
 
+// The same for a command that makes a commit, with the options that all of those have.
+std::vector<Parameter> Writing(const std::vector<Parameter>& parameters = {},
+                               const std::vector<Parameter>& more = {});
+
 std::vector<Command> FileCommands();
 std::vector<Command> QueryCommands();
 std::vector<Command> MeshCommands();
 std::vector<Command> InterfaceCommands();
 std::vector<Command> TrackCommands();
+std::vector<Command> LiveCommands();
+std::vector<Command> HistoryCommands();
 std::vector<Command> SessionCommands();
+std::vector<Command> AdminCommands();
 
 }  // namespace trackd

@@ -22,7 +22,7 @@ absl::Status Import(const Invocation& call) {
   ASSIGN_OR_RETURN(const std::string content, ReadLocalFile(path));
   Uploader uploader(call);
   RETURN_IF_ERROR(uploader.Send(path.filename(), content, request.add_files()));
-  ASSIGN_OR_RETURN(const v1::ImportTrackResponse r, call.client.Call(request));
+  ASSIGN_OR_RETURN(const v1::ImportTrackResponse r, SendWrite(call, request));
   uploader.Done();
   return Print(
       call, r,
@@ -38,6 +38,7 @@ absl::Status Export(const Invocation& call) {
                      : ExtensionOf(path) == "csv" ? kCenterlineCsvFormat
                                                   : kJsonFormat);
   request.set_frame(call.Text("--frame"));
+  ReadVersion(call.Text("--revision"), request.mutable_at());
   request.set_line(call.Whole("--line"));
   v1::ExportTrackResponse summary;
   std::string content;
@@ -78,21 +79,22 @@ std::vector<Command> FileCommands() {
                         "The file's axes: unity, gltf, godot, blender, ros or unreal"};
   return {
       {"import", "Replace a session's track with a file's, creating the session if it is new",
-       InSession({{"FILE", Takes::kText, "FILE", "The track, or - for standard input"},
-                  {"--format", Takes::kText, "F",
-                   "json or centerline-csv; by default, as the content looks"},
-                  frame,
-                  {"--closed", Takes::kNothing, "",
-                   "The main path is a loop, whatever the file suggests"},
-                  {"--open", Takes::kNothing, "",
-                   "The main path has two ends, whatever the file suggests"}}),
+       Writing({{"FILE", Takes::kText, "FILE", "The track, or - for standard input"},
+                {"--format", Takes::kText, "F",
+                 "json or centerline-csv; by default, as the content looks"},
+                frame,
+                {"--closed", Takes::kNothing, "",
+                 "The main path is a loop, whatever the file suggests"},
+                {"--open", Takes::kNothing, "",
+                 "The main path has two ends, whatever the file suggests"}}),
        Import},
       {"export", "Write a session's track to a file",
        InSession({{"FILE", Takes::kText, "FILE", "Where to write, or - for standard output"},
                   {"--format", Takes::kText, "F",
                    "json or centerline-csv; by default, as FILE's extension suggests"},
                   frame,
-                  {"--line", Takes::kLine, "K", "The race line that a CSV follows; 0 by default"}}),
+                  {"--line", Takes::kLine, "K", "The race line that a CSV follows; 0 by default"},
+                  VersionParameter()}),
        Export},
       {"sample",
        "Write the sample circuit's track and mesh; needs no server",

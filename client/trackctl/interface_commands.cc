@@ -138,8 +138,8 @@ absl::Status Get(const Invocation& call) {
   ASSIGN_OR_RETURN(const v1::GetInterfaceResponse response, call.client.Call(request));
   const v1::Interface& i = response.interface();
   const auto id_or_none = [](std::uint64_t id) { return id != 0 ? std::to_string(id) : "none"; };
-  Rows rows = {{"interface", fmt::format("{}, on path {}{}", i.id(), i.path_id(),
-                                         i.hidden() ? ", hidden" : "")}};
+  Rows rows = {{"interface", fmt::format("{}, on path {}, changed in revision {}{}", i.id(),
+                                         i.path_id(), i.revision(), i.hidden() ? ", hidden" : "")}};
   AddAttributes(i.attributes(), rows);
   rows.insert(
       rows.end(),
@@ -195,6 +195,8 @@ absl::Status NodeGet(const Invocation& call) {
 
 std::vector<Command> InterfaceCommands() {
   const Parameter id{"ID", Takes::kWhole, "", "The interface's id"};
+  const Parameter unchanged{"--if-unchanged-since", Takes::kWhole, "N",
+                            "Only if the interface has not changed since this revision"};
   const Parameter only{"--id", Takes::kWhole, "ID", "Only this interface", true};
   const Parameter line{"LINE", Takes::kLine, "", "The node's line, 0 to 4"};
   const Parameter hidden{"--hidden", Takes::kBool, "true|false",
@@ -219,28 +221,29 @@ std::vector<Command> InterfaceCommands() {
   return {
       {"interface create",
        "Add an interface: by default at the end of the main path, one spacing on",
-       InSession({{"--path", Takes::kWhole, "ID", "At the end of this path"},
-                  {"--after", Takes::kWhole, "ID", "Between this interface and the next"},
-                  {"--before", Takes::kWhole, "ID", "Between the previous interface and this"},
-                  {"--spacing", Takes::kNumber, "M", "This far along its neighbour's look"}},
-                 fields),
+       Writing({{"--path", Takes::kWhole, "ID", "At the end of this path"},
+                {"--after", Takes::kWhole, "ID", "Between this interface and the next"},
+                {"--before", Takes::kWhole, "ID", "Between the previous interface and this"},
+                {"--spacing", Takes::kNumber, "M", "This far along its neighbour's look"}},
+               fields),
        Create},
       {"interface get", "Show one interface", InSession({id}), Get},
-      {"interface set", "Move, rotate or reshape an interface", InSession({id}, fields), Set},
-      {"interface delete", "Delete an interface", InSession({id}), Delete},
+      {"interface set", "Move, rotate or reshape an interface", Writing({id, unchanged}, fields),
+       Set},
+      {"interface delete", "Delete an interface", Writing({id, unchanged}), Delete},
       {"interface snap", "Put every interface on the ground",
-       InSession({only, walls}, SnapParameters()), SnapAll},
-      {"interface align", "Turn every interface to face along the road", InSession({only}), Align},
-      {"node add", "Add a node on an interface's lowest free line", InSession({id}, node_fields),
-       NodeAdd},
+       Writing({only, walls}, SnapParameters()), SnapAll},
+      {"interface align", "Turn every interface to face along the road", Writing({only}), Align},
+      {"node add", "Add a node on an interface's lowest free line",
+       Writing({id, unchanged}, node_fields), NodeAdd},
       {"node get", "Show one node",
        InSession({id,
                   line,
                   {"--matching", Takes::kNothing, "",
                    "If that line has no node, the one that stands in for it"}}),
        NodeGet},
-      {"node set", "Change a node", InSession({id, line}, node_fields), NodeSet},
-      {"node delete", "Delete a node", InSession({id, line}), NodeDelete}};
+      {"node set", "Change a node", Writing({id, line, unchanged}, node_fields), NodeSet},
+      {"node delete", "Delete a node", Writing({id, line, unchanged}), NodeDelete}};
 }
 
 }  // namespace trackd

@@ -2,7 +2,7 @@
 // for.
 #include <CLI/CLI.hpp>
 
-#include "client/cpp/client.h"
+#include "client/cpp/connection_flags.h"
 #include "client/trackctl/command.h"
 #include "core/errors/errors.h"
 
@@ -30,6 +30,9 @@ CLI::App* AddCommand(CLI::App& app, const Command& command) {
       {"interface", "Create, change, snap and delete the road's cross-sections"},
       {"node", "Add, change and delete race-line nodes"},
       {"path", "Create, change and delete paths and branches"},
+      {"presence", "See who is in a session, and show where you are"},
+      {"checkpoint", "Name revisions, and keep them for good"},
+      {"token", "Create, list and revoke access tokens"},
       {"session", "Create, list, configure, copy and delete sessions"}};
   CLI::App* parent = &app;
   const size_t space = command.words.find(' ');
@@ -49,17 +52,15 @@ int Main(int argc, char** argv) {
                "trackctl");
   app.set_version_flag("--version", "trackctl " TRACKD_VERSION);
   app.fallthrough()->require_subcommand(0, 1);
-  std::string server = kDefaultServer;
+  ClientOptions server;
   bool json = false;
-  app.add_option("--server", server, "The server")
-      ->type_name("HOST:PORT")
-      ->envname("TRACKD_SERVER")
-      ->capture_default_str();
+  AddConnectionFlags(app, server);
   app.add_flag("--json", json, "Print one JSON object");
 
   std::vector<std::pair<CLI::App*, Command>> commands;
-  for (const auto list : {FileCommands, TrackCommands, QueryCommands, MeshCommands,
-                          InterfaceCommands, SessionCommands}) {
+  for (const auto list :
+       {FileCommands, TrackCommands, QueryCommands, MeshCommands, InterfaceCommands, LiveCommands,
+        HistoryCommands, SessionCommands, AdminCommands}) {
     for (const Command& command : list()) commands.emplace_back(AddCommand(app, command), command);
   }
   CLI11_PARSE(app, argc, argv);

@@ -41,12 +41,15 @@ absl::Status Add(const Invocation& call) {
   Uploader uploader(call);
   RETURN_IF_ERROR(UploadModel(call, uploader, request));
   v1::AddMeshResponse last;
-  RETURN_IF_ERROR(call.client.Call(request, [&](const v1::AddMeshResponse& progress) {
+  const auto show = [&](const v1::AddMeshResponse& progress) {
     last = progress;
     if (progress.stage() == v1::AddMeshResponse::STAGE_READING) uploader.Show("reading the model");
     if (progress.stage() == v1::AddMeshResponse::STAGE_INDEXING) uploader.Show("indexing it");
     if (progress.stage() == v1::AddMeshResponse::STAGE_STORING) uploader.Show("storing it");
-  }));
+  };
+  ReadWriteOptions(call, request.mutable_write());
+  MakeRepeatable(request);
+  RETURN_IF_ERROR(Persist(kPatience, [&] { return call.client.Call(request, show); }));
   uploader.Done();
   const v1::Mesh& mesh = last.mesh();
   return Print(
@@ -99,7 +102,7 @@ std::vector<Command> MeshCommands() {
   return {
       {"mesh add",
        "Add a model, or replace the mesh of its name, creating the session if it is new",
-       InSession(
+       Writing(
            {{"FILE", Takes::kText, "FILE", "An OBJ, glTF, GLB, FBX, DAE, PLY, STL or AC3D model"},
             {"--frame", Takes::kText, "F",
              "The file's axes: gltf (the default), unity, godot, blender, ros or unreal"},
@@ -112,7 +115,7 @@ std::vector<Command> MeshCommands() {
       {"mesh list", "List a session's meshes", InSession(), List},
       {"mesh objects", "List a mesh's objects, with their names and layers", InSession({mesh}),
        Objects},
-      {"mesh delete", "Remove a mesh", InSession({mesh}), Delete}};
+      {"mesh delete", "Remove a mesh", Writing({mesh}), Delete}};
 }
 
 }  // namespace trackd

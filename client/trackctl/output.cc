@@ -6,6 +6,7 @@
 
 #include <cstdio>
 
+#include "absl/time/time.h"
 #include "core/errors/errors.h"
 #include "core/text/text.h"
 
@@ -134,6 +135,17 @@ std::string Rounded(double value) {
 
 std::string Describe(const v1::Vec3& point) {
   return fmt::format("({}, {}, {})", Rounded(point.x()), Rounded(point.y()), Rounded(point.z()));
+}
+
+std::string Describe(const google::protobuf::Timestamp& time) {
+  return absl::FormatTime("%Y-%m-%d %H:%M:%S", absl::FromUnixSeconds(time.seconds()),
+                          absl::LocalTimeZone());
+}
+
+std::string Describe(const v1::Commit& commit) {
+  if (commit.kind() == v1::Commit::KIND_EDIT) return commit.summary();
+  const std::string kind = LowerCase(v1::Commit::Kind_Name(commit.kind()));
+  return fmt::format("({}) {}", kind.substr(kind.find('_') + 1), commit.summary());
 }
 
 std::string Count(std::uint64_t count, const std::string& noun) {

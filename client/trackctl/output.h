@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "client/trackctl/command.h"
-#include "trackd/v1/geometry.pb.h"
+#include "trackd/v1/change.pb.h"
 
 namespace trackd {
 
@@ -30,6 +30,8 @@ std::string Table(const std::vector<std::vector<std::string>>& rows);
 // To the millimetre, without trailing zeros.
 std::string Rounded(double value);
 std::string Describe(const v1::Vec3& point);
+std::string Describe(const google::protobuf::Timestamp& time);
+std::string Describe(const v1::Commit& commit);  // What it did.
 
 // "1 path", "2 paths".
 std::string Count(std::uint64_t count, const std::string& noun);

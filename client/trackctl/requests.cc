@@ -7,6 +7,30 @@
 
 namespace trackd {
 
+void ReadWriteOptions(const Invocation& call, v1::WriteOptions* options) {
+  if (call.Has("--if-revision")) options->set_expected_revision(call.Whole("--if-revision"));
+  if (call.Has("--request-id")) options->set_request_id(call.Text("--request-id"));
+  if (call.Has("--gesture")) options->set_gesture(call.Text("--gesture"));
+}
+
+void ReadVersion(const std::string& text, v1::Version* version) {
+  if (const std::optional<std::uint64_t> revision = ParseWhole(text)) {
+    version->set_revision(*revision);
+  } else if (!text.empty()) {
+    version->set_checkpoint(text);
+  }
+}
+
+Parameter VersionParameter() {
+  return {"--revision", Takes::kText, "VERSION",
+          "An earlier revision, or a checkpoint; the latest by default"};
+}
+
+void ReadColour(const std::string& text, v1::Colour* colour) {
+  const std::vector<double> n = ParseNumbers(text);
+  Encode(Colour{n[0], n[1], n[2], n[3]}, colour);
+}
+
 void ReadVec3(const std::string& text, v1::Vec3* point) {
   const std::vector<double> n = ParseNumbers(text);
   Encode(Vec3{n[0], n[1], n[2]}, point);
@@ -79,7 +103,9 @@ absl::Status SendEdit(const Invocation& call, const v1::Edit& edit,
                       absl::FunctionRef<std::string(const v1::EditResult&)> describe) {
   auto request = ForSession<v1::EditTrackRequest>(call);
   *request.add_edits() = edit;
-  ASSIGN_OR_RETURN(const v1::EditTrackResponse response, call.client.Call(request));
+  if (call.Has("--if-unchanged-since"))
+    request.mutable_edits(0)->set_expected_revision(call.Whole("--if-unchanged-since"));
+  ASSIGN_OR_RETURN(const v1::EditTrackResponse response, SendWrite(call, request));
   const v1::EditResult& result = response.results(0);
   return PrintLine(call.json
                        ? ToJson({&response, &result})

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "client/cpp/client.h"
+#include "client/cpp/retry.h"
 #include "client/trackctl/command.h"
 
 namespace trackd {
@@ -16,6 +16,26 @@ Request ForSession(const Invocation& call) {
   request.set_session(call.Session());
   return request;
 }
+
+// Long enough for a dropped connection, and short enough for a server that is not running.
+inline constexpr absl::Duration kPatience = absl::Seconds(2);
+
+// From the options of Writing().
+void ReadWriteOptions(const Invocation& call, v1::WriteOptions* options);
+
+// Sends a request that makes a commit. It is applied once, however often it has to be sent.
+template <typename Request>
+auto SendWrite(const Invocation& call, Request request) {
+  ReadWriteOptions(call, request.mutable_write());
+  return CallPatiently(call.client, std::move(request), kPatience);
+}
+
+// A revision's number or a checkpoint's name. Empty leaves `version` as it is.
+void ReadVersion(const std::string& text, v1::Version* version);
+Parameter VersionParameter();
+
+// `text` has passed as Takes::kQuadruple.
+void ReadColour(const std::string& text, v1::Colour* colour);
 
 // `text` has passed as Takes::kTriple.
 void ReadVec3(const std::string& text, v1::Vec3* point);

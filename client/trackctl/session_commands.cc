@@ -1,5 +1,4 @@
 // Commands on sessions and their settings.
-#include "absl/time/time.h"
 #include "client/cpp/transfers.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
@@ -14,11 +13,6 @@ namespace {
 const std::vector<std::string>& GizmoNames() {
   static const std::vector<std::string> kNames = {"interface", "creation", "editing", "nodes"};
   return kNames;
-}
-
-std::string DescribeTime(const google::protobuf::Timestamp& time) {
-  return absl::FormatTime("%Y-%m-%d %H:%M:%S", absl::FromUnixSeconds(time.seconds()),
-                          absl::LocalTimeZone());
 }
 
 std::string DescribeColour(const v1::Colour& c) {
@@ -60,7 +54,7 @@ absl::Status List(const Invocation& call) {
   std::vector<std::vector<std::string>> rows = {{"NAME", "REVISION", "CHANGED"}};
   for (const v1::Session& session : response.sessions()) {
     rows.push_back(
-        {session.name(), std::to_string(session.revision()), DescribeTime(session.update_time())});
+        {session.name(), std::to_string(session.revision()), Describe(session.update_time())});
   }
   return Print(call, response, Table(rows));
 }
@@ -75,8 +69,8 @@ absl::Status Get(const Invocation& call) {
       Table({{"session", r.session().name()},
              {"revision",
               fmt::format("{}, of epoch {}", r.session().revision(), r.session().epoch())},
-             {"created", DescribeTime(r.session().create_time())},
-             {"changed", DescribeTime(r.session().update_time())},
+             {"created", Describe(r.session().create_time())},
+             {"changed", Describe(r.session().update_time())},
              {"holds", fmt::format("{} on {}, {}", Count(r.interface_count(), "interface"),
                                    Count(r.path_count(), "path"), Count(r.mesh_count(), "mesh"))},
              {"length", fmt::format("{:.1f} m", r.length_m())},
@@ -92,12 +86,10 @@ absl::Status Set(const Invocation& call) {
   v1::Edit edit;
   v1::UpdateSettings* update = edit.mutable_update_settings();
   if (call.Has("--spacing")) update->set_spacing_m(call.Number("--spacing"));
-  const auto colour = [&](const std::string& option) {
-    const std::vector<double> n = ParseNumbers(call.Text(option));
-    return Colour{n[0], n[1], n[2], n[3]};
-  };
-  if (call.Has("--wall-colour")) Encode(colour("--wall-colour"), update->mutable_wall_colour());
-  if (call.Has("--node-colour")) Encode(colour("--node-colour"), update->mutable_node_colour());
+  if (call.Has("--wall-colour"))
+    ReadColour(call.Text("--wall-colour"), update->mutable_wall_colour());
+  if (call.Has("--node-colour"))
+    ReadColour(call.Text("--node-colour"), update->mutable_node_colour());
   if (call.Has("--gizmos")) {
     ASSIGN_OR_RETURN(const std::uint32_t mask, MaskOf(call, "--gizmos", GizmoNames(), kAllGizmos));
     update->set_gizmo_mask(mask);
@@ -136,13 +128,13 @@ std::vector<Command> SessionCommands() {
           {"session list", "List the sessions", {}, List},
           {"session get", "Show a session's size and settings", InSession(), Get},
           {"session set", "Change a session's settings",
-           InSession({{"--spacing", Takes::kNumber, "M", "How far apart appended interfaces are"},
-                      {"--cast-layers", Takes::kText, "A,B|all|none",
-                       "The layers that snaps land on by default"},
-                      {"--wall-colour", Takes::kQuadruple, "R,G,B,A", "Each from 0 to 1"},
-                      {"--node-colour", Takes::kQuadruple, "R,G,B,A", "Each from 0 to 1"},
-                      {"--gizmos", Takes::kText, "A,B|all|none",
-                       "Which of interface, creation, editing and nodes editors show"}}),
+           Writing({{"--spacing", Takes::kNumber, "M", "How far apart appended interfaces are"},
+                    {"--cast-layers", Takes::kText, "A,B|all|none",
+                     "The layers that snaps land on by default"},
+                    {"--wall-colour", Takes::kQuadruple, "R,G,B,A", "Each from 0 to 1"},
+                    {"--node-colour", Takes::kQuadruple, "R,G,B,A", "Each from 0 to 1"},
+                    {"--gizmos", Takes::kText, "A,B|all|none",
+                     "Which of interface, creation, editing and nodes editors show"}}),
            Set},
           {"session copy", "Copy a session",
            InSession({{"NEW", Takes::kText, "", "The copy's name"}}), Copy},

@@ -39,7 +39,9 @@ std::string ListInterfaces(const v1::Path& path) {
 }
 
 absl::Status Show(const Invocation& call) {
-  ASSIGN_OR_RETURN(const v1::GetTrackResponse track, FetchTrack(call.client, call.Session()));
+  v1::Version at;
+  ReadVersion(call.Text("--revision"), &at);
+  ASSIGN_OR_RETURN(const v1::GetTrackResponse track, FetchTrack(call.client, call.Session(), at));
   std::string text = fmt::format("revision {}{}", track.revision(),
                                  track.paths().empty() ? ": the track is empty" : "");
   for (const v1::Path& path : track.paths()) {
@@ -59,7 +61,7 @@ absl::Status Batch(const Invocation& call) {
                    std::string(parsed.message()));
   }
   request.set_session(call.Session());
-  ASSIGN_OR_RETURN(const v1::EditTrackResponse response, call.client.Call(request));
+  ASSIGN_OR_RETURN(const v1::EditTrackResponse response, SendWrite(call, request));
   return Print(call, response,
                fmt::format("revision {}: applied {}", response.revision(),
                            Count(response.results().size(), "edit")));
@@ -137,19 +139,20 @@ std::vector<Command> TrackCommands() {
       {"--two-way", Takes::kBool, "true|false", "Whether it is driven in both directions"}};
   return {{"show", "Show a session's track",
            InSession({{"--interfaces", Takes::kNothing, "",
-                       "List every interface, as --json always does"}}),
+                       "List every interface, as --json always does"},
+                      VersionParameter()}),
            Show},
           {"edit", "Apply a batch of edits as one revision",
-           InSession({{"FILE", Takes::kText, "FILE",
-                       "An EditTrackRequest as JSON, or - for standard input"}}),
+           Writing({{"FILE", Takes::kText, "FILE",
+                     "An EditTrackRequest as JSON, or - for standard input"}}),
            Batch},
           {"pose", "Place the whole track in the world; what is not given is reset",
-           InSession({{"--at", Takes::kTriple, "X,Y,Z", "Where the track's origin goes"}},
-                     RotationParameters()),
+           Writing({{"--at", Takes::kTriple, "X,Y,Z", "Where the track's origin goes"}},
+                   RotationParameters()),
            SetPose},
-          {"path create", "Add a path without interfaces", InSession(fields), PathCreate},
-          {"path set", "Change a path", InSession({id}, fields), PathSet},
-          {"path delete", "Delete a path and its interfaces", InSession({id}), PathDelete}};
+          {"path create", "Add a path without interfaces", Writing(fields), PathCreate},
+          {"path set", "Change a path", Writing({id}, fields), PathSet},
+          {"path delete", "Delete a path and its interfaces", Writing({id}), PathDelete}};
 }
 
 }  // namespace trackd

@@ -38,6 +38,8 @@ class Draft {
   Result Apply(const PutMesh& edit);
   Result Apply(const DeleteMesh& edit);
   Result Apply(const ReplaceTrack& edit);
+  Result Apply(const Revert& edit);
+  Result Apply(const Restore& edit);
 
  private:
   struct Gap;
@@ -61,6 +63,8 @@ class Draft {
   Result WriteInterface(Interface interface, EditResult result);
 
   absl::Status MakeLayer(const std::string& name);
+  // Fails if there are too many meshes, and creates the layers that they lack.
+  absl::Status FitMeshes();
   absl::Status Adopt(const Settings& settings);
 
   Workspace workspace_;

@@ -20,7 +20,14 @@ absl::Status Draft::Adopt(const Settings& settings) {
   RETURN_IF_ERROR(CheckSettings(settings));
   RETURN_IF_ERROR(CheckLayerNames(settings.layer_names));
   workspace_.settings = settings;
-  // The session's meshes stay, and so must their layers.
+  return FitMeshes();
+}
+
+absl::Status Draft::FitMeshes() {
+  if (workspace_.meshes.size() > kMaxMeshes) {
+    return Error(reason::kLimitExceeded, "a session can have {} meshes; delete one first",
+                 kMaxMeshes);
+  }
   for (const auto& [name, mesh] : workspace_.meshes) {
     for (const LayerRule& rule : mesh.rules) RETURN_IF_ERROR(MakeLayer(rule.layer));
   }
@@ -52,11 +59,7 @@ absl::Status Draft::MakeLayer(const std::string& name) {
 Draft::Result Draft::Apply(const PutMesh& edit) {
   RETURN_IF_ERROR(CheckMeshEntry(edit.mesh));
   workspace_.meshes[edit.mesh.name] = edit.mesh;
-  if (workspace_.meshes.size() > kMaxMeshes) {
-    return Error(reason::kLimitExceeded, "a session can have {} meshes; delete one first",
-                 kMaxMeshes);
-  }
-  for (const LayerRule& rule : edit.mesh.rules) RETURN_IF_ERROR(MakeLayer(rule.layer));
+  RETURN_IF_ERROR(FitMeshes());
   return EditResult{};
 }
 

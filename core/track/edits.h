@@ -8,8 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/track/settings.h"
-#include "core/track/track.h"
+#include "core/track/workspace.h"
 #include "core/world/mesh.h"
 #include "core/world/snap.h"
 
@@ -158,11 +157,37 @@ struct ReplaceTrack {
   std::optional<Settings> settings;
 };
 
+// Takes back an earlier commit, as far as nobody has changed since what it did.
+struct Revert {
+  Change done;
+  Change inverse;
+};
+
+// Makes everything as it was in an earlier revision.
+struct Restore {
+  Workspace workspace;
+};
+
 using Edit =
     std::variant<CreatePath, UpdatePath, DeletePath, CreateInterface, UpdateInterface,
                  DeleteInterface, SnapInterfaces, AlignInterfaces, AddNode, UpdateNode, DeleteNode,
-                 UpdateSettings, SetTrackPose, PutMesh, DeleteMesh, ReplaceTrack>;
+                 UpdateSettings, SetTrackPose, PutMesh, DeleteMesh, ReplaceTrack, Revert, Restore>;
 using EditBatch = std::vector<Edit>;
+
+// What an editor last saw. If anything named here has changed since, its batch is ABORTED.
+struct Expectations {
+  std::optional<std::uint64_t> revision;
+  std::vector<std::pair<InterfaceId, std::uint64_t>> interfaces;
+};
+
+// Something that a Revert left alone. Without a field, it is the whole interface or path.
+struct Skipped {
+  InterfaceId interface{};
+  PathId path{};
+  std::string field;
+
+  auto operator<=>(const Skipped&) const = default;
+};
 
 // What one edit created or touched.
 struct EditResult {
@@ -171,6 +196,7 @@ struct EditResult {
   int line = 0;
   std::uint32_t snapped = 0;        // How many interfaces it put on the ground.
   std::vector<InterfaceId> missed;  // Those that had no ground, and stayed where they were.
+  std::vector<Skipped> skipped;
 };
 
 }  // namespace trackd

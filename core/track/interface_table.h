@@ -13,8 +13,9 @@ namespace trackd {
 struct Link {
   Interface interface;
   PathId path{};
-  InterfaceId previous{};  // None for a path's first interface, even if the path is closed.
-  InterfaceId next{};      // Follows from the others' `previous`.
+  InterfaceId previous{};      // None for a path's first interface, even if the path is closed.
+  InterfaceId next{};          // Follows from the others' `previous`.
+  std::uint64_t revision = 0;  // The last one that changed `interface`.
 
   bool operator==(const Link&) const = default;
 };

@@ -77,6 +77,11 @@ class Layout {
     for (const StepIndex step : order_->other_steps.at(slot)) visit(step);
   }
 
+  // The last revision that changed this interface.
+  std::uint64_t RevisionOf(Slot slot) const {
+    return track_.interfaces().Find(sections_[slot].interface->id)->revision;
+  }
+
   // kNone if unknown.
   Slot SlotOf(InterfaceId id) const;
 

@@ -4,7 +4,6 @@
 #include "core/geometry/checks.h"
 
 namespace trackd {
-namespace {
 
 absl::Status CheckColour(std::string_view field, const Colour& colour) {
   for (const double channel : {colour.r, colour.g, colour.b, colour.a}) {
@@ -12,8 +11,6 @@ absl::Status CheckColour(std::string_view field, const Colour& colour) {
   }
   return absl::OkStatus();
 }
-
-}  // namespace
 
 absl::Status CheckSettings(const Settings& settings) {
   RETURN_IF_ERROR(CheckPositive("spacing_m", settings.spacing_m));

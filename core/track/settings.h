@@ -33,6 +33,7 @@ struct Settings {
   bool operator==(const Settings&) const = default;
 };
 
+absl::Status CheckColour(std::string_view field, const Colour& colour);
 absl::Status CheckSettings(const Settings& settings);
 
 }  // namespace trackd

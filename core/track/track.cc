@@ -62,6 +62,17 @@ void Track::Erase(InterfaceId id) {
   interfaces_.Erase(id);
 }
 
+void Track::StampChanges(const Track& before, std::uint64_t revision) {
+  std::vector<std::pair<InterfaceId, std::uint64_t>> stamps;
+  InterfaceTable::Compare(before.interfaces_, interfaces_, [&](const Link* was, const Link* is) {
+    if (is == nullptr) return;
+    stamps.emplace_back(
+        is->interface.id,
+        was != nullptr && was->interface == is->interface ? was->revision : revision);
+  });
+  for (const auto& [id, stamp] : stamps) interfaces_.Write(id).revision = stamp;
+}
+
 TrackChange Track::ChangeFrom(const Track& before) const {
   TrackChange change;
   if (pose_ != before.pose_) change.pose = pose_;
@@ -80,7 +91,7 @@ TrackChange Track::ChangeFrom(const Track& before) const {
       change.deleted_interfaces.push_back(was->interface.id);
     } else if (was == nullptr || was->previous != is->previous || was->path != is->path ||
                was->interface != is->interface) {
-      change.links.push_back({is->interface, is->path, is->previous});
+      change.links.push_back({is->interface, is->path, is->previous, kNoInterface, is->revision});
     }
   });
   return change;
@@ -109,7 +120,7 @@ void Track::Apply(const TrackChange& change) {
   for (const InterfaceId id : change.deleted_interfaces) interfaces_.Erase(id);
   for (const Link& link : change.links) {
     Link& stored = interfaces_.Write(link.interface.id);
-    stored = {link.interface, link.path, link.previous, stored.next};
+    stored = {link.interface, link.path, link.previous, stored.next, link.revision};
     possible_ends.push_back(link.interface.id);
   }
   for (const Link& link : change.links) {

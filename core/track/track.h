@@ -86,6 +86,10 @@ class Track {
   void Replace(Interface interface);
   void Erase(InterfaceId id);
 
+  // Gives `revision` to each interface whose own values differ from `before`, and keeps the
+  // others'.
+  void StampChanges(const Track& before, std::uint64_t revision);
+
   // What turns `before` into this track. Costs little where one is a copy of the other.
   TrackChange ChangeFrom(const Track& before) const;
 

@@ -5,7 +5,29 @@
 
 namespace trackd {
 
-absl::StatusOr<Commit> TrackManager::Apply(const EditBatch& batch, const World& world) {
+absl::Status TrackManager::Check(const Expectations& expected) const {
+  if (expected.revision.value_or(revision_) != revision_) {
+    return Error(reason::kConflict,
+                 "expected_revision is {}, but the track is at {}; read it again",
+                 *expected.revision, revision_);
+  }
+  for (const auto& [id, revision] : expected.interfaces) {
+    const Link* link = workspace_.track.interfaces().Find(id);
+    if (link == nullptr)
+      return Error(reason::kConflict, "interface {} no longer exists; read the track again",
+                   Number(id));
+    if (link->revision > revision) {
+      return Error(reason::kConflict,
+                   "interface {} changed in revision {}, after the expected {}; read it again",
+                   Number(id), link->revision, revision);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Commit> TrackManager::Apply(const EditBatch& batch, const World& world,
+                                           const Expectations& expected) {
+  RETURN_IF_ERROR(Check(expected));
   if (batch.empty()) return Invalid("edits is empty; a batch needs at least one edit");
   Draft draft(workspace_, world, limits_.max_interfaces);
   Commit commit{.revision = revision_ + 1};
@@ -18,7 +40,9 @@ absl::StatusOr<Commit> TrackManager::Apply(const EditBatch& batch, const World& 
     }
     commit.results.push_back(*std::move(result));
   }
+  draft.workspace().track.StampChanges(workspace_.track, commit.revision);
   commit.change = draft.workspace().ChangeFrom(workspace_);
+  commit.inverse = workspace_.ChangeFrom(draft.workspace());
   workspace_ = std::move(draft.workspace());
   revision_ = commit.revision;
   return commit;

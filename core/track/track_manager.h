@@ -16,6 +16,7 @@ struct TrackLimits {
 struct Commit {
   std::uint64_t revision = 0;
   Change change;
+  Change inverse;                   // What would turn the result back into the revision before.
   std::vector<EditResult> results;  // One for each edit of the batch.
 };
 
@@ -28,12 +29,15 @@ class TrackManager {
       : workspace_(std::move(workspace)), revision_(revision), limits_(limits) {}
 
   // Applies the whole batch as one revision, or none of it. Snaps are cast against `world`.
-  absl::StatusOr<Commit> Apply(const EditBatch& batch, const World& world);
+  absl::StatusOr<Commit> Apply(const EditBatch& batch, const World& world,
+                               const Expectations& expected = {});
 
   const Workspace& workspace() const { return workspace_; }
   std::uint64_t revision() const { return revision_; }
 
  private:
+  absl::Status Check(const Expectations& expected) const;
+
   Workspace workspace_;
   std::uint64_t revision_ = 0;
   TrackLimits limits_;

@@ -4,6 +4,12 @@
 
 namespace trackd {
 
+absl::Status Call::GoOn() const {
+  if (client_gone()) return Error(reason::kCancelled, "the call was cancelled");
+  if (backend.tokens.StillHolds(caller)) return absl::OkStatus();
+  return Error(reason::kBadToken, "the token has been revoked, or the server now needs one");
+}
+
 absl::Status CheckBatchSize(const Backend& backend, std::string_view field, size_t size) {
   if (size <= backend.limits.max_batch) return absl::OkStatus();
   return Error(reason::kLimitExceeded,

@@ -5,6 +5,8 @@
 #include <functional>
 #include <semaphore>
 
+#include "server/access/quotas.h"
+#include "server/access/tokens.h"
 #include "server/import/mesh_importer.h"
 #include "server/import/uploads.h"
 #include "server/session/sessions.h"
@@ -20,23 +22,33 @@ struct RequestLimits {
 struct Backend {
   static constexpr int kImportsAtOnce = 2;
 
+  Store& store;
   Sessions& sessions;
   Uploads& uploads;
+  Tokens& tokens;
+  Quotas& quotas;
   RequestLimits limits;
   std::string program;  // What to run as the import worker.
   // An import holds its files in memory, so others wait their turn.
   std::counting_semaphore<kImportsAtOnce> import_turns{kImportsAtOnce};
+  std::atomic<bool> backing_up =
+      false;  // A backup takes the store's size in disk, so one at a time.
+  std::atomic<bool> stopping = false;
 };
 
-// Whether the client has gone, or the server is stopping.
-using Cancelled = std::function<bool()>;
+// One RPC under way. Its caller has the role that it needs, and may use the session that it names.
+struct Call {
+  Backend& backend;
+  Caller caller;
+  std::function<bool()> client_gone;
 
-// The response of a server-streaming RPC.
+  // Why long work should stop, if it should: the client has gone, or its token has been revoked.
+  absl::Status GoOn() const;
+};
+
+// Sends one response of a server-streaming RPC. CANCELLED if the client has gone.
 template <typename Message>
-struct Stream {
-  std::function<absl::Status(const Message&)> send;  // CANCELLED if the client has gone.
-  Cancelled cancelled;
-};
+using Send = absl::FunctionRef<absl::Status(const Message&)>;
 
 // Writes the revision and epoch that every answer carries.
 template <typename Response>

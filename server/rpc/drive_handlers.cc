@@ -4,10 +4,10 @@
 
 namespace trackd {
 
-absl::Status Handle(Backend& backend, const v1::GetSpeedRequest& request,
+absl::Status Handle(const Call& call, const v1::GetSpeedRequest& request,
                     v1::GetSpeedResponse& response) {
   ASSIGN_OR_RETURN(const auto view,
-                   backend.sessions.Read(request.session(), request.min_revision()));
+                   call.backend.sessions.Read(request.session(), request.min_revision()));
   ASSIGN_OR_RETURN(const SpeedQuery query, Decode(request));
   ASSIGN_OR_RETURN(const SpeedAnswer answer, view->guide->Answer(view->pose(), query));
   Stamp(*view, response);

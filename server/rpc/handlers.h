@@ -3,50 +3,79 @@
 
 #include "server/rpc/backend.h"
 
+// Every RPC of each service: whether it streams, and the least role that may call it.
+#define TRACKD_SESSION_RPCS(UNARY, STREAM) \
+  UNARY(CreateSession, kEditor)            \
+  UNARY(ListSessions, kViewer)             \
+  UNARY(GetSession, kViewer)               \
+  UNARY(CopySession, kEditor)              \
+  UNARY(DeleteSession, kAdmin)
+
+#define TRACKD_UPLOAD_RPCS(UNARY, STREAM) \
+  UNARY(StartUpload, kEditor)             \
+  UNARY(WriteUpload, kEditor)             \
+  UNARY(FinishUpload, kEditor)            \
+  UNARY(DeleteUpload, kEditor)
+
+#define TRACKD_TRACK_RPCS(UNARY, STREAM) \
+  UNARY(EditTrack, kEditor)              \
+  STREAM(GetTrack, kViewer)              \
+  UNARY(GetInterface, kViewer)           \
+  UNARY(GetNode, kViewer)                \
+  UNARY(ImportTrack, kEditor)            \
+  STREAM(ExportTrack, kViewer)
+
+#define TRACKD_MESH_RPCS(UNARY, STREAM) \
+  STREAM(AddMesh, kEditor)              \
+  UNARY(ListMeshes, kViewer)            \
+  UNARY(ListMeshObjects, kViewer)       \
+  UNARY(Snap, kViewer)
+
+#define TRACKD_DRIVE_RPCS(UNARY, STREAM) UNARY(GetSpeed, kBot)
+
+#define TRACKD_WATCH_RPCS(UNARY, STREAM) \
+  STREAM(Watch, kViewer)                 \
+  UNARY(UpdatePresence, kViewer)         \
+  UNARY(ListPresence, kViewer)
+
+#define TRACKD_HISTORY_RPCS(UNARY, STREAM) \
+  UNARY(Undo, kEditor)                     \
+  UNARY(Redo, kEditor)                     \
+  UNARY(ListCommits, kViewer)              \
+  STREAM(Diff, kViewer)                    \
+  UNARY(Restore, kEditor)                  \
+  UNARY(CreateCheckpoint, kEditor)         \
+  UNARY(ListCheckpoints, kViewer)          \
+  UNARY(DeleteCheckpoint, kEditor)         \
+  UNARY(TrimHistory, kAdmin)
+
+#define TRACKD_ADMIN_RPCS(UNARY, STREAM) \
+  UNARY(CreateToken, kAdmin)             \
+  UNARY(ListTokens, kAdmin)              \
+  UNARY(RevokeToken, kAdmin)             \
+  STREAM(Backup, kAdmin)
+
 // A file that includes a service's messages is slow to compile, so each includes only its own.
-#define TRACKD_DECLARE_MESSAGES(Rpc) \
-  namespace v1 {                     \
-  class Rpc##Request;                \
-  class Rpc##Response;               \
-  }
-#define TRACKD_UNARY_HANDLER(Rpc)                                        \
-  TRACKD_DECLARE_MESSAGES(Rpc)                                           \
-  absl::Status Handle(Backend& backend, const v1::Rpc##Request& request, \
-                      v1::Rpc##Response& response)
-#define TRACKD_STREAM_HANDLER(Rpc)                                       \
-  TRACKD_DECLARE_MESSAGES(Rpc)                                           \
-  absl::Status Handle(Backend& backend, const v1::Rpc##Request& request, \
-                      const Stream<v1::Rpc##Response>& stream)
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
+#define TRACKD_HANDLER(Rpc, Output) \
+  namespace v1 {                    \
+  class Rpc##Request;               \
+  class Rpc##Response;              \
+  }                                 \
+  absl::Status Handle(const Call& call, const v1::Rpc##Request& request, Output);
+// NOLINTEND(bugprone-macro-parentheses)
+#define TRACKD_UNARY_HANDLER(Rpc, role) TRACKD_HANDLER(Rpc, v1::Rpc##Response& response)
+#define TRACKD_STREAM_HANDLER(Rpc, role) TRACKD_HANDLER(Rpc, Send<v1::Rpc##Response> send)
 
 namespace trackd {
 
-TRACKD_UNARY_HANDLER(CreateSession);
-TRACKD_UNARY_HANDLER(ListSessions);
-TRACKD_UNARY_HANDLER(GetSession);
-TRACKD_UNARY_HANDLER(CopySession);
-TRACKD_UNARY_HANDLER(DeleteSession);
-
-TRACKD_UNARY_HANDLER(StartUpload);
-TRACKD_UNARY_HANDLER(WriteUpload);
-TRACKD_UNARY_HANDLER(FinishUpload);
-TRACKD_UNARY_HANDLER(DeleteUpload);
-
-TRACKD_UNARY_HANDLER(EditTrack);
-TRACKD_STREAM_HANDLER(GetTrack);
-TRACKD_UNARY_HANDLER(GetInterface);
-TRACKD_UNARY_HANDLER(GetNode);
-TRACKD_STREAM_HANDLER(ExportTrack);
-
-// Unary, but it may have to wait its turn.
-TRACKD_DECLARE_MESSAGES(ImportTrack)
-absl::Status Handle(Backend& backend, const v1::ImportTrackRequest& request,
-                    v1::ImportTrackResponse& response, const Cancelled& cancelled);
-
-TRACKD_STREAM_HANDLER(AddMesh);
-TRACKD_UNARY_HANDLER(ListMeshes);
-TRACKD_UNARY_HANDLER(ListMeshObjects);
-TRACKD_UNARY_HANDLER(Snap);
-
-TRACKD_UNARY_HANDLER(GetSpeed);
+TRACKD_SESSION_RPCS(TRACKD_UNARY_HANDLER, TRACKD_STREAM_HANDLER)
+TRACKD_UPLOAD_RPCS(TRACKD_UNARY_HANDLER, TRACKD_STREAM_HANDLER)
+TRACKD_TRACK_RPCS(TRACKD_UNARY_HANDLER, TRACKD_STREAM_HANDLER)
+TRACKD_MESH_RPCS(TRACKD_UNARY_HANDLER, TRACKD_STREAM_HANDLER)
+TRACKD_DRIVE_RPCS(TRACKD_UNARY_HANDLER, TRACKD_STREAM_HANDLER)
+TRACKD_WATCH_RPCS(TRACKD_UNARY_HANDLER, TRACKD_STREAM_HANDLER)
+TRACKD_HISTORY_RPCS(TRACKD_UNARY_HANDLER, TRACKD_STREAM_HANDLER)
+TRACKD_ADMIN_RPCS(TRACKD_UNARY_HANDLER, TRACKD_STREAM_HANDLER)
 
 }  // namespace trackd

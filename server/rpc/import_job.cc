@@ -5,30 +5,30 @@
 namespace trackd {
 
 ImportJob::~ImportJob() {
-  if (has_turn_) backend_.import_turns.release();
+  if (has_turn_) call_.backend.import_turns.release();
 }
 
-absl::StatusOr<std::vector<NamedFile>> ImportJob::Begin(const Cancelled& cancelled) {
+absl::StatusOr<std::vector<NamedFile>> ImportJob::Begin() {
   constexpr int kMaxFiles = 256;
   if (files_.empty() || files_.size() > kMaxFiles) {
     return Invalid("files has {} entries; it must have 1 to {}", files_.size(), kMaxFiles);
   }
   while (!has_turn_) {
-    if (cancelled()) return Error(reason::kCancelled, "the import was cancelled");
-    has_turn_ = backend_.import_turns.try_acquire_for(std::chrono::milliseconds(50));
+    RETURN_IF_ERROR(call_.GoOn());
+    has_turn_ = call_.backend.import_turns.try_acquire_for(std::chrono::milliseconds(50));
   }
   std::vector<NamedFile> read;
   std::uint64_t bytes = 0;
   for (const v1::InputFile& file : files_) {
     read.push_back({file.name(), file.content()});
     if (file.source_case() == v1::InputFile::kUploadId) {
-      ASSIGN_OR_RETURN(read.back().content, backend_.uploads.Read(session_, file.upload_id()));
+      ASSIGN_OR_RETURN(read.back().content, call_.backend.uploads.Read(session_, file.upload_id()));
     }
     bytes += read.back().content.size();
-    if (bytes > backend_.limits.max_upload_bytes) {
+    if (bytes > call_.backend.limits.max_upload_bytes) {
       return Error(reason::kLimitExceeded,
                    "the files have over {} bytes together, which is this server's --max-upload-mb",
-                   backend_.limits.max_upload_bytes);
+                   call_.backend.limits.max_upload_bytes);
     }
   }
   return read;
@@ -37,7 +37,7 @@ absl::StatusOr<std::vector<NamedFile>> ImportJob::Begin(const Cancelled& cancell
 void ImportJob::Succeed() {
   for (const v1::InputFile& file : files_) {
     if (file.source_case() == v1::InputFile::kUploadId)
-      backend_.uploads.Delete(session_, file.upload_id()).IgnoreError();
+      call_.backend.uploads.Delete(session_, file.upload_id()).IgnoreError();
   }
 }
 

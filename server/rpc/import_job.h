@@ -14,20 +14,20 @@ class ImportJob {
   using Files = google::protobuf::RepeatedPtrField<v1::InputFile>;
 
   // The arguments must outlive the job.
-  ImportJob(Backend& backend, const std::string& session, const Files& files)
-      : backend_(backend), session_(session), files_(files) {}
+  ImportJob(const Call& call, const std::string& session, const Files& files)
+      : call_(call), session_(session), files_(files) {}
   ImportJob(const ImportJob&) = delete;
   ImportJob& operator=(const ImportJob&) = delete;
   ~ImportJob();
 
   // Waits for a turn, which lasts as long as the job, and reads the files. There is at least one.
-  absl::StatusOr<std::vector<NamedFile>> Begin(const Cancelled& cancelled);
+  absl::StatusOr<std::vector<NamedFile>> Begin();
 
   // Discards the uploads. After a failure they stay, so that a second try needs no second upload.
   void Succeed();
 
  private:
-  Backend& backend_;
+  const Call& call_;
   const std::string& session_;
   const Files& files_;
   bool has_turn_ = false;

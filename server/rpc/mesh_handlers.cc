@@ -6,14 +6,15 @@
 #include "proto/model_codec.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/import_job.h"
+#include "server/rpc/writes.h"
 #include "trackd/v1/mesh_service.pb.h"
 
 namespace trackd {
 namespace {
 
 // The session's workspace, or an empty one if it is still to be created.
-absl::StatusOr<Workspace> WorkspaceFor(Backend& backend, const v1::AddMeshRequest& request) {
-  const auto view = backend.sessions.Read(request.session());
+absl::StatusOr<Workspace> WorkspaceFor(const Call& call, const v1::AddMeshRequest& request) {
+  const auto view = call.backend.sessions.Read(request.session());
   if (view.ok()) return (*view)->workspace;
   if (request.create_session() && absl::IsNotFound(view.status())) return Workspace();
   return view.status();
@@ -46,13 +47,16 @@ absl::StatusOr<std::uint32_t> FirstObjectOfPage(const std::string& token, const 
 
 }  // namespace
 
-absl::Status Handle(Backend& backend, const v1::AddMeshRequest& request,
-                    const Stream<v1::AddMeshResponse>& stream) {
+absl::Status Handle(const Call& call, const v1::AddMeshRequest& request,
+                    Send<v1::AddMeshResponse> send) {
   v1::AddMeshResponse response;
   const auto begin = [&](v1::AddMeshResponse::Stage stage) {
     response.set_stage(stage);
-    return stream.send(response);
+    return send(response);
   };
+  ASSIGN_OR_RETURN(Write write, BeginWrite(call, v1::Commit::KIND_MESH, request, request.write()));
+  ASSIGN_OR_RETURN(const bool retried, Recall(call, request.session(), write, response));
+  if (retried) return begin(v1::AddMeshResponse::STAGE_DONE);
   ASSIGN_OR_RETURN(const Frame frame, FindFrame(request.frame(), "gltf"));
   if (request.files().empty())
     return Invalid("files is empty; give the model, and then its side files");
@@ -62,15 +66,16 @@ absl::Status Handle(Backend& backend, const v1::AddMeshRequest& request,
   for (const v1::LayerRule& rule : request.layers()) entry.rules.push_back(Decode(rule));
 
   // A trial refuses a bad name or rule before the long part, and numbers the layers for the index.
-  ASSIGN_OR_RETURN(const Workspace before, WorkspaceFor(backend, request));
+  ASSIGN_OR_RETURN(const Workspace before, WorkspaceFor(call, request));
   TrackManager trial(before, 0, {});
   RETURN_IF_ERROR(trial.Apply({PutMesh{entry}}, World()).status());
 
   RETURN_IF_ERROR(begin(v1::AddMeshResponse::STAGE_READING));
-  ImportJob job(backend, request.session(), request.files());
-  ASSIGN_OR_RETURN(std::vector<NamedFile> files, job.Begin(stream.cancelled));
+  ImportJob job(call, request.session(), request.files());
+  ASSIGN_OR_RETURN(std::vector<NamedFile> files, job.Begin());
   absl::StatusOr<ImportedMesh> imported =
-      ImportMesh(backend.program, std::move(files), frame, backend.limits.import, stream.cancelled);
+      ImportMesh(call.backend.program, std::move(files), frame, call.backend.limits.import,
+                 [&] { return !call.GoOn().ok(); });
   if (!imported.ok()) return Within(fmt::format("file {}", Quote(file_name)), imported.status());
 
   RETURN_IF_ERROR(begin(v1::AddMeshResponse::STAGE_INDEXING));
@@ -83,20 +88,21 @@ absl::Status Handle(Backend& backend, const v1::AddMeshRequest& request,
                                                 trial.workspace().settings.layer_names));
 
   RETURN_IF_ERROR(begin(v1::AddMeshResponse::STAGE_STORING));
-  ASSIGN_OR_RETURN(
-      const Session::Edited edited,
-      backend.sessions.Edit(request.session(), request.create_session(), {PutMesh{entry}}, &mesh));
+  write.batch = {PutMesh{entry}};
+  write.new_mesh = &mesh;
+  RETURN_IF_ERROR(Commit(call, request.session(), request.create_session(), std::move(write),
+                         response, [&](const Outcome& /*outcome*/, v1::AddMeshResponse& made) {
+                           Encode(entry, made.mutable_mesh());
+                           for (const std::string& note : imported->notes) made.add_notes(note);
+                           NoteIdleRules(*mesh.scene, made);
+                         }));
   job.Succeed();
-  Stamp(*edited.view, response);
-  Encode(entry, response.mutable_mesh());
-  for (const std::string& note : imported->notes) response.add_notes(note);
-  NoteIdleRules(*mesh.scene, response);
   return begin(v1::AddMeshResponse::STAGE_DONE);
 }
 
-absl::Status Handle(Backend& backend, const v1::ListMeshesRequest& request,
+absl::Status Handle(const Call& call, const v1::ListMeshesRequest& request,
                     v1::ListMeshesResponse& response) {
-  ASSIGN_OR_RETURN(const auto view, backend.sessions.Read(request.session()));
+  ASSIGN_OR_RETURN(const auto view, call.backend.sessions.Read(request.session()));
   Stamp(*view, response);
   const auto& meshes = view->workspace.meshes;
   auto next = meshes.upper_bound(request.page_token());
@@ -107,9 +113,9 @@ absl::Status Handle(Backend& backend, const v1::ListMeshesRequest& request,
   return absl::OkStatus();
 }
 
-absl::Status Handle(Backend& backend, const v1::ListMeshObjectsRequest& request,
+absl::Status Handle(const Call& call, const v1::ListMeshObjectsRequest& request,
                     v1::ListMeshObjectsResponse& response) {
-  ASSIGN_OR_RETURN(const auto view, backend.sessions.Read(request.session()));
+  ASSIGN_OR_RETURN(const auto view, call.backend.sessions.Read(request.session()));
   const auto& scenes = view->world.meshes();
   const auto found = std::find_if(scenes.begin(), scenes.end(), [&](const auto& scene) {
     return scene->entry().name == request.mesh();
@@ -136,10 +142,10 @@ absl::Status Handle(Backend& backend, const v1::ListMeshObjectsRequest& request,
   return absl::OkStatus();
 }
 
-absl::Status Handle(Backend& backend, const v1::SnapRequest& request, v1::SnapResponse& response) {
-  RETURN_IF_ERROR(CheckBatchSize(backend, "points", request.points().size()));
+absl::Status Handle(const Call& call, const v1::SnapRequest& request, v1::SnapResponse& response) {
+  RETURN_IF_ERROR(CheckBatchSize(call.backend, "points", request.points().size()));
   ASSIGN_OR_RETURN(const auto view,
-                   backend.sessions.Read(request.session(), request.min_revision()));
+                   call.backend.sessions.Read(request.session(), request.min_revision()));
   const Settings& settings = view->workspace.settings;
   ASSIGN_OR_RETURN(const SnapRequest asked, Decode(request.options()));
   ASSIGN_OR_RETURN(const SnapOptions options,

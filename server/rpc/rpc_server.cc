@@ -8,56 +8,105 @@
 
 #include "absl/time/clock.h"
 #include "core/errors/errors.h"
+#include "core/text/text.h"
 #include "proto/status_codec.h"
 #include "server/rpc/handlers.h"
 #include "server/telemetry/log.h"
+#include "trackd/v1/admin_service.grpc.pb.h"
 #include "trackd/v1/drive_service.grpc.pb.h"
+#include "trackd/v1/history_service.grpc.pb.h"
 #include "trackd/v1/mesh_service.grpc.pb.h"
 #include "trackd/v1/session_service.grpc.pb.h"
 #include "trackd/v1/track_service.grpc.pb.h"
 #include "trackd/v1/upload_service.grpc.pb.h"
+#include "trackd/v1/watch_service.grpc.pb.h"
 
 namespace trackd {
 namespace {
 
 constexpr auto kGracePeriod = std::chrono::seconds(5);
 
-// Runs one RPC's handler, with what every call needs: metrics, a log line and the error's details.
+std::string_view Header(const grpc::ServerContext& context, const char* name) {
+  const auto found = context.client_metadata().find(name);
+  return found != context.client_metadata().end()
+             ? std::string_view(found->second.data(), found->second.size())
+             : "";
+}
+
+std::string_view BearerOf(const grpc::ServerContext& context) {
+  constexpr std::string_view kScheme = "bearer ";
+  const std::string_view header = Header(context, "authorization");
+  return LowerCase(header.substr(0, kScheme.size())) == kScheme
+             ? Trim(header.substr(kScheme.size()))
+             : "";
+}
+
+// Whose quota a call comes out of.
+std::string ClientOf(const grpc::ServerContext& context, const Caller& caller) {
+  if (!caller.token_id.empty()) return caller.token_id;
+  const std::string peer = context.peer();
+  return peer.substr(0, peer.rfind(':'));
+}
+
+// Runs one RPC's handler, with what every call needs: access, quotas, metrics, a log line and the
+// error's details.
 class Endpoint {
  public:
-  Endpoint(const char* name, Backend& backend, Metrics& metrics)
-      : name_(name), backend_(backend), metrics_(metrics), series_(metrics.AddMethod(name)) {}
+  Endpoint(const char* name, Role role, Backend& backend, Metrics& metrics)
+      : name_(name),
+        role_(role),
+        backend_(backend),
+        metrics_(metrics),
+        series_(metrics.AddMethod(name)) {}
 
   template <typename Request, typename Response>
   grpc::Status Serve(grpc::ServerContext* context, const Request& request, Response* response) {
-    return Run([&] {
-      if constexpr (requires { Handle(backend_, request, *response); }) {
-        return Handle(backend_, request, *response);
-      } else {
-        return Handle(backend_, request, *response, [&] { return context->IsCancelled(); });
-      }
-    });
+    return Run(*context, SessionOf(request),
+               [&](const Call& call) { return Handle(call, request, *response); });
   }
 
   template <typename Request, typename Response>
   grpc::Status Serve(grpc::ServerContext* context, const Request& request,
                      grpc::ServerWriter<Response>* writer) {
-    const auto send = [&](const Response& message) {
-      return writer->Write(message) ? absl::OkStatus()
-                                    : Error(reason::kCancelled, "the client has gone");
-    };
-    return Run([&] {
-      return Handle(backend_, request,
-                    Stream<Response>{send, [&] { return context->IsCancelled(); }});
+    return Run(*context, SessionOf(request), [&](const Call& call) -> absl::Status {
+      ASSIGN_OR_RETURN(const Quotas::Place place,
+                       backend_.quotas.OpenStream(ClientOf(*context, call.caller)));
+      return Handle(call, request, Send<Response>([&](const Response& message) -> absl::Status {
+                      RETURN_IF_ERROR(call.GoOn());
+                      return writer->Write(message)
+                                 ? absl::OkStatus()
+                                 : Error(reason::kCancelled, "the client has gone");
+                    }));
     });
   }
 
  private:
-  grpc::Status Run(absl::FunctionRef<absl::Status()> handler) {
+  using Handler = absl::FunctionRef<absl::Status(const Call&)>;
+
+  template <typename Request>
+  static const std::string* SessionOf(const Request& request) {
+    if constexpr (requires { request.session(); }) return &request.session();
+    return nullptr;
+  }
+
+  absl::Status Admit(const grpc::ServerContext& context, const std::string* session,
+                     Handler handler) {
+    ASSIGN_OR_RETURN(Caller caller,
+                     backend_.tokens.Identify(BearerOf(context), Header(context, "trackd-author")));
+    RETURN_IF_ERROR(backend_.quotas.AdmitRequest(ClientOf(context, caller)));
+    RETURN_IF_ERROR(caller.CheckRole(role_));
+    if (session != nullptr) RETURN_IF_ERROR(caller.CheckScope(*session));
+    // What names no session concerns the whole server. Only a viewer's list is filtered instead.
+    if (session == nullptr && role_ != Role::kViewer) RETURN_IF_ERROR(caller.CheckUnscoped());
+    return handler({backend_, std::move(caller), [&] { return context.IsCancelled(); }});
+  }
+
+  grpc::Status Run(const grpc::ServerContext& context, const std::string* session,
+                   Handler handler) {
     const absl::Time started = absl::Now();
     absl::Status status;
     try {
-      status = handler();
+      status = Admit(context, session, handler);
     } catch (const std::bad_alloc&) {
       status = Error(reason::kLimitExceeded, "the server ran out of memory; try again later");
     } catch (const std::exception& error) {
@@ -85,6 +134,7 @@ class Endpoint {
   }
 
   std::string name_;
+  Role role_;
   Backend& backend_;
   Metrics& metrics_;
   Metrics::Method& series_;
@@ -98,7 +148,7 @@ class ServiceBase : public Generated::Service {
   static const char* Name() { return Generated::service_full_name(); }
 
  protected:
-  Endpoint MakeEndpoint(const char* name) { return {name, backend_, metrics_}; }
+  Endpoint MakeEndpoint(const char* name, Role role) { return {name, role, backend_, metrics_}; }
 
  private:
   Backend& backend_;
@@ -106,55 +156,36 @@ class ServiceBase : public Generated::Service {
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
-#define TRACKD_RPC(Rpc, Output)                                                                   \
+#define TRACKD_RPC(Rpc, role, Output)                                                             \
   grpc::Status Rpc(grpc::ServerContext* context, const v1::Rpc##Request* request, Output* output) \
       override {                                                                                  \
     return Rpc##_endpoint.Serve(context, *request, output);                                       \
   }                                                                                               \
-  Endpoint Rpc##_endpoint = MakeEndpoint(#Rpc)
+  Endpoint Rpc##_endpoint = MakeEndpoint(#Rpc, Role::role);
+#define TRACKD_UNARY(Rpc, role) TRACKD_RPC(Rpc, role, v1::Rpc##Response)
+#define TRACKD_STREAM(Rpc, role) TRACKD_RPC(Rpc, role, grpc::ServerWriter<v1::Rpc##Response>)
+#define TRACKD_SERVICE(Name, RPCS)            \
+  struct Name final : ServiceBase<v1::Name> { \
+    using ServiceBase::ServiceBase;           \
+    RPCS(TRACKD_UNARY, TRACKD_STREAM)         \
+  }
 // NOLINTEND(bugprone-macro-parentheses)
-#define TRACKD_UNARY(Rpc) TRACKD_RPC(Rpc, v1::Rpc##Response)
-#define TRACKD_STREAM(Rpc) TRACKD_RPC(Rpc, grpc::ServerWriter<v1::Rpc##Response>)
 
-struct SessionService final : ServiceBase<v1::SessionService> {
-  using ServiceBase::ServiceBase;
-  TRACKD_UNARY(CreateSession);
-  TRACKD_UNARY(ListSessions);
-  TRACKD_UNARY(GetSession);
-  TRACKD_UNARY(CopySession);
-  TRACKD_UNARY(DeleteSession);
-};
+TRACKD_SERVICE(SessionService, TRACKD_SESSION_RPCS);
+TRACKD_SERVICE(UploadService, TRACKD_UPLOAD_RPCS);
+TRACKD_SERVICE(TrackService, TRACKD_TRACK_RPCS);
+TRACKD_SERVICE(MeshService, TRACKD_MESH_RPCS);
+TRACKD_SERVICE(DriveService, TRACKD_DRIVE_RPCS);
+TRACKD_SERVICE(WatchService, TRACKD_WATCH_RPCS);
+TRACKD_SERVICE(HistoryService, TRACKD_HISTORY_RPCS);
+TRACKD_SERVICE(AdminService, TRACKD_ADMIN_RPCS);
 
-struct UploadService final : ServiceBase<v1::UploadService> {
-  using ServiceBase::ServiceBase;
-  TRACKD_UNARY(StartUpload);
-  TRACKD_UNARY(WriteUpload);
-  TRACKD_UNARY(FinishUpload);
-  TRACKD_UNARY(DeleteUpload);
-};
-
-struct TrackService final : ServiceBase<v1::TrackService> {
-  using ServiceBase::ServiceBase;
-  TRACKD_UNARY(EditTrack);
-  TRACKD_STREAM(GetTrack);
-  TRACKD_UNARY(GetInterface);
-  TRACKD_UNARY(GetNode);
-  TRACKD_UNARY(ImportTrack);
-  TRACKD_STREAM(ExportTrack);
-};
-
-struct MeshService final : ServiceBase<v1::MeshService> {
-  using ServiceBase::ServiceBase;
-  TRACKD_STREAM(AddMesh);
-  TRACKD_UNARY(ListMeshes);
-  TRACKD_UNARY(ListMeshObjects);
-  TRACKD_UNARY(Snap);
-};
-
-struct DriveService final : ServiceBase<v1::DriveService> {
-  using ServiceBase::ServiceBase;
-  TRACKD_UNARY(GetSpeed);
-};
+std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const RpcOptions& options) {
+  if (options.certificate_chain.empty()) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions tls;
+  tls.pem_key_cert_pairs.push_back({options.private_key, options.certificate_chain});
+  return grpc::SslServerCredentials(tls);
+}
 
 // Later releases of gRPC log through Abseil, and have no such hook.
 void SendGrpcLogsToOurs() {
@@ -169,20 +200,27 @@ void SendGrpcLogsToOurs() {
 }  // namespace
 
 struct RpcServer::Parts {
+  Backend* backend = nullptr;
   std::vector<std::unique_ptr<grpc::Service>> services;
   std::unique_ptr<grpc::Server> server;
 };
 
 RpcServer::RpcServer() : parts_(std::make_unique<Parts>()) {}
 
-absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const std::string& address,
+absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& options,
                                                             Backend& backend, Metrics& metrics) {
   SendGrpcLogsToOurs();
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   std::unique_ptr<RpcServer> started(new RpcServer());
   grpc::ServerBuilder builder;
-  builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &started->port_);
+  started->parts_->backend = &backend;
+  builder.AddListeningPort(options.address, CredentialsOf(options), &started->port_);
+  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(options.max_threads));
+  // Pings free the streams of clients that have vanished, and clients may ping to the same end.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
   // Or a second server would quietly take half of the first one's calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   std::vector<std::string> names;
@@ -196,10 +234,17 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const std::string& a
   add(std::make_unique<TrackService>(backend, metrics));
   add(std::make_unique<MeshService>(backend, metrics));
   add(std::make_unique<DriveService>(backend, metrics));
+  add(std::make_unique<WatchService>(backend, metrics));
+  add(std::make_unique<HistoryService>(backend, metrics));
+  add(std::make_unique<AdminService>(backend, metrics));
+
   started->parts_->server = builder.BuildAndStart();
   if (started->parts_->server == nullptr) {
-    return Invalid("cannot listen on {}; the port may be taken, so choose another with --listen",
-                   address);
+    return Invalid("cannot listen on {}; the port may be taken, so choose another with --listen{}",
+                   options.address,
+                   options.private_key.empty()
+                       ? ""
+                       : ", or the TLS certificate and key may not be a pair in PEM");
   }
   for (const std::string& name : names)
     started->parts_->server->GetHealthCheckService()->SetServingStatus(name, true);
@@ -209,6 +254,7 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const std::string& a
 RpcServer::~RpcServer() {
   if (parts_->server == nullptr) return;
   parts_->server->GetHealthCheckService()->Shutdown();
+  parts_->backend->stopping = true;
   parts_->server->Shutdown(std::chrono::system_clock::now() + kGracePeriod);
 }
 

@@ -9,13 +9,22 @@
 
 namespace trackd {
 
+struct RpcOptions {
+  std::string address;  // HOST:PORT, where port 0 takes any free one.
+  // Both in PEM. If empty, there is no TLS.
+  std::string certificate_chain;
+  std::string private_key;
+  int max_threads = 0;  // Each call under way has one.
+};
+
 class RpcServer {
  public:
-  // `address` is HOST:PORT, where port 0 takes any free one. The others must outlive the server.
-  static absl::StatusOr<std::unique_ptr<RpcServer>> Start(const std::string& address,
+  // `backend` and `metrics` must outlive the server.
+  static absl::StatusOr<std::unique_ptr<RpcServer>> Start(const RpcOptions& options,
                                                           Backend& backend, Metrics& metrics);
 
-  // Reports NOT_SERVING and refuses new calls. Those under way get some seconds to finish.
+  // Reports NOT_SERVING and refuses new calls, and ends watches. Other calls get some seconds to
+  // finish.
   ~RpcServer();
 
   int port() const { return port_; }

@@ -6,35 +6,43 @@
 namespace trackd {
 namespace {
 
-void EncodeTime(absl::Time time, google::protobuf::Timestamp* message) {
-  // The store keeps microseconds, and a time should read the same after a restart.
-  const timespec parts = absl::ToTimespec(absl::FromUnixMicros(absl::ToUnixMicros(time)));
-  message->set_seconds(parts.tv_sec);
-  message->set_nanos(static_cast<std::int32_t>(parts.tv_nsec));
-}
-
 void EncodeHead(const SessionHead& head, v1::Session* message) {
   message->set_name(head.name);
   message->set_revision(head.revision);
   message->set_epoch(head.epoch);
-  EncodeTime(head.created, message->mutable_create_time());
-  EncodeTime(head.updated, message->mutable_update_time());
+  Encode(head.created, message->mutable_create_time());
+  Encode(head.updated, message->mutable_update_time());
+}
+
+// Up to `limit` of the sessions that the caller may use, after this name.
+absl::StatusOr<std::vector<SessionHead>> ListVisible(const Call& call, std::string after,
+                                                     size_t limit) {
+  std::vector<SessionHead> visible;
+  while (visible.size() < limit) {
+    ASSIGN_OR_RETURN(const std::vector<SessionHead> heads, call.backend.store.List(after, 1000));
+    if (heads.empty()) break;
+    after = heads.back().name;
+    for (const SessionHead& head : heads) {
+      if (visible.size() < limit && call.caller.MayUse(head.name)) visible.push_back(head);
+    }
+  }
+  return visible;
 }
 
 }  // namespace
 
-absl::Status Handle(Backend& backend, const v1::CreateSessionRequest& request,
+absl::Status Handle(const Call& call, const v1::CreateSessionRequest& request,
                     v1::CreateSessionResponse& response) {
-  ASSIGN_OR_RETURN(const SessionHead head, backend.sessions.Create(request.session()));
+  ASSIGN_OR_RETURN(const SessionHead head, call.backend.sessions.Create(request.session()));
   EncodeHead(head, response.mutable_session());
   return absl::OkStatus();
 }
 
-absl::Status Handle(Backend& backend, const v1::ListSessionsRequest& request,
+absl::Status Handle(const Call& call, const v1::ListSessionsRequest& request,
                     v1::ListSessionsResponse& response) {
   const size_t page_size = PageSize(request.page_size(), 1000);
   ASSIGN_OR_RETURN(std::vector<SessionHead> heads,
-                   backend.sessions.List(request.page_token(), page_size + 1));
+                   ListVisible(call, request.page_token(), page_size + 1));
   if (heads.size() > page_size) {
     heads.pop_back();
     response.set_next_page_token(heads.back().name);
@@ -43,9 +51,9 @@ absl::Status Handle(Backend& backend, const v1::ListSessionsRequest& request,
   return absl::OkStatus();
 }
 
-absl::Status Handle(Backend& backend, const v1::GetSessionRequest& request,
+absl::Status Handle(const Call& call, const v1::GetSessionRequest& request,
                     v1::GetSessionResponse& response) {
-  ASSIGN_OR_RETURN(const auto view, backend.sessions.Read(request.session()));
+  ASSIGN_OR_RETURN(const auto view, call.backend.sessions.Read(request.session()));
   EncodeHead(view->head, response.mutable_session());
   Encode(view->workspace.settings, response.mutable_settings());
   const Layout& layout = view->layout();
@@ -56,19 +64,20 @@ absl::Status Handle(Backend& backend, const v1::GetSessionRequest& request,
   return absl::OkStatus();
 }
 
-absl::Status Handle(Backend& backend, const v1::CopySessionRequest& request,
+absl::Status Handle(const Call& call, const v1::CopySessionRequest& request,
                     v1::CopySessionResponse& response) {
-  ASSIGN_OR_RETURN(const auto view, backend.sessions.Read(request.session()));
+  RETURN_IF_ERROR(call.caller.CheckScope(request.new_session()));
+  ASSIGN_OR_RETURN(const auto view, call.backend.sessions.Read(request.session()));
   ASSIGN_OR_RETURN(
       const SessionHead head,
-      backend.sessions.Create(request.new_session(), view->workspace, view->head.revision));
+      call.backend.sessions.Create(request.new_session(), view->workspace, view->head.revision));
   EncodeHead(head, response.mutable_session());
   return absl::OkStatus();
 }
 
-absl::Status Handle(Backend& backend, const v1::DeleteSessionRequest& request,
+absl::Status Handle(const Call& call, const v1::DeleteSessionRequest& request,
                     v1::DeleteSessionResponse& /*response*/) {
-  return backend.sessions.Delete(request.session());
+  return call.backend.sessions.Delete(request.session());
 }
 
 }  // namespace trackd

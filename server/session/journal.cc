@@ -25,7 +25,13 @@ Parts EncodeRecord(const Change& change) {
   return record;
 }
 
-absl::Status ApplyRecord(const Parts& record, Workspace& workspace) {
+Snapshot EncodeSnapshot(const Workspace& workspace) {
+  Snapshot snapshot{EncodeRecord(workspace.Snapshot())};
+  for (const auto& [name, mesh] : workspace.meshes) snapshot.meshes.push_back({mesh.content_hash});
+  return snapshot;
+}
+
+absl::StatusOr<Change> DecodeRecord(const Parts& record) {
   Change change;
   for (const std::string& bytes : record) {
     v1::Change part;
@@ -33,17 +39,28 @@ absl::Status ApplyRecord(const Parts& record, Workspace& workspace) {
       return Error(reason::kStoreDamaged, "a stored record cannot be parsed");
     DecodePart(part, change);
   }
+  return change;
+}
+
+absl::Status ApplyRecord(const Parts& record, Workspace& workspace) {
+  ASSIGN_OR_RETURN(const Change change, DecodeRecord(record));
   workspace.Apply(change);
   return absl::OkStatus();
 }
 
-void SnapshotPolicy::NoteSnapshot(const Parts& snapshot) {
+void CompactionPolicy::NoteSnapshot(const Parts& snapshot) {
   snapshot_bytes_ = CostOf(snapshot);
-  log_bytes_ = 0;
+  log_bytes_ = commits_ = 0;
 }
 
-void SnapshotPolicy::NoteCommit(const Parts& commit) { log_bytes_ += CostOf(commit); }
+void CompactionPolicy::NoteCommit(const Parts& change, size_t mesh_bytes) {
+  log_bytes_ += CostOf(change) + mesh_bytes;
+  ++commits_;
+}
 
-bool SnapshotPolicy::Due() const { return log_bytes_ > std::max(snapshot_bytes_, kLeastLogBytes); }
+bool CompactionPolicy::Due(const Retention& keep) const {
+  return log_bytes_ > std::min<size_t>(std::max(snapshot_bytes_, kLeastLogBytes), keep.bytes / 2) ||
+         commits_ >= keep.commits;
+}
 
 }  // namespace trackd

@@ -7,22 +7,25 @@
 namespace trackd {
 
 Parts EncodeRecord(const Change& change);
+Snapshot EncodeSnapshot(const Workspace& workspace);
 
-// Applies a record to `workspace`. DATA_LOSS if it cannot be parsed.
+// DATA_LOSS if it cannot be parsed.
+absl::StatusOr<Change> DecodeRecord(const Parts& record);
 absl::Status ApplyRecord(const Parts& record, Workspace& workspace);
 
-// Says when a snapshot is worth writing: once replaying the log would cost more than reading one.
-// So snapshots take no more writing than the log does, and a load reads a bounded multiple of the
-// session's size.
-class SnapshotPolicy {
+// Says when to write a snapshot and trim the log: once replaying the log would cost more than
+// reading a snapshot, so that snapshots take no more writing than the log does, or once the log
+// may have grown to twice what is to be kept.
+class CompactionPolicy {
  public:
   void NoteSnapshot(const Parts& snapshot);
-  void NoteCommit(const Parts& commit);
-  bool Due() const;
+  void NoteCommit(const Parts& change, size_t mesh_bytes = 0);
+  bool Due(const Retention& keep) const;
 
  private:
   size_t snapshot_bytes_ = 0;
   size_t log_bytes_ = 0;
+  size_t commits_ = 0;
 };
 
 }  // namespace trackd

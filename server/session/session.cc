@@ -3,6 +3,8 @@
 #include "absl/time/clock.h"
 #include "core/errors/errors.h"
 #include "core/text/text.h"
+#include "core/track/change_summary.h"
+#include "proto/model_codec.h"
 #include "server/import/mesh_data.h"
 #include "server/telemetry/log.h"
 
@@ -44,12 +46,46 @@ absl::Status CheckUnchanged(const Workspace& workspace, const NewMesh& mesh) {
                Quote(name));
 }
 
+// Whether a commit may make the session larger. Its own record does not count.
+bool Grows(const trackd::Commit& commit) {
+  const Change& change = commit.change;
+  const bool deletes = !change.deleted_meshes.empty() || !change.track.deleted_interfaces.empty() ||
+                       !change.track.deleted_paths.empty();
+  return !deletes || !change.meshes.empty() ||
+         change.track.links.size() > change.track.deleted_interfaces.size();
+}
+
+NewCommit Record(const Write& write, const trackd::Commit& commit, const View& after) {
+  v1::Commit info;
+  info.set_revision(commit.revision);
+  info.set_author(write.author);
+  Encode(after.head.updated, info.mutable_time());
+  info.set_kind(write.kind);
+  info.set_summary(Summarise(commit.change, commit.inverse));
+  info.set_request_id(write.request_id);
+  info.set_gesture(write.gesture);
+  NewCommit record{
+      .author = write.author,
+      .logged = {info.SerializeAsString(), EncodeRecord(commit.change),
+                 EncodeRecord(commit.inverse)},
+      .request_id = write.request_id,
+      .receipt = {write.digest,
+                  write.respond ? write.respond({after, commit.results, info.summary()}) : ""},
+      .grows = Grows(commit)};
+  if (write.new_mesh != nullptr)
+    record.meshes.push_back({write.new_mesh->scene->entry().content_hash, write.new_mesh->bytes});
+  for (const Change* change : {&commit.change, &commit.inverse}) {
+    for (const MeshEntry& mesh : change->meshes) record.meshes.push_back({mesh.content_hash});
+  }
+  return record;
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<Session>> Session::Load(const SessionContext& context,
                                                        const std::string& name) {
   auto view = std::make_shared<View>();
-  SnapshotPolicy snapshots;
+  CompactionPolicy snapshots;
   bool first = true;
   ASSIGN_OR_RETURN(view->head, context.store.Load(name, [&](const Parts& record) {
     if (std::exchange(first, false)) {
@@ -84,50 +120,102 @@ absl::StatusOr<std::shared_ptr<const View>> Session::AtLeast(std::uint64_t min_r
                min_revision, view_->head.revision);
 }
 
-absl::StatusOr<Session::Edited> Session::Edit(const EditBatch& batch, const NewMesh* new_mesh) {
+absl::StatusOr<std::optional<std::string>> Session::Recall(const Write& write) {
+  // The lock keeps a retry from being answered before the first try is visible.
+  const absl::MutexLock lock(&write_mutex_);
+  return FindResponse(write);
+}
+
+absl::StatusOr<std::optional<std::string>> Session::FindResponse(const Write& write) {
+  if (write.request_id.empty()) return std::nullopt;
+  ASSIGN_OR_RETURN(std::optional<Receipt> receipt,
+                   context_.store.FindReceipt(Current()->head, write.author, write.request_id));
+  if (!receipt) return std::nullopt;
+  if (receipt->digest == write.digest) return std::move(receipt->response);
+  return Error(reason::kRequestIdReused,
+               "request_id {} was used for another request; give each its own",
+               Quote(write.request_id));
+}
+
+absl::StatusOr<std::string> Session::Commit(const Write& write) {
   const absl::MutexLock lock(&write_mutex_);
   const absl::Time started = absl::Now();
+  ASSIGN_OR_RETURN(std::optional<std::string> earlier, FindResponse(write));
+  if (earlier) return *std::move(earlier);
+
   const std::shared_ptr<const View> before = Current();
-  Scenes at_hand = before->world.meshes();
-  std::vector<MeshBlob> blobs;
-  if (new_mesh != nullptr) {
-    RETURN_IF_ERROR(CheckUnchanged(before->workspace, *new_mesh));
-    at_hand.push_back(new_mesh->scene);
-    blobs.push_back({new_mesh->scene->entry().content_hash, new_mesh->bytes});
+  if (!write.expected_epoch.empty() && write.expected_epoch != before->head.epoch) {
+    return Error(
+        reason::kConflict,
+        "expected_epoch is {}, but the session has been replaced or restored; read it again",
+        Quote(write.expected_epoch));
   }
+  Scenes at_hand = before->world.meshes();
+  if (write.new_mesh != nullptr) {
+    RETURN_IF_ERROR(CheckUnchanged(before->workspace, *write.new_mesh));
+    at_hand.push_back(write.new_mesh->scene);
+  }
+  ASSIGN_OR_RETURN(const EditBatch planned, write.plan ? write.plan(*before) : EditBatch());
   TrackManager manager(before->workspace, before->head.revision, context_.limits);
-  ASSIGN_OR_RETURN(Commit commit, manager.Apply(batch, before->world));
+  ASSIGN_OR_RETURN(const trackd::Commit commit, manager.Apply(write.plan ? planned : write.batch,
+                                                              before->world, write.expected));
 
   // All that can fail comes before the commit is durable.
-  auto after = std::make_shared<View>(View{before->head, manager.workspace(), {}, before->guide});
+  auto after = std::make_shared<View>(View{before->head, manager.workspace()});
   after->head.revision = commit.revision;
   after->head.updated = context_.clock();
   ASSIGN_OR_RETURN(after->world, WorldOf(after->workspace, at_hand, context_));
   after->guide = Guide::After(before->guide, after->workspace.track, commit.change.track);
-  const Parts record = EncodeRecord(commit.change);
-  if (absl::Status status = context_.store.Append(after->head, record, blobs); !status.ok()) {
-    if (absl::IsAborted(status)) stale_ = true;
-    return status;
-  }
-  {
-    const absl::MutexLock publish(&view_mutex_);
-    view_ = after;
-  }
+  NewCommit record = Record(write, commit, *after);
+  std::string response = record.receipt.response;
+  RETURN_IF_ERROR(Publish(std::move(after), std::move(record)));
   context_.metrics.RecordCommit(absl::Now() - started);
-  snapshots_.NoteCommit(record);
-  SnapshotIfDue(*after);
-  return Edited{std::move(after), std::move(commit.results)};
+
+  // The log is whole without it, so after a failure the next try waits its usual turn.
+  if (const absl::Status status =
+          compaction_.Due(context_.retention) ? Compact(context_.retention) : absl::OkStatus();
+      !status.ok()) {
+    Log(LogLevel::kWarning, "snapshot_failed",
+        {{"session", before->head.name}, {"error", MessageOf(status)}});
+  }
+  return response;
 }
 
-void Session::SnapshotIfDue(const View& view) {
-  if (!snapshots_.Due()) return;
-  const Parts snapshot = EncodeRecord(view.workspace.Snapshot());
-  // The log is whole without it, so after a failure the next try waits its usual turn.
-  snapshots_.NoteSnapshot(snapshot);
-  if (const absl::Status status = context_.store.PutSnapshot(view.head, snapshot); !status.ok()) {
-    Log(LogLevel::kWarning, "snapshot_failed",
-        {{"session", view.head.name}, {"error", MessageOf(status)}});
+absl::Status Session::Publish(std::shared_ptr<const View> view, NewCommit commit) {
+  if (absl::Status status = context_.store.Append(view->head, commit); !status.ok()) {
+    if (ReasonOf(status) == reason::kSessionMoved.name) End();
+    return status;
   }
+  compaction_.NoteCommit(commit.logged.change,
+                         commit.meshes.empty() ? 0 : commit.meshes[0].bytes.size());
+  feed_.Push(view->head.revision, std::move(commit.logged));
+  {
+    const absl::MutexLock lock(&view_mutex_);
+    view_.swap(view);
+  }
+  feed_.Ring();
+  return absl::OkStatus();
+}
+
+absl::Status Session::Compact(const Retention& keep) {
+  const std::shared_ptr<const View> view = Current();
+  const Snapshot snapshot = EncodeSnapshot(view->workspace);
+  compaction_.NoteSnapshot(snapshot.parts);
+  // Finding old receipts means reading them all, so it is not done every time.
+  const absl::Time now = context_.clock();
+  const bool expire = now - receipts_expired_ > kReceiptLifetime / 10;
+  if (expire) receipts_expired_ = now;
+  return context_.store.Compact(view->head, snapshot, keep, If(expire, now - kReceiptLifetime));
+}
+
+absl::Status Session::TrimHistory(std::uint64_t keep_commits) {
+  const absl::MutexLock lock(&write_mutex_);
+  return Compact({keep_commits, context_.retention.bytes});
+}
+
+void Session::End() {
+  ended_ = true;
+  feed_.Ring();
 }
 
 }  // namespace trackd

@@ -7,10 +7,13 @@
 
 #include "absl/synchronization/mutex.h"
 #include "core/track/track_manager.h"
+#include "server/session/feed.h"
 #include "server/session/journal.h"
+#include "server/session/presence.h"
 #include "server/session/view.h"
 #include "server/store/store.h"
 #include "server/telemetry/metrics.h"
+#include "trackd/v1/change.pb.h"
 
 namespace trackd {
 
@@ -20,6 +23,7 @@ struct SessionContext {
   Metrics& metrics;
   std::function<absl::Time()> clock;
   TrackLimits limits;
+  Retention retention;
 };
 
 // The geometry that goes with a batch's PutMesh.
@@ -30,13 +34,35 @@ struct NewMesh {
   std::optional<MeshEntry> replaces;
 };
 
+// What a write made, while it is not yet durable.
+struct Outcome {
+  const View& view;
+  const std::vector<EditResult>& results;
+  const std::string& summary;
+};
+
+// A request that makes one commit.
+struct Write {
+  EditBatch batch;
+  // If set, it gives the batch, from the revision that the batch will be applied to.
+  std::function<absl::StatusOr<EditBatch>(const View&)> plan;
+  const NewMesh* new_mesh = nullptr;
+
+  std::string author;
+  v1::Commit::Kind kind = v1::Commit::KIND_EDIT;
+  std::string gesture;
+  Expectations expected;
+  std::string expected_epoch;
+
+  std::string request_id;
+  std::string digest;  // Of the request, to tell a retry from another use of its id.
+  std::function<std::string(const Outcome&)> respond;  // What the request and its retries get.
+};
+
 // Thread-safe. Readers never wait for the writer.
 class Session {
  public:
-  struct Edited {
-    std::shared_ptr<const View> view;  // The revision that the batch made.
-    std::vector<EditResult> results;
-  };
+  static constexpr absl::Duration kReceiptLifetime = absl::Hours(1);
 
   // Rebuilds a session from the store. NOT_FOUND if unknown, DATA_LOSS if it is damaged.
   static absl::StatusOr<std::shared_ptr<Session>> Load(const SessionContext& context,
@@ -47,23 +73,43 @@ class Session {
   // The current view, once it has reached `min_revision`. UNAVAILABLE if it doesn't soon.
   absl::StatusOr<std::shared_ptr<const View>> AtLeast(std::uint64_t min_revision) const;
 
-  // Applies a batch, makes it durable and publishes it, in that order. A failure changes nothing.
-  absl::StatusOr<Edited> Edit(const EditBatch& batch, const NewMesh* new_mesh = nullptr);
+  // Applies a batch, makes it durable and publishes it, in that order, and returns the response.
+  // A failure changes nothing, and neither does a retry.
+  absl::StatusOr<std::string> Commit(const Write& write);
 
-  // Whether the store turned out to have moved on without this object, which must then be dropped.
-  bool stale() const { return stale_; }
+  // The response that this request has had before, if it is a retry.
+  absl::StatusOr<std::optional<std::string>> Recall(const Write& write);
+
+  absl::Status TrimHistory(std::uint64_t keep_commits);
+
+  // The store no longer has this session, or has moved on without this object, which must be
+  // dropped.
+  void End();
+  bool ended() const { return ended_; }
+
+  const SessionContext& context() const { return context_; }
+  Feed& feed() { return feed_; }
+  PresenceBoard& presence() { return presence_; }
 
  private:
-  Session(const SessionContext& context, std::shared_ptr<const View> view, SnapshotPolicy snapshots)
-      : context_(context), snapshots_(snapshots), view_(std::move(view)) {}
+  Session(const SessionContext& context, std::shared_ptr<const View> view,
+          CompactionPolicy compaction)
+      : context_(context), compaction_(compaction), view_(std::move(view)) {}
 
-  void SnapshotIfDue(const View& view) ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
+  absl::StatusOr<std::optional<std::string>> FindResponse(const Write& write)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
+  absl::Status Publish(std::shared_ptr<const View> view, NewCommit commit)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
+  absl::Status Compact(const Retention& keep) ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
 
   const SessionContext& context_;
-  std::atomic<bool> stale_ = false;
+  std::atomic<bool> ended_ = false;
+  Feed feed_;
+  PresenceBoard presence_;
 
   absl::Mutex write_mutex_ ABSL_ACQUIRED_BEFORE(view_mutex_);
-  SnapshotPolicy snapshots_ ABSL_GUARDED_BY(write_mutex_);
+  CompactionPolicy compaction_ ABSL_GUARDED_BY(write_mutex_);
+  absl::Time receipts_expired_ ABSL_GUARDED_BY(write_mutex_) = absl::InfinitePast();
 
   mutable absl::Mutex view_mutex_;  // Held only to copy or swap the pointer.
   std::shared_ptr<const View> view_ ABSL_GUARDED_BY(view_mutex_);

@@ -43,7 +43,7 @@ absl::Status Sessions::WithBerth(const std::string& name,
 absl::StatusOr<std::shared_ptr<Session>> Sessions::Open(const std::string& name) {
   std::shared_ptr<Session> opened;
   RETURN_IF_ERROR(WithBerth(name, [&](std::shared_ptr<Session>& session) -> absl::Status {
-    if (session == nullptr || session->stale()) {
+    if (session == nullptr || session->ended()) {
       session = nullptr;
       ASSIGN_OR_RETURN(session, Session::Load(context_, name));
       Log(LogLevel::kInfo, "session_loaded",
@@ -61,17 +61,18 @@ absl::StatusOr<std::shared_ptr<const View>> Sessions::Read(const std::string& na
   return session->AtLeast(min_revision);
 }
 
-absl::StatusOr<Session::Edited> Sessions::Edit(const std::string& name, bool create,
-                                               const EditBatch& batch, const NewMesh* new_mesh) {
+absl::StatusOr<std::string> Sessions::Commit(const std::string& name, bool create,
+                                             const Write& write) {
   absl::StatusOr<std::shared_ptr<Session>> session = Open(name);
-  if (create && absl::IsNotFound(session.status())) {
-    RETURN_IF_ERROR(TrackManager({}, 0, context_.limits).Apply(batch, World()).status());
+  if (create && write.expected_epoch.empty() && absl::IsNotFound(session.status())) {
+    RETURN_IF_ERROR(
+        TrackManager({}, 0, context_.limits).Apply(write.batch, World(), write.expected).status());
     absl::Status created = Create(name).status();
     if (!created.ok() && !absl::IsAlreadyExists(created)) return created;
     session = Open(name);
   }
   if (!session.ok()) return session.status();
-  return (*session)->Edit(batch, new_mesh);
+  return (*session)->Commit(write);
 }
 
 absl::StatusOr<SessionHead> Sessions::Create(const std::string& name, const Workspace& workspace,
@@ -79,10 +80,7 @@ absl::StatusOr<SessionHead> Sessions::Create(const std::string& name, const Work
   RETURN_IF_ERROR(CheckSessionName(name));
   const absl::Time now = context_.clock();
   SessionHead head{name, RandomToken(), revision, now, now};
-  std::vector<MeshBlob> meshes;
-  meshes.reserve(workspace.meshes.size());
-  for (const auto& [mesh_name, mesh] : workspace.meshes) meshes.push_back({mesh.content_hash});
-  RETURN_IF_ERROR(context_.store.Create(head, EncodeRecord(workspace.Snapshot()), meshes));
+  RETURN_IF_ERROR(context_.store.Create(head, EncodeSnapshot(workspace)));
   Log(LogLevel::kInfo, "session_created", {{"session", name}});
   return head;
 }
@@ -91,6 +89,7 @@ absl::Status Sessions::Delete(const std::string& name) {
   // An edit that is under way is refused by the store, which no longer has its epoch.
   return WithBerth(name, [&](std::shared_ptr<Session>& session) -> absl::Status {
     RETURN_IF_ERROR(context_.store.Delete(name));
+    if (session != nullptr) session->End();
     session = nullptr;
     Log(LogLevel::kInfo, "session_deleted", {{"session", name}});
     return absl::OkStatus();

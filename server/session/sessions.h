@@ -24,10 +24,9 @@ class Sessions {
   absl::StatusOr<std::shared_ptr<const View>> Read(const std::string& name,
                                                    std::uint64_t min_revision = 0);
 
-  // Session::Edit() by name. With `create`, a session that is new is created, but only for a batch
-  // that it will accept.
-  absl::StatusOr<Session::Edited> Edit(const std::string& name, bool create, const EditBatch& batch,
-                                       const NewMesh* new_mesh = nullptr);
+  // Session::Commit() by name. With `create`, a session that is new is created, but only for a
+  // write that it will accept.
+  absl::StatusOr<std::string> Commit(const std::string& name, bool create, const Write& write);
 
   // Creates a session with a new epoch, that holds `workspace` at `revision`. Its meshes must be in
   // the store. ALREADY_EXISTS if the name is taken.
@@ -36,17 +35,13 @@ class Sessions {
 
   absl::Status Delete(const std::string& name);
 
-  absl::StatusOr<std::vector<SessionHead>> List(const std::string& after, size_t limit) {
-    return context_.store.List(after, limit);
-  }
-
   // Drops from memory the sessions that nobody is using, or has used for `idle`.
   void UnloadIdle(absl::Duration idle);
 
   // Brings the metrics that count sessions up to date.
   void UpdateGauges();
 
-  const TrackLimits& limits() const { return context_.limits; }
+  const SessionContext& context() const { return context_; }
 
  private:
   // Where a name's session lives. Its mutex is held while the session is loaded or deleted.

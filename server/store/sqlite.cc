@@ -56,9 +56,9 @@ absl::Status Sqlite::Check(int code) const {
   if (code == SQLITE_OK || code == SQLITE_DONE) return absl::OkStatus();
   const char* cause = sqlite3_errmsg(connection_);
   if (code == SQLITE_FULL) {
-    return Error(
-        reason::kStoreFull,
-        "the server's disk is full, and nothing was changed; free some space and try again");
+    return Error(reason::kStoreFull,
+                 "the server's disk is full or its store is at --max-store-mb, and nothing was "
+                 "changed; free some space and try again");
   }
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
     return Error(reason::kStoreDamaged, "the store is damaged ({}); restore it from a backup",

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
@@ -56,6 +57,19 @@ class Sqlite {
   absl::Status Run(const char* sql, Values values = {});
   absl::StatusOr<std::int64_t> Integer(const char* sql,
                                        Values values = {});  // 0 if there is no row.
+
+  // What `read` makes of each row.
+  template <typename Reader>
+  auto Rows(const char* sql, Values values, const Reader& read)
+      -> absl::StatusOr<std::vector<decltype(read(Row(nullptr)))>> {
+    std::vector<decltype(read(Row(nullptr)))> rows;
+    absl::Status status = Query(sql, values, [&](const Row& row) {
+      rows.push_back(read(row));
+      return absl::OkStatus();
+    });
+    if (!status.ok()) return status;
+    return rows;
+  }
 
   // Commits what `body` does if it returns OK, and else rolls it back.
   absl::Status Write(absl::FunctionRef<absl::Status()> body) {

@@ -14,22 +14,54 @@ constexpr const char* kTables = R"sql(
     epoch TEXT NOT NULL,
     revision INTEGER NOT NULL,
     created_us INTEGER NOT NULL,
-    updated_us INTEGER NOT NULL
+    updated_us INTEGER NOT NULL,
+    snapshot INTEGER NOT NULL,  -- The revision that loading starts from.
+    bytes INTEGER NOT NULL      -- Of its records and meshes.
   ) STRICT;
 
-  -- A commit (is_snapshot = 0) leads to its revision; a snapshot is that revision, whole. The data
-  -- of each part is a trackd.v1.Change, and crc is zlib's CRC-32 of it.
+  -- The kept commits. info is a trackd.v1.Commit, and each crc is zlib's CRC-32.
+  CREATE TABLE commits (
+    session INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    author TEXT NOT NULL,
+    bytes INTEGER NOT NULL,
+    crc INTEGER NOT NULL,
+    info BLOB NOT NULL,
+    PRIMARY KEY (session, revision)
+  ) STRICT, WITHOUT ROWID;
+
+  -- The data of each part is a trackd.v1.Change. By kind, the record is the change that led to its
+  -- revision (0), the snapshot (1), that change's inverse (2), or a checkpoint's snapshot (3).
   CREATE TABLE records (
     session INTEGER NOT NULL,
-    is_snapshot INTEGER NOT NULL,
     revision INTEGER NOT NULL,
+    kind INTEGER NOT NULL,
     part INTEGER NOT NULL,
     parts INTEGER NOT NULL,
-    time_us INTEGER NOT NULL,
     crc INTEGER NOT NULL,
     data BLOB NOT NULL,
-    PRIMARY KEY (session, is_snapshot, revision, part)
+    PRIMARY KEY (session, revision, kind, part)
   ) STRICT;
+
+  CREATE TABLE checkpoints (
+    session INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    revision INTEGER NOT NULL,
+    author TEXT NOT NULL,
+    created_us INTEGER NOT NULL,
+    PRIMARY KEY (session, name)
+  ) STRICT, WITHOUT ROWID;
+
+  -- What each request with an id was answered. digest is the SHA-256 of the request.
+  CREATE TABLE receipts (
+    session INTEGER NOT NULL,
+    author TEXT NOT NULL,
+    request_id TEXT NOT NULL,
+    time_us INTEGER NOT NULL,
+    digest TEXT NOT NULL,
+    response BLOB NOT NULL,
+    PRIMARY KEY (session, author, request_id)
+  ) STRICT, WITHOUT ROWID;
 
   -- Joined, the parts are a trackd.internal.MeshData whose SHA-256 is the hash.
   CREATE TABLE mesh_parts (
@@ -39,11 +71,20 @@ constexpr const char* kTables = R"sql(
     PRIMARY KEY (hash, part)
   ) STRICT;
 
-  -- The meshes that a session's records refer to.
-  CREATE TABLE session_meshes (
-    hash TEXT NOT NULL,
+  -- The meshes that each record refers to. A change's are its inverse's too.
+  CREATE TABLE mesh_refs (
     session INTEGER NOT NULL,
-    PRIMARY KEY (hash, session)
+    kind INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    hash TEXT NOT NULL,
+    PRIMARY KEY (session, kind, revision, hash)
+  ) STRICT, WITHOUT ROWID;
+
+  -- hash is the SHA-256 of the secret, and info is a trackd.v1.Token.
+  CREATE TABLE tokens (
+    id TEXT PRIMARY KEY,
+    hash TEXT NOT NULL,
+    info BLOB NOT NULL
   ) STRICT, WITHOUT ROWID;
 )sql";
 
@@ -64,6 +105,11 @@ absl::Status PrepareSchema(Sqlite& database) {
                  "it has format version {}, and this trackd reads up to {}; use a newer trackd",
                  version, kStoreFormatVersion);
   }
+  RETURN_IF_ERROR(database.Query("PRAGMA quick_check(1)", {}, [](const Sqlite::Row& row) {
+    if (row.Bytes(0) == "ok") return absl::OkStatus();
+    return Error(reason::kStoreDamaged, "the store is damaged ({}); restore it from a backup",
+                 row.Bytes(0));
+  }));
   RETURN_IF_ERROR(
       database.Script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA "
                       "journal_size_limit = 67108864"));

@@ -10,7 +10,7 @@ namespace trackd {
 inline constexpr int kStoreFormatVersion = 1;
 
 // Creates the tables in an empty database. Refuses, without writing, one that is not a trackd
-// store or has a newer format.
+// store, has a newer format or is damaged. It reads the whole file.
 absl::Status PrepareSchema(Sqlite& database);
 
 }  // namespace trackd

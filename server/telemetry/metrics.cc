@@ -49,6 +49,9 @@ struct Metrics::Series {
       Add(prometheus::BuildGauge(), "trackd_sessions", "Sessions in the store.").Add({});
   prometheus::Gauge& loaded =
       Add(prometheus::BuildGauge(), "trackd_sessions_loaded", "Sessions in memory.").Add({});
+  prometheus::Gauge& streams = Add(prometheus::BuildGauge(), "trackd_streams",
+                                   "Streaming RPCs under way, watches above all.")
+                                   .Add({});
   prometheus::Counter& rays =
       Add(prometheus::BuildCounter(), "trackd_rays_total", "Rays cast against meshes.").Add({});
 
@@ -83,6 +86,8 @@ void Metrics::SetStoredSessions(std::uint64_t count) {
 void Metrics::SetLoadedSessions(std::uint64_t count) {
   series_->loaded.Set(static_cast<double>(count));
 }
+
+void Metrics::SetOpenStreams(int count) { series_->streams.Set(count); }
 
 std::string Metrics::Render() {
   series_->rays.Increment(static_cast<double>(rays_.exchange(0)));

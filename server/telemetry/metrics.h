@@ -26,6 +26,7 @@ class Metrics {
   void RecordCommit(absl::Duration took);
   void SetStoredSessions(std::uint64_t count);
   void SetLoadedSessions(std::uint64_t count);
+  void SetOpenStreams(int count);
   std::atomic<std::uint64_t>& rays() { return rays_; }
 
   // In Prometheus's text format.

@@ -27,5 +27,6 @@ class Report {
 void BenchNearest(Report& report);
 void BenchSnap(Report& report);
 void BenchQueries(Report& report);
+void BenchEdits(Report& report);
 
 }  // namespace trackd

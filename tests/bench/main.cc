@@ -48,7 +48,7 @@ void Report::Compare(const std::string& name, size_t operations, double target_r
   }
   const bool fast = Median(ratios) >= target_ratio;
   all_met_ = all_met_ && agree && fast;
-  fmt::print("  {:<50}{:>11.0f} ns{:>11.0f} ns{:>7.2f}x{:>7.1f}x  {}\n", name, Median(our_ns),
+  fmt::print("  {:<50}{:>11.0f} ns{:>11.0f} ns{:>7.2f}x{:>7.2f}x  {}\n", name, Median(our_ns),
              Median(their_ns), Median(ratios), target_ratio,
              !agree ? "ANSWERS DIFFER"
              : fast ? "met"
@@ -67,13 +67,14 @@ int main(int argc, char** argv) {
   const std::map<std::string, void (*)(trackd::Report&)> benches = {
       {"nearest", trackd::BenchNearest},
       {"snap", trackd::BenchSnap},
-      {"queries", trackd::BenchQueries}};
+      {"queries", trackd::BenchQueries},
+      {"edits", trackd::BenchEdits}};
   std::vector<std::string> chosen(argv + 1, argv + argc);
-  if (chosen.empty()) chosen = {"nearest", "snap", "queries"};
+  if (chosen.empty()) chosen = {"nearest", "snap", "queries", "edits"};
   trackd::Report report;
   for (const std::string& name : chosen) {
     if (!benches.contains(name)) {
-      fmt::print(stderr, "usage: trackd_bench [nearest] [snap] [queries]\n");
+      fmt::print(stderr, "usage: trackd_bench [nearest] [snap] [queries] [edits]\n");
       return 2;
     }
     benches.at(name)(report);

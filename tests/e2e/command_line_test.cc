@@ -158,6 +158,69 @@ TEST_F(CommandLine, FailureIsANonZeroExitAndAMessage) {
   ExpectFailure("trackctl show s", "cannot reach trackd at " + server->grpc());
 }
 
+TEST_F(CommandLine, TwoEditorsWatchUndoCompareAndRestore) {
+  Ctl("sample @.");
+  Ctl("import s @sample.json");
+  Ctl("checkpoint create s start");
+  const std::unique_ptr<Process> watcher =
+      Start("trackctl watch s --until 7 --present --author cy");
+  watcher->AwaitError("connected");
+  Ctl("--author ann interface set s 5 --width 9 --gesture drag --if-revision 1");
+  Ctl("--author ann interface set s 5 --radius 2 --gesture drag --request-id once");
+  EXPECT_EQ(Ctl("--author ann interface set s 5 --radius 2 --gesture drag --request-id once")
+                .at("revision"),
+            3);
+  ExpectFailure("trackctl interface set s 5 --width 7 --if-unchanged-since 1",
+                "changed in revision 3");
+  Ctl("--author bob interface set s 5 --width 8");
+  EXPECT_TRUE(Has(Run("trackctl diff s start"), "width_m: 12 -> 8"));
+  EXPECT_TRUE(Has(Run("trackctl undo s --author ann"), "left alone: interface 5 width_m"));
+  EXPECT_EQ(Ctl("--author ann redo s").at("summary"), "changed radius_m of interface 5");
+  Ctl("presence set s --author bob --interface 5");
+  EXPECT_EQ(Ctl("presence list s").at("present").at(0).at("current_interface_id"), 5);
+  Ctl("restore s start");
+  EXPECT_EQ(watcher->Wait(), 0);
+  EXPECT_TRUE(Has(watcher->Output(), "revision 4: bob changed width_m of interface 5\n"));
+
+  EXPECT_EQ(Run("trackctl export s -"), ReadFile(folder / "sample.json"));
+  EXPECT_EQ(Ctl("show s --revision 2").at("paths").at(0).at("interfaces").at(4).at("width_m"), 9);
+  EXPECT_EQ(Ctl("log s --by ann --limit 3").at("commits").at(2).at("revision"), 3);
+  Ctl("session trim s 1");
+  ExpectFailure("trackctl export s - --revision 2", "no longer kept");
+  EXPECT_EQ(Run("trackctl export s - --revision start"), ReadFile(folder / "sample.json"));
+  Ctl("checkpoint delete s start");
+  EXPECT_TRUE(Ctl("checkpoint list s").at("checkpoints").empty());
+}
+
+TEST_F(CommandLine, ABackupOfARunningServerIsRestoredWholeWithNewEpochs) {
+  Ctl("sample @.");
+  Ctl("import s @sample.json");
+  Ctl("mesh add s @sample.obj");
+  const std::string token =
+      "--token " + Ctl("token create root --role admin").at("secret").get<std::string>();
+  const Json before = Ctl(token + " show s");
+  Ctl(token + " backup @backup.db");
+  Ctl(token + " interface delete s 1");
+
+  const std::string whole = ReadFile(folder / "backup.db");
+  folder.Put("cut.db", whole.substr(0, whole.size() / 2));
+  ExpectFailure("trackd --data @restored --restore @cut.db", "damaged");
+  ExpectFailure("trackd --data @data --restore @backup.db", "another trackd");
+  Run("trackd --data @restored --restore @backup.db");
+  ExpectFailure("trackd --data @restored --restore @backup.db", "holds a store already");
+  server = std::make_unique<ServerProcess>(folder / "restored");
+  ExpectFailure("trackctl show s", "needs a token");
+  const Json after = Ctl(token + " show s");
+  EXPECT_EQ(after.at("paths"), before.at("paths"));
+  EXPECT_EQ(after.at("revision"), 2);
+  EXPECT_NE(after.at("epoch"), before.at("epoch"));
+  EXPECT_EQ(Ctl(token + " snap s --at=0,0,0").at("hit"), true);
+  const std::string id =
+      Ctl(token + " token create bot --role bot --sessions s").at("token").at("id");
+  Ctl(token + " token revoke " + id);
+  EXPECT_EQ(Ctl(token + " token list").at("tokens").size(), 1U);
+}
+
 TEST_F(CommandLine, TheBotLapsEveryTumCircuitWithNoTickOffTheTrack) {
   SKIP_WITHOUT_REAL_DATA();
   int circuits = 0;

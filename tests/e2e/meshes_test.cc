@@ -154,10 +154,12 @@ TEST_F(Meshes, AnImportKeepsToTheServersLimits) {
       FailsWith(AddMesh({{"a.obj", PlaneObj(0)}}), reason::kLimitExceeded, "--max-triangles is 1"));
   EXPECT_TRUE(FailsWith(AddMesh({{"a.obj", std::string(2 << 20, '#')}}), reason::kLimitExceeded,
                         "--max-upload-mb"));
+#ifndef __SANITIZE_ADDRESS__  // It leaves no room for a limit on address space.
   std::string greedy = TriangleAc3d();
   greedy.replace(greedy.find("numsurf 1"), 9, "numsurf 60000000");
   EXPECT_TRUE(
       FailsWith(AddMesh({{"a.ac", greedy}}), reason::kLimitExceeded, "over 512 MB of memory"));
+#endif
   Must(AddMesh({{"a.obj", TriangleObj()}}));
   Restart({"--import-timeout-s", "0"});
   EXPECT_TRUE(FailsWith(AddMesh({{"a.obj", TriangleObj()}}), reason::kLimitExceeded, "took over"));

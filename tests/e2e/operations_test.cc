@@ -70,7 +70,7 @@ TEST_F(Operations, ReflectionListsServicesWhoseEveryMethodHasMetrics) {
                                    std::string(service->method(i)->name()) + "\"} 0"));
     }
   }
-  EXPECT_GE(methods, 20);
+  EXPECT_GE(methods, 36);
   context.TryCancel();
 }
 

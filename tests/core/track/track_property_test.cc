@@ -181,5 +181,86 @@ TEST(TrackManagerProperty, MatchesThePlainModelAndSoDoesAReplayOfItsCommits) {
   EXPECT_GT(refused, 1000);
 }
 
+// Makes random valid commits, with the model following along.
+struct RandomEditor {
+  explicit RandomEditor(std::uint64_t seed) : random(seed) {}
+
+  Commit Step() {
+    while (true) {
+      EditBatch batch;
+      for (size_t left = 1 + random.Below(4); left > 0; --left)
+        batch.push_back(EditMaker(random, model).Next());
+      absl::StatusOr<Commit> commit = manager.Apply(batch, World());
+      if (model.Apply(batch)) return Must(std::move(commit));
+    }
+  }
+
+  Commit Undo(const Commit& commit) {
+    Commit undo = Must(manager.Apply({Revert{commit.change, commit.inverse}}, World()));
+    const Track& track = manager.workspace().track;
+    Must(track.Check());
+    model.paths.clear();
+    for (const auto& [id, chain] : track.paths()) {
+      model.paths.push_back({chain.path});
+      track.ForEachIn(chain, [&](const Link& link) {
+        model.paths.back().interfaces.push_back(link.interface);
+      });
+    }
+    return undo;
+  }
+
+  Random random;
+  TrackManager manager;
+  ReferenceModel model;
+};
+
+bool SameButForNextIds(Track a, Track b) {
+  a.ReserveIds(b.next_ids());
+  b.ReserveIds(a.next_ids());
+  return a == b;
+}
+
+TEST(RevertProperty, ALoneEditorUndoesAndRedoesEveryStepExactly) {
+  for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+    RandomEditor editor(seed);
+    std::vector<Track> states;
+    std::vector<Commit> commits;
+    for (int i = 0; i < 120; ++i) {
+      states.push_back(editor.manager.workspace().track);
+      commits.push_back(editor.Step());
+    }
+    states.push_back(editor.manager.workspace().track);
+    for (size_t i = commits.size(); i-- > 0;) {
+      commits[i] = editor.Undo(commits[i]);
+      ASSERT_TRUE(commits[i].results[0].skipped.empty()) << seed << ", " << i;
+      ASSERT_TRUE(SameButForNextIds(editor.manager.workspace().track, states[i]))
+          << seed << ", " << i;
+    }
+    for (size_t i = 0; i < commits.size(); ++i) {
+      editor.Undo(commits[i]);
+      ASSERT_TRUE(SameButForNextIds(editor.manager.workspace().track, states[i + 1]))
+          << seed << ", " << i;
+    }
+  }
+}
+
+TEST(RevertProperty, AnyEarlierCommitCanBeTakenBackAndTheTrackStaysValid) {
+  size_t skipped = 0;
+  for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+    RandomEditor editor(seed);
+    Workspace replica;
+    std::vector<Commit> commits = {editor.Step()};
+    for (int i = 0; i < 300; ++i) {
+      replica.Apply(commits.back().change);
+      ASSERT_TRUE(replica == editor.manager.workspace()) << seed << ", " << i;
+      const Commit& earlier =
+          commits[commits.size() - 1 - editor.random.Below(std::min<size_t>(commits.size(), 30))];
+      commits.push_back(editor.random.Chance(0.4) ? editor.Undo(earlier) : editor.Step());
+      skipped += commits.back().results[0].skipped.size();
+    }
+  }
+  EXPECT_GT(skipped, 100U);
+}
+
 }  // namespace
 }  // namespace trackd

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <stdexcept>
 #include <thread>
@@ -21,7 +22,9 @@ std::vector<char*> Pointers(Words& words) {
 }
 
 Words ServerCommand(const std::string& data, const Words& flags) {
-  Words command = {"trackd", "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", "--data", data};
+  Words command = {"trackd", "--http", "127.0.0.1:0", "--data", data};
+  if (std::count(flags.begin(), flags.end(), "--listen") == 0)
+    command.insert(command.end(), {"--listen", "127.0.0.1:0"});
   command.insert(command.end(), flags.begin(), flags.end());
   return command;
 }
@@ -34,7 +37,7 @@ std::string Field(const std::string& line, const std::string& key) {
 }  // namespace
 
 Process::Process(const Words& command, const Words& environment) {
-  // The tests are in build/tests.
+  // Tests and benchmarks are in a folder beside the programs'.
   const std::string program =
       std::filesystem::canonical("/proc/self/exe").parent_path().parent_path() / "bin" / command[0];
   Words argument_words = command;

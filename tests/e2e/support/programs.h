@@ -22,6 +22,7 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process();
 
+  pid_t pid() const { return pid_; }
   void Signal(int signal) const;
 
   // The exit status, or 128 plus the signal that ended it.

@@ -7,7 +7,7 @@ namespace trackd {
 void Served::Restart(const Words& flags, const Words& environment) {
   server.reset();
   server = std::make_unique<ServerProcess>(folder / "data", flags, environment);
-  client = std::make_unique<Client>(server->grpc());
+  client = std::make_unique<Client>(ClientOptions{server->grpc()});
 }
 
 void Served::Import(const Track& track) const {

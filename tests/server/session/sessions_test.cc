@@ -1,104 +1,37 @@
-#include "server/session/sessions.h"
-
+#include <future>
 #include <thread>
 
-#include "absl/synchronization/notification.h"
 #include "proto/checksum.h"
 #include "server/import/mesh_data.h"
+#include "server/session/history.h"
 #include "server/store/sqlite.h"
-#include "server/store/sqlite_store.h"
-#include "tests/support/checks.h"
-#include "tests/support/files.h"
-#include "tests/support/shapes.h"
+#include "tests/server/session/sessions_fixture.h"
 
 namespace trackd {
 namespace {
-
-// A real store whose commits can be failed or held up, and whose loads are counted.
-class WatchedStore final : public Store {
- public:
-  explicit WatchedStore(const std::filesystem::path& folder)
-      : real_(Must(OpenSqliteStore(folder))) {}
-
-  absl::Status Append(const SessionHead& head, const Parts& commit,
-                      const std::vector<MeshBlob>& meshes) override {
-    RETURN_IF_ERROR(before_append());
-    return real_->Append(head, commit, meshes);
-  }
-  absl::StatusOr<SessionHead> Load(const std::string& name,
-                                   absl::FunctionRef<absl::Status(const Parts&)> replay) override {
-    return real_->Load(name, [&](const Parts& parts) {
-      ++records_loaded;
-      return replay(parts);
-    });
-  }
-  absl::Status Create(const SessionHead& head, const Parts& snapshot,
-                      const std::vector<MeshBlob>& meshes) override {
-    return real_->Create(head, snapshot, meshes);
-  }
-  absl::Status PutSnapshot(const SessionHead& head, const Parts& snapshot) override {
-    return real_->PutSnapshot(head, snapshot);
-  }
-  absl::Status Delete(const std::string& name) override { return real_->Delete(name); }
-  absl::StatusOr<std::vector<SessionHead>> List(const std::string& after, size_t limit) override {
-    return real_->List(after, limit);
-  }
-  absl::StatusOr<std::uint64_t> CountSessions() override { return real_->CountSessions(); }
-  absl::StatusOr<std::string> GetMesh(const std::string& hash) override {
-    return real_->GetMesh(hash);
-  }
-
-  std::function<absl::Status()> before_append = absl::OkStatus;
-  int records_loaded = 0;
-
- private:
-  std::unique_ptr<Store> real_;
-};
-
-class SessionsTest : public testing::Test {
- protected:
-  SessionsTest() { Must(sessions.Create("a", {SquareTrack()})); }
-
-  absl::StatusOr<Session::Edited> SetWidth(double width_m) {
-    return sessions.Edit("a", false, {UpdateInterface{InterfaceId{1}, {.width_m = width_m}}});
-  }
-  double Width() { return Must(sessions.Read("a"))->layout().sections()[0].interface->width_m; }
-
-  void LeaveIdle() {
-    now += absl::Minutes(11);
-    sessions.UnloadIdle(absl::Minutes(10));
-    store.records_loaded = 0;
-  }
-
-  ScratchFolder folder;
-  WatchedStore store{folder.path()};
-  Metrics metrics;
-  absl::Time now = absl::UnixEpoch();
-  Sessions sessions{{store, metrics, [this] { return now; }, {}}};
-};
 
 TEST_F(SessionsTest, ACommitThatIsNotDurableIsNeverSeen) {
   store.before_append = [] { return Error(reason::kStoreFull, "full"); };
   EXPECT_TRUE(FailsWith(SetWidth(3), reason::kStoreFull));
   EXPECT_EQ(Width(), 10);
   store.before_append = absl::OkStatus;
-  EXPECT_EQ(Must(SetWidth(4)).view->head.revision, 1U);
+  EXPECT_EQ(Must(SetWidth(4)), "1");
   EXPECT_EQ(Width(), 4);
 }
 
 TEST_F(SessionsTest, ReadersDoNotWaitForTheDiskUnlessTheyAskForTheRevision) {
-  absl::Notification writing;
-  absl::Notification may_finish;
+  std::promise<void> writing;
+  std::promise<void> may_finish;
   store.before_append = [&] {
-    writing.Notify();
-    may_finish.WaitForNotification();
+    writing.set_value();
+    may_finish.get_future().wait();
     return absl::OkStatus();
   };
   std::thread editor([&] { Must(SetWidth(3)); });
-  writing.WaitForNotification();
+  writing.get_future().wait();
   EXPECT_EQ(Width(), 10);
   EXPECT_TRUE(FailsWith(sessions.Read("a", 1), reason::kRevisionNotReached, "the session is at 0"));
-  may_finish.Notify();
+  may_finish.set_value();
   editor.join();
   EXPECT_EQ(Must(sessions.Read("a", 1))->head.revision, 1U);
 }
@@ -119,8 +52,7 @@ TEST_F(SessionsTest, AnIdleSessionLeavesMemoryUnlessItIsHeld) {
 TEST_F(SessionsTest, SnapshotsKeepALoadShort) {
   for (int i = 1; i <= 600; ++i) {
     const std::string note = fmt::format("{:>1000}", i);
-    Must(sessions.Edit("a", false,
-                       {UpdateInterface{InterfaceId{2}, {.attributes = {{"note", note}}}}}));
+    Must(Commit({{UpdateInterface{InterfaceId{2}, {.attributes = {{"note", note}}}}}}));
   }
   const Workspace expected = Must(sessions.Read("a"))->workspace;
   LeaveIdle();
@@ -133,7 +65,7 @@ TEST_F(SessionsTest, AnEditorOfADeletedSessionCannotWriteToItsSuccessor) {
   const std::shared_ptr<Session> old = Must(sessions.Open("a"));
   Must(sessions.Delete("a"));
   Must(sessions.Create("a", {SquareTrack()}));
-  EXPECT_TRUE(FailsWith(old->Edit({DeleteInterface{InterfaceId{1}}}), reason::kConflict));
+  EXPECT_TRUE(FailsWith(old->Commit({{DeleteInterface{InterfaceId{1}}}}), reason::kSessionMoved));
   EXPECT_EQ(Must(sessions.Read("a"))->head.revision, 0U);
 }
 
@@ -143,9 +75,9 @@ TEST_F(SessionsTest, AMeshImportNeverOverwritesOneThatFinishedMeanwhile) {
   const std::string bytes = EncodeMesh(mesh);
   const MeshEntry entry{.name = "m", .content_hash = Sha256::Of(bytes)};
   NewMesh imported{Must(MeshScene::Build(entry, mesh, {kDefaultLayerName})), bytes};
-  Must(sessions.Edit("a", false, {PutMesh{entry}}, &imported));
-  EXPECT_TRUE(FailsWith(sessions.Edit("a", false, {PutMesh{entry}}, &imported), reason::kConflict,
-                        "mesh \"m\" was changed"));
+  Must(Commit({.batch = {PutMesh{entry}}, .new_mesh = &imported}));
+  EXPECT_TRUE(FailsWith(Commit({.batch = {PutMesh{entry}}, .new_mesh = &imported}),
+                        reason::kConflict, "mesh \"m\" was changed"));
 }
 
 TEST_F(SessionsTest, ConcurrentEditsEachTakeOneRevisionWhileReadersSeeWholeOnes) {
@@ -157,8 +89,7 @@ TEST_F(SessionsTest, ConcurrentEditsEachTakeOneRevisionWhileReadersSeeWholeOnes)
     threads.emplace_back([&] {
       for (int k = 0; k < kEditsEach; ++k) {
         const std::uint64_t revision =
-            Must(sessions.Edit("a", false, {CreateInterface{}, CreateInterface{}}))
-                .view->head.revision;
+            std::stoull(Must(Commit({{CreateInterface{}, CreateInterface{}}})));
         const std::shared_ptr<const View> view = Must(sessions.Read("a"));
         EXPECT_GE(view->head.revision, revision);
         EXPECT_EQ(view->layout().sections().size(), 4 + 2 * view->head.revision);
@@ -167,6 +98,33 @@ TEST_F(SessionsTest, ConcurrentEditsEachTakeOneRevisionWhileReadersSeeWholeOnes)
   }
   for (std::thread& thread : threads) thread.join();
   EXPECT_EQ(Must(sessions.Read("a"))->head.revision, 1U * kEditors * kEditsEach);
+}
+
+TEST_F(SessionsTest, ARetryGetsTheFirstResultBeforeAnyPreconditionIsLookedAt) {
+  Write write{.batch = {CreateInterface{}},
+              .author = "ann",
+              .expected = {0},
+              .request_id = "r",
+              .digest = "d"};
+  EXPECT_EQ(Must(Commit(write)), "1");
+  LeaveIdle();
+  EXPECT_EQ(Must(Commit(write)), "1");
+  write.digest = "other";
+  EXPECT_TRUE(FailsWith(Commit(write), reason::kRequestIdReused));
+  write.author = "bob";
+  EXPECT_TRUE(
+      FailsWith(Commit(write), reason::kConflict, "expected_revision is 0, but the track is at 1"));
+}
+
+TEST_F(SessionsTest, AReceiptOutlivesItsCommitButNotItsHour) {
+  const Write write{.batch = {CreateInterface{}}, .request_id = "r"};
+  Must(Commit(write));
+  now += Session::kReceiptLifetime;
+  Must(Must(sessions.Open("a"))->TrimHistory(0));
+  EXPECT_EQ(Must(Commit(write)), "1");
+  now += Session::kReceiptLifetime;
+  Must(Must(sessions.Open("a"))->TrimHistory(0));
+  EXPECT_EQ(Must(Commit(write)), "2");
 }
 
 // The dump is of a store that format version 1 wrote. It must open in every later release.
@@ -196,6 +154,16 @@ TEST(StoreFormat, VersionOneOpensWhole) {
     EXPECT_NEAR(hit.position.y, 1, 1e-6);
     EXPECT_EQ(view->workspace.settings.layer_names.at(hit.layer), "road");
   }
+  const std::shared_ptr<const View> view = Must(sessions.Read("original"));
+  EXPECT_EQ(Must(WorkspaceAt(store, *view, Parse<v1::Version>("checkpoint: 'laid'")))
+                .workspace.track.interfaces()
+                .size(),
+            4U);
+  EXPECT_TRUE(
+      Must(WorkspaceAt(store, *view, Parse<v1::Version>("revision: 0"))).workspace.meshes.empty());
+  EXPECT_EQ(Must(PlanUndo(store, view->head, "ann")).size(), 1U);
+  EXPECT_TRUE(Must(store.FindReceipt(view->head, "ann", "last")).has_value());
+  EXPECT_EQ(Must(store.ListTokens()).size(), 1U);
 }
 
 }  // namespace

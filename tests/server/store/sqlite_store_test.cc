@@ -14,6 +14,10 @@ class SqliteStoreTest : public testing::Test {
     return {name, epoch, revision, absl::FromUnixSeconds(1), absl::FromUnixSeconds(2)};
   }
 
+  static NewCommit CommitOf(Parts change, std::vector<MeshBlob> meshes = {}) {
+    return {"me", {"info", std::move(change), {"inverse"}}, std::move(meshes)};
+  }
+
   absl::StatusOr<std::vector<Parts>> Records(const char* name = "a") {
     std::vector<Parts> records;
     RETURN_IF_ERROR(store
@@ -45,24 +49,26 @@ class SqliteStoreTest : public testing::Test {
 };
 
 TEST_F(SqliteStoreTest, LoadsTheLatestSnapshotAndTheCommitsAfterIt) {
-  Must(store->Create(Head(0), {"s0"}, {}));
-  Must(store->Append(Head(1), {"c1", "c1b"}, {}));
-  Must(store->Append(Head(2), {""}, {}));
+  Must(store->Create(Head(0), {{"s0"}}));
+  Must(store->Append(Head(1), CommitOf({"c1", "c1b"})));
+  Must(store->Append(Head(2), CommitOf({""})));
   EXPECT_EQ(Must(Records()), (std::vector<Parts>{{"s0"}, {"c1", "c1b"}, {""}}));
-  Must(store->PutSnapshot(Head(2), {"s2", "s2b"}));
-  Must(store->Append(Head(3), {"c3"}, {}));
+  Must(store->Compact(Head(2), {{"s2", "s2b"}}, {}, {}));
+  Must(store->Append(Head(3), CommitOf({"c3"})));
   store.reset();
   store = Must(OpenSqliteStore(folder.path()));
   EXPECT_EQ(Must(Records()), (std::vector<Parts>{{"s2", "s2b"}, {"c3"}}));
 }
 
 TEST_F(SqliteStoreTest, AppendsOnlyTheNextRevisionOfTheSameEpochAndAtomically) {
-  Must(store->Create(Head(0), {"s0"}, {}));
-  EXPECT_TRUE(FailsWith(store->Create(Head(0), {"x"}, {}), reason::kSessionExists));
-  EXPECT_TRUE(FailsWith(store->Append(Head(2), {"x"}, {}), reason::kConflict));
-  EXPECT_TRUE(FailsWith(store->Append(Head(1, "a", "other"), {"x"}, {}), reason::kConflict));
-  EXPECT_TRUE(FailsWith(store->Append(Head(1), {"x"}, {{"no such mesh"}}), reason::kConflict));
-  Must(store->Append(Head(1), {"c1"}, {}));
+  Must(store->Create(Head(0), {{"s0"}}));
+  EXPECT_TRUE(FailsWith(store->Create(Head(0), {{"x"}}), reason::kSessionExists));
+  EXPECT_TRUE(FailsWith(store->Append(Head(2), CommitOf({"x"})), reason::kSessionMoved));
+  EXPECT_TRUE(
+      FailsWith(store->Append(Head(1, "a", "other"), CommitOf({"x"})), reason::kSessionMoved));
+  EXPECT_TRUE(
+      FailsWith(store->Append(Head(1), CommitOf({"x"}, {{"no such mesh"}})), reason::kConflict));
+  Must(store->Append(Head(1), CommitOf({"c1"})));
   EXPECT_EQ(Must(Records()), (std::vector<Parts>{{"s0"}, {"c1"}}));
   EXPECT_TRUE(FailsWith(Records("b"), reason::kUnknownSession));
 }
@@ -70,8 +76,8 @@ TEST_F(SqliteStoreTest, AppendsOnlyTheNextRevisionOfTheSameEpochAndAtomically) {
 TEST_F(SqliteStoreTest, AMeshLastsAsLongAsAnySessionRefersToIt) {
   const std::string bytes = std::string(9 << 20, 'm') + "end";
   const std::string hash = Sha256::Of(bytes);
-  Must(store->Create(Head(0), {""}, {{hash, bytes}}));
-  Must(store->Create(Head(0, "b"), {""}, {{hash}}));
+  Must(store->Create(Head(0), {{""}, {{hash, bytes}}}));
+  Must(store->Create(Head(0, "b"), {{""}, {{hash}}}));
   Must(store->Delete("a"));
   EXPECT_TRUE(Must(store->GetMesh(hash)) == bytes);
   Must(store->Delete("b"));
@@ -79,11 +85,27 @@ TEST_F(SqliteStoreTest, AMeshLastsAsLongAsAnySessionRefersToIt) {
   EXPECT_TRUE(FailsWith(store->Delete("b"), reason::kUnknownSession));
 }
 
+TEST_F(SqliteStoreTest, HistoryIsBoundedByBytesTooAndTakesItsMeshesWithIt) {
+  const std::string bytes(5000, 'm');
+  const std::string hash = Sha256::Of(bytes);
+  Must(store->Create(Head(0), {{""}}));
+  Must(store->Append(Head(1), CommitOf({""}, {{hash, bytes}})));
+  Must(store->PutCheckpoint(Head(1), {"kept", 1}, {{""}, {{hash}}}));
+  for (int revision = 2; revision <= 4; ++revision)
+    Must(store->Append(Head(revision), CommitOf({std::string(400, 'c')})));
+  Must(store->Compact(Head(4), {{""}}, {.bytes = 1000}, {}));
+  EXPECT_TRUE(FailsWith(store->ReadCommit(Head(4), 2), reason::kRevisionNotKept));
+  EXPECT_EQ(Must(store->ReadCommit(Head(4), 3)).inverse, Parts{"inverse"});
+  Must(store->GetMesh(hash));
+  Must(store->DeleteCheckpoint(Head(4), "kept"));
+  EXPECT_FALSE(store->GetMesh(hash).ok());
+}
+
 TEST_F(SqliteStoreTest, ADamagedOrMissingRecordIsNeverPassedOver) {
   for (const char* name : {"a", "b", "c", "d"}) {
-    Must(store->Create(Head(0, name), {"s0"}, {}));
-    Must(store->Append(Head(1, name), {"c1"}, {}));
-    Must(store->Append(Head(2, name), {"c2", "c2b"}, {}));
+    Must(store->Create(Head(0, name), {{"s0"}}));
+    Must(store->Append(Head(1, name), CommitOf({"c1"})));
+    Must(store->Append(Head(2, name), CommitOf({"c2", "c2b"})));
   }
   Tamper(
       "UPDATE records SET data = x'6339' WHERE session = 1 AND revision = 1;"
@@ -98,6 +120,11 @@ TEST_F(SqliteStoreTest, ADamagedOrMissingRecordIsNeverPassedOver) {
 
 TEST_F(SqliteStoreTest, RefusesAFolderInUseANewerFormatAndWhatIsNotAStore) {
   ExpectRefusedUntouched(reason::kStoreRefused, "another trackd");
+  store.reset();
+  const std::string whole = ReadFile(folder / "trackd.db");
+  folder.Put("trackd.db", std::string(whole).replace(8192, 64, 64, 'x'));
+  ExpectRefusedUntouched(reason::kStoreDamaged, "damaged");
+  folder.Put("trackd.db", whole);
   Tamper("PRAGMA user_version = 2");
   ExpectRefusedUntouched(reason::kStoreRefused, "format version 2");
   Tamper("PRAGMA application_id = 0");

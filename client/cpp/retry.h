@@ -1,0 +1,47 @@
+// Trying a call again, safely.
+#pragma once
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "client/cpp/client.h"
+#include "proto/checksum.h"
+
+namespace trackd {
+
+// Whether the same call may well succeed if it is only tried again.
+bool IsTransient(const absl::Status& status);
+
+// Pauses that double up to two seconds, each cut by a random share so that clients spread out.
+class BackOff {
+ public:
+  absl::Duration Next();
+  void Reset() { *this = {}; }
+
+ private:
+  absl::Duration longest_ = absl::Milliseconds(20);
+};
+
+// Runs `attempt` until it ends in anything but a transient error, or `patience` is used up.
+absl::Status Persist(absl::Duration patience, absl::FunctionRef<absl::Status()> attempt);
+
+// Gives a request that makes a commit an id, unless it has one, so that repeating it is harmless.
+template <typename Request>
+void MakeRepeatable(Request& request) {
+  if constexpr (requires { request.mutable_write(); }) {
+    if (request.write().request_id().empty())
+      request.mutable_write()->set_request_id(RandomToken());
+  }
+}
+
+// Client::Call() with retries, for a request that makes a commit or changes nothing. If it still
+// ends in a transient error, the commit may or may not have been made: send it again with the same
+// request id to settle that.
+template <typename Request>
+auto CallPatiently(const Client& client, Request request, absl::Duration patience) {
+  MakeRepeatable(request);
+  decltype(client.Call(request)) response;
+  Persist(patience, [&] { return (response = client.Call(request)).status(); }).IgnoreError();
+  return response;
+}
+
+}  // namespace trackd

@@ -1,0 +1,116 @@
+// Commands on the server as a whole.
+#include <unistd.h>
+
+#include <cstdio>
+#include <filesystem>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/ascii.h"
+#include "client/cpp/transfers.h"
+#include "client/trackctl/output.h"
+#include "client/trackctl/requests.h"
+#include "core/text/text.h"
+
+namespace trackd {
+namespace {
+
+constexpr std::string_view kRolePrefix = "ROLE_";
+
+absl::Status TokenCreate(const Invocation& call) {
+  v1::CreateTokenRequest request;
+  v1::Role role = v1::ROLE_UNSPECIFIED;
+  if (!v1::Role_Parse(std::string(kRolePrefix) + absl::AsciiStrToUpper(call.Text("--role")),
+                      &role)) {
+    return Invalid("--role is {}; it must be viewer, bot, editor or admin",
+                   Quote(call.Text("--role")));
+  }
+  request.mutable_token()->set_name(call.Text("NAME"));
+  request.mutable_token()->set_role(role);
+  for (const std::string& session : call.List("--sessions"))
+    request.mutable_token()->add_sessions(session);
+  ASSIGN_OR_RETURN(const auto response, call.client.Call(request));
+  if (!call.json)
+    fmt::print(stderr, "created token {}; its secret is shown only this once\n",
+               response.token().id());
+  return Print(call, response, response.secret());
+}
+
+absl::Status TokenList(const Invocation& call) {
+  ASSIGN_OR_RETURN(const auto response, FetchAllPages(call.client, v1::ListTokensRequest()));
+  std::vector<std::vector<std::string>> rows = {{"ID", "NAME", "ROLE", "SESSIONS", "CREATED"}};
+  for (const v1::Token& token : response.tokens()) {
+    rows.push_back({token.id(), token.name(),
+                    LowerCase(v1::Role_Name(token.role())).substr(kRolePrefix.size()),
+                    token.sessions().empty()
+                        ? "all"
+                        : Join({token.sessions().begin(), token.sessions().end()}, ","),
+                    Describe(token.create_time())});
+  }
+  return Print(call, response, Table(rows));
+}
+
+absl::Status TokenRevoke(const Invocation& call) {
+  v1::RevokeTokenRequest request;
+  request.set_id(call.Text("ID"));
+  ASSIGN_OR_RETURN(const auto response, call.client.Call(request));
+  return Print(call, response, "revoked token " + request.id());
+}
+
+// The file appears under its name only once it is whole, checked and on the disk.
+absl::Status Backup(const Invocation& call) {
+  const std::string path = call.Text("FILE");
+  const auto cannot_write = [&] {
+    return Invalid("cannot write {}: {}", path, std::generic_category().message(errno));
+  };
+  if (std::error_code ignored; path == "-" || (std::filesystem::exists(path, ignored) &&
+                                               !std::filesystem::is_regular_file(path, ignored))) {
+    return Invalid("{} is not a regular file, and a backup must go to one", path);
+  }
+  std::string partial = path + ".XXXXXX";
+  std::FILE* file = fdopen(mkstemp(partial.data()), "wb");
+  if (file == nullptr) return cannot_write();
+  const absl::Cleanup tidy = [&] {
+    std::fclose(file);
+    unlink(partial.c_str());
+  };
+  Sha256 sum;
+  std::string expected;
+  std::uint64_t bytes = 0;
+  RETURN_IF_ERROR(call.client.Call(v1::BackupRequest(), [&](const v1::BackupResponse& part) {
+    sum.Add(part.data());
+    bytes += std::fwrite(part.data().data(), 1, part.data().size(), file);
+    expected = part.sha256();
+  }));
+  if (sum.Finish() != expected)
+    return Error(reason::kChecksumMismatch, "the backup was damaged on its way; try again");
+  if (std::fflush(file) != 0 || std::ferror(file) != 0 || fsync(fileno(file)) != 0 ||
+      std::rename(partial.c_str(), path.c_str()) != 0)
+    return cannot_write();
+  return PrintLine(
+      call.json ? TextsToJson({{"file", path}, {"sha256", expected}})
+                : fmt::format("wrote {} KB to {}; `trackd --data DIR --restore FILE` restores it",
+                              bytes >> 10, path));
+}
+
+}  // namespace
+
+std::vector<Command> AdminCommands() {
+  return {{"token create",
+           "Create a token and print its secret. From the first on, every call needs one",
+           {{"NAME", Takes::kText, "", "The author of its commits"},
+            {"--role", Takes::kText, "ROLE", "viewer, bot, editor or admin (required)"},
+            {"--sessions", Takes::kText, "A,B", "The only sessions that it may use; all by default",
+             true}},
+           TokenCreate},
+          {"token list", "List the tokens", {}, TokenList},
+          {"token revoke",
+           "Revoke a token at once",
+           {{"ID", Takes::kText, "", "The token's id"}},
+           TokenRevoke},
+          {"backup",
+           "Copy the whole store of a running server to a file",
+           {{"FILE", Takes::kText, "FILE", "Where to write"}},
+           Backup}};
+}
+
+}  // namespace trackd

@@ -1,0 +1,27 @@
+// Edits that go back to earlier values.
+#include "core/errors/errors.h"
+#include "core/track/draft.h"
+#include "core/track/revert.h"
+
+namespace trackd {
+
+Draft::Result Draft::Apply(const Revert& edit) {
+  const size_t interfaces = track().interfaces().size();
+  EditResult result{.skipped = TakeBack(edit, workspace_)};
+  RETURN_IF_ERROR(CheckRoom(track().paths().size(), track().interfaces().size() > interfaces
+                                                        ? track().interfaces().size()
+                                                        : 0));
+  RETURN_IF_ERROR(FitMeshes());
+  return result;
+}
+
+Draft::Result Draft::Apply(const Restore& edit) {
+  RETURN_IF_ERROR(
+      CheckRoom(edit.workspace.track.paths().size(), edit.workspace.track.interfaces().size()));
+  const NextIds used = track().next_ids();
+  workspace_ = edit.workspace;
+  track().ReserveIds(used);
+  return EditResult{};
+}
+
+}  // namespace trackd

@@ -1,0 +1,80 @@
+// Who a caller is, and what it may do.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "server/store/store.h"
+
+namespace trackd {
+
+namespace v1 {
+class Token;
+}
+
+// The numbers are trackd.v1.Role's.
+enum class Role : std::uint8_t { kViewer = 1, kBot = 2, kEditor = 3, kAdmin = 4 };
+
+struct Caller {
+  std::string author;
+  std::string token_id;  // Empty on a server that has no tokens.
+  Role role = Role::kAdmin;
+  std::vector<std::string> sessions;  // In order. Empty means all.
+
+  bool MayUse(const std::string& session) const;
+
+  // Each is PERMISSION_DENIED if it does not hold.
+  absl::Status CheckRole(Role least) const;
+  absl::Status CheckScope(const std::string& session) const;
+  absl::Status CheckUnscoped() const;
+};
+
+// The store's tokens, held in memory so that checking one never waits for the disk. Thread-safe.
+class Tokens {
+ public:
+  // `admin_secret`, unless empty, is an admin's token that comes from the configuration.
+  static absl::StatusOr<std::unique_ptr<Tokens>> Load(Store& store,
+                                                      const std::string& admin_secret);
+
+  // Whether there are any, and so callers need one.
+  bool Required() const;
+
+  // `bearer` is the token that was sent. `own_name` counts only if no token is needed.
+  absl::StatusOr<Caller> Identify(std::string_view bearer, std::string_view own_name) const;
+
+  // Whether a caller that was identified earlier would still be let in.
+  bool StillHolds(const Caller& caller) const;
+
+  // Gives `token` its id, and returns its secret.
+  absl::StatusOr<std::string> Create(v1::Token& token);
+
+  absl::Status Revoke(const std::string& id);
+
+  // The stored ones, in order of id.
+  std::vector<v1::Token> List() const;
+
+ private:
+  struct Entry {
+    Caller caller;
+    std::string hash;
+    std::string info;
+  };
+
+  explicit Tokens(Store& store) : store_(store) {}
+
+  absl::Status Remember(const StoredToken& token);
+
+  // Whether a token other than this one can manage tokens.
+  bool HasAdminBesides(const std::string& id) const;
+
+  Store& store_;
+  absl::Mutex change_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);  // Held while the store is written.
+  mutable absl::Mutex mutex_;
+  std::map<std::string, Entry, std::less<>> entries_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace trackd

@@ -1,0 +1,52 @@
+#include "server/rpc/writes.h"
+
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+
+#include "proto/checksum.h"
+#include "proto/model_codec.h"
+
+namespace trackd {
+namespace {
+
+// Maps come in any order on the wire, so the request is written again in a fixed one.
+std::string DigestOf(const google::protobuf::Message& request) {
+  std::string bytes(request.GetDescriptor()->name());
+  {
+    google::protobuf::io::StringOutputStream output(&bytes);
+    google::protobuf::io::CodedOutputStream coded(&output);
+    coded.SetSerializationDeterministic(true);
+    request.SerializeToCodedStream(&coded);
+  }
+  return Sha256::Of(bytes);
+}
+
+}  // namespace
+
+absl::StatusOr<Write> BeginWrite(const Call& call, v1::Commit::Kind kind,
+                                 const google::protobuf::Message& request,
+                                 const v1::WriteOptions& options) {
+  constexpr size_t kMaxBytes = 128;
+  if (options.request_id().size() > kMaxBytes || options.gesture().size() > kMaxBytes) {
+    return Invalid("request_id has {} bytes and gesture {}; each may have {}",
+                   options.request_id().size(), options.gesture().size(), kMaxBytes);
+  }
+  const bool is_step = kind != v1::Commit::KIND_UNDO && kind != v1::Commit::KIND_REDO;
+  return Write{.author = call.caller.author,
+               .kind = kind,
+               .gesture = is_step ? options.gesture() : "",
+               .expected = {If(options.has_expected_revision(), options.expected_revision())},
+               .expected_epoch = options.expected_epoch(),
+               .request_id = options.request_id(),
+               .digest = options.request_id().empty() ? "" : DigestOf(request)};
+}
+
+absl::StatusOr<bool> Recall(const Call& call, const std::string& session, const Write& write,
+                            google::protobuf::Message& response) {
+  const absl::StatusOr<std::shared_ptr<Session>> opened = call.backend.sessions.Open(session);
+  if (!opened.ok()) return false;  // It may be one to create. If not, the commit will say why.
+  ASSIGN_OR_RETURN(const std::optional<std::string> bytes, (*opened)->Recall(write));
+  return bytes && response.ParseFromString(*bytes);
+}
+
+}  // namespace trackd

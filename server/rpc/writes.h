@@ -1,0 +1,36 @@
+// What every RPC that makes a commit has in common.
+#pragma once
+
+#include "core/errors/errors.h"
+#include "server/rpc/backend.h"
+
+namespace trackd {
+
+// A write with the caller's name and the request's options, and as yet no batch.
+absl::StatusOr<Write> BeginWrite(const Call& call, v1::Commit::Kind kind,
+                                 const google::protobuf::Message& request,
+                                 const v1::WriteOptions& options);
+
+// Fills `response` and returns true if the request is a retry. Only a request whose preparation is
+// costly, or cannot be repeated, needs to ask before it commits.
+absl::StatusOr<bool> Recall(const Call& call, const std::string& session, const Write& write,
+                            google::protobuf::Message& response);
+
+// Commits a write. `describe` adds to the response what is not its revision and epoch; a retry gets
+// the first response without it.
+template <typename Response, typename Describe>
+absl::Status Commit(const Call& call, const std::string& session, bool create, Write write,
+                    Response& response, const Describe& describe) {
+  write.respond = [&](const Outcome& outcome) {
+    Response made;
+    Stamp(outcome.view, made);
+    describe(outcome, made);
+    return made.SerializeAsString();
+  };
+  ASSIGN_OR_RETURN(const std::string bytes, call.backend.sessions.Commit(session, create, write));
+  return response.ParseFromString(bytes)
+             ? absl::OkStatus()
+             : Error(reason::kStoreDamaged, "the stored response cannot be parsed");
+}
+
+}  // namespace trackd

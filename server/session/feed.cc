@@ -1,0 +1,47 @@
+#include "server/session/feed.h"
+
+namespace trackd {
+namespace {
+
+size_t BytesOf(const LoggedCommit& commit) {
+  size_t bytes = commit.info.size();
+  for (const std::string& part : commit.change) bytes += part.size();
+  return bytes;
+}
+
+}  // namespace
+
+void Feed::Push(std::uint64_t revision, LoggedCommit commit) {
+  commit.inverse = {};
+  auto shared = std::make_shared<const LoggedCommit>(std::move(commit));
+  const absl::MutexLock lock(&mutex_);
+  bytes_ += BytesOf(*shared);
+  commits_.push_back(std::move(shared));
+  newest_ = revision;
+  while (commits_.size() > kMaxCommits || bytes_ > kMaxBytes) {
+    bytes_ -= BytesOf(*commits_.front());
+    commits_.pop_front();
+  }
+}
+
+std::shared_ptr<const LoggedCommit> Feed::Find(std::uint64_t revision) const {
+  const absl::ReaderMutexLock lock(&mutex_);
+  if (revision > newest_ || newest_ - revision >= commits_.size()) return nullptr;
+  return commits_[commits_.size() - 1 - (newest_ - revision)];
+}
+
+void Feed::Ring() {
+  {
+    const std::lock_guard lock(bell_mutex_);
+    ++rings_;
+  }
+  bell_.notify_all();
+}
+
+std::uint64_t Feed::Await(std::uint64_t heard, absl::Duration timeout) const {
+  std::unique_lock lock(bell_mutex_);
+  bell_.wait_for(lock, absl::ToChronoNanoseconds(timeout), [&] { return rings_ > heard; });
+  return rings_;
+}
+
+}  // namespace trackd

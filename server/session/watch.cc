@@ -1,0 +1,84 @@
+#include "server/session/watch.h"
+
+#include "core/errors/errors.h"
+#include "core/text/text.h"
+
+namespace trackd {
+namespace {
+
+using Send = absl::FunctionRef<absl::Status(const v1::WatchResponse&)>;
+
+constexpr absl::Duration kCheckEvery = absl::Milliseconds(250);
+
+v1::WatchResponse Stamped(const std::string& epoch, std::uint64_t revision) {
+  v1::WatchResponse message;
+  message.set_epoch(epoch);
+  message.set_revision(revision);
+  return message;
+}
+
+// Sends `message` once for each part, with that part in `into`.
+absl::Status SendParts(const Parts& parts, v1::WatchResponse& message, v1::Change* into,
+                       Send send) {
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (!into->ParseFromString(parts[i]))
+      return Error(reason::kStoreDamaged, "a stored record cannot be parsed");
+    message.set_more(i + 1 < parts.size());
+    RETURN_IF_ERROR(send(message));
+  }
+  return absl::OkStatus();
+}
+
+// Returns the revision that it sent. It holds no view while it sends, which may take for ever.
+absl::StatusOr<std::uint64_t> SendSnapshot(Session& session, Send send) {
+  std::shared_ptr<const View> view = session.Current();
+  v1::WatchResponse message = Stamped(view->head.epoch, view->head.revision);
+  const Parts parts = EncodeRecord(std::exchange(view, nullptr)->workspace.Snapshot());
+  RETURN_IF_ERROR(SendParts(parts, message, message.mutable_snapshot(), send));
+  return message.revision();
+}
+
+// Brings the watcher on from `revision`: by one commit if that is kept, and else by a snapshot.
+absl::StatusOr<std::uint64_t> SendNext(Session& session, const SessionHead& head,
+                                       std::uint64_t revision, Send send) {
+  std::shared_ptr<const LoggedCommit> commit = session.feed().Find(revision + 1);
+  if (commit == nullptr) {
+    absl::StatusOr<LoggedCommit> stored = session.context().store.ReadCommit(head, revision + 1);
+    if (absl::IsOutOfRange(stored.status())) return SendSnapshot(session, send);
+    if (!stored.ok()) return stored.status();
+    commit = std::make_shared<LoggedCommit>(*std::move(stored));
+  }
+  v1::WatchResponse message = Stamped(head.epoch, revision + 1);
+  message.mutable_commit()->ParseFromString(commit->info);
+  RETURN_IF_ERROR(SendParts(commit->change, message, message.mutable_change(), send));
+  return revision + 1;
+}
+
+}  // namespace
+
+absl::Status Follow(Session& session, const v1::WatchRequest& request, Send send,
+                    absl::FunctionRef<absl::Status()> go_on) {
+  const SessionHead head = session.Current()->head;
+  std::uint64_t revision = request.after_revision();
+  if (request.epoch() != head.epoch || revision > head.revision) {
+    ASSIGN_OR_RETURN(revision, SendSnapshot(session, send));
+  }
+  std::shared_ptr<const v1::Presences> told;
+  for (std::uint64_t heard = 0;; heard = session.feed().Await(heard, kCheckEvery)) {
+    for (const std::uint64_t latest = session.Current()->head.revision; revision < latest;) {
+      RETURN_IF_ERROR(go_on());
+      ASSIGN_OR_RETURN(revision, SendNext(session, head, revision, send));
+    }
+    RETURN_IF_ERROR(go_on());
+    if (session.ended())
+      return Error(reason::kSessionMoved, "session {} was deleted or replaced", Quote(head.name));
+    if (auto present = session.presence().List(session.context().clock()); present != told) {
+      told = std::move(present);
+      v1::WatchResponse message = Stamped(head.epoch, revision);
+      *message.mutable_presences() = *told;
+      RETURN_IF_ERROR(send(message));
+    }
+  }
+}
+
+}  // namespace trackd

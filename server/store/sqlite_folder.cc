@@ -1,0 +1,116 @@
+#include "server/store/sqlite_folder.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "absl/cleanup/cleanup.h"
+#include "core/errors/errors.h"
+#include "proto/checksum.h"
+#include "server/store/sqlite_records.h"
+#include "server/store/sqlite_schema.h"
+
+namespace trackd {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Files of this name are copies in the making. A server that was killed may have left some.
+constexpr std::string_view kScratchPrefix = "trackd-scratch-";
+
+fs::path ScratchFile(const fs::path& folder) {
+  return folder / (std::string(kScratchPrefix) + RandomToken());
+}
+
+void RemoveScratchFiles(const fs::path& folder) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.path().filename().string().starts_with(kScratchPrefix))
+      fs::remove(entry.path(), ignored);
+  }
+}
+
+absl::Status CheckContents(Sqlite& db) {
+  RETURN_IF_ERROR(db.Query(
+      "SELECT revision, crc, data FROM records UNION ALL SELECT revision, crc, info FROM commits",
+      {}, [](const Sqlite::Row& row) {
+        return row.Integer(1) == Crc(row.Bytes(2)) ? absl::OkStatus()
+                                                   : DamagedRevision(row.Integer(0));
+      }));
+  return db.Query("SELECT DISTINCT hash FROM mesh_refs", {}, [&](const Sqlite::Row& row) {
+    return ReadMesh(db, std::string(row.Bytes(0))).status();
+  });
+}
+
+absl::Status Restore(const fs::path& backup, const fs::path& folder) {
+  ASSIGN_OR_RETURN(const Descriptor lock, LockFolder(folder));
+  for (const char* suffix : {"", "-wal"}) {
+    if (fs::exists(folder / (std::string(kDatabaseName) + suffix))) {
+      return Error(reason::kStoreRefused, "{} holds a store already; restore into an empty folder",
+                   folder.string());
+    }
+  }
+  const absl::Cleanup tidy = [&] { RemoveScratchFiles(folder); };
+  const fs::path copy = ScratchFile(folder);
+  std::error_code error;
+  if (!fs::copy_file(backup, copy, error))
+    return Error(reason::kStoreRefused, "cannot copy it: {}", error.message());
+  if (fs::file_size(copy) == 0) return Error(reason::kStoreDamaged, "it is empty");
+  fs::permissions(copy, fs::perms::owner_read | fs::perms::owner_write, error);
+  {
+    ASSIGN_OR_RETURN(const std::unique_ptr<Sqlite> db, Sqlite::Open(copy));
+    RETURN_IF_ERROR(PrepareSchema(*db));
+    RETURN_IF_ERROR(CheckContents(*db));
+    // Leaving WAL mode folds the log in, so that the one file is the whole store.
+    RETURN_IF_ERROR(db->Script(
+        "UPDATE sessions SET epoch = lower(hex(randomblob(16))); PRAGMA journal_mode = DELETE"));
+  }
+  const Descriptor file(open(copy.c_str(), O_RDONLY | O_CLOEXEC));
+  if (fsync(file.get()) != 0 || rename(copy.c_str(), (folder / kDatabaseName).c_str()) != 0 ||
+      fsync(lock.get()) != 0) {
+    return Error(reason::kStoreUnavailable, "cannot put it in place: {}", LastError());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Descriptor> LockFolder(const fs::path& folder) {
+  std::error_code error;
+  if (fs::create_directories(folder, error)) fs::permissions(folder, fs::perms::owner_all, error);
+  if (error) return Error(reason::kStoreRefused, "cannot create the folder: {}", error.message());
+  Descriptor lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock.valid()) return Error(reason::kStoreRefused, "cannot open the folder: {}", LastError());
+  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
+    return Error(reason::kStoreRefused, "{}",
+                 errno == EWOULDBLOCK
+                     ? "another trackd is using it; stop that one, or choose another --data folder"
+                     : "cannot lock the folder: " + LastError());
+  }
+  RemoveScratchFiles(folder);
+  return lock;
+}
+
+absl::Status BackUpFolder(const fs::path& folder,
+                          absl::FunctionRef<absl::Status(std::string_view)> sink) {
+  const std::string copy = ScratchFile(folder);
+  Descriptor file;
+  {
+    const absl::Cleanup unname = [&] { unlink(copy.c_str()); };
+    ASSIGN_OR_RETURN(const std::unique_ptr<Sqlite> db, Sqlite::Open(folder / kDatabaseName));
+    RETURN_IF_ERROR(db->Run("VACUUM INTO ?", {copy}));
+    file = Descriptor(open(copy.c_str(), O_RDONLY | O_CLOEXEC));
+  }
+  std::string block(1 << 20, '\0');
+  while (true) {
+    const ssize_t got = read(file.get(), block.data(), block.size());
+    if (got < 0) return Error(reason::kStoreUnavailable, "cannot read the copy: {}", LastError());
+    if (got == 0) return absl::OkStatus();
+    RETURN_IF_ERROR(sink(std::string_view(block).substr(0, got)));
+  }
+}
+
+absl::Status RestoreFolder(const fs::path& backup, const fs::path& folder) {
+  return Within(fmt::format("cannot restore {}", backup.string()), Restore(backup, folder));
+}
+
+}  // namespace trackd

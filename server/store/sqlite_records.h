@@ -1,0 +1,51 @@
+// The rows that hold one session's records and meshes. Call these within a transaction.
+#pragma once
+
+#include "server/store/sqlite.h"
+#include "server/store/store.h"
+
+namespace trackd {
+
+// The numbers are part of the stored format.
+enum class RecordKind : std::uint8_t { kChange = 0, kSnapshot = 1, kInverse = 2, kCheckpoint = 3 };
+
+inline std::int64_t Signed(std::uint64_t value) { return static_cast<std::int64_t>(value); }
+std::int64_t Crc(std::string_view bytes);
+absl::Status DamagedRevision(std::int64_t revision);
+
+class SessionRows {
+ public:
+  SessionRows(Sqlite& db, std::int64_t id) : db_(db), id_(id) {}
+
+  // SESSION_MOVED if no session has this name and epoch.
+  static absl::StatusOr<SessionRows> Find(Sqlite& db, const SessionHead& head);
+  static absl::Status Moved(const SessionHead& head);
+
+  Sqlite& db() const { return db_; }
+  std::int64_t id() const { return id_; }
+
+  // Stores a record, and the meshes that it refers to. Returns the bytes of both, counting a mesh
+  // only if it came with its bytes.
+  absl::StatusOr<std::int64_t> Put(RecordKind kind, std::uint64_t revision, const Parts& parts,
+                                   const std::vector<MeshBlob>& meshes = {}) const;
+
+  // Replays the records of revisions `first` to `last`, each of which must be there and whole.
+  absl::Status Replay(RecordKind kind, std::int64_t first, std::int64_t last,
+                      absl::FunctionRef<absl::Status(const Parts&)> replay) const;
+  absl::StatusOr<Parts> Read(RecordKind kind, std::uint64_t revision) const;
+
+  // Deletes the records of revisions `first` to `last`, and their references to meshes.
+  absl::Status Drop(RecordKind kind, std::int64_t first, std::int64_t last) const;
+
+  // Deletes meshes that nothing refers to, counts the session's bytes afresh and returns them.
+  absl::StatusOr<std::int64_t> Sweep() const;
+
+ private:
+  Sqlite& db_;
+  std::int64_t id_;
+};
+
+// DATA_LOSS unless its content has that hash.
+absl::StatusOr<std::string> ReadMesh(Sqlite& db, const std::string& hash);
+
+}  // namespace trackd

@@ -1,0 +1,168 @@
+// What an edit costs through a real server, and how soon watchers have it.
+#include <grpcpp/grpcpp.h>
+
+#include <latch>
+#include <thread>
+
+#include "absl/time/clock.h"
+#include "client/cpp/transfers.h"
+#include "core/formats/track_file.h"
+#include "proto/model_codec.h"
+#include "server/store/sqlite.h"
+#include "tests/bench/bench.h"
+#include "tests/e2e/support/programs.h"
+#include "tests/support/checks.h"
+#include "tests/support/shapes.h"
+#include "trackd/v1/drive_service.grpc.pb.h"
+
+namespace trackd {
+namespace {
+
+constexpr size_t kEditsInRound = 200;
+
+// The least that a durable edit can cost: an RPC that does nothing, and a commit of one small row.
+class Floor : public v1::DriveService::Service {
+ public:
+  explicit Floor(const std::string& database) : database_(Must(Sqlite::Open(database))) {
+    Must(database_->Script(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE log (data BLOB)"));
+    int port = 0;
+    server_ = grpc::ServerBuilder()
+                  .AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port)
+                  .RegisterService(this)
+                  .BuildAndStart();
+    client_ = std::make_unique<Client>(ClientOptions{fmt::format("127.0.0.1:{}", port)});
+  }
+
+  grpc::Status GetSpeed(grpc::ServerContext* /*context*/, const v1::GetSpeedRequest* /*request*/,
+                        v1::GetSpeedResponse* /*response*/) override {
+    return grpc::Status::OK;
+  }
+
+  double Round() {
+    const std::string row(128, 'x');
+    for (size_t i = 0; i < kEditsInRound; ++i) {
+      Must(client_->Call(v1::GetSpeedRequest()));
+      Must(database_->Run("INSERT INTO log VALUES (?)", {Sqlite::Blob{row}}));
+    }
+    return kEditsInRound;
+  }
+
+ private:
+  std::unique_ptr<Sqlite> database_;
+  std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<Client> client_;
+};
+
+class Mover {
+ public:
+  Mover(const Client& client, size_t count)
+      : client_(client),
+        session_(std::to_string(count)),
+        points_(WindingLoop(random_, count, 5.0 * static_cast<double>(count))) {
+    v1::ImportTrackRequest request;
+    request.set_session(session_);
+    request.set_create_session(true);
+    request.add_files()->set_upload_id(
+        Must(Upload(client, session_, Must(ExportTrack({ClosedTrack(points_)}, {})).bytes)));
+    Must(client.Call(request));
+  }
+
+  const std::string& session() const { return session_; }
+
+  // Moves some interface a little, as a retry-safe edit, and returns where to.
+  Vec3 Move() {
+    const size_t index = random_.Below(points_.size());
+    const Vec3 to = points_[index] + Horizontal(random_.Within(0.2));
+    v1::EditTrackRequest edit;
+    edit.set_session(session_);
+    edit.mutable_write()->set_request_id(fmt::format("{:032x}", random_.Below(~size_t{0})));
+    v1::UpdateInterface* update = edit.add_edits()->mutable_update_interface();
+    update->mutable_interface()->set_id(index + 1);
+    Encode(to, update->mutable_fields()->mutable_position());
+    Must(client_.Call(edit));
+    return to;
+  }
+
+  // Returns how many of its moves the speed query that came next saw.
+  double Round() {
+    double seen = 0;
+    v1::GetSpeedRequest query;
+    query.set_session(session_);
+    for (size_t i = 0; i < kEditsInRound; ++i) {
+      Encode(Move(), query.mutable_position());
+      seen += Must(client_.Call(query)).distance_m() == 0 ? 1 : 0;
+    }
+    return seen;
+  }
+
+ private:
+  const Client& client_;
+  Random random_{1};
+  std::string session_;
+  std::vector<Vec3> points_;
+};
+
+// Each watcher has a connection of its own. An edit is sent once all have the one before.
+void TimeWatchers(const std::string& address, Mover& mover, int watchers) {
+  constexpr int kEdits = 300;
+  std::atomic<std::int64_t> sent_ns = 0;
+  std::atomic<int> received = 0;
+  std::latch ready(watchers);
+  std::vector<std::vector<double>> delays_ms(watchers);
+  std::vector<Canceller> cancellers(watchers);
+  std::vector<std::jthread> threads;
+  threads.reserve(watchers);
+  for (int i = 0; i < watchers; ++i) {
+    threads.emplace_back([&, i] {
+      v1::WatchRequest request;
+      request.set_session(mover.session());
+      const auto note = [&](const v1::WatchResponse& message) {
+        if (message.has_presences()) ready.count_down();
+        if (!message.has_change()) return;
+        delays_ms[i].push_back(static_cast<double>(absl::GetCurrentTimeNanos() - sent_ns) / 1e6);
+        if (++received == watchers) received.notify_one();
+      };
+      const absl::Status end = Client({address}).Call(request, note, &cancellers[i]);
+      if (!absl::IsCancelled(end)) Must(end);
+    });
+  }
+  ready.wait();
+  for (int edit = 0; edit < kEdits; ++edit) {
+    received = 0;
+    sent_ns = absl::GetCurrentTimeNanos();
+    mover.Move();
+    for (int so_far = received; so_far < watchers; so_far = received) received.wait(so_far);
+  }
+  for (Canceller& canceller : cancellers) canceller.Cancel();
+  threads.clear();
+  std::vector<double> all;
+  for (const std::vector<double>& own : delays_ms) all.insert(all.end(), own.begin(), own.end());
+  std::sort(all.begin(), all.end());
+  fmt::print("  {:<50}{:>11.2f} ms{:>11.2f} ms\n", fmt::format("{} watching", watchers),
+             all[all.size() / 2], all[all.size() * 99 / 100]);
+}
+
+}  // namespace
+
+void BenchEdits(Report& report) {
+  const ScratchFolder folder;
+  const ServerProcess server(folder / "data");
+  const Client client({server.grpc()});
+  Floor floor(folder / "floor.db");
+  Mover small(client, 2000);
+  Mover large(client, 100'000);
+
+  Report::Heading("Moving an interface, until a speed query sees it", "baseline");
+  report.Compare(
+      "2000 interfaces, against empty RPC + bare commit", kEditsInRound, 1.0 / 3,
+      [&] { return small.Round(); }, [&] { return floor.Round(); });
+  report.Compare(
+      "100000 interfaces, against 2000", kEditsInRound, 1.0 / 15, [&] { return large.Round(); },
+      [&] { return small.Round(); });
+
+  fmt::print("\n{:<52}{:>14}{:>14}\n", "From sending an edit until a watcher has it", "p50", "p99");
+  for (const int watchers : {1, 32, 256}) TimeWatchers(server.grpc(), small, watchers);
+}
+
+}  // namespace trackd
