@@ -93,40 +93,4 @@ bool MeshScene::Serves(const MeshEntry& entry, const LayerNames& names) const {
   return entry == entry_ && LayersOfRules(entry, names) == rule_layers_;
 }
 
-bool MeshScene::Cast(double x, double z, double from_y, double to_y, LayerMask layers, SnapHit& hit,
-                     std::uint64_t& rays) const {
-  // Written so that NaN fails. Clamping keeps the ray finite, and starts it close to the mesh,
-  // where single precision is good.
-  const bool down = to_y < from_y;
-  const bool crosses = down ? from_y >= reach_.low.y && to_y <= reach_.high.y
-                            : from_y <= reach_.high.y && to_y >= reach_.low.y;
-  if (!(crosses && x >= reach_.low.x && x <= reach_.high.x && z >= reach_.low.z &&
-        z <= reach_.high.z && (layers.bits & used_layers_.bits) != 0)) {
-    return false;
-  }
-  from_y = std::clamp(from_y, reach_.low.y, reach_.high.y);
-  to_y = std::clamp(to_y, reach_.low.y, reach_.high.y);
-
-  RTCRayHit cast;
-  cast.ray = {.org_x = static_cast<float>(x - mesh_.origin.x),
-              .org_y = static_cast<float>(from_y - mesh_.origin.y),
-              .org_z = static_cast<float>(z - mesh_.origin.z),
-              .dir_y = down ? -1.0F : 1.0F,
-              .tfar = static_cast<float>(std::abs(to_y - from_y)),
-              .mask = layers.bits};
-  cast.hit.geomID = RTC_INVALID_GEOMETRY_ID;
-  cast.hit.instID[0] = RTC_INVALID_GEOMETRY_ID;
-  ++rays;
-  Intersect(scene_, cast);
-  if (cast.hit.geomID == RTC_INVALID_GEOMETRY_ID) return false;
-
-  const double y = double{cast.ray.org_y} + double{cast.ray.dir_y} * double{cast.ray.tfar};
-  const Vec3 normal{cast.hit.Ng_x, cast.hit.Ng_y, cast.hit.Ng_z};
-  hit.position = {x, mesh_.origin.y + y, z};
-  hit.normal = DirectionOr(normal * std::copysign(1.0, normal.y), kUp);
-  hit.object = cast.hit.geomID;
-  hit.layer = layers_[hit.object];
-  return true;
-}
-
 }  // namespace trackd

@@ -29,9 +29,10 @@ class MeshScene {
   // Whether Build() would give this same scene for these.
   bool Serves(const MeshEntry& entry, const LayerNames& names) const;
 
-  // Looks straight up or down at (x, z), from height `from_y` as far as `to_y`, and overwrites
-  // `hit` with the first surface, if there is one. Takes any numbers. Adds the rays it casts to
-  // `rays`.
+  // Looks straight down or up at (x, z), from height `from_y` as far as `to_y`. If there is a
+  // surface, it writes the first one's height, object and raw normal into `hit`. Takes any numbers,
+  // and adds the rays that it casts to `rays`. Defined in mesh_scene_cast.h.
+  template <bool kDown>
   bool Cast(double x, double z, double from_y, double to_y, LayerMask layers, SnapHit& hit,
             std::uint64_t& rays) const;
 

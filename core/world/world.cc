@@ -1,5 +1,7 @@
 #include "core/world/world.h"
 
+#include "core/world/mesh_scene_cast.h"
+
 namespace trackd {
 namespace {
 
@@ -9,27 +11,35 @@ constexpr double kOverlapM = 1e-3;
 
 using Meshes = std::span<const std::shared_ptr<const MeshScene>>;
 
-bool Drop(Meshes meshes, const Vec3& point, const SnapOptions& options, SnapHit& hit,
-          std::uint64_t& rays) {
-  const auto cast = [&](double from_y, double to_y) {
-    bool found = false;
-    for (std::uint32_t mesh = 0; mesh < meshes.size(); ++mesh) {
-      if (meshes[mesh]->Cast(point.x, point.z, from_y, to_y, options.layers, hit, rays)) {
-        found = true;
-        hit.mesh = mesh;
-        to_y = hit.position.y;
-      }
+template <bool kDown>
+[[gnu::always_inline]] inline bool CastAtAll(Meshes meshes, const Vec3& point, double from_y,
+                                             double to_y, LayerMask layers, SnapHit& hit,
+                                             std::uint64_t& rays) {
+  bool found = false;
+  for (std::uint32_t mesh = 0; mesh < meshes.size(); ++mesh) {
+    if (meshes[mesh]->Cast<kDown>(point.x, point.z, from_y, to_y, layers, hit, rays)) {
+      found = true;
+      hit.mesh = mesh;
+      to_y = hit.position.y;
     }
-    return found;
-  };
+  }
+  return found;
+}
+
+[[gnu::always_inline]] inline bool Drop(Meshes meshes, const Vec3& point,
+                                        const SnapOptions& options, SnapHit& hit,
+                                        std::uint64_t& rays) {
   const double reach_m = options.max_distance_m;
-  if (options.mode == SnapMode::kTop) return cast(point.y + reach_m, point.y - reach_m);
-  if (!cast(point.y + std::min(kOverlapM, reach_m), point.y - reach_m))
-    return cast(point.y, point.y + reach_m);
+  const bool top = options.mode == SnapMode::kTop;
+  const double from_y = point.y + (top ? reach_m : std::min(kOverlapM, reach_m));
+  const bool below =
+      CastAtAll<true>(meshes, point, from_y, point.y - reach_m, options.layers, hit, rays);
+  if (top) return below;
   // Stopping just short gives a tie to the lower surface.
-  const double above_m = point.y - hit.position.y - kOverlapM / 16;
-  if (above_m > kOverlapM) cast(point.y, point.y + above_m);
-  return true;
+  const double above_m = below ? point.y - hit.position.y - kOverlapM / 16 : reach_m;
+  if (below && above_m <= kOverlapM) return true;
+  return CastAtAll<false>(meshes, point, point.y, point.y + above_m, options.layers, hit, rays) ||
+         below;
 }
 
 // Embree lets no ray through between triangles, but one exactly on a mesh's outer edge may miss.
@@ -38,10 +48,7 @@ bool DropBeside(Meshes meshes, const Vec3& point, const SnapOptions& options, Sn
                 std::uint64_t& rays) {
   const double nudge_m = 1e-6 + 2.5e-7 * std::min(std::abs(point.x) + std::abs(point.z), 2000.0);
   for (const Vec3& side : {Vec3{-1, 0, -1}, Vec3{-1, 0, 1}, Vec3{1, 0, -1}, Vec3{1, 0, 1}}) {
-    if (Drop(meshes, point + side * nudge_m, options, hit, rays)) {
-      hit.position = {point.x, hit.position.y, point.z};
-      return true;
-    }
+    if (Drop(meshes, point + side * nudge_m, options, hit, rays)) return true;
   }
   return false;
 }
@@ -58,11 +65,19 @@ void World::Snap(std::span<const Vec3> points, const SnapOptions& options,
                  std::span<std::optional<SnapHit>> hits) const {
   std::uint64_t rays = 0;
   for (size_t i = 0; i < points.size(); ++i) {
-    SnapHit& hit = hits[i].emplace();
+    SnapHit& hit = hits[i] ? *hits[i] : hits[i].emplace();
     const bool found =
         std::isfinite(points[i].y) && (Drop(meshes_, points[i], options, hit, rays) ||
                                        DropBeside(meshes_, points[i], options, hit, rays));
     if (!found) hits[i].reset();
+  }
+  // Between two rays each of these would stall the processor. Here they overlap.
+  for (size_t i = 0; i < points.size(); ++i) {
+    if (!hits[i]) continue;
+    SnapHit& hit = *hits[i];
+    hit.position = {points[i].x, hit.position.y, points[i].z};
+    hit.normal = hit.normal * std::copysign(1 / Length(hit.normal), hit.normal.y);
+    hit.layer = meshes_[hit.mesh]->LayerOf(hit.object);
   }
   if (rays_ != nullptr) rays_->fetch_add(rays, std::memory_order_relaxed);
 }
