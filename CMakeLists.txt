@@ -27,6 +27,10 @@ if(TRACKD_SANITIZE)
   # Generated code is left as it is, like the libraries that it belongs with. The vptr check opens
   # a pipe, which the import worker may not.
   set(sanitize -O1 -g1 -fsanitize=${TRACKD_SANITIZE} -fno-sanitize=vptr -fno-sanitize-recover=all)
+  if(TRACKD_SANITIZE STREQUAL thread)
+    # Protobuf's headers would change its classes' layout, which its library does not know of.
+    list(APPEND sanitize -U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN=1)
+  endif()
   add_compile_options("$<$<NOT:$<BOOL:$<TARGET_PROPERTY:TRACKD_GENERATED>>>:${sanitize}>")
   add_link_options(-fsanitize=${TRACKD_SANITIZE})
 endif()
