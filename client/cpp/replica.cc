@@ -41,6 +41,12 @@ absl::StatusOr<std::shared_ptr<const Replica::State>> Replica::Await(std::uint64
 absl::StatusOr<v1::EditTrackResponse> Replica::Edit(v1::EditTrackRequest request,
                                                     absl::Duration patience) const {
   request.set_session(session_);
+  // Its ids come from this replica, and would mean something else in a session that has been
+  // replaced.
+  if (const std::shared_ptr<const State> state = Current();
+      state != nullptr && request.write().expected_epoch().empty()) {
+    request.mutable_write()->set_expected_epoch(state->epoch);
+  }
   ASSIGN_OR_RETURN(v1::EditTrackResponse response,
                    CallPatiently(client_, std::move(request), patience));
   // The edit is made either way, so a replica that lags is no reason to report a failure.

@@ -34,8 +34,9 @@ class TrackReverter {
     Pose pose = track_.pose();
     if (inverse_.pose && !MergeWhole(*inverse_.pose, done_.pose.value_or(pose), pose))
       skipped_.push_back({.field = "pose"});
-    if (const bool reordered = Reordered(); !reordered || !RewindExactly()) {
-      if (reordered) skipped_.push_back({.field = "order"});
+    if (Reordered() || (!done_.deleted_paths.empty() && !inverse_.deleted_paths.empty())) {
+      if (!RewindWhole()) skipped_.push_back({.field = "paths"});
+    } else {
       RevivePaths();
       ReviveInterfaces();
       MergeInterfaces();
@@ -66,22 +67,34 @@ class TrackReverter {
     });
   }
 
-  // Orders cannot be merged, so a change of order goes back only if nothing of it has been touched.
-  bool RewindExactly() {
+  // Half of one layout and half of another is no track. So a commit that reordered interfaces or
+  // replaced paths goes back whole, or, if that would lose someone's work, not at all.
+  bool RewindWhole() {
     for (const Link& made : done_.links) {
       const Link* now = Now(made.interface.id);
-      if (now == nullptr || now->previous != made.previous || now->interface != made.interface)
-        return false;
+      if (now == nullptr || now->previous != made.previous || now->path != made.path) return false;
+      if (!before_.contains(made.interface.id) && now->interface != made.interface) return false;
     }
     for (const Path& made : done_.paths) {
       if (!track_.paths().contains(made.id) || track_.paths().at(made.id).path != made)
         return false;
     }
+    TrackChange back = inverse_;
+    std::vector<Skipped> kept;
+    for (Link& link : back.links) {
+      const InterfaceId id = link.interface.id;
+      if (!after_.contains(id) && Now(id) != nullptr) return false;
+      if (!after_.contains(id)) continue;
+      const Interface was = std::exchange(link.interface, Now(id)->interface);
+      for (std::string& field : MergeBack(was, after_.at(id)->interface, link.interface))
+        kept.push_back({.interface = id, .field = std::move(field)});
+    }
     Track rewound = track_;
-    rewound.Apply(inverse_);
+    rewound.Apply(back);
     rewound.ReserveIds(track_.next_ids());
     if (!rewound.Check().ok()) return false;
     track_ = std::move(rewound);
+    skipped_.insert(skipped_.end(), kept.begin(), kept.end());
     return true;
   }
 

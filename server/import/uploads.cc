@@ -36,7 +36,7 @@ struct Uploads::Upload {
   Descriptor file;
   absl::Mutex mutex;
   std::uint64_t received ABSL_GUARDED_BY(mutex) = 0;
-  bool finished ABSL_GUARDED_BY(mutex) = false;
+  std::string checksum ABSL_GUARDED_BY(mutex);  // Empty until it is finished.
 };
 
 absl::StatusOr<std::string> Uploads::Start(const std::string& session, std::uint64_t size_bytes) {
@@ -82,7 +82,7 @@ absl::StatusOr<std::uint64_t> Uploads::Write(const std::string& session, const s
   ASSIGN_OR_RETURN(const std::shared_ptr<Upload> found, Find(session, id));
   Upload& upload = *found;
   const absl::MutexLock lock(&upload.mutex);
-  if (upload.finished && !data.empty()) {
+  if (!upload.checksum.empty() && !data.empty()) {
     return Error(reason::kUploadOutOfStep,
                  "the upload is finished; start another to send other content");
   }
@@ -125,15 +125,23 @@ absl::Status Uploads::Finish(const std::string& session, const std::string& id,
                  "sha256 is {}, but what arrived has {}; send the file again", Quote(sha256),
                  actual);
   }
-  upload.finished = true;
+  upload.checksum = LowerCase(sha256);
   return absl::OkStatus();
+}
+
+std::string Uploads::Checksum(const std::string& session, const std::string& id) {
+  const absl::StatusOr<std::shared_ptr<Upload>> found = Find(session, id);
+  if (!found.ok()) return "";
+  Upload& upload = **found;
+  const absl::MutexLock lock(&upload.mutex);
+  return upload.checksum;
 }
 
 absl::StatusOr<std::string> Uploads::Read(const std::string& session, const std::string& id) {
   ASSIGN_OR_RETURN(const std::shared_ptr<Upload> found, Find(session, id));
   Upload& upload = *found;
   const absl::MutexLock lock(&upload.mutex);
-  if (!upload.finished)
+  if (upload.checksum.empty())
     return Error(reason::kUploadOutOfStep, "upload {} is not finished; finish it first", Quote(id));
   std::string content(upload.size, '\0');
   RETURN_IF_ERROR(ReadAt(upload.file, 0, content));

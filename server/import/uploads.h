@@ -37,6 +37,9 @@ class Uploads {
 
   absl::Status Finish(const std::string& session, const std::string& id, std::string_view sha256);
 
+  // The SHA-256 of a finished upload. Empty for any other.
+  std::string Checksum(const std::string& session, const std::string& id);
+
   // The content of a finished upload.
   absl::StatusOr<std::string> Read(const std::string& session, const std::string& id);
 

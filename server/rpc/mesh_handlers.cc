@@ -54,9 +54,13 @@ absl::Status Handle(const Call& call, const v1::AddMeshRequest& request,
     response.set_stage(stage);
     return send(response);
   };
-  ASSIGN_OR_RETURN(Write write, BeginWrite(call, v1::Commit::KIND_MESH, request, request.write()));
+  ASSIGN_OR_RETURN(Write write, BeginImport(call, v1::Commit::KIND_MESH, request));
   ASSIGN_OR_RETURN(const bool retried, Recall(call, request.session(), write, response));
-  if (retried) return begin(v1::AddMeshResponse::STAGE_DONE);
+  ImportJob job(call, request.session(), request.files());
+  if (retried) {
+    job.Succeed();
+    return begin(v1::AddMeshResponse::STAGE_DONE);
+  }
   ASSIGN_OR_RETURN(const Frame frame, FindFrame(request.frame(), "gltf"));
   if (request.files().empty())
     return Invalid("files is empty; give the model, and then its side files");
@@ -71,7 +75,6 @@ absl::Status Handle(const Call& call, const v1::AddMeshRequest& request,
   RETURN_IF_ERROR(trial.Apply({PutMesh{entry}}, World()).status());
 
   RETURN_IF_ERROR(begin(v1::AddMeshResponse::STAGE_READING));
-  ImportJob job(call, request.session(), request.files());
   ASSIGN_OR_RETURN(std::vector<NamedFile> files, job.Begin());
   absl::StatusOr<ImportedMesh> imported =
       ImportMesh(call.backend.program, std::move(files), frame, call.backend.limits.import,

@@ -119,11 +119,13 @@ absl::Status Handle(const Call& call, const v1::ImportTrackRequest& request,
                     v1::ImportTrackResponse& response) {
   if (request.files().size() != 1)
     return Invalid("files has {} entries; a track is one file", request.files().size());
-  ASSIGN_OR_RETURN(Write write,
-                   BeginWrite(call, v1::Commit::KIND_IMPORT, request, request.write()));
+  ASSIGN_OR_RETURN(Write write, BeginImport(call, v1::Commit::KIND_IMPORT, request));
   ASSIGN_OR_RETURN(const bool retried, Recall(call, request.session(), write, response));
-  if (retried) return absl::OkStatus();
   ImportJob job(call, request.session(), request.files());
+  if (retried) {
+    job.Succeed();
+    return absl::OkStatus();
+  }
   ASSIGN_OR_RETURN(const std::vector<NamedFile> files, job.Begin());
   absl::StatusOr<ImportedTrack> imported = ImportTrack(
       files[0].content, {.format = request.format(),

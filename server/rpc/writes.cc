@@ -7,7 +7,6 @@
 #include "proto/model_codec.h"
 
 namespace trackd {
-namespace {
 
 // Maps come in any order on the wire, so the request is written again in a fixed one.
 std::string DigestOf(const google::protobuf::Message& request) {
@@ -20,8 +19,6 @@ std::string DigestOf(const google::protobuf::Message& request) {
   }
   return Sha256::Of(bytes);
 }
-
-}  // namespace
 
 absl::StatusOr<Write> BeginWrite(const Call& call, v1::Commit::Kind kind,
                                  const google::protobuf::Message& request,

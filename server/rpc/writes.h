@@ -11,6 +11,23 @@ absl::StatusOr<Write> BeginWrite(const Call& call, v1::Commit::Kind kind,
                                  const google::protobuf::Message& request,
                                  const v1::WriteOptions& options);
 
+std::string DigestOf(const google::protobuf::Message& request);
+
+// BeginWrite() for an import. Its retry may name the same uploads, which are gone by then, or new
+// ones of the same content, so it gets a second digest that goes by their checksums.
+template <typename Request>
+absl::StatusOr<Write> BeginImport(const Call& call, v1::Commit::Kind kind, const Request& request) {
+  ASSIGN_OR_RETURN(Write write, BeginWrite(call, kind, request, request.write()));
+  if (write.request_id.empty()) return write;
+  Request by_content = request;
+  for (auto& file : *by_content.mutable_files()) {
+    if (!file.upload_id().empty())
+      file.set_upload_id(call.backend.uploads.Checksum(request.session(), file.upload_id()));
+  }
+  write.digest += " " + DigestOf(by_content);
+  return write;
+}
+
 // Fills `response` and returns true if the request is a retry. Only a request whose preparation is
 // costly, or cannot be repeated, needs to ask before it commits.
 absl::StatusOr<bool> Recall(const Call& call, const std::string& session, const Write& write,

@@ -40,6 +40,13 @@ absl::Status PresenceBoard::Update(const std::string& author, v1::Presence prese
     return Error(reason::kLimitExceeded, "{} are present already, the most; try again later",
                  kCapacity);
   }
+  constexpr std::ptrdiff_t kMaxOfAuthor = 64;
+  if (!entries_.contains({author, presence.id()}) &&
+      std::count_if(entries_.begin(), entries_.end(),
+                    [&](const auto& one) { return one.first.first == author; }) >= kMaxOfAuthor) {
+    return Error(reason::kLimitExceeded,
+                 "this author is present {} times, the most; leave with some", kMaxOfAuthor);
+  }
   Entry& entry = entries_[{author, presence.id()}];
   if (entry.message != message) list_ = nullptr;
   entry = {std::move(message), now + kLifetime};

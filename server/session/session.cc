@@ -46,13 +46,17 @@ absl::Status CheckUnchanged(const Workspace& workspace, const NewMesh& mesh) {
                Quote(name));
 }
 
-// Whether a commit may make the session larger. Its own record does not count.
-bool Grows(const trackd::Commit& commit) {
-  const Change& change = commit.change;
-  const bool deletes = !change.deleted_meshes.empty() || !change.track.deleted_interfaces.empty() ||
-                       !change.track.deleted_paths.empty();
-  return !deletes || !change.meshes.empty() ||
-         change.track.links.size() > change.track.deleted_interfaces.size();
+size_t BytesOf(const Parts& record) {
+  size_t bytes = 0;
+  for (const std::string& part : record) bytes += part.size();
+  return bytes;
+}
+
+// A digest is a list of alternatives, in a fixed order.
+bool SameRequest(std::string_view first, std::string_view second) {
+  const std::vector<std::string_view> a = Split(first, ' ');
+  const std::vector<std::string_view> b = Split(second, ' ');
+  return a[0] == b[0] || (a.size() > 1 && b.size() > 1 && a[1] == b[1]);
 }
 
 NewCommit Record(const Write& write, const trackd::Commit& commit, const View& after) {
@@ -70,8 +74,10 @@ NewCommit Record(const Write& write, const trackd::Commit& commit, const View& a
                  EncodeRecord(commit.inverse)},
       .request_id = write.request_id,
       .receipt = {write.digest,
-                  write.respond ? write.respond({after, commit.results, info.summary()}) : ""},
-      .grows = Grows(commit)};
+                  write.respond ? write.respond({after, commit.results, info.summary()}) : ""}};
+  // What a commit writes, against what it overwrites, is how the session itself changes in size.
+  record.grows = !commit.change.meshes.empty() ||
+                 BytesOf(record.logged.change) >= BytesOf(record.logged.inverse);
   if (write.new_mesh != nullptr)
     record.meshes.push_back({write.new_mesh->scene->entry().content_hash, write.new_mesh->bytes});
   for (const Change* change : {&commit.change, &commit.inverse}) {
@@ -131,7 +137,7 @@ absl::StatusOr<std::optional<std::string>> Session::FindResponse(const Write& wr
   ASSIGN_OR_RETURN(std::optional<Receipt> receipt,
                    context_.store.FindReceipt(Current()->head, write.author, write.request_id));
   if (!receipt) return std::nullopt;
-  if (receipt->digest == write.digest) return std::move(receipt->response);
+  if (SameRequest(receipt->digest, write.digest)) return std::move(receipt->response);
   return Error(reason::kRequestIdReused,
                "request_id {} was used for another request; give each its own",
                Quote(write.request_id));

@@ -208,15 +208,15 @@ long ResidentKilobytes(const Process& process) {
 TEST_F(Collaboration, AWatcherThatNeverReadsHoldsUpNoEditorAndCostsBoundedMemory) {
   Restart({"--keep-commits", "50"});
   Import(SquareTrack());
-  // A client that only stops calling Read() would still have gRPC take it all into its own memory.
   FlakyProxy proxy(server->grpc(), 0, 0);
   std::atomic<int> snapshots = 0;
   const Client own({proxy.address()});
-  const Replica watcher(own, "s",
-                        {.changed = [&](const Replica::State& /*state*/, const v1::Commit* commit) {
-                          snapshots += commit == nullptr ? 1 : 0;
-                        }});
-  Must(watcher.Await(1, kPatience));
+  std::optional<Replica> watcher(
+      std::in_place, own, "s",
+      Replica::Listeners{.changed = [&](const Replica::State& /*state*/, const v1::Commit* commit) {
+        snapshots += commit == nullptr ? 1 : 0;
+      }});
+  Must(watcher->Await(1, kPatience));
   proxy.Stall(true);
 
   auto request = Make<v1::EditTrackRequest>("edits { update_interface { interface { id: 1 } } }");
@@ -239,7 +239,8 @@ TEST_F(Collaboration, AWatcherThatNeverReadsHoldsUpNoEditorAndCostsBoundedMemory
 #endif
   proxy.Stall(false);
   EXPECT_TRUE(Export().ends_with(
-      Must(ExportTrack(Must(watcher.Await(1001, kPatience))->workspace, {})).bytes));
+      Must(ExportTrack(Must(watcher->Await(1001, kPatience))->workspace, {})).bytes));
+  watcher.reset();  // Its listener may still have been running.
   EXPECT_GT(snapshots, 1);
 }
 

@@ -160,7 +160,10 @@ TEST_F(CommandLine, FailureIsANonZeroExitAndAMessage) {
 
 TEST_F(CommandLine, TwoEditorsWatchUndoCompareAndRestore) {
   Ctl("sample @.");
-  Ctl("import s @sample.json");
+  Ctl("import s @sample.json --request-id first");
+  EXPECT_EQ(Ctl("import s @sample.json --request-id first").at("revision"), 1);
+  folder.Put("other/sample.json", ReadFile(folder / "sample.json") + " ");
+  ExpectFailure("trackctl import s @other/sample.json --request-id first", "another request");
   Ctl("checkpoint create s start");
   const std::unique_ptr<Process> watcher =
       Start("trackctl watch s --until 7 --present --author cy");

@@ -127,6 +127,7 @@ TEST_F(Filling, ASessionOverItsSizeCanStillShrink) {
   Restart({"--max-session-mb", "1"});
   Import(SquareTrack());
   EXPECT_TRUE(FailsWith(Fill(), reason::kLimitExceeded, "--max-session-mb"));
+  Must(Call<v1::UndoRequest>());
   for (int id = 5; id < 9; ++id)
     Must(Edit(fmt::format("edits {{ delete_interface {{ interface {{ id: {} }} }} }}", id)));
   Must(Call<v1::TrimHistoryRequest>());

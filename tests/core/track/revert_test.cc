@@ -78,11 +78,21 @@ TEST_F(Reverting, AnImportThatReorderedGoesBackWholeOrSaysThatItCannot) {
   reordered.Insert(PathId{1}, k3, At(k1));
   const Commit import = Do({ReplaceTrack{reordered, reordered.next_ids()}});
   EXPECT_EQ(Order(), "23145");
+  Do({UpdateInterface{k1, {.width_m = 3}}});
   EXPECT_TRUE(Undo(import).empty());
   EXPECT_EQ(Order(), "12345");
+  EXPECT_EQ(At(k1).width_m, 3);
   const Commit again = Do({ReplaceTrack{reordered, reordered.next_ids()}});
   Do({CreateInterface{.place = CreateInterface::After{k3}}});
-  EXPECT_TRUE(Undo(again) == (std::vector<Skipped>{{.field = "order"}}));
+  EXPECT_TRUE(Undo(again) == (std::vector<Skipped>{{.field = "paths"}}));
+  EXPECT_EQ(Order(), "236145");
+}
+
+TEST_F(Reverting, AnImportThatSomeoneHasWorkedOnStaysWhole) {
+  const Commit import = Do({ReplaceTrack{SquareTrack()}});
+  Do({UpdateInterface{InterfaceId{7}, {.width_m = 3}}});
+  EXPECT_TRUE(Undo(import) == (std::vector<Skipped>{{.field = "paths"}}));
+  EXPECT_EQ(Order(), "6789");
 }
 
 TEST_F(Reverting, AnExpectedRevisionOfAnInterfaceIgnoresItsNeighbours) {

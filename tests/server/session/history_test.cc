@@ -163,6 +163,18 @@ TEST(Feed, KeepsABoundedTail) {
   EXPECT_NE(feed.Find(Feed::kMaxCommits + 2), nullptr);
 }
 
+TEST(Presence, OneAuthorCannotTakeEveryPlace) {
+  PresenceBoard board;
+  const auto enter = [&](const char* author, int id) {
+    return board.Update(author, Parse<v1::Presence>(fmt::format("id: '{}'", id)),
+                        absl::UnixEpoch());
+  };
+  for (int id = 0; id < 64; ++id) Must(enter("ann", id));
+  EXPECT_TRUE(FailsWith(enter("ann", 64), reason::kLimitExceeded));
+  Must(enter("ann", 0));
+  Must(enter("bob", 0));
+}
+
 TEST(Presence, ExpiresUnlessItIsRenewed) {
   PresenceBoard board;
   const absl::Time start = absl::UnixEpoch();
