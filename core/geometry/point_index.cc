@@ -55,7 +55,11 @@ Box PointIndex::Fill(size_t leaf) {
 uint32_t PointIndex::Nearest(const Vec3& point) const {
   BoxTree::Search search(tree_, point);
   uint32_t best = 0;
-  double best_squared = kInfinity;
+  float best_roughly = kFarLane * kFarLane;
+  const auto beats_best = [&](uint32_t candidate) {
+    return std::pair(SquaredLength(points_[candidate] - point), candidate) <
+           std::pair(SquaredLength(points_[best] - point), best);
+  };
   tree_.Visit(search, [&](uint32_t index) {
     const Leaf& leaf = leaves_[index];
     Lanes a = Tag(SquaredDistances(leaf.points[0], search.point()), 0);
@@ -63,14 +67,14 @@ uint32_t PointIndex::Nearest(const Vec3& point) const {
     Lanes c = Tag(SquaredDistances(leaf.points[2], search.point()), 8);
     Lanes d = Tag(SquaredDistances(leaf.points[3], search.point()), 12);
     Lanes nearest = Least(Min(Min(a, b), Min(c, d)));
-    // Single precision picks the candidates, nearly always one, and double precision decides.
+    // Single precision nearly always decides. Double precision costs a cache miss, and is for when
+    // two points are too close to tell apart.
     while (search.Reaches(nearest[0])) {
       search.Narrow(std::sqrt(nearest[0]));
       const uint32_t candidate = leaf.first + TagOf(nearest);
-      const double squared = SquaredLength(points_[candidate] - point);
-      if (squared < best_squared || (squared == best_squared && candidate < best)) {
+      if (!search.Reaches(best_roughly) || beats_best(candidate)) {
         best = candidate;
-        best_squared = squared;
+        best_roughly = nearest[0];
       }
       a = Without(a, nearest);
       b = Without(b, nearest);
