@@ -1,13 +1,11 @@
 #include "server/session/feed.h"
 
+#include "server/session/journal.h"
+
 namespace trackd {
 namespace {
 
-size_t BytesOf(const LoggedCommit& commit) {
-  size_t bytes = commit.info.size();
-  for (const std::string& part : commit.change) bytes += part.size();
-  return bytes;
-}
+size_t SizeOf(const LoggedCommit& commit) { return commit.info.size() + BytesOf(commit.change); }
 
 }  // namespace
 
@@ -15,11 +13,11 @@ void Feed::Push(std::uint64_t revision, LoggedCommit commit) {
   commit.inverse = {};
   auto shared = std::make_shared<const LoggedCommit>(std::move(commit));
   const absl::MutexLock lock(&mutex_);
-  bytes_ += BytesOf(*shared);
+  bytes_ += SizeOf(*shared);
   commits_.push_back(std::move(shared));
   newest_ = revision;
   while (commits_.size() > kMaxCommits || bytes_ > kMaxBytes) {
-    bytes_ -= BytesOf(*commits_.front());
+    bytes_ -= SizeOf(*commits_.front());
     commits_.pop_front();
   }
 }

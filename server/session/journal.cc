@@ -10,13 +10,15 @@ namespace {
 constexpr size_t kRecordOverheadBytes = 128;
 constexpr size_t kLeastLogBytes = 256 << 10;
 
-size_t CostOf(const Parts& record) {
-  size_t bytes = kRecordOverheadBytes;
+size_t CostOf(const Parts& record) { return kRecordOverheadBytes + BytesOf(record); }
+
+}  // namespace
+
+size_t BytesOf(const Parts& record) {
+  size_t bytes = 0;
   for (const std::string& part : record) bytes += part.size();
   return bytes;
 }
-
-}  // namespace
 
 Parts EncodeRecord(const Change& change) {
   Parts record;

@@ -6,6 +6,8 @@
 
 namespace trackd {
 
+size_t BytesOf(const Parts& record);
+
 Parts EncodeRecord(const Change& change);
 Snapshot EncodeSnapshot(const Workspace& workspace);
 

@@ -46,12 +46,6 @@ absl::Status CheckUnchanged(const Workspace& workspace, const NewMesh& mesh) {
                Quote(name));
 }
 
-size_t BytesOf(const Parts& record) {
-  size_t bytes = 0;
-  for (const std::string& part : record) bytes += part.size();
-  return bytes;
-}
-
 // A digest is a list of alternatives, in a fixed order.
 bool SameRequest(std::string_view first, std::string_view second) {
   const std::vector<std::string_view> a = Split(first, ' ');
