@@ -9,3 +9,5 @@ add_executable(trackbot trackbot/main.cc)
 target_link_libraries(trackbot PRIVATE trackd_bot CLI11::CLI11)
 
 set_property(TARGET trackctl trackbot PROPERTY COMPILE_DEFINITIONS TRACKD_VERSION="${PROJECT_VERSION}")
+
+add_subdirectory(python)

@@ -7,5 +7,5 @@ string(REGEX MATCH "^[0-9]+" embree_major ${embree_VERSION})
 target_compile_definitions(trackd_world PUBLIC TRACKD_EMBREE_MAJOR=${embree_major})
 
 trackd_library(trackd_track track trackd_world absl::flat_hash_map absl::inlined_vector)
-trackd_library(trackd_drive drive trackd_track absl::synchronization)
+trackd_library(trackd_drive drive trackd_track absl::flat_hash_set absl::synchronization)
 trackd_library(trackd_formats formats trackd_track nlohmann_json::nlohmann_json)

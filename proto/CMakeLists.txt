@@ -26,7 +26,7 @@ function(trackd_protoc name kind root)
 endfunction()
 
 file(GLOB api CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} trackd/v1/*.proto)
-trackd_protoc(trackd_messages cpp ${CMAKE_CURRENT_SOURCE_DIR} ${api} rich_status.proto)
+trackd_protoc(trackd_messages cpp ${CMAKE_CURRENT_SOURCE_DIR} ${api} car_state.proto rich_status.proto)
 
 list(FILTER api INCLUDE REGEX "_service\\.proto$")
 trackd_protoc(trackd_stubs grpc ${CMAKE_CURRENT_SOURCE_DIR} ${api})

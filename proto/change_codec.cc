@@ -23,6 +23,8 @@ void EncodeInParts(const Change& change, absl::FunctionRef<void(const v1::Change
   }
   if (change.settings) Encode(*change.settings, part.mutable_settings());
   for (const std::string& name : change.deleted_meshes) part.add_deleted_mesh_names(name);
+  for (const auto& [name, vehicle] : change.vehicles) Encode(name, vehicle, part.add_vehicles());
+  for (const std::string& name : change.deleted_vehicles) part.add_deleted_vehicle_names(name);
   for (const PathId id : track.deleted_paths) part.add_deleted_path_ids(Number(id));
   for (const InterfaceId id : track.deleted_interfaces) {
     cut_if_full();
@@ -69,6 +71,10 @@ void DecodePart(const v1::Change& part, Change& change) {
     track.deleted_interfaces.push_back(InterfaceId{id});
   for (const v1::Mesh& mesh : part.meshes()) change.meshes.push_back(Decode(mesh));
   for (const std::string& name : part.deleted_mesh_names()) change.deleted_meshes.push_back(name);
+  for (const v1::Vehicle& vehicle : part.vehicles())
+    change.vehicles[vehicle.name()] = Decode(vehicle);
+  for (const std::string& name : part.deleted_vehicle_names())
+    change.deleted_vehicles.push_back(name);
 }
 
 }  // namespace trackd

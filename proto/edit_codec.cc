@@ -191,6 +191,16 @@ absl::StatusOr<Edit> DecodeKind(const v1::UpdateSettings& m) {
                         .gizmo_mask = If(m.has_gizmo_mask(), m.gizmo_mask())};
 }
 
+absl::StatusOr<Edit> DecodeKind(const v1::PutVehicle& m) {
+  PutVehicle edit{m.name(), m.base()};
+  for (size_t i = 0; i < kVehicleFields.size(); ++i) {
+    const auto* field = v1::PutVehicle::descriptor()->FindFieldByName(kVehicleFields[i].name);
+    edit.fields[i] = If(v1::PutVehicle::GetReflection()->HasField(m, field),
+                        v1::PutVehicle::GetReflection()->GetDouble(m, field));
+  }
+  return edit;
+}
+
 absl::StatusOr<Edit> DecodeEdit(const v1::Edit& m) {
   switch (m.kind_case()) {
     case v1::Edit::kCreatePath:
@@ -222,6 +232,10 @@ absl::StatusOr<Edit> DecodeEdit(const v1::Edit& m) {
       return SetTrackPose{Decode(m.set_track_pose().pose())};
     case v1::Edit::kDeleteMesh:
       return DeleteMesh{m.delete_mesh().name()};
+    case v1::Edit::kPutVehicle:
+      return DecodeKind(m.put_vehicle());
+    case v1::Edit::kDeleteVehicle:
+      return DeleteVehicle{m.delete_vehicle().name()};
     case v1::Edit::KIND_NOT_SET:
       break;
   }

@@ -195,4 +195,21 @@ MeshEntry Decode(const v1::Mesh& message) {
   return value;
 }
 
+void Encode(const std::string& name, const Vehicle& value, v1::Vehicle* message) {
+  message->set_name(name);
+  for (const VehicleField& field : kVehicleFields) {
+    v1::Vehicle::GetReflection()->SetDouble(
+        message, v1::Vehicle::descriptor()->FindFieldByName(field.name), value.*field.value);
+  }
+}
+
+Vehicle Decode(const v1::Vehicle& message) {
+  Vehicle value;
+  for (const VehicleField& field : kVehicleFields) {
+    value.*field.value = v1::Vehicle::GetReflection()->GetDouble(
+        message, v1::Vehicle::descriptor()->FindFieldByName(field.name));
+  }
+  return value;
+}
+
 }  // namespace trackd

@@ -8,6 +8,7 @@
 #include "absl/time/time.h"
 #include "core/track/layout.h"
 #include "core/track/settings.h"
+#include "core/track/vehicle.h"
 #include "core/world/mesh.h"
 #include "trackd/v1/model.pb.h"
 
@@ -27,6 +28,7 @@ void Encode(const Interface& value, v1::Interface* message);
 void Encode(const Path& value, v1::Path* message);
 void Encode(const Settings& value, v1::Settings* message);
 void Encode(const MeshEntry& value, v1::Mesh* message);
+void Encode(const std::string& name, const Vehicle& value, v1::Vehicle* message);
 
 // An interface as reads give it: in world space, with all that is derived.
 void EncodeInWorld(const Layout& layout, Slot slot, const Pose& pose, v1::Interface* message);
@@ -40,6 +42,7 @@ Path Decode(const v1::Path& message);
 Settings Decode(const v1::Settings& message);
 LayerRule Decode(const v1::LayerRule& message);
 MeshEntry Decode(const v1::Mesh& message);
+Vehicle Decode(const v1::Vehicle& message);
 
 // A line number that stays out of range if it was.
 inline int DecodeLine(std::uint32_t line) {

@@ -12,6 +12,7 @@
 #include "core/text/text.h"
 #include "server/http/http_server.h"
 #include "server/posix/descriptor.h"
+#include "server/posix/heap_keeper.h"
 #include "server/rpc/rpc_server.h"
 #include "server/store/sqlite_store.h"
 #include "server/telemetry/log.h"
@@ -109,10 +110,13 @@ void RaiseDescriptorLimit() {
 }  // namespace
 
 absl::Status Serve(const ServerConfig& config) {
+  // Debian builds Abseil with its deadlock search on, which takes one global lock for every other.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   ASSIGN_OR_RETURN(const Address listen, ParseAddress("--listen", config.listen));
   ASSIGN_OR_RETURN(const Address http, ParseAddress("--http", config.http));
   const sigset_t stop_signals = BlockStopSignals();
   RaiseDescriptorLimit();
+  HeapKeeper heap;
 
   ASSIGN_OR_RETURN(const RpcOptions rpc_options, RpcOptionsOf(config));
   ASSIGN_OR_RETURN(const std::string admin_token,
@@ -146,6 +150,7 @@ absl::Status Serve(const ServerConfig& config) {
     sessions.UnloadIdle(config.idle_unload);
     uploads.DeleteIdle();
     quotas.ForgetIdle();
+    heap.Tick();
   }
   Log(LogLevel::kInfo, "stopping");
   return absl::OkStatus();

@@ -42,5 +42,16 @@ add_dependencies(e2e_tests trackd trackctl trackbot)
 
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cc)
 add_executable(trackd_bench ${bench_sources} e2e/support/programs.cc)
-target_link_libraries(trackd_bench PRIVATE trackd_test_support trackd_client trackd_formats trackd_store)
-add_dependencies(trackd_bench trackd)
+target_link_libraries(trackd_bench PRIVATE trackd_test_support trackd_bot trackd_formats trackd_store)
+add_executable(trackd_floor bench/floor/main.cc)
+target_link_libraries(trackd_floor PRIVATE trackd_stubs)
+set_property(TARGET trackd_floor PROPERTY RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_dependencies(trackd_bench trackd trackd_floor)
+
+# The system's own interpreter is the one that has its packages.
+find_program(TRACKD_PYTHON python3 HINTS /usr/bin REQUIRED)
+add_test(NAME Python COMMAND ${TRACKD_PYTHON} -B -m pytest -q -p no:cacheprovider
+                             ${CMAKE_CURRENT_SOURCE_DIR}/client/python)
+set_tests_properties(
+  Python PROPERTIES TIMEOUT 900 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python
+                    ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)

@@ -115,8 +115,36 @@ struct Client::Stubs {
   v1::AdminService::Stub admin{channel};
 };
 
+class Client::Drive final : public DriveStream {
+ public:
+  explicit Drive(Stubs& stubs)
+      : stubs_(stubs), stream_(stubs.drive.Drive(stubs.Introduce(context_))) {}
+
+  ~Drive() override {
+    if (!ended_.ok()) return;
+    // A last word lets the server count the stream as one that went well.
+    stream_->WritesDone();
+    stream_->Finish();
+  }
+
+  absl::Status Ask(const v1::DriveRequest& request, v1::DriveResponse& response) override {
+    if (!ended_.ok() || (stream_->Write(request) && stream_->Read(&response))) return ended_;
+    ended_ = stubs_.Check(stream_->Finish());
+    if (ended_.ok()) ended_ = absl::UnavailableError("the stream ended");
+    return ended_;
+  }
+
+ private:
+  const Stubs& stubs_;
+  grpc::ClientContext context_;
+  std::unique_ptr<grpc::ClientReaderWriter<v1::DriveRequest, v1::DriveResponse>> stream_;
+  absl::Status ended_;
+};
+
 Client::Client(ClientOptions options) : stubs_(std::make_unique<Stubs>(std::move(options))) {}
 Client::~Client() = default;
+
+std::unique_ptr<DriveStream> Client::OpenDrive() const { return std::make_unique<Drive>(*stubs_); }
 
 #define TRACKD_UNARY(service, Rpc)                                                           \
   absl::StatusOr<v1::Rpc##Response> Client::Call(const v1::Rpc##Request& request) const {    \
@@ -159,6 +187,12 @@ TRACKD_UNARY(mesh, Snap)
 TRACKD_STREAM(mesh, AddMesh)
 
 TRACKD_UNARY(drive, GetSpeed)
+TRACKD_UNARY(drive, QueryCars)
+TRACKD_UNARY(drive, FollowWaypoints)
+TRACKD_UNARY(drive, ChooseRoute)
+TRACKD_UNARY(drive, GetGrid)
+TRACKD_UNARY(drive, GetRespawn)
+TRACKD_UNARY(drive, ListVehicles)
 
 TRACKD_UNARY(watch, UpdatePresence)
 TRACKD_UNARY(watch, ListPresence)

@@ -8,6 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
+#include "client/cpp/drive_stream.h"
 #include "trackd/v1/admin_service.pb.h"
 #include "trackd/v1/drive_service.pb.h"
 #include "trackd/v1/history_service.pb.h"
@@ -80,6 +81,14 @@ class Client {
   absl::StatusOr<v1::SnapResponse> Call(const v1::SnapRequest& request) const;
 
   absl::StatusOr<v1::GetSpeedResponse> Call(const v1::GetSpeedRequest& request) const;
+  absl::StatusOr<v1::QueryCarsResponse> Call(const v1::QueryCarsRequest& request) const;
+  absl::StatusOr<v1::FollowWaypointsResponse> Call(const v1::FollowWaypointsRequest& request) const;
+  absl::StatusOr<v1::ChooseRouteResponse> Call(const v1::ChooseRouteRequest& request) const;
+  absl::StatusOr<v1::GetGridResponse> Call(const v1::GetGridRequest& request) const;
+  absl::StatusOr<v1::GetRespawnResponse> Call(const v1::GetRespawnRequest& request) const;
+  absl::StatusOr<v1::ListVehiclesResponse> Call(const v1::ListVehiclesRequest& request) const;
+  // This client must outlive the stream.
+  std::unique_ptr<DriveStream> OpenDrive() const;
 
   absl::StatusOr<v1::UpdatePresenceResponse> Call(const v1::UpdatePresenceRequest& request) const;
   absl::StatusOr<v1::ListPresenceResponse> Call(const v1::ListPresenceRequest& request) const;
@@ -107,6 +116,7 @@ class Client {
 
  private:
   struct Stubs;
+  class Drive;
 
   std::unique_ptr<Stubs> stubs_;
 };

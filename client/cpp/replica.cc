@@ -105,11 +105,12 @@ absl::Status Replica::WatchOnce(bool& caught_up) {
 
 void Replica::Take(const v1::WatchResponse& last_part, const Change& change) {
   auto state = std::make_shared<State>(State{last_part.epoch(), last_part.revision()});
-  if (const std::shared_ptr<const State> before = Current();
-      before != nullptr && last_part.has_change()) {
-    state->workspace = before->workspace;
-  }
+  const std::shared_ptr<const State> before = last_part.has_change() ? Current() : nullptr;
+  if (before != nullptr) state->workspace = before->workspace;
   state->workspace.Apply(change);
+  state->guide = before != nullptr ? Guide::After(before->guide, before->workspace.vehicles,
+                                                  state->workspace, change)
+                                   : std::make_shared<Guide>(state->workspace.track);
   {
     const absl::MutexLock lock(&mutex_);
     state_ = state;

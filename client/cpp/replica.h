@@ -9,7 +9,7 @@
 
 #include "absl/synchronization/mutex.h"
 #include "client/cpp/client.h"
-#include "core/track/workspace.h"
+#include "core/drive/guide.h"
 
 namespace trackd {
 
@@ -22,6 +22,7 @@ class Replica {
     std::string epoch;
     std::uint64_t revision = 0;
     Workspace workspace;
+    std::shared_ptr<const Guide> guide;  // Never null. See LocalQueries.
   };
 
   // Each may be empty. They are called on the replica's thread, which they hold up.

@@ -1,5 +1,7 @@
 #include "client/trackbot/car.h"
 
+#include <vector>
+
 namespace trackd {
 
 void Car::Advance(const Controls& controls, double seconds) {
@@ -49,14 +51,23 @@ double LookAheadM(const Car& car) {
   return 0.6 * car.vehicle.length_m + kSeconds * car.speed_mps;
 }
 
-Controls Drive(const Car& car, const Vec3& aim, double speed_mps, double seconds) {
-  const Vec3 to_aim = Horizontal(aim - car.position);
-  const double across = Dot(to_aim, car.Right());
-  // The arc through a point behind the car would be a long way round.
-  const double curvature = Dot(to_aim, car.Forward()) < 0
-                               ? std::copysign(kInfinity, across)
-                               : 2 * across / std::max(SquaredLength(to_aim), 1e-6);
-  return {curvature, (speed_mps - car.speed_mps) / seconds};
+CarPairs TouchingPairs(std::span<const Car* const> cars) {
+  std::vector<std::pair<double, size_t>> by_x;
+  double reach_m = 0;
+  for (size_t i = 0; i < cars.size(); ++i) {
+    if (cars[i] == nullptr) continue;
+    by_x.emplace_back(cars[i]->position.x, i);
+    reach_m = std::max(reach_m, cars[i]->vehicle.length_m + cars[i]->vehicle.width_m);
+  }
+  std::sort(by_x.begin(), by_x.end());
+  CarPairs pairs;
+  for (auto a = by_x.begin(); a != by_x.end(); ++a) {
+    for (auto b = a + 1; b != by_x.end() && b->first - a->first <= reach_m; ++b) {
+      if (cars[a->second]->Touches(*cars[b->second]))
+        pairs.insert(std::minmax(a->second, b->second));
+    }
+  }
+  return pairs;
 }
 
 }  // namespace trackd

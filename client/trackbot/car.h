@@ -1,8 +1,11 @@
-// A car's physics, and its driver. Neither knows the road: that is the server's part.
+// A car's physics. It does not know the road: that is the server's part.
 #pragma once
 
-#include "core/drive/vehicle.h"
+#include <set>
+#include <span>
+
 #include "core/geometry/vec3.h"
+#include "core/track/vehicle.h"
 
 namespace trackd {
 
@@ -22,6 +25,7 @@ struct Car {
   Vec3 Forward() const { return {std::sin(heading_rad), 0, std::cos(heading_rad)}; }
   Vec3 Right() const { return {std::cos(heading_rad), 0, -std::sin(heading_rad)}; }
 
+  void Face(const Vec3& forward) { heading_rad = std::atan2(forward.x, forward.z); }
   void Advance(const Controls& controls, double seconds);
 
   // Whether the two bodies, as boxes, overlap.
@@ -31,7 +35,9 @@ struct Car {
 // How far ahead the driver wants its aim point.
 double LookAheadM(const Car& car);
 
-// Steers along the arc through `aim`, and makes for `speed_mps` within `seconds`.
-Controls Drive(const Car& car, const Vec3& aim, double speed_mps, double seconds);
+using CarPairs = std::set<std::pair<size_t, size_t>>;
+
+// The indexes of the cars that touch, the lower first. A car that is null touches none.
+CarPairs TouchingPairs(std::span<const Car* const> cars);
 
 }  // namespace trackd

@@ -1,82 +1,143 @@
-// trackbot's command line and report.
+// trackbot's command line.
 #include <CLI/CLI.hpp>
 
 #include <csignal>
+#include <cstring>
 
 #include "client/cpp/connection_flags.h"
-#include "client/trackbot/race.h"
+#include "client/trackbot/reports.h"
 #include "core/errors/errors.h"
-#include "core/text/text.h"
 
 namespace trackd {
 namespace {
 
-volatile std::sig_atomic_t interrupted = 0;
+std::atomic<bool> interrupted = false;
 
-void PrintJson(const std::vector<CarResult>& results) {
-  std::vector<std::string> cars;
-  cars.reserve(results.size());
-  for (const CarResult& car : results) {
-    cars.push_back(fmt::format(
-        R"({{"laps":{},"best_lap_s":{:.3f},"ticks":{},"off_track_ticks":{},"contacts":{}}})",
-        car.laps_s.size(), car.BestLapS(), car.ticks, car.off_track_ticks, car.contacts));
-  }
-  fmt::print("{{\"cars\":[{}]}}\n", Join(cars, ","));
-}
-
-void PrintTable(const std::vector<CarResult>& results) {
-  fmt::print("CAR  LAPS  BEST LAP  OFF-TRACK TICKS  CONTACTS\n");
-  for (size_t i = 0; i < results.size(); ++i) {
-    const CarResult& car = results[i];
-    fmt::print("{:>3}  {:>4}  {:>8}  {:>15}  {:>8}\n", i, car.laps_s.size(),
-               car.laps_s.empty() ? "-" : fmt::format("{:.2f} s", car.BestLapS()),
-               car.off_track_ticks, car.contacts);
-  }
-}
-
-int Main(int argc, char** argv) {
-  CLI::App app("Drives headless cars round a session's track, steered by a trackd server.",
-               "trackbot");
-  app.set_version_flag("--version", "trackbot " TRACKD_VERSION);
+struct Flags {
   ClientOptions server;
+  RaceOptions race;
+  LoadOptions load;
   bool json = false;
-  RaceOptions options;
-  AddConnectionFlags(app, server);
-  app.add_flag("--json", json, "Print one JSON object at the end");
-  app.add_option("SESSION", options.session, "The session's name")->required();
-  app.add_option("--cars", options.cars, "How many cars")
-      ->check(CLI::Range(1, 1000))
+  std::string telemetry;
+  double patience_s = absl::ToDoubleSeconds(race.patience);
+};
+
+// CLI::Range lets NaN through.
+CLI::Validator Between(double low, double high) {
+  return {[=](const std::string& text) {
+            char* end = nullptr;
+            const double value = std::strtod(text.c_str(), &end);
+            const bool fits = end != text.c_str() && *end == '\0' && value >= low && value <= high;
+            return fits ? "" : fmt::format("it must be from {} to {}", low, high);
+          },
+          ""};
+}
+
+void AddFlags(CLI::App& app, Flags& flags) {
+  RaceOptions& race = flags.race;
+  AddConnectionFlags(app, flags.server);
+  app.add_flag("--json", flags.json, "Print one JSON object at the end");
+  app.add_option("SESSION", race.session, "The session's name")->required();
+  app.add_option("--cars", race.cars, "How many cars")
+      ->check(CLI::Range(1, 16'384))
       ->capture_default_str();
-  app.add_option("--laps", options.laps, "How many laps each drives; 0 means until Ctrl-C")
-      ->check(CLI::Range(0, 1'000'000))
-      ->capture_default_str();
-  app.add_option("--vehicle", options.vehicle, "gt (the default), kart or f1tenth")->type_name("V");
-  app.add_option("--line", options.line, "The race line to follow")
+  CLI::Option* laps =
+      app.add_option("--laps", race.laps, "How many laps each drives; 0 means until Ctrl-C")
+          ->check(CLI::Range(0, 1'000'000))
+          ->capture_default_str();
+  app.add_option("--vehicle", race.vehicles,
+                 "gt (the default), kart, f1tenth or a stored one. The cars take several in turn")
+      ->type_name("V,V")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  app.add_option("--line", race.line, "The race line to follow")
       ->check(CLI::Range(0, 4))
       ->capture_default_str();
-  app.add_flag("--fast", options.fast, "Run simulated time as fast as possible");
-  CLI11_PARSE(app, argc, argv);
+  app.add_flag("--reversed", race.reversed, "Race against the order of the interfaces");
+  app.add_option("--branch-chance", race.branch_chance,
+                 "How likely a car takes a branch that is not ai_avoid, 0 to 1")
+      ->check(Between(0, 1))
+      ->capture_default_str();
+  app.add_option("--seed", race.seed, "Of those choices")->capture_default_str();
+  app.add_flag("--fast", race.fast, "Run simulated time as fast as possible");
+  CLI::Option* patience =
+      app.add_option("--patience", flags.patience_s, "How long to wait for a server that has gone")
+          ->type_name("SECONDS")
+          ->check(Between(0, 1e6))
+          ->capture_default_str();
+  CLI::Option* telemetry =
+      app.add_option("--telemetry", flags.telemetry, "Write a CSV row for each car and tick")
+          ->type_name("FILE");
+  CLI::Option* load =
+      app.add_option("--load", flags.load.seconds,
+                     "Do not race: send batches for this long, and print their rate and latency")
+          ->type_name("SECONDS")
+          ->check(Between(0.01, 86'400))
+          ->excludes(laps, patience, telemetry);
+  app.add_option("--streams", flags.load.streams,
+                 "How many streams a load has, each with all the cars")
+      ->check(CLI::Range(1, 256))
+      ->needs(load);
+  app.add_flag("--full", flags.load.full,
+               "A load asks for all that a race does, not only station and target speed")
+      ->needs(load);
+}
 
-  // The first signal ends the race with its report. A second one ends a call that hangs.
-  for (const int signal : {SIGINT, SIGTERM}) {
-    std::signal(signal, [](int caught) {
-      interrupted = 1;
-      std::signal(caught, SIG_DFL);
-    });
-  }
-  RaceEvents events{.stopped = [] { return interrupted != 0; }};
-  if (!json) {
+absl::StatusOr<std::string> Race(const Flags& flags) {
+  RaceEvents events{.stopped = [] { return interrupted.load(); }};
+  if (!flags.json) {
     events.lap = [](int car, const CarResult& result) {
       fmt::print("car {}: lap {} in {:.2f} s\n", car, result.laps_s.size(), result.laps_s.back());
       std::fflush(stdout);
     };
   }
-  const absl::StatusOr<std::vector<CarResult>> results = RunRace(Client(server), options, events);
-  if (!results.ok()) {
-    fmt::print(stderr, "trackbot: {}\n", MessageOf(results.status()));
+  std::ofstream telemetry;
+  const auto check_telemetry = [&] {
+    if (flags.telemetry.empty() || telemetry.flush()) return absl::OkStatus();
+    return Invalid("--telemetry: cannot write {}: {}", flags.telemetry, std::strerror(errno));
+  };
+  if (!flags.telemetry.empty()) {
+    telemetry.open(flags.telemetry);
+    telemetry << TelemetryHeader();
+    events.tick = [&](const Tick& tick) { telemetry << TelemetryRow(tick); };
+  }
+  RETURN_IF_ERROR(check_telemetry());
+  ASSIGN_OR_RETURN(const std::vector<CarResult> results,
+                   RunRace(Client(flags.server), flags.race, events));
+  RETURN_IF_ERROR(check_telemetry());
+  return RaceReport(results, flags.json);
+}
+
+absl::StatusOr<std::string> Load(const Flags& flags) {
+  ASSIGN_OR_RETURN(const LoadResult result, RunLoad(flags.server, flags.race, flags.load,
+                                                    [] { return interrupted.load(); }));
+  return LoadReport(result, flags.race.cars, flags.json);
+}
+
+int Main(int argc, char** argv) {
+  // Debian builds Abseil with its deadlock search on, which takes one global lock for every other.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  CLI::App app("Drives headless cars round a session's track, steered by a trackd server.",
+               "trackbot");
+  app.set_version_flag("--version", "trackbot " TRACKD_VERSION);
+  Flags flags;
+  AddFlags(app, flags);
+  CLI11_PARSE(app, argc, argv);
+  flags.race.patience = absl::Seconds(flags.patience_s);
+
+  // The first signal ends the race with its report. A second one ends a call that hangs.
+  for (const int signal : {SIGINT, SIGTERM}) {
+    std::signal(signal, [](int caught) {
+      interrupted = true;
+      std::signal(caught, SIG_DFL);
+    });
+  }
+  const absl::StatusOr<std::string> report = flags.load.seconds > 0 ? Load(flags) : Race(flags);
+  if (!report.ok()) {
+    fmt::print(stderr, "trackbot: {}\n", MessageOf(report.status()));
     return 1;
   }
-  (json ? PrintJson : PrintTable)(*results);
+  fmt::print("{}", *report);
   return 0;
 }
 

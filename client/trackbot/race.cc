@@ -1,219 +1,285 @@
 #include "client/trackbot/race.h"
 
-#include <chrono>
-#include <set>
-#include <thread>
-
-#include "client/cpp/transfers.h"
-#include "client/trackbot/car.h"
+#include "client/trackbot/entries.h"
+#include "client/trackbot/metronome.h"
 #include "client/trackbot/walls.h"
 #include "core/errors/errors.h"
+#include "proto/drive_codec.h"
 #include "proto/model_codec.h"
 
 namespace trackd {
 namespace {
 
-constexpr double kTickS = 1.0 / 60;
 constexpr double kStuckS = 30;
-
-// One revision of the track, as the bots need it.
-struct Circuit {
-  v1::GetTrackResponse track;
-  Walls walls;
-
-  const v1::Path& main() const { return track.paths(0); }
-};
-
-absl::StatusOr<std::unique_ptr<Circuit>> FetchCircuit(const Client& client,
-                                                      const std::string& session) {
-  ASSIGN_OR_RETURN(v1::GetTrackResponse track, FetchTrack(client, session));
-  if (track.paths().empty() || track.paths(0).length_m() == 0) {
-    return Error(
-        reason::kEmptyTrack,
-        "the main path of session {} has no length; it needs two interfaces that are apart",
-        session);
-  }
-  Walls walls(track);
-  return std::make_unique<Circuit>(Circuit{std::move(track), std::move(walls)});
-}
+constexpr double kLostS = 5;  // A car that is off the track for this long is put back.
 
 struct Bot {
   Car car;
-  v1::GetSpeedRequest query;
   CarResult result;
-  bool just_placed = false;
-  bool stations_changed = false;  // An edit may have, since `station_m`.
-  double station_m = 0;
-  double lap_m = 0;  // Driven since the lap began.
-  double lap_began_s = 0;
-  double furthest_m = 0;  // In this lap, and when that was.
+  std::uint64_t hint = 0;  // Of the spot that it has just been put on.
+  std::string state;       // The server's last.
+  std::uint32_t laps_heard = 0;
+  double progress_m = 0;
+  double furthest_m = -kInfinity;  // And when that was.
   double furthest_s = 0;
+  double on_track_s = 0;  // When it last was.
+  double finished_s = kInfinity;
 };
 
 class Race {
  public:
-  Race(const Client& client, const RaceOptions& options, const RaceEvents& events,
-       std::unique_ptr<Circuit> circuit, const Vehicle& vehicle)
-      : client_(client),
-        options_(options),
+  Race(const Client& client, const RaceOptions& options, const RaceEvents& events)
+      : options_(options),
         events_(events),
-        circuit_(std::move(circuit)),
-        bots_(options.cars) {
-    for (int i = 0; i < options.cars; ++i) {
-      Bot& bot = bots_[i];
-      bot.car.vehicle = vehicle;
-      bot.query.set_session(options.session);
-      bot.query.set_vehicle(options.vehicle);
-      bot.query.set_line(options.line);
-      Place(bot, circuit_->main().length_m() * i / options.cars);
-    }
-  }
+        pit_wall_(client, options.session, options.patience, events.stopped) {}
 
   absl::StatusOr<std::vector<CarResult>> Run() {
-    const auto tick = std::chrono::duration_cast<std::chrono::steady_clock::duration>(
-        std::chrono::duration<double>(kTickS));
-    auto due = std::chrono::steady_clock::now();
-    while (!events_.stopped() &&
-           std::any_of(bots_.begin(), bots_.end(), [&](const Bot& bot) { return Running(bot); })) {
-      for (size_t i = 0; i < bots_.size(); ++i) {
-        if (Running(bots_[i])) RETURN_IF_ERROR(Tick(static_cast<int>(i)));
+    RETURN_IF_ERROR(pit_wall_.Connect());
+    ASSIGN_OR_RETURN(drivers_, ChooseDrivers(pit_wall_, options_));
+    pose_ = pit_wall_.state().workspace.track.pose();
+    const double release_gap_s = std::min(1.0, 60.0 / options_.cars);
+    for (Metronome metronome; !events_.stopped() && finished_ < options_.cars; now_s_ += kTickS) {
+      while (std::cmp_less(bots_.size(), options_.cars) &&
+             static_cast<double>(bots_.size()) * release_gap_s <= now_s_) {
+        bots_.emplace_back();
+        RETURN_IF_ERROR(PutOnGrid(static_cast<int>(bots_.size()) - 1));
       }
-      CountContacts();
-      now_s_ += kTickS;
-      if (!options_.fast) std::this_thread::sleep_until(due += tick);
+      if (absl::Status status = Step(); !status.ok() && !events_.stopped()) return status;
+      if (!options_.fast) metronome.Wait();
     }
-    std::vector<CarResult> results;
-    results.reserve(bots_.size());
-    for (const Bot& bot : bots_) results.push_back(bot.result);
-    return results;
+    return Results();
   }
 
  private:
-  bool Running(const Bot& bot) const {
-    return options_.laps == 0 || std::cmp_less(bot.result.laps_s.size(), options_.laps);
+  const v1::Driver& DriverOf(size_t index) const {
+    return drivers_.list[static_cast<int>(drivers_.indexes[index])];
   }
 
-  // Stands the car at this station, between its line's nodes.
-  void Place(Bot& bot, double station_m) const {
-    const v1::Path& main = circuit_->main();
-    const auto& interfaces = main.interfaces();
-    const auto next = std::partition_point(
-        interfaces.begin(), interfaces.end(),
-        [&](const v1::Interface& one) { return one.station_m() <= station_m; });
-    const v1::Interface& from = *std::prev(next);
-    const bool wraps = next == interfaces.end();
-    const auto on_line = [&](const v1::Interface& message) {
-      const Interface interface = Decode(message);
-      return interface.PointAt(interface.MatchingT(options_.line));
-    };
-    const double share = (station_m - from.station_m()) /
-                         ((wraps ? main.length_m() : next->station_m()) - from.station_m());
-    bot.car.position = Lerp(on_line(from), on_line(wraps ? interfaces[0] : *next), share);
-    bot.car.speed_mps = 0;
-    bot.just_placed = true;
-    bot.station_m = station_m;
-    bot.query.mutable_hint_station()->set_station_m(station_m);
-  }
-
-  // Takes up the track as it is now. Cars ride along if it has moved, as they stand on it.
-  absl::Status Refresh() {
-    const Pose before = Decode(circuit_->track.pose());
-    ASSIGN_OR_RETURN(circuit_, FetchCircuit(client_, options_.session));
-    const Pose after = Decode(circuit_->track.pose());
-    for (Bot& bot : bots_) {
-      const Vec3 forward = Rotate(after.rotation * Inverse(before.rotation), bot.car.Forward());
-      bot.car.position = after.ToWorld(before.ToLocal(bot.car.position));
-      bot.car.heading_rad = std::atan2(forward.x, forward.z);
-      bot.stations_changed = true;
+  absl::Status Step() {
+    RETURN_IF_ERROR(Ask());
+    for (int index = 0; std::cmp_less(index, bots_.size()); ++index) {
+      bots_[index].state = answers().states(index);
+      bots_[index].hint = 0;
+      RETURN_IF_ERROR(Drive(index));
     }
+    CountContacts();
     return absl::OkStatus();
   }
 
-  absl::StatusOr<v1::GetSpeedResponse> Ask(Bot& bot) {
-    Encode(bot.car.position, bot.query.mutable_position());
-    bot.query.set_look_ahead_m(LookAheadM(bot.car));
-    return client_.Call(bot.query);
+  void Put(Bot& bot, const v1::Spot& spot) const {
+    const Pose pose = Decode(spot.pose());
+    bot.car.position = pose.position;
+    bot.car.Face(Rotate(pose.rotation, kLook));
+    bot.car.speed_mps = 0;
+    bot.hint = spot.hint();
+    bot.on_track_s = now_s_;
   }
 
-  absl::Status Tick(int index) {
+  absl::Status PutOnGrid(int index) {
+    if (grid_.empty()) {
+      ASSIGN_OR_RETURN(grid_, FetchGrid(pit_wall_, options_));
+    }
+    Bot& bot = bots_[index];
+    ASSIGN_OR_RETURN(bot.car.vehicle,
+                     FindVehicle(DriverOf(index).vehicle(), pit_wall_.state().workspace.vehicles));
+    Put(bot, grid_[index % grid_.size()]);
+    if (!std::exchange(bot.state, {}).empty()) request_.add_forget_ids(index);
+    bot.laps_heard = 0;
+    bot.furthest_m = -kInfinity;
+    return absl::OkStatus();
+  }
+
+  absl::Status Respawn(int index) {
+    Bot& bot = bots_[index];
+    v1::GetRespawnRequest request;
+    Encode(bot.car.position, request.mutable_position());
+    *request.mutable_driver() = DriverOf(index);
+    request.mutable_ground()->set_ignore_meshes(true);
+    ASSIGN_OR_RETURN(const v1::GetRespawnResponse response, pit_wall_.Call(request));
+    Put(bot, response.spot());
+    ++bot.result.respawns;
+    return absl::OkStatus();
+  }
+
+  void WriteBatch() {
+    v1::CarBatch& batch = *request_.mutable_cars();
+    batch.Clear();
+    AskForRacing(batch);
+    batch.set_time_s(now_s_);
+    *batch.mutable_drivers() = drivers_.list;
+    for (size_t index = 0; index < bots_.size(); ++index) {
+      const Car& car = bots_[index].car;
+      AddTriple(batch.mutable_positions(), car.position);
+      AddTriple(batch.mutable_forwards(), car.Forward());
+      batch.add_look_ahead_m(std::min(LookAheadM(car), kMaxLookAheadM));
+      batch.add_driver_indexes(drivers_.indexes[index]);
+      batch.add_hints(bots_[index].hint);
+    }
+  }
+
+  // Asks again if an edit has overtaken the question, from the states before it.
+  absl::Status Ask() {
+    constexpr int kMaxTries = 16;
+    const auto add_states = [&] {
+      request_.mutable_cars()->clear_states();
+      for (const Bot& bot : bots_) request_.mutable_cars()->add_states(bot.state);
+    };
+    for (int tries = 1;; ++tries) {
+      WriteBatch();
+      if (tries > 1) add_states();
+      RETURN_IF_ERROR(pit_wall_.Ask(request_, response_, add_states));
+      request_.clear_forget_ids();
+      const bool carried = TakeUpEdits();
+      if (answers().errors().empty()) {
+        if (!carried || tries == kMaxTries) return absl::OkStatus();
+        continue;
+      }
+      const v1::CarError& error = answers().errors(0);
+      if (error.reason() != reason::kUnknownPath.name || tries >= kMaxTries)
+        return absl::FailedPreconditionError(
+            fmt::format("car {}: {}", error.index(), error.message()));
+      ASSIGN_OR_RETURN(drivers_, ChooseDrivers(pit_wall_, options_));
+    }
+  }
+
+  // Returns whether the track has moved. The cars then ride along, as they stand on it.
+  bool TakeUpEdits() {
+    const Replica::State& state = pit_wall_.state();
+    if (std::exchange(taken_up_, {state.epoch, state.revision}) ==
+        std::pair(state.epoch, state.revision))
+      return false;
+    grid_.clear();
+    const bool reshaped = std::exchange(guide_, state.guide) != state.guide;
+    if (reshaped) walls_.emplace(state.workspace.track);
+    const Pose& pose = state.workspace.track.pose();
+    const Pose before = std::exchange(pose_, pose);
+    for (size_t index = 0; index < bots_.size(); ++index) {
+      Bot& bot = bots_[index];
+      bot.car.vehicle = FindVehicle(DriverOf(index).vehicle(), state.workspace.vehicles)
+                            .value_or(bot.car.vehicle);
+      // Progress is by the lap's new length now.
+      if (reshaped) bot.furthest_m = -kInfinity;
+      if (pose == before) continue;
+      bot.car.position = pose.ToWorld(before.ToLocal(bot.car.position));
+      bot.car.Face(Rotate(pose.rotation * Inverse(before.rotation), bot.car.Forward()));
+    }
+    return pose != before;
+  }
+
+  absl::Status Drive(int index) {
     Bot& bot = bots_[index];
     Car& car = bot.car;
-    ASSIGN_OR_RETURN(v1::GetSpeedResponse answer, Ask(bot));
-    if (answer.revision() > circuit_->track.revision() ||
-        answer.epoch() != circuit_->track.epoch()) {
-      RETURN_IF_ERROR(Refresh());
-      ASSIGN_OR_RETURN(answer, Ask(bot));
+    car.position.y -= answers().height_m(index);
+    const bool on_track = walls_ && walls_->Contain(pose_.ToLocal(car.position));
+    if (on_track) bot.on_track_s = now_s_;
+    const bool lapped =
+        std::exchange(bot.laps_heard, answers().laps(index)) < answers().laps(index);
+    const bool at_end = lapped && !guide_->road().paths()[0].path->closed;
+    if (bot.finished_s == kInfinity) {
+      ++bot.result.ticks;
+      bot.result.off_track_ticks += on_track || at_end ? 0 : 1;
+      if (events_.tick) events_.tick({now_s_, index, car, answers(), on_track || at_end});
+      if (lapped) CountLap(index);
+      RETURN_IF_ERROR(CheckProgress(index));
     }
-    bot.query.set_hint(answer.hint());
-    const v1::Path& main = circuit_->main();
-    if (answer.path_id() == main.id()) CountProgress(index, answer.station_m());
-    if (now_s_ - bot.furthest_s > kStuckS) {
-      return absl::FailedPreconditionError(fmt::format(
-          "car {} has been stuck for {} s at station {:.1f} m of path {}, where the target speed "
-          "is {:.1f} m/s",
-          index, kStuckS, answer.station_m(), answer.path_id(), answer.target_speed_mps()));
-    }
-    if (!main.closed() && answer.path_id() == main.id() && answer.station_m() >= main.length_m()) {
-      Place(bot, 0);
-      return absl::OkStatus();
-    }
+    if (at_end) return PutOnGrid(index);
+    if (now_s_ - bot.on_track_s > kLostS) return Respawn(index);
 
-    car.position.y -= answer.height_m();
-    ++bot.result.ticks;
-    if (!circuit_->walls.Contain(car.position)) ++bot.result.off_track_ticks;
-    Vec3 aim = Decode(answer.aim_point());
-    if (answer.aim_at_end())
-      aim = aim + Decode(answer.direction()) *
-                      std::max(0.0, LookAheadM(car) - Distance(aim, car.position));
-    if (std::exchange(bot.just_placed, false))
-      car.heading_rad = std::atan2(aim.x - car.position.x, aim.z - car.position.z);
-    car.Advance(Drive(car, aim, options_.pace * answer.target_speed_mps(), kTickS), kTickS);
+    // The end of the road is no point to steer for once the car is nearly there.
+    const bool runs_out =
+        answers().aim_at_end(index) &&
+        Distance(TripleAt(answers().aim_points(), index), car.position) < LookAheadM(car) / 2;
+    const double speed_mps = options_.pace * answers().target_speed_mps(index);
+    car.Advance({runs_out ? 0 : answers().steer_curvature_per_m(index),
+                 (speed_mps - car.speed_mps) / kTickS},
+                kTickS);
     return absl::OkStatus();
   }
 
-  void CountProgress(int index, double station_m) {
+  void CountLap(int index) {
     Bot& bot = bots_[index];
-    const v1::Path& main = circuit_->main();
-    double moved_m = station_m - std::exchange(bot.station_m, station_m);
-    if (main.closed()) moved_m = std::remainder(moved_m, main.length_m());
-    if (std::exchange(bot.stations_changed, false)) moved_m = bot.car.speed_mps * kTickS;
-    bot.lap_m += moved_m;
-    if (bot.lap_m > bot.furthest_m + bot.car.vehicle.length_m / 10) {
-      bot.furthest_m = bot.lap_m;
+    bot.result.laps_s.push_back(answers().last_lap_s(index));
+    if (std::cmp_equal(bot.result.laps_s.size(), options_.laps)) {
+      bot.finished_s = now_s_ - answers().this_lap_s(index);
+      ++finished_;
+    }
+    if (events_.lap) events_.lap(index, bot.result);
+  }
+
+  absl::Status CheckProgress(int index) {
+    Bot& bot = bots_[index];
+    bot.progress_m = answers().progress_m(index);
+    if (bot.progress_m > bot.furthest_m + bot.car.vehicle.length_m / 10) {
+      bot.furthest_m = bot.progress_m;
       bot.furthest_s = now_s_;
     }
-    constexpr double kRoundingM = 1e-6;
-    if (bot.lap_m < main.length_m() - kRoundingM) return;
-    bot.furthest_m = bot.lap_m -= main.length_m();
-    const double crossed_s = now_s_ - kTickS * std::clamp(bot.lap_m / moved_m, 0.0, 1.0);
-    bot.result.laps_s.push_back(crossed_s - std::exchange(bot.lap_began_s, crossed_s));
-    events_.lap(index, bot.result);
+    if (now_s_ - bot.furthest_s <= kStuckS) return absl::OkStatus();
+    return absl::FailedPreconditionError(fmt::format(
+        "car {} has been stuck for {} s at station {:.1f} m of path {}, where the target speed "
+        "is {:.1f} m/s",
+        index, kStuckS, answers().station_m(index), answers().path_ids(index),
+        answers().target_speed_mps(index)));
   }
 
   void CountContacts() {
-    std::set<std::pair<size_t, size_t>> touching;
-    for (size_t a = 0; a < bots_.size(); ++a) {
-      for (size_t b = 0; b < a && Running(bots_[a]); ++b) {
-        if (!Running(bots_[b]) || !bots_[a].car.Touches(bots_[b].car)) continue;
-        touching.emplace(a, b);
-        if (touching_.contains({a, b})) continue;
-        ++bots_[a].result.contacts;
-        ++bots_[b].result.contacts;
-      }
+    std::vector<const Car*> cars;
+    cars.reserve(bots_.size());
+    for (const Bot& bot : bots_) cars.push_back(bot.finished_s == kInfinity ? &bot.car : nullptr);
+    const CarPairs before = std::exchange(touching_, TouchingPairs(cars));
+    for (const auto& [a, b] : touching_) {
+      if (before.contains({a, b})) continue;
+      ++bots_[a].result.contacts;
+      ++bots_[b].result.contacts;
     }
-    touching_ = std::move(touching);
   }
 
-  const Client& client_;
+  // Those that have finished, by when; and then the others, by how far they have got.
+  std::vector<CarResult> Results() const {
+    std::vector<CarResult> results(options_.cars);
+    std::vector<std::tuple<double, double, double, size_t>> order;
+    for (size_t index = 0; index < results.size(); ++index) {
+      const Bot bot = index < bots_.size() ? bots_[index] : Bot{.progress_m = -kInfinity};
+      results[index] = bot.result;
+      results[index].vehicle = DriverOf(index).vehicle().empty() ? "gt" : DriverOf(index).vehicle();
+      order.emplace_back(bot.finished_s, -static_cast<double>(bot.result.laps_s.size()),
+                         -bot.progress_m, index);
+    }
+    std::sort(order.begin(), order.end());
+    for (size_t i = 0; i < order.size(); ++i)
+      results[std::get<3>(order[i])].place = static_cast<int>(i) + 1;
+    return results;
+  }
+
+  const v1::CarAnswers& answers() const { return response_.cars(); }
+
   const RaceOptions& options_;
   const RaceEvents& events_;
-  std::unique_ptr<Circuit> circuit_;
-  std::vector<Bot> bots_;
-  std::set<std::pair<size_t, size_t>> touching_;
+  PitWall pit_wall_;
+  Drivers drivers_;
+  v1::DriveRequest request_;
+  v1::DriveResponse response_;
+
+  // The track as the cars know it.
+  std::pair<std::string, std::uint64_t> taken_up_;  // Its epoch and revision.
+  std::shared_ptr<const Guide> guide_;
+  Pose pose_;
+  std::optional<Walls> walls_;
+  std::vector<v1::Spot> grid_;  // Empty until it is needed.
+
+  std::vector<Bot> bots_;  // Those that have left the grid. A finished one drives on, uncounted.
+  CarPairs touching_;
+  int finished_ = 0;
   double now_s_ = 0;
 };
 
 }  // namespace
+
+void AskForRacing(v1::CarBatch& batch) {
+  for (const v1::Output output :
+       {v1::OUTPUT_STATION, v1::OUTPUT_TARGET_SPEED, v1::OUTPUT_PATH, v1::OUTPUT_OFFSET,
+        v1::OUTPUT_AIM, v1::OUTPUT_STEERING, v1::OUTPUT_PROGRESS, v1::OUTPUT_STATE})
+    batch.add_outputs(output);
+}
 
 double CarResult::BestLapS() const {
   return laps_s.empty() ? 0 : *std::min_element(laps_s.begin(), laps_s.end());
@@ -221,9 +287,7 @@ double CarResult::BestLapS() const {
 
 absl::StatusOr<std::vector<CarResult>> RunRace(const Client& client, const RaceOptions& options,
                                                const RaceEvents& events) {
-  ASSIGN_OR_RETURN(const Vehicle vehicle, FindVehicle(options.vehicle));
-  ASSIGN_OR_RETURN(std::unique_ptr<Circuit> circuit, FetchCircuit(client, options.session));
-  return Race(client, options, events, std::move(circuit), vehicle).Run();
+  return Race(client, options, events).Run();
 }
 
 }  // namespace trackd

@@ -1,30 +1,24 @@
 #include "client/trackbot/walls.h"
 
-#include "absl/container/flat_hash_map.h"
 #include "core/geometry/triangle.h"
-#include "proto/model_codec.h"
 
 namespace trackd {
 
-Walls::Walls(const v1::GetTrackResponse& track) {
-  absl::flat_hash_map<std::uint64_t, const v1::Interface*> by_id;
-  for (const v1::Path& path : track.paths()) {
-    for (const v1::Interface& interface : path.interfaces()) by_id[interface.id()] = &interface;
-  }
+Walls::Walls(const Track& track) {
   std::vector<Box> boxes;
-  const auto join = [&](const v1::Interface* a, const v1::Interface* b) {
+  const auto join = [&](const Interface* a, const Interface* b) {
     if (a == nullptr || b == nullptr) return;
-    quads_.push_back({Decode(a->left_wall()), Decode(a->right_wall()), Decode(b->right_wall()),
-                      Decode(b->left_wall())});
+    quads_.push_back({a->PointAt(0), a->PointAt(1), b->PointAt(1), b->PointAt(0)});
     Box& box = boxes.emplace_back();
     for (const Vec3& corner : quads_.back()) box.Add(corner);
   };
-  for (const v1::Path& path : track.paths()) {
-    if (path.interfaces().empty()) continue;
-    const v1::Interface* previous = by_id[path.from_interface_id()];
-    for (const v1::Interface& interface : path.interfaces())
-      join(std::exchange(previous, &interface), &interface);
-    join(previous, path.closed() ? &path.interfaces(0) : by_id[path.rejoin_interface_id()]);
+  for (const auto& entry : track.paths()) {
+    const Track::Chain& chain = entry.second;
+    track.ForEachIn(chain, [&](const Link& link) {
+      if (link.previous == kNoInterface && !chain.path.closed)
+        join(track.Before(link), &link.interface);
+      join(&link.interface, track.After(link));
+    });
   }
   tree_ = BoxTree(boxes);
 }

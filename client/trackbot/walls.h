@@ -1,18 +1,19 @@
-// The bot's own judge of whether a car is on the road. It looks at the walls that GetTrack gives,
-// and takes nothing from the answers that the car is steered by.
+// The bot's own judge of whether a car is on the road. It looks at the interfaces' walls, and takes
+// nothing from the answers that the car is steered by, or from the code that gives them.
 #pragma once
 
 #include <array>
 #include <vector>
 
 #include "core/geometry/box_tree.h"
-#include "trackd/v1/track_service.pb.h"
+#include "core/track/track.h"
 
 namespace trackd {
 
+// In track space.
 class Walls {
  public:
-  explicit Walls(const v1::GetTrackResponse& track);
+  explicit Walls(const Track& track);
 
   // Whether `point`, seen from above, is between the walls of a stretch of road at its height.
   bool Contain(const Vec3& point) const;

@@ -52,7 +52,14 @@ struct Invocation {
   std::vector<std::string> All(const std::string& name) const;
   std::vector<std::string> List(const std::string& name) const;  // Split at commas too.
   double Number(const std::string& name) const;
+  double Number(const std::string& name, double absent) const {
+    return Has(name) ? Number(name) : absent;
+  }
   std::uint64_t Whole(const std::string& name) const;
+  // One that is too large stays so.
+  std::uint32_t Whole32(const std::string& name) const {
+    return std::min<std::uint64_t>(Whole(name), ~0U);
+  }
   bool Bool(const std::string& name) const { return Text(name) == "true"; }
   std::vector<std::pair<std::string, std::string>> Assignments(const std::string& name) const;
 
@@ -82,7 +89,10 @@ std::vector<Parameter> Writing(const std::vector<Parameter>& parameters = {},
                                const std::vector<Parameter>& more = {});
 
 std::vector<Command> FileCommands();
-std::vector<Command> QueryCommands();
+std::vector<Command> SnapCommands();
+std::vector<Command> DriveCommands();
+std::vector<Command> RaceCommands();
+std::vector<Command> VehicleCommands();
 std::vector<Command> MeshCommands();
 std::vector<Command> InterfaceCommands();
 std::vector<Command> TrackCommands();

@@ -30,6 +30,7 @@ CLI::App* AddCommand(CLI::App& app, const Command& command) {
       {"interface", "Create, change, snap and delete the road's cross-sections"},
       {"node", "Add, change and delete race-line nodes"},
       {"path", "Create, change and delete paths and branches"},
+      {"vehicle", "Store, list and delete vehicles"},
       {"presence", "See who is in a session, and show where you are"},
       {"checkpoint", "Name revisions, and keep them for good"},
       {"token", "Create, list and revoke access tokens"},
@@ -58,9 +59,9 @@ int Main(int argc, char** argv) {
   app.add_flag("--json", json, "Print one JSON object");
 
   std::vector<std::pair<CLI::App*, Command>> commands;
-  for (const auto list :
-       {FileCommands, TrackCommands, QueryCommands, MeshCommands, InterfaceCommands, LiveCommands,
-        HistoryCommands, SessionCommands, AdminCommands}) {
+  for (const auto list : {FileCommands, TrackCommands, SnapCommands, DriveCommands, RaceCommands,
+                          VehicleCommands, MeshCommands, InterfaceCommands, LiveCommands,
+                          HistoryCommands, SessionCommands, AdminCommands}) {
     for (const Command& command : list()) commands.emplace_back(AddCommand(app, command), command);
   }
   CLI11_PARSE(app, argc, argv);

@@ -51,7 +51,7 @@ Json ValueToJson(const Message& m, const FieldDescriptor* f, int index) {
   }
   const std::uint64_t value = many ? r.GetRepeatedUInt64(m, f, index) : r.GetUInt64(m, f);
   // A hint uses all 64 bits, which many JSON readers would round.
-  return f->type() == FieldDescriptor::TYPE_FIXED64 ? Json(std::to_string(value)) : Json(value);
+  return f->name() == "hint" || f->name() == "hints" ? Json(std::to_string(value)) : Json(value);
 }
 
 Json FieldToJson(const Message& message, const FieldDescriptor* field) {
@@ -82,13 +82,15 @@ Json MessageToJson(const Message& message) {
 
 }  // namespace
 
-std::string ToJson(std::initializer_list<const Message*> messages) {
+std::string ToJson(std::initializer_list<const Message*> messages,
+                   const std::map<std::string, std::vector<std::uint64_t>>& lists) {
   Json object = Json::object();
   for (const Message* message : messages) {
     Json fields = MessageToJson(*message);
     for (auto field = fields.begin(); field != fields.end(); ++field)
       object[field.key()] = std::move(field.value());
   }
+  for (const auto& [key, list] : lists) object[key] = list;
   return Dump(object);
 }
 

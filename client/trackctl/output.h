@@ -11,8 +11,9 @@
 namespace trackd {
 
 // One object with every field of the messages, by its snake_case name. Zero values are included,
-// an unset optional field is null, and ids and revisions are numbers.
-std::string ToJson(std::initializer_list<const google::protobuf::Message*> messages);
+// an unset optional field is null, and ids and revisions are numbers. `lists` come after.
+std::string ToJson(std::initializer_list<const google::protobuf::Message*> messages,
+                   const std::map<std::string, std::vector<std::uint64_t>>& lists = {});
 
 std::string TextsToJson(const std::map<std::string, std::string>& texts);
 

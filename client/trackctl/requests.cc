@@ -1,5 +1,6 @@
 #include "client/trackctl/requests.h"
 
+#include "client/trackctl/columns_file.h"
 #include "client/trackctl/output.h"
 #include "core/errors/errors.h"
 #include "core/text/text.h"
@@ -56,6 +57,59 @@ absl::StatusOr<bool> ReadRotation(const Invocation& call, v1::Quat* rotation) {
     Encode(LookAlong(look / Length(look)), rotation);
   }
   return call.Has("--rotation") || call.Has("--look");
+}
+
+std::vector<Parameter> PointParameters() {
+  return {{"--at", Takes::kTriple, "X,Y,Z", "A point", true},
+          {"--points", Takes::kText, "FILE", "A CSV file of points, or - for standard input"}};
+}
+
+absl::StatusOr<std::vector<Vec3>> ReadPoints(const Invocation& call) {
+  std::vector<Vec3> points;
+  const auto add = [&](const std::vector<double>& xyz) {
+    for (size_t at = 0; at < xyz.size(); at += 3)
+      points.push_back({xyz[at], xyz[at + 1], xyz[at + 2]});
+  };
+  for (const std::string& point : call.All("--at")) add(ParseNumbers(point));
+  if (call.Has("--points")) {
+    const absl::StatusOr<std::vector<double>> numbers =
+        ReadColumns(call.Text("--points"), {"x", "y", "z"});
+    RETURN_IF_ERROR(Within("--points", numbers.status()));
+    add(*numbers);
+  }
+  if (points.empty()) return Invalid("give a point with --at=X,Y,Z, or several with --points FILE");
+  return points;
+}
+
+Parameter VehicleParameter() {
+  return {"--vehicle", Takes::kText, "V", "gt (the default), kart, f1tenth or a stored one"};
+}
+
+Parameter LineParameter() { return {"--line", Takes::kLine, "K", "The race line; 0 by default"}; }
+
+Parameter ReversedParameter() {
+  return {"--reversed", Takes::kNothing, "", "Drive against the order of the interfaces"};
+}
+
+std::vector<Parameter> RouteParameters() {
+  return {{"--route", Takes::kText, "ID,ID", "The branches to take", true}, ReversedParameter()};
+}
+
+std::vector<Parameter> DriverParameters() {
+  return Concat({{VehicleParameter(), LineParameter()}, RouteParameters()});
+}
+
+absl::StatusOr<v1::Driver> ReadDriver(const Invocation& call) {
+  v1::Driver driver;
+  driver.set_vehicle(call.Text("--vehicle"));
+  driver.set_line(call.Whole("--line"));
+  driver.mutable_route()->set_reversed(call.Has("--reversed"));
+  for (const std::string& branch : call.List("--route")) {
+    const std::optional<std::uint64_t> id = ParseWhole(branch);
+    if (!id) return Invalid("--route has {}; it must be a list of path ids", Quote(branch));
+    driver.mutable_route()->add_branch_ids(*id);
+  }
+  return driver;
 }
 
 std::vector<Parameter> SnapParameters() {

@@ -7,6 +7,7 @@
 #include "absl/functional/function_ref.h"
 #include "client/cpp/retry.h"
 #include "client/trackctl/command.h"
+#include "core/geometry/vec3.h"
 
 namespace trackd {
 
@@ -39,6 +40,18 @@ void ReadColour(const std::string& text, v1::Colour* colour);
 
 // `text` has passed as Takes::kTriple.
 void ReadVec3(const std::string& text, v1::Vec3* point);
+
+// --at, repeated, and --points. Fails if there are none.
+std::vector<Parameter> PointParameters();
+absl::StatusOr<std::vector<Vec3>> ReadPoints(const Invocation& call);
+
+// A driver has a vehicle, a line and a route, which may be reversed. A command may leave some out.
+Parameter VehicleParameter();
+Parameter LineParameter();
+Parameter ReversedParameter();
+std::vector<Parameter> RouteParameters();
+std::vector<Parameter> DriverParameters();
+absl::StatusOr<v1::Driver> ReadDriver(const Invocation& call);
 
 // --rotation or --look. Returns whether either was given.
 std::vector<Parameter> RotationParameters();

@@ -1,59 +1,23 @@
 #include "core/drive/envelope.h"
 
-#include <numeric>
-
-#include "absl/container/flat_hash_map.h"
 #include "core/drive/line_curve.h"
+#include "core/drive/steps_around.h"
 
 namespace trackd {
 namespace {
 
-// A car this close to a knot, as a share of its step, is at it.
-constexpr double kAtKnot = 1e-9;
+// A car this close to the start of a piece, as a share of its step, is at it.
+constexpr double kAtStart = 1e-9;
 
 double Squared(double value) { return value * value; }
-
-std::vector<StepIndex> AllSteps(const Road& road) {
-  std::vector<StepIndex> steps(road.steps().size());
-  std::iota(steps.begin(), steps.end(), 0);
-  return steps;
-}
-
-// `steps` and all that meet them within `reach`, by any path in either direction, in rising order.
-// Passing a step costs `cost(step)`.
-template <typename Cost>
-std::vector<StepIndex> Around(const Road& road, std::span<const StepIndex> steps, double reach,
-                              const Cost& cost) {
-  absl::flat_hash_map<StepIndex, double> best;
-  std::vector<std::pair<StepIndex, double>> pending;
-  for (const StepIndex step : steps) pending.emplace_back(step, best[step] = reach);
-  for (size_t i = 0; i < pending.size(); ++i) {
-    const StepIndex step = pending[i].first;
-    const double left = pending[i].second;
-    if (left < 0) continue;
-    for (const Slot slot : {road.steps()[step].from, road.steps()[step].to}) {
-      road.ForEachStepAt(slot, [&](StepIndex other) {
-        const double after = left - cost(other);
-        const auto [entry, is_new] = best.try_emplace(other, after);
-        if (is_new || after > entry->second) pending.emplace_back(other, entry->second = after);
-      });
-    }
-    // Past this, it is quicker to take everything.
-    if (pending.size() > road.steps().size() / 2 + 256) return AllSteps(road);
-  }
-  std::vector<StepIndex> found;
-  found.reserve(best.size());
-  for (const auto& entry : best) found.push_back(entry.first);
-  std::sort(found.begin(), found.end());
-  return found;
-}
 
 }  // namespace
 
 Envelope::Envelope(const Way& way, const Vehicle& vehicle, int line)
-    : vehicle_(vehicle),
+    : vehicle_(vehicle.AsDriven()),
       line_(line),
-      pages_((way.road().steps().size() + kPageSteps - 1) / kPageSteps) {
+      pages_((way.road().steps().size() + kPageSteps - 1) / kPageSteps),
+      firsts_(pages_.size() * (kPageSteps + 1)) {
   for (Slot slot = 0; slot < way.road().sections().size(); ++slot) NoteReach(way.road(), slot);
   const std::vector<StepIndex> steps = AllSteps(way.road());
   Rebuild(way, steps, steps);
@@ -80,14 +44,20 @@ Envelope::Envelope(const Way& way, const Envelope& earlier, std::span<const Slot
   };
   const double reach_m = vehicle_.length_m + 2 * longest_reach_m_;
   const std::vector<StepIndex> bent =
-      Around(road, touched, LineCurve::kStepsInSight, [](StepIndex) { return 1; });
-  const std::vector<StepIndex> steps = Around(road, bent, reach_m, length_m);
-  Rebuild(way, steps, Around(road, steps, reach_m, length_m));
+      StepsAround(road, touched, LineCurve::kStepsInSight, [](StepIndex) { return 1; });
+  const std::vector<StepIndex> steps = StepsAround(road, bent, reach_m, length_m);
+  Rebuild(way, steps, StepsAround(road, steps, reach_m, length_m));
 }
 
 void Envelope::NoteReach(const Road& road, Slot slot) {
   if (NodeLimitMps(*road.sections()[slot].interface, line_) == kInfinity) return;
   longest_reach_m_ = std::max(longest_reach_m_, road.RadiusM(slot));
+}
+
+void Envelope::Own(StepIndex number, const Page& pieces) {
+  const auto page = std::make_shared<Page>(pieces);
+  piece_count_ += page->size() - (pages_[number].page ? pages_[number].page->size() : 0);
+  pages_[number] = {page, page->data()};
 }
 
 void Envelope::Rebuild(const Way& way, std::span<const StepIndex> steps,
@@ -96,31 +66,30 @@ void Envelope::Rebuild(const Way& way, std::span<const StepIndex> steps,
   const LineSamples samples(way, line_, vehicle_.length_m, context);
   const auto zones = SpeedZonesOf(way, line_, context);
   std::vector<bool> own(pages_.size());
-  std::vector<Knot> knots;
+  Page pieces;
   for (auto next = steps.begin(); next != steps.end();) {
     const StepIndex number = *next / kPageSteps;
-    auto page = std::make_shared<Page>();
-    knots.clear();
+    std::array<std::uint32_t, kPageSteps + 1> firsts{};
+    pieces.clear();
     for (StepIndex step = number * kPageSteps;
          step < std::min<size_t>(all.size(), (number + 1) * kPageSteps); ++step) {
       if (next != steps.end() && *next == step) {
-        Cut(way, step, samples.Of(step), zones.at(all[step].path), knots);
+        Cut(way, step, samples.Of(step), zones.at(all[step].path), pieces);
         ++next;
       } else {
-        knots.insert(knots.end(), KnotsOf(step).begin(), KnotsOf(step).end());
+        pieces.insert(pieces.end(), PiecesOf(step).begin(), PiecesOf(step).end());
       }
-      page->firsts.at(step % kPageSteps + 1) = knots.size();
+      firsts.at(step % kPageSteps + 1) = pieces.size();
     }
-    page->knots = knots;
-    knot_count_ += knots.size() - (pages_[number] ? pages_[number]->knots.size() : 0);
-    pages_[number] = std::move(page);
+    std::ranges::copy(firsts, &firsts_[number * firsts.size()]);
+    Own(number, pieces);
     own[number] = true;
   }
   Brake(way, steps, own);
 }
 
 void Envelope::Cut(const Way& way, StepIndex step, std::span<const LineSample> samples,
-                   std::span<const SpeedZone> zones, std::vector<Knot>& knots) const {
+                   std::span<const SpeedZone> zones, Page& pieces) const {
   const Step& span = way.road().steps()[step];
   const bool reversed = way.reversed();
   const double entry_m = reversed ? span.station_m + span.length_m : span.station_m;
@@ -138,33 +107,50 @@ void Envelope::Cut(const Way& way, StepIndex step, std::span<const LineSample> s
     const double distance_m = std::abs((reversed ? zone : zone + 1)->station_m - entry_m);
     return distance_m < span.length_m - kRoundingM ? distance_m / span.length_m : kInfinity;
   };
-  const auto node_limit = [&](Slot slot) {
-    return Squared(NodeLimitMps(*way.road().sections()[slot].interface, line_));
-  };
-
-  double limit_before = node_limit(way.Entry(step));
-  const auto add = [&](double driven, double curvature_per_m, double gap_m) {
-    const double limit = Squared(std::min(zone->limit_mps, vehicle_.top_speed_mps));
-    const double bend = curvature_per_m / vehicle_.lateral_grip_mps2;
-    const double cap = std::min({limit, limit_before, 1 / bend});
-    knots.push_back({driven, bend, limit, gap_m, cap, cap, 0});
-    limit_before = limit;
+  const auto bend = [&](double curvature_per_m) {
+    return static_cast<float>(curvature_per_m / vehicle_.lateral_grip_mps2);
   };
   for (size_t i = 0; i + 1 < samples.size(); ++i) {
     const LineSample& from = samples[i];
     const LineSample& to = samples[i + 1];
-    add(from.driven, from.curvature_per_m, from.gap_m);
+    const auto add = [&](double driven, double share) {
+      pieces.push_back(
+          {driven, to.driven, bend(std::lerp(from.curvature_per_m, to.curvature_per_m, share)),
+           bend(to.curvature_per_m), Squared(std::min(zone->limit_mps, vehicle_.top_speed_mps)),
+           from.gap_m * (1 - share), kInfinity, kInfinity, 0});
+    };
+    add(from.driven, 0);
     while (zone_end() < to.driven) {
       const double driven = zone_end();
-      const double share = (driven - from.driven) / (to.driven - from.driven);
-      knots.back().gap_m -= from.gap_m * (1 - share);
       zone += reversed ? -1 : 1;
-      add(driven, std::lerp(from.curvature_per_m, to.curvature_per_m, share),
-          from.gap_m * (1 - share));
+      add(driven, (driven - from.driven) / (to.driven - from.driven));
+      Piece& cut = pieces[pieces.size() - 2];
+      cut.to = driven;
+      cut.to_bend = pieces.back().from_bend;
+      cut.length_m -= pieces.back().length_m;
     }
   }
-  limit_before = std::min(limit_before, node_limit(way.Exit(step)));
-  add(1, samples.back().curvature_per_m, 0);
+}
+
+void Envelope::BrakeOn(const Way& way, StepIndex step) {
+  const auto node_limit = [&](Slot slot) {
+    return Squared(NodeLimitMps(*way.road().sections()[slot].interface, line_));
+  };
+  const auto cornering = [](double bend) { return 1 / std::abs(bend); };
+  const std::span<Piece> pieces = PiecesOf(step);
+  const StepIndex next = way.Ahead(step);
+  double speed =
+      std::min({node_limit(way.Exit(step)), pieces.back().limit, cornering(pieces.back().to_bend),
+                next != kNone ? PiecesOf(next).front().from_speed : kInfinity});
+  for (size_t i = pieces.size(); i-- > 0;) {
+    Piece& piece = pieces[i];
+    const double spare = vehicle_.SpareGrip(speed * piece.to_bend * vehicle_.lateral_grip_mps2);
+    piece.to_speed = speed;
+    piece.shed = 2 * piece.length_m * (vehicle_.braking_mps2 * spare + vehicle_.drag_per_m * speed);
+    speed = std::min({speed + piece.shed, piece.limit, cornering(piece.from_bend),
+                      i > 0 ? pieces[i - 1].limit : node_limit(way.Entry(step))});
+    piece.from_speed = speed;
+  }
 }
 
 void Envelope::Brake(const Way& way, std::span<const StepIndex> steps, std::vector<bool>& own) {
@@ -181,7 +167,6 @@ void Envelope::Brake(const Way& way, std::span<const StepIndex> steps, std::vect
     });
   };
   for (const StepIndex step : steps) waits[step] = true;
-  std::vector<bool> fresh = waits;
 
   // A loop settles within two rounds unless it is so short that braking gains next to nothing.
   for (size_t patience = 64 * road.steps().size() + 100'000; !pending.empty() && patience > 0;
@@ -189,37 +174,65 @@ void Envelope::Brake(const Way& way, std::span<const StepIndex> steps, std::vect
     const StepIndex step = pending.back();
     pending.pop_back();
     waits[step] = false;
-    std::shared_ptr<Page>& page = pages_[step / kPageSteps];
-    if (!own[step / kPageSteps]) page = std::make_shared<Page>(*page);
-    own[step / kPageSteps] = true;
-    const std::span<Knot> knots(&page->knots[page->firsts.at(step % kPageSteps)],
-                                page->Of(step).size());
-
-    const double before = knots.front().speed;
-    const StepIndex next = way.Ahead(step);
-    knots.back().speed =
-        std::min(knots.back().cap, next != kNone ? KnotsOf(next).front().speed : kInfinity);
-    for (size_t i = knots.size() - 1; i > 0; --i) {
-      const Knot& to = knots[i];
-      Knot& from = knots[i - 1];
-      const double spare = vehicle_.SpareGrip(to.speed * to.bend * vehicle_.lateral_grip_mps2);
-      from.shed = 2 * from.gap_m * (vehicle_.braking_mps2 * spare + vehicle_.drag_per_m * to.speed);
-      from.speed = std::min(from.cap, to.speed + from.shed);
-    }
-    if (fresh[step] || knots.front().speed != before) wake_those_behind(step);
-    fresh[step] = false;
+    const StepIndex number = step / kPageSteps;
+    if (!own[number]) Own(number, *pages_[number].page);
+    own[number] = true;
+    const double before = PiecesOf(step).front().from_speed;
+    BrakeOn(way, step);
+    if (PiecesOf(step).front().from_speed != before) wake_those_behind(step);
   }
 }
 
+inline double Envelope::Piece::SpeedAt(double driven) const {
+  const double done = driven - from;
+  if (done < kAtStart) [[unlikely]]
+    return from_speed;
+  const double left = to - driven;
+  const Pair shares = Pair{to - from, shed * left} /
+                      Pair{std::abs(from_bend) * left + std::abs(to_bend) * done, to - from};
+  return std::min(std::min(limit, shares[0]), to_speed + shares[1]);
+}
+
+const Envelope::Piece& Envelope::PieceAt(StepIndex step, double driven) const {
+  const std::span<const Piece> pieces = PiecesOf(step);
+  return *std::partition_point(pieces.begin(), pieces.end() - 1,
+                               [&](const Piece& piece) { return piece.to < driven; });
+}
+
 double Envelope::SpeedMps(StepIndex step, double driven) const {
-  const std::span<const Knot> knots = KnotsOf(step);
-  const auto to = std::partition_point(knots.begin() + 1, knots.end() - 1,
-                                       [&](const Knot& knot) { return knot.driven < driven; });
-  const Knot& from = *(to - 1);
-  if (driven - from.driven < kAtKnot) return std::sqrt(from.speed);
-  const double share = (driven - from.driven) / (to->driven - from.driven);
-  const double cornering = 1 / (from.bend + (to->bend - from.bend) * share);
-  return std::sqrt(std::min({from.limit, cornering, to->speed + from.shed * (1 - share)}));
+  return std::sqrt(PieceAt(step, driven).SpeedAt(driven));
+}
+
+void Envelope::SpeedsMps(const Way& way, std::span<const Fix> fixes,
+                         std::span<double> speeds) const {
+  constexpr size_t kChunk = 64;
+  std::array<const Piece*, kChunk> guesses;
+  for (size_t first = 0; first < fixes.size(); first += kChunk) {
+    const size_t count = std::min(kChunk, fixes.size() - first);
+    // Most steps are cut evenly.
+    for (size_t i = 0; i < count; ++i) {
+      const Place& place = fixes[first + i].place;
+      const std::span<const Piece> pieces = PiecesOf(place.step);
+      const auto size = static_cast<int>(pieces.size());
+      guesses[i] = &pieces[std::min(static_cast<int>(way.Driven(place) * size), size - 1)];
+      __builtin_prefetch(guesses[i]);
+    }
+    for (size_t i = 0; i < count; ++i) {
+      const Place& place = fixes[first + i].place;
+      const double driven = way.Driven(place);
+      if (!guesses[i]->Holds(driven)) [[unlikely]]
+        guesses[i] = &PieceAt(place.step, driven);
+      speeds[first + i] = guesses[i]->SpeedAt(driven);
+    }
+  }
+  for (double& speed : speeds.first(fixes.size())) speed = std::sqrt(speed);
+}
+
+double Envelope::CurvaturePerM(StepIndex step, double driven) const {
+  const Piece& piece = PieceAt(step, driven);
+  const double share = piece.to > piece.from ? (driven - piece.from) / (piece.to - piece.from) : 0;
+  return std::lerp(double{piece.from_bend}, double{piece.to_bend}, share) *
+         vehicle_.lateral_grip_mps2;
 }
 
 }  // namespace trackd

@@ -2,15 +2,15 @@
 // everything ahead of it.
 #pragma once
 
-#include <array>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "core/drive/line_samples.h"
+#include "core/drive/locate.h"
 #include "core/drive/speed_zones.h"
-#include "core/drive/vehicle.h"
 #include "core/drive/way.h"
+#include "core/track/vehicle.h"
 
 namespace trackd {
 
@@ -21,63 +21,81 @@ class Envelope {
   // Linear in the road's size.
   Envelope(const Way& way, const Vehicle& vehicle, int line);
 
-  // The same as building afresh, for a road that differs from `earlier`'s only in the values of
-  // the interfaces at `changed`. It shares all that those cannot affect, and so costs little.
+  // The same as building afresh, bit for bit, for a road that differs from `earlier`'s only in the
+  // values of the interfaces at `changed`. It shares all that those cannot affect, and so costs
+  // little.
   Envelope(const Way& way, const Envelope& earlier, std::span<const Slot> changed);
 
   // `driven` is Way::Driven() of the car's place on `step`.
   double SpeedMps(StepIndex step, double driven) const;
 
-  size_t MemoryBytes() const { return knot_count_ * sizeof(Knot); }
+  // The same for each of `fixes`, into `speeds`, which must be as long. `way` must be its own.
+  void SpeedsMps(const Way& way, std::span<const Fix> fixes, std::span<double> speeds) const;
+
+  // Of the line, over the vehicle's length. Positive turns right.
+  double CurvaturePerM(StepIndex step, double driven) const;
+
+  size_t MemoryBytes() const { return piece_count_ * sizeof(Piece); }
 
  private:
   static constexpr StepIndex kPageSteps = 64;
 
-  // A cut in a step. Speeds are squared, so that braking is linear in distance.
-  struct Knot {
-    double driven;
-    double bend;   // Curvature over grip: one over the squared cornering speed.
-    double limit;  // The squared limit from here to the next knot.
-    double gap_m;  // To the next knot.
-    double cap;    // The squared speed that this point alone allows.
-    double speed;  // The envelope here, squared.
-    double shed;   // The squared speed that braking takes off by the next knot.
+  // A part of a step, with all that a look-up needs in one cache line. Speeds are squared, so that
+  // braking is linear in distance.
+  struct alignas(64) Piece {
+    bool Holds(double driven) const { return from < driven && driven <= to; }
+    double SpeedAt(double driven) const;
+
+    double from;  // As Way::Driven() has it.
+    double to;
+    float from_bend;  // Curvature over grip: in size, one over the squared cornering speed.
+    float to_bend;
+    double limit;
+    double length_m;
+    double from_speed;  // The envelope.
+    double to_speed;
+    double shed;  // What braking takes off over its length.
   };
 
-  struct Page {
-    std::vector<Knot> knots;
-    std::array<std::uint32_t, kPageSteps + 1> firsts{};  // By step, and one more.
+  using Page = std::vector<Piece>;
 
-    std::span<const Knot> Of(StepIndex step) const {
-      const StepIndex at = step % kPageSteps;
-      return std::span(knots).subspan(firsts[at], firsts[at + 1] - firsts[at]);
-    }
+  struct PageRef {
+    std::shared_ptr<Page> page;
+    Piece* pieces = nullptr;  // The page's own, one load sooner.
   };
 
-  std::span<const Knot> KnotsOf(StepIndex step) const {
-    return pages_[step / kPageSteps]->Of(step);
+  std::span<Piece> PiecesOf(StepIndex step) const {
+    const std::uint32_t* const first = &firsts_[step + step / kPageSteps];
+    return {pages_[step / kPageSteps].pieces + first[0], first[1] - first[0]};
   }
 
-  // Makes the knots of `steps` anew, from what lies on `context`, and then brakes for them.
+  const Piece& PieceAt(StepIndex step, double driven) const;
+
+  // Puts a page of this envelope's own in place of the one that it had.
+  void Own(StepIndex number, const Page& pieces);
+
+  // Makes the pieces of `steps` anew, from what lies on `context`, and then brakes for them.
   // Both lists are in rising order.
   void Rebuild(const Way& way, std::span<const StepIndex> steps,
                std::span<const StepIndex> context);
 
-  // Adds a step's knots, each at its cap.
+  // Adds a step's pieces, with no speeds yet.
   void Cut(const Way& way, StepIndex step, std::span<const LineSample> samples,
-           std::span<const SpeedZone> zones, std::vector<Knot>& knots) const;
+           std::span<const SpeedZone> zones, Page& pieces) const;
 
-  // Sets each knot's speed to what can be braked away before all that follows, on `steps` and as
-  // far back from them as anything changes. `own` says which pages are not shared.
+  // Sets the speeds to what can be braked away before all that follows, on `steps` and as far back
+  // from them as anything changes. `own` says which pages are not shared.
   void Brake(const Way& way, std::span<const StepIndex> steps, std::vector<bool>& own);
+  void BrakeOn(const Way& way, StepIndex step);
 
   void NoteReach(const Road& road, Slot slot);
 
   Vehicle vehicle_;
   int line_;
   double longest_reach_m_ = 0;  // No node that has a limit has a longer radius.
-  size_t knot_count_ = 0;
-  std::vector<std::shared_ptr<Page>> pages_;
+  size_t piece_count_ = 0;
+  std::vector<PageRef> pages_;
+  std::vector<std::uint32_t> firsts_;  // Into its page, by step; with one more after each page.
 };
 
 }  // namespace trackd

@@ -43,14 +43,23 @@ std::shared_ptr<const Envelope> EnvelopeCache::Get(const Way& way, const Profile
   return {entry, entry->envelope.get()};
 }
 
+std::vector<std::shared_ptr<EnvelopeCache::Entry>> EnvelopeCache::Entries() const {
+  const absl::MutexLock lock(&mutex_);
+  return entries_;
+}
+
+void EnvelopeCache::Convert(const Road& road, const Vehicle& was, const Vehicle& is) const {
+  for (const std::shared_ptr<Entry>& entry : Entries()) {
+    const Profile& profile = entry->profile;
+    if (profile.vehicle != was) continue;
+    if (const absl::StatusOr<Way> way = Way::Along(road, profile.route); way.ok())
+      Get(*way, {is, profile.line, profile.route});
+  }
+}
+
 void EnvelopeCache::Inherit(const Road& road, const EnvelopeCache& earlier,
                             const std::vector<Slot>* changed) {
-  std::vector<std::shared_ptr<Entry>> inherited;
-  {
-    const absl::MutexLock lock(&earlier.mutex_);
-    inherited = earlier.entries_;
-  }
-  for (const std::shared_ptr<Entry>& entry : inherited) {
+  for (const std::shared_ptr<Entry>& entry : earlier.Entries()) {
     const Profile& profile = entry->profile;
     const int idle_roads = entry->idle_roads.load(std::memory_order_relaxed) + 1;
     const absl::StatusOr<Way> way = Way::Along(road, profile.route);

@@ -23,7 +23,7 @@ struct Profile {
 // callers that want that same one.
 class EnvelopeCache {
  public:
-  static constexpr size_t kCapacity = 32;
+  static constexpr size_t kCapacity = 64;
   static constexpr size_t kBudgetBytes = 256 << 20;  // The newest may take it over this.
 
   // `way` must be the profile's route along this cache's road.
@@ -32,6 +32,9 @@ class EnvelopeCache {
   // Builds, ahead of their next use, the envelopes that `earlier` has lately been asked for.
   // If `changed` is not null, the two roads differ only in the values at those slots.
   void Inherit(const Road& road, const EnvelopeCache& earlier, const std::vector<Slot>* changed);
+
+  // Builds for vehicle `is` the envelopes that are kept for `was`.
+  void Convert(const Road& road, const Vehicle& was, const Vehicle& is) const;
 
  private:
   struct Entry {
@@ -43,6 +46,7 @@ class EnvelopeCache {
   };
 
   std::shared_ptr<Entry> Built(const Profile& profile, absl::FunctionRef<Envelope()> build) const;
+  std::vector<std::shared_ptr<Entry>> Entries() const;
 
   mutable absl::Mutex mutex_;
   // The one used last is at the back.

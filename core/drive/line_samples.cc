@@ -43,10 +43,10 @@ double SidewaysCurvature(const Vec3& before, const Vec3& here, const Vec3& after
   const Vec3 in = (here - before) / in_m;
   const Vec3 out = (after - here) / out_m;
   // Sideways is level, except on the wall of a loop, where only the road knows which way it is.
-  const Vec3 up = std::abs(in.y + out.y) < 1.4 ? kUp : road_up;
+  const Vec3 up = std::abs(in.y + out.y) < 1.4 ? kUp * std::copysign(1, road_up.y) : road_up;
   // A U-turn has no mean direction, and all of its turn counts.
   const Vec3 side = DirectionOr(Cross(up, in + out), in);
-  return 2 * std::abs(Dot(out - in, side)) / (in_m + out_m);
+  return 2 * Dot(out - in, side) / (in_m + out_m);
 }
 
 }  // namespace

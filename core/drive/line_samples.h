@@ -12,7 +12,7 @@ struct LineSample {
   Vec3 point;
   double driven = 0;           // The share of its step that lies behind it.
   double gap_m = 0;            // To the next sample of its step. Zero for the last.
-  double curvature_per_m = 0;  // Sideways, and never negative: a crest or a dip has none.
+  double curvature_per_m = 0;  // Sideways, so a crest has none. Positive turns right.
 };
 
 class LineSamples {

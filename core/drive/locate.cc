@@ -1,15 +1,10 @@
 #include "core/drive/locate.h"
 
-#include "core/geometry/triangle.h"
+#include "core/drive/bearings.h"
+#include "core/drive/hint.h"
 
 namespace trackd {
 namespace {
-
-// No walk along the road takes more steps than this.
-constexpr int kMaxWalk = 2048;
-
-// A car within this height of a surface may be standing on it.
-constexpr double kStandingM = 2;
 
 // Where two surfaces lie under a car, the one with the nearer middle wins, by this much a metre.
 constexpr double kMiddleWeight = 0.01;
@@ -32,20 +27,6 @@ Foot FootOn(const Road& road, StepIndex index, const Vec3& point) {
   return {{index, share}, SquaredLength(point - Lerp(from, to, share))};
 }
 
-// Calls `visit(step, gap_m)` for the steps beyond `place` until it returns false. `gap_m` is the
-// distance along the road from `place` to the near end of `step`.
-template <typename Visitor>
-void Walk(const Way& way, const Place& place, bool forwards, const Visitor& visit) {
-  const std::span<const Step> steps = way.road().steps();
-  double gap_m = steps[place.step].length_m * (forwards ? 1 - place.share : place.share);
-  StepIndex step = way.Beyond(place.step, forwards);
-  for (int walked = 0; walked < kMaxWalk && step != kNone && step != place.step; ++walked) {
-    if (!visit(step, gap_m)) return;
-    gap_m += steps[step].length_m;
-    step = way.Beyond(step, forwards);
-  }
-}
-
 // Slides along the road from `start` to the nearest point of the middles. Each walk looks as far
 // past its best as the car is from the middle, so that a ragged line of middles does not stop it.
 Foot Settle(const Way& way, StepIndex start, const Vec3& point) {
@@ -57,7 +38,7 @@ Foot Settle(const Way& way, StepIndex start, const Vec3& point) {
     Foot side = first;
     double side_gap_m = 0;
     bool adjacent = true;
-    Walk(way, first.place, forwards, [&](StepIndex step, double gap_m) {
+    way.Walk(first.place, forwards, [&](StepIndex step, double gap_m) {
       const double past_m = gap_m - side_gap_m;
       if (!adjacent && past_m * past_m > std::min(side.squared_distance, width_m * width_m))
         return false;
@@ -76,87 +57,7 @@ Foot Settle(const Way& way, StepIndex start, const Vec3& point) {
   return best;
 }
 
-Vec3 Chord(const Road& road, StepIndex step) {
-  return road.middles()[road.steps()[step].to] - road.middles()[road.steps()[step].from];
-}
-
-// The direction of the first step beyond `place` that has a length, or zero.
-Vec3 DirectionBeyond(const Way& way, const Place& place, bool forwards) {
-  Vec3 direction;
-  Walk(way, place, forwards, [&](StepIndex step, double /*gap_m*/) {
-    direction = DirectionOr(Chord(way.road(), step), {});
-    return direction == Vec3{};
-  });
-  return direction;
-}
-
-Vec3 DirectionAt(const Way& way, const Place& place) {
-  const Road& road = way.road();
-  Vec3 direction = DirectionOr(Chord(road, place.step), {});
-  if (direction == Vec3{}) direction = DirectionBeyond(way, place, true);
-  if (direction == Vec3{}) direction = DirectionBeyond(way, place, false);
-  if (direction == Vec3{})
-    direction = road.sections()[road.steps()[place.step].from].interface->look();
-  return direction;
-}
-
-// Skewed interfaces put the surface under a car some steps from its nearest middle.
-bool BetweenWalls(const Way& way, const Place& place, const Vec3& up, const Vec3& point) {
-  const Road& road = way.road();
-  bool covered = road.Covers(place.step, up, point);
-  for (const bool forwards : {true, false}) {
-    if (covered) break;
-    Walk(way, place, forwards, [&](StepIndex step, double gap_m) {
-      if (gap_m > road.WidthM(step)) return false;
-      covered = road.Covers(step, up, point);
-      return !covered;
-    });
-  }
-  return covered;
-}
-
-Location Describe(const Way& way, const Place& place, const Vec3& point) {
-  const Road& road = way.road();
-  const Step& step = road.steps()[place.step];
-  const Vec3 direction = DirectionAt(way, place);
-  const Vec3 up = DirectionOr(
-      Lerp(road.sections()[step.from].up, road.sections()[step.to].up, place.share), kUp);
-  const Vec3 right = DirectionOr(Cross(up, direction), kRight);
-  const Vec3 normal = Cross(direction, right);
-  const Vec3 offset = point - Lerp(road.middles()[step.from], road.middles()[step.to], place.share);
-
-  Location location{.place = place,
-                    .station_m = step.station_m + place.share * step.length_m,
-                    .lateral_m = Dot(offset, right),
-                    .height_m = Dot(offset, normal),
-                    .on_track = BetweenWalls(way, place, up, point),
-                    .direction = direction};
-  if (place.share == 0 || place.share == 1) {
-    // Round the outside of a corner, the offset is the distance to the corner itself.
-    const Vec3 other = DirectionBeyond(way, place, place.share == 1);
-    if (other != Vec3{}) {
-      location.lateral_m = std::copysign(Length(offset - normal * location.height_m),
-                                         Dot(offset, right + Cross(up, other)));
-    }
-  }
-  const PathLayout& path = road.paths()[step.path];
-  if (path.path->closed && location.station_m >= path.length_m) location.station_m = 0;
-  return location;
-}
-
-bool Stands(const Location& location) {
-  return location.on_track && std::abs(location.height_m) <= kStandingM;
-}
-
-// A hint holds an id, whether it means the step into that interface, and a guess at its slot.
-constexpr int kHintIdBits = 40;
-static_assert(kIdLimit == std::uint64_t{1} << kHintIdBits);
-constexpr std::uint64_t kHintInto = kIdLimit;
-constexpr int kHintSlotShift = kHintIdBits + 1;
-
-}  // namespace
-
-Location Locate(const Way& way, const Vec3& point) {
+Place SearchAll(const Way& way, const Vec3& point) {
   const Road& road = way.road();
   const StepIndex nearest = road.CheapestStep(point, [&](StepIndex step, double least) {
     const double middle_m = std::sqrt(FootOn(road, step, point).squared_distance);
@@ -166,24 +67,128 @@ Location Locate(const Way& way, const Vec3& point) {
     if (!road.Covers(step, kUp, point)) cost += kBesideHandicapM;
     return cost > least ? kInfinity : cost + road.SurfaceDistanceM(step, point);
   });
-  return Describe(way, Settle(way, nearest, point).place, point);
+  return Settle(way, nearest, point).place;
 }
 
-Location Locate(const Way& way, const Vec3& point, StepIndex hint) {
-  if (hint == kNone) return Locate(way, point);
+Place SearchFrom(const Way& way, StepIndex hint, const Vec3& point) {
+  if (hint == kNone) return SearchAll(way, point);
   const Road& road = way.road();
-  const Foot foot = Settle(way, hint, point);
-  const Location kept = Describe(way, foot.place, point);
-  if (Stands(kept)) return kept;
+  const auto [kept, squared_distance] = Settle(way, hint, point);
+  const Bearings bearings = BearingsAt(way, kept, point);
+  const bool level = std::abs(bearings.height_m) <= kStandingM;
+  const double width_m = road.WidthM(kept.step);
+  const bool near = squared_distance <= width_m * width_m;
+  if (level && near && road.paths().size() == 1) return kept;
+  if (level && BetweenWalls(way, kept, bearings.up, point)) return kept;
 
-  const Location fresh = Locate(way, point);
-  const double width_m = road.WidthM(kept.place.step);
-  if (foot.squared_distance > width_m * width_m) return fresh;
+  const Place fresh = SearchAll(way, point);
+  if (!near) return fresh;
   // A car that runs wide at a crossing is not on the other road. One that stands on another
   // path, or on another level, has moved there.
-  const bool other_path = road.steps()[fresh.place.step].path != road.steps()[kept.place.step].path;
-  const bool other_level = std::abs(kept.height_m) > kStandingM;
-  return Stands(fresh) && (other_path || other_level) ? fresh : kept;
+  if (level && road.steps()[fresh.step].path == road.steps()[kept.step].path) return kept;
+  const Bearings there = BearingsAt(way, fresh, point);
+  const bool stands =
+      std::abs(there.height_m) <= kStandingM && BetweenWalls(way, fresh, there.up, point);
+  return stands ? fresh : kept;
+}
+
+// Sets the fix as if the car were in the cell of its step, and returns whether it is.
+[[gnu::always_inline]] inline bool TryCell(const Cell& cell, Fix& fix) {
+  const Vec3 offset = fix.point - cell.from;
+  fix.place.share = Clamp01(Dot(offset, cell.along));
+  return Cell::Holds(cell.Measure(offset));
+}
+
+// The step of the same path that a car outside this step's cell is likeliest to be at, or kNone.
+StepIndex NextTry(const Road& road, StepIndex step, const Vec3& point) {
+  constexpr double kLongestJump = 4096;
+  const Cell& cell = road.cells()[step];
+  const Vec3 offset = point - cell.from;
+  const double share = std::clamp(Dot(offset, cell.along), -kLongestJump, kLongestJump);
+  auto jump = static_cast<StepIndex>(static_cast<int>(share + kLongestJump) -
+                                     static_cast<int>(kLongestJump));
+  if (jump == 0) jump = share < 0.5 ? -1 : 1;
+  const PathLayout& path = road.paths()[road.steps()[step].path];
+  return step + jump >= path.first_step && step + jump < path.end_step ? step + jump : kNone;
+}
+
+// Whether the road between two steps of one path is too calm to have a nearer place on it.
+bool CalmBetween(const Road& road, StepIndex start, StepIndex end) {
+  const Step& first = road.steps()[std::min(start, end)];
+  const Step& last = road.steps()[std::max(start, end)];
+  return last.station_m - first.station_m - first.length_m <= road.cells()[end].calm_m;
+}
+
+constexpr size_t kChunk = 128;
+
+// Each pass is a short loop over the cars that are left, with no branch that goes by the car.
+void LocateChunk(const Way& way, std::span<Fix> fixes) {
+  constexpr int kMaxTries = 3;
+  const Road& road = way.road();
+  const Cells& cells = road.cells();
+  const auto last_step = static_cast<StepIndex>(road.steps().size() - 1);
+  std::array<const Cell*, kChunk> tried;
+  std::array<StepIndex, kChunk> starts;
+  std::array<std::uint32_t, kChunk> left;
+  size_t left_count = 0;
+
+  for (size_t i = 0; i < fixes.size(); ++i) {
+    fixes[i].place.step = std::min(GuessedStep(fixes[i].hint), last_step);
+    tried[i] = &cells[fixes[i].place.step];
+    __builtin_prefetch(tried[i]);
+    __builtin_prefetch(&tried[i]->planes);
+    __builtin_prefetch(&road.steps()[fixes[i].place.step]);
+  }
+  for (size_t i = 0; i < fixes.size(); ++i) {
+    Fix& fix = fixes[i];
+    if (tried[i]->hint != fix.hint) [[unlikely]] {
+      fix.place.step = StepOfHint(road, fix.hint);
+      if (fix.place.step == kNone) {
+        fix.place = SearchAll(way, fix.point);
+        fix.hint = cells[fix.place.step].hint;
+        continue;
+      }
+      tried[i] = &cells[fix.place.step];
+      fix.hint = tried[i]->hint;
+    }
+    starts[i] = fix.place.step;
+    left[left_count] = i;
+    left_count += TryCell(*tried[i], fix) ? 0 : 1;
+  }
+
+  const auto search = [&](size_t i) {
+    fixes[i].place = SearchFrom(way, starts[i], fixes[i].point);
+    fixes[i].hint = cells[fixes[i].place.step].hint;
+  };
+  for (int tries = 0; tries < kMaxTries; ++tries) {
+    for (const size_t i : std::span(left).first(left_count)) {
+      const StepIndex next = NextTry(road, fixes[i].place.step, fixes[i].point);
+      if (next != kNone) fixes[i].place.step = next;
+      tried[i] = &cells[fixes[i].place.step];
+      __builtin_prefetch(tried[i]);
+      __builtin_prefetch(&tried[i]->planes);
+      __builtin_prefetch(&road.steps()[fixes[i].place.step]);
+    }
+    for (const size_t i : std::span(left).first(std::exchange(left_count, 0))) {
+      fixes[i].hint = tried[i]->hint;
+      left[left_count] = i;
+      const bool calm = CalmBetween(road, starts[i], fixes[i].place.step);
+      left_count += TryCell(*tried[i], fixes[i]) && calm ? 0 : 1;
+    }
+  }
+  for (const size_t i : std::span(left).first(left_count)) search(i);
+}
+
+}  // namespace
+
+void Locate(const Way& way, std::span<Fix> fixes) {
+  for (size_t first = 0; first < fixes.size(); first += kChunk) {
+    LocateChunk(way, fixes.subspan(first, std::min(kChunk, fixes.size() - first)));
+  }
+}
+
+Place SlideAlong(const Way& way, StepIndex start, const Vec3& point) {
+  return Settle(way, start, point).place;
 }
 
 Slot NearestInterfaceAlong(const Way& way, const Place& place, const Vec3& point) {
@@ -199,42 +204,13 @@ Slot NearestInterfaceAlong(const Way& way, const Place& place, const Vec3& point
   };
   consider(road.steps()[place.step].to);
   for (const bool forwards : {true, false}) {
-    Walk(way, place, forwards, [&](StepIndex step, double gap_m) {
+    way.Walk(place, forwards, [&](StepIndex step, double gap_m) {
       if (gap_m > std::min(best_m, road.WidthM(step))) return false;
       consider(forwards ? road.steps()[step].to : road.steps()[step].from);
       return true;
     });
   }
   return best;
-}
-
-std::uint64_t HintFor(const Road& road, StepIndex step) {
-  const Step& ends = road.steps()[step];
-  const bool into = road.sections()[ends.from].path != ends.path;
-  const Slot slot = into ? ends.to : ends.from;
-  return Number(road.sections()[slot].interface->id) | (into ? kHintInto : 0) |
-         (std::uint64_t{slot} << kHintSlotShift);
-}
-
-StepIndex StepOfHint(const Road& road, std::uint64_t hint) {
-  const InterfaceId id{hint % kIdLimit};
-  auto slot = static_cast<Slot>(hint >> kHintSlotShift);
-  if (slot >= road.sections().size() || road.sections()[slot].interface->id != id) {
-    slot = road.SlotOf(id);
-    if (slot == kNone) return kNone;
-  }
-  const Section& section = road.sections()[slot];
-  const bool into = (hint & kHintInto) != 0 || section.out == kNone;
-  return into && section.in != kNone ? section.in : section.out;
-}
-
-StepIndex StepAtStation(const Road& road, std::uint32_t path, double station_m) {
-  const PathLayout& layout = road.paths()[path];
-  if (layout.first == layout.end) return kNone;
-  if (layout.path->closed && layout.length_m > 0) {
-    station_m -= layout.length_m * std::floor(station_m / layout.length_m);
-  }
-  return road.StepAt(layout.first_step, layout.end_step - 1, station_m);
 }
 
 }  // namespace trackd

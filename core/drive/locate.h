@@ -1,37 +1,30 @@
-// Where on the road a car is. Points are in track space.
+// Which place of the road a car is at. Points are in track space, and the road must not be empty.
 #pragma once
+
+#include <span>
 
 #include "core/drive/way.h"
 
 namespace trackd {
 
-struct Location {
-  Place place;
-  double station_m = 0;
-  double lateral_m = 0;   // From the line of middles; positive to the right of the path's order.
-  double height_m = 0;    // Above the road.
-  bool on_track = false;  // Between the walls, at any height.
-  Vec3 direction;         // Of the road here, in the path's order. Unit length.
+// One car to locate.
+struct Fix {
+  Vec3 point;
+  std::uint64_t hint = 0;  // Its last, or any other number. Locate() sets its next.
+  Place place;             // Locate() sets it.
 };
 
-// Picks the road whose surface is nearest, then the nearest point of the middles along it.
-// The road must not be empty.
-Location Locate(const Way& way, const Vec3& point);
+// A car with a hint stays on that road unless it has plainly left it. Any other is put on the road
+// whose surface is nearest. Its place is the nearest point of the middles along that road.
+//
+// A car's answer does not depend on the others. Many are quicker at once, as their reads of memory
+// overlap.
+void Locate(const Way& way, std::span<Fix> fixes);
 
-// The same for a car that was last at step `hint`, or kNone. The car stays on that road unless it
-// has plainly left it.
-Location Locate(const Way& way, const Vec3& point, StepIndex hint);
+// The nearest point of the middles along the road from `start`, however far away the car is.
+Place SlideAlong(const Way& way, StepIndex start, const Vec3& point);
 
 // The interface nearest to `point` on the stretch of road round `place`.
 Slot NearestInterfaceAlong(const Way& way, const Place& place, const Vec3& point);
-
-// A hint, as clients hold it: it names an interface, and so survives edits. Never zero.
-std::uint64_t HintFor(const Road& road, StepIndex step);
-
-// The step that a hint stands for, or kNone if its interface is gone. Takes any number.
-StepIndex StepOfHint(const Road& road, std::uint64_t hint);
-
-// The step at a station of a path, wrapped round a closed one. kNone if the path is empty.
-StepIndex StepAtStation(const Road& road, std::uint32_t path, double station_m);
 
 }  // namespace trackd

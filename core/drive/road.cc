@@ -9,7 +9,7 @@ constexpr StepIndex kStepsInBox = 4;
 
 }  // namespace
 
-Road::Road(Track track) : Layout(std::move(track)) {
+Road::Road(Track track) : Layout(std::move(track)), cells_(*this) {
   std::vector<std::uint32_t> path_ends;
   std::vector<Box> boxes;
   for (const PathLayout& path : paths()) {
@@ -29,6 +29,7 @@ Road::Road(Track track) : Layout(std::move(track)) {
 
 Road::Road(Track track, const Road& earlier, std::span<const Slot> changed)
     : Layout(std::move(track), earlier, changed),
+      cells_(*this, earlier.cells_, changed),
       middles_index_(earlier.middles_index_, middles(), changed),
       steps_index_(earlier.steps_index_),
       box_firsts_(earlier.box_firsts_) {
@@ -41,6 +42,26 @@ Road::Road(Track track, const Road& earlier, std::span<const Slot> changed)
       }
       steps_index_.Update(end - 1 - box_firsts_.begin(), box);
     });
+  }
+}
+
+void Road::Prefetch(StepIndex step) const {
+  static constexpr size_t kBehind = 3;
+  static constexpr size_t kCount = 10;
+  if (step >= steps().size()) return;
+  const auto around = [](auto all, size_t index) {
+    const auto some = all.subspan(index - std::min(index, kBehind));
+    return some.first(std::min(kCount, some.size()));
+  };
+  __builtin_prefetch(&cells_[step]);
+  __builtin_prefetch(&cells_[step].planes);
+  for (const Step& near : around(steps(), step)) __builtin_prefetch(&near);
+  const Slot slot = steps()[step].from;
+  for (const Vec3& middle : around(middles(), slot)) __builtin_prefetch(&middle);
+  for (const Section& section : around(sections(), slot)) {
+    __builtin_prefetch(&section.out);
+    __builtin_prefetch(section.interface);
+    __builtin_prefetch(&section.interface->nodes);
   }
 }
 
@@ -87,11 +108,6 @@ bool Road::Covers(StepIndex step, const Vec3& up, const Vec3& point) const {
     if (TriangleCovers(centre, corners[i], corners[(i + 1) % 4], up, point)) return true;
   }
   return false;
-}
-
-double Road::WidthM(StepIndex step) const {
-  return 2 * std::sqrt(std::max(SquaredLength(sections()[steps()[step].from].half),
-                                SquaredLength(sections()[steps()[step].to].half)));
 }
 
 }  // namespace trackd

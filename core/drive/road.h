@@ -4,11 +4,19 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "core/drive/cells.h"
+#include "core/drive/course.h"
 #include "core/geometry/box_tree.h"
 #include "core/geometry/point_index.h"
 #include "core/track/layout.h"
 
 namespace trackd {
+
+// A point on the line of middles.
+struct Place {
+  StepIndex step = kNone;
+  double share = 0;  // 0 at the step's `from` and 1 at its `to`, whichever way the car drives.
+};
 
 // In track space, so it outlives a change of the track's pose. Immutable and thread-safe.
 class Road : public Layout {
@@ -19,6 +27,32 @@ class Road : public Layout {
   Road(Track track, const Road& earlier, std::span<const Slot> changed);
 
   bool empty() const { return sections().empty(); }
+  const Cells& cells() const { return cells_; }
+  const Course& course() const { return course_; }
+
+  double StationAt(const Place& place) const {
+    const Step& step = steps()[place.step];
+    const PathLayout& path = paths()[step.path];
+    const double station_m = step.station_m + place.share * step.length_m;
+    return station_m >= path.length_m && path.path->closed ? 0 : station_m;
+  }
+
+  const Path& PathAt(const Place& place) const { return *paths()[steps()[place.step].path].path; }
+
+  Vec3 MiddleAt(const Place& place) const {
+    const Step& step = steps()[place.step];
+    return Lerp(middles()[step.from], middles()[step.to], place.share);
+  }
+
+  // From there to the right wall.
+  Vec3 HalfAt(const Place& place) const {
+    const Step& step = steps()[place.step];
+    return Lerp(sections()[step.from].half, sections()[step.to].half, place.share);
+  }
+
+  // Starts to fetch what a whole answer at about this step will read, which would else come from
+  // memory one piece after another. Takes any number.
+  void Prefetch(StepIndex step) const;
 
   // The interface whose middle is nearest, on any path. The road must not be empty.
   Slot NearestInterface(const Vec3& point) const { return middles_index_.Nearest(point); }
@@ -39,10 +73,9 @@ class Road : public Layout {
   // Whether `point`, seen along `up`, is on the step's surface.
   bool Covers(StepIndex step, const Vec3& up, const Vec3& point) const;
 
-  // The greater of the widths at the step's ends.
-  double WidthM(StepIndex step) const;
-
  private:
+  Cells cells_;
+  Course course_{*this};
   PointIndex middles_index_;
   BoxTree steps_index_;
   std::vector<StepIndex> box_firsts_;  // Box i holds the steps from [i] up to [i + 1].

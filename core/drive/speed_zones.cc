@@ -40,7 +40,7 @@ Limits NodeLimits(const Road& road, int line, std::span<const StepIndex> steps) 
     const Section& section = road.sections()[slot];
     PathLimits& path = limits[section.path];
     path.nodes.push_back(
-        {section.station_m, road.RadiusM(slot), NodeLimitMps(*section.interface, line)});
+        {section.station_m, OnGrid(road.RadiusM(slot)), NodeLimitMps(*section.interface, line)});
     path.longest_radius_m = std::max(path.longest_radius_m, path.nodes.back().radius_m);
   }
   return limits;

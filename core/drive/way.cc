@@ -5,7 +5,6 @@
 namespace trackd {
 
 absl::StatusOr<Way> Way::Along(const Road& road, const Route& route) {
-  constexpr size_t kMaxBranches = 256;
   if (route.branches.size() > kMaxBranches) {
     return Invalid("route has {} branches; the most is {}", route.branches.size(), kMaxBranches);
   }
@@ -54,14 +53,21 @@ Way::Arrival Way::Advance(Place place, double distance_m) const {
     const double run_m = std::abs(station_at(end) - station_at(place));
     if (distance_m <= run_m) {
       const double station_m = station_at(place) + (reversed_ ? -distance_m : distance_m);
+      // A look-ahead is short beside a long run, so the search widens from the car's own step.
+      StepIndex far = end.step;
+      for (StepIndex steps_on = 4; steps_on < (reversed_ ? place.step - far : far - place.step);
+           steps_on *= 4) {
+        const StepIndex probe = reversed_ ? place.step - steps_on : place.step + steps_on;
+        if ((steps[probe].station_m > station_m) != reversed_) far = probe;
+      }
       const StepIndex index =
-          road_->StepAt(std::min(place.step, end.step), std::max(place.step, end.step), station_m);
+          road_->StepAt(std::min(place.step, far), std::max(place.step, far), station_m);
       const Step& step = steps[index];
       const double share = step.length_m > 0 ? (station_m - step.station_m) / step.length_m : 0;
       return {{index, std::clamp(share, 0.0, 1.0)}};
     }
     const StepIndex next = Ahead(end.step);
-    if (next == kNone) return {end, true};
+    if (next == kNone) return {end, true, distance_m - run_m};
     distance_m -= run_m;
     place = {next, 1 - end.share};
   }

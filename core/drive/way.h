@@ -9,17 +9,13 @@
 
 namespace trackd {
 
+inline constexpr size_t kMaxBranches = 256;
+
 struct Route {
   std::vector<PathId> branches;  // Those to take. Of two that fork at one interface, the first.
   bool reversed = false;
 
   bool operator==(const Route&) const = default;
-};
-
-// A point on the line of middles.
-struct Place {
-  StepIndex step = kNone;
-  double share = 0;  // 0 at the step's `from` and 1 at its `to`, whichever way the car drives.
 };
 
 // A car keeps to its path, goes on through its rejoin, and turns off only onto its route's
@@ -28,7 +24,8 @@ class Way {
  public:
   struct Arrival {
     Place place;
-    bool at_end = false;  // The road ended first.
+    bool at_end = false;  // The road ended first,
+    double short_m = 0;   // by this much.
   };
 
   // NOT_FOUND if a branch is unknown.
@@ -50,11 +47,32 @@ class Way {
 
   // The next step in the paths' own order (`forwards`) or against it, however the car drives.
   StepIndex Beyond(StepIndex step, bool forwards) const {
-    const Slot slot = End(step, forwards);
-    for (const Turn& turn : forwards ? forks_ : merges_) {
-      if (turn.slot == slot) return turn.step;
+    return From(End(step, forwards), forwards);
+  }
+
+  // The step that the car drives from this interface on. kNone at an open end.
+  StepIndex Leaving(Slot slot) const { return From(slot, !reversed_); }
+
+  // Calls `visit(step, gap_m)` for the steps beyond `place`, as Beyond() has them, until it returns
+  // false. `gap_m` is the distance along the road from `place` to the near end of `step`.
+  template <typename Visitor>
+  void Walk(const Place& place, bool forwards, const Visitor& visit) const {
+    constexpr int kMaxSteps = 2048;
+    const std::span<const Step> steps = road_->steps();
+    double gap_m = steps[place.step].length_m * (forwards ? 1 - place.share : place.share);
+    StepIndex step = Beyond(place.step, forwards);
+    for (int walked = 0; walked < kMaxSteps && step != kNone && step != place.step; ++walked) {
+      if (!visit(step, gap_m)) return;
+      gap_m += steps[step].length_m;
+      step = Beyond(step, forwards);
     }
-    return forwards ? road_->sections()[slot].out : road_->sections()[slot].in;
+  }
+
+  // The same road and branches, driven the other way.
+  Way TurnedRound() const {
+    Way way = *this;
+    way.reversed_ = !reversed_;
+    return way;
   }
 
   // Whether this junction step is on the route.
@@ -73,6 +91,13 @@ class Way {
 
   Slot End(StepIndex step, bool forwards) const {
     return forwards ? road_->steps()[step].to : road_->steps()[step].from;
+  }
+
+  StepIndex From(Slot slot, bool forwards) const {
+    for (const Turn& turn : forwards ? forks_ : merges_) {
+      if (turn.slot == slot) return turn.step;
+    }
+    return forwards ? road_->sections()[slot].out : road_->sections()[slot].in;
   }
 
   // The last step that the car drives on this path, from `step` on, before it turns or wraps.

@@ -101,6 +101,17 @@ ListedPath ReadPath(JsonFields& fields, const Frame& frame) {
   return listed;
 }
 
+void ReadVehicle(JsonFields& fields, Vehicles& vehicles) {
+  fields.Require("name");
+  const std::string name = fields.Text("name").value_or("");
+  Vehicle vehicle = FindVehicle(name).value_or(*FindVehicle(""));
+  for (const VehicleField& field : kVehicleFields)
+    vehicle.*field.value = fields.Number(field.name).value_or(vehicle.*field.value);
+  if (const absl::Status status = CheckVehicle(name, vehicle); !status.ok())
+    fields.Fail(MessageOf(status));
+  if (!vehicles.emplace(name, vehicle).second) fields.Fail("its name is listed twice");
+}
+
 // Gives ids above all the file's own to whatever has none, and puts the track together.
 absl::Status Assemble(std::vector<ListedPath> paths, ReplaceTrack& edit) {
   Track& track = edit.track;
@@ -166,6 +177,8 @@ absl::StatusOr<ImportedTrack> ReadTrackJson(std::string_view text, const ImportO
                [&](JsonFields& fields) { ReadPose(fields, *frame, pose.position, pose.rotation); });
     top.Object("settings",
                [&](JsonFields& fields) { imported.edit.settings = ReadSettings(fields); });
+    top.Objects("vehicles",
+                [&](JsonFields& fields) { ReadVehicle(fields, imported.edit.vehicles); });
     top.Require("paths");
     top.Objects("paths", [&](JsonFields& fields) { paths.push_back(ReadPath(fields, *frame)); });
   }));

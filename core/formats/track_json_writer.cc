@@ -3,6 +3,7 @@
 #include "core/errors/errors.h"
 #include "core/formats/track_json.h"
 #include "core/geometry/frame.h"
+#include "core/text/text.h"
 
 namespace trackd {
 namespace {
@@ -71,6 +72,16 @@ std::string Members(const Json& object, std::string_view indent) {
   return text;
 }
 
+std::string VehiclesMember(const Vehicles& vehicles) {
+  std::vector<std::string> lines;
+  for (const auto& [name, vehicle] : vehicles) {
+    Json json = {{"name", name}};
+    for (const VehicleField& field : kVehicleFields) json[field.name] = vehicle.*field.value;
+    lines.push_back("    " + OneLine(json));
+  }
+  return lines.empty() ? "" : "  \"vehicles\": [\n" + Join(lines, ",\n") + "\n  ],\n";
+}
+
 }  // namespace
 
 absl::StatusOr<ExportedTrack> WriteTrackJson(const Workspace& workspace,
@@ -87,7 +98,7 @@ absl::StatusOr<ExportedTrack> WriteTrackJson(const Workspace& workspace,
                           {"pose", pose},
                           {"settings", ToJson(workspace.settings)}},
                          "  ");
-  text += "  \"paths\": [";
+  text += VehiclesMember(workspace.vehicles) + "  \"paths\": [";
   const char* before_path = "\n";
   for (const auto& [id, chain] : track.paths()) {
     text += std::exchange(before_path, ",\n");

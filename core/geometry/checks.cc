@@ -1,8 +1,27 @@
 #include "core/geometry/checks.h"
 
+#include <array>
+#include <bit>
+
 #include "core/errors/errors.h"
 
 namespace trackd {
+
+bool AllInBounds(std::span<const double> coordinates) {
+  // Sizes order as their bits do, with NaN above all, and a sum of bits needs no branch.
+  constexpr std::uint64_t kSign = std::uint64_t{1} << 63;
+  const auto over = [](double value) {
+    return std::bit_cast<std::uint64_t>(kMaxCoordinateM) -
+           (std::bit_cast<std::uint64_t>(value) & ~kSign);
+  };
+  std::array<std::uint64_t, 4> any{};
+  size_t i = 0;
+  for (; i + any.size() <= coordinates.size(); i += any.size()) {
+    for (size_t lane = 0; lane < any.size(); ++lane) any[lane] |= over(coordinates[i + lane]);
+  }
+  for (; i < coordinates.size(); ++i) any[0] |= over(coordinates[i]);
+  return ((any[0] | any[1] | any[2] | any[3]) & kSign) == 0;
+}
 
 absl::Status CheckPoint(std::string_view field, const Vec3& point) {
   if (InBounds(point)) return absl::OkStatus();

@@ -1,6 +1,7 @@
 // Range checks for numbers that come from outside. `field` names the value in the error.
 #pragma once
 
+#include <span>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -16,6 +17,9 @@ inline bool InBounds(const Vec3& p) {
   return std::abs(p.x) <= kMaxCoordinateM && std::abs(p.y) <= kMaxCoordinateM &&
          std::abs(p.z) <= kMaxCoordinateM;
 }
+
+// The same for many coordinates.
+bool AllInBounds(std::span<const double> coordinates);
 
 absl::Status CheckPoint(std::string_view field, const Vec3& point);
 

@@ -9,10 +9,25 @@ namespace trackd {
 
 using Lanes = float __attribute__((vector_size(16)));
 using LaneBits = int32_t __attribute__((vector_size(16)));
+using Pair = double __attribute__((vector_size(16)));
 
 inline Lanes Broadcast(float value) { return Lanes{value, value, value, value}; }
 inline Lanes Min(Lanes a, Lanes b) { return a < b ? a : b; }
 inline Lanes Max(Lanes a, Lanes b) { return a > b ? a : b; }
+
+// Whether a comparison held in every lane.
+inline bool All(LaneBits held) {
+  using Halves = std::uint64_t __attribute__((vector_size(16)));
+  const auto halves = __builtin_bit_cast(Halves, held);
+  return (halves[0] & halves[1]) == ~std::uint64_t{0};
+}
+
+// std::clamp(value, 0, 1), which compilers are apt to give branches.
+inline double Clamp01(double value) {
+  Pair pair = {value, value};
+  pair = pair > Pair{0, 0} ? pair : Pair{0, 0};
+  return (pair < Pair{1, 1} ? pair : Pair{1, 1})[0];
+}
 
 // The least of the four values, in every lane.
 inline Lanes Least(Lanes a) {

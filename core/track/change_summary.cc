@@ -90,6 +90,9 @@ std::string Summarise(const Change& change, const Change& inverse) {
   for (const MeshEntry& mesh : change.meshes) parts.push_back("set mesh " + Quote(mesh.name));
   for (const std::string& name : change.deleted_meshes)
     parts.push_back("deleted mesh " + Quote(name));
+  for (const auto& [name, vehicle] : change.vehicles) parts.push_back("set vehicle " + name);
+  for (const std::string& name : change.deleted_vehicles)
+    parts.push_back("deleted vehicle " + name);
   if (change.settings) parts.emplace_back("changed the settings");
   if (parts.empty())
     return change.track.links.empty() ? "changed nothing" : "changed the order of interfaces";

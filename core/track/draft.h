@@ -37,6 +37,8 @@ class Draft {
   Result Apply(const SetTrackPose& edit);
   Result Apply(const PutMesh& edit);
   Result Apply(const DeleteMesh& edit);
+  Result Apply(const PutVehicle& edit);
+  Result Apply(const DeleteVehicle& edit);
   Result Apply(const ReplaceTrack& edit);
   Result Apply(const Revert& edit);
   Result Apply(const Restore& edit);
@@ -66,6 +68,9 @@ class Draft {
   // Fails if there are too many meshes, and creates the layers that they lack.
   absl::Status FitMeshes();
   absl::Status Adopt(const Settings& settings);
+
+  absl::Status Store(const std::string& name, const Vehicle& vehicle);
+  absl::Status CheckVehicleCount() const;
 
   Workspace workspace_;
   const World& world_;

@@ -12,6 +12,7 @@ Draft::Result Draft::Apply(const Revert& edit) {
                                                         ? track().interfaces().size()
                                                         : 0));
   RETURN_IF_ERROR(FitMeshes());
+  RETURN_IF_ERROR(CheckVehicleCount());
   return result;
 }
 

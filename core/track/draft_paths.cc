@@ -99,6 +99,7 @@ Draft::Result Draft::Apply(const ReplaceTrack& edit) {
   RETURN_IF_ERROR(edit.track.Check());
   track() = Renumbered(edit, track().next_ids());
   if (edit.settings) RETURN_IF_ERROR(Adopt(*edit.settings));
+  for (const auto& [name, vehicle] : edit.vehicles) RETURN_IF_ERROR(Store(name, vehicle));
   return EditResult{};
 }
 

@@ -148,6 +148,17 @@ struct DeleteMesh {
   std::string name;
 };
 
+// Stores a vehicle, or changes the one of its name.
+struct PutVehicle {
+  std::string name;
+  std::string base;  // What it starts as a copy of. Empty means itself, or gt if it is new.
+  std::array<std::optional<double>, kVehicleFields.size()> fields;  // In that table's order.
+};
+
+struct DeleteVehicle {
+  std::string name;
+};
+
 // Replaces all paths, and the pose, with those of an imported track.
 struct ReplaceTrack {
   Track track;
@@ -155,6 +166,7 @@ struct ReplaceTrack {
   // session has never used.
   NextIds named_ids;
   std::optional<Settings> settings;
+  Vehicles vehicles;  // Added to the session's, or in place of those of their names.
 };
 
 // Takes back an earlier commit, as far as nobody has changed since what it did.
@@ -168,10 +180,10 @@ struct Restore {
   Workspace workspace;
 };
 
-using Edit =
-    std::variant<CreatePath, UpdatePath, DeletePath, CreateInterface, UpdateInterface,
-                 DeleteInterface, SnapInterfaces, AlignInterfaces, AddNode, UpdateNode, DeleteNode,
-                 UpdateSettings, SetTrackPose, PutMesh, DeleteMesh, ReplaceTrack, Revert, Restore>;
+using Edit = std::variant<CreatePath, UpdatePath, DeletePath, CreateInterface, UpdateInterface,
+                          DeleteInterface, SnapInterfaces, AlignInterfaces, AddNode, UpdateNode,
+                          DeleteNode, UpdateSettings, SetTrackPose, PutMesh, DeleteMesh, PutVehicle,
+                          DeleteVehicle, ReplaceTrack, Revert, Restore>;
 using EditBatch = std::vector<Edit>;
 
 // What an editor last saw. If anything named here has changed since, its batch is ABORTED.

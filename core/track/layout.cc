@@ -41,7 +41,7 @@ Layout::Layout(Track track, const Layout& earlier, std::span<const Slot> changed
   for (const Slot slot : changed) {
     ForEachStepAt(slot, [&](StepIndex index) {
       Step& step = steps_[index];
-      step.length_m = Distance(middles_[step.from], middles_[step.to]);
+      step.length_m = OnGrid(ExactLengthM(index));
       StepIndex& first = first_changed.try_emplace(step.path, index).first->second;
       first = std::min(first, index);
     });
@@ -75,7 +75,7 @@ void Layout::AddSteps(std::uint32_t index, Order& order) {
                       .to = to,
                       .path = index,
                       .junction = sections_[from].path != sections_[to].path,
-                      .length_m = Distance(middles_[from], middles_[to])});
+                      .length_m = OnGrid(Distance(middles_[from], middles_[to]))});
   };
   const Slot last = path.end - 1;
   if (const Slot from = SlotOf(path.path->from); from != kNone) add(from, path.first);
@@ -131,14 +131,17 @@ absl::StatusOr<std::uint32_t> Layout::IndexOf(PathId id) const {
 
 double Layout::TrackDistanceM(Slot slot) const {
   const Section& section = sections_[slot];
-  return slot == paths_[section.path].first ? 0 : steps_[section.in].length_m;
+  return slot == paths_[section.path].first ? 0 : ExactLengthM(section.in);
 }
 
 double Layout::RadiusM(Slot slot) const {
   const Section& section = sections_[slot];
-  const auto length_m = [&](StepIndex step) { return step != kNone ? steps_[step].length_m : 0; };
   return section.interface->radius_m.value_or(
-      std::max(length_m(section.in), length_m(section.out)) / 2);
+      std::max(ExactLengthM(section.in), ExactLengthM(section.out)) / 2);
+}
+
+double Layout::ExactLengthM(StepIndex step) const {
+  return step != kNone ? Distance(middles_[steps_[step].from], middles_[steps_[step].to]) : 0;
 }
 
 StepIndex Layout::StepAt(StepIndex first, StepIndex last, double station_m) const {

@@ -15,6 +15,10 @@ using Slot = std::uint32_t;
 using StepIndex = std::uint32_t;
 inline constexpr std::uint32_t kNone = ~0U;
 
+// A length as a whole number of 2^-32 m. Sums of these are exact up to 2,000 km, so the difference
+// of two stations does not change, by so much as a rounding, with an edit elsewhere.
+inline double OnGrid(double length_m) { return std::rint(length_m * 0x1p32) * 0x1p-32; }
+
 // What is derived for one interface.
 struct Section {
   const Interface* interface = nullptr;
@@ -36,7 +40,7 @@ struct Step {
   std::uint32_t path = 0;
   bool junction = false;
   double station_m = 0;  // At `from`, along this step's path.
-  double length_m = 0;
+  double length_m = 0;   // See OnGrid().
 };
 
 struct PathLayout {
@@ -94,6 +98,12 @@ class Layout {
   // The interface's own radius, or else half its longer adjacent step.
   double RadiusM(Slot slot) const;
 
+  // The greater of the widths at the step's ends.
+  double WidthM(StepIndex step) const {
+    return 2 * std::sqrt(std::max(SquaredLength(sections_[steps_[step].from].half),
+                                  SquaredLength(sections_[steps_[step].to].half)));
+  }
+
   // The last of the steps `first`..`last` of one path that starts at or before this station, or
   // else `first`.
   StepIndex StepAt(StepIndex first, StepIndex last, double station_m) const;
@@ -113,6 +123,7 @@ class Layout {
   };
 
   void Derive(Slot slot, const Interface& interface);
+  double ExactLengthM(StepIndex step) const;  // Zero for kNone.
   void AddSteps(std::uint32_t index, Order& order);
 
   // Sums a path's steps into stations, from step `first` on.

@@ -281,12 +281,36 @@ void RevertMeshes(const Revert& edit, Workspace& workspace, std::vector<Skipped>
   }
 }
 
+void RevertVehicles(const Revert& edit, Vehicles& vehicles, std::vector<Skipped>& skipped) {
+  const auto find = [](const Vehicles& among, const std::string& name) {
+    return among.contains(name) ? std::optional(among.at(name)) : std::nullopt;
+  };
+  std::vector<std::string> names = edit.inverse.deleted_vehicles;
+  for (const auto& [name, vehicle] : edit.inverse.vehicles) names.push_back(name);
+  for (const std::string& name : names) {
+    const std::optional<Vehicle> before = find(edit.inverse.vehicles, name);
+    const std::optional<Vehicle> after = find(edit.done.vehicles, name);
+    std::optional<Vehicle> now = find(vehicles, name);
+    if (before && after && now) {
+      for (const VehicleField& field : kVehicleFields) {
+        if (!MergeWhole(*before.*field.value, *after.*field.value, *now.*field.value))
+          skipped.push_back({.field = "vehicles." + name + "." + field.name});
+      }
+    } else if (!MergeWhole(before, after, now)) {
+      skipped.push_back({.field = "vehicles." + name});
+    }
+    vehicles.erase(name);
+    if (now) vehicles[name] = *now;
+  }
+}
+
 }  // namespace
 
 std::vector<Skipped> TakeBack(const Revert& edit, Workspace& workspace) {
   std::vector<Skipped> skipped;
   TrackReverter(edit, workspace.track, skipped).Run();
   RevertMeshes(edit, workspace, skipped);
+  RevertVehicles(edit, workspace.vehicles, skipped);
   if (edit.inverse.settings && edit.done.settings) {
     for (std::string& field :
          MergeBack(*edit.inverse.settings, *edit.done.settings, workspace.settings)) {

@@ -17,6 +17,13 @@ Change Workspace::ChangeFrom(const Workspace& before) const {
   for (const auto& [name, mesh] : before.meshes) {
     if (!meshes.contains(name)) change.deleted_meshes.push_back(name);
   }
+  for (const auto& [name, vehicle] : vehicles) {
+    const auto was = before.vehicles.find(name);
+    if (was == before.vehicles.end() || was->second != vehicle) change.vehicles[name] = vehicle;
+  }
+  for (const auto& [name, vehicle] : before.vehicles) {
+    if (!vehicles.contains(name)) change.deleted_vehicles.push_back(name);
+  }
   return change;
 }
 
@@ -31,6 +38,8 @@ void Workspace::Apply(const Change& change) {
   if (change.settings) settings = *change.settings;
   for (const MeshEntry& mesh : change.meshes) meshes[mesh.name] = mesh;
   for (const std::string& name : change.deleted_meshes) meshes.erase(name);
+  for (const auto& [name, vehicle] : change.vehicles) vehicles[name] = vehicle;
+  for (const std::string& name : change.deleted_vehicles) vehicles.erase(name);
 }
 
 }  // namespace trackd

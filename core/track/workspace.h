@@ -8,6 +8,7 @@
 
 #include "core/track/settings.h"
 #include "core/track/track.h"
+#include "core/track/vehicle.h"
 #include "core/world/mesh.h"
 
 namespace trackd {
@@ -18,6 +19,8 @@ struct Change {
   std::optional<Settings> settings;
   std::vector<MeshEntry> meshes;
   std::vector<std::string> deleted_meshes;
+  Vehicles vehicles;
+  std::vector<std::string> deleted_vehicles;
 
   bool operator==(const Change&) const = default;
 };
@@ -27,6 +30,7 @@ struct Workspace {
   Track track;
   Settings settings;
   std::map<std::string, MeshEntry> meshes;  // By name.
+  Vehicles vehicles;
 
   std::optional<MeshEntry> FindMesh(const std::string& name) const;
 

@@ -50,6 +50,11 @@ struct Call {
 template <typename Message>
 using Send = absl::FunctionRef<absl::Status(const Message&)>;
 
+// Sends one response of an exchange, and reads the next request in place of the handler's last.
+// False if the client has no more.
+template <typename Message>
+using Reply = absl::FunctionRef<absl::StatusOr<bool>(const Message&)>;
+
 // Writes the revision and epoch that every answer carries.
 template <typename Response>
 void Stamp(const View& view, Response& response) {

@@ -1,17 +1,111 @@
 #include "core/errors/errors.h"
+#include "core/text/text.h"
 #include "proto/drive_codec.h"
+#include "proto/drive_queries.h"
+#include "proto/model_codec.h"
 #include "server/rpc/handlers.h"
 
 namespace trackd {
+namespace {
+
+DriveScene SceneOf(const Call& call, const View& view) {
+  return {view.workspace, *view.guide, call.backend.limits.max_batch};
+}
+
+World WorldOf(const View& view, const v1::Ground& ground) {
+  return ground.ignore_meshes() ? World() : view.world;
+}
+
+template <typename Request, typename Response>
+absl::StatusOr<std::shared_ptr<const View>> Read(const Call& call, const Request& request,
+                                                 Response& response) {
+  ASSIGN_OR_RETURN(auto view,
+                   call.backend.sessions.Read(request.session(), request.min_revision()));
+  Stamp(*view, response);
+  return view;
+}
+
+template <typename Request, typename Response>
+absl::Status Query(const Call& call, const Request& request, Response& response) {
+  ASSIGN_OR_RETURN(const auto view, Read(call, request, response));
+  return Answer(SceneOf(call, *view), request, response);
+}
+
+}  // namespace
 
 absl::Status Handle(const Call& call, const v1::GetSpeedRequest& request,
                     v1::GetSpeedResponse& response) {
-  ASSIGN_OR_RETURN(const auto view,
-                   call.backend.sessions.Read(request.session(), request.min_revision()));
-  ASSIGN_OR_RETURN(const SpeedQuery query, Decode(request));
-  ASSIGN_OR_RETURN(const SpeedAnswer answer, view->guide->Answer(view->pose(), query));
-  Stamp(*view, response);
-  Encode(answer, &response);
+  return Query(call, request, response);
+}
+
+absl::Status Handle(const Call& call, const v1::QueryCarsRequest& request,
+                    v1::QueryCarsResponse& response) {
+  return Query(call, request, response);
+}
+
+absl::Status Handle(const Call& call, const v1::FollowWaypointsRequest& request,
+                    v1::FollowWaypointsResponse& response) {
+  return Query(call, request, response);
+}
+
+absl::Status Handle(const Call& call, const v1::ChooseRouteRequest& request,
+                    v1::ChooseRouteResponse& response) {
+  return Query(call, request, response);
+}
+
+absl::Status Handle(const Call& call, const v1::ListVehiclesRequest& request,
+                    v1::ListVehiclesResponse& response) {
+  return Query(call, request, response);
+}
+
+absl::Status Handle(const Call& call, v1::DriveRequest& request, Reply<v1::DriveResponse> reply) {
+  const std::string session = request.session();
+  Fleet fleet = FleetOfStream(call.backend.limits.max_batch);
+  for (v1::DriveResponse response;;) {
+    if (!request.session().empty() && request.session() != session) {
+      return Invalid("session is {}, and this stream is for {}; open another",
+                     Quote(request.session()), Quote(session));
+    }
+    {
+      // A stream that waits for its next batch holds neither a revision nor its session in memory.
+      ASSIGN_OR_RETURN(const auto view,
+                       call.backend.sessions.Read(session, request.min_revision()));
+      RETURN_IF_ERROR(Answer(SceneOf(call, *view), request, fleet, response));
+      Stamp(*view, response);
+    }
+    call.backend.sessions.context().metrics.CountCars(request.cars().positions_size() / 3);
+    ASSIGN_OR_RETURN(const bool more, reply(response));
+    if (!more) return absl::OkStatus();
+  }
+}
+
+absl::Status Handle(const Call& call, const v1::GetGridRequest& request,
+                    v1::GetGridResponse& response) {
+  ASSIGN_OR_RETURN(const auto view, Read(call, request, response));
+  ASSIGN_OR_RETURN(const Way way, view->guide->WayFor({.reversed = request.reversed()}));
+  ASSIGN_OR_RETURN(const Vehicle vehicle, FindVehicle(request.vehicle(), view->workspace.vehicles));
+  ASSIGN_OR_RETURN(const SnapOptions ground, Decode(request.ground(), view->workspace.settings));
+  GridOptions options{.count = request.count(), .gap_m = If(request.has_gap_m(), request.gap_m())};
+  if (request.columns() > 0) options.columns = request.columns();
+  ASSIGN_OR_RETURN(
+      const std::vector<Spot> spots,
+      LayGrid({way, view->pose(), vehicle, WorldOf(*view, request.ground()), ground}, options));
+  for (const Spot& spot : spots) Encode(way.road(), spot, response.add_spots());
+  return absl::OkStatus();
+}
+
+absl::Status Handle(const Call& call, const v1::GetRespawnRequest& request,
+                    v1::GetRespawnResponse& response) {
+  ASSIGN_OR_RETURN(const auto view, Read(call, request, response));
+  if (!request.has_position()) return Invalid("position is missing; give the car's");
+  ASSIGN_OR_RETURN(const Profile profile, Decode(request.driver(), view->workspace.vehicles));
+  ASSIGN_OR_RETURN(const Way way, view->guide->WayFor(profile.route));
+  ASSIGN_OR_RETURN(const SnapOptions ground, Decode(request.ground(), view->workspace.settings));
+  ASSIGN_OR_RETURN(
+      const Spot spot,
+      FindRespawn({way, view->pose(), profile.vehicle, WorldOf(*view, request.ground()), ground},
+                  Decode(request.position()), request.hint(), request.run_up_m()));
+  Encode(way.road(), spot, response.mutable_spot());
   return absl::OkStatus();
 }
 

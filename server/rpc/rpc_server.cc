@@ -4,13 +4,15 @@
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
-#include <grpcpp/health_check_service_interface.h>
+
+#include <set>
 
 #include "absl/time/clock.h"
 #include "core/errors/errors.h"
 #include "core/text/text.h"
 #include "proto/status_codec.h"
 #include "server/rpc/handlers.h"
+#include "server/rpc/health_service.h"
 #include "server/telemetry/log.h"
 #include "trackd/v1/admin_service.grpc.pb.h"
 #include "trackd/v1/drive_service.grpc.pb.h"
@@ -48,16 +50,58 @@ std::string ClientOf(const grpc::ServerContext& context, const Caller& caller) {
   return peer.substr(0, peer.rfind(':'));
 }
 
+// The exchanges under way. One that waits for its next request would hold up the server's stop.
+class Exchanges {
+ public:
+  class Entry {
+   public:
+    Entry(Exchanges& all, grpc::ServerContext& context) : all_(all), context_(context) {
+      const absl::MutexLock lock(&all_.mutex_);
+      all_.open_.insert(&context_);
+      if (all_.ended_) context_.TryCancel();
+    }
+    Entry(const Entry&) = delete;
+    Entry& operator=(const Entry&) = delete;
+    ~Entry() {
+      const absl::MutexLock lock(&all_.mutex_);
+      all_.open_.erase(&context_);
+    }
+
+   private:
+    Exchanges& all_;
+    grpc::ServerContext& context_;
+  };
+
+  void EndAll() {
+    const absl::MutexLock lock(&mutex_);
+    ended_ = true;
+    for (grpc::ServerContext* context : open_) context->TryCancel();
+  }
+
+ private:
+  absl::Mutex mutex_;
+  std::set<grpc::ServerContext*> open_ ABSL_GUARDED_BY(mutex_);
+  bool ended_ ABSL_GUARDED_BY(mutex_) = false;
+};
+
+// What all endpoints share.
+struct Host {
+  Backend& backend;
+  Metrics& metrics;
+  Exchanges& exchanges;
+};
+
 // Runs one RPC's handler, with what every call needs: access, quotas, metrics, a log line and the
 // error's details.
 class Endpoint {
  public:
-  Endpoint(const char* name, Role role, Backend& backend, Metrics& metrics)
+  Endpoint(const char* name, Role role, const Host& host)
       : name_(name),
         role_(role),
-        backend_(backend),
-        metrics_(metrics),
-        series_(metrics.AddMethod(name)) {}
+        backend_(host.backend),
+        metrics_(host.metrics),
+        exchanges_(host.exchanges),
+        series_(metrics_.AddMethod(name)) {}
 
   template <typename Request, typename Response>
   grpc::Status Serve(grpc::ServerContext* context, const Request& request, Response* response) {
@@ -80,6 +124,28 @@ class Endpoint {
     });
   }
 
+  template <typename Request, typename Response>
+  grpc::Status Serve(grpc::ServerContext* context,
+                     grpc::ServerReaderWriter<Response, Request>* stream) {
+    return Run([&]() -> absl::Status {
+      // The session is known only from the first request, and no thread waits for a stranger's.
+      ASSIGN_OR_RETURN(const Call call, Admit(*context));
+      const std::string client = ClientOf(*context, call.caller);
+      ASSIGN_OR_RETURN(const Quotas::Place place, backend_.quotas.OpenStream(client));
+      const Exchanges::Entry entry(exchanges_, *context);
+      Request request;
+      if (!stream->Read(&request)) return call.GoOn();
+      RETURN_IF_ERROR(CheckScope(call.caller, SessionOf(request)));
+      const auto reply = [&](const Response& response) -> absl::StatusOr<bool> {
+        const bool more = stream->Write(response) && stream->Read(&request);
+        RETURN_IF_ERROR(call.GoOn());
+        if (more) RETURN_IF_ERROR(backend_.quotas.AdmitRequest(client));
+        return more;
+      };
+      return Handle(call, request, Reply<Response>(reply));
+    });
+  }
+
  private:
   using Handler = absl::FunctionRef<absl::Status(const Call&)>;
 
@@ -89,24 +155,34 @@ class Endpoint {
     return nullptr;
   }
 
-  absl::Status Admit(const grpc::ServerContext& context, const std::string* session,
-                     Handler handler) {
+  absl::StatusOr<Call> Admit(const grpc::ServerContext& context) {
     ASSIGN_OR_RETURN(Caller caller,
                      backend_.tokens.Identify(BearerOf(context), Header(context, "trackd-author")));
     RETURN_IF_ERROR(backend_.quotas.AdmitRequest(ClientOf(context, caller)));
     RETURN_IF_ERROR(caller.CheckRole(role_));
-    if (session != nullptr) RETURN_IF_ERROR(caller.CheckScope(*session));
+    return Call{backend_, std::move(caller), [&] { return context.IsCancelled(); }};
+  }
+
+  absl::Status CheckScope(const Caller& caller, const std::string* session) const {
+    if (session != nullptr) return caller.CheckScope(*session);
     // What names no session concerns the whole server. Only a viewer's list is filtered instead.
-    if (session == nullptr && role_ != Role::kViewer) RETURN_IF_ERROR(caller.CheckUnscoped());
-    return handler({backend_, std::move(caller), [&] { return context.IsCancelled(); }});
+    return role_ != Role::kViewer ? caller.CheckUnscoped() : absl::OkStatus();
   }
 
   grpc::Status Run(const grpc::ServerContext& context, const std::string* session,
                    Handler handler) {
+    return Run([&]() -> absl::Status {
+      ASSIGN_OR_RETURN(const Call call, Admit(context));
+      RETURN_IF_ERROR(CheckScope(call.caller, session));
+      return handler(call);
+    });
+  }
+
+  grpc::Status Run(absl::FunctionRef<absl::Status()> body) {
     const absl::Time started = absl::Now();
     absl::Status status;
     try {
-      status = Admit(context, session, handler);
+      status = body();
     } catch (const std::bad_alloc&) {
       status = Error(reason::kLimitExceeded, "the server ran out of memory; try again later");
     } catch (const std::exception& error) {
@@ -137,22 +213,22 @@ class Endpoint {
   Role role_;
   Backend& backend_;
   Metrics& metrics_;
+  Exchanges& exchanges_;
   Metrics::Method& series_;
 };
 
 template <typename Generated>
 class ServiceBase : public Generated::Service {
  public:
-  ServiceBase(Backend& backend, Metrics& metrics) : backend_(backend), metrics_(metrics) {}
+  explicit ServiceBase(const Host& host) : host_(host) {}
 
   static const char* Name() { return Generated::service_full_name(); }
 
  protected:
-  Endpoint MakeEndpoint(const char* name, Role role) { return {name, role, backend_, metrics_}; }
+  Endpoint MakeEndpoint(const char* name, Role role) { return {name, role, host_}; }
 
  private:
-  Backend& backend_;
-  Metrics& metrics_;
+  Host host_;
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
@@ -164,10 +240,17 @@ class ServiceBase : public Generated::Service {
   Endpoint Rpc##_endpoint = MakeEndpoint(#Rpc, Role::role);
 #define TRACKD_UNARY(Rpc, role) TRACKD_RPC(Rpc, role, v1::Rpc##Response)
 #define TRACKD_STREAM(Rpc, role) TRACKD_RPC(Rpc, role, grpc::ServerWriter<v1::Rpc##Response>)
-#define TRACKD_SERVICE(Name, RPCS)            \
-  struct Name final : ServiceBase<v1::Name> { \
-    using ServiceBase::ServiceBase;           \
-    RPCS(TRACKD_UNARY, TRACKD_STREAM)         \
+#define TRACKD_EXCHANGE(Rpc, role)                                                        \
+  grpc::Status Rpc(grpc::ServerContext* context,                                          \
+                   grpc::ServerReaderWriter<v1::Rpc##Response, v1::Rpc##Request>* stream) \
+      override {                                                                          \
+    return Rpc##_endpoint.Serve(context, stream);                                         \
+  }                                                                                       \
+  Endpoint Rpc##_endpoint = MakeEndpoint(#Rpc, Role::role);
+#define TRACKD_SERVICE(Name, RPCS)                     \
+  struct Name final : ServiceBase<v1::Name> {          \
+    using ServiceBase::ServiceBase;                    \
+    RPCS(TRACKD_UNARY, TRACKD_STREAM, TRACKD_EXCHANGE) \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -201,6 +284,8 @@ void SendGrpcLogsToOurs() {
 
 struct RpcServer::Parts {
   Backend* backend = nullptr;
+  Exchanges exchanges;
+  HealthService health;
   std::vector<std::unique_ptr<grpc::Service>> services;
   std::unique_ptr<grpc::Server> server;
 };
@@ -210,7 +295,7 @@ RpcServer::RpcServer() : parts_(std::make_unique<Parts>()) {}
 absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& options,
                                                             Backend& backend, Metrics& metrics) {
   SendGrpcLogsToOurs();
-  grpc::EnableDefaultHealthCheckService(true);
+
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   std::unique_ptr<RpcServer> started(new RpcServer());
   grpc::ServerBuilder builder;
@@ -223,20 +308,21 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& op
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
   // Or a second server would quietly take half of the first one's calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  std::vector<std::string> names;
+  const Host host{backend, metrics, started->parts_->exchanges};
+  builder.RegisterService(&started->parts_->health);
   const auto add = [&]<typename Kind>(std::unique_ptr<Kind> service) {
-    names.emplace_back(Kind::Name());
+    started->parts_->health.Add(Kind::Name());
     builder.RegisterService(service.get());
     started->parts_->services.push_back(std::move(service));
   };
-  add(std::make_unique<SessionService>(backend, metrics));
-  add(std::make_unique<UploadService>(backend, metrics));
-  add(std::make_unique<TrackService>(backend, metrics));
-  add(std::make_unique<MeshService>(backend, metrics));
-  add(std::make_unique<DriveService>(backend, metrics));
-  add(std::make_unique<WatchService>(backend, metrics));
-  add(std::make_unique<HistoryService>(backend, metrics));
-  add(std::make_unique<AdminService>(backend, metrics));
+  add(std::make_unique<SessionService>(host));
+  add(std::make_unique<UploadService>(host));
+  add(std::make_unique<TrackService>(host));
+  add(std::make_unique<MeshService>(host));
+  add(std::make_unique<DriveService>(host));
+  add(std::make_unique<WatchService>(host));
+  add(std::make_unique<HistoryService>(host));
+  add(std::make_unique<AdminService>(host));
 
   started->parts_->server = builder.BuildAndStart();
   if (started->parts_->server == nullptr) {
@@ -246,15 +332,14 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& op
                        ? ""
                        : ", or the TLS certificate and key may not be a pair in PEM");
   }
-  for (const std::string& name : names)
-    started->parts_->server->GetHealthCheckService()->SetServingStatus(name, true);
   return started;
 }
 
 RpcServer::~RpcServer() {
   if (parts_->server == nullptr) return;
-  parts_->server->GetHealthCheckService()->Shutdown();
+  parts_->health.Stop();
   parts_->backend->stopping = true;
+  parts_->exchanges.EndAll();
   parts_->server->Shutdown(std::chrono::system_clock::now() + kGracePeriod);
 }
 

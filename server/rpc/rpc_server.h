@@ -23,8 +23,8 @@ class RpcServer {
   static absl::StatusOr<std::unique_ptr<RpcServer>> Start(const RpcOptions& options,
                                                           Backend& backend, Metrics& metrics);
 
-  // Reports NOT_SERVING and refuses new calls, and ends watches. Other calls get some seconds to
-  // finish.
+  // Reports NOT_SERVING and refuses new calls, and ends watches and drives. Other calls get some
+  // seconds to finish.
   ~RpcServer();
 
   int port() const { return port_; }

@@ -1,5 +1,7 @@
 #include "server/session/session.h"
 
+#include <thread>
+
 #include "absl/time/clock.h"
 #include "core/errors/errors.h"
 #include "core/text/text.h"
@@ -45,6 +47,10 @@ absl::Status CheckUnchanged(const Workspace& workspace, const NewMesh& mesh) {
                "mesh {} was changed while this one was imported; add it again to replace that",
                Quote(name));
 }
+
+// Linux often wakes a query's thread on the core that a commit is using, even beside an idle one,
+// and lets it wait. So a commit offers its core between its stages.
+void LetQueriesPass() { std::this_thread::yield(); }
 
 // A digest is a list of alternatives, in a fixed order.
 bool SameRequest(std::string_view first, std::string_view second) {
@@ -140,9 +146,11 @@ absl::StatusOr<std::optional<std::string>> Session::FindResponse(const Write& wr
 absl::StatusOr<std::string> Session::Commit(const Write& write) {
   const absl::MutexLock lock(&write_mutex_);
   const absl::Time started = absl::Now();
+  LetQueriesPass();
   ASSIGN_OR_RETURN(std::optional<std::string> earlier, FindResponse(write));
   if (earlier) return *std::move(earlier);
 
+  LetQueriesPass();
   const std::shared_ptr<const View> before = Current();
   if (!write.expected_epoch.empty() && write.expected_epoch != before->head.epoch) {
     return Error(
@@ -165,9 +173,13 @@ absl::StatusOr<std::string> Session::Commit(const Write& write) {
   after->head.revision = commit.revision;
   after->head.updated = context_.clock();
   ASSIGN_OR_RETURN(after->world, WorldOf(after->workspace, at_hand, context_));
-  after->guide = Guide::After(before->guide, after->workspace.track, commit.change.track);
+  LetQueriesPass();
+  after->guide =
+      Guide::After(before->guide, before->workspace.vehicles, after->workspace, commit.change);
+  LetQueriesPass();
   NewCommit record = Record(write, commit, *after);
   std::string response = record.receipt.response;
+  LetQueriesPass();
   RETURN_IF_ERROR(Publish(std::move(after), std::move(record)));
   context_.metrics.RecordCommit(absl::Now() - started);
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/drive/speed.h"
+#include "core/drive/guide.h"
 #include "core/track/workspace.h"
 #include "core/world/world.h"
 #include "server/store/store.h"

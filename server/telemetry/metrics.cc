@@ -55,6 +55,12 @@ struct Metrics::Series {
   prometheus::Counter& rays =
       Add(prometheus::BuildCounter(), "trackd_rays_total", "Rays cast against meshes.").Add({});
 
+  prometheus::Counter& batches = Add(prometheus::BuildCounter(), "trackd_drive_batches_total",
+                                     "Batches answered on Drive streams.")
+                                     .Add({});
+  prometheus::Counter& cars =
+      Add(prometheus::BuildCounter(), "trackd_drive_cars_total", "Cars in those batches.").Add({});
+
   absl::Mutex mutex;
   std::deque<Method> methods ABSL_GUARDED_BY(mutex);
 };
@@ -79,6 +85,10 @@ void Metrics::RecordCall(Method& method, absl::StatusCode code, absl::Duration t
 
 void Metrics::RecordCommit(absl::Duration took) {
   series_->commits.Observe(absl::ToDoubleSeconds(took));
+}
+void Metrics::CountCars(int count) {
+  series_->batches.Increment();
+  series_->cars.Increment(count);
 }
 void Metrics::SetStoredSessions(std::uint64_t count) {
   series_->stored.Set(static_cast<double>(count));

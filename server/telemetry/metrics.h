@@ -24,6 +24,7 @@ class Metrics {
   void RecordCall(Method& method, absl::StatusCode code, absl::Duration took);
 
   void RecordCommit(absl::Duration took);
+  void CountCars(int count);  // One batch of a Drive stream.
   void SetStoredSessions(std::uint64_t count);
   void SetLoadedSessions(std::uint64_t count);
   void SetOpenStreams(int count);

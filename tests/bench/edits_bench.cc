@@ -5,11 +5,10 @@
 #include <thread>
 
 #include "absl/time/clock.h"
-#include "client/cpp/transfers.h"
-#include "core/formats/track_file.h"
 #include "proto/model_codec.h"
 #include "server/store/sqlite.h"
 #include "tests/bench/bench.h"
+#include "tests/bench/mover.h"
 #include "tests/e2e/support/programs.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"
@@ -54,54 +53,17 @@ class Floor : public v1::DriveService::Service {
   std::unique_ptr<Client> client_;
 };
 
-class Mover {
- public:
-  Mover(const Client& client, size_t count)
-      : client_(client),
-        session_(std::to_string(count)),
-        points_(WindingLoop(random_, count, 5.0 * static_cast<double>(count))) {
-    v1::ImportTrackRequest request;
-    request.set_session(session_);
-    request.set_create_session(true);
-    request.add_files()->set_upload_id(
-        Must(Upload(client, session_, Must(ExportTrack({ClosedTrack(points_)}, {})).bytes)));
-    Must(client.Call(request));
+// Returns how many of its moves the speed query that came next saw.
+double MoveAndAsk(Mover& mover) {
+  double seen = 0;
+  v1::GetSpeedRequest query;
+  query.set_session(mover.session());
+  for (size_t i = 0; i < kEditsInRound; ++i) {
+    Encode(mover.Move(), query.mutable_position());
+    seen += Must(mover.client().Call(query)).distance_m() == 0 ? 1 : 0;
   }
-
-  const std::string& session() const { return session_; }
-
-  // Moves some interface a little, as a retry-safe edit, and returns where to.
-  Vec3 Move() {
-    const size_t index = random_.Below(points_.size());
-    const Vec3 to = points_[index] + Horizontal(random_.Within(0.2));
-    v1::EditTrackRequest edit;
-    edit.set_session(session_);
-    edit.mutable_write()->set_request_id(fmt::format("{:032x}", random_.Below(~size_t{0})));
-    v1::UpdateInterface* update = edit.add_edits()->mutable_update_interface();
-    update->mutable_interface()->set_id(index + 1);
-    Encode(to, update->mutable_fields()->mutable_position());
-    Must(client_.Call(edit));
-    return to;
-  }
-
-  // Returns how many of its moves the speed query that came next saw.
-  double Round() {
-    double seen = 0;
-    v1::GetSpeedRequest query;
-    query.set_session(session_);
-    for (size_t i = 0; i < kEditsInRound; ++i) {
-      Encode(Move(), query.mutable_position());
-      seen += Must(client_.Call(query)).distance_m() == 0 ? 1 : 0;
-    }
-    return seen;
-  }
-
- private:
-  const Client& client_;
-  Random random_{1};
-  std::string session_;
-  std::vector<Vec3> points_;
-};
+  return seen;
+}
 
 // Each watcher has a connection of its own. An edit is sent once all have the one before.
 void TimeWatchers(const std::string& address, Mover& mover, int watchers) {
@@ -156,10 +118,10 @@ void BenchEdits(Report& report) {
   Report::Heading("Moving an interface, until a speed query sees it", "baseline");
   report.Compare(
       "2000 interfaces, against empty RPC + bare commit", kEditsInRound, 1.0 / 3,
-      [&] { return small.Round(); }, [&] { return floor.Round(); });
+      [&] { return MoveAndAsk(small); }, [&] { return floor.Round(); });
   report.Compare(
-      "100000 interfaces, against 2000", kEditsInRound, 1.0 / 15, [&] { return large.Round(); },
-      [&] { return small.Round(); });
+      "100000 interfaces, against 2000", kEditsInRound, 1.0 / 15, [&] { return MoveAndAsk(large); },
+      [&] { return MoveAndAsk(small); });
 
   fmt::print("\n{:<52}{:>14}{:>14}\n", "From sending an edit until a watcher has it", "p50", "p99");
   for (const int watchers : {1, 32, 256}) TimeWatchers(server.grpc(), small, watchers);

@@ -1,35 +1,17 @@
 // The nearest interface, with no hint, against nanoflann's k-d tree on the same points and queries.
 #include <fmt/core.h>
-#include <nanoflann.hpp>
 
-#include "core/drive/road.h"
 #include "tests/bench/bench.h"
+#include "tests/bench/kd_tree.h"
 #include "tests/support/shapes.h"
 
 namespace trackd {
 namespace {
 
-// The names are nanoflann's.
-struct Cloud {
-  std::vector<std::array<double, 3>> points;
-
-  size_t kdtree_get_point_count() const { return points.size(); }
-  double kdtree_get_pt(size_t index, size_t axis) const { return points[index][axis]; }
-  template <typename Bounds>
-  bool kdtree_get_bbox(Bounds& /*bounds*/) const {
-    return false;
-  }
-};
-
-using KdTree =
-    nanoflann::KDTreeSingleIndexAdaptor<nanoflann::L2_Simple_Adaptor<double, Cloud>, Cloud, 3>;
-
 void CompareOn(Report& report, size_t count, double length_m) {
   Random random(count);
   const Road road(ClosedTrack(WindingLoop(random, count, length_m)));
-  Cloud cloud;
-  for (const Vec3& p : road.middles()) cloud.points.push_back({p.x, p.y, p.z});
-  const KdTree tree(3, cloud);
+  const KdTree tree(road);
 
   // Cars anywhere between the walls, in no order.
   std::vector<Vec3> cars(50'000);
@@ -46,13 +28,7 @@ void CompareOn(Report& report, size_t count, double length_m) {
   };
   const auto baseline = [&] {
     double sum = 0;
-    for (const Vec3& car : cars) {
-      const std::array query = {car.x, car.y, car.z};
-      std::uint32_t nearest = 0;
-      double squared = 0;
-      tree.knnSearch(query.data(), 1, &nearest, &squared);
-      sum += nearest;
-    }
+    for (const Vec3& car : cars) sum += tree.Nearest(std::array{car.x, car.y, car.z}.data());
     return sum;
   };
   report.Compare(fmt::format("{} interfaces, {:.2f} m apart", count,

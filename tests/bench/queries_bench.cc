@@ -1,36 +1,160 @@
-// What a whole speed query, and preparing a revision for queries, cost in process.
+// What queries, and preparing a revision for them, cost in process.
 #include <fmt/core.h>
 
-#include "core/drive/speed.h"
+#include "client/trackbot/race.h"
+#include "client/trackbot/shuttle.h"
+#include "proto/drive_queries.h"
 #include "tests/bench/bench.h"
+#include "tests/bench/kd_tree.h"
+#include "tests/support/checks.h"
 #include "tests/support/shapes.h"
 
 namespace trackd {
+namespace {
 
-void BenchQueries(Report& /*report*/) {
-  Report::Heading("Speed queries, interfaces 5 m apart");
-  for (const size_t count : {1000, 10'000, 100'000}) {
-    Random random(count);
-    const Track track = ClosedTrack(WindingLoop(random, count, 5.0 * static_cast<double>(count)));
-    const Guide guide(track);
-    std::vector<SpeedQuery> queries(10'000, {.profile = {*FindVehicle("gt")}, .look_ahead_m = 15});
-    for (SpeedQuery& query : queries)
-      query.position = guide.road().middles()[random.Below(count)] + Horizontal(random.Within(3));
-    const auto ask_all = [&] {
-      double sum = 0;
-      for (const SpeedQuery& query : queries) sum += guide.Answer({}, query)->target_speed_mps;
-      return sum;
-    };
-    Report::Time(fmt::format("{} interfaces, no hint", count), queries.size(), ask_all);
-    for (SpeedQuery& query : queries) {
-      const SpeedAnswer answer = *guide.Answer({}, query);
-      query.hint = answer.hint;
-      query.position = query.position + answer.direction;  // A tick later, at 60 m/s.
+constexpr size_t kQueriesInRound = 1 << 18;
+
+Workspace LoopOf(size_t interfaces, double length_m) {
+  Random random(interfaces);
+  return {ClosedTrack(WindingLoop(random, interfaces, length_m))};
+}
+
+// Moving cars on one track. Each round returns how many answers it got that make sense.
+class Field {
+ public:
+  Field(size_t interfaces, double length_m, size_t cars)
+      : workspace_(LoopOf(interfaces, length_m)), cars_(cars), fixes_(cars), speeds_(cars) {}
+
+  // Hinted, with station and target speed.
+  double Locate(size_t at_once) {
+    double answered = 0;
+    for (size_t done = 0; done < kQueriesInRound; done += cars_) {
+      const std::span<const double> xyz = ours_.Next();
+      for (size_t first = 0; first < cars_; first += at_once) {
+        const std::span<Fix> fixes = std::span(fixes_).subspan(first, at_once);
+        for (size_t i = first; i < first + at_once; ++i)
+          fixes_[i].point = {xyz[3 * i], xyz[3 * i + 1], xyz[3 * i + 2]};
+        pilot_.Locate(fixes);
+        pilot_.TargetSpeeds(fixes, speeds_);
+        int sound = 0;
+        for (size_t i = 0; i < at_once; ++i)
+          sound += guide_.road().StationAt(fixes[i].place) >= 0 && speeds_[i] > 0 ? 1 : 0;
+        answered += sound;
+      }
     }
-    Report::Time(fmt::format("{} interfaces, hinted", count), queries.size(), ask_all);
-    Report::Time(fmt::format("{} interfaces, index and envelope, each", count), count,
-                 [&] { return Guide(track).road().paths()[0].length_m; });
+    return answered;
   }
+
+  double SearchTree() {
+    int answered = 0;
+    for (size_t done = 0; done < kQueriesInRound; done += cars_) {
+      const std::span<const double> xyz = theirs_.Next();
+      for (size_t i = 0; i < cars_; ++i)
+        answered += tree_.Nearest(&xyz[3 * i]) < guide_.road().middles().size() ? 1 : 0;
+    }
+    return answered;
+  }
+
+  // From a stream's request to its response.
+  double Stream(v1::CarBatch batch, size_t queries) {
+    v1::DriveRequest request;
+    *request.mutable_cars() = std::move(batch);
+    double answered = 0;
+    for (size_t done = 0; done < queries; done += cars_) {
+      ours_.Next(*request.mutable_cars());
+      Must(Answer({workspace_, guide_, cars_}, request, fleet_, response_));
+      answered += response_.cars().station_m_size() - response_.cars().errors_size();
+    }
+    return answered;
+  }
+
+  v1::CarBatch Racing() const {
+    v1::CarBatch batch;
+    AskForRacing(batch);
+    batch.add_look_ahead_m(15);
+    batch.mutable_forwards()->Add(ours_.forwards().begin(), ours_.forwards().end());
+    return batch;
+  }
+
+  double Whole(bool hinted) {
+    const std::span<const double> xyz = ours_.Next();
+    SpeedQuery query{.profile = {pilot_.vehicle()}, .look_ahead_m = 15};
+    for (size_t i = 0; i < cars_; ++i) {
+      query.position = {xyz[3 * i], xyz[3 * i + 1], xyz[3 * i + 2]};
+      query.hint = hinted ? fixes_[i].hint : 0;
+      fixes_[i].hint = Must(guide_.Answer({}, query)).hint;
+    }
+    return static_cast<double>(cars_);
+  }
+
+  const Track& track() const { return workspace_.track; }
+
+ private:
+  Workspace workspace_;
+  Guide guide_{workspace_.track};
+  Pilot pilot_ = Must(guide_.PilotFor({}, {Must(FindVehicle("gt"))}));
+  KdTree tree_{guide_.road()};
+  size_t cars_;
+  Shuttle ours_{guide_.road(), {}, cars_, pilot_.vehicle().top_speed_mps, 1};
+  Shuttle theirs_ = ours_;
+  std::vector<Fix> fixes_;
+  std::vector<double> speeds_;
+  Fleet fleet_{cars_};
+  v1::DriveResponse response_;
+};
+
+constexpr size_t kCars = 1024;
+constexpr size_t kAtOnce = 64;
+
+void CompareWithTree(Report& report, const std::string& name, Field& field, size_t at_once,
+                     double target) {
+  report.Compare(
+      name, kQueriesInRound, target, [&] { return field.Locate(at_once); },
+      [&] { return field.SearchTree(); });
+}
+
+void CompareSizes(Report& report, const std::string& name, Field& large, Field& small,
+                  double target) {
+  report.Compare(
+      name, kQueriesInRound, target, [&] { return large.Locate(kAtOnce); },
+      [&] { return small.Locate(kAtOnce); });
+}
+
+}  // namespace
+
+void BenchQueries(Report& report) {
+  Field small(1000, 5000, kCars);
+  Field medium(10'000, 50'000, kCars);
+  Field large(100'000, 500'000, kCars);
+  Field dense(10'000, 5000, kCars);
+  Field crowded(10'000, 50'000, 16 * kCars);
+  Report::Heading("Hinted locate + target speed, 10000 interfaces", "nanoflann");
+  CompareWithTree(report, "1024 cars, interfaces 5 m apart", medium, kAtOnce, 5);
+  CompareWithTree(report, "1024 cars, interfaces 0.5 m apart", dense, kAtOnce, 5);
+  CompareWithTree(report, "16384 cars, 5 m apart", crowded, kAtOnce, 5);
+  CompareWithTree(report, "1024 cars, 5 m apart, one car a call", medium, 1, Report::kNoTarget);
+
+  Report::Heading("The same, 100000 interfaces", "1000");
+  Field fine(100'000, 5000, kCars);
+  Field large_crowded(100'000, 500'000, 16 * kCars);
+  Field small_crowded(1000, 5000, 16 * kCars);
+  CompareSizes(report, "1024 cars, both 5 m apart", large, small, 1 / 1.5);
+  CompareSizes(report, "1024 cars, both 5 km long", fine, small, Report::kNoTarget);
+  CompareSizes(report, "16384 cars, both 5 m apart", large_crowded, small_crowded,
+               Report::kNoTarget);
+
+  Report::Heading("For each car, 10000 interfaces 5 m apart");
+  v1::CarBatch least;
+  least.add_outputs(v1::OUTPUT_STATION);
+  least.add_outputs(v1::OUTPUT_TARGET_SPEED);
+  Report::Time("A stream's batch: station and target speed", kQueriesInRound,
+               [&] { return medium.Stream(least, kQueriesInRound); });
+  Report::Time("A stream's batch: all that trackbot asks", 16 * kCars,
+               [&] { return medium.Stream(medium.Racing(), 16 * kCars); });
+  Report::Time("A whole single answer, hinted", kCars, [&] { return medium.Whole(true); });
+  Report::Time("A whole single answer, no hint", kCars, [&] { return medium.Whole(false); });
+  Report::Time("Indexes and an envelope, for each interface", 10'000,
+               [&] { return Guide(medium.track()).road().paths()[0].length_m; });
 }
 
 }  // namespace trackd

@@ -88,9 +88,11 @@ int LeastRoleFor(const std::string& rpc) {
     return std::count(list.begin(), list.end(), rpc) > 0;
   };
   if (in("ListSessions GetSession GetTrack GetInterface GetNode ExportTrack ListMeshes "
-         "ListMeshObjects Snap Watch UpdatePresence ListPresence ListCommits Diff ListCheckpoints"))
+         "ListMeshObjects Snap Watch UpdatePresence ListPresence ListCommits Diff ListCheckpoints "
+         "ListVehicles"))
     return v1::ROLE_VIEWER;
-  if (in("GetSpeed")) return v1::ROLE_BOT;
+  if (in("GetSpeed QueryCars Drive FollowWaypoints ChooseRoute GetGrid GetRespawn"))
+    return v1::ROLE_BOT;
   if (in("CreateSession CopySession StartUpload WriteUpload FinishUpload DeleteUpload EditTrack "
          "ImportTrack AddMesh Undo Redo Restore CreateCheckpoint DeleteCheckpoint"))
     return v1::ROLE_EDITOR;
@@ -107,7 +109,7 @@ TEST_F(Access, EveryRpcRefusesAMissingTokenTooLowARoleAndAnotherSessionsToken) {
   forged.back() ^= 1;
 
   const std::vector<const MethodDescriptor*> methods = EveryRpc();
-  EXPECT_GE(methods.size(), 36U);
+  EXPECT_GE(methods.size(), 43U);
   for (const MethodDescriptor* method : methods) {
     const std::string name(method->name());
     SCOPED_TRACE(name);

@@ -200,11 +200,6 @@ TEST_F(Collaboration, UndoBringsBackAReplacedMeshAndARetriedImportRunsOnce) {
                         reason::kConflict, "expected_epoch"));
 }
 
-long ResidentKilobytes(const Process& process) {
-  const std::string status = ReadFile(fmt::format("/proc/{}/status", process.pid()));
-  return std::stol(status.substr(status.find("VmRSS:") + 6));
-}
-
 TEST_F(Collaboration, AWatcherThatNeverReadsHoldsUpNoEditorAndCostsBoundedMemory) {
   Restart({"--keep-commits", "50"});
   Import(SquareTrack());
@@ -230,7 +225,7 @@ TEST_F(Collaboration, AWatcherThatNeverReadsHoldsUpNoEditorAndCostsBoundedMemory
         attributes[std::to_string(key)] = fmt::format("{:>1000}", i);
       EXPECT_TRUE(client->Call(request).ok());
     }
-    return ResidentKilobytes(server->process());
+    return server->process().ResidentBytes() / 1024;
   };
   const long warm_kb = write_100_kb_each(300);
   [[maybe_unused]] const long growth_kb = write_100_kb_each(700) - warm_kb;

@@ -1,45 +1,10 @@
-#include <nlohmann/json.hpp>
-
 #include <csignal>
 
-#include "core/text/text.h"
 #include "tests/e2e/model_files.h"
-#include "tests/e2e/support/served.h"
+#include "tests/e2e/support/command_line.h"
 
 namespace trackd {
 namespace {
-
-using Json = nlohmann::json;
-
-class CommandLine : public Served {
- protected:
-  // `line` is split at spaces, and @ stands for the scratch folder.
-  std::unique_ptr<Process> Start(const std::string& line, const Words& more = {}) {
-    Words words;
-    for (const std::string_view word : Split(line, ' '))
-      words.emplace_back(word.starts_with('@') ? folder / word.substr(1) : word);
-    words.insert(words.end(), more.begin(), more.end());
-    return std::make_unique<Process>(words, Words{"TRACKD_SERVER=" + server->grpc()});
-  }
-
-  std::string Run(const std::string& line, const Words& more = {}) {
-    const std::unique_ptr<Process> process = Start(line, more);
-    if (process->Wait() != 0) throw std::runtime_error(line + ": " + process->Errors());
-    return process->Output();
-  }
-
-  Json Ctl(const std::string& line, const Words& more = {}) {
-    return Json::parse(Run("trackctl --json " + line, more));
-  }
-
-  void ExpectFailure(const std::string& line, std::string_view words) {
-    const std::unique_ptr<Process> process = Start(line);
-    const int status = process->Wait();
-    EXPECT_TRUE(status > 0 && status < 128) << line << " gave " << status;
-    EXPECT_TRUE(Has(process->Errors(), words)) << line;
-    EXPECT_EQ(process->Output(), "") << line;
-  }
-};
 
 TEST_F(CommandLine, TheFixedCommandsGiveTheirFixedKeysWithZerosIncluded) {
   folder.Put("loop.csv", "0,0,5,5\n100,0,5,5\n100,100,5,5\n0,100,5,5\n");
@@ -151,7 +116,7 @@ TEST_F(CommandLine, FailureIsANonZeroExitAndAMessage) {
   ExpectFailure("trackctl import s @missing.csv", "No such file");
   ExpectFailure("trackctl import s @sample.obj", "sample.obj");
   ExpectFailure("trackctl mesh", "Usage");
-  ExpectFailure("trackbot s --vehicle bus", "gt, kart or f1tenth");
+  ExpectFailure("trackbot s --vehicle bus", "gt, kart, f1tenth or");
   EXPECT_TRUE(Has(Run("trackctl node set --help"), "--max-speed"));
   server->process().Signal(SIGKILL);
   server->process().Wait();
@@ -222,23 +187,6 @@ TEST_F(CommandLine, ABackupOfARunningServerIsRestoredWholeWithNewEpochs) {
       Ctl(token + " token create bot --role bot --sessions s").at("token").at("id");
   Ctl(token + " token revoke " + id);
   EXPECT_EQ(Ctl(token + " token list").at("tokens").size(), 1U);
-}
-
-TEST_F(CommandLine, TheBotLapsEveryTumCircuitWithNoTickOffTheTrack) {
-  SKIP_WITHOUT_REAL_DATA();
-  int circuits = 0;
-  for (const std::filesystem::path& file : FilesIn(RealData("tum"), {".csv"})) {
-    if (file.parent_path().filename() == "racelines") continue;  // Lines with no road.
-    EXPECT_EQ(Ctl("import s", {file}).at("closed"), true) << file;
-    const Json car = Json::parse(Run("trackbot --json s --laps 2 --fast")).at("cars").at(0);
-    EXPECT_EQ(car.at("laps"), 2) << file;
-    EXPECT_EQ(car.at("off_track_ticks"), 0) << file;
-    EXPECT_GT(
-        Ctl("session get s").at("length_m").get<double>() / car.at("best_lap_s").get<double>(), 25)
-        << file;
-    ++circuits;
-  }
-  EXPECT_GT(circuits, 0);
 }
 
 }  // namespace

@@ -69,6 +69,58 @@ TEST_F(Driving, ABotRidesAlongWhenTheTrackIsMoved) {
   EXPECT_LT(car.laps_s[1], car.laps_s[0]);
 }
 
+TEST_F(Driving, BotsRideOutAServerThatIsKilledAndLoseNoLap) {
+  Import(MakeSampleCircuit().track);
+  const CarResult undisturbed = Race({.cars = 2, .laps = 2});
+  const std::string address = server->grpc();
+  const Client own({address});
+  int restarts = 0;
+  const RaceEvents events{.tick = [&](const Tick& tick) {
+    if (tick.index != 0 || tick.time_s < 25.0 * (restarts + 1)) return;
+    ++restarts;
+    Restart({"--listen", address});
+  }};
+  const CarResult car =
+      Must(RunRace(own, {.session = "s", .cars = 2, .laps = 2, .fast = true}, events))[0];
+  EXPECT_GE(restarts, 2);
+  EXPECT_EQ(car.laps_s, undisturbed.laps_s);
+
+  const RaceEvents gone{.lap = [&](int /*car*/, const CarResult& /*so_far*/) { server.reset(); }};
+  EXPECT_TRUE(Has(
+      MessageOf(
+          RunRace(own,
+                  {.session = "s", .laps = 2, .fast = true, .patience = absl::Milliseconds(200)},
+                  gone)
+              .status()),
+      "cannot reach"));
+}
+
+TEST_F(Driving, BotsTakeOnlyBranchesThatAreOpenAndOutliveTheOneThatTheyAreOn) {
+  Import(MakeSampleCircuit().track);
+  int ticks_on_branch = 0;
+  const RaceEvents events{.tick = [&](const Tick& tick) {
+    if (tick.answers.path_ids(tick.index) == 2 && ++ticks_on_branch == 200)
+      Must(Edit("edits { delete_path { path { id: 2 } } }"));
+  }};
+  Must(Edit("edits { update_path { path { id: 2 } fields { ai_avoid: true } } }"));
+  Race({.laps = 2, .branch_chance = 1}, events);
+  EXPECT_EQ(ticks_on_branch, 0);
+  Must(Edit("edits { update_path { path { id: 2 } fields { ai_avoid: false } } }"));
+  EXPECT_EQ(Race({.laps = 3, .branch_chance = 1}, events).laps_s.size(), 3U);
+  EXPECT_EQ(ticks_on_branch, 200);
+}
+
+TEST_F(Driving, ABotThatIsLeftFarFromTheTrackIsPutBack) {
+  Import(SquareTrack());
+  const CarResult car =
+      Race({.laps = 2}, {.lap = [&](int /*car*/, const CarResult& so_far) {
+             if (so_far.laps_s.size() == 1)
+               Import(ClosedTrack({{900, 0, 0}, {900, 0, 100}, {1000, 0, 100}, {1000, 0, 0}}));
+           }});
+  EXPECT_EQ(car.respawns, 1U);
+  EXPECT_EQ(car.laps_s.size(), 2U);
+}
+
 TEST_F(Driving, ABotTakesSquareCornersAndOpenRoads) {
   for (const Track& track : {SquareTrack(), OpenTrack({{0, 0, 0}, {0, 0, 100}, {100, 0, 100}})}) {
     Import(track);

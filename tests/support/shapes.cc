@@ -102,6 +102,40 @@ Track RandomTrack(Random& random) {
   return track;
 }
 
+Track FoldedTrack(Random& random) {
+  const double spacing_m = std::exp(random.Between(std::log(0.05), std::log(3)));
+  const double petals = 3 + static_cast<double>(random.Below(3));
+  const auto at = [&](double angle) {
+    const double radius_m = 25 + 15 * std::sin(petals * angle);
+    return Vec3{radius_m * std::sin(angle), std::sin(2 * angle), radius_m * std::cos(angle)};
+  };
+  std::vector<Vec3> points;
+  for (double angle = 0; angle < kTurn;) {
+    const bool ragged = angle > 1 && angle < 1.5;
+    points.push_back(at(angle) + Horizontal(random.Within(ragged ? spacing_m / 2 : 0)));
+    if (random.Chance(0.005)) points.push_back(points.back());
+    angle += random.Between(0.5, 1.5) * spacing_m * 1e-6 / Distance(at(angle), at(angle + 1e-6));
+  }
+  Track track = ClosedTrack(points, 7);
+  for (std::uint64_t id = 1; id <= points.size(); ++id) {
+    Alter(track, id, [&](Interface& interface) {
+      interface.rotation =
+          interface.rotation * AboutAxis(kLook, 0.1 * std::sin(interface.position.x / 9));
+    });
+  }
+  return track;
+}
+
+Track AwkwardTrack(Random& random, std::uint64_t seed) {
+  return seed % 2 == 0 ? RandomTrack(random) : FoldedTrack(random);
+}
+
+Vec3 SomewhereOn(const Road& road, const Place& place, Random& random, double overshoot) {
+  return road.MiddleAt(place) +
+         road.HalfAt(place) * (random.Between(-0.99, 0.99) * (1 + overshoot)) +
+         kUp * random.Between(0, 0.5);
+}
+
 void Alter(Track& track, std::uint64_t id, const std::function<void(Interface&)>& change) {
   Interface interface = track.interfaces().Find(InterfaceId{id})->interface;
   change(interface);

@@ -5,7 +5,7 @@
 #include <random>
 #include <vector>
 
-#include "core/track/track.h"
+#include "core/drive/road.h"
 #include "core/world/world.h"
 
 namespace trackd {
@@ -42,6 +42,16 @@ std::vector<Vec3> WindingLoop(Random& random, size_t count, double length_m);
 
 // A figure of eight with a bridge, uneven steps, widths, skew and nodes, and two branches.
 Track RandomTrack(Random& random);
+
+// A loop of hairpins so tight that their inner walls fold, with banking, steps of 5 cm to 3 m, some
+// repeated points, and a ragged stretch.
+Track FoldedTrack(Random& random);
+
+// Either of the two above, by the seed.
+Track AwkwardTrack(Random& random, std::uint64_t seed);
+
+// Up to `overshoot` of the road's half width beyond its walls, and a little above it.
+Vec3 SomewhereOn(const Road& road, const Place& place, Random& random, double overshoot = 0);
 
 void Alter(Track& track, std::uint64_t id, const std::function<void(Interface&)>& change);
 

@@ -1,6 +1,7 @@
 #include "client/trackbot/car.h"
 
 #include "tests/support/checks.h"
+#include "tests/support/shapes.h"
 
 namespace trackd {
 namespace {
@@ -32,6 +33,26 @@ TEST(Car, TouchesOnlyWhatItsBoxOverlaps) {
   EXPECT_FALSE(car.Touches({car.vehicle, {2.1, 0, 0}}));
   EXPECT_TRUE(car.Touches({car.vehicle, {3.2, 0, 0}, 1.57}));
   EXPECT_FALSE(car.Touches({car.vehicle, {0, 5, 0}}));
+}
+
+TEST(Car, ThePairsThatTouchAreThoseThatAScanFinds) {
+  Random random(1);
+  std::vector<Car> cars;
+  std::vector<const Car*> listed;
+  cars.reserve(200);
+  for (int i = 0; i < 200; ++i) {
+    cars.push_back({Must(FindVehicle(i % 2 == 0 ? "gt" : "kart")), Horizontal(random.Within(30)),
+                    random.Between(0, 7)});
+    listed.push_back(&cars.back());
+  }
+  CarPairs expected;
+  for (size_t b = 0; b < cars.size(); ++b) {
+    for (size_t a = 0; a < b; ++a) {
+      if (cars[a].Touches(cars[b])) expected.emplace(a, b);
+    }
+  }
+  EXPECT_GT(expected.size(), 20U);
+  EXPECT_EQ(TouchingPairs(listed), expected);
 }
 
 }  // namespace

@@ -2,8 +2,9 @@
 
 #include <numbers>
 
+#include "core/drive/guide.h"
 #include "core/drive/line_curve.h"
-#include "core/drive/speed.h"
+#include "core/drive/steps_around.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"
 
@@ -86,14 +87,14 @@ TEST(Envelope, TheFirstAnswerIsTheNearestInterfacesMatchingNode) {
     i.nodes.push_back({.line = 2, .max_speed_mps = 20, .speed_is_baked = true});
   });
   const SpeedAnswer inside = Ask(track, {3, 0, 196}, {kPlain, 1});
-  EXPECT_EQ(inside.nearest_interface, InterfaceId{2});
-  EXPECT_EQ(inside.distance_m, 5);
-  EXPECT_TRUE(inside.inside_radius);
-  EXPECT_EQ(inside.node_max_speed_mps, 10);
-  EXPECT_FALSE(Ask(track, {0, 0, 170}).inside_radius);
-  EXPECT_FALSE(Ask(track, {0, 0, 10}).node_max_speed_mps);
+  EXPECT_EQ(inside.nearest.interface, InterfaceId{2});
+  EXPECT_EQ(inside.nearest.distance_m, 5);
+  EXPECT_TRUE(inside.nearest.inside_radius);
+  EXPECT_EQ(inside.nearest.node_max_speed_mps, 10);
+  EXPECT_FALSE(Ask(track, {0, 0, 170}).nearest.inside_radius);
+  EXPECT_FALSE(Ask(track, {0, 0, 10}).nearest.node_max_speed_mps);
   const SpeedAnswer baked = Ask(track, {0, 0, 200}, {kPlain, 4});
-  EXPECT_EQ(baked.node_max_speed_mps, 20);
+  EXPECT_EQ(baked.nearest.node_max_speed_mps, 20);
   EXPECT_EQ(baked.target_speed_mps, 50);
 }
 
@@ -144,7 +145,7 @@ TEST(Envelope, ACrestIsNoCorner) {
 TEST(Envelope, ANearTwinOfAnInterfaceDoesNotSwingTheLine) {
   const Track track = OpenTrack(
       {{0, 0, 100}, {0, 0, 150}, {0, 0, 200}, {0.06, 0, 200.01}, {0, 0, 250}, {0, 0, 300}});
-  EXPECT_NEAR(Ask(track, {0, 0, 185}).aim_point.x, 0, 0.05);
+  EXPECT_NEAR(Ask(track, {0, 0, 185}).aim.point.x, 0, 0.05);
   EXPECT_GT(TargetAt(track, 200), 20);
 }
 
@@ -167,12 +168,6 @@ TEST(Envelope, ANodesRadiusReachesThroughAJunction) {
   Limit(track, track.next_ids().interface - 1, 12, 260);
   EXPECT_EQ(TargetAt(track, 750, {kPlain, 0, {{pit}}}), 12);
   EXPECT_GT(TargetAt(track, 750), 40);
-}
-
-std::vector<StepIndex> AllSteps(const Road& road) {
-  std::vector<StepIndex> steps(road.steps().size());
-  for (StepIndex step = 0; step < steps.size(); ++step) steps[step] = step;
-  return steps;
 }
 
 struct Covered {
@@ -294,7 +289,7 @@ TEST(Envelope, AsksForAllOfTheFrictionEllipseAndNoMore) {
                                      after * samples[i].curvature_per_m / gt.lateral_grip_mps2);
       ASSERT_LT(used, 1 + 1e-6);
       const double cap = std::min(gt.top_speed_mps * gt.top_speed_mps,
-                                  gt.lateral_grip_mps2 / samples[i - 1].curvature_per_m);
+                                  gt.lateral_grip_mps2 / std::abs(samples[i - 1].curvature_per_m));
       if (before > cap * (1 - 1e-6)) continue;
       ++braking;
       ASSERT_GT(used, 1 - 1e-4);

@@ -1,4 +1,6 @@
-#include "core/drive/speed.h"
+#include "core/drive/guide.h"
+
+#include <bit>
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"
 
@@ -28,7 +30,7 @@ void AlterAtRandom(Random& random, Track& track) {
   });
 }
 
-TEST(Guide, OneThatIsPatchedEditByEditAnswersAsOneBuiltAfresh) {
+TEST(Guide, OneThatIsPatchedEditByEditAnswersBitForBitAsOneBuiltAfresh) {
   for (std::uint64_t seed = 0; seed < 8; ++seed) {
     Random random(seed);
     Track track = RandomTrack(random);
@@ -45,16 +47,27 @@ TEST(Guide, OneThatIsPatchedEditByEditAnswersAsOneBuiltAfresh) {
         patched = Guide::After(patched, track, track.ChangeFrom(before));
       }
       const Guide fresh(track);
+      for (StepIndex step = 0; step < fresh.road().steps().size(); ++step) {
+        const Cell& a = fresh.road().cells()[step];
+        const Cell& b = patched->road().cells()[step];
+        ASSERT_EQ(std::tie(a.from, a.along, a.hint, a.calm_m),
+                  std::tie(b.from, b.along, b.hint, b.calm_m));
+        const auto bits = [](const Cell& cell) {
+          return std::bit_cast<std::array<std::uint32_t, 12>>(cell.planes);
+        };
+        ASSERT_EQ(bits(a), bits(b)) << seed << ", " << round << ", " << step;
+      }
       for (size_t i = round % 2; i < fresh.road().middles().size(); i += 2) {
         const SpeedQuery query{fresh.road().middles()[i] + random.Within(2),
                                profiles[random.Below(2)]};
         const SpeedAnswer expected = Must(fresh.Answer({}, query));
         const SpeedAnswer actual = Must(patched->Answer({}, query));
-        ASSERT_EQ(actual.nearest_interface, expected.nearest_interface) << seed << ", " << round;
-        ASSERT_EQ(actual.node_max_speed_mps, expected.node_max_speed_mps);
+        ASSERT_EQ(actual.nearest.interface, expected.nearest.interface) << seed << ", " << round;
+        ASSERT_EQ(actual.nearest.node_max_speed_mps, expected.nearest.node_max_speed_mps);
         ASSERT_EQ(actual.station_m, expected.station_m);
-        ASSERT_EQ(actual.aim_point, expected.aim_point);
-        ASSERT_NEAR(actual.target_speed_mps, expected.target_speed_mps, 1e-5)
+        ASSERT_EQ(actual.aim.point, expected.aim.point);
+        ASSERT_EQ(actual.curvature_per_m, expected.curvature_per_m);
+        ASSERT_EQ(actual.target_speed_mps, expected.target_speed_mps)
             << seed << ", " << round << ", " << i;
       }
     }

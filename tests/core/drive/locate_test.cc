@@ -1,6 +1,7 @@
 #include "core/drive/locate.h"
 
-#include "core/drive/speed.h"
+#include "core/drive/guide.h"
+#include "core/drive/hint.h"
 #include "core/formats/track_file.h"
 #include "core/geometry/triangle.h"
 #include "tests/support/checks.h"
@@ -24,7 +25,7 @@ TEST(Locate, TheLastStretchIsLikeAnyOther) {
       Ask(OpenTrack({{0, 0, 0}, {0, 0, 10}, {0, 0, 20}, {0, 0, 21}}), {{1, 0, 20.5}});
   EXPECT_NEAR(open.station_m, 20.5, 1e-9);
   EXPECT_NEAR(open.lateral_m, 1, 1e-9);
-  EXPECT_TRUE(open.on_track);
+  EXPECT_TRUE(open.walls.on_track);
   const SpeedAnswer closed = Ask(SquareTrack(), {{50, 0, -2}});
   EXPECT_NEAR(closed.station_m, 350, 1e-9);
   EXPECT_NEAR(closed.lateral_m, -2, 1e-9);
@@ -32,12 +33,12 @@ TEST(Locate, TheLastStretchIsLikeAnyOther) {
 
 TEST(Locate, WallsRunStraightBetweenInterfaces) {
   // The corners' interfaces stand at 45 degrees, so the straights are 10 / sqrt(2) m wide.
-  EXPECT_TRUE(Ask(SquareTrack(), {{3.5, 0, 50}}).on_track);
-  EXPECT_FALSE(Ask(SquareTrack(), {{3.6, 0, 50}}).on_track);
+  EXPECT_TRUE(Ask(SquareTrack(), {{3.5, 0, 50}}).walls.on_track);
+  EXPECT_FALSE(Ask(SquareTrack(), {{3.6, 0, 50}}).walls.on_track);
   const SpeedAnswer corner = Ask(SquareTrack(), {{-3, 1.5, 104}});
   EXPECT_NEAR(corner.lateral_m, -5, 1e-9);
   EXPECT_NEAR(corner.height_m, 1.5, 1e-9);
-  EXPECT_FALSE(corner.on_track);
+  EXPECT_FALSE(corner.walls.on_track);
 }
 
 TEST(Locate, ASkewedRoadHoldsACarSomeStepsFromItsNearestMiddle) {
@@ -46,18 +47,18 @@ TEST(Locate, ASkewedRoadHoldsACarSomeStepsFromItsNearestMiddle) {
   Track track = OpenTrack(points, 20);
   for (int id = 1; id <= 41; ++id)
     Alter(track, id, [](Interface& i) { i.rotation = AboutAxis(kUp, 1.03); });
-  EXPECT_TRUE(Ask(track, {{5.1, 0, 20}}).on_track);
-  EXPECT_FALSE(Ask(track, {{5.2, 0, 20}}).on_track);
+  EXPECT_TRUE(Ask(track, {{5.1, 0, 20}}).walls.on_track);
+  EXPECT_FALSE(Ask(track, {{5.2, 0, 20}}).walls.on_track);
 }
 
 TEST(Locate, AnOpenRoadEndsAndSaysSo) {
   const Track track = OpenTrack({{0, 0, 0}, {0, 0, 100}, {100, 0, 100}});
   const SpeedAnswer near_end = Ask(track, {.position = {80, 0, 100}, .look_ahead_m = 50});
-  EXPECT_TRUE(near_end.aim_at_end);
-  EXPECT_TRUE(Near(near_end.aim_point, {100, 0, 100}));
+  EXPECT_TRUE(near_end.aim.at_end);
+  EXPECT_TRUE(Near(near_end.aim.point, {100, 0, 100}));
   const SpeedAnswer beyond = Ask(track, {{103, 0, 100}});
   EXPECT_EQ(beyond.station_m, 200);
-  EXPECT_FALSE(beyond.on_track);
+  EXPECT_FALSE(beyond.walls.on_track);
   EXPECT_TRUE(Near(beyond.direction, kRight));
 }
 
@@ -66,19 +67,19 @@ TEST(Locate, EmptyLoneAndCoincidentInterfacesGetAnAnswerOrAnError) {
   for (const Track& track : {OpenTrack({{0, 0, 5}}), ClosedTrack({{0, 0, 5}}),
                              ClosedTrack({{0, 0, 5}, {0, 0, 5}, {0, 0, 5}})}) {
     const SpeedAnswer answer = Ask(track, {.position = {3, 0, 9}, .look_ahead_m = 20});
-    EXPECT_EQ(answer.nearest_interface, InterfaceId{1});
-    EXPECT_EQ(answer.distance_m, 5);
+    EXPECT_EQ(answer.nearest.interface, InterfaceId{1});
+    EXPECT_EQ(answer.nearest.distance_m, 5);
     EXPECT_EQ(answer.station_m, 0);
     EXPECT_EQ(answer.target_speed_mps, 70);
     EXPECT_EQ(answer.direction, kLook);
-    EXPECT_EQ(answer.aim_point, (Vec3{0, 0, 5}));
+    EXPECT_EQ(answer.aim.point, (Vec3{0, 0, 5}));
   }
   const SpeedAnswer repeated = Ask(OpenTrack({{0, 0, 0}, {10, 0, 0}, {10, 0, 0}, {20, 0, 0}}),
                                    {.position = {10, 0, -1}, .look_ahead_m = 4});
   EXPECT_NEAR(repeated.lateral_m, 1, 1e-9);
-  EXPECT_TRUE(repeated.on_track);
+  EXPECT_TRUE(repeated.walls.on_track);
   EXPECT_EQ(repeated.target_speed_mps, 70);
-  EXPECT_TRUE(Near(repeated.aim_point, {14, 0, 0}));
+  EXPECT_TRUE(Near(repeated.aim.point, {14, 0, 0}));
 }
 
 TEST(Locate, AHintKeepsTheRoadAtALevelCrossing) {
@@ -109,9 +110,9 @@ TEST(Locate, AHintSurvivesEditsAndGivesWayWhenItNoLongerFits) {
   EXPECT_NEAR(Ask(track, {{3, 0, 0.5}}).lateral_m, -0.5, 1e-9);
   EXPECT_NEAR(Ask(track, {.position = {3, 0, 0.5}, .hint = northbound}).lateral_m, 3, 1e-9);
   const SpeedAnswer wide = Ask(track, {.position = {9, 0, 0.5}, .hint = northbound});
-  EXPECT_FALSE(wide.on_track);
-  EXPECT_EQ(wide.nearest_interface, InterfaceId{2});
-  EXPECT_TRUE(Ask(track, {.position = {60, 0, 0.5}, .hint = northbound}).on_track);
+  EXPECT_FALSE(wide.walls.on_track);
+  EXPECT_EQ(wide.nearest.interface, InterfaceId{2});
+  EXPECT_TRUE(Ask(track, {.position = {60, 0, 0.5}, .hint = northbound}).walls.on_track);
 
   track.Insert(PathId{1}, kNoInterface, {track.NewInterfaceId(), {0, 0, -150}});
   EXPECT_NEAR(Ask(track, {.position = {3, 0, 0.5}, .hint = northbound}).station_m, 150.5, 1e-9);
@@ -138,7 +139,7 @@ TEST(Locate, AnswersFollowTheTracksPose) {
   EXPECT_NEAR(answer.station_m, 30, 1e-9);
   EXPECT_NEAR(answer.lateral_m, 1, 1e-9);
   EXPECT_TRUE(Near(answer.direction, kRight));
-  EXPECT_TRUE(Near(answer.aim_point, {1100, 20, 0}));
+  EXPECT_TRUE(Near(answer.aim.point, {1100, 20, 0}));
 }
 
 double MiddleDistance(const Road& road, StepIndex step, const Vec3& point) {
@@ -171,7 +172,7 @@ TEST(Locate, ACarOnTheRoadGetsTheNearestPointOfItsPathWithOrWithoutAHint) {
     const Road road(track);
     const Way way = Must(Way::Along(road, {}));
     const PathLayout& main = road.paths()[0];
-    StepIndex hint = 0;
+    std::uint64_t hint = HintFor(road, 0);
     for (StepIndex step = 0; step < main.end_step; ++step) {
       const auto [left, right, next_right, next_left] = road.Corners(step);
       const double t = random.Between(0.01, 0.99);
@@ -182,17 +183,88 @@ TEST(Locate, ACarOnTheRoadGetsTheNearestPointOfItsPathWithOrWithoutAHint) {
       for (StepIndex other = 1; other < main.end_step; ++other) {
         if (MiddleDistance(road, other, car) < MiddleDistance(road, nearest, car)) nearest = other;
       }
-      const Location hinted = Locate(way, car, hint);
+      std::array<Fix, 2> fixes = {{{car, hint}, {car}}};
+      Locate(way, fixes);
+      const auto& [hinted, fresh] = fixes;
       ASSERT_NEAR(MiddleDistance(road, hinted.place.step, car), MiddleDistance(road, nearest, car),
                   1e-9)
           << seed << ", " << step;
-      ASSERT_TRUE(hinted.on_track) << seed << ", " << step;
-      const Location fresh = Locate(way, car);
-      ASSERT_TRUE(fresh.on_track);
+      for (const Fix& fix : fixes)
+        ASSERT_TRUE(BetweenWalls(way, fix.place, BearingsAt(way, fix.place, car).up, car));
       // Where a branch overlaps the main road, a car without a hint may be on either.
       ASSERT_TRUE(road.steps()[fresh.place.step].path != 0 ||
-                  std::abs(fresh.station_m - hinted.station_m) < 1e-6);
-      hint = hinted.place.step;
+                  std::abs(road.StationAt(fresh.place) - road.StationAt(hinted.place)) < 1e-6);
+      hint = hinted.hint;
+    }
+  }
+}
+
+// The least distance to the middles of any step within `reach_m` of `place` along the way.
+double ScanAlong(const Way& way, const Place& place, double reach_m, const Vec3& point) {
+  const Road& road = way.road();
+  double least_m = MiddleDistance(road, place.step, point);
+  for (const bool forwards : {true, false}) {
+    double gap_m = road.steps()[place.step].length_m * (forwards ? 1 - place.share : place.share);
+    for (StepIndex step = way.Beyond(place.step, forwards); step != kNone && gap_m <= reach_m;
+         step = way.Beyond(step, forwards)) {
+      least_m = std::min(least_m, MiddleDistance(road, step, point));
+      gap_m += road.steps()[step].length_m;
+    }
+  }
+  return least_m;
+}
+
+TEST(Locate, ACellHoldsOnlyPointsThatNoStepNearbyIsNearerTo) {
+  int held = 0;
+  for (std::uint64_t seed = 0; seed < 24; ++seed) {
+    Random random(seed);
+    const Road road(AwkwardTrack(random, seed));
+    const Way way = Must(Way::Along(road, {}));
+    for (int i = 0; i < 3000; ++i) {
+      const Place place{static_cast<StepIndex>(random.Below(road.steps().size())),
+                        random.Between(0, 1)};
+      const Vec3 point = SomewhereOn(road, place, random, 1) + kUp * random.Between(-2, 2);
+      const Cell& cell = road.cells()[place.step];
+      if (!Cell::Holds(cell.Measure(point - cell.from))) continue;
+      ++held;
+      const double own_m = MiddleDistance(road, place.step, point);
+      ASSERT_NEAR(ScanAlong(way, place, own_m, point), own_m, 1e-6) << seed << ", " << place.step;
+    }
+  }
+  EXPECT_GT(held, 15'000);
+}
+
+TEST(Locate, MovingCarsGetTheNearestPointOfTheirRoadAloneOrAllAtOnce) {
+  for (std::uint64_t seed = 0; seed < 12; ++seed) {
+    Random random(seed);
+    const Road road(AwkwardTrack(random, seed));
+    Route route{.reversed = seed % 4 >= 2};
+    if (seed % 3 == 0 && road.paths().size() > 1) route.branches = {PathId{2}, PathId{3}};
+    const Way way = Must(Way::Along(road, route));
+    std::vector<Place> places(150);
+    std::vector<Fix> fixes(places.size());
+    for (size_t car = 0; car < places.size(); ++car) {
+      places[car] = {static_cast<StepIndex>(random.Below(road.steps().size())), 0.5};
+      fixes[car].hint = HintFor(road, places[car].step);
+    }
+    for (int tick = 0; tick < 20; ++tick) {
+      for (size_t car = 0; car < places.size(); ++car) {
+        places[car] = way.Advance(places[car], random.Between(0, car % 2 == 0 ? 1 : 8)).place;
+        fixes[car].point = SomewhereOn(road, places[car], random, 0.3);
+      }
+      std::vector<Fix> alone = fixes;
+      Locate(way, fixes);
+      for (size_t car = 0; car < places.size(); ++car) {
+        const Fix& fix = fixes[car];
+        Locate(way, {&alone[car], 1});
+        ASSERT_EQ(std::tie(alone[car].hint, alone[car].place.share),
+                  std::tie(fix.hint, fix.place.share));
+        ASSERT_EQ(StepOfHint(road, fix.hint), fix.place.step);
+        const double own_m = Distance(road.MiddleAt(fix.place), fix.point);
+        ASSERT_NEAR(ScanAlong(way, fix.place, std::min(own_m, 5.0), fix.point), own_m, 1e-6)
+            << seed << ", " << car;
+        ASSERT_LT(own_m, road.WidthM(fix.place.step)) << seed << ", " << car;
+      }
     }
   }
 }

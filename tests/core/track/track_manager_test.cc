@@ -75,7 +75,7 @@ TEST_F(Editing, AnOpenRoadIsNotClosedByForce) {
   Start(OpenTrack({{0, 0, 0}, {0, 0, 100}, {100, 0, 100}}));
   EXPECT_DOUBLE_EQ(Layout(track()).paths()[0].length_m, 200);
   Do(UpdatePath{kNoPath, {.closed = true}});
-  EXPECT_DOUBLE_EQ(Layout(track()).paths()[0].length_m, 200 + std::hypot(100, 100));
+  EXPECT_NEAR(Layout(track()).paths()[0].length_m, 200 + std::hypot(100, 100), 1e-9);
 }
 
 TEST_F(Editing, TheDefaultRadiusIsHalfTheLongerStep) {

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <fstream>
 #include <stdexcept>
 #include <thread>
 #include <utility>
@@ -65,6 +66,13 @@ Process::~Process() {
 
 void Process::Signal(int signal) const {
   if (pid_ != 0) kill(pid_, signal);
+}
+
+double Process::ResidentBytes() const {
+  double all_pages = 0;
+  double resident_pages = 0;
+  std::ifstream("/proc/" + std::to_string(pid_) + "/statm") >> all_pages >> resident_pages;
+  return resident_pages * static_cast<double>(sysconf(_SC_PAGESIZE));
 }
 
 int Process::Wait() {

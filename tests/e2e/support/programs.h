@@ -24,6 +24,7 @@ class Process {
 
   pid_t pid() const { return pid_; }
   void Signal(int signal) const;
+  double ResidentBytes() const;
 
   // The exit status, or 128 plus the signal that ended it.
   int Wait();

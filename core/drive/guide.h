@@ -1,15 +1,14 @@
-// The question that a driver asks: where am I, where do I steer, and how fast may I go?
+// One shape of a track, made ready for drivers' questions.
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/drive/envelope_cache.h"
-#include "core/drive/road.h"
+#include "core/drive/pilot.h"
+#include "core/track/workspace.h"
 
 namespace trackd {
-
-inline constexpr double kMaxLookAheadM = 10'000;
 
 // Points and directions are in world space. drive_service.proto describes each field.
 struct SpeedQuery {
@@ -23,28 +22,31 @@ struct SpeedQuery {
   std::uint64_t hint = 0;
   std::optional<Station> hint_station;  // Used if there is no `hint`.
   double look_ahead_m = 0;
+  std::optional<Vec3> forward;
+  std::optional<Vec3> target;
+  double straight_within_rad = kDefaultStraightWithinRad;
+  std::optional<PreviewOptions> preview;
 };
 
 struct SpeedAnswer {
-  InterfaceId nearest_interface{};
-  double distance_m = 0;
-  bool inside_radius = false;
-  std::optional<double> node_max_speed_mps;
-
+  Nearest nearest;
   double target_speed_mps = 0;
-
   PathId path{};
   double station_m = 0;
   double lateral_m = 0;
   double height_m = 0;
-  bool on_track = false;
+  WallGaps walls;
   Vec3 direction;
-  Vec3 aim_point;
-  bool aim_at_end = false;
+  double curvature_per_m = 0;
+  Aim aim;
+  std::optional<Steering> steering;
+  std::vector<PreviewSample> preview;
+  double preview_reach_m = 0;
   std::uint64_t hint = 0;
 };
 
-// Answers queries on one shape of a track, whatever its pose. Thread-safe.
+// It serves the track in any pose. Its answers depend on the track alone, and not on the edits by
+// which it was reached. Thread-safe.
 class Guide {
  public:
   // Builds the envelope of the default profile, so that drivers don't wait for it.
@@ -55,9 +57,16 @@ class Guide {
   static std::shared_ptr<const Guide> After(const std::shared_ptr<const Guide>& earlier,
                                             const Track& track, const TrackChange& change);
 
+  // The same for a change of a whole workspace, whose vehicles were `before`.
+  static std::shared_ptr<const Guide> After(const std::shared_ptr<const Guide>& earlier,
+                                            const Vehicles& before, const Workspace& workspace,
+                                            const Change& change);
+
   const Road& road() const { return road_; }
 
-  // FAILED_PRECONDITION if the track has no interfaces.
+  // Each is FAILED_PRECONDITION if the track has no interfaces.
+  absl::StatusOr<Way> WayFor(const Route& route) const;
+  absl::StatusOr<Pilot> PilotFor(const Pose& pose, const Profile& profile) const;
   absl::StatusOr<SpeedAnswer> Answer(const Pose& pose, const SpeedQuery& query) const;
 
  private:

@@ -1,0 +1,54 @@
+#include "client/cpp/local_queries.h"
+
+#include "core/errors/errors.h"
+#include "proto/drive_queries.h"
+
+namespace trackd {
+namespace {
+
+// In process there is nobody else to protect.
+constexpr size_t kMaxBatch = 1 << 20;
+
+}  // namespace
+
+template <typename Request, typename Response, typename... More>
+absl::Status LocalQueries::Serve(const Request& request, Response& response, More&... more) const {
+  ASSIGN_OR_RETURN(const auto state, replica_->Await(request.min_revision(), patience_));
+  response.set_revision(state->revision);
+  response.set_epoch(state->epoch);
+  return Answer({state->workspace, *state->guide, kMaxBatch}, request, more..., response);
+}
+
+#define TRACKD_LOCAL(Rpc)                                                                       \
+  absl::StatusOr<v1::Rpc##Response> LocalQueries::Call(const v1::Rpc##Request& request) const { \
+    v1::Rpc##Response response;                                                                 \
+    RETURN_IF_ERROR(Serve(request, response));                                                  \
+    return response;                                                                            \
+  }
+
+TRACKD_LOCAL(GetSpeed)
+TRACKD_LOCAL(QueryCars)
+TRACKD_LOCAL(FollowWaypoints)
+TRACKD_LOCAL(ChooseRoute)
+TRACKD_LOCAL(ListVehicles)
+
+class LocalQueries::Stream final : public DriveStream {
+ public:
+  explicit Stream(const LocalQueries& queries) : queries_(queries) {}
+
+  absl::Status Ask(const v1::DriveRequest& request, v1::DriveResponse& response) override {
+    if (ended_.ok()) ended_ = queries_.Serve(request, response, fleet_);
+    return ended_;
+  }
+
+ private:
+  LocalQueries queries_;
+  Fleet fleet_ = FleetOfStream(kMaxBatch);
+  absl::Status ended_;
+};
+
+std::unique_ptr<DriveStream> LocalQueries::OpenDrive() const {
+  return std::make_unique<Stream>(*this);
+}
+
+}  // namespace trackd

@@ -1,0 +1,24 @@
+"""A client of trackd for simulators and learning: arrays in, arrays out.
+
+Units are metres, seconds and radians, and +Y is up. The API's own messages are in `trackd.v1`.
+"""
+
+from trackd._answers import Answers, CarError, Preview
+from trackd._cars import Cars, Driver, Output, Route, Turn
+from trackd._client import Client, Spots, Stream
+from trackd._errors import Error
+
+__all__ = [
+    "Answers",
+    "CarError",
+    "Cars",
+    "Client",
+    "Driver",
+    "Error",
+    "Output",
+    "Preview",
+    "Route",
+    "Spots",
+    "Stream",
+    "Turn",
+]

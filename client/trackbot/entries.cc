@@ -1,0 +1,58 @@
+#include "client/trackbot/entries.h"
+
+#include "core/errors/errors.h"
+
+namespace trackd {
+
+absl::StatusOr<Drivers> ChooseDrivers(const PitWall& pit_wall, const RaceOptions& options) {
+  // Each driver costs the server an envelope, so a large field shares some.
+  constexpr size_t kMostDrivers = 32;
+  const size_t vehicles = std::max<size_t>(1, options.vehicles.size());
+  const size_t drawn = std::max<size_t>(1, kMostDrivers / vehicles) * vehicles;
+  Drivers drivers;
+  std::map<std::string, std::uint32_t> known;
+  for (size_t car = 0; std::cmp_less(car, options.cars); ++car) {
+    if (car >= drawn) {
+      drivers.indexes.push_back(drivers.indexes[car % drawn]);
+      continue;
+    }
+    v1::ChooseRouteRequest wish;
+    wish.set_seed(options.seed * kMostDrivers + car);
+    wish.set_reversed(options.reversed);
+    wish.set_branch_chance(options.branch_chance);
+    ASSIGN_OR_RETURN(const v1::ChooseRouteResponse chosen, pit_wall.Call(wish));
+    v1::Driver driver;
+    if (!options.vehicles.empty()) driver.set_vehicle(options.vehicles[car % vehicles]);
+    driver.set_line(options.line);
+    *driver.mutable_route() = chosen.route();
+    const auto [entry, is_new] = known.try_emplace(driver.SerializeAsString(), known.size());
+    if (is_new) *drivers.list.Add() = driver;
+    drivers.indexes.push_back(entry->second);
+  }
+  return drivers;
+}
+
+absl::StatusOr<std::vector<v1::Spot>> FetchGrid(const PitWall& pit_wall,
+                                                const RaceOptions& options) {
+  constexpr int kMostSpots = 32;
+  v1::GetGridRequest request;
+  double longest_m = 0;
+  for (const std::string& name : options.vehicles) {
+    ASSIGN_OR_RETURN(const Vehicle vehicle, FindVehicle(name, pit_wall.state().workspace.vehicles));
+    if (vehicle.length_m > longest_m) request.set_vehicle(name);
+    longest_m = std::max(longest_m, vehicle.length_m);
+  }
+  request.set_reversed(options.reversed);
+  request.set_columns(options.cars > 1 ? 2 : 1);
+  // The cars run on the interfaces, so the meshes are nothing to them.
+  request.mutable_ground()->set_ignore_meshes(true);
+  for (int count = std::min(options.cars, kMostSpots);; count /= 2) {
+    request.set_count(count);
+    const absl::StatusOr<v1::GetGridResponse> grid = pit_wall.Call(request);
+    if (grid.ok()) return std::vector(grid->spots().begin(), grid->spots().end());
+    if (count == 1 || ReasonOf(grid.status()) != reason::kNoRoom.name)
+      return Within("the starting grid", grid.status());
+  }
+}
+
+}  // namespace trackd

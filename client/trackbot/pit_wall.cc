@@ -1,0 +1,58 @@
+#include "client/trackbot/pit_wall.h"
+
+#include "absl/time/clock.h"
+#include "core/errors/errors.h"
+
+namespace trackd {
+
+PitWall::PitWall(const Client& client, std::string session, absl::Duration patience,
+                 std::function<bool()> stopped)
+    : client_(client),
+      session_(std::move(session)),
+      patience_(patience),
+      stopped_(std::move(stopped)),
+      replica_(client, session_) {}
+
+absl::Status PitWall::Connect() {
+  v1::GetSessionRequest request;
+  request.set_session(session_);
+  RETURN_IF_ERROR(client_.Call(request).status());
+  ASSIGN_OR_RETURN(state_, replica_.Await(0, std::max(patience_, absl::Seconds(30))));
+  if (!state_->guide->road().empty() && state_->guide->road().paths()[0].length_m > 0)
+    return absl::OkStatus();
+  return Error(reason::kEmptyTrack,
+               "the main path of session {} has no length; it needs two interfaces that are apart",
+               session_);
+}
+
+absl::Status PitWall::Ask(v1::DriveRequest& request, v1::DriveResponse& response,
+                          absl::FunctionRef<void()> add_states) {
+  request.set_session(session_);
+  return Persist(patience_, [&]() -> absl::Status {
+    if (stream_ == nullptr) {
+      if (stopped_()) return Error(reason::kCancelled, "stopped while the server was away");
+      stream_ = client_.OpenDrive();
+      add_states();
+    }
+    absl::Status status = stream_->Ask(request, response);
+    if (status.ok()) status = CatchUp(response);
+    if (!status.ok()) stream_ = nullptr;
+    return status;
+  });
+}
+
+absl::Status PitWall::CatchUp(const v1::DriveResponse& response) {
+  const absl::Time deadline = absl::Now() + std::max(patience_, absl::Seconds(30));
+  while (state_->epoch != response.epoch() || state_->revision < response.revision()) {
+    if (absl::Now() > deadline || stopped_())
+      return absl::UnavailableError("the session's watch has not caught up");
+    auto state = replica_.Await(response.revision(), absl::Milliseconds(100));
+    if (absl::IsDeadlineExceeded(state.status())) continue;
+    ASSIGN_OR_RETURN(state_, std::move(state));
+    // Revisions of another epoch say nothing, so there is none to wait for.
+    if (state_->epoch != response.epoch()) absl::SleepFor(absl::Milliseconds(10));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace trackd

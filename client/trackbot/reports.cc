@@ -1,0 +1,85 @@
+#include "client/trackbot/reports.h"
+
+#include <fmt/format.h>
+
+#include "core/text/text.h"
+
+namespace trackd {
+namespace {
+
+std::string RaceJson(const std::vector<CarResult>& results) {
+  std::vector<std::string> cars;
+  cars.reserve(results.size());
+  for (const CarResult& car : results) {
+    // A vehicle's name has nothing in it to escape.
+    cars.push_back(fmt::format(
+        R"({{"vehicle":"{}","place":{},"laps":{},"best_lap_s":{:.3f},"lap_times_s":[{:.3f}],)"
+        R"("ticks":{},"off_track_ticks":{},"contacts":{},"respawns":{}}})",
+        car.vehicle, car.place, car.laps_s.size(), car.BestLapS(), fmt::join(car.laps_s, ","),
+        car.ticks, car.off_track_ticks, car.contacts, car.respawns));
+  }
+  return fmt::format("{{\"cars\":[{}]}}\n", Join(cars, ","));
+}
+
+std::string LapTable(const std::vector<CarResult>& results) {
+  size_t width = std::string_view("VEHICLE").size();
+  for (const CarResult& car : results) width = std::max(width, car.vehicle.size());
+  const auto row = [&](const auto& place, const auto& index, const auto& vehicle,
+                       const auto&... rest) {
+    return fmt::format("{:>5}  {:>3}  {:<{}}", place, index, vehicle, width) +
+           fmt::format("  {:>4}  {:>9}  {:>9}  {:>15}  {:>8}\n", rest...);
+  };
+  std::vector<std::string> rows(results.size() + 1);
+  rows[0] =
+      row("PLACE", "CAR", "VEHICLE", "LAPS", "BEST LAP", "LAST LAP", "OFF-TRACK TICKS", "CONTACTS");
+  for (size_t i = 0; i < results.size(); ++i) {
+    const CarResult& car = results[i];
+    const bool lapped = !car.laps_s.empty();
+    rows[car.place] = row(car.place, i, car.vehicle, car.laps_s.size(),
+                          lapped ? fmt::format("{:.2f} s", car.BestLapS()) : "-",
+                          lapped ? fmt::format("{:.2f} s", car.laps_s.back()) : "-",
+                          car.off_track_ticks, car.contacts);
+  }
+  return Join(rows, "");
+}
+
+}  // namespace
+
+std::string RaceReport(const std::vector<CarResult>& results, bool json) {
+  return json ? RaceJson(results) : LapTable(results);
+}
+
+std::string LoadReport(const LoadResult& result, int cars, bool json) {
+  const Latencies& latencies = result.latencies;
+  const double rate = static_cast<double>(latencies.count()) / result.seconds;
+  const auto ms = [&](double share) { return 1000 * latencies.QuantileS(share); };
+  constexpr const char* kJson =
+      R"({{"batches":{},"seconds":{:.3f},"batches_per_s":{:.1f},"cars_per_s":{:.0f},"latency_ms":)"
+      R"({{"p50":{:.4f},"p90":{:.4f},"p99":{:.4f},"p999":{:.4f},"max":{:.4f}}}}})"
+      "\n";
+  constexpr const char* kText =
+      "{} batches in {:.1f} s: {:.0f} batches/s, {:.0f} cars/s\n"
+      "latency in ms: p50 {:.3f}, p90 {:.3f}, p99 {:.3f}, p99.9 {:.3f}, max {:.3f}\n";
+  return fmt::format(fmt::runtime(json ? kJson : kText), latencies.count(), result.seconds, rate,
+                     rate * cars, ms(0.5), ms(0.9), ms(0.99), ms(0.999), ms(1));
+}
+
+std::string TelemetryHeader() {
+  return "time_s,car,x_m,y_m,z_m,heading_rad,speed_mps,target_speed_mps,steer_rad,path_id,"
+         "station_m,lateral_m,progress_m,laps,place,on_track\n";
+}
+
+std::string TelemetryRow(const Tick& tick) {
+  const Car& car = tick.car;
+  const v1::CarAnswers& a = tick.answers;
+  const int i = tick.index;
+  return fmt::format(
+      "{:.4f},{},{:.3f},{:.3f},{:.3f},{:.4f},{:.3f},{:.3f},{:.4f},{},{:.3f},{:.3f},{:.3f},{},{},{:"
+      "d}\n",
+      tick.time_s, i, car.position.x, car.position.y, car.position.z,
+      std::atan2(car.Forward().x, car.Forward().z), car.speed_mps, a.target_speed_mps(i),
+      a.steer_rad(i), a.path_ids(i), a.station_m(i), a.lateral_m(i), a.progress_m(i), a.laps(i),
+      a.places(i), tick.on_track);
+}
+
+}  // namespace trackd

@@ -1,0 +1,19 @@
+// What trackbot prints and writes.
+#pragma once
+
+#include <string>
+
+#include "client/trackbot/load.h"
+#include "client/trackbot/race.h"
+
+namespace trackd {
+
+// Each is for people, or else one JSON object.
+std::string RaceReport(const std::vector<CarResult>& results, bool json);
+std::string LoadReport(const LoadResult& result, int cars, bool json);
+
+// The telemetry CSV's header, and its row for one car in one tick.
+std::string TelemetryHeader();
+std::string TelemetryRow(const Tick& tick);
+
+}  // namespace trackd

@@ -1,0 +1,171 @@
+// Commands for running a race.
+#include "client/trackctl/columns_file.h"
+#include "client/trackctl/output.h"
+#include "client/trackctl/requests.h"
+#include "core/errors/errors.h"
+#include "core/text/text.h"
+#include "proto/drive_codec.h"
+#include "proto/model_codec.h"
+
+namespace trackd {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+std::vector<Parameter> GroundParameters() {
+  return {
+      {"--layers", Takes::kText, "A,B",
+       "The ground's layers; by default, the session's cast layers", true},
+      {"--tolerance", Takes::kNumber, "M", "How far from the road the mesh may be; 2 by default"},
+      {"--ignore-meshes", Takes::kNothing, "", "Take the interfaces as the ground"}};
+}
+
+void ReadGround(const Invocation& call, v1::Ground* ground) {
+  for (const std::string& layer : call.List("--layers")) ground->add_layers(layer);
+  if (call.Has("--tolerance")) ground->set_tolerance_m(call.Number("--tolerance"));
+  ground->set_ignore_meshes(call.Has("--ignore-meshes"));
+}
+
+std::string Describe(const v1::Spot& spot) {
+  v1::Vec3 look;
+  Encode(Rotate(Decode(spot.pose().rotation()), kLook), &look);
+  return fmt::format("{} facing {}, at station {} m of path {}{}",
+                     trackd::Describe(spot.pose().position()), trackd::Describe(look),
+                     Rounded(spot.station_m()), spot.path_id(),
+                     spot.on_mesh() ? ", on the mesh" : "");
+}
+
+absl::Status Grid(const Invocation& call) {
+  auto request = ForSession<v1::GetGridRequest>(call);
+  request.set_count(call.Has("--cars") ? call.Whole32("--cars") : 8);
+  request.set_vehicle(call.Text("--vehicle"));
+  request.set_reversed(call.Has("--reversed"));
+  request.set_columns(call.Whole32("--columns"));
+  if (call.Has("--gap")) request.set_gap_m(call.Number("--gap"));
+  ReadGround(call, request.mutable_ground());
+  ASSIGN_OR_RETURN(const v1::GetGridResponse response, call.client.Call(request));
+  Rows rows;
+  for (const v1::Spot& spot : response.spots())
+    rows.push_back({std::to_string(rows.size() + 1), Describe(spot)});
+  return Print(call, response, Table(rows));
+}
+
+absl::Status Respawn(const Invocation& call) {
+  if (!call.Has("--at")) return Invalid("give the car's position with --at=X,Y,Z");
+  auto request = ForSession<v1::GetRespawnRequest>(call);
+  ReadVec3(call.Text("--at"), request.mutable_position());
+  request.set_hint(call.Whole("--hint"));
+  request.set_run_up_m(call.Number("--run-up"));
+  ASSIGN_OR_RETURN(*request.mutable_driver(), ReadDriver(call));
+  ReadGround(call, request.mutable_ground());
+  ASSIGN_OR_RETURN(const v1::GetRespawnResponse response, call.client.Call(request));
+  return Print(call, response, Describe(response.spot()));
+}
+
+absl::Status ChooseRoute(const Invocation& call) {
+  auto request = ForSession<v1::ChooseRouteRequest>(call);
+  request.set_seed(call.Whole("--seed"));
+  request.set_reversed(call.Has("--reversed"));
+  if (call.Has("--branch-chance")) request.set_branch_chance(call.Number("--branch-chance"));
+  ASSIGN_OR_RETURN(const v1::ChooseRouteResponse response, call.client.Call(request));
+  std::vector<std::string> ids;
+  for (const std::uint64_t id : response.route().branch_ids()) ids.push_back(std::to_string(id));
+  return Print(call, response, ids.empty() ? "no branches" : "branches " + Join(ids, ","));
+}
+
+// By time, and then by car.
+using Recording = std::map<double, std::map<std::uint64_t, Vec3>>;
+
+absl::StatusOr<Recording> ReadRecording(const std::string& path) {
+  ASSIGN_OR_RETURN(const std::vector<double> numbers,
+                   ReadColumns(path, {"time_s", "car", "x", "y", "z"}));
+  Recording recording;
+  for (size_t at = 0; at < numbers.size(); at += 5) {
+    const double car = numbers[at + 1];
+    if (car < 0 || car > 0x1p53 || car != std::floor(car))
+      return Invalid("car is {}; it must be a whole number", car);
+    const Vec3 position{numbers[at + 2], numbers[at + 3], numbers[at + 4]};
+    if (!recording[numbers[at]].emplace(static_cast<std::uint64_t>(car), position).second)
+      return Invalid("car {} has two rows for time_s {}", car, numbers[at]);
+  }
+  return recording;
+}
+
+absl::Status Standings(const Invocation& call) {
+  const absl::StatusOr<Recording> recording = ReadRecording(call.Text("FILE"));
+  RETURN_IF_ERROR(Within(call.Text("FILE"), recording.status()));
+  auto request = ForSession<v1::DriveRequest>(call);
+  v1::CarBatch& batch = *request.mutable_cars();
+  batch.add_outputs(v1::OUTPUT_PROGRESS);
+  ASSIGN_OR_RETURN(*batch.add_drivers(), ReadDriver(call));
+  const std::unique_ptr<DriveStream> stream = call.client.OpenDrive();
+  v1::DriveResponse response;
+  const auto send = [&](double time_s, const std::map<std::uint64_t, Vec3>& cars) {
+    batch.set_time_s(time_s);
+    batch.clear_ids();
+    batch.clear_positions();
+    for (const auto& [id, position] : cars) {
+      batch.add_ids(id);
+      AddTriple(batch.mutable_positions(), position);
+    }
+    RETURN_IF_ERROR(stream->Ask(request, response));
+    if (response.cars().errors().empty()) return absl::OkStatus();
+    const v1::CarError& error = response.cars().errors(0);
+    return Invalid("car {} at {} s: {}", batch.ids(static_cast<int>(error.index())), time_s,
+                   error.message());
+  };
+  std::map<std::uint64_t, Vec3> last;
+  for (const auto& [time_s, cars] : *recording) {
+    RETURN_IF_ERROR(send(time_s, cars));
+    for (const auto& [id, position] : cars) last[id] = position;
+  }
+  RETURN_IF_ERROR(send(batch.time_s(), last));
+
+  const v1::CarAnswers& a = response.cars();
+  const auto seconds = [](double time_s) { return std::isnan(time_s) ? "-" : Rounded(time_s); };
+  Rows rows(last.size() + 1, {"PLACE", "CAR", "PROGRESS", "LAPS", "BEST LAP", "LAST LAP"});
+  for (int i = 0; i < batch.ids_size(); ++i) {
+    rows[a.places(i)] = {std::to_string(a.places(i)),      std::to_string(batch.ids(i)),
+                         Rounded(a.progress_m(i)),         std::to_string(a.laps(i)),
+                         seconds(a.best_lap_s(i)),         seconds(a.last_lap_s(i)),
+                         a.wrong_way(i) ? "wrong way" : ""};
+  }
+  return PrintLine(call.json
+                       ? ToJson({&response}, {{"ids", {batch.ids().begin(), batch.ids().end()}}})
+                       : Table(rows));
+}
+
+}  // namespace
+
+std::vector<Command> RaceCommands() {
+  return {{"grid", "Lay a starting grid",
+           InSession({{"--cars", Takes::kWhole, "N", "How many; 8 by default"},
+                      {"--columns", Takes::kWhole, "N", "How many files of cars; 2 by default"},
+                      {"--gap", Takes::kNumber, "M",
+                       "Between two cars of a file; their length by default"},
+                      VehicleParameter(),
+                      ReversedParameter()},
+                     GroundParameters()),
+           Grid},
+          {"respawn", "Find where to put back a car that is lost",
+           InSession({{"--at", Takes::kTriple, "X,Y,Z", "The car's position (required)"},
+                      {"--hint", Takes::kWhole, "HINT", "Of its last answer on the road"},
+                      {"--run-up", Takes::kNumber, "M", "How much ground it needs ahead of it"},
+                      VehicleParameter()},
+                     Concat({RouteParameters(), GroundParameters()})),
+           Respawn},
+          {"route", "Pick an arm at each fork, but none that is to be avoided",
+           InSession({{"--seed", Takes::kWhole, "N", "Of the choice; 0 by default"},
+                      {"--branch-chance", Takes::kNumber, "P",
+                       "Of taking a branch; by default all arms are equally likely"},
+                      ReversedParameter()}),
+           ChooseRoute},
+          {"standings", "Time a recorded race",
+           InSession({{"FILE", Takes::kText, "FILE",
+                       "A CSV file with time_s, car, x, y and z, such as trackbot's telemetry"},
+                      VehicleParameter()},
+                     RouteParameters()),
+           Standings}};
+}
+
+}  // namespace trackd

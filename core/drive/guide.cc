@@ -1,0 +1,113 @@
+#include "core/drive/guide.h"
+
+#include "core/drive/hint.h"
+#include "core/errors/errors.h"
+#include "core/geometry/checks.h"
+
+namespace trackd {
+namespace {
+
+absl::StatusOr<std::uint64_t> HintOf(const Road& road, const SpeedQuery& query) {
+  if (query.hint != 0 || !query.hint_station) return query.hint;
+  const double station_m = query.hint_station->station_m;
+  if (!std::isfinite(station_m)) return Invalid("station_m is {}; it must be finite", station_m);
+  // Like any hint, one whose path has gone falls back on the global search.
+  const absl::StatusOr<std::uint32_t> path = road.IndexOf(query.hint_station->path);
+  const StepIndex step = path.ok() ? StepAtStation(road, *path, station_m) : kNone;
+  return step != kNone ? HintFor(road, step) : 0;
+}
+
+absl::Status Check(const SpeedQuery& query) {
+  RETURN_IF_ERROR(CheckPoint("position", query.position));
+  RETURN_IF_ERROR(CheckRange("look_ahead_m", query.look_ahead_m, 0, kMaxLookAheadM));
+  if (query.forward) RETURN_IF_ERROR(CheckForward(*query.forward));
+  if (query.target) RETURN_IF_ERROR(CheckPoint("target", *query.target));
+  if (query.target && !query.forward) return Invalid("target is given without forward; give both");
+  if (query.preview) RETURN_IF_ERROR(CheckPreview(*query.preview));
+  return CheckStraightWithin(query.straight_within_rad);
+}
+
+}  // namespace
+
+Guide::Guide(Track track) : road_(std::move(track)) { BuildDefaultEnvelope(); }
+
+Guide::Guide(Track track, const Guide& earlier, const std::vector<Slot>* changed)
+    : road_(changed != nullptr ? Road(std::move(track), earlier.road_, *changed)
+                               : Road(std::move(track))) {
+  envelopes_.Inherit(road_, earlier.envelopes_, changed);
+  BuildDefaultEnvelope();
+}
+
+void Guide::BuildDefaultEnvelope() {
+  envelopes_.Get(*Way::Along(road_, {}), {.vehicle = *FindVehicle("")});
+}
+
+std::shared_ptr<const Guide> Guide::After(const std::shared_ptr<const Guide>& earlier,
+                                          const Track& track, const TrackChange& change) {
+  const std::optional<std::vector<Slot>> changed = earlier->road_.SlotsChangedInPlace(change);
+  if (changed && changed->empty()) return earlier;
+  // Indexes that are built afresh are tighter, and for a large change they are no slower to get.
+  const bool small = changed && changed->size() <= 16 + track.interfaces().size() / 16;
+  return std::shared_ptr<const Guide>(new Guide(track, *earlier, small ? &*changed : nullptr));
+}
+
+std::shared_ptr<const Guide> Guide::After(const std::shared_ptr<const Guide>& earlier,
+                                          const Vehicles& before, const Workspace& workspace,
+                                          const Change& change) {
+  std::shared_ptr<const Guide> guide = After(earlier, workspace.track, change.track);
+  for (const auto& [name, vehicle] : change.vehicles) {
+    if (const absl::StatusOr<Vehicle> was = FindVehicle(name, before); was.ok())
+      guide->envelopes_.Convert(guide->road_, *was, vehicle);
+  }
+  return guide;
+}
+
+absl::StatusOr<Way> Guide::WayFor(const Route& route) const {
+  if (road_.empty()) {
+    return Error(reason::kEmptyTrack, "the track has no interfaces; import a track or create some");
+  }
+  return Way::Along(road_, route);
+}
+
+absl::StatusOr<Pilot> Guide::PilotFor(const Pose& pose, const Profile& profile) const {
+  RETURN_IF_ERROR(CheckLine(profile.line));
+  ASSIGN_OR_RETURN(Way way, WayFor(profile.route));
+  std::shared_ptr<const Envelope> envelope = envelopes_.Get(way, profile);
+  return Pilot(std::move(way), pose, profile, std::move(envelope));
+}
+
+absl::StatusOr<SpeedAnswer> Guide::Answer(const Pose& pose, const SpeedQuery& query) const {
+  if (query.hint != 0) road_.Prefetch(GuessedStep(query.hint));
+  RETURN_IF_ERROR(Check(query));
+  ASSIGN_OR_RETURN(const Pilot pilot, PilotFor(pose, query.profile));
+  ASSIGN_OR_RETURN(const std::uint64_t hint, HintOf(road_, query));
+  Fix fix{query.position, hint};
+  pilot.Locate({&fix, 1});
+  double target_speed_mps = 0;
+  pilot.TargetSpeeds({&fix, 1}, {&target_speed_mps, 1});
+  const Bearings bearings = BearingsAt(pilot.way(), fix.place, fix.point);
+  SpeedAnswer answer{.nearest = pilot.NearestTo(fix, hint != 0),
+                     .target_speed_mps = target_speed_mps,
+                     .path = road_.PathAt(fix.place).id,
+                     .station_m = road_.StationAt(fix.place),
+                     .lateral_m = bearings.lateral_m,
+                     .height_m = bearings.height_m,
+                     .walls = GapsToWalls(pilot.way(), fix.place, bearings, fix.point),
+                     .direction = pilot.Direction(bearings),
+                     .curvature_per_m = pilot.CurvaturePerM(fix.place),
+                     .aim = pilot.AimFrom(fix.place, query.look_ahead_m),
+                     .hint = fix.hint};
+
+  if (query.forward) {
+    answer.steering =
+        pilot.Steer(fix, bearings, *query.forward, query.target.value_or(answer.aim.point),
+                    query.straight_within_rad);
+  }
+  if (query.preview) {
+    answer.preview.resize(query.preview->count);
+    answer.preview_reach_m = pilot.Preview(fix.place, query.preview->length_m, answer.preview);
+  }
+  return answer;
+}
+
+}  // namespace trackd

@@ -1,0 +1,83 @@
+#include "core/drive/progress.h"
+
+namespace trackd {
+namespace {
+
+// The share of the main path that lies behind a car at `place`, give or take whole laps.
+std::optional<double> ShareOfLap(const Way& way, const Place& place) {
+  const Road& road = way.road();
+  const PathLayout& main = road.paths()[0];
+  const std::optional<double> station_m =
+      road.course().MainStationM(road.steps()[place.step].path, road.StationAt(place));
+  if (!station_m || main.length_m == 0) return std::nullopt;
+  const double share = way.reversed() ? 1 - *station_m / main.length_m : *station_m / main.length_m;
+  return main.path->closed ? share : std::min(share, 1.0);
+}
+
+void CountLaps(Progress& progress, double turns, double time_s) {
+  const auto crossed_s = [&](double line) {
+    const double share =
+        turns > progress.turns ? (line - progress.turns) / (turns - progress.turns) : 1;
+    return std::lerp(progress.time_s, time_s, std::clamp(share, 0.0, 1.0));
+  };
+  if (progress.turns < 0 && turns >= 0 && progress.laps == 0 && !progress.lap_is_whole) {
+    progress.lap_began_s = crossed_s(0);
+    progress.lap_is_whole = true;
+  }
+  if (turns < progress.laps + 1.0) return;
+  const double ended_s = crossed_s(++progress.laps);
+  progress.last_lap_s = ended_s - std::exchange(progress.lap_began_s, ended_s);
+  if (std::exchange(progress.lap_is_whole, true))
+    progress.best_lap_s = std::fmin(progress.best_lap_s, progress.last_lap_s);
+}
+
+void NoteDirection(Progress& progress, double length_m) {
+  const double gained_m = (progress.turns - progress.furthest_turns) * progress.lap_length_m *
+                          (progress.going_back ? -1 : 1);
+  if (gained_m < -length_m) progress.going_back = !progress.going_back;
+  if (gained_m < -length_m || gained_m > 0) progress.furthest_turns = progress.turns;
+}
+
+}  // namespace
+
+void Progress::Note(const Way& way, const Sighting& sighting) {
+  const PathLayout& main = way.road().paths()[0];
+  if (reversed != way.reversed()) *this = {.reversed = way.reversed()};
+  if (const std::optional<double> share = ShareOfLap(way, sighting.place)) {
+    const double now = *share + (main.path->closed ? std::nearbyint(turns - *share) : 0);
+    if (seen) {
+      CountLaps(*this, now, sighting.time_s);
+    } else if (now >= 0) {
+      lap_began_s = sighting.time_s;
+      lap_is_whole = !main.path->closed || now * main.length_m < 1e-6;
+    }
+    seen = true;
+    turns = now;
+    // An edit shifts the turns of a car that stands still.
+    if (std::exchange(lap_length_m, main.length_m) != main.length_m) furthest_turns = turns;
+    NoteDirection(*this, sighting.length_m);
+  }
+  time_s = sighting.time_s;
+  wrong_way =
+      sighting.faces_back.value_or(going_back) && !way.road().PathAt(sighting.place).two_way;
+}
+
+bool Progress::IsSound() const {
+  constexpr double kMostTurns = 1e9;
+  return std::abs(turns) < kMostTurns && std::abs(furthest_turns) < kMostTurns &&
+         laps < kMostTurns && lap_length_m >= 0 && std::isfinite(lap_length_m) &&
+         std::isfinite(time_s) && !(lap_began_s > time_s) && !(last_lap_s < 0) && !(best_lap_s < 0);
+}
+
+void Rank(std::span<const double> distances_m, std::span<std::uint32_t> places) {
+  std::vector<std::pair<double, std::uint32_t>> order;
+  order.reserve(distances_m.size());
+  for (std::uint32_t i = 0; i < distances_m.size(); ++i) {
+    places[i] = 0;
+    if (!std::isnan(distances_m[i])) order.emplace_back(-distances_m[i], i);
+  }
+  std::sort(order.begin(), order.end());
+  for (std::uint32_t i = 0; i < order.size(); ++i) places[order[i].second] = i + 1;
+}
+
+}  // namespace trackd

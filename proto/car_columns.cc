@@ -1,0 +1,198 @@
+#include "proto/car_columns.h"
+
+#include "core/errors/errors.h"
+
+namespace trackd {
+namespace {
+
+// Calls `visit(column, values for each car, blank)` for each packed column that `batch` asks for.
+template <typename Visitor>
+void ForEachColumn(const CarBatch& batch, v1::CarAnswers& a, const Visitor& visit) {
+  const auto add = [&](v1::Output output, auto* column, int width = 1) {
+    using Value = std::decay_t<decltype(column->Get(0))>;
+    if (batch.Wants(output)) visit(*column, width, std::numeric_limits<Value>::quiet_NaN());
+  };
+  add(v1::OUTPUT_STATION, a.mutable_station_m());
+  add(v1::OUTPUT_TARGET_SPEED, a.mutable_target_speed_mps());
+  add(v1::OUTPUT_PATH, a.mutable_path_ids());
+  add(v1::OUTPUT_OFFSET, a.mutable_lateral_m());
+  add(v1::OUTPUT_OFFSET, a.mutable_height_m());
+  add(v1::OUTPUT_WALLS, a.mutable_on_track());
+  add(v1::OUTPUT_WALLS, a.mutable_t());
+  add(v1::OUTPUT_WALLS, a.mutable_left_wall_m());
+  add(v1::OUTPUT_WALLS, a.mutable_right_wall_m());
+  add(v1::OUTPUT_DIRECTION, a.mutable_directions(), 3);
+  add(v1::OUTPUT_CURVATURE, a.mutable_curvature_per_m());
+  add(v1::OUTPUT_NEAREST, a.mutable_nearest_interface_ids());
+  add(v1::OUTPUT_NEAREST, a.mutable_distance_m());
+  add(v1::OUTPUT_NEAREST, a.mutable_inside_radius());
+  add(v1::OUTPUT_NEAREST, a.mutable_node_max_speed_mps());
+  add(v1::OUTPUT_AIM, a.mutable_aim_points(), 3);
+  add(v1::OUTPUT_AIM, a.mutable_aim_at_end());
+  add(v1::OUTPUT_STEERING, a.mutable_turns());
+  add(v1::OUTPUT_STEERING, a.mutable_behind());
+  add(v1::OUTPUT_STEERING, a.mutable_steer_rad());
+  add(v1::OUTPUT_STEERING, a.mutable_steer_curvature_per_m());
+  add(v1::OUTPUT_PROGRESS, a.mutable_progress_m());
+  add(v1::OUTPUT_PROGRESS, a.mutable_laps());
+  add(v1::OUTPUT_PROGRESS, a.mutable_this_lap_s());
+  add(v1::OUTPUT_PROGRESS, a.mutable_last_lap_s());
+  add(v1::OUTPUT_PROGRESS, a.mutable_best_lap_s());
+  add(v1::OUTPUT_PROGRESS, a.mutable_places());
+  add(v1::OUTPUT_PROGRESS, a.mutable_wrong_way());
+  add(v1::OUTPUT_HINT, a.mutable_hints());
+}
+
+bool WantsAny(const CarBatch& batch, std::initializer_list<v1::Output> outputs) {
+  return std::ranges::any_of(outputs, [&](v1::Output output) { return batch.Wants(output); });
+}
+
+}  // namespace
+
+absl::Status CarColumns::CheckSize(const CarBatch& batch) {
+  constexpr size_t kMaxBytes = (4 << 20) - (64 << 10);
+  constexpr size_t kErrorBytes = 26;
+  constexpr size_t kStateBytes = 90;
+  size_t each = kErrorBytes + (batch.Wants(v1::OUTPUT_STATE) ? kStateBytes : 0);
+  if (batch.Wants(v1::OUTPUT_PREVIEW))
+    each += sizeof(double) + batch.preview().count * sizeof(PreviewSample);
+  v1::CarAnswers none;
+  ForEachColumn(batch, none,
+                [&](auto& /*column*/, int width, auto blank) { each += width * sizeof blank; });
+  if (batch.size() * each <= kMaxBytes) return absl::OkStatus();
+  return Error(reason::kLimitExceeded,
+               "the answers to {} cars would be over 4 MB; ask for less, or for {} cars at a time",
+               batch.size(), kMaxBytes / each);
+}
+
+CarColumns::CarColumns(const CarBatch& batch, Fleet& fleet, v1::CarAnswers& answers)
+    : batch_(batch),
+      fleet_(fleet),
+      answers_(answers),
+      wants_bearings_(WantsAny(batch, {v1::OUTPUT_OFFSET, v1::OUTPUT_WALLS, v1::OUTPUT_DIRECTION,
+                                       v1::OUTPUT_STEERING, v1::OUTPUT_PROGRESS})),
+      wants_details_(wants_bearings_ ||
+                     WantsAny(batch, {v1::OUTPUT_PATH, v1::OUTPUT_CURVATURE, v1::OUTPUT_NEAREST,
+                                      v1::OUTPUT_AIM, v1::OUTPUT_PREVIEW})) {
+  ForEachColumn(batch, answers, [&](auto& column, int width, auto blank) {
+    column.Resize(width * static_cast<int>(batch.size()), blank);
+  });
+  if (!batch.Wants(v1::OUTPUT_PREVIEW)) return;
+  samples_.resize(batch.preview().count);
+  SizePreview(batch.size(), samples_.size(), answers.mutable_preview());
+}
+
+void CarColumns::Answer(const Pilot& pilot, std::span<const std::uint32_t> cars) {
+  for (size_t first = 0; first < cars.size(); first += kChunk)
+    AnswerChunk(pilot, cars.subspan(first, std::min(kChunk, cars.size() - first)));
+}
+
+void CarColumns::AnswerChunk(const Pilot& pilot, std::span<const std::uint32_t> cars) {
+  const std::span<Fix> fixes = std::span(fixes_).first(cars.size());
+  const std::span<std::uint64_t> hints = fleet_.hints();
+  for (size_t i = 0; i < cars.size(); ++i) {
+    fixes[i].point = TripleAt(batch_.message().positions(), cars[i]);
+    fixes[i].hint = hints[cars[i]];
+  }
+  pilot.Locate(fixes);
+  if (batch_.Wants(v1::OUTPUT_STATION)) {
+    double* const column = answers_.mutable_station_m()->mutable_data();
+    for (size_t i = 0; i < cars.size(); ++i)
+      column[cars[i]] = pilot.road().StationAt(fixes[i].place);
+  }
+  if (batch_.Wants(v1::OUTPUT_TARGET_SPEED)) {
+    std::array<double, kChunk> speeds_mps;
+    pilot.TargetSpeeds(fixes, speeds_mps);
+    double* const column = answers_.mutable_target_speed_mps()->mutable_data();
+    for (size_t i = 0; i < cars.size(); ++i) column[cars[i]] = speeds_mps[i];
+  }
+  for (size_t i = 0; i < cars.size() && wants_details_; ++i)
+    AddDetails(pilot, fixes[i], static_cast<int>(cars[i]));
+  for (size_t i = 0; i < cars.size(); ++i) hints[cars[i]] = fixes[i].hint;
+}
+
+void CarColumns::AddDetails(const Pilot& pilot, const Fix& fix, int car) {
+  const Bearings bearings =
+      wants_bearings_ ? BearingsAt(pilot.way(), fix.place, fix.point) : Bearings{};
+  if (batch_.Wants(v1::OUTPUT_PATH))
+    answers_.set_path_ids(car, Number(pilot.road().PathAt(fix.place).id));
+  if (batch_.Wants(v1::OUTPUT_OFFSET)) {
+    answers_.set_lateral_m(car, bearings.lateral_m);
+    answers_.set_height_m(car, bearings.height_m);
+  }
+  if (batch_.Wants(v1::OUTPUT_WALLS)) {
+    const WallGaps gaps = GapsToWalls(pilot.way(), fix.place, bearings, fix.point);
+    answers_.set_on_track(car, gaps.on_track);
+    answers_.set_t(car, gaps.t);
+    answers_.set_left_wall_m(car, gaps.left_m);
+    answers_.set_right_wall_m(car, gaps.right_m);
+  }
+  if (batch_.Wants(v1::OUTPUT_DIRECTION))
+    SetTriple(answers_.mutable_directions(), car, pilot.Direction(bearings));
+  if (batch_.Wants(v1::OUTPUT_CURVATURE))
+    answers_.set_curvature_per_m(car, pilot.CurvaturePerM(fix.place));
+  if (batch_.Wants(v1::OUTPUT_NEAREST))
+    AddNearest(pilot.NearestTo(fix, fleet_.hints()[car] != 0), car);
+  if (batch_.Wants(v1::OUTPUT_AIM) || batch_.Wants(v1::OUTPUT_STEERING))
+    AddAimAndSteering(pilot, fix, bearings, car);
+  if (batch_.Wants(v1::OUTPUT_PREVIEW)) {
+    const double reach_m = pilot.Preview(fix.place, batch_.preview().length_m, samples_);
+    EncodePreview(car, reach_m, samples_, answers_.mutable_preview());
+  }
+  if (batch_.Wants(v1::OUTPUT_PROGRESS)) AddProgress(pilot, fix, bearings, car);
+}
+
+void CarColumns::AddNearest(const Nearest& nearest, int car) {
+  answers_.set_nearest_interface_ids(car, Number(nearest.interface));
+  answers_.set_distance_m(car, nearest.distance_m);
+  answers_.set_inside_radius(car, nearest.inside_radius);
+  answers_.set_node_max_speed_mps(car, nearest.node_max_speed_mps.value_or(kInfinity));
+}
+
+void CarColumns::AddAimAndSteering(const Pilot& pilot, const Fix& fix, const Bearings& bearings,
+                                   int car) {
+  const v1::CarBatch& asked = batch_.message();
+  const bool aims = batch_.Wants(v1::OUTPUT_AIM) || asked.targets().empty();
+  const Aim aim = aims ? pilot.AimFrom(fix.place, batch_.LookAheadM(car)) : Aim{};
+  if (batch_.Wants(v1::OUTPUT_AIM)) {
+    SetTriple(answers_.mutable_aim_points(), car, aim.point);
+    answers_.set_aim_at_end(car, aim.at_end);
+  }
+  if (!batch_.Wants(v1::OUTPUT_STEERING)) return;
+  const Steering steering =
+      pilot.Steer(fix, bearings, TripleAt(asked.forwards(), car),
+                  asked.targets().empty() ? aim.point : TripleAt(asked.targets(), car),
+                  batch_.straight_within_rad());
+  answers_.set_turns(car, Encode(steering.turn));
+  answers_.set_behind(car, steering.behind);
+  answers_.set_steer_rad(car, steering.angle_rad);
+  answers_.set_steer_curvature_per_m(car, steering.curvature_per_m);
+}
+
+void CarColumns::AddProgress(const Pilot& pilot, const Fix& fix, const Bearings& bearings,
+                             int car) {
+  const v1::CarBatch& asked = batch_.message();
+  Sighting sighting{fix.place, asked.time_s(), pilot.vehicle().length_m};
+  if (!asked.forwards().empty())
+    sighting.faces_back = Dot(TripleAt(asked.forwards(), car), pilot.Direction(bearings)) < 0;
+  Progress& progress = fleet_.progress()[car];
+  progress.Note(pilot.way(), sighting);
+  answers_.set_progress_m(car, progress.DistanceM());
+  answers_.set_laps(car, progress.laps);
+  answers_.set_this_lap_s(car, progress.LapS());
+  answers_.set_last_lap_s(car, progress.last_lap_s);
+  answers_.set_best_lap_s(car, progress.best_lap_s);
+  answers_.set_wrong_way(car, progress.wrong_way);
+}
+
+void CarColumns::Finish() {
+  if (batch_.Wants(v1::OUTPUT_PROGRESS))
+    Rank(ValuesOf(answers_.progress_m()),
+         {answers_.mutable_places()->mutable_data(), batch_.size()});
+  if (batch_.Wants(v1::OUTPUT_HINT))
+    std::ranges::copy(fleet_.hints(), answers_.mutable_hints()->mutable_data());
+  for (size_t car = 0; car < batch_.size() && batch_.Wants(v1::OUTPUT_STATE); ++car)
+    EncodeState(fleet_.hints()[car], fleet_.progress()[car], answers_.add_states());
+}
+
+}  // namespace trackd

@@ -1,0 +1,62 @@
+// gRPC's own health service starts threads of the callback API. Those take every call's bytes off
+// the socket and wake another thread for them, which costs a query more than its handler does.
+#pragma once
+
+#include <semaphore>
+#include <set>
+#include <string>
+
+#include "absl/synchronization/notification.h"
+#include "server/rpc/health.grpc.pb.h"
+
+namespace trackd {
+
+class HealthService final : public grpc::health::v1::Health::Service {
+ public:
+  using Request = grpc::health::v1::HealthCheckRequest;
+  using Response = grpc::health::v1::HealthCheckResponse;
+
+  // Before the server starts.
+  void Add(const std::string& service) { services_.insert(service); }
+
+  // Reports NOT_SERVING from now on, and ends the watches.
+  void Stop() { stopped_.Notify(); }
+
+  grpc::Status Check(grpc::ServerContext* /*context*/, const Request* request,
+                     Response* response) override {
+    *response = StatusOf(*request);
+    return response->status() != Response::SERVICE_UNKNOWN
+               ? grpc::Status::OK
+               : grpc::Status(grpc::StatusCode::NOT_FOUND, "the server has no such service");
+  }
+
+  grpc::Status Watch(grpc::ServerContext* context, const Request* request,
+                     grpc::ServerWriter<Response>* writer) override {
+    if (!watches_.try_acquire())
+      return {grpc::StatusCode::RESOURCE_EXHAUSTED,
+              "too many watch the server's health; use Check"};
+    writer->Write(StatusOf(*request));
+    while (!context->IsCancelled() && !stopped_.WaitForNotificationWithTimeout(absl::Seconds(1))) {
+    }
+    if (stopped_.HasBeenNotified()) writer->Write(StatusOf(*request));
+    watches_.release();
+    return grpc::Status::OK;
+  }
+
+ private:
+  // Each holds a thread, and needs no token.
+  static constexpr int kMaxWatches = 128;
+
+  Response StatusOf(const Request& request) const {
+    Response response;
+    response.set_status(stopped_.HasBeenNotified() ? Response::NOT_SERVING : Response::SERVING);
+    if (!services_.contains(request.service())) response.set_status(Response::SERVICE_UNKNOWN);
+    return response;
+  }
+
+  std::set<std::string> services_ = {""};
+  absl::Notification stopped_;
+  std::counting_semaphore<kMaxWatches> watches_{kMaxWatches};
+};
+
+}  // namespace trackd

@@ -1,0 +1,125 @@
+"""The Python package against a real server. ctest puts the package and the programs on the paths."""
+
+import json
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import trackd
+from trackd import Cars, Driver, Output, Route
+from trackd.v1 import cars_pb2, driver_pb2
+from trackd.v1 import drive_service_pb2 as drive
+
+EVERYTHING = ~Output(0)
+
+
+def ctl(*words):
+    return subprocess.run(["trackctl", *map(str, words)], check=True, capture_output=True).stdout
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    log = tmp_path / "log"
+    free = "127.0.0.1:0"
+    with log.open("w") as errors:
+        process = subprocess.Popen(
+            ["trackd", "--listen", free, "--http", free, "--data", tmp_path / "data"], stderr=errors
+        )
+    try:
+        while not (found := re.search(r'"grpc":"([^"]+)"', log.read_text())):
+            assert process.poll() is None, log.read_text()
+            time.sleep(0.01)
+        monkeypatch.setenv("TRACKD_SERVER", found[1])
+        monkeypatch.delenv("TRACKD_TOKEN", raising=False)
+        ctl("sample", tmp_path)
+        ctl("import", "s", tmp_path / "sample.json")
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture
+def client(server):
+    with trackd.Client("s") as opened:
+        yield opened
+
+
+def test_every_column_is_what_the_plain_messages_give(client):
+    grid = client.grid(6)
+    drivers = [Driver(), Driver("kart", 1, Route([2], reversed=True))]
+    cars = Cars(grid.positions + 0.3, EVERYTHING, grid.forwards, 12, preview_m=40, preview_count=5,
+                drivers=drivers, driver_indexes=[0, 1] * 3, hints=grid.hints, ids=range(10, 16))
+    answers = client.query(cars)
+    batch = cars_pb2.CarBatch(
+        positions=cars.positions.ravel(), forwards=grid.forwards.ravel(), look_ahead_m=[12],
+        outputs=cars_pb2.Output.values()[1:], preview={"length_m": 40, "count": 5},
+        drivers=[{}, {"vehicle": "kart", "line": 1, "route": {"branch_ids": [2], "reversed": True}}],
+        driver_indexes=[0, 1] * 3, hints=grid.hints.tolist())
+    plain = client.call(drive.QueryCarsRequest(cars=batch), drive.QueryCarsResponse).cars
+    for ours, theirs in ((answers, plain), (answers.preview, plain.preview)):
+        for name in set(theirs.DESCRIPTOR.fields_by_name) - {"errors", "preview", "states"}:
+            assert len(getattr(ours, name)) == 6
+            np.testing.assert_array_equal(getattr(ours, name).ravel(), getattr(theirs, name), name)
+    assert answers.states == list(plain.states)
+    assert answers.preview.points.shape == (6, 5, 3)
+    assert answers.wrong_way.tolist() == [False, True] * 3
+    assert all(driver_pb2.Turn.Value("TURN_" + turn.name) == turn for turn in trackd.Turn)
+
+
+def test_arrays_of_any_type_and_layout_are_taken(client):
+    points = np.round(client.grid(8).positions)
+    expected = client.query(Cars(points)).station_m
+    for given in (points.tolist(), points.astype(np.float32), np.asfortranarray(points), points.astype(">i4")):
+        np.testing.assert_array_equal(client.query(Cars(given)).station_m, expected)
+    assert client.query(Cars(np.empty((0, 3)))).aim_points.shape == (0, 3)
+    with pytest.raises(ValueError, match=r"positions has the shape \(3, 8\)"):
+        client.query(Cars(points.T))
+    with pytest.raises(AttributeError, match="laps was not asked for"):
+        client.query(Cars(points)).laps
+
+
+def test_a_bad_car_is_flagged_and_a_bad_call_raises(client, server):
+    answers = client.query(Cars([[0, 0, 0], [np.nan, 0, 0]]))
+    assert {index: error.reason for index, error in answers.errors.items()} == {1: "INVALID_VALUE"}
+    assert np.isnan(answers.station_m).tolist() == [False, True]
+    with trackd.Client("nobody") as other, other.drive() as stream, pytest.raises(trackd.Error) as raised:
+        stream.ask(Cars([[0, 0, 0]]))
+    assert (raised.value.code, raised.value.reason) == ("NOT_FOUND", "UNKNOWN_SESSION")
+    server.kill()
+    server.wait()
+    with pytest.raises(trackd.Error, match="cannot reach trackd"):
+        client.vehicles()
+
+
+def test_a_stream_keeps_progress_until_a_car_is_forgotten(client):
+    ahead = client.query(Cars(client.grid(1).positions, Output.PREVIEW, preview_m=5000, preview_count=100))
+    with client.drive() as stream:
+        for second, point in enumerate(ahead.preview.points[0]):
+            answers = stream.ask(Cars([point, point], Output.PROGRESS, time_s=second))
+        assert answers.progress_m == pytest.approx(4997, abs=5)
+        answers = stream.ask(Cars([point, point], Output.PROGRESS, time_s=100), forget_ids=np.array([1]))
+        assert answers.laps[0] > 0 and answers.laps[1] == 0
+
+
+def test_routes_respawns_and_tokens(client):
+    ctl("path", "set", "s", 2, "--ai-avoid", "false")
+    assert client.choose_route(1, branch_chance=1) == Route((2,))
+    spot = client.respawn([500, -40, 500])
+    assert client.query(Cars(spot.positions, Output.WALLS, hints=spot.hints)).t == pytest.approx(0.5, abs=0.02)
+    secret = json.loads(ctl("--json", "token", "create", "root", "--role", "admin"))["secret"]
+    with pytest.raises(trackd.Error, match="needs a token"):
+        client.vehicles()
+    with trackd.Client("s", token=secret) as trusted:
+        assert trusted.vehicles()["kart"].top_speed_mps == 28
+
+
+def test_the_example_bot_laps_the_sample_circuit(server):
+    bot = Path(__file__).parents[3] / "client/python/examples/bot.py"
+    printed = subprocess.run([sys.executable, bot, "s"], check=True, capture_output=True, text=True).stdout
+    assert len(re.findall(r"2 laps, best [345]\d\.\d\d s, 0 ticks off", printed)) == 4, printed
