@@ -40,6 +40,7 @@ find_package(absl CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
+find_package(pugixml CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(embree CONFIG REQUIRED)
 # Debian's Protobuf has no CMake package of its own.

@@ -161,7 +161,8 @@ void CarColumns::AddAimAndSteering(const Pilot& pilot, const Fix& fix, const Bea
   if (!batch_.Wants(v1::OUTPUT_STEERING)) return;
   const Steering steering =
       pilot.Steer(fix, bearings, TripleAt(asked.forwards(), car),
-                  asked.targets().empty() ? aim.point : TripleAt(asked.targets(), car),
+                  asked.targets().empty() ? pilot.TargetOf(fix.place, batch_.LookAheadM(car), aim)
+                                          : TripleAt(asked.targets(), car),
                   batch_.straight_within_rad());
   answers_.set_turns(car, Encode(steering.turn));
   answers_.set_behind(car, steering.behind);

@@ -164,6 +164,8 @@ void EncodeState(std::uint64_t hint, const Progress& progress, std::string* byte
   internal::CarState state;
   state.set_hint(hint);
   state.set_turns(progress.turns);
+  state.set_crossings(progress.crossings);
+  state.set_start_id(Number(progress.start));
   state.set_lap_length_m(progress.lap_length_m);
   state.set_time_s(progress.time_s);
   state.set_furthest_turns(progress.furthest_turns);
@@ -182,6 +184,8 @@ absl::Status DecodeState(const std::string& bytes, std::uint64_t& hint, Progress
   internal::CarState state;
   const bool parsed = state.ParseFromString(bytes);
   const Progress decoded{.turns = state.turns(),
+                         .crossings = state.crossings(),
+                         .start = InterfaceId{state.start_id()},
                          .lap_length_m = state.lap_length_m(),
                          .time_s = state.time_s(),
                          .furthest_turns = state.furthest_turns(),

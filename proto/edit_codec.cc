@@ -85,6 +85,11 @@ Ref<Id> DecodeRef(const v1::Ref& message) {
 InterfaceRef InterfaceOf(const v1::Ref& message) { return DecodeRef<InterfaceId>(message); }
 PathRef PathOf(const v1::Ref& message) { return DecodeRef<PathId>(message); }
 
+Range RangeOf(const v1::Range& m) {
+  return {If(m.has_path(), PathOf(m.path())), If(m.has_first(), InterfaceOf(m.first())),
+          If(m.has_last(), InterfaceOf(m.last()))};
+}
+
 absl::StatusOr<PathPatch> DecodePatch(const v1::PathFields& f, const FieldMask& mask) {
   const MaskedFields read(f, mask);
   return read.Finish(PathPatch{
@@ -161,14 +166,14 @@ absl::StatusOr<Edit> DecodeKind(const v1::UpdateInterface& m) {
 }
 
 absl::StatusOr<Edit> DecodeKind(const v1::SnapInterfaces& m) {
-  SnapInterfaces edit;
+  SnapInterfaces edit{.range = RangeOf(m.range())};
   for (const v1::Ref& ref : m.interfaces()) edit.interfaces.push_back(InterfaceOf(ref));
   ASSIGN_OR_RETURN(edit.grounding, DecodeGrounding(m.snap()));
   return edit;
 }
 
 absl::StatusOr<Edit> DecodeKind(const v1::AlignInterfaces& m) {
-  AlignInterfaces edit;
+  AlignInterfaces edit{.range = RangeOf(m.range())};
   for (const v1::Ref& ref : m.interfaces()) edit.interfaces.push_back(InterfaceOf(ref));
   return edit;
 }
@@ -199,6 +204,31 @@ absl::StatusOr<Edit> DecodeKind(const v1::PutVehicle& m) {
                         v1::PutVehicle::GetReflection()->GetDouble(m, field));
   }
   return edit;
+}
+
+absl::StatusOr<Edit> DecodeKind(const v1::TransformInterfaces& m) {
+  return TransformInterfaces{RangeOf(m.range()),
+                             Decode(m.translation()),
+                             m.has_rotation() ? Decode(m.rotation()) : Quat{},
+                             m.has_scale() ? m.scale() : 1,
+                             If(m.has_pivot(), Decode(m.pivot())),
+                             m.keep_widths()};
+}
+
+absl::StatusOr<Edit> DecodeKind(const v1::MoveStartLine& m) {
+  if (m.has_interface()) return MoveStartLine{InterfaceOf(m.interface())};
+  if (m.has_station_m()) return MoveStartLine{m.station_m()};
+  return Invalid("the start line has no place; give an interface or station_m");
+}
+
+absl::StatusOr<Edit> DecodeKind(const v1::UpdateInterfaces& m) {
+  ASSIGN_OR_RETURN(InterfacePatch fields, DecodePatch(m.fields(), m.mask()));
+  return UpdateInterfaces{RangeOf(m.range()), std::move(fields)};
+}
+
+absl::StatusOr<Edit> DecodeKind(const v1::UpdateNodes& m) {
+  ASSIGN_OR_RETURN(NodePatch fields, DecodePatch(m.fields(), m.mask()));
+  return UpdateNodes{RangeOf(m.range()), DecodeLine(m.line()), std::move(fields)};
 }
 
 absl::StatusOr<Edit> DecodeEdit(const v1::Edit& m) {
@@ -236,6 +266,26 @@ absl::StatusOr<Edit> DecodeEdit(const v1::Edit& m) {
       return DecodeKind(m.put_vehicle());
     case v1::Edit::kDeleteVehicle:
       return DeleteVehicle{m.delete_vehicle().name()};
+    case v1::Edit::kTransformInterfaces:
+      return DecodeKind(m.transform_interfaces());
+    case v1::Edit::kReversePaths:
+      return ReversePaths{If(m.reverse_paths().has_path(), PathOf(m.reverse_paths().path()))};
+    case v1::Edit::kMoveStartLine:
+      return DecodeKind(m.move_start_line());
+    case v1::Edit::kResampleInterfaces:
+      return ResampleInterfaces{RangeOf(m.resample_interfaces().range()),
+                                m.resample_interfaces().spacing_m(),
+                                m.resample_interfaces().straight()};
+    case v1::Edit::kSimplifyInterfaces:
+      return SimplifyInterfaces{RangeOf(m.simplify_interfaces().range()),
+                                m.simplify_interfaces().tolerance_m()};
+    case v1::Edit::kSmoothInterfaces:
+      return SmoothInterfaces{RangeOf(m.smooth_interfaces().range()),
+                              m.smooth_interfaces().length_m()};
+    case v1::Edit::kUpdateInterfaces:
+      return DecodeKind(m.update_interfaces());
+    case v1::Edit::kUpdateNodes:
+      return DecodeKind(m.update_nodes());
     case v1::Edit::KIND_NOT_SET:
       break;
   }
@@ -295,6 +345,7 @@ void Encode(const std::vector<EditResult>& results,
     message->set_path_id(Number(result.path));
     message->set_interface_id(Number(result.interface));
     message->set_line(result.line);
+    message->set_interface_count(result.interface_count);
     message->set_snapped_count(result.snapped);
     message->set_missed_count(result.missed.size());
     for (size_t i = 0; i < result.missed.size() && room_for_ids > 0; ++i, --room_for_ids) {

@@ -2,7 +2,7 @@ find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-trackd_library(trackd_test_support support trackd_drive GTest::gtest)
+trackd_library(trackd_test_support support trackd_formats GTest::gtest)
 
 # trackd_tests(NAME FOLDERS folder... LIBRARIES library...)
 function(trackd_tests name)
@@ -55,3 +55,12 @@ add_test(NAME Python COMMAND ${TRACKD_PYTHON} -B -m pytest -q -p no:cacheprovide
 set_tests_properties(
   Python PROPERTIES TIMEOUT 900 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python
                     ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
+
+# Built always, so that it is linted and keeps compiling. `./run fuzz` links it with libFuzzer.
+add_library(fuzz_targets OBJECT fuzz/parsers_fuzz.cc)
+target_link_libraries(fuzz_targets PUBLIC trackd_formats)
+if(TRACKD_SANITIZE MATCHES fuzzer)
+  add_executable(trackd_fuzz ${PROJECT_SOURCE_DIR}/server/import/worker/completeness.cc)
+  target_link_libraries(trackd_fuzz PRIVATE fuzz_targets)
+  target_link_options(trackd_fuzz PRIVATE -fsanitize=fuzzer)
+endif()

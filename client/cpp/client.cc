@@ -75,6 +75,10 @@ struct Client::Stubs {
   explicit Stubs(ClientOptions given) : options(std::move(given)) {}
 
   grpc::ClientContext* Introduce(grpc::ClientContext& context) const {
+    // A call fails at once on a channel that is down, and then nothing sees its next try at
+    // connecting through for five seconds.
+    if (channel->GetState(true) == GRPC_CHANNEL_TRANSIENT_FAILURE)
+      channel->WaitForConnected(std::chrono::system_clock::now() + std::chrono::milliseconds(100));
     if (!token.empty()) context.AddMetadata("authorization", "Bearer " + token);
     if (!author.empty()) context.AddMetadata("trackd-author", author);
     return &context;
@@ -180,6 +184,7 @@ TRACKD_UNARY(track, GetNode)
 TRACKD_UNARY(track, ImportTrack)
 TRACKD_STREAM(track, GetTrack)
 TRACKD_STREAM(track, ExportTrack)
+TRACKD_STREAM(track, ValidateTrack)
 
 TRACKD_UNARY(mesh, ListMeshes)
 TRACKD_UNARY(mesh, ListMeshObjects)

@@ -73,6 +73,8 @@ class Client {
                     Canceller* canceller = nullptr) const;
   absl::Status Call(const v1::ExportTrackRequest& request, Reader<v1::ExportTrackResponse> read,
                     Canceller* canceller = nullptr) const;
+  absl::Status Call(const v1::ValidateTrackRequest& request, Reader<v1::ValidateTrackResponse> read,
+                    Canceller* canceller = nullptr) const;
 
   absl::Status Call(const v1::AddMeshRequest& request, Reader<v1::AddMeshResponse> read,
                     Canceller* canceller = nullptr) const;

@@ -37,20 +37,25 @@ absl::Status PitWall::Ask(v1::DriveRequest& request, v1::DriveResponse& response
     absl::Status status = stream_->Ask(request, response);
     if (status.ok()) status = CatchUp(response);
     if (!status.ok()) stream_ = nullptr;
+    // An editor may be about to undo that.
+    if (ReasonOf(status) == reason::kEmptyTrack.name)
+      return absl::UnavailableError(MessageOf(status));
     return status;
   });
 }
 
 absl::Status PitWall::CatchUp(const v1::DriveResponse& response) {
   const absl::Time deadline = absl::Now() + std::max(patience_, absl::Seconds(30));
-  while (state_->epoch != response.epoch() || state_->revision < response.revision()) {
+  while (state_->epoch != response.epoch() || state_->revision < response.revision() ||
+         state_->guide->road().empty()) {
     if (absl::Now() > deadline || stopped_())
       return absl::UnavailableError("the session's watch has not caught up");
     auto state = replica_.Await(response.revision(), absl::Milliseconds(100));
     if (absl::IsDeadlineExceeded(state.status())) continue;
     ASSIGN_OR_RETURN(state_, std::move(state));
-    // Revisions of another epoch say nothing, so there is none to wait for.
-    if (state_->epoch != response.epoch()) absl::SleepFor(absl::Milliseconds(10));
+    // Neither of these has a revision to wait for.
+    if (state_->epoch != response.epoch() || state_->guide->road().empty())
+      absl::SleepFor(absl::Milliseconds(10));
   }
   return absl::OkStatus();
 }

@@ -134,12 +134,20 @@ class Race {
         if (!carried || tries == kMaxTries) return absl::OkStatus();
         continue;
       }
-      const v1::CarError& error = answers().errors(0);
-      if (error.reason() != reason::kUnknownPath.name || tries >= kMaxTries)
-        return absl::FailedPreconditionError(
-            fmt::format("car {}: {}", error.index(), error.message()));
-      ASSIGN_OR_RETURN(drivers_, ChooseDrivers(pit_wall_, options_));
+      RETURN_IF_ERROR(Replace(answers().errors(0), tries < kMaxTries));
     }
+  }
+
+  // An edit may take away a car's branch, or its vehicle.
+  absl::Status Replace(const v1::CarError& error, bool may) {
+    const bool lost_vehicle = error.reason() == reason::kUnknownVehicle.name;
+    if (!may || (!lost_vehicle && error.reason() != reason::kUnknownPath.name))
+      return absl::FailedPreconditionError(
+          fmt::format("car {}: {}", error.index(), error.message()));
+    if (lost_vehicle)
+      std::ranges::replace(options_.vehicles, DriverOf(error.index()).vehicle(), "gt");
+    ASSIGN_OR_RETURN(drivers_, ChooseDrivers(pit_wall_, options_));
+    return absl::OkStatus();
   }
 
   // Returns whether the track has moved. The cars then ride along, as they stand on it.
@@ -174,12 +182,14 @@ class Race {
     if (on_track) bot.on_track_s = now_s_;
     const bool lapped =
         std::exchange(bot.laps_heard, answers().laps(index)) < answers().laps(index);
-    const bool at_end = lapped && !guide_->road().paths()[0].path->closed;
+    const PathLayout& main = guide_->road().paths()[0];
+    const bool at_end = !main.path->closed && answers().path_ids(index) == Number(main.path->id) &&
+                        answers().station_m(index) == (options_.reversed ? 0 : main.length_m);
     if (bot.finished_s == kInfinity) {
       ++bot.result.ticks;
       bot.result.off_track_ticks += on_track || at_end ? 0 : 1;
       if (events_.tick) events_.tick({now_s_, index, car, answers(), on_track || at_end});
-      if (lapped) CountLap(index);
+      if (lapped && !std::isnan(answers().last_lap_s(index))) CountLap(index);
       RETURN_IF_ERROR(CheckProgress(index));
     }
     if (at_end) return PutOnGrid(index);
@@ -252,7 +262,7 @@ class Race {
 
   const v1::CarAnswers& answers() const { return response_.cars(); }
 
-  const RaceOptions& options_;
+  RaceOptions options_;
   const RaceEvents& events_;
   PitWall pit_wall_;
   Drivers drivers_;

@@ -43,6 +43,8 @@ struct Invocation {
   const Client& client;
   bool json = false;
   std::map<std::string, std::vector<std::string>> values;
+  // For a command that did its work, and found something that a script should stop at.
+  mutable int exit_status = 0;
 
   bool Has(const std::string& name) const { return values.contains(name); }
   bool Clears(const std::string& name) const { return Text(name) == "none"; }
@@ -93,6 +95,8 @@ std::vector<Command> SnapCommands();
 std::vector<Command> DriveCommands();
 std::vector<Command> RaceCommands();
 std::vector<Command> VehicleCommands();
+std::vector<Command> BulkCommands();
+std::vector<Command> ValidateCommands();
 std::vector<Command> MeshCommands();
 std::vector<Command> InterfaceCommands();
 std::vector<Command> TrackCommands();

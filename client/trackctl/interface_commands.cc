@@ -26,10 +26,7 @@ absl::Status ReadInterfaceFields(const Invocation& call, Edit* edit) {
     *fields->mutable_rotation() = rotation;
     edit->mutable_mask()->add_paths("rotation");
   }
-  if (mask.Writes("--width", "width_m")) fields->set_width_m(call.Number("--width"));
-  if (mask.Writes("--radius", "radius_m")) fields->set_radius_m(call.Number("--radius"));
-  if (mask.Writes("--hidden", "hidden")) fields->set_hidden(call.Bool("--hidden"));
-  mask.WriteAttributes(fields->mutable_attributes());
+  ReadShape(call, fields, edit->mutable_mask());
   return ReadGrounding(call, edit->mutable_snap());
 }
 
@@ -37,13 +34,7 @@ absl::Status ReadInterfaceFields(const Invocation& call, Edit* edit) {
 template <typename Edit>
 void ReadNodeFields(const Invocation& call, Edit* edit) {
   edit->mutable_interface()->set_id(call.Whole("ID"));
-  v1::NodeFields* fields = edit->mutable_fields();
-  MaskWriter mask(call, edit->mutable_mask());
-  if (mask.Writes("--t", "t")) fields->set_t(call.Number("--t"));
-  if (mask.Writes("--max-speed", "max_speed_mps"))
-    fields->set_max_speed_mps(call.Number("--max-speed"));
-  if (mask.Writes("--hidden", "hidden")) fields->set_hidden(call.Bool("--hidden"));
-  mask.WriteAttributes(fields->mutable_attributes());
+  ReadNode(call, edit->mutable_fields(), edit->mutable_mask());
 }
 
 absl::Status SendInterfaceEdit(const Invocation& call, const v1::Edit& edit, const char* verb) {
@@ -111,6 +102,7 @@ absl::Status Delete(const Invocation& call) {
 
 absl::Status SnapAll(const Invocation& call) {
   v1::Edit edit;
+  ReadRange(call, edit.mutable_snap_interfaces()->mutable_range());
   v1::SnapInterfaces* snap = edit.mutable_snap_interfaces();
   for (const std::string& id : call.All("--id"))
     snap->add_interfaces()->set_id(ParseWhole(id).value_or(0));
@@ -125,6 +117,7 @@ absl::Status SnapAll(const Invocation& call) {
 
 absl::Status Align(const Invocation& call) {
   v1::Edit edit;
+  ReadRange(call, edit.mutable_align_interfaces()->mutable_range());
   v1::AlignInterfaces* align = edit.mutable_align_interfaces();
   for (const std::string& id : call.All("--id"))
     align->add_interfaces()->set_id(ParseWhole(id).value_or(0));
@@ -199,51 +192,40 @@ std::vector<Command> InterfaceCommands() {
                             "Only if the interface has not changed since this revision"};
   const Parameter only{"--id", Takes::kWhole, "ID", "Only this interface", true};
   const Parameter line{"LINE", Takes::kLine, "", "The node's line, 0 to 4"};
-  const Parameter hidden{"--hidden", Takes::kBool, "true|false",
-                         "Whether editors leave it undrawn"};
   const Parameter walls{"--walls", Takes::kNothing, "",
                         "Snap the walls too, which gives the banking"};
   const std::vector<Parameter> fields = Concat(
       {{{"--at", Takes::kTriple, "X,Y,Z", "The position of its middle"}},
        RotationParameters(),
-       {{"--width", Takes::kNumber, "W", "From wall to wall, in metres"},
-        {"--radius", Takes::kNumber, "R|none", "How far its nodes' speed limits reach", false,
-         true},
-        hidden},
-       MaskWriter::AttributeParameters(),
+       ShapeParameters(),
        {{"--no-snap", Takes::kNothing, "", "Leave it where it is put, not on the ground"}, walls},
        SnapParameters()});
-  const std::vector<Parameter> node_fields =
-      Concat({{{"--t", Takes::kNumber, "T", "0 at the left wall, 1 at the right"},
-               {"--max-speed", Takes::kNumber, "V|none", "Its speed limit, in m/s", false, true},
-               hidden},
-              MaskWriter::AttributeParameters()});
-  return {
-      {"interface create",
-       "Add an interface: by default at the end of the main path, one spacing on",
-       Writing({{"--path", Takes::kWhole, "ID", "At the end of this path"},
-                {"--after", Takes::kWhole, "ID", "Between this interface and the next"},
-                {"--before", Takes::kWhole, "ID", "Between the previous interface and this"},
-                {"--spacing", Takes::kNumber, "M", "This far along its neighbour's look"}},
-               fields),
-       Create},
-      {"interface get", "Show one interface", InSession({id}), Get},
-      {"interface set", "Move, rotate or reshape an interface", Writing({id, unchanged}, fields),
-       Set},
-      {"interface delete", "Delete an interface", Writing({id, unchanged}), Delete},
-      {"interface snap", "Put every interface on the ground",
-       Writing({only, walls}, SnapParameters()), SnapAll},
-      {"interface align", "Turn every interface to face along the road", Writing({only}), Align},
-      {"node add", "Add a node on an interface's lowest free line",
-       Writing({id, unchanged}, node_fields), NodeAdd},
-      {"node get", "Show one node",
-       InSession({id,
-                  line,
-                  {"--matching", Takes::kNothing, "",
-                   "If that line has no node, the one that stands in for it"}}),
-       NodeGet},
-      {"node set", "Change a node", Writing({id, line, unchanged}, node_fields), NodeSet},
-      {"node delete", "Delete a node", Writing({id, line, unchanged}), NodeDelete}};
+  return {{"interface create",
+           "Add an interface: by default at the end of the main path, one spacing on",
+           Writing({{"--path", Takes::kWhole, "ID", "At the end of this path"},
+                    {"--after", Takes::kWhole, "ID", "Between this interface and the next"},
+                    {"--before", Takes::kWhole, "ID", "Between the previous interface and this"},
+                    {"--spacing", Takes::kNumber, "M", "This far along its neighbour's look"}},
+                   fields),
+           Create},
+          {"interface get", "Show one interface", InSession({id}), Get},
+          {"interface set", "Move, rotate or reshape an interface",
+           Writing({id, unchanged}, fields), Set},
+          {"interface delete", "Delete an interface", Writing({id, unchanged}), Delete},
+          {"interface snap", "Put every interface on the ground",
+           Writing({only, walls}, Concat({RangeParameters(), SnapParameters()})), SnapAll},
+          {"interface align", "Turn every interface to face along the road",
+           Writing({only}, RangeParameters()), Align},
+          {"node add", "Add a node on an interface's lowest free line",
+           Writing({id, unchanged}, NodeParameters()), NodeAdd},
+          {"node get", "Show one node",
+           InSession({id,
+                      line,
+                      {"--matching", Takes::kNothing, "",
+                       "If that line has no node, the one that stands in for it"}}),
+           NodeGet},
+          {"node set", "Change a node", Writing({id, line, unchanged}, NodeParameters()), NodeSet},
+          {"node delete", "Delete a node", Writing({id, line, unchanged}), NodeDelete}};
 }
 
 }  // namespace trackd

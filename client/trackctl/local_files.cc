@@ -1,10 +1,8 @@
 #include "client/trackctl/local_files.h"
 
 #include <unistd.h>
-#include <nlohmann/json.hpp>
 
 #include <cstdio>
-#include <cstring>
 
 #include "client/cpp/transfers.h"
 #include "core/errors/errors.h"
@@ -17,38 +15,6 @@ namespace fs = std::filesystem;
 
 absl::Status FileError(std::string_view verb, const fs::path& path) {
   return Invalid("cannot {} {}: {}", verb, path.string(), std::generic_category().message(errno));
-}
-
-std::vector<std::string> MaterialFilesOfObj(std::string_view content) {
-  constexpr std::string_view kKeyword = "mtllib";
-  std::vector<std::string> names;
-  for (size_t at = content.find(kKeyword); at != std::string_view::npos;
-       at = content.find(kKeyword, at)) {
-    at += kKeyword.size();
-    names.emplace_back(Trim(content.substr(at, content.find_first_of("\r\n", at) - at)));
-  }
-  return names;
-}
-
-std::vector<std::string> BuffersOfGltf(std::string_view json) {
-  const auto document = nlohmann::json::parse(json, nullptr, false);
-  std::vector<std::string> names;
-  if (!document.contains("buffers")) return names;
-  for (const nlohmann::json& buffer : document["buffers"]) {
-    if (!buffer.contains("uri") || !buffer["uri"].is_string()) continue;
-    const auto& uri = buffer["uri"].get_ref<const std::string&>();
-    if (!uri.starts_with("data:")) names.push_back(DecodeUri(uri));
-  }
-  return names;
-}
-
-std::string_view JsonOfGlb(std::string_view content) {
-  constexpr size_t kLengthOffset = 12;
-  constexpr size_t kJsonOffset = 20;
-  if (content.size() < kJsonOffset) return "";
-  std::uint32_t length = 0;
-  std::memcpy(&length, &content[kLengthOffset], sizeof(length));
-  return content.substr(kJsonOffset, length);
 }
 
 }  // namespace
@@ -72,28 +38,6 @@ absl::Status WriteLocalFile(const fs::path& path, std::string_view content) {
   const bool written = std::fwrite(content.data(), 1, content.size(), file) == content.size();
   const bool closed = (file == stdout ? std::fflush(file) : std::fclose(file)) == 0;
   return written && closed ? absl::OkStatus() : FileError("write", path);
-}
-
-std::vector<fs::path> SideFilesOf(const fs::path& model, std::string_view content) {
-  const std::string extension = ExtensionOf(model.filename().string());
-  std::vector<std::string> names;
-  if (extension == "obj") names = MaterialFilesOfObj(content);
-  if (extension == "gltf") names = BuffersOfGltf(content);
-  if (extension == "glb") names = BuffersOfGltf(JsonOfGlb(content));
-
-  std::error_code error;
-  const fs::path folder = fs::weakly_canonical(fs::absolute(model).parent_path(), error);
-  std::vector<fs::path> found;
-  for (std::string& name : names) {
-    std::replace(name.begin(), name.end(), '\\', '/');
-    const fs::path relative = (folder / name).lexically_normal().lexically_relative(folder);
-    const bool inside = !relative.empty() && *relative.begin() != "..";
-    if (inside && fs::is_regular_file(folder / relative, error) &&
-        std::find(found.begin(), found.end(), relative) == found.end()) {
-      found.push_back(relative);
-    }
-  }
-  return found;
 }
 
 Uploader::~Uploader() {

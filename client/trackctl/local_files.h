@@ -14,11 +14,6 @@ namespace trackd {
 absl::StatusOr<std::string> ReadLocalFile(const std::filesystem::path& path);
 absl::Status WriteLocalFile(const std::filesystem::path& path, std::string_view content);
 
-// The side files that a model names and that lie in its own folder or below, relative to that.
-// A model may come from anyone, so it cannot make trackctl send a file from elsewhere.
-std::vector<std::filesystem::path> SideFilesOf(const std::filesystem::path& model,
-                                               std::string_view content);
-
 // Uploads the files of one import, showing progress on standard error. Whatever the import has not
 // used up is discarded at the end.
 class Uploader {

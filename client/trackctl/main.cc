@@ -31,6 +31,7 @@ CLI::App* AddCommand(CLI::App& app, const Command& command) {
       {"node", "Add, change and delete race-line nodes"},
       {"path", "Create, change and delete paths and branches"},
       {"vehicle", "Store, list and delete vehicles"},
+      {"track", "Reshape the whole track, or a range of it"},
       {"presence", "See who is in a session, and show where you are"},
       {"checkpoint", "Name revisions, and keep them for good"},
       {"token", "Create, list and revoke access tokens"},
@@ -59,9 +60,10 @@ int Main(int argc, char** argv) {
   app.add_flag("--json", json, "Print one JSON object");
 
   std::vector<std::pair<CLI::App*, Command>> commands;
-  for (const auto list : {FileCommands, TrackCommands, SnapCommands, DriveCommands, RaceCommands,
-                          VehicleCommands, MeshCommands, InterfaceCommands, LiveCommands,
-                          HistoryCommands, SessionCommands, AdminCommands}) {
+  for (const auto list :
+       {FileCommands, TrackCommands, SnapCommands, DriveCommands, RaceCommands, VehicleCommands,
+        MeshCommands, InterfaceCommands, BulkCommands, ValidateCommands, LiveCommands,
+        HistoryCommands, SessionCommands, AdminCommands}) {
     for (const Command& command : list()) commands.emplace_back(AddCommand(app, command), command);
   }
   CLI11_PARSE(app, argc, argv);
@@ -80,7 +82,7 @@ int Main(int argc, char** argv) {
   }
   const absl::Status status = chosen->second.run(call);
   if (!status.ok()) fmt::print(stderr, "trackctl: {}\n", MessageOf(status));
-  return status.ok() ? 0 : 1;
+  return status.ok() ? call.exit_status : 1;
 }
 
 }  // namespace

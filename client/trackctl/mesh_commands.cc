@@ -2,6 +2,7 @@
 #include "client/trackctl/local_files.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
+#include "client/trackctl/side_files.h"
 #include "core/errors/errors.h"
 
 namespace trackd {

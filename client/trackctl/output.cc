@@ -83,14 +83,15 @@ Json MessageToJson(const Message& message) {
 }  // namespace
 
 std::string ToJson(std::initializer_list<const Message*> messages,
-                   const std::map<std::string, std::vector<std::uint64_t>>& lists) {
+                   const std::map<std::string, JsonExtra>& extras) {
   Json object = Json::object();
   for (const Message* message : messages) {
     Json fields = MessageToJson(*message);
     for (auto field = fields.begin(); field != fields.end(); ++field)
       object[field.key()] = std::move(field.value());
   }
-  for (const auto& [key, list] : lists) object[key] = list;
+  for (const auto& [key, extra] : extras)
+    object[key] = std::visit([](const auto& value) { return Json(value); }, extra);
   return Dump(object);
 }
 

@@ -3,6 +3,7 @@
 
 #include <initializer_list>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "client/trackctl/command.h"
@@ -10,10 +11,12 @@
 
 namespace trackd {
 
+using JsonExtra = std::variant<std::uint64_t, std::vector<std::uint64_t>>;
+
 // One object with every field of the messages, by its snake_case name. Zero values are included,
-// an unset optional field is null, and ids and revisions are numbers. `lists` come after.
+// an unset optional field is null, and ids and revisions are numbers. `extras` come after.
 std::string ToJson(std::initializer_list<const google::protobuf::Message*> messages,
-                   const std::map<std::string, std::vector<std::uint64_t>>& lists = {});
+                   const std::map<std::string, JsonExtra>& extras = {});
 
 std::string TextsToJson(const std::map<std::string, std::string>& texts);
 

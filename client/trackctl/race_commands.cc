@@ -12,20 +12,6 @@ namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
 
-std::vector<Parameter> GroundParameters() {
-  return {
-      {"--layers", Takes::kText, "A,B",
-       "The ground's layers; by default, the session's cast layers", true},
-      {"--tolerance", Takes::kNumber, "M", "How far from the road the mesh may be; 2 by default"},
-      {"--ignore-meshes", Takes::kNothing, "", "Take the interfaces as the ground"}};
-}
-
-void ReadGround(const Invocation& call, v1::Ground* ground) {
-  for (const std::string& layer : call.List("--layers")) ground->add_layers(layer);
-  if (call.Has("--tolerance")) ground->set_tolerance_m(call.Number("--tolerance"));
-  ground->set_ignore_meshes(call.Has("--ignore-meshes"));
-}
-
 std::string Describe(const v1::Spot& spot) {
   v1::Vec3 look;
   Encode(Rotate(Decode(spot.pose().rotation()), kLook), &look);
@@ -130,9 +116,10 @@ absl::Status Standings(const Invocation& call) {
                          seconds(a.best_lap_s(i)),         seconds(a.last_lap_s(i)),
                          a.wrong_way(i) ? "wrong way" : ""};
   }
-  return PrintLine(call.json
-                       ? ToJson({&response}, {{"ids", {batch.ids().begin(), batch.ids().end()}}})
-                       : Table(rows));
+  return PrintLine(
+      call.json
+          ? ToJson({&response}, {{"ids", std::vector(batch.ids().begin(), batch.ids().end())}})
+          : Table(rows));
 }
 
 }  // namespace

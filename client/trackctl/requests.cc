@@ -112,6 +112,32 @@ absl::StatusOr<v1::Driver> ReadDriver(const Invocation& call) {
   return driver;
 }
 
+std::vector<Parameter> GroundParameters() {
+  return {
+      {"--layers", Takes::kText, "A,B",
+       "The ground's layers; by default, the session's cast layers", true},
+      {"--tolerance", Takes::kNumber, "M", "How far from the road the mesh may be; 2 by default"},
+      {"--ignore-meshes", Takes::kNothing, "", "Take the interfaces as the ground"}};
+}
+
+void ReadGround(const Invocation& call, v1::Ground* ground) {
+  for (const std::string& layer : call.List("--layers")) ground->add_layers(layer);
+  if (call.Has("--tolerance")) ground->set_tolerance_m(call.Number("--tolerance"));
+  ground->set_ignore_meshes(call.Has("--ignore-meshes"));
+}
+
+std::vector<Parameter> RangeParameters() {
+  return {{"--path", Takes::kWhole, "ID", "Only this path; by default, the whole track"},
+          {"--from", Takes::kWhole, "ID", "Only from this interface on, along its path"},
+          {"--to", Takes::kWhole, "ID", "Only up to this interface"}};
+}
+
+void ReadRange(const Invocation& call, v1::Range* range) {
+  if (call.Has("--path")) range->mutable_path()->set_id(call.Whole("--path"));
+  if (call.Has("--from")) range->mutable_first()->set_id(call.Whole("--from"));
+  if (call.Has("--to")) range->mutable_last()->set_id(call.Whole("--to"));
+}
+
 std::vector<Parameter> SnapParameters() {
   return {{"--layers", Takes::kText, "A,B",
            "The layers to snap to; by default, the session's cast layers", true},
@@ -146,6 +172,39 @@ void MaskWriter::WriteAttributes(google::protobuf::Map<std::string, std::string>
     mask_->add_paths("attributes." + key);
   }
   for (const std::string& key : call_.All("--remove-attr")) mask_->add_paths("attributes." + key);
+}
+
+std::vector<Parameter> ShapeParameters() {
+  return Concat({{{"--width", Takes::kNumber, "W", "From wall to wall, in metres"},
+                  {"--radius", Takes::kNumber, "R|none", "How far the nodes' speed limits reach",
+                   false, true},
+                  {"--hidden", Takes::kBool, "true|false", "Whether editors leave it undrawn"}},
+                 MaskWriter::AttributeParameters()});
+}
+
+std::vector<Parameter> NodeParameters() {
+  return Concat({{{"--t", Takes::kNumber, "T", "0 at the left wall, 1 at the right"},
+                  {"--max-speed", Takes::kNumber, "V|none", "The speed limit, in m/s", false, true},
+                  {"--hidden", Takes::kBool, "true|false", "Whether editors leave it undrawn"}},
+                 MaskWriter::AttributeParameters()});
+}
+
+void ReadShape(const Invocation& call, v1::InterfaceFields* fields,
+               google::protobuf::FieldMask* mask) {
+  MaskWriter writer(call, mask);
+  if (writer.Writes("--width", "width_m")) fields->set_width_m(call.Number("--width"));
+  if (writer.Writes("--radius", "radius_m")) fields->set_radius_m(call.Number("--radius"));
+  if (writer.Writes("--hidden", "hidden")) fields->set_hidden(call.Bool("--hidden"));
+  writer.WriteAttributes(fields->mutable_attributes());
+}
+
+void ReadNode(const Invocation& call, v1::NodeFields* fields, google::protobuf::FieldMask* mask) {
+  MaskWriter writer(call, mask);
+  if (writer.Writes("--t", "t")) fields->set_t(call.Number("--t"));
+  if (writer.Writes("--max-speed", "max_speed_mps"))
+    fields->set_max_speed_mps(call.Number("--max-speed"));
+  if (writer.Writes("--hidden", "hidden")) fields->set_hidden(call.Bool("--hidden"));
+  writer.WriteAttributes(fields->mutable_attributes());
 }
 
 absl::Status CheckAnyChange(const google::protobuf::FieldMask& mask) {

@@ -57,6 +57,14 @@ absl::StatusOr<v1::Driver> ReadDriver(const Invocation& call);
 std::vector<Parameter> RotationParameters();
 absl::StatusOr<bool> ReadRotation(const Invocation& call, v1::Quat* rotation);
 
+// --layers, --tolerance and --ignore-meshes.
+std::vector<Parameter> GroundParameters();
+void ReadGround(const Invocation& call, v1::Ground* ground);
+
+// --path, --from and --to.
+std::vector<Parameter> RangeParameters();
+void ReadRange(const Invocation& call, v1::Range* range);
+
 // --layers, --mode and --max-distance.
 std::vector<Parameter> SnapParameters();
 absl::Status ReadSnapOptions(const Invocation& call, v1::SnapOptions* options);
@@ -78,6 +86,13 @@ class MaskWriter {
   const Invocation& call_;
   google::protobuf::FieldMask* mask_;
 };
+
+// An interface's fields but for its pose, and a node's. Each lists in `mask` those that are given.
+std::vector<Parameter> ShapeParameters();
+std::vector<Parameter> NodeParameters();
+void ReadShape(const Invocation& call, v1::InterfaceFields* fields,
+               google::protobuf::FieldMask* mask);
+void ReadNode(const Invocation& call, v1::NodeFields* fields, google::protobuf::FieldMask* mask);
 
 // Fails if the mask lists no field.
 absl::Status CheckAnyChange(const google::protobuf::FieldMask& mask);

@@ -89,11 +89,16 @@ WallGaps GapsToWalls(const Way& way, const Place& place, const Bearings& bearing
     return false;
   });
   WallGaps gaps{BetweenWalls(way, place, bearings.up, point), std::sqrt(left), std::sqrt(right)};
-  // Past an open end, a car may be off the track and yet beyond neither wall.
-  const bool past_end =
-      (place.share == 0 || place.share == 1) && way.Beyond(place.step, place.share == 1) == kNone &&
-      std::abs(bearings.lateral_m) <= std::abs(Dot(road.HalfAt(place), bearings.right));
-  if (!gaps.on_track && !past_end) (bearings.lateral_m < 0 ? gaps.left_m : gaps.right_m) *= -1;
+  const bool past_end = !gaps.on_track && (place.share == 0 || place.share == 1) &&
+                        way.Beyond(place.step, place.share == 1) == kNone;
+  if (past_end) {
+    // The walls are taken to run straight on.
+    const double half_m = std::abs(Dot(road.HalfAt(place), bearings.right));
+    gaps.left_m = half_m + bearings.lateral_m;
+    gaps.right_m = half_m - bearings.lateral_m;
+  } else if (!gaps.on_track) {
+    (bearings.lateral_m < 0 ? gaps.left_m : gaps.right_m) *= -1;
+  }
   const double sum_m = gaps.left_m + gaps.right_m;
   gaps.t = gaps.left_m / (sum_m > 1e-9 ? sum_m : road.WidthM(place.step));
   return gaps;

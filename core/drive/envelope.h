@@ -35,6 +35,8 @@ class Envelope {
   // Of the line, over the vehicle's length. Positive turns right.
   double CurvaturePerM(StepIndex step, double driven) const;
 
+  const Vehicle& vehicle() const { return vehicle_; }  // As it is driven.
+  int line() const { return line_; }
   size_t MemoryBytes() const { return piece_count_ * sizeof(Piece); }
 
  private:

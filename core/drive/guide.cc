@@ -99,9 +99,10 @@ absl::StatusOr<SpeedAnswer> Guide::Answer(const Pose& pose, const SpeedQuery& qu
                      .hint = fix.hint};
 
   if (query.forward) {
-    answer.steering =
-        pilot.Steer(fix, bearings, *query.forward, query.target.value_or(answer.aim.point),
-                    query.straight_within_rad);
+    answer.steering = pilot.Steer(
+        fix, bearings, *query.forward,
+        query.target.value_or(pilot.TargetOf(fix.place, query.look_ahead_m, answer.aim)),
+        query.straight_within_rad);
   }
   if (query.preview) {
     answer.preview.resize(query.preview->count);

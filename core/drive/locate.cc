@@ -12,8 +12,8 @@ constexpr double kMiddleWeight = 0.01;
 // A road that a car is beside must be this much nearer than one that it is over, to be chosen.
 constexpr double kBesideHandicapM = 1;
 
-// A junction overlaps the road that it leaves. Off the route, it must be this much nearer.
-constexpr double kJunctionHandicapM = 0.25;
+// A branch overlaps the road that it leaves. Off the route, it must be this much nearer.
+constexpr double kBranchHandicapM = 0.25;
 
 struct Foot {
   Place place;
@@ -62,7 +62,7 @@ Place SearchAll(const Way& way, const Vec3& point) {
   const StepIndex nearest = road.CheapestStep(point, [&](StepIndex step, double least) {
     const double middle_m = std::sqrt(FootOn(road, step, point).squared_distance);
     double cost = kMiddleWeight * middle_m;
-    if (road.steps()[step].junction && !way.Takes(step)) cost += kJunctionHandicapM;
+    if (way.PassesBy(road.steps()[step].path)) cost += kBranchHandicapM;
     if (cost + std::max(0.0, middle_m - road.WidthM(step) / 2) > least) return kInfinity;
     if (!road.Covers(step, kUp, point)) cost += kBesideHandicapM;
     return cost > least ? kInfinity : cost + road.SurfaceDistanceM(step, point);

@@ -77,6 +77,11 @@ class Pilot {
 
   Aim AimFrom(const Place& place, double look_ahead_m) const;
 
+  // What a car steers to that has no target. With no look-ahead, its aim point would be beside it.
+  Vec3 TargetOf(const Place& place, double look_ahead_m, const Aim& aim) const {
+    return look_ahead_m > 0 ? aim.point : AimFrom(place, 3 * vehicle_.length_m).point;
+  }
+
   Steering Steer(const Fix& fix, const Bearings& bearings, const Vec3& forward, const Vec3& target,
                  double straight_within_rad) const;
 

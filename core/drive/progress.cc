@@ -11,7 +11,24 @@ std::optional<double> ShareOfLap(const Way& way, const Place& place) {
       road.course().MainStationM(road.steps()[place.step].path, road.StationAt(place));
   if (!station_m || main.length_m == 0) return std::nullopt;
   const double share = way.reversed() ? 1 - *station_m / main.length_m : *station_m / main.length_m;
-  return main.path->closed ? share : std::min(share, 1.0);
+  return main.path->closed ? share - std::floor(share) : std::min(share, 1.0);
+}
+
+// 1 if a car has gone forwards over a loop's line since it was last seen, -1 if backwards, else 0.
+double Crossed(const Progress& progress, double share, double lap_m) {
+  const double share_before = progress.turns - progress.crossings;
+  if (lap_m == progress.lap_length_m) return std::nearbyint(share_before - share);
+  // The road may have changed behind the car, ahead of it or all round. The shortest move explains
+  // it.
+  const double done_m = share * lap_m;
+  const double done_before_m = share_before * progress.lap_length_m;
+  const double left_m = lap_m - done_m;
+  const double left_before_m = progress.lap_length_m - done_before_m;
+  const double stayed_m =
+      std::min({std::abs(done_m - done_before_m), std::abs(left_m - left_before_m),
+                std::abs(share - share_before) * std::min(lap_m, progress.lap_length_m)});
+  if (left_before_m + done_m < stayed_m) return 1;
+  return done_before_m + left_m < stayed_m ? -1 : 0;
 }
 
 void CountLaps(Progress& progress, double turns, double time_s) {
@@ -44,7 +61,16 @@ void Progress::Note(const Way& way, const Sighting& sighting) {
   const PathLayout& main = way.road().paths()[0];
   if (reversed != way.reversed()) *this = {.reversed = way.reversed()};
   if (const std::optional<double> share = ShareOfLap(way, sighting.place)) {
-    const double now = *share + (main.path->closed ? std::nearbyint(turns - *share) : 0);
+    const InterfaceId line = way.road().sections()[main.first].interface->id;
+    const bool line_moved = std::exchange(start, line) != line && seen;
+    if (line_moved && main.path->closed) {
+      // The lap under way goes on to the new line, and is no measure of speed.
+      lap_is_whole = false;
+      furthest_turns = turns = crossings + *share;
+    } else if (main.path->closed) {
+      crossings += seen ? Crossed(*this, *share, main.length_m) : -std::nearbyint(*share);
+    }
+    const double now = crossings + *share;
     if (seen) {
       CountLaps(*this, now, sighting.time_s);
     } else if (now >= 0) {
@@ -64,9 +90,10 @@ void Progress::Note(const Way& way, const Sighting& sighting) {
 
 bool Progress::IsSound() const {
   constexpr double kMostTurns = 1e9;
-  return std::abs(turns) < kMostTurns && std::abs(furthest_turns) < kMostTurns &&
-         laps < kMostTurns && lap_length_m >= 0 && std::isfinite(lap_length_m) &&
-         std::isfinite(time_s) && !(lap_began_s > time_s) && !(last_lap_s < 0) && !(best_lap_s < 0);
+  return std::abs(turns) < kMostTurns && std::abs(crossings) < kMostTurns &&
+         std::abs(furthest_turns) < kMostTurns && laps < kMostTurns && lap_length_m >= 0 &&
+         std::isfinite(lap_length_m) && std::isfinite(time_s) && !(lap_began_s > time_s) &&
+         !(last_lap_s < 0) && !(best_lap_s < 0);
 }
 
 void Rank(std::span<const double> distances_m, std::span<std::uint32_t> places) {

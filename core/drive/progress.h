@@ -34,7 +34,9 @@ struct Progress {
   // False for values that Note() cannot have made.
   bool IsSound() const;
 
-  double turns = 0;  // Laps from the start line, with their fraction. Negative before it.
+  double turns = 0;      // Laps from the start line, with their fraction. Negative before it.
+  double crossings = 0;  // The whole part of that: forwards over the line, less backwards.
+  InterfaceId start{};   // Where the line was.
   double lap_length_m = 0;
   double time_s = 0;
   double furthest_turns = 0;  // In the direction that it has lately been going.

@@ -30,6 +30,12 @@ bool Way::Takes(StepIndex step) const {
          std::any_of(merges_.begin(), merges_.end(), is_it);
 }
 
+bool Way::PassesBy(std::uint32_t path) const {
+  const PathLayout& layout = road_->paths()[path];
+  return (layout.path->from != kNoInterface || layout.path->rejoin != kNoInterface) &&
+         !Takes(layout.first_step) && !Takes(layout.end_step - 1);
+}
+
 StepIndex Way::EndOfRun(StepIndex step) const {
   const PathLayout& path = road_->paths()[road_->steps()[step].path];
   StepIndex last = reversed_ ? path.first_step : path.end_step - 1;

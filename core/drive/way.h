@@ -78,6 +78,9 @@ class Way {
   // Whether this junction step is on the route.
   bool Takes(StepIndex step) const;
 
+  // Whether this path is a branch that is not on the route.
+  bool PassesBy(std::uint32_t path) const;
+
   // Where the car is after `distance_m` more, measured in stations.
   Arrival Advance(Place place, double distance_m) const;
 

@@ -61,7 +61,7 @@ class Flight {
       return way_.reversed() ? main.end - 1 : main.first;
     }
     const PathLayout& path = road.paths()[road.steps()[step].path];
-    const bool closes = path.path->closed && step + 1 == path.end_step;
+    const bool closes = path.path->closed && way_.Exit(step) == path.first;
     return closes && options_.at_end == FollowOptions::AtEnd::kStop ? kNone : way_.Exit(step);
   }
 

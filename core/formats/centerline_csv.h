@@ -10,6 +10,7 @@ absl::StatusOr<ImportedTrack> ReadCenterlineCsv(std::string_view text,
                                                 const ImportOptions& options);
 
 // Writes the main path, with the chosen race line as the file's line.
-absl::StatusOr<ExportedTrack> WriteCenterlineCsv(const Track& track, const ExportOptions& options);
+absl::StatusOr<ExportedTrack> WriteCenterlineCsv(const Workspace& workspace,
+                                                 const ExportOptions& options);
 
 }  // namespace trackd

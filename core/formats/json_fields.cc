@@ -39,16 +39,24 @@ bool AllText(const Json& json) {
 
 }  // namespace
 
-absl::Status JsonFields::Read(std::string_view text, size_t max_values, Visitor visit) {
+std::string CauseOf(const std::exception& error) {
+  const std::string_view what = error.what();  // Starts with the library's own code in brackets.
+  return ToUtf8(what.substr(what.find(' ') + 1), 300);
+}
+
+absl::Status ParseJson(std::string_view text, size_t max_values, Json& document) {
   RETURN_IF_ERROR(CheckShape(text, max_values));
-  Json document;
   try {
     document = Json::parse(text);
   } catch (const Json::exception& error) {
-    const std::string_view what = error.what();  // Starts with the library's own code in brackets.
-    return Error(reason::kBadFile, "it is not valid JSON: {}",
-                 ToUtf8(what.substr(what.find(' ') + 1), 300));
+    return Error(reason::kBadFile, "it is not valid JSON: {}", CauseOf(error));
   }
+  return absl::OkStatus();
+}
+
+absl::Status JsonFields::Read(std::string_view text, size_t max_values, Visitor visit) {
+  Json document;
+  RETURN_IF_ERROR(ParseJson(text, max_values, document));
   absl::Status status;
   Enter(document, "", status, visit);
   return status;

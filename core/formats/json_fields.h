@@ -16,6 +16,12 @@
 
 namespace trackd {
 
+// A document of over `max_values` values, or that nests deeply, is refused before it is built.
+absl::Status ParseJson(std::string_view text, size_t max_values, nlohmann::json& document);
+
+// What the JSON library's exception says.
+std::string CauseOf(const std::exception& error);
+
 // One object of a document. A getter that meets the wrong type returns nothing and records an
 // error that names the place, so a reader can take all its fields and then check once. Null counts
 // as absent. A key that nobody asked for is an error too, as it is most likely a typing mistake.
@@ -24,7 +30,6 @@ class JsonFields {
   using Visitor = absl::FunctionRef<void(JsonFields&)>;
 
   // Parses `text`, whose top level must be an object, and returns the first error of any kind.
-  // A document of over `max_values` values is refused before it is built.
   static absl::Status Read(std::string_view text, size_t max_values, Visitor visit);
 
   std::optional<double> Number(const char* key);

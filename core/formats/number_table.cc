@@ -56,15 +56,6 @@ std::vector<std::string_view> Cells(std::string_view line, char separator) {
   return cells;
 }
 
-std::optional<double> CellNumber(std::string_view cell) {
-  if (const std::optional<double> plain = ParseNumber(cell)) return plain;
-  constexpr std::string_view kMinusSign = "\xE2\x88\x92";
-  std::string text(cell);
-  if (text.starts_with(kMinusSign)) text.replace(0, kMinusSign.size(), "-");
-  std::replace(text.begin(), text.end(), ',', '.');
-  return ParseNumber(text);
-}
-
 // The separator that makes `line` a row of numbers: at least two, and at least half of its cells.
 std::optional<char> SeparatorOfRow(std::string_view line) {
   for (const char separator : kSeparators) {
@@ -72,7 +63,7 @@ std::optional<char> SeparatorOfRow(std::string_view line) {
     size_t numbers = 0;
     size_t words = 0;
     for (const std::string_view cell : cells) {
-      if (!cell.empty()) ++(CellNumber(cell) ? numbers : words);
+      if (!cell.empty()) ++(ParseDecimal(cell) ? numbers : words);
     }
     // A title is words with spaces between them too, and may hold a year or two.
     if (numbers >= 2 && words <= (separator == ' ' ? 0 : numbers)) return separator;
@@ -86,7 +77,7 @@ bool IsDamagedRow(std::string_view line, char separator, size_t columns) {
   const std::vector<std::string_view> cells = Cells(line, separator);
   return separator != ' ' && cells.size() == columns && !IsComment(cells[0]) &&
          std::any_of(cells.begin(), cells.end(),
-                     [](std::string_view cell) { return CellNumber(cell).has_value(); });
+                     [](std::string_view cell) { return ParseDecimal(cell).has_value(); });
 }
 
 std::vector<std::string> HeadingCells(std::string_view line, char row_separator) {
@@ -161,7 +152,7 @@ absl::StatusOr<NumberTable> NumberTable::Parse(std::string_view text, size_t max
 
 absl::StatusOr<double> NumberTable::Number(size_t row, size_t column, std::string_view name) const {
   const std::string_view cell = column < Columns(row) ? cells_[rows_[row].first + column] : "";
-  const std::optional<double> value = CellNumber(cell);
+  const std::optional<double> value = ParseDecimal(cell);
   if (value && std::isfinite(*value)) return *value;
   return Error(reason::kBadFile, "line {}: {} (column {}) is {}; it must be a finite number",
                LineNumber(row), name, column + 1, cell.empty() ? "missing" : Quote(cell));

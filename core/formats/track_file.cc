@@ -1,47 +1,136 @@
 #include "core/formats/track_file.h"
 
 #include "core/errors/errors.h"
+#include "core/formats/assetto_corsa.h"
 #include "core/formats/centerline_csv.h"
+#include "core/formats/model_writers.h"
+#include "core/formats/raceline_csv.h"
+#include "core/formats/stk.h"
+#include "core/formats/svg_map.h"
 #include "core/formats/track_json.h"
+#include "core/formats/vertex_path.h"
+#include "core/geometry/checks.h"
 #include "core/text/text.h"
 
 namespace trackd {
 namespace {
 
-bool LooksLikeJson(std::string_view text) {
-  return Trim(text).starts_with('{') ||
-         text.substr(0, 4096).find(kTrackJsonMark) != std::string_view::npos;
+struct Reader {
+  const char* name;
+  absl::StatusOr<ImportedTrack> (*read)(std::string_view, const ImportOptions&);
+  bool takes_text;  // From DecodeTextFile(), and else the bytes as they are.
+  bool takes_side_files;
+  const char* frame;  // Its usual one. Null if a file says its own.
+};
+
+constexpr std::array<Reader, 6> kReaders = {{
+    {kJsonFormat, ReadTrackJson, true, false, nullptr},
+    {kCenterlineCsvFormat, ReadCenterlineCsv, true, false, "ros"},
+    {kRacelineCsvFormat, ReadRacelineCsv, true, false, "ros"},
+    {kStkFormat, ReadStk, true, true, "unity"},
+    {kAssettoCorsaFormat, ReadAssettoCorsa, false, true, "gltf"},
+    {kVertexPathFormat, ReadVertexPath, false, true, "gltf"},
+}};
+
+struct Writer {
+  const char* name;
+  absl::StatusOr<ExportedTrack> (*write)(const Workspace&, const ExportOptions&);
+};
+
+constexpr std::array<Writer, 9> kWriters = {{
+    {kJsonFormat, WriteTrackJson},
+    {kCenterlineCsvFormat, WriteCenterlineCsv},
+    {kRacelineCsvFormat, WriteRacelineCsv},
+    {kStkFormat, WriteStk},
+    {kAssettoCorsaFormat, WriteAssettoCorsa},
+    {"obj", WriteObj},
+    {"gltf", WriteGltf},
+    {"glb", WriteGlb},
+    {"svg", WriteSvgMap},
+}};
+
+template <typename Entry, size_t kCount>
+absl::StatusOr<Entry> Named(const std::array<Entry, kCount>& entries, std::string_view format) {
+  std::vector<std::string> names;
+  for (const Entry& entry : entries) {
+    if (entry.name == LowerCase(format)) return entry;
+    names.emplace_back(entry.name);
+  }
+  return Invalid("format is {}; it must be one of {}", Quote(format), Join(names, ", "));
 }
 
-absl::Status UnknownFormat(std::string_view format) {
-  return Invalid("format is {}; it must be {} or {}", Quote(format), kJsonFormat,
-                 kCenterlineCsvFormat);
+const char* DetectFormat(std::string_view bytes, const ImportOptions& options) {
+  if (LooksLikeAssettoCorsa(bytes, options.name)) return kAssettoCorsaFormat;
+  const std::string head = DecodeTextFile(bytes.substr(0, 1 << 16));
+  if (head.find(kTrackJsonMark) != std::string::npos && head.find('{') != std::string::npos)
+    return kJsonFormat;
+  if (LooksLikeModel(head, bytes)) return kVertexPathFormat;
+  if (Trim(head).starts_with('{')) return kJsonFormat;
+  if (Trim(head).starts_with('<')) return kStkFormat;
+  return LooksLikeRacelineCsv(head) ? kRacelineCsvFormat : kCenterlineCsvFormat;
 }
 
 }  // namespace
 
+absl::StatusOr<std::string> FormatOf(std::string_view bytes, const ImportOptions& options) {
+  if (options.format.empty()) return DetectFormat(bytes, options);
+  ASSIGN_OR_RETURN(const Reader reader, Named(kReaders, options.format));
+  return reader.name;
+}
+
+bool AddsToTrack(const ImportOptions& options) {
+  return options.format == kRacelineCsvFormat ||
+         (options.format == kAssettoCorsaFormat && IsLonePitLane(options));
+}
+
 absl::StatusOr<ImportedTrack> ImportTrack(std::string_view bytes, const ImportOptions& options) {
-  const std::string text = DecodeTextFile(bytes);
-  if (Trim(text).empty()) return Error(reason::kBadFile, "the file is empty");
+  RETURN_IF_ERROR(CheckLine(options.line));
+  RETURN_IF_ERROR(CheckPositive("width_m", options.width_m.value_or(1)));
+  ASSIGN_OR_RETURN(const std::string format, FormatOf(bytes, options));
+  ASSIGN_OR_RETURN(const Reader reader, Named(kReaders, format));
+  if (!reader.takes_side_files && !options.side_files.empty())
+    return Invalid("it is {}, which is one file; leave out {}", format,
+                   Quote(options.side_files[0].name));
+  const std::string text = reader.takes_text ? DecodeTextFile(bytes) : "";
+  if (reader.takes_text ? Trim(text).empty() : bytes.empty())
+    return Error(reason::kBadFile, "the file is empty");
   if (text.find('\0') != std::string::npos) {
-    return Error(reason::kBadFile,
-                 "the file is not text; a track is JSON or centre-line CSV, and a "
-                 "model is added as a mesh");
+    return Error(
+        reason::kBadFile,
+        "the file is not text, nor a binary track format that trackd knows; a model of the "
+        "ground is added as a mesh");
   }
-  std::string format = options.format;
-  if (format.empty()) format = LooksLikeJson(text) ? kJsonFormat : kCenterlineCsvFormat;
-  if (format == kJsonFormat) return ReadTrackJson(text, options);
-  if (format == kCenterlineCsvFormat) return ReadCenterlineCsv(text, options);
-  return UnknownFormat(format);
+  ASSIGN_OR_RETURN(ImportedTrack imported, reader.read(reader.takes_text ? text : bytes, options));
+  imported.format = format;
+  if (options.frame.empty() && reader.frame != nullptr)
+    imported.notes.push_back(fmt::format("its frame was taken to be {}", reader.frame));
+  if (const absl::Status status = imported.edit.track.Check(); !status.ok())
+    return Error(reason::kBadFile, "{}", MessageOf(status));
+  return imported;
 }
 
 absl::StatusOr<ExportedTrack> ExportTrack(const Workspace& workspace,
                                           const ExportOptions& options) {
   RETURN_IF_ERROR(CheckLine(options.line));
-  if (options.format.empty() || options.format == kJsonFormat)
-    return WriteTrackJson(workspace, options);
-  if (options.format == kCenterlineCsvFormat) return WriteCenterlineCsv(workspace.track, options);
-  return UnknownFormat(options.format);
+  RETURN_IF_ERROR(FindVehicle(options.vehicle, workspace.vehicles).status());
+  ASSIGN_OR_RETURN(const Writer writer,
+                   Named(kWriters, options.format.empty() ? kJsonFormat : options.format));
+  const auto& paths = workspace.track.paths();
+  if (writer.write != WriteTrackJson &&
+      (paths.empty() || paths.begin()->second.first == kNoInterface))
+    return Error(reason::kEmptyTrack,
+                 "the main path has no interfaces, so there is no road to export");
+  ASSIGN_OR_RETURN(ExportedTrack exported, writer.write(workspace, options));
+  bool has_line = options.line == 0;
+  for (const auto& [id, chain] : paths) {
+    workspace.track.ForEachIn(chain, [&](const Link& link) {
+      has_line = has_line || link.interface.FindNode(options.line) != nullptr;
+    });
+  }
+  if (!has_line)
+    exported.notes.push_back(
+        fmt::format("line {} has no nodes, so those that match it stand in", options.line));
+  return exported;
 }
 
 }  // namespace trackd

@@ -14,12 +14,30 @@ namespace trackd {
 
 inline constexpr const char* kJsonFormat = "json";
 inline constexpr const char* kCenterlineCsvFormat = "centerline-csv";
+inline constexpr const char* kRacelineCsvFormat = "raceline-csv";
+inline constexpr const char* kStkFormat = "stk";
+inline constexpr const char* kAssettoCorsaFormat = "assetto-corsa";
+inline constexpr const char* kVertexPathFormat = "vertex-path";
+
+// The usual names of the files that go with a track's own.
+inline constexpr const char* kStkGraphFile = "graph.xml";
+inline constexpr const char* kPitLaneFile = "pit_lane.ai";
+
+struct SideFile {
+  std::string name;
+  std::string bytes;
+};
 
 struct ImportOptions {
   std::string format;          // Empty means: tell from the content.
   std::string frame;           // Empty means the format's default.
   std::optional<bool> closed;  // For the main path. Unset means as the file says or suggests.
   size_t max_interfaces = 200'000;
+  int line = 0;                   // Where a race line goes.
+  std::optional<double> width_m;  // Of a road whose file gives none.
+  std::string name;               // The file's, which is all that tells a pit lane.
+  std::vector<SideFile> side_files;
+  const Track* onto = nullptr;  // What a race line or a lone pit lane is added to. Null is empty.
 };
 
 struct ImportedTrack {
@@ -32,12 +50,20 @@ struct ExportOptions {
   std::string format;  // Empty means JSON.
   std::string frame;
   int line = 0;
+  std::string vehicle;  // Whose speeds are written.
 };
 
 struct ExportedTrack {
   std::string bytes;
   std::vector<std::string> notes;  // What the format cannot hold.
+  std::vector<SideFile> side_files;
 };
+
+// The format that the file would be read as.
+absl::StatusOr<std::string> FormatOf(std::string_view bytes, const ImportOptions& options);
+
+// Whether importing the file depends on `options.onto`. `options.format` must be set.
+bool AddsToTrack(const ImportOptions& options);
 
 absl::StatusOr<ImportedTrack> ImportTrack(std::string_view bytes, const ImportOptions& options);
 absl::StatusOr<ExportedTrack> ExportTrack(const Workspace& workspace, const ExportOptions& options);

@@ -142,14 +142,13 @@ absl::Status Assemble(std::vector<ListedPath> paths, ReplaceTrack& edit) {
       track.Insert(path.id, after, std::move(interface));
     }
   }
-  const absl::Status status = track.Check();
-  return status.ok() ? status : Error(reason::kBadFile, "{}", MessageOf(status));
+  return absl::OkStatus();
 }
 
 }  // namespace
 
 absl::StatusOr<ImportedTrack> ReadTrackJson(std::string_view text, const ImportOptions& options) {
-  ImportedTrack imported{.format = kJsonFormat};
+  ImportedTrack imported;
   std::vector<ListedPath> paths;
   Pose pose;
   const size_t max_values = (options.max_interfaces + kMaxPaths) * kValuesPerInterface;

@@ -183,4 +183,33 @@ std::string DecodeTextFile(std::string_view bytes) {
   return text;
 }
 
+std::optional<double> ParseDecimal(std::string_view text) {
+  if (const std::optional<double> plain = ParseNumber(text)) return plain;
+  constexpr std::string_view kMinusSign = "\xE2\x88\x92";
+  std::string plainer(text);
+  if (plainer.starts_with(kMinusSign)) plainer.replace(0, kMinusSign.size(), "-");
+  std::replace(plainer.begin(), plainer.end(), ',', '.');
+  return ParseNumber(plainer);
+}
+
+std::vector<std::string_view> WordsOf(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  std::vector<std::string_view> words;
+  for (size_t at = text.find_first_not_of(kSpace); at != std::string_view::npos;) {
+    words.push_back(text.substr(at, text.find_first_of(kSpace, at) - at));
+    at = text.find_first_not_of(kSpace, at + words.back().size());
+  }
+  return words;
+}
+
+std::string Printable(std::string_view text) {
+  std::string safe = ToUtf8(text);
+  std::replace_if(safe.begin(), safe.end(), [](unsigned char c) { return c < ' '; }, '?');
+  for (const std::string_view other : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"}) {
+    for (size_t at = safe.find(other); at != std::string::npos; at = safe.find(other, at))
+      safe.replace(at, other.size(), "?");
+  }
+  return safe;
+}
+
 }  // namespace trackd

@@ -11,10 +11,14 @@ namespace trackd {
 std::string_view Trim(std::string_view text);
 std::string LowerCase(std::string_view text);
 std::vector<std::string_view> Split(std::string_view text, char separator);
+std::vector<std::string_view> WordsOf(std::string_view text);  // Between any white space.
 std::string Join(const std::vector<std::string>& parts, std::string_view separator);
 
 // A decimal number that fills `text`, whatever the locale. "nan" and "inf" are numbers.
 std::optional<double> ParseNumber(std::string_view text);
+
+// The same, or with a decimal comma or a typeset minus sign.
+std::optional<double> ParseDecimal(std::string_view text);
 
 // Whether `name` is safe in a header, a path or a list.
 bool IsPlainName(std::string_view name);
@@ -31,6 +35,10 @@ bool GlobMatches(std::string_view glob, std::string_view text);
 
 // `bytes` with whatever is not UTF-8 read as Latin-1, cut on a character boundary to `max_bytes`.
 std::string ToUtf8(std::string_view bytes, size_t max_bytes = std::string::npos);
+
+// `text` as UTF-8 with a question mark for each character that XML does not allow, and each line
+// end.
+std::string Printable(std::string_view text);
 
 // `text` in quotes, short and printable enough for an error message.
 std::string Quote(std::string_view text);

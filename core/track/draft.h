@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/track/edits.h"
+#include "core/track/stretch.h"
 #include "core/track/workspace.h"
 #include "core/world/world.h"
 
@@ -39,6 +40,14 @@ class Draft {
   Result Apply(const DeleteMesh& edit);
   Result Apply(const PutVehicle& edit);
   Result Apply(const DeleteVehicle& edit);
+  Result Apply(const TransformInterfaces& edit);
+  Result Apply(const ReversePaths& edit);
+  Result Apply(const MoveStartLine& edit);
+  Result Apply(const ResampleInterfaces& edit);
+  Result Apply(const SimplifyInterfaces& edit);
+  Result Apply(const SmoothInterfaces& edit);
+  Result Apply(const UpdateInterfaces& edit);
+  Result Apply(const UpdateNodes& edit);
   Result Apply(const ReplaceTrack& edit);
   Result Apply(const Revert& edit);
   Result Apply(const Restore& edit);
@@ -57,8 +66,22 @@ class Draft {
 
   Result WritePath(Path path, const PathPatch& patch);
 
-  // The ids of `refs`, or of all interfaces if there are none.
-  absl::StatusOr<std::vector<InterfaceId>> Select(const std::vector<InterfaceRef>& refs);
+  // A stretch for each path that `range` has interfaces of.
+  absl::StatusOr<std::vector<Stretch>> Select(const Range& range);
+  absl::StatusOr<Stretch> SelectOn(const Track::Chain& chain, const Link* first, const Link* last);
+
+  // Puts what `reshape` makes of each of the range's stretches in its place. New interfaces have no
+  // id, and those that stay keep their order.
+  Result Reshape(const Range& range,
+                 absl::FunctionRef<absl::StatusOr<std::vector<Interface>>(const Stretch&)> reshape);
+  Result ChangeEach(const Range& range, absl::FunctionRef<absl::Status(Interface&)> change);
+
+  // Makes these the interfaces of a path, in place of its own in another order.
+  void Reorder(PathId path, std::vector<Interface> interfaces);
+
+  // The ids of `refs`, or of the range if there are none.
+  absl::StatusOr<std::vector<InterfaceId>> Select(const std::vector<InterfaceRef>& refs,
+                                                  const Range& range);
   absl::StatusOr<Gap> FindGap(const CreateInterface& edit);
   absl::Status Patch(const InterfacePatch& patch, Interface& interface);
   absl::Status Ground(const Grounding& grounding, Interface& interface, EditResult& result);
@@ -80,5 +103,6 @@ class Draft {
 };
 
 Attributes Patched(const Attributes& attributes, const AttributePatch& patch);
+void PatchNode(const NodePatch& patch, Node& node);
 
 }  // namespace trackd

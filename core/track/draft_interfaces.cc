@@ -166,25 +166,24 @@ Draft::Result Draft::Apply(const DeleteInterface& edit) {
   return result;
 }
 
-absl::StatusOr<std::vector<InterfaceId>> Draft::Select(const std::vector<InterfaceRef>& refs) {
+absl::StatusOr<std::vector<InterfaceId>> Draft::Select(const std::vector<InterfaceRef>& refs,
+                                                       const Range& range) {
+  if (!refs.empty() && range != Range{}) return Invalid("give interfaces or a range, not both");
   std::vector<InterfaceId> ids;
   for (const InterfaceRef& ref : refs) {
     ASSIGN_OR_RETURN(const Link* link, Find(ref));
     ids.push_back(link->interface.id);
   }
   if (!ids.empty()) return ids;
-  for (const auto& [id, chain] : track().paths()) {
-    track().ForEachIn(chain, [&](const Link& link) { ids.push_back(link.interface.id); });
+  ASSIGN_OR_RETURN(const std::vector<Stretch> stretches, Select(range));
+  for (const Stretch& stretch : stretches) {
+    for (const Interface& interface : stretch.interfaces) ids.push_back(interface.id);
   }
-  // Bounds the work of a batch that goes over the whole track again and again.
-  selected_ += ids.size();
-  if (selected_ <= 4 * ids.size() + 1'000'000) return ids;
-  return Error(reason::kLimitExceeded,
-               "the batch goes over the whole track too often; send it in parts");
+  return ids;
 }
 
 Draft::Result Draft::Apply(const AlignInterfaces& edit) {
-  ASSIGN_OR_RETURN(const std::vector<InterfaceId> ids, Select(edit.interfaces));
+  ASSIGN_OR_RETURN(const std::vector<InterfaceId> ids, Select(edit.interfaces, edit.range));
   for (const InterfaceId id : ids) {
     const Link& link = *track().interfaces().Find(id);
     Interface interface = link.interface;
@@ -201,7 +200,7 @@ Draft::Result Draft::Apply(const AlignInterfaces& edit) {
 
 Draft::Result Draft::Apply(const SnapInterfaces& edit) {
   if (!edit.grounding.enabled) return Invalid("snap.skip is set, so the edit would do nothing");
-  ASSIGN_OR_RETURN(const std::vector<InterfaceId> ids, Select(edit.interfaces));
+  ASSIGN_OR_RETURN(const std::vector<InterfaceId> ids, Select(edit.interfaces, edit.range));
   EditResult result;
   for (const InterfaceId id : ids) {
     Interface interface = track().interfaces().Find(id)->interface;

@@ -5,6 +5,13 @@
 namespace trackd {
 namespace {
 
+absl::StatusOr<std::ptrdiff_t> IndexOfNode(const Interface& interface, int line) {
+  ASSIGN_OR_RETURN(const Node* node, interface.GetNode(line));
+  return node - interface.nodes.data();
+}
+
+}  // namespace
+
 void PatchNode(const NodePatch& patch, Node& node) {
   node.t = patch.t.value_or(node.t);
   if (patch.max_speed_mps) {
@@ -14,13 +21,6 @@ void PatchNode(const NodePatch& patch, Node& node) {
   node.hidden = patch.hidden.value_or(node.hidden);
   node.attributes = Patched(node.attributes, patch.attributes);
 }
-
-absl::StatusOr<std::ptrdiff_t> IndexOfNode(const Interface& interface, int line) {
-  ASSIGN_OR_RETURN(const Node* node, interface.GetNode(line));
-  return node - interface.nodes.data();
-}
-
-}  // namespace
 
 Draft::Result Draft::Apply(const AddNode& edit) {
   ASSIGN_OR_RETURN(const Link* link, Find(edit.interface));

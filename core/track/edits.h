@@ -60,6 +60,15 @@ struct Grounding {
   SnapRequest request;
 };
 
+// Interfaces that follow each other on one path. With nothing set, the whole track.
+struct Range {
+  std::optional<PathRef> path;
+  std::optional<InterfaceRef> first;
+  std::optional<InterfaceRef> last;
+
+  bool operator==(const Range&) const = default;
+};
+
 struct CreatePath {
   std::string temp_id;
   PathPatch fields;
@@ -103,12 +112,14 @@ struct DeleteInterface {
 };
 
 struct SnapInterfaces {
-  std::vector<InterfaceRef> interfaces;  // Empty means all.
+  std::vector<InterfaceRef> interfaces;  // Empty means those of the range.
   Grounding grounding;
+  Range range;
 };
 
 struct AlignInterfaces {
-  std::vector<InterfaceRef> interfaces;  // Empty means all.
+  std::vector<InterfaceRef> interfaces;  // Empty means those of the range.
+  Range range;
 };
 
 struct AddNode {
@@ -125,6 +136,50 @@ struct UpdateNode {
 struct DeleteNode {
   InterfaceRef interface;
   int line = 0;
+};
+
+struct TransformInterfaces {
+  Range range;
+  Vec3 translation;
+  Quat rotation;
+  double scale = 1;
+  std::optional<Vec3> pivot;
+  bool keep_widths = false;
+};
+
+struct ReversePaths {
+  std::optional<PathRef> path;  // Unset means all.
+};
+
+struct MoveStartLine {
+  std::variant<InterfaceRef, double> place;  // An interface, or a station of the main path.
+};
+
+struct ResampleInterfaces {
+  Range range;
+  double spacing_m = 0;
+  bool straight = false;
+};
+
+struct SimplifyInterfaces {
+  Range range;
+  double tolerance_m = 0;
+};
+
+struct SmoothInterfaces {
+  Range range;
+  double length_m = 0;
+};
+
+struct UpdateInterfaces {
+  Range range;
+  InterfacePatch fields;
+};
+
+struct UpdateNodes {
+  Range range;
+  int line = 0;
+  NodePatch fields;
 };
 
 struct UpdateSettings {
@@ -183,7 +238,9 @@ struct Restore {
 using Edit = std::variant<CreatePath, UpdatePath, DeletePath, CreateInterface, UpdateInterface,
                           DeleteInterface, SnapInterfaces, AlignInterfaces, AddNode, UpdateNode,
                           DeleteNode, UpdateSettings, SetTrackPose, PutMesh, DeleteMesh, PutVehicle,
-                          DeleteVehicle, ReplaceTrack, Revert, Restore>;
+                          DeleteVehicle, TransformInterfaces, ReversePaths, MoveStartLine,
+                          ResampleInterfaces, SimplifyInterfaces, SmoothInterfaces,
+                          UpdateInterfaces, UpdateNodes, ReplaceTrack, Revert, Restore>;
 using EditBatch = std::vector<Edit>;
 
 // What an editor last saw. If anything named here has changed since, its batch is ABORTED.
@@ -209,6 +266,7 @@ struct EditResult {
   std::uint32_t snapped = 0;        // How many interfaces it put on the ground.
   std::vector<InterfaceId> missed;  // Those that had no ground, and stayed where they were.
   std::vector<Skipped> skipped;
+  std::uint32_t interface_count = 0;  // In the range of a bulk edit, afterwards.
 };
 
 }  // namespace trackd

@@ -104,6 +104,23 @@ double Interface::MatchingT(int line) const {
   return node != nullptr ? node->t : 0.5;
 }
 
+Node& Interface::WriteNode(int line) {
+  auto* at =
+      std::find_if(nodes.begin(), nodes.end(), [&](const Node& node) { return node.line >= line; });
+  if (at != nodes.end() && at->line == line) return *at;
+  const Node made = MatchingNode(line) != nullptr ? *MatchingNode(line) : Node();
+  return *nodes.insert(at, {line, made.t, made.max_speed_mps, made.speed_is_baked});
+}
+
+Interface InterfaceBetween(const Vec3& left_wall, const Vec3& right_wall, const Vec3& look) {
+  const Vec3 right = DirectionOr(right_wall - left_wall, DirectionOr(Cross(kUp, look), kRight));
+  const Vec3 up = DirectionOr(Cross(DirectionOr(look, {}), right),
+                              DirectionOr(Cross(Cross(right, kUp), right), kLook));
+  return {.position = Lerp(left_wall, right_wall, 0.5),
+          .rotation = LookAlong(Cross(right, up), up),
+          .width_m = Distance(left_wall, right_wall)};
+}
+
 Interface InWorld(Interface interface, const Pose& pose) {
   interface.position = pose.ToWorld(interface.position);
   interface.rotation = pose.ToWorld(interface.rotation);

@@ -88,6 +88,10 @@ struct Interface {
   // Where line `line` crosses: at the matching node, else in the middle.
   double MatchingT(int line) const;
 
+  // The node on this line. If there is none, it is made where the line runs, with the matching
+  // node's speed.
+  Node& WriteNode(int line);
+
   bool operator==(const Interface&) const = default;
 };
 
@@ -104,6 +108,10 @@ struct Path {
 
   bool operator==(const Path&) const = default;
 };
+
+// The interface from one wall to the other that faces as near to `look` as it can. It has no id and
+// no nodes.
+Interface InterfaceBetween(const Vec3& left_wall, const Vec3& right_wall, const Vec3& look);
 
 // `interface` as it lies in the world when its track has `pose`.
 Interface InWorld(Interface interface, const Pose& pose);

@@ -24,7 +24,8 @@
   UNARY(GetInterface, kViewer)                     \
   UNARY(GetNode, kViewer)                          \
   UNARY(ImportTrack, kEditor)                      \
-  STREAM(ExportTrack, kViewer)
+  STREAM(ExportTrack, kViewer)                     \
+  STREAM(ValidateTrack, kViewer)
 
 #define TRACKD_MESH_RPCS(UNARY, STREAM, EXCHANGE) \
   STREAM(AddMesh, kEditor)                        \

@@ -40,5 +40,6 @@ void BenchEdits(Report& report);
 void BenchWire(Report& report);
 void BenchMemory(Report& report);
 void BenchSoak(Report& report);
+void BenchImport(Report& report);
 
 }  // namespace trackd

@@ -89,7 +89,7 @@ int LeastRoleFor(const std::string& rpc) {
   };
   if (in("ListSessions GetSession GetTrack GetInterface GetNode ExportTrack ListMeshes "
          "ListMeshObjects Snap Watch UpdatePresence ListPresence ListCommits Diff ListCheckpoints "
-         "ListVehicles"))
+         "ListVehicles ValidateTrack"))
     return v1::ROLE_VIEWER;
   if (in("GetSpeed QueryCars Drive FollowWaypoints ChooseRoute GetGrid GetRespawn"))
     return v1::ROLE_BOT;
@@ -109,7 +109,7 @@ TEST_F(Access, EveryRpcRefusesAMissingTokenTooLowARoleAndAnotherSessionsToken) {
   forged.back() ^= 1;
 
   const std::vector<const MethodDescriptor*> methods = EveryRpc();
-  EXPECT_GE(methods.size(), 43U);
+  EXPECT_GE(methods.size(), 44U);
   for (const MethodDescriptor* method : methods) {
     const std::string name(method->name());
     SCOPED_TRACE(name);

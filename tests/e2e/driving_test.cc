@@ -110,6 +110,26 @@ TEST_F(Driving, BotsTakeOnlyBranchesThatAreOpenAndOutliveTheOneThatTheyAreOn) {
   EXPECT_EQ(ticks_on_branch, 200);
 }
 
+TEST_F(Driving, BotsOutliveTheirVehicleAnOpenedLoopAndATrackThatMovesEveryTick) {
+  Import(SquareTrack());
+  Must(Edit("edits { put_vehicle { name: 'rookie' skill: 0.8 } }"));
+  int ticks = 0;
+  const RaceEvents events{.tick = [&](const Tick& tick) {
+    if (tick.index != 0) return;
+    if (++ticks < 300) {
+      Must(
+          Edit(fmt::format("edits {{ set_track_pose {{ pose {{ position {{ x: {} }} rotation {{ y: "
+                           "{} w: 1 }} }} }} }}",
+                           3 * ticks, ticks / 100.0)));
+    }
+    if (ticks == 400) Must(Edit("edits { delete_vehicle { name: 'rookie' } }"));
+    if (ticks == 500) Must(Edit("edits { update_path { fields { closed: false } } }"));
+  }};
+  const CarResult car = Race({.vehicles = {"rookie"}, .laps = 2}, events);
+  EXPECT_EQ(std::tuple(car.vehicle, car.laps_s.size(), car.off_track_ticks),
+            std::tuple("gt", 2U, 0U));
+}
+
 TEST_F(Driving, ABotThatIsLeftFarFromTheTrackIsPutBack) {
   Import(SquareTrack());
   const CarResult car =

@@ -13,6 +13,11 @@ class _Columns:
         self._message = message
         self._shape = shape
 
+    def _field(self, name: str) -> Any:
+        if not getattr(self._message, name) and self._shape[0] > 0:
+            raise AttributeError(f"{name} was not asked for; add its group to Cars.outputs")
+        return getattr(self._message, name)
+
 
 class _Column(Generic[_Value]):
     """The message's field of this attribute's name, as a read-only array."""
@@ -27,9 +32,7 @@ class _Column(Generic[_Value]):
     def __get__(self, columns: _Columns, owner: type) -> NDArray[_Value]:
         if columns is None:
             raise AttributeError(self._name)
-        data = getattr(columns._message, self._name)
-        if not data and columns._shape[0] > 0:
-            raise AttributeError(f"{self._name} was not asked for; add its group to Cars.outputs")
+        data = columns._field(self._name)
         return np.frombuffer(data, self._dtype).reshape(columns._shape + self._inner)
 
 
@@ -53,7 +56,7 @@ class Preview(_Columns):
     @property
     def reach_m(self) -> NDArray[np.float64]:
         """One for each car: how much of the preview there is road for."""
-        return np.frombuffer(self._message.reach_m, "<f8")
+        return np.frombuffer(self._field("reach_m"), "<f8")
 
 
 class Answers(_Columns):
@@ -96,8 +99,8 @@ class Answers(_Columns):
         self.errors: dict[int, CarError] = {
             error.index: CarError(error.reason, error.message) for error in response.cars.errors
         }
-        self.preview = Preview(response.cars.preview, (cars, samples))
+        self.preview = Preview(response.cars.preview, (cars, samples or 16))
 
     @property
     def states(self) -> list[bytes]:
-        return list(self._message.states)
+        return list(self._field("states"))

@@ -47,7 +47,7 @@ def _spots(messages: Iterable[drive.Spot]) -> Spots:
 
 
 def _serialize(request: Message) -> bytes:
-    return request.SerializeToString()
+    return bytes(request.SerializeToString())
 
 
 class Client:
@@ -67,7 +67,7 @@ class Client:
     ) -> None:
         self.session = session
         self.server = server or os.environ.get("TRACKD_SERVER") or "127.0.0.1:7450"
-        token = (token or os.environ.get("TRACKD_TOKEN", "")).strip()
+        token = (token or os.environ.get("TRACKD_TOKEN") or "").strip()
         self._metadata = [("authorization", "Bearer " + quote(token, "/+=%"))] if token else []
         options = [
             ("grpc.initial_reconnect_backoff_ms", 100),
@@ -161,7 +161,8 @@ class Stream:
         method = client._channel.stream_stream(
             "/trackd.v1.DriveService/Drive", _serialize, twin("DriveResponse").FromString
         )
-        self._responses = method(iter(self._requests.get, None), metadata=client._metadata)
+        self._call = method(iter(self._requests.get, None), metadata=client._metadata)
+        self._responses: Iterator[Any] = self._call
 
     def __enter__(self) -> "Stream":
         return self
@@ -178,8 +179,14 @@ class Stream:
         request.forget_ids.extend(int(one) for one in forget_ids)
         count = encode_cars(cars, request.cars)
         self._requests.put(request)
-        with self._client._errors():
-            response = next(self._responses, None)
+        try:
+            with self._client._errors():
+                response = next(self._responses, None)
+        except BaseException:
+            # After an interrupt too, the next answer would be to the wrong batch.
+            self._responses = iter(())
+            self._call.cancel()
+            raise
         if response is None:
-            raise Error("CANCELLED", "", "the stream is closed")
+            raise Error("CANCELLED", "", "the stream is over; open another")
         return Answers(response, count, cars.preview_count)

@@ -80,8 +80,9 @@ def test_arrays_of_any_type_and_layout_are_taken(client):
     assert client.query(Cars(np.empty((0, 3)))).aim_points.shape == (0, 3)
     with pytest.raises(ValueError, match=r"positions has the shape \(3, 8\)"):
         client.query(Cars(points.T))
-    with pytest.raises(AttributeError, match="laps was not asked for"):
-        client.query(Cars(points)).laps
+    for name in ("laps", "states"):
+        with pytest.raises(AttributeError, match=name + " was not asked for"):
+            getattr(client.query(Cars(points)), name)
 
 
 def test_a_bad_car_is_flagged_and_a_bad_call_raises(client, server):

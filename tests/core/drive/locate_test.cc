@@ -132,6 +132,15 @@ TEST(Locate, ACarUnderALowBridgeIsOnTheRoadItStandsOn) {
   EXPECT_NEAR(Ask(track, {.position = {0, 0, 1}, .hint = on_bridge}).station_m, 101, 1e-9);
 }
 
+TEST(Locate, WhereABranchOverlapsTheRoadACarWithoutAHintIsOnItsRoute) {
+  Track track = OpenTrack({{0, 0, 0}, {0, 0, 100}, {0, 0, 400}}, 12);
+  const PathId pit =
+      AddPath(track, {.from = InterfaceId{2}}, {{3, 0, 140}, {7, 0, 180}, {20, 0, 220}}, 6);
+  EXPECT_EQ(Ask(track, {{4, 0, 150}}).path, PathId{1});
+  EXPECT_EQ(Ask(track, {{4, 0, 150}, {.route = {{pit}}}}).path, pit);
+  EXPECT_EQ(Ask(track, {{7, 0, 175}}).path, pit);
+}
+
 TEST(Locate, AnswersFollowTheTracksPose) {
   Track track = SquareTrack();
   track.SetPose({{1000, 20, 0}, LookAlong(kRight)});

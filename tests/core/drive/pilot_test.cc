@@ -36,7 +36,7 @@ TEST(Walls, TheGapsAreSignedAndTIsANodesOwn) {
   EXPECT_TRUE(Near(gaps({-3, 1, 50}), {2, 8, 0.2}));
   EXPECT_TRUE(Near(gaps({8, 0, 20}), {13, -3, 1.3}));
   EXPECT_TRUE(Near(gaps({-6, 0, 20}), {-1, 11, -0.1}));
-  EXPECT_TRUE(Near(gaps({0, 0, 112}), {13, 13, 0.5}));
+  EXPECT_TRUE(Near(gaps({6, 0, 150}), {11, -1, 1.1}));
 }
 
 TEST(Walls, AgreeWithAScanOfEveryStepNearby) {
@@ -233,6 +233,8 @@ TEST(Steering, IsStraightForAPointDeadAheadOrBehindAndAimsAtTheLineByDefault) {
   EXPECT_EQ(steer({0.1, 0, 10}, kLook).turn, Turn::kStraight);
   EXPECT_EQ(steer({1, 0, 10}, kLook).turn, Turn::kLeft);
   EXPECT_EQ(steer({0, 0, 10}, kUp).angle_rad, 0);
+  EXPECT_NEAR(Ask(guide, {.position = {1, 0, 10}, .forward = kLook}).steering.value().angle_rad,
+              -0.03, 0.001);
   const Steering turned_round = steer({0, 0, 10}, -kLook);
   EXPECT_EQ(turned_round.turn, Turn::kStraight);
   EXPECT_TRUE(turned_round.behind);

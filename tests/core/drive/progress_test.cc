@@ -105,6 +105,25 @@ TEST(Progress, AnEditThatChangesTheLapsLengthGivesAndTakesNoLap) {
   }
 }
 
+TEST(Progress, AParkedCarGainsNothingFromADetourAnOpenedLoopOrAMovedLine) {
+  Racer car;
+  for (int lap = 0; lap < 3; ++lap) car.Lap(SquareTrack());
+  car.At(SquareTrack(), {100, 0, 5});
+  Track detour = SquareTrack();
+  detour.Insert(PathId{1}, InterfaceId{4}, {detour.NewInterfaceId(), {100, 0, -600}});
+  Track open = SquareTrack();
+  open.PutPath({.id = PathId{1}});
+  Track restarted = SquareTrack();
+  const Interface last = restarted.interfaces().Find(InterfaceId{4})->interface;
+  restarted.Erase(last.id);
+  restarted.Insert(PathId{1}, kNoInterface, last);
+  for (const Track& edited : {detour, open, restarted}) {
+    EXPECT_EQ(car.At(edited, {100, 0, 5}).laps, 2U);
+    EXPECT_NEAR(car.At(SquareTrack(), {100, 0, 5}).DistanceM(), 1095, 1e-6);
+    EXPECT_EQ(car.progress.laps, 2U);
+  }
+}
+
 TEST(Progress, RisesSmoothlyOnAnyRouteAndCountsEachCrossingOfTheLine) {
   for (std::uint64_t seed = 0; seed < 16; ++seed) {
     Random random(seed);

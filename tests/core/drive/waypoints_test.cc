@@ -37,6 +37,7 @@ TEST(Waypoints, WrapOrStopAtTheEnd) {
   const Track open = OpenTrack({{0, 0, 0}, {0, 0, 100}, {100, 0, 100}});
   EXPECT_EQ(Visits(square, AtEnd::kAsThePathIs), (Ids{2, 3, 4, 1, 2, 3}));
   EXPECT_EQ(Visits(square, AtEnd::kStop), (Ids{2, 3, 4, 0}));
+  EXPECT_EQ(Visits(square, AtEnd::kStop, {.reversed = true}), (Ids{1, 4, 3, 2, 0}));
   EXPECT_EQ(Visits(open, AtEnd::kAsThePathIs), (Ids{2, 3, 0}));
   EXPECT_EQ(Visits(open, AtEnd::kWrap), (Ids{2, 3, 1, 2, 3, 1}));
   EXPECT_EQ(Visits(open, AtEnd::kWrap, {.reversed = true}), (Ids{1, 3, 2, 1, 3, 2}));

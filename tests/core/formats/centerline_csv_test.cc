@@ -1,9 +1,9 @@
-#include "core/formats/track_file.h"
 #include "core/text/text.h"
 #include "core/track/layout.h"
 #include "tests/support/checks.h"
 #include "tests/support/files.h"
 #include "tests/support/shapes.h"
+#include "tests/support/tracks.h"
 
 namespace trackd {
 namespace {
@@ -13,14 +13,6 @@ constexpr const char* kLoop =
     "# "
     "x_m,y_m,w_tr_right_m,w_tr_left_m\n0,0,1.5,4.5\n50,0,3,3\n50,50.5,3,3\n-50,50.5,3,3\n-50,0,3,"
     "3\n";
-
-Track Read(std::string_view text, const ImportOptions& options = {}) {
-  return Must(ImportTrack(text, options)).edit.track;
-}
-const Interface& At(const Track& track, std::uint64_t id) {
-  return Must(track.GetLink(InterfaceId{id}))->interface;
-}
-bool IsClosed(const Track& track) { return track.paths().begin()->second.path.closed; }
 
 TEST(CenterlineCsv, ARowIsCentredBetweenItsWallsWithNodeZeroOnTheFilesLine) {
   const Track track = Read(kLoop);
@@ -80,17 +72,17 @@ TEST(CenterlineCsv, ABadFileIsRefusedWithItsLineAndCause) {
   refused("east,north,left,right\n0,0,1,2\n", "does not name the coordinates");
   refused("x_cm,y_cm,width_cm\n0,0,900\n", "centimetres");
   refused("# x_m,y_m,w_tr_right_m,w_tr_left_m\n", "no rows of numbers");
-  refused(std::string("glTF\2\0\0\0", 8), "not text");
+  refused(std::string("PK\3\4\0\0\0\0", 8), "not text");
   refused("0,0,1,1\n5,nan,1,1\n", "line 2: y (column 2) is \"nan\"");
   refused("0,0,1,1\n5,0,1\n", "line 2: the left width (column 4) is missing");
   refused("0,0,1,1\n5,5,0,1,1\n", "line 2: it has 5 columns");
   refused("0,0,1,1\n\n5,0,-1,3\n", "line 3: the widths are -1 (right)");
   refused("0,0,1,1\n5e9,0,1,1\n", "line 2: the point is");
-  refused("# x_m,y_m\n0,0\n5,0\n", "does not name the widths");
+  refused("# x_m,y_m,wr,wl\n0,0,1,1\n5,0,1,1\n", "does not name the widths");
   refused("x,y,right,left\nn/a,n/a,n/a,1\n0,0,1,1\n5,0,1,1\n", "line 2");
   EXPECT_TRUE(FailsWith(ImportTrack(kLoop, {.max_interfaces = 3}), reason::kLimitExceeded));
   EXPECT_TRUE(FailsWith(ImportTrack(kLoop, {.format = "xlsx"}), reason::kInvalidValue,
-                        "json or centerline-csv"));
+                        "one of json, centerline-csv"));
 }
 
 TEST(CenterlineCsv, AnExportInAFrameUndoesTheImportInThatFrame) {
@@ -110,9 +102,9 @@ TEST(CenterlineCsv, AnExportSaysWhatItDrops) {
   Random random(1);
   const std::string notes =
       Join(Must(ExportTrack({RandomTrack(random)}, {"centerline-csv"})).notes, "\n");
-  EXPECT_TRUE(Has(notes, "only the main path"));
-  EXPECT_TRUE(Has(notes, "no skew or banking"));
-  EXPECT_TRUE(Has(notes, "no speeds"));
+  EXPECT_TRUE(Has(notes, "2 of the 3 paths were left out"));
+  EXPECT_TRUE(Has(notes, "no skew"));
+  EXPECT_TRUE(Has(notes, "no speed limits"));
   EXPECT_TRUE(FailsWith(ExportTrack({}, {"centerline-csv"}), reason::kEmptyTrack));
 }
 

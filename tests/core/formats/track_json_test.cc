@@ -81,7 +81,7 @@ TEST(TrackJson, ABadFileIsRefusedWithItsPlaceAndCause) {
     EXPECT_TRUE(FailsWith(ImportTrack(text, {}), reason::kBadFile, words)) << text;
   };
   refused("{\n\"format\": ", "line 2");
-  refused(R"({"asset":{"version":"2.0"}})", "not a track");
+  refused(R"({"name":"other"})", "not a track");
   refused(R"({"format":"trackd-track","version":2,"paths":[]})", "version is 2");
   refused("{\"a\":" + std::string(100'000, '['), "nests");
   refused(WithInterfaces({R"("width_m":"4")"}),

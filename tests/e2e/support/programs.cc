@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <fstream>
 #include <stdexcept>
 #include <thread>
 #include <utility>
@@ -68,11 +67,9 @@ void Process::Signal(int signal) const {
   if (pid_ != 0) kill(pid_, signal);
 }
 
-double Process::ResidentBytes() const {
-  double all_pages = 0;
-  double resident_pages = 0;
-  std::ifstream("/proc/" + std::to_string(pid_) + "/statm") >> all_pages >> resident_pages;
-  return resident_pages * static_cast<double>(sysconf(_SC_PAGESIZE));
+double Process::StatusBytes(std::string_view key) const {
+  const std::string status = ReadFile("/proc/" + std::to_string(pid_) + "/status");
+  return 1024 * std::stod(status.substr(status.find(key) + key.size()));
 }
 
 int Process::Wait() {

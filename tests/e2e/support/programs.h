@@ -24,7 +24,8 @@ class Process {
 
   pid_t pid() const { return pid_; }
   void Signal(int signal) const;
-  double ResidentBytes() const;
+  double ResidentBytes() const { return StatusBytes("VmRSS:"); }
+  double PeakResidentBytes() const { return StatusBytes("VmHWM:"); }
 
   // The exit status, or 128 plus the signal that ended it.
   int Wait();
@@ -36,6 +37,8 @@ class Process {
   std::string Errors() const { return ReadFile(folder_ / "err"); }
 
  private:
+  double StatusBytes(std::string_view key) const;
+
   ScratchFolder folder_;
   pid_t pid_;
 };

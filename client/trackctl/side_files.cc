@@ -1,0 +1,110 @@
+#include "client/trackctl/side_files.h"
+
+#include <nlohmann/json.hpp>
+
+#include <cstring>
+
+#include "core/formats/track_file.h"
+#include "core/text/text.h"
+
+namespace trackd {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> MaterialFilesOfObj(std::string_view content) {
+  constexpr std::string_view kKeyword = "mtllib";
+  std::vector<std::string> names;
+  for (size_t at = content.find(kKeyword); at != std::string_view::npos;
+       at = content.find(kKeyword, at)) {
+    at += kKeyword.size();
+    names.emplace_back(Trim(content.substr(at, content.find_first_of("\r\n", at) - at)));
+  }
+  return names;
+}
+
+std::vector<std::string> BuffersOfGltf(std::string_view json) {
+  const auto document = nlohmann::json::parse(json, nullptr, false);
+  std::vector<std::string> names;
+  if (!document.contains("buffers")) return names;
+  for (const nlohmann::json& buffer : document["buffers"]) {
+    if (!buffer.contains("uri") || !buffer["uri"].is_string()) continue;
+    const auto& uri = buffer["uri"].get_ref<const std::string&>();
+    if (!uri.starts_with("data:")) names.push_back(DecodeUri(uri));
+  }
+  return names;
+}
+
+std::string_view JsonOfGlb(std::string_view content) {
+  constexpr size_t kLengthOffset = 12;
+  constexpr size_t kJsonOffset = 20;
+  if (content.size() < kJsonOffset) return "";
+  std::uint32_t length = 0;
+  std::memcpy(&length, &content[kLengthOffset], sizeof(length));
+  return content.substr(kJsonOffset, length);
+}
+
+bool IsFile(const fs::path& path) {
+  std::error_code error;
+  return fs::is_regular_file(path, error);
+}
+
+}  // namespace
+
+std::vector<fs::path> SideFilesOf(const fs::path& model, std::string_view content) {
+  const std::string extension = ExtensionOf(model.filename().string());
+  std::vector<std::string> names;
+  if (extension == "obj") names = MaterialFilesOfObj(content);
+  if (extension == "gltf") names = BuffersOfGltf(content);
+  if (extension == "glb") names = BuffersOfGltf(JsonOfGlb(content));
+
+  std::error_code error;
+  const fs::path folder = fs::weakly_canonical(fs::absolute(model).parent_path(), error);
+  std::vector<fs::path> found;
+  for (std::string& name : names) {
+    std::replace(name.begin(), name.end(), '\\', '/');
+    const fs::path relative = (folder / name).lexically_normal().lexically_relative(folder);
+    const bool inside = !relative.empty() && *relative.begin() != "..";
+    if (inside && fs::is_regular_file(folder / relative, error) &&
+        std::find(found.begin(), found.end(), relative) == found.end()) {
+      found.push_back(relative);
+    }
+  }
+  return found;
+}
+
+fs::path TrackFileAt(const fs::path& path) {
+  for (const char* name : {"quads.xml", "fast_lane.ai", "ai/fast_lane.ai"}) {
+    if (IsFile(path / name)) return path / name;
+  }
+  const fs::path quads = path.parent_path() / "quads.xml";
+  return path.filename() == kStkGraphFile && IsFile(path) && IsFile(quads) ? quads : path;
+}
+
+fs::path SideFileFor(const fs::path& track, std::string_view usual) {
+  const std::string_view own = usual == kStkGraphFile ? "quads" : "fast_lane";
+  std::string name = track.filename();
+  const size_t at = LowerCase(name).find(own);
+  if (at == std::string::npos)
+    return track.parent_path() / (track.stem().string() + "." + std::string(usual));
+  return track.parent_path() / name.replace(at, own.size(), usual.substr(0, usual.find('.')));
+}
+
+std::vector<fs::path> SideFilesOfTrack(const fs::path& track, std::string_view content) {
+  const absl::StatusOr<std::string> format = FormatOf(content, {.name = track.filename()});
+  if (track == "-" || !format.ok()) return {};
+  std::vector<fs::path> candidates;
+  if (*format == kStkFormat) {
+    candidates = {SideFileFor(track, kStkGraphFile)};
+    if (!IsFile(track.parent_path() / "quads.xml"))
+      candidates.push_back(track.parent_path() / kStkGraphFile);
+  }
+  if (*format == kAssettoCorsaFormat) candidates = {SideFileFor(track, kPitLaneFile)};
+  for (const fs::path& candidate : candidates) {
+    if (IsFile(candidate) && candidate != track) return {candidate.filename()};
+  }
+  const bool gltf = *format == kVertexPathFormat && ExtensionOf(track.filename().string()) != "obj";
+  return gltf ? SideFilesOf(track, content) : std::vector<fs::path>();
+}
+
+}  // namespace trackd

@@ -1,0 +1,35 @@
+// One path's line as a vehicle drives it at its quickest, for files and pictures.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/drive/envelope.h"
+
+namespace trackd {
+
+// In track space.
+struct LapPoint {
+  Place place;
+  Vec3 point;
+  double distance_m = 0;       // Along the line.
+  double curvature_per_m = 0;  // Positive turns right.
+  double speed_mps = 0;
+  double acceleration_mps2 = 0;  // To the next point.
+};
+
+// The way that drives a path from end to end, in its own order.
+Way WayThrough(const Road& road, std::uint32_t path);
+
+// A place at each of the path's own interfaces, and enough between that none is over `spacing_m`
+// from the next, up to 256 to a step. A loop's first is not repeated. The path must not be empty.
+std::vector<Place> PlacesAlong(const Road& road, std::uint32_t path, double spacing_m);
+
+// A flying lap through `places`, which are in order on one path: the envelope, less what the
+// vehicle cannot accelerate up to. A loop gets its first point again at the end.
+std::vector<LapPoint> DriveLap(const Way& way, const Envelope& envelope,
+                               std::span<const Place> places);
+
+double LapTimeS(std::span<const LapPoint> lap);
+
+}  // namespace trackd

@@ -1,0 +1,12 @@
+// A picture of a track.
+#pragma once
+
+#include "core/formats/track_file.h"
+
+namespace trackd {
+
+// The road from above with +Z at the top, its lines coloured by the vehicle's speed, a legend, and
+// the main path's speeds against distance.
+absl::StatusOr<ExportedTrack> WriteSvgMap(const Workspace& workspace, const ExportOptions& options);
+
+}  // namespace trackd

@@ -1,0 +1,43 @@
+// An XML file whose errors name their line.
+#pragma once
+
+#include <pugixml.hpp>
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+namespace trackd {
+
+// Names of elements and attributes are compared in any letter case. No entity is expanded but XML's
+// own five, and no other file is read.
+class XmlFile {
+ public:
+  // `text` comes from DecodeTextFile(). A file of over `max_elements` is refused before it is
+  // built.
+  static absl::StatusOr<XmlFile> Parse(std::string text, size_t max_elements);
+
+  pugi::xml_node root() const { return document_->document_element(); }
+
+  static bool Is(const pugi::xml_node& element, std::string_view name);
+
+  // Without the spaces round it.
+  static std::optional<std::string_view> Attribute(const pugi::xml_node& element,
+                                                   std::string_view name);
+
+  // An attribute that must be a whole number under `end`.
+  absl::StatusOr<std::uint32_t> Index(const pugi::xml_node& element, std::string_view name,
+                                      size_t end) const;
+
+  absl::Status ErrorAt(const pugi::xml_node& element, std::string_view cause) const;
+
+ private:
+  size_t LineAt(std::ptrdiff_t offset) const;
+
+  std::string text_;
+  std::unique_ptr<pugi::xml_document> document_ = std::make_unique<pugi::xml_document>();
+};
+
+}  // namespace trackd

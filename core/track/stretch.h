@@ -1,0 +1,44 @@
+// Reshaping a run of interfaces, apart from the track that they are in. bulk_edit.proto says what
+// each does.
+#pragma once
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/track/model.h"
+
+namespace trackd {
+
+// Interfaces that follow each other on one path. There is at least one.
+struct Stretch {
+  size_t size() const { return interfaces.size(); }
+  size_t steps() const { return loop ? size() : size() - 1; }
+
+  // Round a loop, and at the ends of anything else, for an index that is out of range.
+  const Interface& At(std::ptrdiff_t index) const;
+
+  // From this interface to the next. Zero beyond an end.
+  double StepM(std::ptrdiff_t index) const {
+    return Distance(At(index).position, At(index + 1).position);
+  }
+
+  PathId path{};
+  std::vector<Interface> interfaces;
+  std::vector<bool> junctions;  // By interface: whether a branch leaves or rejoins there.
+  bool loop = false;            // It is the whole of a closed path.
+};
+
+// The interface that lies `share` of the way from the one at `index` to the next. It has no id.
+Interface InterfaceAlong(const Stretch& stretch, std::ptrdiff_t index, double share, bool straight);
+
+// Each gives the stretch's new interfaces. Those that were there before keep their ids.
+// RESOURCE_EXHAUSTED if there would be over `most`.
+absl::StatusOr<std::vector<Interface>> Resampled(const Stretch& stretch, double spacing_m,
+                                                 bool straight, size_t most);
+std::vector<Interface> Simplified(const Stretch& stretch, double tolerance_m);
+std::vector<Interface> Smoothed(const Stretch& stretch, double length_m);
+
+// Facing the other way, with its nodes where they were. Twice gives it back.
+Interface TurnedRound(Interface interface);
+
+}  // namespace trackd

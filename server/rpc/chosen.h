@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/errors/errors.h"
+#include "server/rpc/backend.h"
+#include "server/session/history.h"
+
+namespace trackd {
+
+// One revision of a session, as a request's `at` and `min_revision` choose it.
+struct Chosen {
+  std::shared_ptr<const View> latest;
+  PastWorkspace past;
+
+  template <typename Response>
+  void Stamp(Response& response) const {
+    response.set_revision(past.revision);
+    response.set_epoch(latest->head.epoch);
+  }
+};
+
+template <typename Request>
+absl::StatusOr<Chosen> Choose(const Call& call, const Request& request) {
+  Chosen chosen;
+  ASSIGN_OR_RETURN(chosen.latest,
+                   call.backend.sessions.Read(request.session(), request.min_revision()));
+  ASSIGN_OR_RETURN(chosen.past, WorkspaceAt(call.backend.store, *chosen.latest, request.at()));
+  return chosen;
+}
+
+}  // namespace trackd

@@ -1,0 +1,135 @@
+// The track's RPCs that move files in and out, and the one that checks what came in.
+#include "core/drive/findings.h"
+#include "core/formats/track_file.h"
+#include "core/text/text.h"
+#include "proto/drive_codec.h"
+#include "proto/model_codec.h"
+#include "server/rpc/chosen.h"
+#include "server/rpc/handlers.h"
+#include "server/rpc/import_job.h"
+#include "server/rpc/writes.h"
+#include "trackd/v1/track_service.pb.h"
+
+namespace trackd {
+namespace {
+
+absl::StatusOr<ImportOptions> OptionsOf(const Call& call, const v1::ImportTrackRequest& request,
+                                        std::vector<NamedFile>& files) {
+  ImportOptions options{.format = request.format(),
+                        .frame = request.frame(),
+                        .closed = If(request.has_closed(), request.closed()),
+                        .max_interfaces = call.backend.sessions.context().limits.max_interfaces,
+                        .line = DecodeLine(request.line()),
+                        .width_m = If(request.has_width_m(), request.width_m()),
+                        .name = files[0].name};
+  for (NamedFile& file : std::span(files).subspan(1))
+    options.side_files.push_back({file.name, std::move(file.content)});
+  ASSIGN_OR_RETURN(options.format, FormatOf(files[0].content, options));
+  return options;
+}
+
+void Describe(const Layout& layout, const ImportedTrack& imported,
+              v1::ImportTrackResponse& response) {
+  response.set_format(imported.format);
+  response.set_path_count(layout.paths().size());
+  response.set_interface_count(layout.sections().size());
+  if (!layout.paths().empty()) {
+    response.set_closed(layout.paths()[0].path->closed);
+    response.set_length_m(layout.paths()[0].length_m);
+  }
+  for (const std::string& note : imported.notes) response.add_notes(note);
+}
+
+}  // namespace
+
+absl::Status Handle(const Call& call, const v1::ImportTrackRequest& request,
+                    v1::ImportTrackResponse& response) {
+  ASSIGN_OR_RETURN(Write write, BeginImport(call, v1::Commit::KIND_IMPORT, request));
+  ASSIGN_OR_RETURN(const bool retried, Recall(call, request.session(), write, response));
+  ImportJob job(call, request.session(), request.files());
+  if (retried) {
+    job.Succeed();
+    return absl::OkStatus();
+  }
+  ASSIGN_OR_RETURN(std::vector<NamedFile> files, job.Begin());
+  ASSIGN_OR_RETURN(ImportOptions options, OptionsOf(call, request, files));
+  ImportedTrack imported;
+  const auto read = [&](const Track* onto) -> absl::StatusOr<EditBatch> {
+    options.onto = onto;
+    absl::StatusOr<ImportedTrack> result = ImportTrack(files[0].content, options);
+    if (!result.ok()) return Within(fmt::format("file {}", Quote(files[0].name)), result.status());
+    imported = *std::move(result);
+    EditBatch batch;
+    batch.emplace_back(std::move(imported.edit));
+    return batch;
+  };
+  // What is added to a track is read between two commits, so that it overwrites nobody's edit.
+  if (AddsToTrack(options))
+    write.plan = [&](const View& view) { return read(&view.workspace.track); };
+  if (!write.plan || !call.backend.sessions.Open(request.session()).ok()) {
+    ASSIGN_OR_RETURN(write.batch, read(nullptr));
+  }
+  RETURN_IF_ERROR(Commit(call, request.session(), request.create_session(), std::move(write),
+                         response, [&](const Outcome& outcome, v1::ImportTrackResponse& made) {
+                           Describe(outcome.view.layout(), imported, made);
+                         }));
+  job.Succeed();
+  return absl::OkStatus();
+}
+
+absl::Status Handle(const Call& call, const v1::ExportTrackRequest& request,
+                    Send<v1::ExportTrackResponse> send) {
+  ASSIGN_OR_RETURN(const Chosen chosen, Choose(call, request));
+  ASSIGN_OR_RETURN(
+      ExportedTrack exported,
+      ExportTrack(chosen.past.workspace, {request.format(), request.frame(),
+                                          DecodeLine(request.line()), request.vehicle()}));
+  v1::ExportTrackResponse part;
+  chosen.Stamp(part);
+  constexpr size_t kMaxNotes = 100;
+  for (const std::string& note :
+       std::span(exported.notes).first(std::min(kMaxNotes, exported.notes.size())))
+    part.add_notes(note);
+  exported.side_files.insert(exported.side_files.begin(), {"", std::move(exported.bytes)});
+  for (const SideFile& file : exported.side_files) {
+    part.set_side_file(file.name);
+    for (size_t offset = 0; offset < file.bytes.size(); offset += kPartBytes) {
+      part.set_data(file.bytes.substr(offset, kPartBytes));
+      RETURN_IF_ERROR(send(part));
+      part.clear_notes();
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Handle(const Call& call, const v1::ValidateTrackRequest& request,
+                    Send<v1::ValidateTrackResponse> send) {
+  constexpr int kFindingsInPart = 4096;
+  ASSIGN_OR_RETURN(const auto view,
+                   call.backend.sessions.Read(request.session(), request.min_revision()));
+  ASSIGN_OR_RETURN(const Way way, view->guide->WayFor({}));
+  ASSIGN_OR_RETURN(const Vehicle vehicle, FindVehicle(request.vehicle(), view->workspace.vehicles));
+  ASSIGN_OR_RETURN(const SnapOptions ground, Decode(request.ground(), view->workspace.settings));
+  const World world = request.ground().ignore_meshes() ? World() : view->world;
+  v1::ValidateTrackResponse part;
+  Stamp(*view, part);
+  if (world.meshes().empty()) part.add_notes("the interfaces were not checked against a mesh");
+  for (const Finding& finding : Inspect({way, view->pose(), vehicle, world, ground})) {
+    if (part.findings_size() == kFindingsInPart) {
+      RETURN_IF_ERROR(send(part));
+      part.clear_findings();
+      part.clear_notes();
+    }
+    const Section& section = way.road().sections()[finding.slot];
+    v1::Finding* added = part.add_findings();
+    added->set_kind(static_cast<v1::Finding::Kind>(finding.kind));
+    added->set_warning(finding.IsWarning());
+    added->set_path_id(Number(way.road().paths()[section.path].path->id));
+    added->set_interface_id(Number(section.interface->id));
+    Encode(view->pose().ToWorld(section.interface->position), added->mutable_position());
+    added->set_message(finding.message);
+  }
+  return send(part);
+}
+
+}  // namespace trackd

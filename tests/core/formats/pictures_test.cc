@@ -1,0 +1,73 @@
+#include <pugixml.hpp>
+
+#include <set>
+
+#include "core/formats/reading.h"
+#include "core/formats/sample_circuit.h"
+#include "tests/support/shapes.h"
+#include "tests/support/tracks.h"
+
+namespace trackd {
+namespace {
+
+constexpr const char* kAwkwardName = "</text><script>&\n\x02 v 1 2 3";
+
+TEST(SvgMap, HasWallsColouredLinesALegendAndAPlotAndNamesStayText) {
+  Track track = MakeSampleCircuit().track;
+  track.PutPath({.id = PathId{1}, .name = kAwkwardName, .closed = true});
+  pugi::xml_document svg;
+  ASSERT_TRUE(svg.load_string(Must(ExportTrack({track}, {"svg"})).bytes.c_str()));
+  EXPECT_EQ(svg.select_nodes("//g[@id='walls']/polyline").size(), 4U);
+  std::set<std::string> colours;
+  for (const pugi::xpath_node& stroke : svg.select_nodes("//g[@id='line-0']/polyline/@stroke"))
+    colours.insert(stroke.attribute().value());
+  EXPECT_GT(colours.size(), 5U);
+  for (const std::string& colour : colours)
+    EXPECT_TRUE(svg.select_node(("//g[@id='legend']/polygon[@fill='" + colour + "']").c_str()))
+        << colour;
+  EXPECT_TRUE(svg.select_node("//g[@id='plot']/text[starts-with(., 'line 0: 3')]"));
+  EXPECT_TRUE(svg.select_nodes("//script").empty());
+  EXPECT_STREQ(svg.select_node("//g[@id='labels']/text").node().child_value(),
+               "</text><script>&?? v 1 2 3");
+}
+
+TEST(ObjModel, FacesUpInEachFrameAndANameStaysOneWord) {
+  Track track = SquareTrack();
+  track.PutPath({.id = PathId{1}, .name = kAwkwardName, .closed = true});
+  for (const std::string frame : kFrames) {
+    const std::string text = Must(ExportTrack({track}, {"obj", frame})).bytes;
+    std::vector<Vec3> vertices;
+    int faces = 0;
+    for (const std::string_view line : Split(Trim(text), '\n')) {
+      const std::vector<std::string_view> words = WordsOf(line);
+      const Vec3 numbers = ParsePoint(std::span(words).subspan(1)).value_or(Vec3{});
+      ASSERT_TRUE(words[0] != "o" || words.size() == 2) << line;
+      if (words[0] == "v") vertices.push_back(numbers);
+      if (words[0] != "f") continue;
+      const auto at = [&](double number) { return vertices.at(static_cast<size_t>(number) - 1); };
+      const Vec3 normal = Cross(at(numbers.y) - at(numbers.x), at(numbers.z) - at(numbers.x));
+      faces += normal.y + normal.z > 0 ? 1 : 0;
+    }
+    EXPECT_EQ(faces, 8) << frame;
+  }
+}
+
+TEST(Export, EveryFormatTakesTheLeastOfTracksOrSaysWhyNot) {
+  Track stopped = SquareTrack();
+  for (std::uint64_t id = 1; id <= 4; ++id)
+    Alter(stopped, id, [](Interface& interface) { interface.nodes[0].max_speed_mps = 0; });
+  AddPath(stopped, {}, {});
+  for (const char* format :
+       {"centerline-csv", "raceline-csv", "stk", "assetto-corsa", "obj", "gltf", "svg"}) {
+    EXPECT_TRUE(FailsWith(ExportTrack({}, {format}), reason::kEmptyTrack));
+    for (const Track& track :
+         {OpenTrack({{}, {}}), ClosedTrack({{}, {}, {}}), OpenTrack({{}, kUp}), stopped}) {
+      const std::string bytes = Must(ExportTrack({track}, {format})).bytes;
+      EXPECT_EQ(bytes.find("nan"), std::string::npos) << format;
+      EXPECT_EQ(bytes.find("null"), std::string::npos) << format;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace trackd

@@ -1,0 +1,142 @@
+// libFuzzer's entry points, for each parser of files that the project has written. `--parser=NAME`
+// chooses one, and must be followed by its corpus folder. `--list` gives the names.
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+
+#include "core/drive/findings.h"
+#include "core/formats/reading.h"
+#include "core/text/text.h"
+#include "server/import/worker/completeness.h"
+
+namespace trackd {
+namespace {
+
+// Parts an input into a file and its side file.
+constexpr std::string_view kDivider = "\n=SIDE=\n";
+
+// A loop with a branch.
+const Track& SmallTrack() {
+  static const Track* const track = [] {
+    auto* made = new Track(
+        ImportTrack("0,0,4,4\n60,0,4,4\n70,30,3,5\n40,50,4,4\n-9,15,4,4\n", {.closed = true})
+            ->edit.track);
+    AddNewPath(
+        *made, {.name = "pit", .from = InterfaceId{1}, .rejoin = InterfaceId{2}},
+        InterfacesOfRows(std::array<CenterlineRow, 2>{{{{20, 1, -9}, 2, 2}, {{40, 1, -9}, 2, 2}}},
+                         false));
+    return made;
+  }();
+  return *track;
+}
+
+std::string Exported(const char* format) {
+  const ExportedTrack file =
+      *ExportTrack({.track = SmallTrack(), .vehicles = {{"own", *FindVehicle("")}}},
+                   {.format = format, .vehicle = "gt"});
+  return file.bytes +
+         (file.side_files.empty() ? "" : std::string(kDivider) + file.side_files[0].bytes);
+}
+
+// Whatever is let in must be safe to store and to query, and a refusal must have a cause.
+void Import(std::string_view input, const char* format) {
+  const size_t divider = input.find(kDivider);
+  ImportOptions options{.format = format,
+                        .max_interfaces = 300,
+                        .onto = input.size() % 4 != 0 ? &SmallTrack() : nullptr};
+  if (divider != std::string_view::npos)
+    options.side_files.push_back(
+        {"side.bin", std::string(input.substr(divider + kDivider.size()))});
+  const absl::StatusOr<ImportedTrack> imported = ImportTrack(input.substr(0, divider), options);
+  if (!imported.ok()) {
+    const std::string message = MessageOf(imported.status());
+    if (ReasonOf(imported.status()).empty() || message.empty() || ToUtf8(message) != message)
+      std::abort();
+    return;
+  }
+  if (imported->edit.track.interfaces().size() == 0) return;
+  const Road road(imported->edit.track);
+  Inspect({*Way::Along(road, {}), {}, *FindVehicle(""), World()});
+  // Writing is slow, so only some inputs get one writer.
+  constexpr std::array kFormats = {
+      "json", "centerline-csv", "raceline-csv", "stk", "assetto-corsa", "glb", "svg"};
+  if (const size_t pick = std::hash<std::string_view>()(input) % 64; pick < kFormats.size())
+    ExportTrack({imported->edit.track}, {kFormats.at(pick)}).IgnoreError();
+}
+
+void CheckModel(std::string_view input) {
+  std::vector<std::string> notes;
+  const size_t colon = input.find(':');
+  CheckComplete(input.substr(0, colon), input.substr(colon + 1), notes).IgnoreError();
+}
+
+struct Parser {
+  std::string_view name;
+  void (*parse)(std::string_view);
+  std::vector<std::string> seeds;
+};
+
+std::vector<Parser> Parsers() {
+  const std::string ply_header =
+      "element vertex 3\nproperty float x\nproperty float y\nproperty float z\nelement edge 1\n"
+      "property uchar vertex1\nproperty uchar vertex2\nelement face 1\nproperty list uchar uchar "
+      "vertex_indices\nend_header\n";
+  const std::string text_ply =
+      "ply\nformat ascii 1.0\n" + ply_header + "0 0 0\n9 0 0\n9 0 9\n0 1\n3 2 2 2\n";
+  const std::string binary_ply =
+      "ply\nformat binary_little_endian 1.0\n" + ply_header + std::string(37, '\0') + "\1\3\2\2\2";
+  const auto path = [](std::string_view input) { Import(input, kVertexPathFormat); };
+  return {{"json", [](std::string_view input) { Import(input, kJsonFormat); }, {Exported("json")}},
+          {"centerline-csv",
+           [](std::string_view input) { Import(input, kCenterlineCsvFormat); },
+           {Exported("centerline-csv"), "Title\n\"x\";y;width\r\n0,5;0;3\r\n9;0;3\r\n"}},
+          {"raceline-csv",
+           [](std::string_view input) { Import(input, kRacelineCsvFormat); },
+           {Exported("raceline-csv"), "0,0,5\n60,1,9\n69,30,7\n"}},
+          {"stk", [](std::string_view input) { Import(input, kStkFormat); }, {Exported("stk")}},
+          {"assetto-corsa",
+           [](std::string_view input) { Import(input, kAssettoCorsaFormat); },
+           {Exported("assetto-corsa")}},
+          {"obj", path, {Exported("obj"), "v 0 0 0\nv 9 0 0\nv 9 0 9\nl 1 2 \\\n -1\n"}},
+          {"ply", path, {text_ply, binary_ply}},
+          {"gltf", path, {Exported("gltf"), Exported("glb")}},
+          {"detection",
+           [](std::string_view input) { Import(input, ""); },
+           {Exported("centerline-csv"), "x,y,v\n0,0,5\n60,1,9\n", text_ply,
+            std::string("\xFF\xFEv\0 \0"
+                        "1\0",
+                        8)}},
+          {"model-framing",
+           CheckModel,
+           {"obj:" + Exported("obj"), "glb:" + Exported("glb"), "ply:" + text_ply,
+            "ply:" + binary_ply, "stl:solid a\nendsolid a\n", "dae:<COLLADA></COLLADA>",
+            "fbx:Kaydara FBX Binary  " + std::string(64, '\0'),
+            "ac:AC3Db\nOBJECT world\nkids 1\nOBJECT poly\nnumvert 1\n0 0 0\nkids 0\n"}}};
+}
+
+void (*chosen)(std::string_view) = nullptr;
+
+}  // namespace
+}  // namespace trackd
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the signature is libFuzzer's.
+extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
+  const std::string_view flag = *argc > 1 ? (*argv)[1] : "";
+  for (const trackd::Parser& parser : trackd::Parsers()) {
+    if (flag == "--list") std::cout << parser.name << '\n';
+    if (flag != "--parser=" + std::string(parser.name) || *argc < 3) continue;
+    trackd::chosen = parser.parse;
+    const std::filesystem::path corpus = (*argv)[2];
+    for (size_t i = 0; i < parser.seeds.size() && std::filesystem::is_directory(corpus); ++i)
+      std::ofstream(corpus / ("seed-" + std::to_string(i)), std::ios::binary) << parser.seeds[i];
+    return 0;
+  }
+  if (flag != "--list")
+    std::cerr << "usage: trackd_fuzz --list | --parser=NAME CORPUS|FILE [FLAG...]\n";
+  std::exit(flag == "--list" ? 0 : 2);
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
+  trackd::chosen({data, size});
+  return 0;
+}
