@@ -11,7 +11,8 @@ constexpr const char* kReasonPayload = "trackd/reason";
 
 absl::Status FormatError(const Reason& reason, fmt::string_view format, fmt::format_args args) {
   absl::Status status(reason.code, fmt::vformat(format, args));
-  status.SetPayload(kReasonPayload, absl::Cord(std::string(reason.name)));
+  status.SetPayload(kReasonPayload,
+                    absl::Cord(absl::string_view(reason.name.data(), reason.name.size())));
   return status;
 }
 

@@ -115,8 +115,11 @@ bool LooksLikeRacelineCsv(std::string_view head) {
       widths += meaning == "left" || meaning == "right" || meaning == "width" ? 1 : 0;
       of_a_line +=
           IsSpeed(heading) || meaning.starts_with("kappa") || meaning.starts_with("psi") ? 1 : 0;
-      like_widths +=
-          heading.find_first_of("wlr") == 0 || heading.find("left") != std::string::npos ? 1 : 0;
+      like_widths += meaning.find("left") != std::string::npos ||
+                             meaning.find("right") != std::string::npos ||
+                             meaning.find("wid") != std::string::npos
+                         ? 1
+                         : 0;
     }
     // Widths under names that are not known must get an error, and not be dropped.
     if (axes >= 2)

@@ -10,7 +10,9 @@ namespace {
 
 using Vertex = std::uint32_t;
 
-bool IsPly(std::string_view head) { return LowerCase(head.substr(0, 4)) == "ply\n"; }
+bool IsPly(std::string_view head) {
+  return LowerCase(Trim(Trim(head).substr(0, Trim(head).find('\n')))) == "ply";
+}
 
 struct Chain {
   std::vector<Vertex> vertices;
