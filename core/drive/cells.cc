@@ -127,13 +127,14 @@ void Cells::Spread(const Layout& layout, StepIndex tight) {
   const float radius_m = At(tight).radius_m;
   for (const bool forwards : {true, false}) {
     StepIndex step = tight;
-    for (double gap_m = 0; gap_m < calmest_m_; gap_m += layout.steps()[step].length_m) {
+    for (double gap_m = 0; gap_m < calmest_m_;) {
       const Step& ends = layout.steps()[step];
       step = forwards ? layout.sections()[ends.to].out : layout.sections()[ends.from].in;
       // One that is as tight does the rest.
       if (step == kNone || At(step).radius_m <= radius_m) break;
       const float calm_m = std::max(radius_m, static_cast<float>(gap_m));
       if (calm_m < At(step).calm_m) At(step).calm_m = calm_m;
+      gap_m += layout.steps()[step].length_m;
     }
   }
 }

@@ -59,7 +59,7 @@ absl::Status Handle(const Call& call, const v1::ListVehiclesRequest& request,
 }
 
 absl::Status Handle(const Call& call, v1::DriveRequest& request, Reply<v1::DriveResponse> reply) {
-  const std::string session = request.session();
+  const std::string session = std::exchange(*request.mutable_session(), {});
   Fleet fleet = FleetOfStream(call.backend.limits.max_batch);
   for (v1::DriveResponse response;;) {
     if (!request.session().empty() && request.session() != session) {

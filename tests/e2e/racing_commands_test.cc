@@ -64,7 +64,7 @@ TEST_F(CommandLine, ALoadReportsItsRateAndLatency) {
 TEST_F(CommandLine, TheBotLapsEveryRealCircuitWithNoTickOffTheTrack) {
   SKIP_WITHOUT_REAL_DATA();
   for (const auto& [source, vehicle, least_mps] :
-       {std::tuple("tum", "gt", 25), {"f1tenth", "f1tenth", 5}}) {
+       {std::tuple("tum", "gt", 25), {"f1tenth", "f1tenth", 5}, {"slam", "f1tenth", 3}}) {
     int circuits = 0;
     for (const std::filesystem::path& file : FilesIn(RealData(source), {".csv"})) {
       if (file.string().find("raceline") != std::string::npos) continue;  // A line with no road.

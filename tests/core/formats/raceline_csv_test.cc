@@ -54,6 +54,7 @@ TEST(RacelineCsv, ALineThatIsBrokenOrElsewhereIsRefused) {
 
 TEST(RacelineCsv, AnExportHasF1tenthsHeadingsAndComesBackInEachFrame) {
   std::vector<Vec3> points;
+  points.reserve(60);
   for (int i = 0; i < 60; ++i)
     points.push_back({50 * std::sin(i * std::numbers::pi / 30), 0,
                       50 - 50 * std::cos(i * std::numbers::pi / 30)});
