@@ -1,9 +1,11 @@
+#include "core/drive/findings.h"
 #include "core/errors/errors.h"
 #include "core/text/text.h"
 #include "proto/drive_codec.h"
 #include "proto/drive_queries.h"
 #include "proto/model_codec.h"
 #include "server/rpc/handlers.h"
+#include "trackd/v1/track_service.pb.h"
 
 namespace trackd {
 namespace {
@@ -107,6 +109,34 @@ absl::Status Handle(const Call& call, const v1::GetRespawnRequest& request,
                   Decode(request.position()), request.hint(), request.run_up_m()));
   Encode(way.road(), spot, response.mutable_spot());
   return absl::OkStatus();
+}
+
+absl::Status Handle(const Call& call, const v1::ValidateTrackRequest& request,
+                    Send<v1::ValidateTrackResponse> send) {
+  constexpr int kFindingsInPart = 4096;
+  v1::ValidateTrackResponse part;
+  ASSIGN_OR_RETURN(const auto view, Read(call, request, part));
+  ASSIGN_OR_RETURN(const Way way, view->guide->WayFor({}));
+  ASSIGN_OR_RETURN(const Vehicle vehicle, FindVehicle(request.vehicle(), view->workspace.vehicles));
+  ASSIGN_OR_RETURN(const SnapOptions ground, Decode(request.ground(), view->workspace.settings));
+  const World world = WorldOf(*view, request.ground());
+  if (world.meshes().empty()) part.add_notes("the interfaces were not checked against a mesh");
+  for (const Finding& finding : Inspect({way, view->pose(), vehicle, world, ground})) {
+    if (part.findings_size() == kFindingsInPart) {
+      RETURN_IF_ERROR(send(part));
+      part.clear_findings();
+      part.clear_notes();
+    }
+    const Section& section = way.road().sections()[finding.slot];
+    v1::Finding* added = part.add_findings();
+    added->set_kind(static_cast<v1::Finding::Kind>(finding.kind));
+    added->set_warning(finding.IsWarning());
+    added->set_path_id(Number(way.road().paths()[section.path].path->id));
+    added->set_interface_id(Number(section.interface->id));
+    Encode(view->pose().ToWorld(section.interface->position), added->mutable_position());
+    added->set_message(finding.message);
+  }
+  return send(part);
 }
 
 }  // namespace trackd

@@ -1,5 +1,4 @@
-// The track's RPCs that move files in and out, and the one that checks what came in.
-#include "core/drive/findings.h"
+// The track's RPCs that move files in and out.
 #include "core/formats/track_file.h"
 #include "core/text/text.h"
 #include "proto/drive_codec.h"
@@ -100,36 +99,6 @@ absl::Status Handle(const Call& call, const v1::ExportTrackRequest& request,
     }
   }
   return absl::OkStatus();
-}
-
-absl::Status Handle(const Call& call, const v1::ValidateTrackRequest& request,
-                    Send<v1::ValidateTrackResponse> send) {
-  constexpr int kFindingsInPart = 4096;
-  ASSIGN_OR_RETURN(const auto view,
-                   call.backend.sessions.Read(request.session(), request.min_revision()));
-  ASSIGN_OR_RETURN(const Way way, view->guide->WayFor({}));
-  ASSIGN_OR_RETURN(const Vehicle vehicle, FindVehicle(request.vehicle(), view->workspace.vehicles));
-  ASSIGN_OR_RETURN(const SnapOptions ground, Decode(request.ground(), view->workspace.settings));
-  const World world = request.ground().ignore_meshes() ? World() : view->world;
-  v1::ValidateTrackResponse part;
-  Stamp(*view, part);
-  if (world.meshes().empty()) part.add_notes("the interfaces were not checked against a mesh");
-  for (const Finding& finding : Inspect({way, view->pose(), vehicle, world, ground})) {
-    if (part.findings_size() == kFindingsInPart) {
-      RETURN_IF_ERROR(send(part));
-      part.clear_findings();
-      part.clear_notes();
-    }
-    const Section& section = way.road().sections()[finding.slot];
-    v1::Finding* added = part.add_findings();
-    added->set_kind(static_cast<v1::Finding::Kind>(finding.kind));
-    added->set_warning(finding.IsWarning());
-    added->set_path_id(Number(way.road().paths()[section.path].path->id));
-    added->set_interface_id(Number(section.interface->id));
-    Encode(view->pose().ToWorld(section.interface->position), added->mutable_position());
-    added->set_message(finding.message);
-  }
-  return send(part);
 }
 
 }  // namespace trackd
