@@ -17,6 +17,7 @@ void ForEachColumn(const CarBatch& batch, v1::CarAnswers& a, const Visitor& visi
   add(v1::OUTPUT_PATH, a.mutable_path_ids());
   add(v1::OUTPUT_OFFSET, a.mutable_lateral_m());
   add(v1::OUTPUT_OFFSET, a.mutable_height_m());
+  add(v1::OUTPUT_LINE_OFFSET, a.mutable_line_offset_m());
   add(v1::OUTPUT_WALLS, a.mutable_on_track());
   add(v1::OUTPUT_WALLS, a.mutable_t());
   add(v1::OUTPUT_WALLS, a.mutable_left_wall_m());
@@ -69,8 +70,9 @@ CarColumns::CarColumns(const CarBatch& batch, Fleet& fleet, v1::CarAnswers& answ
     : batch_(batch),
       fleet_(fleet),
       answers_(answers),
-      wants_bearings_(WantsAny(batch, {v1::OUTPUT_OFFSET, v1::OUTPUT_WALLS, v1::OUTPUT_DIRECTION,
-                                       v1::OUTPUT_STEERING, v1::OUTPUT_PROGRESS})),
+      wants_bearings_(
+          WantsAny(batch, {v1::OUTPUT_OFFSET, v1::OUTPUT_LINE_OFFSET, v1::OUTPUT_WALLS,
+                           v1::OUTPUT_DIRECTION, v1::OUTPUT_STEERING, v1::OUTPUT_PROGRESS})),
       wants_details_(wants_bearings_ ||
                      WantsAny(batch, {v1::OUTPUT_PATH, v1::OUTPUT_CURVATURE, v1::OUTPUT_NEAREST,
                                       v1::OUTPUT_AIM, v1::OUTPUT_PREVIEW})) {
@@ -120,6 +122,8 @@ void CarColumns::AddDetails(const Pilot& pilot, const Fix& fix, int car) {
     answers_.set_lateral_m(car, bearings.lateral_m);
     answers_.set_height_m(car, bearings.height_m);
   }
+  if (batch_.Wants(v1::OUTPUT_LINE_OFFSET))
+    answers_.set_line_offset_m(car, pilot.LineOffsetM(fix, bearings));
   if (batch_.Wants(v1::OUTPUT_WALLS)) {
     const WallGaps gaps = GapsToWalls(pilot.way(), fix.place, bearings, fix.point);
     answers_.set_on_track(car, gaps.on_track);

@@ -2,30 +2,40 @@
 
 #include <vector>
 
+#include "core/drive/incline.h"
+
 namespace trackd {
 
 void Car::Advance(const Controls& controls, double seconds) {
+  const Vec3 direction = DirectionOr(Cross(Right(), road_up.y > 0 ? road_up : kUp), Forward());
+  const Incline incline = Incline::Of(direction, road_up, vehicle);
   const double full_lock_per_m = 1.25 / vehicle.length_m;
-  double curvature = std::clamp(controls.curvature_per_m, -full_lock_per_m, full_lock_per_m);
-  const double drag = vehicle.drag_per_m * speed_mps * speed_mps;
+  double curvature =
+      std::clamp(controls.curvature_per_m, -full_lock_per_m, full_lock_per_m) / incline.bank_cos;
+  const double squared = speed_mps * speed_mps;
+  const double resistance = vehicle.drag_per_m * squared + kGravityMps2 * incline.slope_sin;
   const double engine =
       std::min(vehicle.drive_mps2, vehicle.power_w_per_kg / std::max(speed_mps, 0.1));
-  const double lateral = curvature * speed_mps * speed_mps;
-  double push = std::clamp(controls.acceleration_mps2 + drag, -vehicle.braking_mps2,
-                           std::min(engine, vehicle.braking_mps2 * vehicle.SpareGrip(lateral)));
+  const double turn = curvature * squared;
+  double push = std::clamp(controls.acceleration_mps2 + resistance, -vehicle.braking_mps2,
+                           std::min(engine, incline.TractionMps2(vehicle, turn)));
 
+  const double sideways = incline.SidewaysMps2(turn);
   const double demand =
-      std::hypot(lateral / vehicle.lateral_grip_mps2, push / vehicle.braking_mps2);
-  if (demand > 1) {
-    curvature /= demand;
-    push /= demand;
+      std::hypot(sideways / vehicle.lateral_grip_mps2, push / vehicle.braking_mps2);
+  const double load = std::max(0.0, incline.Load(turn));
+  if (demand > load) {
+    const double slipping = sideways * (1 - load / demand);
+    if (squared > 1) curvature -= slipping / (incline.bank_cos * squared);
+    push *= load / demand;
   }
   const double next_mps =
-      std::clamp(speed_mps + (push - drag) * seconds, 0.0, vehicle.top_speed_mps);
+      std::clamp(speed_mps + (push - resistance) * seconds, 0.0, vehicle.top_speed_mps);
   const double distance_m = (speed_mps + next_mps) / 2 * seconds;
-  heading_rad += curvature * distance_m / 2;
-  position = position + Forward() * distance_m;
-  heading_rad += curvature * distance_m / 2;
+  const double half_turn_rad = curvature * distance_m / (2 * incline.slope_cos);
+  heading_rad += half_turn_rad;
+  position = position + Forward() * (distance_m * incline.slope_cos);
+  heading_rad += half_turn_rad;
   speed_mps = next_mps;
 }
 
@@ -46,9 +56,13 @@ bool Car::Touches(const Car& other) const {
   return true;
 }
 
-double LookAheadM(const Car& car) {
+double LookAheadM(const Car& car, double line_offset_m) {
   constexpr double kSeconds = 0.2;
-  return 0.6 * car.vehicle.length_m + kSeconds * car.speed_mps;
+  const double off_m = std::abs(line_offset_m);
+  // With this look-ahead, pure pursuit meets the line without overshooting, on a third of the grip.
+  const double joining_s = std::sqrt(6 * off_m / car.vehicle.lateral_grip_mps2);
+  return std::max({0.6 * car.vehicle.length_m + kSeconds * car.speed_mps, 4 * off_m,
+                   joining_s * car.speed_mps});
 }
 
 CarPairs TouchingPairs(std::span<const Car* const> cars) {

@@ -10,30 +10,34 @@
 namespace trackd {
 
 struct Controls {
-  double curvature_per_m = 0;  // Positive steers right.
+  double curvature_per_m = 0;  // On the road's plane. Positive steers right.
   double acceleration_mps2 = 0;
 };
 
-// A point mass on level ground. Its tyres give no more than the friction ellipse allows, so when it
+// The angle by which `forward` is to the right of +Z.
+inline double HeadingOf(const Vec3& forward) { return std::atan2(forward.x, forward.z); }
+
+// A point mass on a plane. Its tyres give no more than the friction ellipse allows, so when it
 // is too fast for the turn that is asked of it, it runs wide.
 struct Car {
   Vehicle vehicle;
   Vec3 position;
   double heading_rad = 0;  // 0 faces +Z, and a positive angle turns right.
   double speed_mps = 0;
+  Vec3 road_up = kUp;
 
   Vec3 Forward() const { return {std::sin(heading_rad), 0, std::cos(heading_rad)}; }
   Vec3 Right() const { return {std::cos(heading_rad), 0, -std::sin(heading_rad)}; }
 
-  void Face(const Vec3& forward) { heading_rad = std::atan2(forward.x, forward.z); }
+  void Face(const Vec3& forward) { heading_rad = HeadingOf(forward); }
   void Advance(const Controls& controls, double seconds);
 
   // Whether the two bodies, as boxes, overlap.
   bool Touches(const Car& other) const;
 };
 
-// How far ahead the driver wants its aim point.
-double LookAheadM(const Car& car);
+// How far ahead the driver wants its aim point. Far from its line, it joins at a shallow angle.
+double LookAheadM(const Car& car, double line_offset_m = 0);
 
 using CarPairs = std::set<std::pair<size_t, size_t>>;
 

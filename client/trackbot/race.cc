@@ -20,6 +20,7 @@ struct Bot {
   std::string state;       // The server's last.
   std::uint32_t laps_heard = 0;
   double progress_m = 0;
+  double line_offset_m = 0;
   double furthest_m = -kInfinity;  // And when that was.
   double furthest_s = 0;
   double on_track_s = 0;  // When it last was.
@@ -111,7 +112,7 @@ class Race {
       const Car& car = bots_[index].car;
       AddTriple(batch.mutable_positions(), car.position);
       AddTriple(batch.mutable_forwards(), car.Forward());
-      batch.add_look_ahead_m(std::min(LookAheadM(car), kMaxLookAheadM));
+      batch.add_look_ahead_m(std::min(LookAheadM(car, bots_[index].line_offset_m), kMaxLookAheadM));
       batch.add_driver_indexes(drivers_.indexes[index]);
       batch.add_hints(bots_[index].hint);
     }
@@ -178,7 +179,13 @@ class Race {
     Bot& bot = bots_[index];
     Car& car = bot.car;
     car.position.y -= answers().height_m(index);
-    const bool on_track = walls_ && walls_->Contain(pose_.ToLocal(car.position));
+    bot.line_offset_m = answers().line_offset_m(index);
+    const std::optional<Vec3> normal =
+        walls_ ? walls_->NormalUnder(pose_.ToLocal(car.position)) : std::nullopt;
+    const bool on_track = normal.has_value();
+    // Gravity goes with the track, as it does for target speeds.
+    car.road_up =
+        Rotate(AboutAxis(kUp, HeadingOf(Rotate(pose_.rotation, kLook))), normal.value_or(kUp));
     if (on_track) bot.on_track_s = now_s_;
     const bool lapped =
         std::exchange(bot.laps_heard, answers().laps(index)) < answers().laps(index);
@@ -285,9 +292,9 @@ class Race {
 }  // namespace
 
 void AskForRacing(v1::CarBatch& batch) {
-  for (const v1::Output output :
-       {v1::OUTPUT_STATION, v1::OUTPUT_TARGET_SPEED, v1::OUTPUT_PATH, v1::OUTPUT_OFFSET,
-        v1::OUTPUT_AIM, v1::OUTPUT_STEERING, v1::OUTPUT_PROGRESS, v1::OUTPUT_STATE})
+  for (const v1::Output output : {v1::OUTPUT_STATION, v1::OUTPUT_TARGET_SPEED, v1::OUTPUT_PATH,
+                                  v1::OUTPUT_OFFSET, v1::OUTPUT_LINE_OFFSET, v1::OUTPUT_AIM,
+                                  v1::OUTPUT_STEERING, v1::OUTPUT_PROGRESS, v1::OUTPUT_STATE})
     batch.add_outputs(output);
 }
 

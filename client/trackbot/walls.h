@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "core/geometry/box_tree.h"
@@ -15,11 +16,18 @@ class Walls {
  public:
   explicit Walls(const Track& track);
 
-  // Whether `point`, seen from above, is between the walls of a stretch of road at its height.
-  bool Contain(const Vec3& point) const;
+  // The road's normal, if `point`, seen from above, is between the walls of a stretch of road at
+  // its height.
+  std::optional<Vec3> NormalUnder(const Vec3& point) const;
 
  private:
-  std::vector<std::array<Vec3, 4>> quads_;
+  struct Quad {
+    std::array<Vec3, 4> corners;
+    Vec3 entry_up;
+    Vec3 exit_up;
+  };
+
+  std::vector<Quad> quads_;
   BoxTree tree_;
 };
 

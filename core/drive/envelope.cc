@@ -1,5 +1,6 @@
 #include "core/drive/envelope.h"
 
+#include "core/drive/incline.h"
 #include "core/drive/line_curve.h"
 #include "core/drive/steps_around.h"
 
@@ -107,17 +108,23 @@ void Envelope::Cut(const Way& way, StepIndex step, std::span<const LineSample> s
     const double distance_m = std::abs((reversed ? zone : zone + 1)->station_m - entry_m);
     return distance_m < span.length_m - kRoundingM ? distance_m / span.length_m : kInfinity;
   };
-  const auto bend = [&](double curvature_per_m) {
-    return static_cast<float>(curvature_per_m / vehicle_.lateral_grip_mps2);
-  };
+  const StepIncline incline(way, step, line_, vehicle_);
   for (size_t i = 0; i + 1 < samples.size(); ++i) {
     const LineSample& from = samples[i];
     const LineSample& to = samples[i + 1];
     const auto add = [&](double driven, double share) {
+      const double curvature_per_m = std::lerp(from.curvature_per_m, to.curvature_per_m, share);
       pieces.push_back(
-          {driven, to.driven, bend(std::lerp(from.curvature_per_m, to.curvature_per_m, share)),
-           bend(to.curvature_per_m), Squared(std::min(zone->limit_mps, vehicle_.top_speed_mps)),
-           from.gap_m * (1 - share), kInfinity, kInfinity, 0});
+          {.from = driven,
+           .to = to.driven,
+           .from_bend = static_cast<float>(incline.At(driven).Bend(vehicle_, curvature_per_m)),
+           .to_bend = static_cast<float>(incline.At(to.driven).Bend(vehicle_, to.curvature_per_m)),
+           .from_curvature_per_m = static_cast<float>(curvature_per_m),
+           .to_curvature_per_m = static_cast<float>(to.curvature_per_m),
+           .length_m = static_cast<float>(from.gap_m * (1 - share)),
+           .limit = Squared(std::min(zone->limit_mps, vehicle_.top_speed_mps)),
+           .from_speed = kInfinity,
+           .to_speed = kInfinity});
     };
     add(from.driven, 0);
     while (zone_end() < to.driven) {
@@ -127,6 +134,7 @@ void Envelope::Cut(const Way& way, StepIndex step, std::span<const LineSample> s
       Piece& cut = pieces[pieces.size() - 2];
       cut.to = driven;
       cut.to_bend = pieces.back().from_bend;
+      cut.to_curvature_per_m = pieces.back().from_curvature_per_m;
       cut.length_m -= pieces.back().length_m;
     }
   }
@@ -136,7 +144,8 @@ void Envelope::BrakeOn(const Way& way, StepIndex step) {
   const auto node_limit = [&](Slot slot) {
     return Squared(NodeLimitMps(*way.road().sections()[slot].interface, line_));
   };
-  const auto cornering = [](double bend) { return 1 / std::abs(bend); };
+  const auto cornering = [](double bend) { return 1 / bend; };
+  const StepIncline incline(way, step, line_, vehicle_);
   const std::span<Piece> pieces = PiecesOf(step);
   const StepIndex next = way.Ahead(step);
   double speed =
@@ -144,9 +153,14 @@ void Envelope::BrakeOn(const Way& way, StepIndex step) {
                 next != kNone ? PiecesOf(next).front().from_speed : kInfinity});
   for (size_t i = pieces.size(); i-- > 0;) {
     Piece& piece = pieces[i];
-    const double spare = vehicle_.SpareGrip(speed * piece.to_bend * vehicle_.lateral_grip_mps2);
+    const Incline here = incline.At(piece.to);
+    const double shed = 2 * piece.length_m *
+                        (here.TractionMps2(vehicle_, speed * piece.to_curvature_per_m) +
+                         vehicle_.drag_per_m * speed + kGravityMps2 * here.slope_sin);
     piece.to_speed = speed;
-    piece.shed = 2 * piece.length_m * (vehicle_.braking_mps2 * spare + vehicle_.drag_per_m * speed);
+    // The factor keeps rounding from taking a speed below zero.
+    piece.shed = static_cast<float>(
+        shed >= 0 ? shed : std::max(shed, Squared(kCrawlMps) - speed * (1 - 1e-6)));
     speed = std::min({speed + piece.shed, piece.limit, cornering(piece.from_bend),
                       i > 0 ? pieces[i - 1].limit : node_limit(way.Entry(step))});
     piece.from_speed = speed;
@@ -188,8 +202,8 @@ inline double Envelope::Piece::SpeedAt(double driven) const {
   if (done < kAtStart) [[unlikely]]
     return from_speed;
   const double left = to - driven;
-  const Pair shares = Pair{to - from, shed * left} /
-                      Pair{std::abs(from_bend) * left + std::abs(to_bend) * done, to - from};
+  const Pair shares =
+      Pair{to - from, shed * left} / Pair{from_bend * left + to_bend * done, to - from};
   return std::min(std::min(limit, shares[0]), to_speed + shares[1]);
 }
 
@@ -231,8 +245,7 @@ void Envelope::SpeedsMps(const Way& way, std::span<const Fix> fixes,
 double Envelope::CurvaturePerM(StepIndex step, double driven) const {
   const Piece& piece = PieceAt(step, driven);
   const double share = piece.to > piece.from ? (driven - piece.from) / (piece.to - piece.from) : 0;
-  return std::lerp(double{piece.from_bend}, double{piece.to_bend}, share) *
-         vehicle_.lateral_grip_mps2;
+  return std::lerp(double{piece.from_curvature_per_m}, double{piece.to_curvature_per_m}, share);
 }
 
 }  // namespace trackd

@@ -50,13 +50,15 @@ class Envelope {
 
     double from;  // As Way::Driven() has it.
     double to;
-    float from_bend;  // Curvature over grip: in size, one over the squared cornering speed.
+    float from_bend;  // See Incline::Bend().
     float to_bend;
+    float from_curvature_per_m;
+    float to_curvature_per_m;
+    float length_m;
+    float shed;  // What braking takes off over its length. Downhill it may be negative.
     double limit;
-    double length_m;
     double from_speed;  // The envelope.
     double to_speed;
-    double shed;  // What braking takes off over its length.
   };
 
   using Page = std::vector<Piece>;

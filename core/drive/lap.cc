@@ -1,8 +1,53 @@
 #include "core/drive/lap.h"
 
+#include "core/drive/incline.h"
 #include "core/drive/line_curve.h"
 
 namespace trackd {
+namespace {
+
+// At `place`, as fast as the envelope allows.
+LapPoint PointAt(const LineCurve& curve, const Envelope& envelope, const Place& place) {
+  return {.place = place,
+          .point = curve.AtShare(place.share),
+          .curvature_per_m = envelope.CurvaturePerM(place.step, place.share),
+          .speed_mps = envelope.SpeedMps(place.step, place.share)};
+}
+
+// `to`, as the vehicle gets there at full throttle.
+LapPoint Reached(const Vehicle& vehicle, const Incline& incline, const LapPoint& from,
+                 LapPoint to) {
+  const double gap_m = Distance(from.point, to.point);
+  const double squared = from.speed_mps * from.speed_mps;
+  const double push_mps2 =
+      std::min({vehicle.drive_mps2, vehicle.power_w_per_kg / std::max(from.speed_mps, 0.1),
+                incline.TractionMps2(vehicle, squared * from.curvature_per_m)});
+  const double reached = (squared + 2 * gap_m * (push_mps2 - kGravityMps2 * incline.slope_sin)) /
+                         (1 + 2 * gap_m * vehicle.drag_per_m);
+  to.speed_mps = std::min(to.speed_mps, std::sqrt(std::max(reached, kCrawlMps * kCrawlMps)));
+  to.distance_m = from.distance_m + gap_m;
+  to.time_s = from.time_s + (gap_m > 0 ? 2 * gap_m / (from.speed_mps + to.speed_mps) : 0);
+  return to;
+}
+
+// Goes in pieces of a quarter of the vehicle's length, so that a lap is the same whichever of its
+// places are asked for.
+LapPoint DriveTo(const Way& way, const Envelope& envelope, LapPoint at, const LapPoint& goal) {
+  const Vehicle& vehicle = envelope.vehicle();
+  const auto [step, first] = at.place;
+  const double last = goal.place.step == step && goal.place.share >= first ? goal.place.share : 1;
+  const LineCurve curve(way, step, envelope.line());
+  const StepIncline incline(way, step, envelope.line(), vehicle);
+  const double pieces =
+      std::clamp(std::ceil(4 * (last - first) * curve.ChordM() / vehicle.length_m), 1.0, 256.0);
+  for (int piece = 1; piece < pieces; ++piece) {
+    at = Reached(vehicle, incline.At(at.place.share), at,
+                 PointAt(curve, envelope, {step, std::lerp(first, last, piece / pieces)}));
+  }
+  return Reached(vehicle, incline.At(at.place.share), at, goal);
+}
+
+}  // namespace
 
 Way WayThrough(const Road& road, std::uint32_t path) {
   return *Way::Along(road, {{road.paths()[path].path->id}});
@@ -25,45 +70,25 @@ std::vector<Place> PlacesAlong(const Road& road, std::uint32_t path, double spac
 }
 
 std::vector<LapPoint> DriveLap(const Way& way, const Envelope& envelope,
-                               std::span<const Place> places) {
-  const bool loop = way.road().PathAt(places[0]).closed;
+                               std::span<const Place> places, bool loop) {
   std::vector<LapPoint> lap;
-  for (size_t i = 0; i < places.size() + (loop ? 1 : 0); ++i) {
-    const Place& place = places[i % places.size()];
-    const Vec3 point = LineCurve(way, place.step, envelope.line()).AtShare(place.share);
-    lap.push_back({place, point,
-                   i > 0 ? lap.back().distance_m + Distance(lap.back().point, point) : 0,
-                   envelope.CurvaturePerM(place.step, place.share),
-                   envelope.SpeedMps(place.step, place.share)});
-  }
-  const Vehicle& vehicle = envelope.vehicle();
+  for (const Place& place : places)
+    lap.push_back(PointAt(LineCurve(way, place.step, envelope.line()), envelope, place));
+  if (loop) lap.push_back(lap.front());
   // The second round of a loop starts at the speed at which the first one ended.
   for (int round = 0; round < (loop ? 2 : 1); ++round) {
     if (round > 0) lap.front().speed_mps = lap.back().speed_mps;
     for (size_t i = 0; i + 1 < lap.size(); ++i) {
-      const double gap_m = lap[i + 1].distance_m - lap[i].distance_m;
-      const double squared = lap[i].speed_mps * lap[i].speed_mps;
-      const double push_mps2 =
-          std::min({vehicle.drive_mps2, vehicle.power_w_per_kg / std::max(lap[i].speed_mps, 0.1),
-                    vehicle.braking_mps2 * vehicle.SpareGrip(squared * lap[i].curvature_per_m)});
-      const double reached =
-          (squared + 2 * gap_m * push_mps2) / (1 + 2 * gap_m * vehicle.drag_per_m);
-      double& next_mps = lap[i + 1].speed_mps;
-      next_mps = std::min(next_mps, std::sqrt(reached));
-      lap[i].acceleration_mps2 = gap_m > 0 ? (next_mps * next_mps - squared) / (2 * gap_m) : 0;
+      LapPoint& at = lap[i];
+      LapPoint& next = lap[i + 1];
+      next = DriveTo(way, envelope, at, next);
+      const double gap_m = next.distance_m - at.distance_m;
+      const double gain = next.speed_mps * next.speed_mps - at.speed_mps * at.speed_mps;
+      at.acceleration_mps2 = gap_m > 0 ? gain / (2 * gap_m) : 0;
     }
   }
   if (loop) lap.back().acceleration_mps2 = lap.front().acceleration_mps2;
   return lap;
-}
-
-double LapTimeS(std::span<const LapPoint> lap) {
-  double time_s = 0;
-  for (size_t i = 1; i < lap.size(); ++i) {
-    const double gap_m = lap[i].distance_m - lap[i - 1].distance_m;
-    if (gap_m > 0) time_s += 2 * gap_m / (lap[i - 1].speed_mps + lap[i].speed_mps);
-  }
-  return time_s;
 }
 
 }  // namespace trackd

@@ -1,4 +1,4 @@
-// One path's line as a vehicle drives it at its quickest, for files and pictures.
+// One path's line as a vehicle drives it at its quickest.
 #pragma once
 
 #include <span>
@@ -13,6 +13,7 @@ struct LapPoint {
   Place place;
   Vec3 point;
   double distance_m = 0;       // Along the line.
+  double time_s = 0;           // Infinite after a stretch whose speed limit is zero.
   double curvature_per_m = 0;  // Positive turns right.
   double speed_mps = 0;
   double acceleration_mps2 = 0;  // To the next point.
@@ -25,11 +26,17 @@ Way WayThrough(const Road& road, std::uint32_t path);
 // from the next, up to 256 to a step. A loop's first is not repeated. The path must not be empty.
 std::vector<Place> PlacesAlong(const Road& road, std::uint32_t path, double spacing_m);
 
-// A flying lap through `places`, which are in order on one path: the envelope, less what the
-// vehicle cannot accelerate up to. A loop gets its first point again at the end.
+// A flying lap through `places`, which are in driving order and skip no step: the envelope, less
+// what the vehicle cannot accelerate up to. A loop gets its first point again at the end.
 std::vector<LapPoint> DriveLap(const Way& way, const Envelope& envelope,
-                               std::span<const Place> places);
+                               std::span<const Place> places, bool loop);
 
-double LapTimeS(std::span<const LapPoint> lap);
+// The same for places that span one path.
+inline std::vector<LapPoint> DriveLap(const Way& way, const Envelope& envelope,
+                                      std::span<const Place> places) {
+  return DriveLap(way, envelope, places, way.road().PathAt(places[0]).closed);
+}
+
+inline double LapTimeS(std::span<const LapPoint> lap) { return lap.back().time_s; }
 
 }  // namespace trackd

@@ -32,6 +32,11 @@ Vec3 Pilot::OnLine(const Place& place) const {
   return pose_.ToWorld(LineCurve(way_, place.step, line_).AtShare(way_.Driven(place)));
 }
 
+double Pilot::LineOffsetM(const Fix& fix, const Bearings& bearings) const {
+  const LineCurve curve(way_, fix.place.step, line_);
+  return Dot(fix.point - curve.AtShare(curve.ShareOf(fix.point)), bearings.right);
+}
+
 Aim Pilot::AimFrom(const Place& place, double look_ahead_m) const {
   const Way::Arrival arrival = way_.Advance(place, look_ahead_m);
   return {OnLine(arrival.place), arrival.at_end};

@@ -75,6 +75,8 @@ class Pilot {
   // On the car's own road, or else on any.
   Nearest NearestTo(const Fix& fix, bool on_own_road) const;
 
+  double LineOffsetM(const Fix& fix, const Bearings& bearings) const;
+
   Aim AimFrom(const Place& place, double look_ahead_m) const;
 
   // What a car steers to that has no target. With no look-ahead, its aim point would be beside it.

@@ -42,11 +42,6 @@ constexpr Vehicle kF1Tenth{.top_speed_mps = 8,
 
 }  // namespace
 
-double Vehicle::SpareGrip(double lateral_mps2) const {
-  const double used = lateral_mps2 / lateral_grip_mps2;
-  return std::sqrt(std::max(0.0, 1 - used * used));
-}
-
 Vehicle Vehicle::AsDriven() const {
   Vehicle driven = *this;
   driven.lateral_grip_mps2 *= skill;

@@ -24,9 +24,6 @@ struct Vehicle {
   double wheelbase_m = 0;
   double skill = 1;  // The share of its grip and braking that its driver uses.
 
-  // The share of the tyres' grip that is left for braking or driving while cornering this hard.
-  double SpareGrip(double lateral_mps2) const;
-
   // The vehicle that a perfect driver would drive as this one's does.
   Vehicle AsDriven() const;
 

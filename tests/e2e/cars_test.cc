@@ -84,6 +84,7 @@ TEST_F(Cars, EachColumnOfABatchIsWhatTheCarGetsAlone) {
                          r.has_node_max_speed_mps() ? r.node_max_speed_mps() : kInfinity));
     ASSERT_EQ(std::tuple(TripleAt(a.directions(), i), TripleAt(a.aim_points(), i), a.aim_at_end(i)),
               std::tuple(Decode(r.direction()), Decode(r.aim_point()), r.aim_at_end()));
+    ASSERT_TRUE(std::isfinite(a.line_offset_m(i)));
     ASSERT_EQ(std::tuple(a.turns(i), a.behind(i), a.steer_rad(i), a.steer_curvature_per_m(i)),
               std::tuple(r.steering().turn(), r.steering().behind(), r.steering().angle_rad(),
                          r.steering().curvature_per_m()));

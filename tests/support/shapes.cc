@@ -130,6 +130,31 @@ Track AwkwardTrack(Random& random, std::uint64_t seed) {
   return seed % 2 == 0 ? RandomTrack(random) : FoldedTrack(random);
 }
 
+Track Flattened(Track track) {
+  for (std::uint64_t id = 1; id < track.next_ids().interface; ++id) {
+    Alter(track, id, [](Interface& interface) {
+      interface.position.y = 0;
+      interface.rotation = LookAlong(Horizontal(interface.look()));
+    });
+  }
+  return track;
+}
+
+Track BankedCircle(int count, double radius_m, double bank_rad) {
+  std::vector<Vec3> points;
+  for (int i = 0; i < count; ++i) {
+    const double angle = 2 * std::numbers::pi * i / count;
+    points.push_back(Vec3{std::cos(angle), 0, std::sin(angle)} * radius_m);
+  }
+  Track track = ClosedTrack(points);
+  for (int id = 1; id <= count; ++id) {
+    Alter(track, id, [&](Interface& interface) {
+      interface.rotation = interface.rotation * AboutAxis(kLook, bank_rad);
+    });
+  }
+  return track;
+}
+
 Vec3 SomewhereOn(const Road& road, const Place& place, Random& random, double overshoot) {
   return road.MiddleAt(place) +
          road.HalfAt(place) * (random.Between(-0.99, 0.99) * (1 + overshoot)) +

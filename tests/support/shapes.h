@@ -50,6 +50,12 @@ Track FoldedTrack(Random& random);
 // Either of the two above, by the seed.
 Track AwkwardTrack(Random& random, std::uint64_t seed);
 
+// With every interface level, and at height 0.
+Track Flattened(Track track);
+
+// Round the origin, turning left, with its outer wall higher by this angle.
+Track BankedCircle(int count, double radius_m, double bank_rad);
+
 // Up to `overshoot` of the road's half width beyond its walls, and a little above it.
 Vec3 SomewhereOn(const Road& road, const Place& place, Random& random, double overshoot = 0);
 

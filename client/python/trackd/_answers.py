@@ -77,6 +77,7 @@ class Answers(_Columns):
     distance_m = _Column(np.float64)
     inside_radius = _Column(np.bool_)
     node_max_speed_mps = _Column(np.float64)
+    line_offset_m = _Column(np.float64)
     aim_points = _Column(np.float64, 3)
     aim_at_end = _Column(np.bool_)
     turns = _Column(np.uint8)

@@ -28,6 +28,7 @@ class Output(enum.Flag):
     PROGRESS = 1 << cars_pb2.OUTPUT_PROGRESS
     HINT = 1 << cars_pb2.OUTPUT_HINT
     STATE = 1 << cars_pb2.OUTPUT_STATE
+    LINE_OFFSET = 1 << cars_pb2.OUTPUT_LINE_OFFSET
 
 
 class Turn(enum.IntEnum):

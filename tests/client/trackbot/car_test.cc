@@ -27,6 +27,19 @@ TEST(Car, AcceleratesAndBrakesNoHarderThanItsVehicle) {
   EXPECT_NEAR(car.speed_mps, 40 - 12 - 1, 1e-9);  // Drag is 1 m/s^2 at 40 m/s.
 }
 
+TEST(Car, IsHeldByBankingAndSlowedByAHill) {
+  Car car{.vehicle = Must(FindVehicle("gt")), .speed_mps = 30};
+  for (int tick = 0; tick < 60; ++tick) {
+    car.road_up = kUp * std::cos(0.3) + car.Right() * std::sin(0.3);
+    car.Advance({.curvature_per_m = std::cos(0.3) / 50}, 1.0 / 60);
+  }
+  EXPECT_NEAR(Distance(car.position, {50, 0, 0}), 50, 0.01);
+
+  Car climber{.vehicle = car.vehicle, .road_up = {0, 0.96, -0.28}};
+  climber.Advance({.acceleration_mps2 = 1000}, 1);
+  EXPECT_NEAR(climber.speed_mps, 5.3 - 0.28 * 9.81, 1e-9);
+}
+
 TEST(Car, TouchesOnlyWhatItsBoxOverlaps) {
   const Car car{.vehicle = Must(FindVehicle("gt"))};
   EXPECT_TRUE(car.Touches({car.vehicle, {1.9, 0, 4.4}}));
