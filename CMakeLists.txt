@@ -41,6 +41,7 @@ find_package(fmt CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(pugixml CONFIG REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(embree CONFIG REQUIRED)
 # Debian's Protobuf has no CMake package of its own.

@@ -85,11 +85,6 @@ Ref<Id> DecodeRef(const v1::Ref& message) {
 InterfaceRef InterfaceOf(const v1::Ref& message) { return DecodeRef<InterfaceId>(message); }
 PathRef PathOf(const v1::Ref& message) { return DecodeRef<PathId>(message); }
 
-Range RangeOf(const v1::Range& m) {
-  return {If(m.has_path(), PathOf(m.path())), If(m.has_first(), InterfaceOf(m.first())),
-          If(m.has_last(), InterfaceOf(m.last()))};
-}
-
 absl::StatusOr<PathPatch> DecodePatch(const v1::PathFields& f, const FieldMask& mask) {
   const MaskedFields read(f, mask);
   return read.Finish(PathPatch{
@@ -121,6 +116,7 @@ absl::StatusOr<NodePatch> DecodePatch(const v1::NodeFields& f, const FieldMask& 
       .t = read.Required("t", f.has_t(), f.t()),
       .max_speed_mps = read.Optional("max_speed_mps", f.has_max_speed_mps(), f.max_speed_mps()),
       .hidden = read.Plain("hidden", f.has_hidden(), f.hidden()),
+      .pinned = read.Plain("pinned", f.has_pinned(), f.pinned()),
       .attributes = read.Attributes(f.attributes())});
 }
 
@@ -166,14 +162,14 @@ absl::StatusOr<Edit> DecodeKind(const v1::UpdateInterface& m) {
 }
 
 absl::StatusOr<Edit> DecodeKind(const v1::SnapInterfaces& m) {
-  SnapInterfaces edit{.range = RangeOf(m.range())};
+  SnapInterfaces edit{.range = Decode(m.range())};
   for (const v1::Ref& ref : m.interfaces()) edit.interfaces.push_back(InterfaceOf(ref));
   ASSIGN_OR_RETURN(edit.grounding, DecodeGrounding(m.snap()));
   return edit;
 }
 
 absl::StatusOr<Edit> DecodeKind(const v1::AlignInterfaces& m) {
-  AlignInterfaces edit{.range = RangeOf(m.range())};
+  AlignInterfaces edit{.range = Decode(m.range())};
   for (const v1::Ref& ref : m.interfaces()) edit.interfaces.push_back(InterfaceOf(ref));
   return edit;
 }
@@ -207,7 +203,7 @@ absl::StatusOr<Edit> DecodeKind(const v1::PutVehicle& m) {
 }
 
 absl::StatusOr<Edit> DecodeKind(const v1::TransformInterfaces& m) {
-  return TransformInterfaces{RangeOf(m.range()),
+  return TransformInterfaces{Decode(m.range()),
                              Decode(m.translation()),
                              m.has_rotation() ? Decode(m.rotation()) : Quat{},
                              m.has_scale() ? m.scale() : 1,
@@ -223,12 +219,12 @@ absl::StatusOr<Edit> DecodeKind(const v1::MoveStartLine& m) {
 
 absl::StatusOr<Edit> DecodeKind(const v1::UpdateInterfaces& m) {
   ASSIGN_OR_RETURN(InterfacePatch fields, DecodePatch(m.fields(), m.mask()));
-  return UpdateInterfaces{RangeOf(m.range()), std::move(fields)};
+  return UpdateInterfaces{Decode(m.range()), std::move(fields)};
 }
 
 absl::StatusOr<Edit> DecodeKind(const v1::UpdateNodes& m) {
   ASSIGN_OR_RETURN(NodePatch fields, DecodePatch(m.fields(), m.mask()));
-  return UpdateNodes{RangeOf(m.range()), DecodeLine(m.line()), std::move(fields)};
+  return UpdateNodes{Decode(m.range()), DecodeLine(m.line()), std::move(fields)};
 }
 
 absl::StatusOr<Edit> DecodeEdit(const v1::Edit& m) {
@@ -273,14 +269,14 @@ absl::StatusOr<Edit> DecodeEdit(const v1::Edit& m) {
     case v1::Edit::kMoveStartLine:
       return DecodeKind(m.move_start_line());
     case v1::Edit::kResampleInterfaces:
-      return ResampleInterfaces{RangeOf(m.resample_interfaces().range()),
+      return ResampleInterfaces{trackd::Decode(m.resample_interfaces().range()),
                                 m.resample_interfaces().spacing_m(),
                                 m.resample_interfaces().straight()};
     case v1::Edit::kSimplifyInterfaces:
-      return SimplifyInterfaces{RangeOf(m.simplify_interfaces().range()),
+      return SimplifyInterfaces{trackd::Decode(m.simplify_interfaces().range()),
                                 m.simplify_interfaces().tolerance_m()};
     case v1::Edit::kSmoothInterfaces:
-      return SmoothInterfaces{RangeOf(m.smooth_interfaces().range()),
+      return SmoothInterfaces{trackd::Decode(m.smooth_interfaces().range()),
                               m.smooth_interfaces().length_m()};
     case v1::Edit::kUpdateInterfaces:
       return DecodeKind(m.update_interfaces());
@@ -325,6 +321,12 @@ absl::StatusOr<Expectations> DecodeExpectations(
     expected.interfaces.emplace_back(InterfaceId{id}, m.expected_revision());
   }
   return expected;
+}
+
+Range Decode(const v1::Range& message) {
+  return {If(message.has_path(), PathOf(message.path())),
+          If(message.has_first(), InterfaceOf(message.first())),
+          If(message.has_last(), InterfaceOf(message.last()))};
 }
 
 absl::StatusOr<SnapRequest> Decode(const v1::SnapOptions& message) {

@@ -15,6 +15,7 @@ absl::StatusOr<EditBatch> Decode(const google::protobuf::RepeatedPtrField<v1::Ed
 absl::StatusOr<Expectations> DecodeExpectations(
     const google::protobuf::RepeatedPtrField<v1::Edit>& edits);
 
+Range Decode(const v1::Range& message);
 absl::StatusOr<SnapRequest> Decode(const v1::SnapOptions& message);
 
 void Encode(const std::vector<EditResult>& results,

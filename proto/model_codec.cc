@@ -58,6 +58,7 @@ void Encode(const Node& value, v1::Node* message) {
   message->set_t(value.t);
   if (value.max_speed_mps) message->set_max_speed_mps(*value.max_speed_mps);
   message->set_speed_is_baked(value.speed_is_baked);
+  message->set_pinned(value.pinned);
   message->set_hidden(value.hidden);
   EncodeAttributes(value.attributes, message->mutable_attributes());
 }
@@ -155,6 +156,7 @@ Interface Decode(const v1::Interface& message) {
                            .max_speed_mps = If(node.has_max_speed_mps(), node.max_speed_mps()),
                            .speed_is_baked = node.speed_is_baked(),
                            .hidden = node.hidden(),
+                           .pinned = node.pinned(),
                            .attributes = DecodeAttributes(node.attributes())});
   }
   return value;

@@ -19,7 +19,7 @@ trackd_library(trackd_access access trackd_store)
 trackd_protoc(trackd_health_messages cpp ${PROJECT_SOURCE_DIR} server/rpc/health.proto)
 trackd_protoc(trackd_health_stubs grpc ${PROJECT_SOURCE_DIR} server/rpc/health.proto)
 target_link_libraries(trackd_health_stubs PUBLIC trackd_health_messages gRPC::grpc++)
-trackd_library(trackd_rpc rpc trackd_session trackd_access trackd_formats trackd_stubs
+trackd_library(trackd_rpc rpc trackd_session trackd_access trackd_formats trackd_plan trackd_stubs
                trackd_health_stubs gRPC::grpc++_reflection)
 trackd_library(trackd_http http trackd_errors PkgConfig::httplib Threads::Threads)
 

@@ -12,6 +12,7 @@
 #include "trackd/v1/drive_service.grpc.pb.h"
 #include "trackd/v1/history_service.grpc.pb.h"
 #include "trackd/v1/mesh_service.grpc.pb.h"
+#include "trackd/v1/plan_service.grpc.pb.h"
 #include "trackd/v1/session_service.grpc.pb.h"
 #include "trackd/v1/track_service.grpc.pb.h"
 #include "trackd/v1/upload_service.grpc.pb.h"
@@ -113,6 +114,7 @@ struct Client::Stubs {
   v1::UploadService::Stub upload{channel};
   v1::TrackService::Stub track{channel};
   v1::MeshService::Stub mesh{channel};
+  v1::PlanService::Stub plan{channel};
   v1::DriveService::Stub drive{channel};
   v1::WatchService::Stub watch{channel};
   v1::HistoryService::Stub history{channel};
@@ -190,6 +192,9 @@ TRACKD_UNARY(mesh, ListMeshes)
 TRACKD_UNARY(mesh, ListMeshObjects)
 TRACKD_UNARY(mesh, Snap)
 TRACKD_STREAM(mesh, AddMesh)
+
+TRACKD_STREAM(plan, TraceRoad)
+TRACKD_STREAM(plan, OptimizeLine)
 
 TRACKD_UNARY(drive, GetSpeed)
 TRACKD_UNARY(drive, QueryCars)

@@ -13,6 +13,7 @@
 #include "trackd/v1/drive_service.pb.h"
 #include "trackd/v1/history_service.pb.h"
 #include "trackd/v1/mesh_service.pb.h"
+#include "trackd/v1/plan_service.pb.h"
 #include "trackd/v1/session_service.pb.h"
 #include "trackd/v1/track_service.pb.h"
 #include "trackd/v1/upload_service.pb.h"
@@ -81,6 +82,11 @@ class Client {
   absl::StatusOr<v1::ListMeshesResponse> Call(const v1::ListMeshesRequest& request) const;
   absl::StatusOr<v1::ListMeshObjectsResponse> Call(const v1::ListMeshObjectsRequest& request) const;
   absl::StatusOr<v1::SnapResponse> Call(const v1::SnapRequest& request) const;
+
+  absl::Status Call(const v1::TraceRoadRequest& request, Reader<v1::TraceRoadResponse> read,
+                    Canceller* canceller = nullptr) const;
+  absl::Status Call(const v1::OptimizeLineRequest& request, Reader<v1::OptimizeLineResponse> read,
+                    Canceller* canceller = nullptr) const;
 
   absl::StatusOr<v1::GetSpeedResponse> Call(const v1::GetSpeedRequest& request) const;
   absl::StatusOr<v1::QueryCarsResponse> Call(const v1::QueryCarsRequest& request) const;

@@ -98,6 +98,7 @@ std::vector<Command> VehicleCommands();
 std::vector<Command> BulkCommands();
 std::vector<Command> ValidateCommands();
 std::vector<Command> MeshCommands();
+std::vector<Command> PlanCommands();
 std::vector<Command> InterfaceCommands();
 std::vector<Command> TrackCommands();
 std::vector<Command> LiveCommands();

@@ -64,9 +64,9 @@ void AddNode(const v1::Node& node, Rows& rows) {
       node.has_max_speed_mps() ? Rounded(node.max_speed_mps()) + " m/s" : "none";
   rows.push_back(
       {fmt::format("node {}", node.line()),
-       fmt::format("t {}, at {}, max speed {}{}{}", Rounded(node.t()), Describe(node.position()),
-                   speed, node.speed_is_baked() ? " (baked)" : "",
-                   node.hidden() ? ", hidden" : "")});
+       fmt::format("t {}, at {}, max speed {}{}{}{}", Rounded(node.t()), Describe(node.position()),
+                   speed, node.speed_is_baked() ? " (baked)" : "", node.hidden() ? ", hidden" : "",
+                   node.pinned() ? ", pinned" : "")});
   AddAttributes(node.attributes(), rows);
 }
 

@@ -1,7 +1,5 @@
 #include "client/trackctl/local_files.h"
 
-#include <unistd.h>
-
 #include <cstdio>
 
 #include "client/cpp/transfers.h"
@@ -41,22 +39,17 @@ absl::Status WriteLocalFile(const fs::path& path, std::string_view content) {
 }
 
 Uploader::~Uploader() {
-  EndLine();
+  status_.Clear();
   for (const std::string& id : upload_ids_) DiscardUpload(call_.client, call_.Session(), id);
 }
 
 absl::Status Uploader::Send(const std::string& name, std::string_view content,
                             v1::InputFile* file) {
-  // A log gets a line for each quarter, and a terminal one for each percent.
-  const std::uint64_t stride = isatty(STDERR_FILENO) != 0 ? 1 : 25;
-  std::uint64_t shown = 0;
   ASSIGN_OR_RETURN(const std::string id,
                    Upload(call_.client, call_.Session(), content, [&](std::uint64_t sent) {
-                     const std::uint64_t percent = sent * 100 / content.size();
-                     if (percent / stride == shown / stride) return;
-                     shown = percent;
-                     Show(fmt::format("uploading {}: {}% of {} KB", ToUtf8(name), percent,
-                                      (content.size() + 1023) / 1024));
+                     status_.Show("uploading " + ToUtf8(name),
+                                  static_cast<double>(sent) / static_cast<double>(content.size()),
+                                  fmt::format(" of {} KB", (content.size() + 1023) / 1024));
                    }));
   upload_ids_.push_back(id);
   file->set_name(ToUtf8(name));
@@ -64,21 +57,8 @@ absl::Status Uploader::Send(const std::string& name, std::string_view content,
   return absl::OkStatus();
 }
 
-void Uploader::Show(const std::string& step) {
-  if (isatty(STDERR_FILENO) != 0) {
-    fmt::print(stderr, "\r\x1b[K{}", step);
-    line_open_ = true;
-  } else if (!call_.json) {
-    fmt::print(stderr, "{}\n", step);
-  }
-}
-
-void Uploader::EndLine() {
-  if (std::exchange(line_open_, false)) std::fputs("\r\x1b[K", stderr);
-}
-
 void Uploader::Done() {
-  EndLine();
+  status_.Clear();
   upload_ids_.clear();
 }
 

@@ -7,6 +7,7 @@
 
 #include "client/cpp/client.h"
 #include "client/trackctl/command.h"
+#include "client/trackctl/status_line.h"
 
 namespace trackd {
 
@@ -25,18 +26,15 @@ class Uploader {
 
   absl::Status Send(const std::string& name, std::string_view content, v1::InputFile* file);
 
-  // Shows one step of the import. On a terminal, each replaces the one before.
-  void Show(const std::string& step);
+  void Show(const std::string& step) { status_.Show(step); }
 
   // Call this once the import has succeeded, and before printing its result.
   void Done();
 
  private:
-  void EndLine();
-
   const Invocation& call_;
   std::vector<std::string> upload_ids_;
-  bool line_open_ = false;
+  StatusLine status_{call_};
 };
 
 }  // namespace trackd

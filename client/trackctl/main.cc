@@ -61,9 +61,9 @@ int Main(int argc, char** argv) {
 
   std::vector<std::pair<CLI::App*, Command>> commands;
   for (const auto list :
-       {FileCommands, TrackCommands, SnapCommands, DriveCommands, RaceCommands, VehicleCommands,
-        MeshCommands, InterfaceCommands, BulkCommands, ValidateCommands, LiveCommands,
-        HistoryCommands, SessionCommands, AdminCommands}) {
+       {FileCommands, PlanCommands, TrackCommands, SnapCommands, DriveCommands, RaceCommands,
+        VehicleCommands, MeshCommands, InterfaceCommands, BulkCommands, ValidateCommands,
+        LiveCommands, HistoryCommands, SessionCommands, AdminCommands}) {
     for (const Command& command : list()) commands.emplace_back(AddCommand(app, command), command);
   }
   CLI11_PARSE(app, argc, argv);

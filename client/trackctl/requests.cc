@@ -183,10 +183,12 @@ std::vector<Parameter> ShapeParameters() {
 }
 
 std::vector<Parameter> NodeParameters() {
-  return Concat({{{"--t", Takes::kNumber, "T", "0 at the left wall, 1 at the right"},
-                  {"--max-speed", Takes::kNumber, "V|none", "The speed limit, in m/s", false, true},
-                  {"--hidden", Takes::kBool, "true|false", "Whether editors leave it undrawn"}},
-                 MaskWriter::AttributeParameters()});
+  return Concat(
+      {{{"--t", Takes::kNumber, "T", "0 at the left wall, 1 at the right"},
+        {"--max-speed", Takes::kNumber, "V|none", "The speed limit, in m/s", false, true},
+        {"--pinned", Takes::kBool, "true|false", "Whether optimize leaves it where it is"},
+        {"--hidden", Takes::kBool, "true|false", "Whether editors leave it undrawn"}},
+       MaskWriter::AttributeParameters()});
 }
 
 void ReadShape(const Invocation& call, v1::InterfaceFields* fields,
@@ -203,6 +205,7 @@ void ReadNode(const Invocation& call, v1::NodeFields* fields, google::protobuf::
   if (writer.Writes("--t", "t")) fields->set_t(call.Number("--t"));
   if (writer.Writes("--max-speed", "max_speed_mps"))
     fields->set_max_speed_mps(call.Number("--max-speed"));
+  if (writer.Writes("--pinned", "pinned")) fields->set_pinned(call.Bool("--pinned"));
   if (writer.Writes("--hidden", "hidden")) fields->set_hidden(call.Bool("--hidden"));
   writer.WriteAttributes(fields->mutable_attributes());
 }

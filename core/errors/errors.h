@@ -49,6 +49,8 @@ inline constexpr Reason kSessionExists{Code::kAlreadyExists, "SESSION_EXISTS"};
 inline constexpr Reason kNodesFull{Code::kFailedPrecondition, "NODES_FULL"};
 inline constexpr Reason kEmptyTrack{Code::kFailedPrecondition, "EMPTY_TRACK"};
 inline constexpr Reason kNoRoom{Code::kFailedPrecondition, "NO_ROOM"};
+inline constexpr Reason kNoRoad{Code::kFailedPrecondition, "NO_ROAD"};
+inline constexpr Reason kUndrivable{Code::kFailedPrecondition, "UNDRIVABLE"};
 inline constexpr Reason kPathInUse{Code::kFailedPrecondition, "PATH_IN_USE"};
 inline constexpr Reason kUploadOutOfStep{Code::kFailedPrecondition, "UPLOAD_OUT_OF_STEP"};
 inline constexpr Reason kChecksumMismatch{Code::kInvalidArgument, "CHECKSUM_MISMATCH"};

@@ -78,6 +78,7 @@ Interface ReadInterface(JsonFields& fields, const Frame& frame) {
          .max_speed_mps = node.Number("max_speed_mps"),
          .speed_is_baked = node.Flag("speed_is_baked").value_or(false),
          .hidden = node.Flag("hidden").value_or(false),
+         .pinned = node.Flag("pinned").value_or(false),
          .attributes = Attributes(node.TextMap("attributes"))});
   });
   std::sort(interface.nodes.begin(), interface.nodes.end(),

@@ -22,6 +22,7 @@ Json ToJson(const Node& node) {
   if (node.max_speed_mps) json["max_speed_mps"] = *node.max_speed_mps;
   if (node.speed_is_baked) json["speed_is_baked"] = true;
   if (node.hidden) json["hidden"] = true;
+  if (node.pinned) json["pinned"] = true;
   if (!node.attributes.map().empty()) json["attributes"] = node.attributes.map();
   return json;
 }

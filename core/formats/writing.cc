@@ -39,6 +39,7 @@ void NoteLosses(const Road& road, const Holds& holds, std::vector<std::string>& 
     for (const Node& node : interface.nodes) {
       note(node.max_speed_mps && !node.speed_is_baked, "speed limits");
       note(!node.attributes.map().empty(), "attributes");
+      note(node.pinned, "pins");
     }
   }
   if (!lost.empty())

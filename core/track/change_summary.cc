@@ -48,6 +48,7 @@ std::vector<std::string> DifferingFields(const Interface& before, const Interfac
     note(was->max_speed_mps != is->max_speed_mps || was->speed_is_baked != is->speed_is_baked,
          name + ".max_speed_mps");
     note(was->hidden != is->hidden, name + ".hidden");
+    note(was->pinned != is->pinned, name + ".pinned");
     note(was->attributes != is->attributes, name + ".attributes");
   }
   return fields;

@@ -23,6 +23,9 @@ class Draft {
 
   Workspace& workspace() { return workspace_; }
 
+  // A stretch for each path that `range` has interfaces of.
+  absl::StatusOr<std::vector<Stretch>> Select(const Range& range);
+
   Result Apply(const CreatePath& edit);
   Result Apply(const UpdatePath& edit);
   Result Apply(const DeletePath& edit);
@@ -48,6 +51,7 @@ class Draft {
   Result Apply(const SmoothInterfaces& edit);
   Result Apply(const UpdateInterfaces& edit);
   Result Apply(const UpdateNodes& edit);
+  Result Apply(const WriteLine& edit);
   Result Apply(const ReplaceTrack& edit);
   Result Apply(const Revert& edit);
   Result Apply(const Restore& edit);
@@ -66,8 +70,6 @@ class Draft {
 
   Result WritePath(Path path, const PathPatch& patch);
 
-  // A stretch for each path that `range` has interfaces of.
-  absl::StatusOr<std::vector<Stretch>> Select(const Range& range);
   absl::StatusOr<Stretch> SelectOn(const Track::Chain& chain, const Link* first, const Link* last);
 
   // Puts what `reshape` makes of each of the range's stretches in its place. New interfaces have no

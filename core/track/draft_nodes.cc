@@ -19,6 +19,7 @@ void PatchNode(const NodePatch& patch, Node& node) {
     node.speed_is_baked = false;
   }
   node.hidden = patch.hidden.value_or(node.hidden);
+  node.pinned = patch.pinned.value_or(node.pinned);
   node.attributes = Patched(node.attributes, patch.attributes);
 }
 
@@ -51,6 +52,22 @@ Draft::Result Draft::Apply(const UpdateNode& edit) {
   ASSIGN_OR_RETURN(const std::ptrdiff_t index, IndexOfNode(interface, edit.line));
   PatchNode(edit.fields, interface.nodes[index]);
   return WriteInterface(std::move(interface), {.line = edit.line});
+}
+
+Draft::Result Draft::Apply(const WriteLine& edit) {
+  RETURN_IF_ERROR(CheckLine(edit.line));
+  for (const WriteLine::Crossing& crossing : edit.crossings) {
+    ASSIGN_OR_RETURN(const Link* link, track().GetLink(crossing.interface));
+    Interface interface = link->interface;
+    Node& node = interface.WriteNode(edit.line);
+    node.t = crossing.t;
+    if (crossing.baked_speed_mps) {
+      node.max_speed_mps = crossing.baked_speed_mps;
+      node.speed_is_baked = true;
+    }
+    RETURN_IF_ERROR(WriteInterface(std::move(interface), {}).status());
+  }
+  return EditResult{.line = edit.line};
 }
 
 Draft::Result Draft::Apply(const DeleteNode& edit) {

@@ -50,6 +50,7 @@ struct NodePatch {
   std::optional<double> t;
   Clearable<double> max_speed_mps;
   std::optional<bool> hidden;
+  std::optional<bool> pinned;
   AttributePatch attributes;
 };
 
@@ -182,6 +183,18 @@ struct UpdateNodes {
   NodePatch fields;
 };
 
+// What the optimiser has made of a line. Nodes are created where they are missing.
+struct WriteLine {
+  struct Crossing {
+    InterfaceId interface{};
+    double t = 0.5;
+    std::optional<double> baked_speed_mps;  // Unset leaves the node's speed alone.
+  };
+
+  int line = 0;
+  std::vector<Crossing> crossings;
+};
+
 struct UpdateSettings {
   std::optional<double> spacing_m;
   std::optional<LayerMask> cast_layers;
@@ -240,7 +253,7 @@ using Edit = std::variant<CreatePath, UpdatePath, DeletePath, CreateInterface, U
                           DeleteNode, UpdateSettings, SetTrackPose, PutMesh, DeleteMesh, PutVehicle,
                           DeleteVehicle, TransformInterfaces, ReversePaths, MoveStartLine,
                           ResampleInterfaces, SimplifyInterfaces, SmoothInterfaces,
-                          UpdateInterfaces, UpdateNodes, ReplaceTrack, Revert, Restore>;
+                          UpdateInterfaces, UpdateNodes, WriteLine, ReplaceTrack, Revert, Restore>;
 using EditBatch = std::vector<Edit>;
 
 // What an editor last saw. If anything named here has changed since, its batch is ABORTED.

@@ -64,6 +64,7 @@ void MergeNode(const Node& before, const Node& after, Node& now, const std::stri
   }
   std::tie(now.max_speed_mps, now.speed_is_baked) = speed;
   node.Merge("hidden", &Node::hidden);
+  node.Merge("pinned", &Node::pinned);
   node.MergeAttributes();
 }
 

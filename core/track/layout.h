@@ -64,6 +64,7 @@ class Layout {
   Layout(const Layout&) = delete;
   Layout& operator=(const Layout&) = delete;
 
+  const Track& track() const { return track_; }
   std::span<const PathLayout> paths() const { return paths_; }
   std::span<const Vec3> middles() const { return middles_; }
   std::span<const Section> sections() const { return sections_; }

@@ -55,6 +55,7 @@ struct Node {
   std::optional<double> max_speed_mps;
   bool speed_is_baked = false;  // The speed is a computed result, and so no limit to the envelope.
   bool hidden = false;
+  bool pinned = false;  // The optimiser leaves `t` as it is.
   Attributes attributes;
 
   bool operator==(const Node&) const = default;

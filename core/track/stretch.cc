@@ -67,7 +67,8 @@ std::vector<Index> Anchors(const Stretch& stretch) {
   for (Index i = 0; i <= end; ++i) {
     if (i == 0 || i == end || stays[i] || stretch.junctions[i] || IsCorner(stretch, i) ||
         !Alike(stretch.At(i - 1), stretch.At(i)) || !Alike(stretch.At(i), stretch.At(i + 1)) ||
-        (HasLimit(stretch.At(i)) && stretch.At(i).radius_m))
+        (HasLimit(stretch.At(i)) && stretch.At(i).radius_m) ||
+        std::ranges::any_of(stretch.At(i).nodes, &Node::pinned))
       anchors.push_back(i);
   }
   return anchors;

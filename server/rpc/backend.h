@@ -21,6 +21,7 @@ struct RequestLimits {
 
 struct Backend {
   static constexpr int kImportsAtOnce = 2;
+  static constexpr int kJobsAtOnce = 2;
 
   Store& store;
   Sessions& sessions;
@@ -31,6 +32,7 @@ struct Backend {
   std::string program;  // What to run as the import worker.
   // An import holds its files in memory, so others wait their turn.
   std::counting_semaphore<kImportsAtOnce> import_turns{kImportsAtOnce};
+  std::counting_semaphore<kJobsAtOnce> job_turns{kJobsAtOnce};  // For tracing and optimising.
   std::atomic<bool> backing_up =
       false;  // A backup takes the store's size in disk, so one at a time.
   std::atomic<bool> stopping = false;

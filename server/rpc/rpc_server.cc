@@ -18,6 +18,7 @@
 #include "trackd/v1/drive_service.grpc.pb.h"
 #include "trackd/v1/history_service.grpc.pb.h"
 #include "trackd/v1/mesh_service.grpc.pb.h"
+#include "trackd/v1/plan_service.grpc.pb.h"
 #include "trackd/v1/session_service.grpc.pb.h"
 #include "trackd/v1/track_service.grpc.pb.h"
 #include "trackd/v1/upload_service.grpc.pb.h"
@@ -258,6 +259,7 @@ TRACKD_SERVICE(SessionService, TRACKD_SESSION_RPCS);
 TRACKD_SERVICE(UploadService, TRACKD_UPLOAD_RPCS);
 TRACKD_SERVICE(TrackService, TRACKD_TRACK_RPCS);
 TRACKD_SERVICE(MeshService, TRACKD_MESH_RPCS);
+TRACKD_SERVICE(PlanService, TRACKD_PLAN_RPCS);
 TRACKD_SERVICE(DriveService, TRACKD_DRIVE_RPCS);
 TRACKD_SERVICE(WatchService, TRACKD_WATCH_RPCS);
 TRACKD_SERVICE(HistoryService, TRACKD_HISTORY_RPCS);
@@ -319,6 +321,7 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& op
   add(std::make_unique<UploadService>(host));
   add(std::make_unique<TrackService>(host));
   add(std::make_unique<MeshService>(host));
+  add(std::make_unique<PlanService>(host));
   add(std::make_unique<DriveService>(host));
   add(std::make_unique<WatchService>(host));
   add(std::make_unique<HistoryService>(host));

@@ -41,5 +41,6 @@ void BenchWire(Report& report);
 void BenchMemory(Report& report);
 void BenchSoak(Report& report);
 void BenchImport(Report& report);
+void BenchPlan(Report& report);
 
 }  // namespace trackd

@@ -82,15 +82,17 @@ int main(int argc, char** argv) {
       {"nearest", trackd::BenchNearest}, {"snap", trackd::BenchSnap},
       {"queries", trackd::BenchQueries}, {"wire", trackd::BenchWire},
       {"memory", trackd::BenchMemory},   {"edits", trackd::BenchEdits},
-      {"import", trackd::BenchImport},   {"soak", trackd::BenchSoak}};
+      {"import", trackd::BenchImport},   {"plan", trackd::BenchPlan},
+      {"soak", trackd::BenchSoak}};
   std::vector<std::string> chosen(argv + 1, argv + argc);
-  if (chosen.empty()) chosen = {"nearest", "snap", "queries", "wire", "memory", "edits", "import"};
+  if (chosen.empty())
+    chosen = {"nearest", "snap", "queries", "wire", "memory", "edits", "import", "plan"};
   trackd::Report report;
   for (const std::string& name : chosen) {
     if (!benches.contains(name)) {
       fmt::print(stderr,
                  "usage: trackd_bench [nearest] [snap] [queries] [wire] [memory] [edits] [import] "
-                 "[soak]\n");
+                 "[plan] [soak]\n");
       return 2;
     }
     benches.at(name)(report);

@@ -94,7 +94,8 @@ int LeastRoleFor(const std::string& rpc) {
   if (in("GetSpeed QueryCars Drive FollowWaypoints ChooseRoute GetGrid GetRespawn"))
     return v1::ROLE_BOT;
   if (in("CreateSession CopySession StartUpload WriteUpload FinishUpload DeleteUpload EditTrack "
-         "ImportTrack AddMesh Undo Redo Restore CreateCheckpoint DeleteCheckpoint"))
+         "ImportTrack AddMesh TraceRoad OptimizeLine Undo Redo Restore CreateCheckpoint "
+         "DeleteCheckpoint"))
     return v1::ROLE_EDITOR;
   return v1::ROLE_ADMIN;
 }
@@ -109,7 +110,7 @@ TEST_F(Access, EveryRpcRefusesAMissingTokenTooLowARoleAndAnotherSessionsToken) {
   forged.back() ^= 1;
 
   const std::vector<const MethodDescriptor*> methods = EveryRpc();
-  EXPECT_GE(methods.size(), 44U);
+  EXPECT_GE(methods.size(), 46U);
   for (const MethodDescriptor* method : methods) {
     const std::string name(method->name());
     SCOPED_TRACE(name);

@@ -23,7 +23,8 @@ TEST(ChangeCodec, ALargeChangeComesInPartsThatAStockClientTakes) {
     Alter(after.track, id, [](Interface& interface) {
       interface.radius_m = 0;
       interface.hidden = true;
-      interface.nodes.push_back({3, 0, 0, true, true, Attributes(Attributes::Map{{"k", "v"}})});
+      interface.nodes.push_back(
+          {3, 0, 0, true, true, true, Attributes(Attributes::Map{{"k", "v"}})});
       interface.attributes = interface.nodes[1].attributes;
     });
   }

@@ -25,7 +25,8 @@ Workspace Rich() {
   Alter(workspace.track, 5, [](Interface& interface) {
     interface.hidden = true;
     interface.attributes = Attributes({{"note", "line\nbreak"}, {"a.b", ""}});
-    interface.nodes[1] = {4, 1.0 / 3, 0, true, true, Attributes(Attributes::Map{{"gear", "3"}})};
+    interface.nodes[1] = {
+        4, 1.0 / 3, 0, true, true, true, Attributes(Attributes::Map{{"gear", "3"}})};
   });
   return workspace;
 }

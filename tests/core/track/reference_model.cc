@@ -37,6 +37,7 @@ void Take(const NodePatch& patch, Node& node) {
   Take(patch.t, node.t);
   Take(patch.max_speed_mps, node.max_speed_mps);
   Take(patch.hidden, node.hidden);
+  Take(patch.pinned, node.pinned);
   Take(patch.attributes, node.attributes);
 }
 

@@ -97,7 +97,7 @@ class EditMaker {
   }
 
   NodePatch NodeFields() {
-    return {Maybe(Amount(1.05)), MaybeClearable(60), Maybe(true), SomeAttributes()};
+    return {Maybe(Amount(1.05)), MaybeClearable(60), Maybe(true), Maybe(true), SomeAttributes()};
   }
 
   template <typename Place>

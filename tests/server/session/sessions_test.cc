@@ -147,7 +147,7 @@ TEST(StoreFormat, VersionOneOpensWhole) {
     EXPECT_EQ(view->layout().paths()[0].length_m, 50);
     const Attributes attributes(Attributes::Map{{"name", "apex"}});
     const Interface expected{
-        InterfaceId{3}, {0, 1, 50}, {}, 8, 4, {{0, 0.25, 30, false, true, attributes}},
+        InterfaceId{3}, {0, 1, 50}, {}, 8, 4, {{0, 0.25, 30, false, true, false, attributes}},
         true,           attributes};
     EXPECT_TRUE(Must(track.GetLink(InterfaceId{3}))->interface == expected);
     const SnapHit hit = view->world.Snap({-1, 0, 1}, {}).value();

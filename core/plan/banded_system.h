@@ -1,0 +1,31 @@
+// The symmetric linear system of one Newton step, on Eigen's sparse Cholesky factorisation.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace trackd {
+
+// Variables are eliminated in their own order, which keeps a band a band.
+class BandedSystem {
+ public:
+  // The diagonal and the `coupled` pairs are the entries that may be other than zero.
+  BandedSystem(int size, std::span<const std::pair<int, int>> coupled);
+  ~BandedSystem();
+
+  // Where the one entry for both (a, b) and (b, a) is kept.
+  int PlaceOf(int a, int b) const;
+  std::span<double> entries();
+
+  // Solves for `values`, in place. False, and no change, unless the matrix is positive definite.
+  bool Solve(std::span<double> values);
+
+ private:
+  struct Parts;
+
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace trackd

@@ -1,0 +1,19 @@
+// The best line through one corridor.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "core/plan/heartbeat.h"
+#include "core/plan/trial_line.h"
+
+namespace trackd {
+
+// How far within its margin a line may be, and still count as keeping it.
+inline double ToleranceM(const Corridor& corridor) { return corridor.width_m / 1000; }
+
+// Solves the model, measures the real curve against the walls, and solves again with what that
+// showed, until the curve keeps its margin. If it never does, the result is the one that came
+// nearest. Fails only if `heartbeat` does.
+absl::StatusOr<TrialLine> SearchLine(const Road& road, const LineTask& task,
+                                     const Heartbeat& heartbeat);
+
+}  // namespace trackd

@@ -1,0 +1,282 @@
+#include "core/plan/optimizer.h"
+
+#include "core/drive/findings.h"
+#include "core/drive/incline.h"
+#include "core/errors/errors.h"
+#include "core/geometry/checks.h"
+#include "core/plan/jet.h"
+#include "core/plan/line_search.h"
+#include "core/plan/selection.h"
+
+namespace trackd {
+namespace {
+
+// A limit of zero would make every line take for ever, so it counts as walking pace.
+constexpr double kWalkingMps = 1;
+
+bool Stops(std::optional<double> limit_mps) {
+  return limit_mps.value_or(kInfinity) <= 2 * kCrawlMps;
+}
+
+// Null if nothing on the road stops a car.
+std::shared_ptr<const Road> WithoutStops(const Road& road) {
+  Track track = road.track();
+  for (const Section& section : road.sections()) {
+    if (std::ranges::none_of(section.interface->nodes, Stops, &Node::max_speed_mps)) continue;
+    Interface interface = *section.interface;
+    for (Node& node : interface.nodes) {
+      if (Stops(node.max_speed_mps)) node.max_speed_mps = kWalkingMps;
+    }
+    track.Replace(std::move(interface));
+  }
+  for (const PathLayout& layout : road.paths()) {
+    Path path = *layout.path;
+    if (Stops(path.speed_limit_mps)) path.speed_limit_mps = kWalkingMps;
+    track.PutPath(path);
+  }
+  return track == road.track() ? nullptr : std::make_shared<const Road>(std::move(track));
+}
+
+std::vector<double> StartOf(const Corridor& corridor) {
+  std::vector<double> offsets_m;
+  offsets_m.reserve(corridor.gates.size());
+  for (const Gate& gate : corridor.gates) offsets_m.push_back(gate.start_m);
+  return offsets_m;
+}
+
+bool KeepsBounds(const Corridor& corridor) {
+  return std::ranges::all_of(corridor.gates, [](const Gate& gate) {
+    return !gate.free ||
+           (gate.start_m >= gate.bound_m[0] - 1e-9 && gate.start_m <= gate.bound_m[1] + 1e-9);
+  });
+}
+
+class Optimizer {
+ public:
+  Optimizer(const Road& road, const OptimizeOptions& options, Selection selection)
+      : given_(road),
+        options_(options),
+        selection_(std::move(selection)),
+        margin_m_(options.margin_m.value_or(options.vehicle.width_m / 2)),
+        without_stops_(WithoutStops(road)) {}
+
+  absl::StatusOr<Optimized> Run(const Heartbeat& heartbeat) {
+    RETURN_IF_ERROR(CheckInterfaces());
+    if (without_stops_) Note(fmt::format("speed limits of 0 were taken as {} m/s", kWalkingMps));
+    const int lines = options_.overtaking ? 3 : 1;
+    const double total = lines * static_cast<double>(std::ranges::count(selection_.slots, true));
+    double done = 0;
+    for (int line = options_.line; line < options_.line + lines; ++line) {
+      std::vector<bool> kept;
+      for (const std::uint32_t path : selection_.paths) {
+        const auto first = selection_.slots.begin() + given_.paths()[path].first;
+        const auto end = selection_.slots.begin() + given_.paths()[path].end;
+        const double from =
+            std::exchange(done, done + static_cast<double>(std::count(first, end, true)) / total);
+        RETURN_IF_ERROR(heartbeat(from));
+        ASSIGN_OR_RETURN(const bool moved, Improve(path, line, PartOf(heartbeat, from, done)));
+        kept.push_back(!moved);
+      }
+      // Only now, as a path's speeds depend on the lines of those that it joins.
+      for (size_t i = 0; i < kept.size(); ++i) {
+        RETURN_IF_ERROR(heartbeat(done));
+        RETURN_IF_ERROR(Report(selection_.paths[i], line, kept[i]));
+      }
+    }
+    return std::move(made_);
+  }
+
+ private:
+  const Road& before() const { return without_stops_ ? *without_stops_ : given_; }
+  const Road& now() const { return latest_ ? *latest_ : before(); }
+  std::uint64_t IdOf(const Gate& gate) const {
+    return Number(given_.sections()[gate.slot].interface->id);
+  }
+
+  void Note(std::string note) {
+    if (std::ranges::count(made_.notes, note) == 0 && made_.notes.size() < 100)
+      made_.notes.push_back(std::move(note));
+  }
+
+  absl::Status CheckInterfaces() const {
+    const Way way = WayThrough(given_, 0);
+    for (const Finding& finding : Inspect({way, Pose(), options_.vehicle, World(), {}})) {
+      const Interface& interface = *given_.sections()[finding.slot].interface;
+      if (!selection_.slots[finding.slot]) continue;
+      if (finding.kind == Finding::Kind::kFlipped)
+        return Error(reason::kUndrivable, "{}", finding.message);
+      if (interface.width_m < options_.vehicle.width_m) {
+        return Error(reason::kNoRoom,
+                     "interface {} is {:.3g} m wide, and the vehicle {} m; choose a narrower one",
+                     Number(interface.id), interface.width_m, options_.vehicle.width_m);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  LineTask TaskOf(std::uint32_t path, int line) const {
+    const Vehicle driven = options_.vehicle.AsDriven();
+    const double braking_m = Square(driven.top_speed_mps) / (2 * driven.braking_mps2);
+    return {path,
+            line,
+            options_.vehicle,
+            margin_m_,
+            options_.objective,
+            CorridorOf(WayThrough(now(), path), path, line, selection_.slots, braking_m)};
+  }
+
+  // Returns whether any node moved.
+  absl::StatusOr<bool> Improve(std::uint32_t path, int line, const Heartbeat& heartbeat) {
+    LineTask task = TaskOf(path, line);
+    Corridor& corridor = task.corridor;
+    RETURN_IF_ERROR(Confine(now(), margin_m_, corridor));
+    const bool overtakes = line != options_.line;
+    if (overtakes) {
+      KeepAside(StartOf(TaskOf(path, options_.line).corridor), line - options_.line - 1,
+                1.25 * options_.vehicle.width_m, corridor);
+    }
+    const TrialLine start(now(), task, StartOf(corridor));
+    if (std::ranges::none_of(corridor.gates, &Gate::free)) {
+      latest_ = start.road();
+      return false;
+    }
+    ASSIGN_OR_RETURN(const TrialLine found, SearchLine(now(), task, heartbeat));
+    const auto fits = [&](const TrialLine& trial) {
+      return trial.LeastSpareM() >= -ToleranceM(corridor);
+    };
+    const bool keeps = fits(start) && (!overtakes || KeepsBounds(corridor)) &&
+                       !(fits(found) && found.Cost() < start.Cost());
+    if (!keeps && !fits(found)) {
+      const Clearance& tightest = *found.Tightest();
+      return Error(
+          reason::kNoRoom,
+          "no line was found that keeps {:.3g} m from the walls after interface {}, where the "
+          "best has {:.3g} m; widen or resample the road there, or give a smaller margin",
+          margin_m_, IdOf(corridor.gates[tightest.step]), std::ranges::min(tightest.gap_m));
+    }
+    if (!overtakes) NoteCrossings(corridor, found);
+    latest_ = (keeps ? start : found).road();
+    return !keeps;
+  }
+
+  void NoteCrossings(const Corridor& corridor, const TrialLine& trial) {
+    std::vector<const Gate*> binding;
+    for (size_t i = 0; i < corridor.gates.size(); ++i) {
+      const Gate& gate = corridor.gates[i];
+      const auto binds = [&](int side) {
+        return gate.crossed[side] &&
+               std::abs(trial.offsets_m()[i] - gate.bound_m[side]) < 5 * ToleranceM(corridor);
+      };
+      if (binds(0) || binds(1)) binding.push_back(&gate);
+    }
+    if (binding.empty()) return;
+    Note(
+        fmt::format("interfaces that cross their neighbours hold the line back, {} of them from "
+                    "interface {} on; "
+                    "smooth the track for a better line",
+                    binding.size(), IdOf(*binding[0])));
+  }
+
+  absl::Status Report(std::uint32_t path, int line, bool kept) {
+    const LineTask task = TaskOf(path, line);
+    const std::vector<Gate>& gates = task.corridor.gates;
+    const TrialLine trial(now(), task, StartOf(task.corridor));
+    const std::vector<LapPoint>& lap = trial.Lap();
+    if (const std::optional<size_t> gate = trial.Stall()) {
+      return Error(reason::kUndrivable,
+                   "the slope at interface {} is too steep for the vehicle's engine or brakes; "
+                   "flatten it, or choose a stronger vehicle",
+                   IdOf(gates[*gate]));
+    }
+    WriteLine edit{.line = line};
+    for (size_t i = 0; i < gates.size(); ++i) {
+      const Section& section = given_.sections()[gates[i].slot];
+      made_.read.insert(given_.paths()[section.path].path->id);
+      if (!gates[i].chosen) continue;
+      const Node& node = *now().sections()[gates[i].slot].interface->FindNode(line);
+      const bool has_limit = node.max_speed_mps && !node.speed_is_baked;
+      const bool bakes = !has_limit && (options_.bake_speeds || node.speed_is_baked);
+      if (has_limit && options_.bake_speeds)
+        Note("nodes that have a speed limit kept it, and were not baked");
+      edit.crossings.push_back(
+          {section.interface->id, node.t, bakes ? std::optional(lap[i].speed_mps) : std::nullopt});
+    }
+    made_.edits.emplace_back(std::move(edit));
+
+    double clearance_m = trial.clearances().empty() ? 0 : kInfinity;
+    for (const Clearance& one : trial.clearances())
+      clearance_m = std::min(clearance_m, std::ranges::min(one.gap_m));
+    made_.results.push_back({.path = given_.paths()[path].path->id,
+                             .line = line,
+                             .lap_time_before_s = LapTimeS(LapOf(before(), task)),
+                             .lap_time_s = LapTimeS(lap),
+                             .length_m = lap.back().distance_m,
+                             .clearance_m = clearance_m,
+                             .kept = kept});
+    return absl::OkStatus();
+  }
+
+  const Road& given_;
+  const OptimizeOptions& options_;
+  Selection selection_;
+  double margin_m_;
+  std::shared_ptr<const Road> without_stops_;
+  std::shared_ptr<const Road> latest_;  // With the lines so far. Null before the first.
+  Optimized made_;
+};
+
+// All of an interface that a line depends on, or that writing one changes.
+Interface Essence(Interface interface) {
+  interface.hidden = false;
+  interface.attributes = {};
+  for (Node& node : interface.nodes) {
+    node.hidden = false;
+    node.attributes = {};
+  }
+  return interface;
+}
+
+}  // namespace
+
+absl::StatusOr<Optimized> Optimize(const Road& road, const OptimizeOptions& options,
+                                   const Heartbeat& heartbeat) {
+  RETURN_IF_ERROR(CheckLine(options.line));
+  if (options.overtaking && options.line + 2 >= kMaxNodes) {
+    return Invalid(
+        "line is {}; with overtaking it must be at most {}, as the next two are written too",
+        options.line, kMaxNodes - 3);
+  }
+  RETURN_IF_ERROR(CheckRange("margin_m", options.margin_m.value_or(0), 0, kMaxCoordinateM));
+  ASSIGN_OR_RETURN(Selection selection, Select(road, options.range));
+  if (selection.paths.empty())
+    return Error(reason::kEmptyTrack, "there is no road to optimise; import or trace one first");
+  return Optimizer(road, options, std::move(selection)).Run(heartbeat);
+}
+
+absl::Status CheckStillFits(const Optimized& optimized, const Track& then, const Track& now) {
+  const auto conflict = [](const char* kind, std::uint64_t id) {
+    return Error(reason::kConflict, "{} {} was changed while the line was optimised; run it again",
+                 kind, id);
+  };
+  for (const PathId id : optimized.read) {
+    const Track::Chain& was = then.paths().at(id);
+    const auto is = now.paths().find(id);
+    const auto essence = [](const Track::Chain& chain) {
+      const Path& path = chain.path;
+      return std::tie(chain.first, chain.last, path.closed, path.speed_limit_mps, path.from,
+                      path.rejoin);
+    };
+    if (is == now.paths().end() || essence(is->second) != essence(was))
+      return conflict("path", Number(id));
+  }
+  const TrackChange change = then.ChangeFrom(now);
+  for (const Link& was : change.links) {
+    const Link* is = now.interfaces().Find(was.interface.id);
+    if (optimized.read.contains(was.path) && (is == nullptr || is->previous != was.previous ||
+                                              Essence(is->interface) != Essence(was.interface)))
+      return conflict("interface", Number(was.interface.id));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace trackd

@@ -1,0 +1,139 @@
+#include "core/plan/surface.h"
+
+#include <numbers>
+
+#include "core/geometry/checks.h"
+#include "core/plan/median.h"
+
+namespace trackd {
+namespace {
+
+constexpr double kLeastNormalY = 0.5;
+constexpr double kStridesInWidth = 32;
+
+// Calls `visit(a, b, c, area)` for each face that is level enough, with its area from above.
+template <typename Visitor>
+void ForEachFace(const World& world, LayerMask layers, const Visitor& visit) {
+  for (const auto& scene : world.meshes()) {
+    const Mesh& mesh = scene->mesh();
+    for (std::uint32_t index = 0; index < mesh.objects.size(); ++index) {
+      if ((LayerMask::Of(scene->LayerOf(index)).bits & layers.bits) == 0) continue;
+      const MeshObject& object = mesh.objects[index];
+      for (const auto& corners :
+           std::span(mesh.triangles).subspan(object.first_triangle, object.triangle_count)) {
+        const Vec3 a = mesh.Vertex(corners[0]);
+        const Vec3 b = mesh.Vertex(corners[1]);
+        const Vec3 c = mesh.Vertex(corners[2]);
+        const Vec3 normal = Cross(b - a, c - a);
+        if (std::abs(normal.y) > kLeastNormalY * Length(normal))
+          visit(a, b, c, std::abs(normal.y) / 2);
+      }
+    }
+  }
+}
+
+// To within a tenth. Nothing is known of the road's size yet, so strides grow with the distance.
+double RoughReachM(const World& world, LayerMask layers, const Footing& from,
+                   const Vec3& direction) {
+  Footing at = from;
+  double reach_m = 0.005;
+  while (reach_m < kMaxCoordinateM) {
+    const std::optional<Footing> next =
+        Surface(world, layers, 3 * reach_m).At(at, from.point + direction * reach_m);
+    if (!next) break;
+    at = *next;
+    reach_m *= 1.1;
+  }
+  return reach_m / 1.05;
+}
+
+}  // namespace
+
+std::optional<Footing> Surface::Cast(const Footing& near, const Vec3& place) const {
+  const double y = near.point.y - Dot(Horizontal(place - near.point), near.normal) / near.normal.y;
+  // The highest, so that it keeps to the top of a thin slab.
+  const std::optional<SnapHit> hit =
+      world_->Snap({place.x, y, place.z}, {layers_, SnapMode::kTop, width_m_ / 25});
+  if (!hit || !(hit->normal.y > kLeastNormalY)) return std::nullopt;
+  return Footing{hit->position, hit->normal};
+}
+
+std::optional<Footing> Surface::At(const Footing& near, const Vec3& place) const {
+  if (std::optional<Footing> hit = Cast(near, place)) return hit;
+  // Three ways, as two may both lie along cracks where those cross.
+  for (const Vec3& axis : {Vec3{0.966, 0, 0.259}, Vec3{0.259, 0, 0.966}, Vec3{-0.707, 0, 0.707}}) {
+    const Vec3 aside = axis * (width_m_ / 70);
+    const std::optional<Footing> one = Cast(near, place + aside);
+    const std::optional<Footing> other = one ? Cast(near, place - aside) : std::nullopt;
+    if (other) return Footing{Lerp(one->point, other->point, 0.5), one->normal};
+  }
+  return std::nullopt;
+}
+
+std::optional<Footing> Surface::WalkTo(Footing from, const Vec3& place) const {
+  const Vec3 start = from.point;
+  const double strides =
+      std::max(1.0, std::ceil(Length(Horizontal(place - start)) * kStridesInWidth / width_m_));
+  for (int stride = 1; stride <= strides; ++stride) {
+    const std::optional<Footing> next = At(from, Lerp(start, place, stride / strides));
+    if (!next) return std::nullopt;
+    from = *next;
+  }
+  return from;
+}
+
+std::optional<Footing> Surface::EdgeFrom(const Footing& from, const Vec3& direction,
+                                         double reach_m) const {
+  double stride_m = width_m_ / kStridesInWidth;
+  Footing at = from;
+  for (double gone_m = 0;; gone_m += stride_m) {
+    if (gone_m > reach_m) return std::nullopt;
+    const std::optional<Footing> next = At(at, at.point + direction * stride_m);
+    if (!next) break;
+    at = *next;
+  }
+  for (int halving = 0; halving < 7; ++halving) {
+    stride_m /= 2;
+    at = Cast(at, at.point + direction * stride_m).value_or(at);
+  }
+  return at;
+}
+
+std::vector<Footing> ScatterOver(const World& world, LayerMask layers, size_t count) {
+  double total = 0;
+  ForEachFace(world, layers,
+              [&](const Vec3&, const Vec3&, const Vec3&, double area) { total += area; });
+  std::vector<Footing> places;
+  if (total < 1e-9) return places;
+  double due = 0.5;
+  double turn = 0;
+  ForEachFace(world, layers, [&](const Vec3& a, const Vec3& b, const Vec3& c, double area) {
+    for (due += area / total * static_cast<double>(count); due >= 1; --due, ++turn) {
+      // Multiples of these two numbers cover a square evenly.
+      const double u = std::fmod(0.5 + turn * 0.7548776662, 1);
+      const double v = std::fmod(0.5 + turn * 0.5698402910, 1);
+      const std::optional<SnapHit> hit =
+          world.Snap(Lerp(a, Lerp(b, c, u), std::sqrt(v)), {layers, SnapMode::kTop});
+      if (hit && hit->normal.y > kLeastNormalY) places.push_back({hit->position, hit->normal});
+    }
+  });
+  return places;
+}
+
+double TypicalWidthM(const World& world, LayerMask layers, std::span<const Footing> places) {
+  constexpr size_t kPlaces = 64;
+  constexpr int kDirections = 6;
+  std::vector<double> widths_m;
+  for (size_t i = 0; i < places.size(); i += 1 + places.size() / kPlaces) {
+    double& least_m = widths_m.emplace_back(kInfinity);
+    for (int k = 0; k < kDirections; ++k) {
+      const double angle_rad = std::numbers::pi * k / kDirections;
+      const Vec3 direction{std::sin(angle_rad), 0, std::cos(angle_rad)};
+      least_m = std::min(least_m, RoughReachM(world, layers, places[i], direction) +
+                                      RoughReachM(world, layers, places[i], -direction));
+    }
+  }
+  return Median(std::move(widths_m));
+}
+
+}  // namespace trackd

@@ -1,0 +1,51 @@
+// Feeling for the road with rays, which need no welded vertices and do not mind doubled faces.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/world/world.h"
+
+namespace trackd {
+
+// A place on the road.
+struct Footing {
+  Vec3 point;
+  Vec3 normal = kUp;
+};
+
+// The faces on some layers that slope by 60 degrees or less. The world must outlive it.
+class Surface {
+ public:
+  // Tolerances go by the road's width: it closes cracks of a hundredth of that, and takes steps up
+  // or down of a twenty-fifth.
+  Surface(const World& world, LayerMask layers, double width_m)
+      : world_(&world), layers_(layers), width_m_(width_m) {}
+
+  double width_m() const { return width_m_; }
+
+  // The road above or below `place` that carries on from `near`, and so not a bridge over it.
+  std::optional<Footing> At(const Footing& near, const Vec3& place) const;
+
+  // The same, if there is road all the way from `from`.
+  std::optional<Footing> WalkTo(Footing from, const Vec3& place) const;
+
+  // The last of the road in a level direction. Nullopt if there is road for all of `reach_m`.
+  std::optional<Footing> EdgeFrom(const Footing& from, const Vec3& direction, double reach_m) const;
+
+ private:
+  std::optional<Footing> Cast(const Footing& near, const Vec3& place) const;
+
+  const World* world_;
+  LayerMask layers_;
+  double width_m_;
+};
+
+// Up to `count` places, spread evenly by area over the faces that a Surface would have. Each is on
+// the highest face there. Empty if there are none.
+std::vector<Footing> ScatterOver(const World& world, LayerMask layers, size_t count);
+
+// The median, over `places`, of the shortest way across the surface. There must be at least one.
+double TypicalWidthM(const World& world, LayerMask layers, std::span<const Footing> places);
+
+}  // namespace trackd

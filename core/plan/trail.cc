@@ -1,0 +1,138 @@
+#include "core/plan/trail.h"
+
+#include <deque>
+#include <numeric>
+
+namespace trackd {
+namespace {
+
+// Costs are in radians of needless turning.
+constexpr double kLengthWorth = 4;  // Of a trail that is e times as long.
+constexpr double kOpenCost = 7;     // So a loop beats an open road up to six times its length.
+constexpr double kWidthCost = 3;    // Of going on along a road e times as wide, or as narrow.
+constexpr double kDoublingBackCost = 2;
+
+double AngleRad(const Vec3& a, const Vec3& b) {
+  return std::atan2(std::abs(Cross(a, b).y), Dot(Horizontal(a), Horizontal(b)));
+}
+
+double CostOfPassing(const RoadMap& map, const Arm& in, const Arm& out) {
+  const Leg& from = map.legs[in.leg];
+  const Leg& to = map.legs[out.leg];
+  const auto point = [&](const Arm& arm, double share) {
+    const Leg& leg = map.legs[arm.leg];
+    return leg.PointFrom(arm.end, share * std::min(leg.length_m / 2, 8 * map.width_m));
+  };
+  const std::array points = {point(in, 1),    point(in, 0.6),  point(in, 0.2),
+                             point(out, 0.2), point(out, 0.6), point(out, 1)};
+  double cost = kWidthCost * std::abs(std::log(to.width_m / from.width_m));
+  for (size_t i = 2; i < points.size(); ++i)
+    cost += AngleRad(points[i - 1] - points[i - 2], points[i] - points[i - 1]);
+  return cost +
+         (AngleRad(points[2] - points[1], points[4] - points[3]) > 2.2 ? kDoublingBackCost : 0);
+}
+
+// Depth first, the likeliest turning first, for a bounded number of tries from each leg.
+class TrailSearch {
+ public:
+  explicit TrailSearch(const RoadMap& map) : map_(map), used_(map.legs.size()) {}
+
+  void From(int leg) {
+    tries_left_ = 20'000;
+    arms_ = {{leg, 0}};
+    used_[leg] = true;
+    Extend(true, 0, map_.legs[leg].length_m);
+    used_[leg] = false;
+  }
+
+  // The arm by which it enters each of its legs.
+  const std::deque<Arm>& best() const { return best_; }
+  bool closed() const { return closed_; }
+
+ private:
+  void Consider(bool closed, double cost, double length_m) {
+    cost += (closed ? 0 : kOpenCost) - kLengthWorth * std::log(length_m);
+    if (cost >= least_ && !best_.empty()) return;
+    least_ = cost;
+    best_ = arms_;
+    closed_ = closed;
+  }
+
+  // It goes on ahead until it is stuck, and then on from its other end.
+  void Extend(bool ahead, double cost, double length_m) {
+    constexpr size_t kMaxLegs = 2000;
+    --tries_left_;
+    const Arm in = ahead ? arms_.back().Opposite() : arms_.front();
+    std::vector<std::pair<double, Arm>> turnings;
+    for (const Arm& out : map_.junctions[map_.JunctionOf(in)]) {
+      if (out != in) turnings.emplace_back(CostOfPassing(map_, in, out), out);
+    }
+    std::ranges::stable_sort(turnings, {}, &std::pair<double, Arm>::first);
+    bool is_stuck = true;
+    for (const auto& [own, out] : turnings) {
+      const double total = cost + own - turnings[0].first;
+      if (ahead && out == arms_.front()) Consider(true, total, length_m);
+      if (used_[out.leg] || tries_left_ <= 0 || arms_.size() >= kMaxLegs) continue;
+      is_stuck = false;
+      used_[out.leg] = true;
+      ahead ? arms_.push_back(out) : arms_.push_front(out.Opposite());
+      Extend(ahead, total, length_m + map_.legs[out.leg].length_m);
+      ahead ? arms_.pop_back() : arms_.pop_front();
+      used_[out.leg] = false;
+    }
+    if (is_stuck) ahead ? Extend(false, cost, length_m) : Consider(false, cost, length_m);
+  }
+
+  const RoadMap& map_;
+  std::vector<bool> used_;
+  std::deque<Arm> arms_;
+  int tries_left_ = 0;
+  std::deque<Arm> best_;
+  double least_ = kInfinity;
+  bool closed_ = false;
+};
+
+std::vector<int> LegsToStartFrom(const RoadMap& map, const std::optional<Vec3>& through) {
+  std::vector<std::pair<double, int>> ranked;
+  for (const Leg& leg : map.legs) {
+    double rank = through ? kInfinity : -leg.length_m * leg.width_m;
+    for (size_t i = 0; through && i < leg.posts.size(); ++i)
+      rank = std::min(rank, Distance(leg.posts[i].footing.point, *through));
+    ranked.emplace_back(rank, ranked.size());
+  }
+  std::ranges::sort(ranked);
+  std::vector<int> legs;
+  for (size_t i = 0; i < std::min<size_t>(through ? 1 : 16, ranked.size()); ++i)
+    legs.push_back(ranked[i].second);
+  return legs;
+}
+
+}  // namespace
+
+Trail ChooseTrail(const RoadMap& map, const std::optional<Vec3>& through) {
+  TrailSearch search(map);
+  for (const int leg : LegsToStartFrom(map, through)) search.From(leg);
+  const std::deque<Arm>& arms = search.best();
+  std::vector<bool> taken(map.legs.size());
+  for (const Arm& arm : arms) taken[arm.leg] = true;
+
+  Trail trail{.closed = search.closed()};
+  for (size_t i = 0; i < arms.size(); ++i) {
+    std::vector<Post> posts = map.legs[arms[i].leg].posts;
+    if (arms[i].end == 1) std::ranges::reverse(posts);
+    trail.posts.insert(trail.posts.end(), posts.begin(), posts.end());
+    if (i + 1 == arms.size() && !trail.closed) break;
+    const Arm in = arms[i].Opposite();
+    for (const Arm& other : map.junctions[map.JunctionOf(in)]) {
+      if (other == in || other == arms[(i + 1) % arms.size()]) continue;
+      const Leg& leg = map.legs[other.leg];
+      trail.mouths.push_back(
+          {trail.posts.size() - 1,
+           leg.PointFrom(other.end, std::min(leg.length_m / 2, 1.5 * map.width_m)),
+           taken[other.leg]});
+    }
+  }
+  return trail;
+}
+
+}  // namespace trackd

@@ -1,0 +1,251 @@
+#include <cstdio>
+
+#include "client/trackbot/race.h"
+#include "core/formats/sample_circuit.h"
+#include "tests/e2e/support/command_line.h"
+#include "tests/support/shapes.h"
+#include "tests/support/tracks.h"
+
+namespace trackd {
+namespace {
+
+using Progress = v1::JobProgress;
+
+class Planning : public CommandLine {
+ protected:
+  void AddSample() {
+    Must(AddMesh({{"sample.obj", MakeSampleCircuit().obj}},
+                 "layers { layer: 'road' glob: 'road_*' }"));
+  }
+
+  // Its job takes long enough for another call to come between.
+  void ImportLongTrack() {
+    Random random(1);
+    Import(ClosedTrack(WindingLoop(random, 5000, 25'000)));
+  }
+
+  // Calls `meanwhile` once the job has read its input.
+  template <typename Request, typename Response>
+  absl::StatusOr<Response> Job(const std::string& text, const std::function<void()>& meanwhile,
+                               Canceller* canceller) {
+    Response last;
+    RETURN_IF_ERROR(client->Call(
+        Make<Request>(text),
+        [&](const Response& response) {
+          EXPECT_GE(response.progress().stage(), last.progress().stage());
+          EXPECT_GE(response.progress().done(), last.progress().done());
+          if (response.progress().stage() == Progress::STAGE_WAITING && meanwhile) meanwhile();
+          last = response;
+        },
+        canceller));
+    EXPECT_EQ(last.progress().stage(), Progress::STAGE_DONE);
+    return last;
+  }
+
+  auto Optimize(const std::string& text = "", const std::function<void()>& meanwhile = {},
+                Canceller* canceller = nullptr) {
+    return Job<v1::OptimizeLineRequest, v1::OptimizeLineResponse>(text, meanwhile, canceller);
+  }
+
+  auto Trace(const std::string& text, const std::function<void()>& meanwhile = {}) {
+    return Job<v1::TraceRoadRequest, v1::TraceRoadResponse>(text, meanwhile, nullptr);
+  }
+
+  std::uint64_t Revision() { return Must(Call<v1::ListMeshesRequest>()).revision(); }
+};
+
+TEST_F(Planning, ThreeCommandsTurnAMeshIntoARacingBot) {
+  Run("trackctl sample @");
+  Ctl("mesh add s @sample.obj --layer road=road_*");
+  const Json traced = Ctl("trace s --layers road");
+  EXPECT_EQ(traced.at("closed"), true);
+  const double drawn_m = Road(MakeSampleCircuit().track).paths()[0].length_m;
+  EXPECT_NEAR(traced.at("length_m"), drawn_m, 0.005 * drawn_m);
+  EXPECT_EQ(traced.at("remarks").size(), 2U);  // The pit lane's ends.
+  EXPECT_EQ(Ctl("validate s --strict").at("errors"), 0);
+  const double middle_s =
+      Json::parse(Run("trackbot --json s --laps 2 --fast")).at("cars").at(0).at("best_lap_s");
+
+  Ctl("node set s 30 0 --pinned true");
+  const Json pinned = Ctl("node get s 30 0").at("node");
+  const Json optimized = Ctl("optimize s --overtaking --bake");
+  EXPECT_LT(optimized.at("lap_time_s"), optimized.at("lap_time_before_s"));
+  EXPECT_EQ(Ctl("node get s 30 0").at("node").at("t"), pinned.at("t"));
+  EXPECT_EQ(Ctl("node get s 30 2").at("node").at("speed_is_baked"), true);
+  for (const int line : {0, 1, 2}) {
+    const Json car =
+        Json::parse(Run(fmt::format("trackbot --json s --laps 2 --fast --line {}", line)))
+            .at("cars")
+            .at(0);
+    EXPECT_EQ(car.at("off_track_ticks"), 0) << line;
+    EXPECT_NEAR(car.at("best_lap_s").get<double>() /
+                    optimized.at("results").at(line).at("lap_time_s").get<double>(),
+                1.015, 0.02);
+    EXPECT_TRUE(line > 0 || car.at("best_lap_s") < middle_s);
+  }
+  EXPECT_TRUE(Has(Run("trackctl log s"), "(optimize)"));
+  EXPECT_TRUE(Has(Run("trackctl optimize s --objective length --from 5 --to 40"), "now takes"));
+  EXPECT_TRUE(Has(Run("trackctl trace s --layers road --spacing 5"), "undo brings that back"));
+}
+
+TEST_F(Planning, BadInputIsRefusedInWordsAndChangesNothing) {
+  Must(AddMesh({{"plane.obj", PlaneObj(0)}}, "layers { layer: 'road' glob: 'asphalt' }"));
+  ExpectFailure("trackctl trace s --layers road", "layer road: there is no level face");
+  ExpectFailure("trackctl trace s --layers rood", "rood");
+  ExpectFailure("trackctl trace s", "hardly longer than it is wide");
+  ExpectFailure("trackctl optimize s", "import or trace one first");
+  Import(SquareTrack());
+  ExpectFailure("trackctl optimize s --margin 6", "interface 1 is 10 m wide");
+  ExpectFailure("trackctl optimize s --margin=-1", "margin_m");
+  ExpectFailure("trackctl optimize s --vehicle bus", "bus");
+  ExpectFailure("trackctl optimize s --objective fun", "time, curvature or length");
+  EXPECT_TRUE(FailsWith(Optimize("objective: 9"), reason::kInvalidValue, "objective"));
+  EXPECT_TRUE(FailsWith(Optimize("write { expected_revision: 1 }"), reason::kConflict));
+  EXPECT_EQ(Revision(), 2U);
+}
+
+TEST_F(Planning, AJobIsOneCommitThatIsUndoneRetriedAndKeptLikeAnyOther) {
+  AddSample();
+  const auto traced = Must(Trace("layers: 'road' write { request_id: 'a' }"));
+  const auto without_revision = [&] { return Export().substr(Export().find('\n')); };
+  const std::string before = without_revision();
+  const auto optimized = Must(Optimize("overtaking: true write { request_id: 'b' }"));
+  EXPECT_EQ(std::tuple(traced.revision(), optimized.revision()), std::tuple(2U, 3U));
+  const std::string after = Export();
+  Restart();
+  EXPECT_EQ(Must(Trace("layers: 'road' write { request_id: 'a' }")).DebugString(),
+            traced.DebugString());
+  EXPECT_EQ(Must(Optimize("overtaking: true write { request_id: 'b' }")).DebugString(),
+            optimized.DebugString());
+  EXPECT_EQ(Export(), after);
+  Must(Call<v1::UndoRequest>());
+  EXPECT_EQ(without_revision(), before);
+}
+
+TEST_F(Planning, OptimisingNeverOverwritesAnEditThatWasMadeMeanwhile) {
+  ImportLongTrack();
+  const auto editing = [&](const char* edit) {
+    return [this, edit] {
+      Must(Call<v1::GetSpeedRequest>("position {}"));
+      Must(Edit(edit));
+    };
+  };
+  EXPECT_TRUE(FailsWith(
+      Optimize("", editing("edits { update_node { interface { id: 7 } fields { t: 0.123 } } }")),
+      reason::kConflict, "interface 7"));
+  EXPECT_EQ(Ctl("node get s 7 0").at("node").at("t"), 0.123);
+  EXPECT_TRUE(FailsWith(Optimize("", editing("edits { put_vehicle { name: 'gt' skill: 0.9 } }")),
+                        reason::kConflict, "vehicle"));
+  const auto optimized = Must(Optimize(
+      "", editing("edits { update_node { interface { id: 7 } fields { hidden: true } } }")));
+  EXPECT_EQ(optimized.revision(), 5U);
+  const Json node = Ctl("node get s 7 0").at("node");
+  EXPECT_TRUE(node.at("hidden") == true && node.at("t") != 0.123);
+}
+
+TEST_F(Planning, TracingNeverOverwritesAnEditThatWasMadeMeanwhile) {
+  AddSample();
+  // Jobs that hold both turns keep the trace waiting until the edit has been made.
+  const auto with_turns_held = [&](const std::string& edit) {
+    Ctl("session copy s other");
+    const auto first = Start("trackctl optimize other");
+    const auto second = Start("trackctl optimize other");
+    for (Process* process : {first.get(), second.get()}) process->AwaitError("optimising");
+    return Trace("layers: 'road'", [&] { Must(Edit(edit)); }).status();
+  };
+  ImportLongTrack();
+  EXPECT_TRUE(FailsWith(
+      with_turns_held("edits { update_interface { interface { id: 1 } fields { width_m: 3 } } }"),
+      reason::kConflict, "the track was changed"));
+  EXPECT_EQ(Ctl("interface get s 1").at("interface").at("width_m"), 3);
+}
+
+TEST_F(Planning, ACancelledJobChangesNothingAndGivesUpItsTurn) {
+  ImportLongTrack();
+  for (int i = 0; i < 3; ++i) {
+    Canceller canceller;
+    EXPECT_TRUE(absl::IsCancelled(Optimize("", [&] { canceller.Cancel(); }, &canceller).status()));
+  }
+  EXPECT_EQ(Must(Optimize()).revision(), 2U);
+}
+
+TEST_F(Planning, BotsDriveOnWhileTheirLineIsOptimisedAndKnowHowFarOffItTheyAre) {
+  Import(MakeSampleCircuit().track);
+  double furthest_m = 0;
+  const RaceEvents events{.lap =
+                              [&](int /*car*/, const CarResult& so_far) {
+                                if (so_far.laps_s.size() != 1) return;
+                                EXPECT_LT(furthest_m, 1);
+                                Must(Optimize());
+                              },
+                          .tick =
+                              [&](const Tick& tick) {
+                                furthest_m =
+                                    std::max(furthest_m, std::abs(tick.answers.line_offset_m(0)));
+                              }};
+  const CarResult car = Must(
+      RunRace(*client, {.session = "s", .laps = 3, .branch_chance = 1, .fast = true}, events))[0];
+  EXPECT_GT(furthest_m, 1);
+  EXPECT_EQ(car.off_track_ticks, 0U);
+}
+
+TEST_F(Planning, BotsLapOptimisedKartTracksAndModelCircuitsOnTheRoad) {
+  SKIP_WITHOUT_REAL_DATA();
+  for (const auto& [file, vehicle] : {std::pair("stk/city/quads.xml", "kart"),
+                                      {"stk/hacienda/quads.xml", "kart"},
+                                      {"stk/xr591/quads.xml", "kart"},
+                                      {"f1tenth/YasMarina_centerline.csv", "f1tenth"},
+                                      {"slam/e7_floor5_square.csv", "f1tenth"}}) {
+    Ctl("import s", {RealData(file)});
+    Ctl("optimize s --vehicle", {vehicle});
+    const CarResult car = Must(RunRace(
+        *client,
+        {.session = "s", .vehicles = {vehicle}, .laps = 2, .branch_chance = 0.5, .fast = true},
+        {}))[0];
+    EXPECT_EQ(car.off_track_ticks, 0U) << file;
+  }
+}
+
+struct Score {
+  double lap_s = 0;
+  double clearance_m = 0;
+};
+
+Score Judge(const char* judge, const std::string& track, const std::string& line) {
+  const std::string command = fmt::format("python3 -B '{}' '{}' '{}'", judge, track, line);
+  std::FILE* output = popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor)
+  std::string text(256, '\0');
+  text.resize(std::fread(text.data(), 1, text.size(), output));
+  EXPECT_EQ(pclose(output), 0) << command;
+  const std::vector<std::string_view> words = WordsOf(text);
+  const auto value = [&](size_t i) { return ParseNumber(Split(words.at(i), '=').at(1)).value(); };
+  return {value(0), value(1)};
+}
+
+TEST_F(Planning, AnIndependentJudgeFindsEveryLineFasterThanThePublishedOne) {
+  SKIP_WITHOUT_REAL_DATA();
+  const char* judge = std::getenv("TRACKD_TEST_JUDGE");
+  if (judge == nullptr) GTEST_SKIP() << "TRACKD_TEST_JUDGE is not set";
+  const std::vector<std::filesystem::path> files = FilesIn(RealData("tum/tracks"), {".csv"});
+  ASSERT_FALSE(files.empty());
+  double sum = 0;
+  for (const std::filesystem::path& file : files) {
+    SCOPED_TRACE(file);
+    Ctl("import s", {file});
+    const double estimate_s = Ctl("optimize s --vehicle gt --margin 0.75").at("lap_time_s");
+    Ctl("export s @line.csv --format raceline-csv");
+    const Score ours = Judge(judge, file, folder / "line.csv");
+    const Score theirs = Judge(judge, file, RealData("tum/racelines/" + file.filename().string()));
+    EXPECT_LT(ours.lap_s, theirs.lap_s);
+    EXPECT_GE(ours.clearance_m, 0.74);
+    EXPECT_NEAR(estimate_s, ours.lap_s, 0.005 * ours.lap_s);
+    sum += ours.lap_s / theirs.lap_s;
+    fmt::print("| {} | {:.2f} | {:.2f} | {:.3f} | {:.2f} | {:+.2f}% |\n", file.stem().string(),
+               ours.lap_s, theirs.lap_s, ours.lap_s / theirs.lap_s, ours.clearance_m,
+               100 * (estimate_s / ours.lap_s - 1));
+  }
+  EXPECT_LE(sum / static_cast<double>(files.size()), 0.985);
+}
+
+}  // namespace
+}  // namespace trackd
