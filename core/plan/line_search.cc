@@ -69,6 +69,7 @@ class Search {
 
   TrialLine Try() {
     std::vector<double> offsets_m;
+    offsets_m.reserve(knots_.size());
     for (size_t knot = 0; knot < knots_.size(); ++knot) offsets_m.push_back(OffsetM(knot));
     spread_m_ = knots_.Spread(offsets_m);
     offsets_m = spread_m_;

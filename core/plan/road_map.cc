@@ -9,62 +9,9 @@
 namespace trackd {
 namespace {
 
-// A wave is sent over the surface from one tile, and each stretch of its front is a post. The front
-// splits where the road does, and so the posts are linked as the roads are.
-struct Skeleton {
-  std::vector<Post> posts;
-  std::vector<std::set<int>> links;
-};
-
-Skeleton SkeletonOf(const Paving& paving, const Piece& piece, double band_m) {
-  std::vector<TileIndex> rim;
-  for (TileIndex tile = piece.first; tile < piece.end; ++tile) {
-    if (std::ranges::count(paving[tile].neighbours, kNoTile) > 0) rim.push_back(tile);
-  }
-  const std::vector<double> depths_m = paving.DistancesM(piece, rim);
-  const auto deepest = std::ranges::max_element(depths_m);
-  const auto source = static_cast<TileIndex>(piece.first + (deepest - depths_m.begin()));
-  std::vector<double> bands = paving.DistancesM(piece, {&source, 1});
-  // The first band spans the road, so that the second is already in parts.
-  for (double& band : bands)
-    band = std::max(0.0, 1 + (band - 1.2 * *deepest - paving.tile_m()) / band_m);
-
-  Skeleton skeleton;
-  std::vector<int> post_of(piece.size(), -1);
-  // The deepest, and of those the nearest to the middle of its band.
-  const auto merit = [&](TileIndex at) {
-    return depths_m[at] - paving.tile_m() * std::abs(std::fmod(bands[at], 1) - 0.5);
-  };
-  for (TileIndex seed = 0; seed < piece.size(); ++seed) {
-    if (post_of[seed] >= 0 || bands[seed] == kInfinity) continue;
-    const int post = post_of[seed] = static_cast<int>(skeleton.posts.size());
-    skeleton.links.emplace_back();
-    TileIndex best = seed;
-    for (std::vector<TileIndex> pending = {seed}; !pending.empty();) {
-      const TileIndex at = pending.back();
-      pending.pop_back();
-      if (merit(at) > merit(best)) best = at;
-      for (const TileIndex neighbour : paving[piece.first + at].neighbours) {
-        if (neighbour == kNoTile) continue;
-        const TileIndex other = neighbour - piece.first;
-        if (post_of[other] < 0 && std::floor(bands[other]) == std::floor(bands[at])) {
-          post_of[other] = post;
-          pending.push_back(other);
-        } else if (post_of[other] >= 0 && post_of[other] != post) {
-          skeleton.links[post].insert(post_of[other]);
-          skeleton.links[post_of[other]].insert(post);
-        }
-      }
-    }
-    skeleton.posts.push_back(
-        {paving[piece.first + best].footing, 2 * depths_m[best] + paving.tile_m()});
-  }
-  return skeleton;
-}
-
 // The runs of posts between those that do not have just two links. Their ends are posts' indexes.
 std::vector<std::vector<int>> RunsOf(const Skeleton& skeleton) {
-  const auto& links = skeleton.links;
+  const auto& links = skeleton.links();
   std::vector<std::vector<int>> runs;
   std::set<std::pair<int, int>> walked;
   const auto walk_from = [&](int start) {
@@ -86,10 +33,10 @@ std::vector<std::vector<int>> RunsOf(const Skeleton& skeleton) {
 }
 
 Leg LegOf(const Skeleton& skeleton, const std::vector<int>& run) {
-  Leg leg{.ends = {run.front(), run.back()}};
+  Leg leg;
   std::vector<double> widths_m;
   for (const int index : run) {
-    const Post& post = skeleton.posts[index];
+    const Post& post = skeleton.posts()[index];
     if (!leg.posts.empty())
       leg.length_m += Distance(leg.posts.back().footing.point, post.footing.point);
     leg.posts.push_back(post);
@@ -104,20 +51,19 @@ Leg LegOf(const Skeleton& skeleton, const std::vector<int>& run) {
 bool Prune(Skeleton& skeleton, double width_m) {
   std::vector<std::vector<int>> spurs;
   for (std::vector<int>& run : RunsOf(skeleton)) {
-    if (skeleton.links[run.front()].size() == 1) std::ranges::reverse(run);
-    if (skeleton.links[run.front()].size() < 3) continue;
+    if (skeleton.links()[run.front()].size() == 1) std::ranges::reverse(run);
+    if (skeleton.links()[run.front()].size() < 3) continue;
     const Leg leg = LegOf(skeleton, run);
-    const bool is_dead_end = skeleton.links[run.back()].size() == 1;
+    const bool is_dead_end = skeleton.links()[run.back()].size() == 1;
     const bool is_bay = is_dead_end && leg.length_m < 1.5 * leg.posts.front().width_m;
     const bool is_sliver = run.size() > 2 &&
-                           skeleton.posts[run[run.size() / 2]].width_m < width_m / 5 &&
+                           skeleton.posts()[run[run.size() / 2]].width_m < width_m / 5 &&
                            (is_dead_end || leg.length_m < 1.5 * width_m);
     if (is_bay || is_sliver) spurs.push_back(std::move(run));
   }
   for (const std::vector<int>& run : spurs) {
     for (size_t i = 1; i < run.size(); ++i) {
-      skeleton.links[run[i - 1]].erase(run[i]);
-      skeleton.links[run[i]].erase(run[i - 1]);
+      skeleton.Unlink(run[i - 1], run[i]);
     }
   }
   return !spurs.empty();
@@ -137,12 +83,35 @@ Vec3 Leg::PointFrom(int end, double distance_m) const {
   return point(posts.size() - 1);
 }
 
-RoadMap MapOf(const Paving& paving, const Piece& piece) {
-  RoadMap map{.width_m = paving.tile_m() * Paving::kTilesInWidth};
-  Skeleton skeleton = SkeletonOf(paving, piece, map.width_m / 2);
+std::vector<Post> RoadMap::Between(const Arm& from, const Arm& to) const {
+  // Breadth first from `to`, so each tip learns the inner leg that leads there.
+  const int start = legs[from.leg].Tip(from.end);
+  const int goal = legs[to.leg].Tip(to.end);
+  std::map<int, Arm> onward = {{goal, {}}};
+  std::vector<int> front = {goal};
+  for (size_t next = 0; next < front.size() && !onward.contains(start); ++next) {
+    for (int index = 0; std::cmp_less(index, inner_legs.size()); ++index) {
+      const std::array tips = {inner_legs[index].Tip(0), inner_legs[index].Tip(1)};
+      for (const int end : {0, 1}) {
+        if (tips[1 - end] == front[next] && onward.try_emplace(tips[end], Arm{index, end}).second)
+          front.push_back(tips[end]);
+      }
+    }
+  }
+  std::vector<Post> posts;
+  for (int tip = start; tip != goal;) {
+    const Arm arm = onward.at(tip);
+    std::ranges::copy(inner_legs[arm.leg].PostsFrom(arm.end), std::back_inserter(posts));
+    tip = inner_legs[arm.leg].Tip(1 - arm.end);
+  }
+  return posts;
+}
+
+RoadMap MapOf(Skeleton& skeleton) {
+  RoadMap map{.width_m = skeleton.width_m()};
   for (int round = 0; round < 8 && Prune(skeleton, map.width_m);) ++round;
 
-  std::vector<int> parents(skeleton.posts.size());
+  std::vector<int> parents(skeleton.posts().size());
   std::iota(parents.begin(), parents.end(), 0);
   const auto root = [&](int post) {
     while (parents[post] != post) post = parents[post] = parents[parents[post]];
@@ -151,12 +120,13 @@ RoadMap MapOf(const Paving& paving, const Piece& piece) {
   for (const std::vector<int>& run : RunsOf(skeleton)) {
     Leg leg = LegOf(skeleton, run);
     const bool is_inner =
-        skeleton.links[run.front()].size() > 2 && skeleton.links[run.back()].size() > 2;
+        skeleton.links()[run.front()].size() > 2 && skeleton.links()[run.back()].size() > 2;
     // Two roads that cross at a shallow angle overlap for some way, and are wider there than
     // either.
     const double widths = leg.length_m / map.width_m;
     if (is_inner && (widths < 1.5 || (widths < 8 && leg.width_m > 1.1 * map.width_m))) {
       parents[root(run.front())] = root(run.back());
+      map.inner_legs.push_back(std::move(leg));
     } else {
       map.legs.push_back(std::move(leg));
     }
@@ -164,8 +134,9 @@ RoadMap MapOf(const Paving& paving, const Piece& piece) {
   std::map<int, int> numbers;
   for (int index = 0; std::cmp_less(index, map.legs.size()); ++index) {
     for (const int end : {0, 1}) {
-      int& junction = map.legs[index].ends[end];
-      junction = numbers.try_emplace(root(junction), numbers.size()).first->second;
+      Leg& leg = map.legs[index];
+      const int junction = leg.ends[end] =
+          numbers.try_emplace(root(leg.Tip(end)), numbers.size()).first->second;
       map.junctions.resize(numbers.size());
       map.junctions[junction].push_back({index, end});
     }

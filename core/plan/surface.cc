@@ -86,9 +86,11 @@ std::optional<Footing> Surface::EdgeFrom(const Footing& from, const Vec3& direct
                                          double reach_m) const {
   double stride_m = width_m_ / kStridesInWidth;
   Footing at = from;
-  for (double gone_m = 0;; gone_m += stride_m) {
-    if (gone_m > reach_m) return std::nullopt;
-    const std::optional<Footing> next = At(at, at.point + direction * stride_m);
+  for (int strides = 0;; ++strides) {
+    if (strides * stride_m > reach_m) return std::nullopt;
+    std::optional<Footing> next = At(at, at.point + direction * stride_m);
+    // Where cracks cross, a speck of road may seem to be missing.
+    if (!next) next = At(at, at.point + direction * (1.4 * stride_m));
     if (!next) break;
     at = *next;
   }
@@ -108,7 +110,10 @@ std::vector<Footing> ScatterOver(const World& world, LayerMask layers, size_t co
   double due = 0.5;
   double turn = 0;
   ForEachFace(world, layers, [&](const Vec3& a, const Vec3& b, const Vec3& c, double area) {
-    for (due += area / total * static_cast<double>(count); due >= 1; --due, ++turn) {
+    due += area / total * static_cast<double>(count);
+    while (due >= 1) {
+      --due;
+      ++turn;
       // Multiples of these two numbers cover a square evenly.
       const double u = std::fmod(0.5 + turn * 0.7548776662, 1);
       const double v = std::fmod(0.5 + turn * 0.5698402910, 1);

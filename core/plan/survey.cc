@@ -24,7 +24,8 @@ struct Station {
   }
 
   Footing footing;
-  double room_m = 0;  // A wall that is further than this is another road's.
+  Vec3 home;          // On the trail.
+  double room_m = 0;  // The radius of the road round that.
   Vec3 look;
   std::array<double, 2> reaches_m{};  // Level, to each wall.
   std::array<bool, 2> walled{};
@@ -72,10 +73,10 @@ class Surveyor {
       const Post& from = trail.posts[i];
       const Post& to = trail.posts[(i + 1) % trail.posts.size()];
       const double length_m = Distance(from.footing.point, to.footing.point);
-      for (; due_m < length_m; due_m += step_m_) {
-        stations_.push_back(
-            {{Lerp(from.footing.point, to.footing.point, due_m / length_m), from.footing.normal},
-             1.25 * std::max({from.width_m, to.width_m, surface.width_m() / 2})});
+      while (due_m < length_m) {
+        const Vec3 home = Lerp(from.footing.point, to.footing.point, due_m / length_m);
+        stations_.push_back({{home, from.footing.normal}, home, WidthNearM(i) / 2});
+        due_m += step_m_;
       }
       due_m -= length_m;
     }
@@ -103,6 +104,8 @@ class Surveyor {
       for (const Trail::Mouth& mouth : trail_.mouths) NoteMouth(mouth);
       BridgeMouths();
     }
+    DropNotches();
+    for (const int side : {0, 1}) Taper(side);
     if (!trail_.closed) {
       const std::vector<Station> before = RunOut(stations_.front(), -1);
       const std::vector<Station> after = RunOut(stations_.back(), 1);
@@ -111,19 +114,22 @@ class Surveyor {
     }
     std::vector<Crosscut> cuts;
     cuts.reserve(stations_.size());
-    for (std::ptrdiff_t i = 0; i < Count(); ++i) {
-      // A cut that runs along a crack loses its way before the edge.
-      const auto width_m = [&](std::ptrdiff_t at) {
-        return Distance(At(at).walls[0], At(at).walls[1]);
-      };
-      if (width_m(i) < 0.995 * std::min(width_m(i - 1), width_m(i + 1))) continue;
-      cuts.push_back({At(i).footing.point, At(i).look, At(i).walls});
-    }
+    for (const Station& station : stations_)
+      cuts.push_back({station.footing.point, station.look, station.walls});
     return cuts;
   }
 
  private:
   std::ptrdiff_t Count() const { return std::ssize(stations_); }
+
+  // The greatest within half a road's width of a post, as a small hole is no narrowing.
+  double WidthNearM(size_t post) const {
+    double width_m = surface_.width_m() / 2;
+    for (size_t i = post - std::min<size_t>(post, 2); i < std::min(post + 4, trail_.posts.size());
+         ++i)
+      width_m = std::max(width_m, trail_.posts[i].width_m);
+    return width_m;
+  }
 
   Station& At(std::ptrdiff_t index) {
     return stations_[trail_.closed ? (index % Count() + Count()) % Count()
@@ -138,7 +144,18 @@ class Surveyor {
                                 : station.footing.point);
       weights.push_back(!measured || station.walled[0] || station.walled[1] ? 1 : 1e-6);
     }
-    points = SmoothCurve(std::move(points), weights, trail_.closed);
+    // The edges of a square or a lay-by must not lure the middles off the trail.
+    std::vector<Vec3> wanted = points;
+    for (int tries = 0, strays = 1; tries < 4 && strays > 0; ++tries) {
+      points = SmoothCurve(wanted, weights, trail_.closed);
+      strays = 0;
+      for (std::ptrdiff_t i = 0; i < Count(); ++i) {
+        if (Distance(points[i], stations_[i].home) < 0.9 * stations_[i].room_m) continue;
+        wanted[i] = stations_[i].home;
+        weights[i] = 1;
+        ++strays;
+      }
+    }
     for (std::ptrdiff_t i = 0; i < Count(); ++i) {
       Footing& footing = stations_[i].footing;
       footing = surface_.At(footing, points[i]).value_or(Footing{points[i], footing.normal});
@@ -148,15 +165,16 @@ class Surveyor {
   }
 
   void Measure(Station& station) const {
+    const double reach_m = 1.75 * station.room_m;  // A wall that is further is another road's.
     const std::optional<Footing> footing = surface_.At(station.footing, station.footing.point);
     for (const int side : {0, 1}) {
       const std::optional<Footing> edge =
-          footing ? surface_.EdgeFrom(*footing, station.Right() * kOutward[side], station.room_m)
+          footing ? surface_.EdgeFrom(*footing, station.Right() * kOutward[side], reach_m)
                   : std::nullopt;
       station.walled[side] = edge.has_value();
       station.walls[side] = edge ? edge->point : station.footing.point;
       station.reaches_m[side] =
-          edge ? Length(Horizontal(edge->point - station.footing.point)) : station.room_m;
+          edge ? Length(Horizontal(edge->point - station.footing.point)) : reach_m;
     }
   }
 
@@ -168,6 +186,7 @@ class Surveyor {
     std::array<double, 2> usual_m{};
     for (const int way : {0, 1}) {
       std::vector<double> widths_m;
+      widths_m.reserve(kReach);
       for (std::ptrdiff_t i = 0; i < kReach; ++i)
         widths_m.push_back(At(at + (way == 0 ? -i : i)).WidthM());
       usual_m[way] = Median(std::move(widths_m));
@@ -214,8 +233,42 @@ class Surveyor {
             station.walled[1 - side] ? width_m - station.reaches_m[1 - side] : width_m / 2;
         const Vec3 wall =
             station.footing.point +
-            station.Right() * (kOutward[side] * std::min(wanted_m, station.reaches_m[side]));
+            station.Right() * (kOutward[side] *
+                               std::min(std::max(wanted_m, width_m / 8), station.reaches_m[side]));
         station.walls[side] = surface_.WalkTo(station.footing, wall).value_or(Footing{wall}).point;
+      }
+    }
+  }
+
+  // A cut that runs along a crack loses its way before the edge.
+  void DropNotches() {
+    const auto width_m = [&](std::ptrdiff_t at) {
+      return Distance(At(at).walls[0], At(at).walls[1]);
+    };
+    std::vector<Station> kept;
+    for (std::ptrdiff_t i = 0; i < Count(); ++i) {
+      if (width_m(i) >= 0.995 * std::min(width_m(i - 1), width_m(i + 1)))
+        kept.push_back(stations_[i]);
+    }
+    stations_ = std::move(kept);
+  }
+
+  // Where the edge steps out, the wall follows it gradually, or the line of middles would jump.
+  void Taper(int side) {
+    constexpr double kSteepest = 0.3;
+    for (const int way : {1, -1}) {
+      double allowed_m = kInfinity;
+      for (std::ptrdiff_t i = 0; i < Count() * (trail_.closed ? 2 : 1); ++i) {
+        const std::ptrdiff_t at = way > 0 ? i : Count() - 1 - i;
+        const Footing& footing = At(at).footing;
+        Vec3& wall = At(at).walls[side];
+        allowed_m += kSteepest * step_m_;
+        const double reach_m = Distance(footing.point, wall);
+        if (reach_m > allowed_m) {
+          wall = Lerp(footing.point, wall, allowed_m / reach_m);
+          wall = surface_.WalkTo(footing, wall).value_or(Footing{wall}).point;
+        }
+        allowed_m = std::min(allowed_m, reach_m);
       }
     }
   }
@@ -225,8 +278,11 @@ class Surveyor {
     std::vector<Station> run;
     for (double step_m = step_m_; step_m > step_m_ / 16 && run.size() < 5 * kCutsInWidth;) {
       Station next = last;
-      const std::optional<Footing> footing =
-          surface_.WalkTo(last.footing, last.footing.point + last.look * (way * step_m));
+      // In short strides, so as not to step over the gap that ended the paving.
+      std::optional<Footing> footing = last.footing;
+      for (int stride = 1; stride <= 16 && footing; ++stride)
+        footing =
+            surface_.At(*footing, last.footing.point + last.look * (way * step_m * stride / 16));
       if (footing) {
         next.footing = *footing;
         Measure(next);

@@ -141,6 +141,7 @@ class Tracer {
     ASSIGN_OR_RETURN(
         std::vector<Interface> interfaces,
         SpaceOut(std::move(road_.cuts), road_.closed, spacing_m, options_.max_interfaces));
+    NoteStraying(interfaces, traced.remarks);
     traced.median_width_m = MedianWidthM(interfaces);
     traced.track = TrackOf(std::move(interfaces), road_.closed);
     return traced;
@@ -190,16 +191,18 @@ class Tracer {
     }
     const auto is_covered = [&](const Piece& piece) { return IsCovered(piece); };
     if (!std::ranges::all_of(pieces, is_covered)) std::erase_if(pieces, is_covered);
-    std::ranges::stable_sort(pieces, std::greater(), &Piece::size);
+    std::ranges::sort(pieces, {},
+                      [](const Piece& piece) { return std::pair(-piece.size(), piece.first); });
     return pieces;
   }
 
   absl::StatusOr<Reach> Follow(const Piece& piece, const std::optional<Vec3>& through,
                                const Heartbeat& heartbeat) {
     if (piece.size() == 0 || !followed_.insert(piece.first).second) return Reach();
-    const RoadMap map = MapOf(paving_, piece);
+    Skeleton skeleton(paving_, piece);
+    const RoadMap map = MapOf(skeleton);
     if (map.legs.empty()) return Reach();
-    const Trail trail = ChooseTrail(map, through);
+    const Trail trail = ChooseTrail(skeleton, map, through);
     Reach reach{.closed = trail.closed};
     ASSIGN_OR_RETURN(reach.cuts, Survey(surface_, trail, heartbeat));
     for (const Trail::Mouth& mouth : trail.mouths) {
@@ -271,6 +274,32 @@ class Tracer {
                                     Distance(gap->near, gap->far.point));
     }
     return remark;
+  }
+
+  // A hole, or a surface that is not shaped like a road, may leave a part of the track off it.
+  void NoteStraying(const std::vector<Interface>& interfaces, std::vector<Remark>& remarks) const {
+    for (size_t i = 0; i + (road_.closed ? 0 : 1) < interfaces.size(); ++i) {
+      const Interface& from = interfaces[i];
+      for (const double t : {0.5, 0.1, 0.9}) {
+        const Vec3 point =
+            Lerp(from.PointAt(t), interfaces[(i + 1) % interfaces.size()].PointAt(t), 0.5);
+        const auto is_beside = [&](const Remark& remark) {
+          return remark.kind == Remark::Kind::kGap &&
+                 Distance(remark.position, point) < 2 * surface_.width_m();
+        };
+        const auto is_ground = [&](double ahead) {
+          const Vec3 at = point + (from.look() + from.right()) * (ahead * surface_.width_m());
+          return world_.Snap(at, {options_.layers, SnapMode::kNearest, surface_.width_m() / 4})
+              .has_value();
+        };
+        // Three points, as one may be in a crack.
+        if (std::ranges::any_of(std::array{0.0, -0.02, 0.02}, is_ground) ||
+            std::ranges::any_of(remarks, is_beside))
+          continue;
+        remarks.push_back({Remark::Kind::kGap, point,
+                           fmt::format("the track leaves the surface at {}", Describe(point))});
+      }
+    }
   }
 
   std::vector<std::string> NotesOn(std::vector<Piece> pieces) const {

@@ -67,7 +67,7 @@ class TrailSearch {
     for (const Arm& out : map_.junctions[map_.JunctionOf(in)]) {
       if (out != in) turnings.emplace_back(CostOfPassing(map_, in, out), out);
     }
-    std::ranges::stable_sort(turnings, {}, &std::pair<double, Arm>::first);
+    std::ranges::sort(turnings);
     bool is_stuck = true;
     for (const auto& [own, out] : turnings) {
       const double total = cost + own - turnings[0].first;
@@ -107,9 +107,32 @@ std::vector<int> LegsToStartFrom(const RoadMap& map, const std::optional<Vec3>& 
   return legs;
 }
 
+// The skeleton's posts stray into every bay and side road, so the way through them is found anew.
+Trail Straightened(const Skeleton& skeleton, Trail trail) {
+  // A loop is cut open away from its junctions: its first leg is a long one, or the one asked for.
+  const size_t count = trail.posts.size();
+  const size_t first = !trail.closed          ? 0
+                       : trail.mouths.empty() ? count / 2
+                                              : trail.mouths[0].post / 2;
+  std::vector<int> numbers;
+  std::vector<int> places(count);
+  for (size_t i = 0; i < count + (trail.closed ? 1 : 0); ++i) {
+    const size_t at = (first + i) % count;
+    if (numbers.empty() || numbers.back() != trail.posts[at].number)
+      numbers.push_back(trail.posts[at].number);
+    places[at] = static_cast<int>(numbers.size()) - 1;
+  }
+  trail.posts = skeleton.Thread(numbers);
+  for (Trail::Mouth& mouth : trail.mouths)
+    mouth.post = std::ranges::lower_bound(trail.posts, places[mouth.post], {}, &Post::number) -
+                 trail.posts.begin();
+  return trail;
+}
+
 }  // namespace
 
-Trail ChooseTrail(const RoadMap& map, const std::optional<Vec3>& through) {
+Trail ChooseTrail(const Skeleton& skeleton, const RoadMap& map,
+                  const std::optional<Vec3>& through) {
   TrailSearch search(map);
   for (const int leg : LegsToStartFrom(map, through)) search.From(leg);
   const std::deque<Arm>& arms = search.best();
@@ -118,21 +141,23 @@ Trail ChooseTrail(const RoadMap& map, const std::optional<Vec3>& through) {
 
   Trail trail{.closed = search.closed()};
   for (size_t i = 0; i < arms.size(); ++i) {
-    std::vector<Post> posts = map.legs[arms[i].leg].posts;
-    if (arms[i].end == 1) std::ranges::reverse(posts);
-    trail.posts.insert(trail.posts.end(), posts.begin(), posts.end());
+    std::ranges::copy(map.legs[arms[i].leg].PostsFrom(arms[i].end),
+                      std::back_inserter(trail.posts));
     if (i + 1 == arms.size() && !trail.closed) break;
     const Arm in = arms[i].Opposite();
+    const Arm out = arms[(i + 1) % arms.size()];
+    const std::vector<Post> between = map.Between(in, out);
+    const size_t middle = trail.posts.size() - 1 + between.size() / 2;
+    std::ranges::copy(between, std::back_inserter(trail.posts));
     for (const Arm& other : map.junctions[map.JunctionOf(in)]) {
-      if (other == in || other == arms[(i + 1) % arms.size()]) continue;
+      if (other == in || other == out) continue;
       const Leg& leg = map.legs[other.leg];
       trail.mouths.push_back(
-          {trail.posts.size() - 1,
-           leg.PointFrom(other.end, std::min(leg.length_m / 2, 1.5 * map.width_m)),
+          {middle, leg.PointFrom(other.end, std::min(leg.length_m / 2, 1.5 * map.width_m)),
            taken[other.leg]});
     }
   }
-  return trail;
+  return Straightened(skeleton, std::move(trail));
 }
 
 }  // namespace trackd

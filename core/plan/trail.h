@@ -24,6 +24,6 @@ struct Trail {
 // It prefers a loop to an open road, and a long one to a short one; and at each junction, the arm
 // that bends least and is most alike in width. It takes in the road nearest to `through`, if that
 // is given. The map must have a leg.
-Trail ChooseTrail(const RoadMap& map, const std::optional<Vec3>& through);
+Trail ChooseTrail(const Skeleton& skeleton, const RoadMap& map, const std::optional<Vec3>& through);
 
 }  // namespace trackd

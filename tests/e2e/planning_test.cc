@@ -206,6 +206,24 @@ TEST_F(Planning, BotsLapOptimisedKartTracksAndModelCircuitsOnTheRoad) {
   }
 }
 
+TEST_F(Planning, ARaceTrackThatPassesUnderItselfAndATownsStreetsAreTracedAndLapped) {
+  SKIP_WITHOUT_REAL_DATA();
+  Ctl("mesh add s --layer race=RacetrackMesh --layer streets=RoadMesh",
+      {RealData("meshes/godot_truck_town/town_model.gltf")});
+  for (const auto& [layer, closed] : {std::pair("race", false), {"streets", true}}) {
+    const Json traced = Ctl("trace s --layers", {layer});
+    EXPECT_EQ(traced.at("closed"), closed);
+    EXPECT_GE(traced.at("remarks").size(), 2U);
+    for (const Json& remark : traced.at("remarks"))
+      EXPECT_EQ(remark.at("kind"), closed ? "KIND_FORK" : "KIND_END");
+    Ctl("optimize s");
+    EXPECT_EQ(
+        Must(RunRace(*client, {.session = "s", .laps = 2, .fast = true}, {}))[0].off_track_ticks,
+        0U)
+        << layer;
+  }
+}
+
 struct Score {
   double lap_s = 0;
   double clearance_m = 0;

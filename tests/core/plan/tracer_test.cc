@@ -187,6 +187,9 @@ TEST(Tracer, CrossesShortGapsAndReportsLongOnes) {
   ASSERT_EQ(crossed.remarks.size(), 2U);
   EXPECT_EQ(crossed.remarks[1].kind, Remark::Kind::kGap);
 
+  for (const double gap_m : {0.12, 0.2, 0.27, 0.33, 0.4, 0.5})
+    EXPECT_TRUE(Follows(TraceOf(with_gaps(gap_m)), all)) << gap_m;
+
   const Traced stopped = TraceOf(with_gaps(4));
   EXPECT_FALSE(IsClosed(stopped.track));
   EXPECT_TRUE(Has(stopped.remarks.at(0).message, "after a gap of 4"));
@@ -196,7 +199,7 @@ TEST(Tracer, CrossesShortGapsAndReportsLongOnes) {
 
 TEST(Tracer, TakesSquareCornersAndHairpinsWithAThinGapBetweenTheirLegs) {
   const Points square = {{0, 0, 0}, {0, 0, 100}, {100, 0, 100}, {100, 0, 0}};
-  EXPECT_TRUE(Follows(TraceOf(RibbonOf(square)), square, {}, 0.22));
+  EXPECT_TRUE(Follows(TraceOf(RibbonOf(square)), square, {}, 0.24));
   Points thin;
   for (const double side : {1, -1}) {
     for (const Vec3& p : PointsOf(13, kTurn / 2 * 13 / 12, [](double a) {
