@@ -13,6 +13,8 @@ using LinkJet = Jet<kWidth>;
 
 constexpr double kPrice = 1e5;  // Of breaking a constraint by one.
 constexpr int kMaxIterations = 150;
+constexpr double kKeep = 0.01;  // A step leaves this much of each quantity that must stay positive.
+constexpr size_t kRowsToOutvoteOne = 1000;
 
 // One constraint, as value + slack - excess = 0. Slack and excess stay positive, and the multiplier
 // stays between zero and kPrice.
@@ -30,6 +32,11 @@ struct Row {
   double excess = 0;
   double multiplier = 0;
 };
+
+// A quantity that must stay positive, after a change. One that would overshoot is only halved.
+double Kept(double value, double change) {
+  return value + change >= kKeep * value / 2 ? value + change : value / 2;
+}
 
 // A sum of logarithms, which takes few of them.
 class LogSum {
@@ -252,20 +259,31 @@ class Solver {
     return change;
   }
 
+  // How much of the step the rows allow, given the share of itself that each would lose by all of
+  // it. The worst few have no say, or the longer the chain, the shorter its steps.
+  template <typename Loss>
+  double ShareFor(const Loss& loss_of) const {
+    std::vector<double> losses;
+    for (size_t i = 0; i < rows_.size(); ++i) {
+      if (const double loss = loss_of(rows_[i], changes_[i]); loss > 1 - kKeep)
+        losses.push_back(loss);
+    }
+    const size_t outvoted = rows_.size() / kRowsToOutvoteOne;
+    if (losses.size() <= outvoted) return 1;
+    std::ranges::nth_element(losses, losses.begin() + static_cast<std::ptrdiff_t>(outvoted),
+                             std::greater());
+    return (1 - kKeep) / losses[outvoted];
+  }
+
   // Takes as much of the step as lowers the cost or the infeasibility, and returns that share.
   double TakeStep() {
-    constexpr double kKeep = 0.01;  // Of each quantity that must stay positive.
-    double share = 1;
-    double dual_share = 1;
-    const auto hold = [](double& most, double value, double change) {
-      if (value + most * change < kKeep * value) most = (kKeep - 1) * value / change;
-    };
-    for (size_t i = 0; i < rows_.size(); ++i) {
-      hold(share, rows_[i].slack, changes_[i].slack);
-      hold(share, rows_[i].excess, changes_[i].excess);
-      hold(dual_share, rows_[i].multiplier, changes_[i].multiplier);
-      hold(dual_share, kPrice - rows_[i].multiplier, -changes_[i].multiplier);
-    }
+    double share = ShareFor([](const Row& row, const Row& change) {
+      return std::max(-change.slack / row.slack, -change.excess / row.excess);
+    });
+    const double dual_share = ShareFor([](const Row& row, const Row& change) {
+      return std::max(-change.multiplier / row.multiplier,
+                      change.multiplier / (kPrice - row.multiplier));
+    });
     const Merit before = MeritOf(cost_, rows_);
     const double tolerable =
         std::max(before.infeasibility, 0.02 * static_cast<double>(links_.size()));
@@ -274,9 +292,11 @@ class Solver {
       const double cost = Measure(share, trial_);
       for (size_t i = 0; i < rows_.size(); ++i) {
         Row& row = trial_[i];
-        row.excess = rows_[i].excess + share * changes_[i].excess;
-        row.slack = std::max(rows_[i].slack + share * changes_[i].slack, row.excess - row.value);
-        row.multiplier = rows_[i].multiplier + dual_share * changes_[i].multiplier;
+        const Row& old = rows_[i];
+        row.excess = Kept(old.excess, share * changes_[i].excess);
+        row.slack = std::max(Kept(old.slack, share * changes_[i].slack), row.excess - row.value);
+        row.multiplier = std::min(Kept(old.multiplier, dual_share * changes_[i].multiplier),
+                                  kPrice - kKeep * (kPrice - old.multiplier));
       }
       const Merit merit = MeritOf(cost, trial_);
       // Written so that NaN fails.

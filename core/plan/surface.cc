@@ -4,6 +4,7 @@
 
 #include "core/geometry/checks.h"
 #include "core/plan/median.h"
+#include "core/world/mesh_scene_cast.h"
 
 namespace trackd {
 namespace {
@@ -32,14 +33,14 @@ void ForEachFace(const World& world, LayerMask layers, const Visitor& visit) {
   }
 }
 
-// To within a tenth. Nothing is known of the road's size yet, so strides grow with the distance.
-double RoughReachM(const World& world, LayerMask layers, const Footing& from,
+// To within a tenth. Little is known of the road's size yet, so strides grow with the distance.
+double RoughReachM(const World& world, LayerMask layers, double guess_m, const Footing& from,
                    const Vec3& direction) {
   Footing at = from;
   double reach_m = 0.005;
   while (reach_m < kMaxCoordinateM) {
-    const std::optional<Footing> next =
-        Surface(world, layers, 3 * reach_m).At(at, from.point + direction * reach_m);
+    const std::optional<Footing> next = Surface(world, layers, std::max(guess_m, 3 * reach_m))
+                                            .At(at, from.point + direction * reach_m);
     if (!next) break;
     at = *next;
     reach_m *= 1.1;
@@ -47,15 +48,38 @@ double RoughReachM(const World& world, LayerMask layers, const Footing& from,
   return reach_m / 1.05;
 }
 
+double RoughWidthM(const World& world, LayerMask layers, std::span<const Footing> places,
+                   double guess_m) {
+  constexpr size_t kPlaces = 64;
+  constexpr int kDirections = 6;
+  std::vector<double> widths_m;
+  for (size_t i = 0; i < places.size(); i += 1 + places.size() / kPlaces) {
+    double& least_m = widths_m.emplace_back(kInfinity);
+    for (int k = 0; k < kDirections; ++k) {
+      const double angle_rad = std::numbers::pi * k / kDirections;
+      const Vec3 direction{std::sin(angle_rad), 0, std::cos(angle_rad)};
+      least_m = std::min(least_m, RoughReachM(world, layers, guess_m, places[i], direction) +
+                                      RoughReachM(world, layers, guess_m, places[i], -direction));
+    }
+  }
+  return Median(std::move(widths_m));
+}
+
 }  // namespace
 
 std::optional<Footing> Surface::Cast(const Footing& near, const Vec3& place) const {
   const double y = near.point.y - Dot(Horizontal(place - near.point), near.normal) / near.normal.y;
-  // The highest, so that it keeps to the top of a thin slab.
-  const std::optional<SnapHit> hit =
-      world_->Snap({place.x, y, place.z}, {layers_, SnapMode::kTop, width_m_ / 25});
-  if (!hit || !(hit->normal.y > kLeastNormalY)) return std::nullopt;
-  return Footing{hit->position, hit->normal};
+  // From above, so that it keeps to the top of a thin slab. World::Snap() would try each miss again
+  // four times, and most of the rays here are cast at edges.
+  const double step_m = width_m_ / 25;
+  SnapHit hit{.position = {place.x, y - step_m, place.z}};
+  std::uint64_t rays = 0;
+  for (const auto& scene : world_->meshes())
+    scene->Cast<true>(place.x, place.z, y + step_m, hit.position.y, layers_, hit, rays);
+  const Vec3 normal = hit.normal * std::copysign(1 / Length(hit.normal), hit.normal.y);
+  // Written so that a miss, whose normal is NaN, fails.
+  if (!(normal.y > kLeastNormalY)) return std::nullopt;
+  return Footing{hit.position, normal};
 }
 
 std::optional<Footing> Surface::At(const Footing& near, const Vec3& place) const {
@@ -126,19 +150,8 @@ std::vector<Footing> ScatterOver(const World& world, LayerMask layers, size_t co
 }
 
 double TypicalWidthM(const World& world, LayerMask layers, std::span<const Footing> places) {
-  constexpr size_t kPlaces = 64;
-  constexpr int kDirections = 6;
-  std::vector<double> widths_m;
-  for (size_t i = 0; i < places.size(); i += 1 + places.size() / kPlaces) {
-    double& least_m = widths_m.emplace_back(kInfinity);
-    for (int k = 0; k < kDirections; ++k) {
-      const double angle_rad = std::numbers::pi * k / kDirections;
-      const Vec3 direction{std::sin(angle_rad), 0, std::cos(angle_rad)};
-      least_m = std::min(least_m, RoughReachM(world, layers, places[i], direction) +
-                                      RoughReachM(world, layers, places[i], -direction));
-    }
-  }
-  return Median(std::move(widths_m));
+  // Cracks make the first estimate too small, and the second knows enough to close them.
+  return RoughWidthM(world, layers, places, 1.5 * RoughWidthM(world, layers, places, 0));
 }
 
 }  // namespace trackd

@@ -124,7 +124,7 @@ class Surveyor {
 
   // The greatest within half a road's width of a post, as a small hole is no narrowing.
   double WidthNearM(size_t post) const {
-    double width_m = surface_.width_m() / 2;
+    double width_m = 0.75 * surface_.width_m();
     for (size_t i = post - std::min<size_t>(post, 2); i < std::min(post + 4, trail_.posts.size());
          ++i)
       width_m = std::max(width_m, trail_.posts[i].width_m);
@@ -247,8 +247,10 @@ class Surveyor {
     };
     std::vector<Station> kept;
     for (std::ptrdiff_t i = 0; i < Count(); ++i) {
-      if (width_m(i) >= 0.995 * std::min(width_m(i - 1), width_m(i + 1)))
-        kept.push_back(stations_[i]);
+      const auto beside_m = [&](int way) {
+        return std::max(width_m(i + way), width_m(i + 2 * way));
+      };
+      if (width_m(i) >= 0.99 * std::min(beside_m(-1), beside_m(1))) kept.push_back(stations_[i]);
     }
     stations_ = std::move(kept);
   }

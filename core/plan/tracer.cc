@@ -206,7 +206,11 @@ class Tracer {
     Reach reach{.closed = trail.closed};
     ASSIGN_OR_RETURN(reach.cuts, Survey(surface_, trail, heartbeat));
     for (const Trail::Mouth& mouth : trail.mouths) {
-      if (mouth.is_taken) continue;
+      // A shallow fork's sliver of a gap may open and close more than once.
+      const auto is_beside = [&](const Remark& remark) {
+        return Distance(remark.position, mouth.along) < 1.5 * surface_.width_m();
+      };
+      if (mouth.is_taken || std::ranges::any_of(reach.remarks, is_beside)) continue;
       reach.remarks.push_back(
           {Remark::Kind::kFork, mouth.along,
            fmt::format("the road forks; the arm at {} was not taken", Describe(mouth.along))});

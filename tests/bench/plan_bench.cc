@@ -12,7 +12,7 @@
 namespace trackd {
 namespace {
 
-constexpr int kRounds = 5;
+constexpr int kRounds = 3;
 
 double ProcessorMs(const std::function<void()>& work) {
   const std::clock_t start = std::clock();
