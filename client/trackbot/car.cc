@@ -59,8 +59,12 @@ bool Car::Touches(const Car& other) const {
 double LookAheadM(const Car& car, double line_offset_m) {
   constexpr double kSeconds = 0.2;
   const double off_m = std::abs(line_offset_m);
-  // With this look-ahead, pure pursuit meets the line without overshooting, on a third of the grip.
-  const double joining_s = std::sqrt(6 * off_m / car.vehicle.lateral_grip_mps2);
+  const double grip_mps2 = car.vehicle.lateral_grip_mps2;
+  const double spare_mps2 = std::max(
+      grip_mps2 / 8, grip_mps2 * car.road_up.y - kGravityMps2 * Length(Horizontal(car.road_up)));
+  // With this look-ahead, pure pursuit meets the line without overshooting, on a third of the grip
+  // that the road's tilt leaves.
+  const double joining_s = std::sqrt(6 * off_m / spare_mps2);
   return std::max({0.6 * car.vehicle.length_m + kSeconds * car.speed_mps, 4 * off_m,
                    joining_s * car.speed_mps});
 }

@@ -20,7 +20,9 @@ struct Bot {
   std::string state;       // The server's last.
   std::uint32_t laps_heard = 0;
   double progress_m = 0;
-  double line_offset_m = 0;
+  // The nearest that it has been to its line, since either was put somewhere. Were it the distance
+  // now, a longer look-ahead would cut corners, and so grow longer still.
+  std::optional<double> line_offset_m;
   double furthest_m = -kInfinity;  // And when that was.
   double furthest_s = 0;
   double on_track_s = 0;  // When it last was.
@@ -73,6 +75,7 @@ class Race {
     bot.car.Face(Rotate(pose.rotation, kLook));
     bot.car.speed_mps = 0;
     bot.hint = spot.hint();
+    bot.line_offset_m.reset();
     bot.on_track_s = now_s_;
   }
 
@@ -112,7 +115,8 @@ class Race {
       const Car& car = bots_[index].car;
       AddTriple(batch.mutable_positions(), car.position);
       AddTriple(batch.mutable_forwards(), car.Forward());
-      batch.add_look_ahead_m(std::min(LookAheadM(car, bots_[index].line_offset_m), kMaxLookAheadM));
+      batch.add_look_ahead_m(
+          std::min(LookAheadM(car, bots_[index].line_offset_m.value_or(0)), kMaxLookAheadM));
       batch.add_driver_indexes(drivers_.indexes[index]);
       batch.add_hints(bots_[index].hint);
     }
@@ -168,6 +172,7 @@ class Race {
                             .value_or(bot.car.vehicle);
       // Progress is by the lap's new length now.
       if (reshaped) bot.furthest_m = -kInfinity;
+      if (reshaped) bot.line_offset_m.reset();
       if (pose == before) continue;
       bot.car.position = pose.ToWorld(before.ToLocal(bot.car.position));
       bot.car.Face(Rotate(pose.rotation * Inverse(before.rotation), bot.car.Forward()));
@@ -179,7 +184,8 @@ class Race {
     Bot& bot = bots_[index];
     Car& car = bot.car;
     car.position.y -= answers().height_m(index);
-    bot.line_offset_m = answers().line_offset_m(index);
+    bot.line_offset_m =
+        std::min(bot.line_offset_m.value_or(kInfinity), std::abs(answers().line_offset_m(index)));
     const std::optional<Vec3> normal =
         walls_ ? walls_->NormalUnder(pose_.ToLocal(car.position)) : std::nullopt;
     const bool on_track = normal.has_value();

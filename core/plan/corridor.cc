@@ -131,7 +131,11 @@ absl::Status Confine(const Road& road, double margin_m, Corridor& corridor) {
                    "widen it, or give a smaller margin",
                    Number(road.sections()[gate.slot].interface->id), gate.width_m, margin_m);
     }
+    // The solver needs some room, even in a road that has none to spare.
+    const double least_m = std::min(ToleranceM(corridor), gate.width_m / 2);
     gate.bound_m = {gate.margin_m[0] - gate.width_m / 2, gate.width_m / 2 - gate.margin_m[1]};
+    if (gate.bound_m[1] - gate.bound_m[0] < least_m)
+      gate.bound_m = {gate.bound_m[0] - least_m / 2, gate.bound_m[1] + least_m / 2};
   }
   for (size_t step = 0; step < corridor.steps.size(); ++step) {
     Gate& from = gates[step];
@@ -142,7 +146,8 @@ absl::Status Confine(const Road& road, double margin_m, Corridor& corridor) {
   return absl::OkStatus();
 }
 
-void KeepAside(std::span<const double> other_m, int side, double gap_m, Corridor& corridor) {
+void KeepAside(std::span<const double> other_m, std::span<const double> rooms_m, int side,
+               double gap_m, Corridor& corridor) {
   // From a fixed node, the gap opens by this much for each metre at most.
   constexpr double kOpening = 0.04;
   std::vector<Gate>& gates = corridor.gates;
@@ -160,10 +165,13 @@ void KeepAside(std::span<const double> other_m, int side, double gap_m, Corridor
   }
   for (size_t i = 0; i < gates.size(); ++i) {
     Sides& bound_m = gates[i].bound_m;
-    const double room_m = std::max(0.0, kOutward[side] * (bound_m[side] - other_m[i]));
-    // A line that had to take all of a little room would copy every flaw of the wall.
+    const double room_m =
+        std::max(0.0, std::min(rooms_m[i], kOutward[side] * (bound_m[side] - other_m[i])));
+    // A line that had to take all of a little room would copy every flaw of the wall. Where the two
+    // lines meet, the solver still needs some.
     const double own_m = std::clamp(gaps_m[i], 0.0, room_m * room_m / (room_m + gap_m));
-    bound_m[1 - side] = bound_m[side] - kOutward[side] * (room_m - own_m);
+    bound_m[1 - side] = other_m[i] + kOutward[side] * (own_m - 3 * ToleranceM(corridor));
+    if (bound_m[0] > bound_m[1]) bound_m[side] = bound_m[1 - side];
   }
 }
 

@@ -52,6 +52,9 @@ struct Corridor {
   double width_m = 0;  // The median.
 };
 
+// How far within its margin a line may be, and still count as keeping it.
+inline double ToleranceM(const Corridor& corridor) { return corridor.width_m / 1000; }
+
 // The whole of a path, which must have an interface. A branch comes with `run_up_m` of the road
 // before and after it. `chosen` is by slot. Margins and bounds are left to Confine().
 Corridor CorridorOf(const Way& way, std::uint32_t path, int line, const std::vector<bool>& chosen,
@@ -61,7 +64,9 @@ Corridor CorridorOf(const Way& way, std::uint32_t path, int line, const std::vec
 // eases off. NO_ROOM if an interface is too narrow.
 absl::Status Confine(const Road& road, double margin_m, Corridor& corridor);
 
-// Narrows the bounds to one side of another line, `gap_m` from it where the road has room.
-void KeepAside(std::span<const double> other_m, int side, double gap_m, Corridor& corridor);
+// Narrows the bounds to one side of another line, and up to `gap_m` from it. By gate, `other_m` are
+// that line's offsets, and `rooms_m` how much nearer to the wall it could be.
+void KeepAside(std::span<const double> other_m, std::span<const double> rooms_m, int side,
+               double gap_m, Corridor& corridor);
 
 }  // namespace trackd

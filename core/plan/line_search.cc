@@ -61,23 +61,14 @@ class Search {
   }
 
  private:
-  // The solver may overstep a gate's bounds by this much, so that it has room where they meet.
-  double GiveM() const { return 2 * ToleranceM(corridor_); }
-
   double OffsetM(size_t knot) const { return variables_[LineProblem::OffsetOf(knot)].value; }
   size_t After(size_t knot) const { return knots_.Wrapped(static_cast<std::ptrdiff_t>(knot) + 1); }
 
-  TrialLine Try() {
+  TrialLine Try() const {
     std::vector<double> offsets_m;
     offsets_m.reserve(knots_.size());
     for (size_t knot = 0; knot < knots_.size(); ++knot) offsets_m.push_back(OffsetM(knot));
-    spread_m_ = knots_.Spread(offsets_m);
-    offsets_m = spread_m_;
-    for (size_t i = 0; i < offsets_m.size(); ++i) {
-      const Gate& gate = corridor_.gates[i];
-      if (gate.free) offsets_m[i] = std::clamp(offsets_m[i], gate.bound_m[0], gate.bound_m[1]);
-    }
-    return {road_, task_, std::move(offsets_m)};
+    return {road_, task_, knots_.Spread(offsets_m)};
   }
 
   void FreeSpeeds(const TrialLine& trial) {
@@ -124,8 +115,8 @@ class Search {
     for (const Clearance& one : trial.clearances()) {
       if (!corridor_.Moves(one.step)) continue;
       // It aims a little wide, as the curve will bend a little otherwise, if there is room to.
-      const double extra_m =
-          std::min(ToleranceM(corridor_), (one.spare_m[0] + one.spare_m[1]) / 2 - GiveM() / 8);
+      const double extra_m = std::min(
+          ToleranceM(corridor_), (one.spare_m[0] + one.spare_m[1]) / 2 - ToleranceM(corridor_) / 4);
       const Knots::Between at = knots_.Locate(one.step, one.share);
       for (const int side : {0, 1}) note(at, side, one.spare_m[side] - extra_m);
     }
@@ -134,9 +125,9 @@ class Search {
       const Knots::Between at = knots_.Locate(i);
       if (!gate.free || knots_.GateOf(at.knot) == i) continue;
       for (const int side : {0, 1})
-        note(at, side,
-             (kOutward[side] * (gate.bound_m[side] - spread_m_[i]) + GiveM()) *
-                 Leverage(gate, at.knot));
+        note(
+            at, side,
+            kOutward[side] * (gate.bound_m[side] - trial.offsets_m()[i]) * Leverage(gate, at.knot));
     }
     return rooms;
   }
@@ -152,9 +143,7 @@ class Search {
       for (const int side : {0, 1}) {
         const double outward = kOutward[side] / corridor_.width_m;
         if (knots_[knot].free)
-          limits.push_back({{at[0], at[0]},
-                            {outward, 0},
-                            outward * knots_[knot].bound_m[side] + GiveM() / corridor_.width_m});
+          limits.push_back({{at[0], at[0]}, {outward, 0}, outward * knots_[knot].bound_m[side]});
         for (const auto [spare_m, share] : rooms[knot][side]) {
           const double from = knots_[knot].free ? (1 - share) * Leverage(knots_[knot], knot) : 0;
           const double to = knots_[next].free ? share * Leverage(knots_[next], knot) : 0;
@@ -182,8 +171,6 @@ class Search {
   Knots knots_;
   std::vector<ChainVariable> variables_;
   std::vector<LinearLimit> speed_limits_;
-  std::vector<double>
-      spread_m_;  // The last trial's offsets, before they were brought within bounds.
 };
 
 }  // namespace

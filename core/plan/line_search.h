@@ -7,9 +7,6 @@
 
 namespace trackd {
 
-// How far within its margin a line may be, and still count as keeping it.
-inline double ToleranceM(const Corridor& corridor) { return corridor.width_m / 1000; }
-
 // Solves the model, measures the real curve against the walls, and solves again with what that
 // showed, until the curve keeps its margin. If it never does, the result is the one that came
 // nearest. Fails only if `heartbeat` does.

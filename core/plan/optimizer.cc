@@ -125,15 +125,29 @@ class Optimizer {
             CorridorOf(WayThrough(now(), path), path, line, selection_.slots, braking_m)};
   }
 
+  // Returns the best line's offsets.
+  absl::StatusOr<std::vector<double>> KeepBesideBest(int side, LineTask& task) const {
+    LineTask best = TaskOf(task.path, options_.line);
+    RETURN_IF_ERROR(Confine(now(), margin_m_, best.corridor));
+    const std::vector<double> best_m = StartOf(best.corridor);
+    const TrialLine trial(now(), best, best_m);
+    // A dense track is not measured on every step.
+    std::vector<double> rooms_m;
+    for (const Clearance& one : trial.clearances()) rooms_m.resize(one.step + 1, one.spare_m[side]);
+    rooms_m.resize(best_m.size(), rooms_m.empty() ? 0 : rooms_m.back());
+    KeepAside(best_m, rooms_m, side, 1.25 * options_.vehicle.width_m, task.corridor);
+    return best_m;
+  }
+
   // Returns whether any node moved.
   absl::StatusOr<bool> Improve(std::uint32_t path, int line, const Heartbeat& heartbeat) {
     LineTask task = TaskOf(path, line);
     Corridor& corridor = task.corridor;
     RETURN_IF_ERROR(Confine(now(), margin_m_, corridor));
     const bool overtakes = line != options_.line;
+    std::vector<double> best_m;
     if (overtakes) {
-      KeepAside(StartOf(TaskOf(path, options_.line).corridor), line - options_.line - 1,
-                1.25 * options_.vehicle.width_m, corridor);
+      ASSIGN_OR_RETURN(best_m, KeepBesideBest(line - options_.line - 1, task));
     }
     const TrialLine start(now(), task, StartOf(corridor));
     if (std::ranges::none_of(corridor.gates, &Gate::free)) {
@@ -146,12 +160,20 @@ class Optimizer {
     };
     const bool keeps = fits(start) && (!overtakes || KeepsBounds(corridor)) &&
                        !(fits(found) && found.Cost() < start.Cost());
+    if (!keeps && !fits(found) && overtakes) {
+      Note(
+          fmt::format("there is no room for line {} after interface {}, so on that path it is a "
+                      "copy of line {}",
+                      line, IdOf(corridor.gates[found.Tightest()->step]), options_.line));
+      latest_ = TrialLine(now(), task, best_m).road();
+      return true;
+    }
     if (!keeps && !fits(found)) {
       const Clearance& tightest = *found.Tightest();
       return Error(
           reason::kNoRoom,
           "no line was found that keeps {:.3g} m from the walls after interface {}, where the "
-          "best has {:.3g} m; widen or resample the road there, or give a smaller margin",
+          "best has {:.3f} m; widen or resample the road there, or give a smaller margin",
           margin_m_, IdOf(corridor.gates[tightest.step]), std::ranges::min(tightest.gap_m));
     }
     if (!overtakes) NoteCrossings(corridor, found);

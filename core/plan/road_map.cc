@@ -46,6 +46,21 @@ Leg LegOf(const Skeleton& skeleton, const std::vector<int>& run) {
   return leg;
 }
 
+// Whether the end of a run lies in a corner of the open ground round some post near its start.
+bool IsCornered(const Skeleton& skeleton, const std::vector<int>& run) {
+  constexpr size_t kMaxPosts = 32;
+  const Vec3& tip = skeleton.posts()[run.back()].footing.point;
+  std::vector<int> near = {run.front()};
+  for (size_t i = 0; i < std::min(kMaxPosts, near.size()); ++i) {
+    const Post& post = skeleton.posts()[near[i]];
+    if (Distance(post.footing.point, tip) < post.width_m) return true;
+    for (const int other : skeleton.links()[near[i]]) {
+      if (other != run[1] && std::ranges::count(near, other) == 0) near.push_back(other);
+    }
+  }
+  return false;
+}
+
 // Takes away the dead ends that are only bays or corners, and the arms too thin to be a road.
 // Returns whether there were any.
 bool Prune(Skeleton& skeleton, double width_m) {
@@ -55,7 +70,8 @@ bool Prune(Skeleton& skeleton, double width_m) {
     if (skeleton.links()[run.front()].size() < 3) continue;
     const Leg leg = LegOf(skeleton, run);
     const bool is_dead_end = skeleton.links()[run.back()].size() == 1;
-    const bool is_bay = is_dead_end && leg.length_m < 1.5 * leg.posts.front().width_m;
+    const bool is_bay = is_dead_end && (leg.length_m < 1.5 * leg.posts.front().width_m ||
+                                        (leg.length_m < 6 * width_m && IsCornered(skeleton, run)));
     const bool is_sliver = run.size() > 2 &&
                            skeleton.posts()[run[run.size() / 2]].width_m < width_m / 5 &&
                            (is_dead_end || leg.length_m < 1.5 * width_m);

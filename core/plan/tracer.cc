@@ -282,26 +282,31 @@ class Tracer {
 
   // A hole, or a surface that is not shaped like a road, may leave a part of the track off it.
   void NoteStraying(const std::vector<Interface>& interfaces, std::vector<Remark>& remarks) const {
+    constexpr int kAcross = 8;
+    const double width_m = surface_.width_m();
     for (size_t i = 0; i + (road_.closed ? 0 : 1) < interfaces.size(); ++i) {
       const Interface& from = interfaces[i];
-      for (const double t : {0.5, 0.1, 0.9}) {
-        const Vec3 point =
-            Lerp(from.PointAt(t), interfaces[(i + 1) % interfaces.size()].PointAt(t), 0.5);
+      const Interface& to = interfaces[(i + 1) % interfaces.size()];
+      const double rows = std::ceil(Distance(from.position, to.position) * kAcross / width_m);
+      for (int probe = 0; probe < rows * kAcross; ++probe) {
+        const int row = probe / kAcross;
+        const double t = (probe % kAcross + 0.5) / kAcross;
+        const Vec3 point = Lerp(from.PointAt(t), to.PointAt(t), (row + 0.5) / rows);
+        const auto is_ground = [&](double aside) {
+          const Vec3 at = point + (from.look() + from.right()) * (aside * width_m);
+          return world_.Snap(at, {options_.layers, SnapMode::kNearest, width_m / 4}).has_value();
+        };
         const auto is_beside = [&](const Remark& remark) {
           return remark.kind == Remark::Kind::kGap &&
-                 Distance(remark.position, point) < 2 * surface_.width_m();
-        };
-        const auto is_ground = [&](double ahead) {
-          const Vec3 at = point + (from.look() + from.right()) * (ahead * surface_.width_m());
-          return world_.Snap(at, {options_.layers, SnapMode::kNearest, surface_.width_m() / 4})
-              .has_value();
+                 Distance(remark.position, point) < 2 * width_m;
         };
         // Three points, as one may be in a crack.
         if (std::ranges::any_of(std::array{0.0, -0.02, 0.02}, is_ground) ||
             std::ranges::any_of(remarks, is_beside))
           continue;
-        remarks.push_back({Remark::Kind::kGap, point,
-                           fmt::format("the track leaves the surface at {}", Describe(point))});
+        remarks.push_back(
+            {Remark::Kind::kGap, point,
+             fmt::format("there is no surface under the track at {}", Describe(point))});
       }
     }
   }

@@ -58,6 +58,15 @@ class TrailSearch {
     closed_ = closed;
   }
 
+  // So that merging into a road costs as much as turning off it.
+  double LeastCostInto(const Arm& out) const {
+    double least = kInfinity;
+    for (const Arm& in : map_.junctions[map_.JunctionOf(out)]) {
+      if (in != out) least = std::min(least, CostOfPassing(map_, in, out));
+    }
+    return least;
+  }
+
   // It goes on ahead until it is stuck, and then on from its other end.
   void Extend(bool ahead, double cost, double length_m) {
     constexpr size_t kMaxLegs = 2000;
@@ -70,7 +79,7 @@ class TrailSearch {
     std::ranges::sort(turnings);
     bool is_stuck = true;
     for (const auto& [own, out] : turnings) {
-      const double total = cost + own - turnings[0].first;
+      const double total = cost + own - std::min(turnings[0].first, LeastCostInto(out));
       if (ahead && out == arms_.front()) Consider(true, total, length_m);
       if (used_[out.leg] || tries_left_ <= 0 || arms_.size() >= kMaxLegs) continue;
       is_stuck = false;

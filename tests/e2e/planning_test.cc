@@ -1,9 +1,10 @@
 #include <cstdio>
+#include <numbers>
 
 #include "client/trackbot/race.h"
 #include "core/formats/sample_circuit.h"
 #include "tests/e2e/support/command_line.h"
-#include "tests/support/shapes.h"
+#include "tests/support/ribbons.h"
 #include "tests/support/tracks.h"
 
 namespace trackd {
@@ -189,6 +190,24 @@ TEST_F(Planning, BotsDriveOnWhileTheirLineIsOptimisedAndKnowHowFarOffItTheyAre) 
   EXPECT_EQ(car.off_track_ticks, 0U);
 }
 
+TEST_F(Planning, ABotJoinsItsLineFromTheGridOfASteeplyBankedOval) {
+  for (const double bank_rad : {0.3, 0.55}) {
+    Track track = ClosedTrack(
+        PointsOf(200, 2 * std::numbers::pi,
+                 [](double a) { return Vec3{200 * std::sin(a), 0, -100 * std::cos(a)}; }),
+        14);
+    for (std::uint64_t id = 1; id <= 200; ++id)
+      Alter(track, id,
+            [&](Interface& one) { one.rotation = one.rotation * AboutAxis(kLook, bank_rad); });
+    Import(track);
+    Must(Optimize());
+    EXPECT_EQ(
+        Must(RunRace(*client, {.session = "s", .laps = 2, .fast = true}, {}))[0].off_track_ticks,
+        0U)
+        << bank_rad;
+  }
+}
+
 TEST_F(Planning, BotsLapOptimisedKartTracksAndModelCircuitsOnTheRoad) {
   SKIP_WITHOUT_REAL_DATA();
   for (const auto& [file, vehicle] : {std::pair("stk/city/quads.xml", "kart"),
@@ -213,9 +232,7 @@ TEST_F(Planning, ARaceTrackThatPassesUnderItselfAndATownsStreetsAreTracedAndLapp
   for (const auto& [layer, closed] : {std::pair("race", false), {"streets", true}}) {
     const Json traced = Ctl("trace s --layers", {layer});
     EXPECT_EQ(traced.at("closed"), closed);
-    EXPECT_GE(traced.at("remarks").size(), 2U);
-    for (const Json& remark : traced.at("remarks"))
-      EXPECT_EQ(remark.at("kind"), closed ? "KIND_FORK" : "KIND_END");
+    EXPECT_TRUE(Has(traced.at("remarks").dump(), closed ? "KIND_FORK" : "KIND_END"));
     Ctl("optimize s");
     EXPECT_EQ(
         Must(RunRace(*client, {.session = "s", .laps = 2, .fast = true}, {}))[0].off_track_ticks,

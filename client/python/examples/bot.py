@@ -28,7 +28,7 @@ with Client(sys.argv[1]) as client, client.drive() as stream:
         heading += np.tan(now.steer_rad) / car.wheelbase_m * speed * TICK_S
         position += forward * speed[:, None] * TICK_S
         position[:, 1] -= now.height_m
-        off_line = np.abs(now.line_offset_m)
+        off_line = np.minimum(off_line if tick else np.inf, np.abs(now.line_offset_m))
         off_track += ~now.on_track
 for i in np.argsort(now.places):
     print(f"car {i}: {now.laps[i]} laps, best {now.best_lap_s[i]:.2f} s, {off_track[i]} ticks off")

@@ -153,6 +153,34 @@ TEST(Tracer, AtAForkItKeepsToTheLoopAndReportsTheOtherArm) {
   }
 }
 
+TEST(Tracer, AnOpenRoadKeepsOutOfItsPitLane) {
+  const Points road = {{0, 0, -300}, {0, 0, 300}};
+  Mesh mesh = RibbonOf(road, {.closed = false});
+  AddRibbon(mesh,
+            PointsOf(41, 41.0 / 40,
+                     [](double u) {
+                       return Vec3{25 * std::pow(std::sin(u * kTurn / 2), 2), 0, 240 * u - 120};
+                     }),
+            {.closed = false, .width_m = 5});
+  EXPECT_TRUE(Follows(TraceOf(mesh), road, {.closed = false}, 0.04));
+}
+
+TEST(Tracer, AWideStretchIsNoForkAndAHoleInTheRoadIsReported) {
+  Mesh wide = RibbonOf(Oval());
+  AddRibbon(wide, {{60, 0, -80}, {60, 0, 80}}, {.closed = false, .width_m = 36});
+  const Traced traced = TraceOf(wide);
+  EXPECT_TRUE(IsClosed(traced.track) && traced.remarks.empty());
+
+  Mesh holed = RibbonOf({{0, 0, -100}, {0, 0, 0}}, {.closed = false});
+  AddRibbon(holed, {{0, 0, 2}, {0, 0, 100}}, {.closed = false});
+  for (const double x : {-3, 3})
+    AddRibbon(holed, {{x, 0, 0}, {x, 0, 2}}, {.closed = false, .width_m = 4});
+  const std::vector<Remark> remarks = TraceOf(holed).remarks;
+  ASSERT_EQ(remarks.size(), 3U);
+  EXPECT_EQ(remarks[2].kind, Remark::Kind::kGap);
+  EXPECT_TRUE(Near(remarks[2].position, {0, 0, 1}, 1.5));
+}
+
 TEST(Tracer, StopsAtTheEndsOfAnOpenRoadAndSaysWhere) {
   const Points bend =
       PointsOf(60, 4, [](double a) { return Vec3{40 * std::cos(a), 3 * a, 40 * std::sin(a)}; });
