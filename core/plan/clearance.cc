@@ -18,7 +18,7 @@ NearbyWalls::NearbyWalls(const Corridor& corridor, size_t step) {
   look_ = is_long ? along : Cross(right_, up);
 
   const auto add = [&](size_t at) {
-    if (!corridor.gates[at].own || !corridor.gates[corridor.Next(at)].own) return;
+    if (!corridor.IsOwn(at)) return;
     for (const int side : {0, 1}) {
       const Vec3 from = corridor.gates[at].Wall(side) - origin_;
       const Vec3 on = corridor.gates[corridor.Next(at)].Wall(side) - origin_ - from;
@@ -71,7 +71,7 @@ std::vector<Clearance> ClearancesOf(const Way& way, int line, const Corridor& co
   for (size_t step = 0; step < corridor.steps.size(); ++step) {
     const Gate& entry = corridor.gates[step];
     const Gate& exit = corridor.gates[corridor.Next(step)];
-    if (!corridor.Moves(step) && !(entry.chosen && exit.chosen)) continue;
+    if (!corridor.IsOwn(step) || !(corridor.Moves(step) || (entry.chosen && exit.chosen))) continue;
     if (entry.station_m + corridor.StepM(step) - last_m < spacing_m) continue;
     last_m = entry.station_m;
     const LineCurve curve(way, corridor.steps[step], line);

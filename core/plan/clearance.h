@@ -39,8 +39,8 @@ struct Clearance {
   Sides spare_m{};  // The gap less the margin.
 };
 
-// Of line `line` as `way` has it, in order, on each step that has a chosen gate at both ends or a
-// free one at either. They are a quarter of `margin_m` apart, or a hundredth of the road's width.
+// Of line `line` as `way` has it, in order, on each own step that has a chosen gate at both ends or
+// a free one at either. They are a quarter of `margin_m` apart, or a hundredth of the road's width.
 std::vector<Clearance> ClearancesOf(const Way& way, int line, const Corridor& corridor,
                                     double margin_m);
 

@@ -27,6 +27,16 @@ std::vector<StepIndex> StepsOf(const Way& way, std::uint32_t path, double run_up
   return {steps.begin(), steps.end()};
 }
 
+// An open end, or either end of a junction. Were a junction's nodes to move apart, cars could not
+// make the turn; but a branch that they avoid is not worth a slower line.
+bool IsEnd(const Road& road, Slot slot) {
+  bool is_end = road.sections()[slot].in == kNone || road.sections()[slot].out == kNone;
+  road.ForEachStepAt(slot, [&](StepIndex step) {
+    is_end = is_end || (road.steps()[step].junction && !road.PathAt({step}).ai_avoid);
+  });
+  return is_end;
+}
+
 void NoteLimits(const Way& way, int line, Corridor& corridor) {
   const auto zones = SpeedZonesOf(way, line, corridor.steps);
   for (size_t i = 0; i < corridor.gates.size(); ++i) {
@@ -92,18 +102,18 @@ Corridor CorridorOf(const Way& way, std::uint32_t path, int line, const std::vec
     const Section& section = road.sections()[slot];
     const Interface& interface = *section.interface;
     const Node* node = interface.FindNode(line);
-    const bool is_end = !corridor.loop && (slot == own.first || slot + 1 == own.end);
     const bool is_chosen = section.path == path && chosen[slot];
-    corridor.gates.push_back({.slot = slot,
-                              .middle = interface.position,
-                              .right = interface.right(),
-                              .up = section.up,
-                              .width_m = interface.width_m,
-                              .station_m = corridor.length_m,
-                              .start_m = (interface.MatchingT(line) - 0.5) * interface.width_m,
-                              .own = section.path == path,
-                              .chosen = is_chosen,
-                              .free = is_chosen && !is_end && (node == nullptr || !node->pinned)});
+    corridor.gates.push_back(
+        {.slot = slot,
+         .middle = interface.position,
+         .right = interface.right(),
+         .up = section.up,
+         .width_m = interface.width_m,
+         .station_m = corridor.length_m,
+         .start_m = (interface.MatchingT(line) - 0.5) * interface.width_m,
+         .own = section.path == path,
+         .chosen = is_chosen,
+         .free = is_chosen && !IsEnd(road, slot) && (node == nullptr || !node->pinned)});
     widths_m.push_back(interface.width_m);
   };
   for (const StepIndex step : corridor.steps) {
@@ -121,7 +131,7 @@ absl::Status Confine(const Road& road, double margin_m, Corridor& corridor) {
   for (Gate& gate : gates) gate.margin_m = {margin_m, margin_m};
   for (size_t step = 0; step < corridor.steps.size(); ++step) {
     const size_t next = corridor.Next(step);
-    if (gates[step].free != gates[next].free)
+    if (corridor.IsOwn(step) && gates[step].free != gates[next].free)
       EaseMargins(gates[step].free ? next : step, margin_m, corridor);
   }
   for (Gate& gate : gates) {

@@ -42,6 +42,9 @@ struct Corridor {
     return (Next(step) > 0 ? gates[step + 1].station_m : length_m) - gates[step].station_m;
   }
 
+  // Whether it is neither a junction nor a run-up, whose walls are none of the line's.
+  bool IsOwn(size_t step) const { return gates[step].own && gates[Next(step)].own; }
+
   // Whether the line on this step depends much on what is optimised.
   bool Moves(size_t step) const { return gates[step].free || gates[Next(step)].free; }
 

@@ -83,6 +83,7 @@ class Optimizer {
         RETURN_IF_ERROR(Report(selection_.paths[i], line, kept[i]));
       }
     }
+    NoteBranchesLeftBehind();
     return std::move(made_);
   }
 
@@ -179,6 +180,20 @@ class Optimizer {
     if (!overtakes) NoteCrossings(corridor, found);
     latest_ = (keeps ? start : found).road();
     return !keeps;
+  }
+
+  void NoteBranchesLeftBehind() {
+    for (const Step& step : given_.steps()) {
+      const auto moved = [&](Slot slot) {
+        return now().LinePoint(slot, options_.line) != given_.LinePoint(slot, options_.line);
+      };
+      if (!step.junction || selection_.slots[step.from] == selection_.slots[step.to] ||
+          !(moved(step.from) || moved(step.to)))
+        continue;
+      if (std::ranges::count(selection_.paths, step.path) == 0)
+        Note(fmt::format("path {} joins a node that has moved; optimise it too",
+                         Number(given_.paths()[step.path].path->id)));
+    }
   }
 
   void NoteCrossings(const Corridor& corridor, const TrialLine& trial) {
@@ -285,11 +300,22 @@ absl::Status CheckStillFits(const Optimized& optimized, const Track& then, const
     const auto is = now.paths().find(id);
     const auto essence = [](const Track::Chain& chain) {
       const Path& path = chain.path;
-      return std::tie(chain.first, chain.last, path.closed, path.speed_limit_mps, path.from,
-                      path.rejoin);
+      return std::tie(chain.first, chain.last, path.closed, path.speed_limit_mps, path.ai_avoid,
+                      path.from, path.rejoin);
     };
     if (is == now.paths().end() || essence(is->second) != essence(was))
       return conflict("path", Number(id));
+  }
+  // A new junction fixes the node that it joins.
+  for (const Path& path : now.ChangeFrom(then).paths) {
+    const auto was = then.paths().find(path.id);
+    const Path old = was != then.paths().end() ? was->second.path : Path();
+    for (const auto& [end, old_end] : {std::pair(path.from, old.from), {path.rejoin, old.rejoin}}) {
+      const Link* joined = now.interfaces().Find(end);
+      if (joined != nullptr && optimized.read.contains(joined->path) &&
+          (end != old_end || path.ai_avoid != old.ai_avoid))
+        return conflict("path", Number(path.id));
+    }
   }
   const TrackChange change = then.ChangeFrom(now);
   for (const Link& was : change.links) {

@@ -219,7 +219,7 @@ TEST_F(Planning, BotsLapOptimisedKartTracksAndModelCircuitsOnTheRoad) {
     Ctl("optimize s --vehicle", {vehicle});
     const CarResult car = Must(RunRace(
         *client,
-        {.session = "s", .vehicles = {vehicle}, .laps = 2, .branch_chance = 0.5, .fast = true},
+        {.session = "s", .vehicles = {vehicle}, .laps = 2, .branch_chance = 1, .fast = true},
         {}))[0];
     EXPECT_EQ(car.off_track_ticks, 0U) << file;
   }

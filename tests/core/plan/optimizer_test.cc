@@ -169,9 +169,15 @@ TEST(Optimizer, OpenPathsAndBranchesKeepTheirEnds) {
   const PathId branch = AddPath(start, {.from = InterfaceId{11}, .rejoin = InterfaceId{47}}, side);
   const Optimized optimized = Must(Try(start));
   const Track best = Edited(start, optimized.edits);
-  for (const std::uint64_t id : {1, 61, 62, 94}) EXPECT_EQ(At(best, id), At(start, id)) << id;
+  for (const std::uint64_t id : {1, 11, 47, 61, 62, 94})
+    EXPECT_EQ(At(best, id), At(start, id)) << id;
   ASSERT_EQ(optimized.results.size(), 2U);
   EXPECT_LT(optimized.results[0].lap_time_s, optimized.results[0].lap_time_before_s - 1);
+
+  const Track avoided = Edited(start, {UpdatePath{branch, {.ai_avoid = true}}});
+  const Optimized unhindered = Must(Try(avoided, {.range = {.path = PathId{1}}}));
+  EXPECT_LT(unhindered.results[0].lap_time_s, optimized.results[0].lap_time_s);
+  EXPECT_TRUE(Has(unhindered.notes.at(0), "path 2 joins"));
 
   const Optimized alone = Must(Try(start, {.range = {.path = branch}}));
   EXPECT_LT(alone.results[0].lap_time_s, alone.results[0].lap_time_before_s - 0.2);
@@ -321,7 +327,8 @@ TEST(Optimizer, AResultStillFitsAfterEditsThatItNeitherReadsNorOverwrites) {
                  UpdateNode{kOwn, 0, {.pinned = true}}, DeleteInterface{kOwn},
                  CreateInterface{.place = CreateInterface::After{kOwn}},
                  CreateInterface{.place = CreateInterface::AtEndOf{PathId{1}}},
-                 UpdatePath{PathId{1}, {.closed = false}}, ReversePaths{}})
+                 UpdatePath{PathId{1}, {.closed = false}}, UpdatePath{PathId{2}, {.from = kOwn}},
+                 ReversePaths{}})
     EXPECT_TRUE(FailsWith(after(edit), reason::kConflict, "was changed")) << edit.index();
 }
 
