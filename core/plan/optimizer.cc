@@ -130,7 +130,7 @@ class Optimizer {
   absl::StatusOr<std::vector<double>> KeepBesideBest(int side, LineTask& task) const {
     LineTask best = TaskOf(task.path, options_.line);
     RETURN_IF_ERROR(Confine(now(), margin_m_, best.corridor));
-    const std::vector<double> best_m = StartOf(best.corridor);
+    std::vector<double> best_m = StartOf(best.corridor);
     const TrialLine trial(now(), best, best_m);
     // A dense track is not measured on every step.
     std::vector<double> rooms_m;
