@@ -159,27 +159,27 @@ class Optimizer {
     const auto fits = [&](const TrialLine& trial) {
       return trial.LeastSpareM() >= -ToleranceM(corridor);
     };
-    const bool keeps = fits(start) && (!overtakes || KeepsBounds(corridor)) &&
-                       !(fits(found) && found.Cost() < start.Cost());
-    if (!keeps && !fits(found) && overtakes) {
-      Note(
-          fmt::format("there is no room for line {} after interface {}, so on that path it is a "
-                      "copy of line {}",
-                      line, IdOf(corridor.gates[found.Tightest()->step]), options_.line));
-      latest_ = TrialLine(now(), task, best_m).road();
-      return true;
+    const bool start_serves = fits(start) && (!overtakes || KeepsBounds(corridor));
+    if (start_serves || fits(found)) {
+      const bool moves = !start_serves || (fits(found) && found.Cost() < start.Cost());
+      if (!overtakes) NoteCrossings(corridor, found);
+      latest_ = (moves ? found : start).road();
+      return moves;
     }
-    if (!keeps && !fits(found)) {
-      const Clearance& tightest = *found.Tightest();
+    const Clearance& tightest = *found.Tightest();
+    const std::uint64_t place = IdOf(corridor.gates[tightest.step]);
+    if (!overtakes) {
       return Error(
           reason::kNoRoom,
           "no line was found that keeps {:.3g} m from the walls after interface {}, where the "
           "best has {:.3f} m; widen or resample the road there, or give a smaller margin",
-          margin_m_, IdOf(corridor.gates[tightest.step]), std::ranges::min(tightest.gap_m));
+          margin_m_, place, std::ranges::min(tightest.gap_m));
     }
-    if (!overtakes) NoteCrossings(corridor, found);
-    latest_ = (keeps ? start : found).road();
-    return !keeps;
+    Note(fmt::format(
+        "there is no room for line {} after interface {}, so on that path it is a copy of line {}",
+        line, place, options_.line));
+    latest_ = TrialLine(now(), task, best_m).road();
+    return true;
   }
 
   void NoteBranchesLeftBehind() {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/synchronization/mutex.h"
+#include "core/plan/median.h"
 #include "tests/bench/bench.h"
 
 namespace trackd {
@@ -18,11 +19,6 @@ double Nanoseconds(const std::function<double()>& work, size_t operations) {
   return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start)
              .count() /
          static_cast<double>(operations);
-}
-
-double Median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
 }
 
 std::string Verdict(double target, bool met) {

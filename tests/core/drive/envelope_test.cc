@@ -263,7 +263,7 @@ TEST(Envelope, AgreesWithAScanOfEveryLimitAhead) {
     for (StepIndex step = 0; step < road.steps().size(); ++step) {
       const Place place{step, random.Between(0, 1)};
       ASSERT_NEAR(envelope.SpeedMps(step, way.Driven(place)), ScanAhead(way, place, vehicle, line),
-                  1e-5)
+                  1e-6)
           << seed << ", " << step;
     }
   }
