@@ -96,7 +96,10 @@ absl::StatusOr<PathPatch> DecodePatch(const v1::PathFields& f, const FieldMask& 
       .two_way = read.Plain("two_way", f.has_two_way(), f.two_way()),
       .from = read.Plain("from_interface", f.has_from_interface(), InterfaceOf(f.from_interface())),
       .rejoin = read.Plain("rejoin_interface", f.has_rejoin_interface(),
-                           InterfaceOf(f.rejoin_interface()))});
+                           InterfaceOf(f.rejoin_interface())),
+      .from_switched = read.Plain("from_switched", f.has_from_switched(), f.from_switched()),
+      .rejoin_switched =
+          read.Plain("rejoin_switched", f.has_rejoin_switched(), f.rejoin_switched())});
 }
 
 absl::StatusOr<InterfacePatch> DecodePatch(const v1::InterfaceFields& f, const FieldMask& mask) {

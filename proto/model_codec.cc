@@ -81,6 +81,8 @@ void Encode(const Path& value, v1::Path* message) {
   if (value.speed_limit_mps) message->set_speed_limit_mps(*value.speed_limit_mps);
   message->set_ai_avoid(value.ai_avoid);
   message->set_two_way(value.two_way);
+  message->set_from_switched(value.from_switched);
+  message->set_rejoin_switched(value.rejoin_switched);
   message->set_from_interface_id(Number(value.from));
   message->set_rejoin_interface_id(Number(value.rejoin));
 }
@@ -170,7 +172,9 @@ Path Decode(const v1::Path& message) {
           .ai_avoid = message.ai_avoid(),
           .two_way = message.two_way(),
           .from = InterfaceId{message.from_interface_id()},
-          .rejoin = InterfaceId{message.rejoin_interface_id()}};
+          .rejoin = InterfaceId{message.rejoin_interface_id()},
+          .from_switched = message.from_switched(),
+          .rejoin_switched = message.rejoin_switched()};
 }
 
 Settings Decode(const v1::Settings& message) {

@@ -82,7 +82,7 @@ absl::StatusOr<std::vector<Vec3>> ReadPoints(const Invocation& call) {
 }
 
 Parameter VehicleParameter() {
-  return {"--vehicle", Takes::kText, "V", "gt (the default), kart, f1tenth or a stored one"};
+  return {"--vehicle", Takes::kText, "V", "gt (the default), kart, f1tenth, train or a stored one"};
 }
 
 Parameter LineParameter() { return {"--line", Takes::kLine, "K", "The race line; 0 by default"}; }

@@ -17,7 +17,7 @@ std::optional<Tangent> TangentAt(const Way& way, StepIndex step, bool ahead, int
   for (int seen = 0; seen < LineCurve::kStepsInSight; ++seen) {
     step = ahead ? way.Ahead(step) : way.Behind(step);
     if (step == kNone) break;
-    const Vec3 onward = way.road().LinePoint(ahead ? way.Exit(step) : way.Entry(step), line) - node;
+    const Vec3 onward = way.LinePoint(ahead ? way.Exit(step) : way.Entry(step), line) - node;
     const double squared = SquaredLength(onward);
     // A node that all but coincides with this one says nothing about direction.
     if (squared <= 1e-6 * chord_m * chord_m) continue;
@@ -62,8 +62,8 @@ Vec3 Handle(const Vec3& node, const Tangent& tangent, const Vec3& unit_chord, do
 }  // namespace
 
 LineCurve::LineCurve(const Way& way, StepIndex step, int line) {
-  const Vec3 entry = way.road().LinePoint(way.Entry(step), line);
-  const Vec3 exit = way.road().LinePoint(way.Exit(step), line);
+  const Vec3 entry = way.LinePoint(way.Entry(step), line);
+  const Vec3 exit = way.LinePoint(way.Exit(step), line);
   points_ = {entry, entry, exit, exit};
   const double chord_m = ChordM();
   if (chord_m < 1e-9) return;

@@ -24,10 +24,22 @@ absl::StatusOr<Way> Way::Along(const Road& road, const Route& route) {
   return way;
 }
 
+StepIndex Way::AtJunction(Slot slot, bool forwards) const {
+  for (const Turning& turning : forwards ? forks_ : merges_) {
+    if (turning.slot == slot) return turning.step;
+  }
+  const std::span<const Turning> switched = road_->switched(forwards);
+  const auto found = std::ranges::lower_bound(switched, slot, {}, &Turning::slot);
+  if (found != switched.end() && found->slot == slot) return found->step;
+  return forwards ? road_->sections()[slot].out : road_->sections()[slot].in;
+}
+
 bool Way::Takes(StepIndex step) const {
-  const auto is_it = [&](const Turn& turn) { return turn.step == step; };
+  const auto is_it = [&](const Turning& turning) { return turning.step == step; };
   return std::any_of(forks_.begin(), forks_.end(), is_it) ||
-         std::any_of(merges_.begin(), merges_.end(), is_it);
+         std::any_of(merges_.begin(), merges_.end(), is_it) ||
+         (road_->steps()[step].junction && Leaving(Entry(step)) == step &&
+          road_->sections()[Entry(step)].path != road_->steps()[step].path);
 }
 
 bool Way::PassesBy(std::uint32_t path) const {
@@ -39,11 +51,18 @@ bool Way::PassesBy(std::uint32_t path) const {
 StepIndex Way::EndOfRun(StepIndex step) const {
   const PathLayout& path = road_->paths()[road_->steps()[step].path];
   StepIndex last = reversed_ ? path.first_step : path.end_step - 1;
-  for (const Turn& turn : reversed_ ? merges_ : forks_) {
-    const Section& section = road_->sections()[turn.slot];
+  const auto turn_at = [&](Slot slot) {
+    const Section& section = road_->sections()[slot];
     const StepIndex arriving = reversed_ ? section.out : section.in;
     if (arriving >= std::min(step, last) && arriving <= std::max(step, last)) last = arriving;
-  }
+  };
+  for (const Turning& turning : reversed_ ? merges_ : forks_) turn_at(turning.slot);
+  // Of the switches, only the next can end the run.
+  const std::span<const Turning> switched = road_->switched(!reversed_);
+  if (switched.empty()) return last;
+  const auto next = reversed_ ? std::ranges::upper_bound(switched, Exit(step), {}, &Turning::slot)
+                              : std::ranges::lower_bound(switched, Exit(step), {}, &Turning::slot);
+  if (next != (reversed_ ? switched.begin() : switched.end())) turn_at(next[-int{reversed_}].slot);
   return last;
 }
 

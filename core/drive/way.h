@@ -1,6 +1,7 @@
 // The road as one car drives it: in one direction, and with a choice made at each fork.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
@@ -19,7 +20,7 @@ struct Route {
 };
 
 // A car keeps to its path, goes on through its rejoin, and turns off only onto its route's
-// branches. The road must outlive the way.
+// branches and where a switch is set. The road must outlive the way.
 class Way {
  public:
   struct Arrival {
@@ -75,6 +76,25 @@ class Way {
     return way;
   }
 
+  // From now on the car takes this step at its entry, whatever its route and the switch there say.
+  void Keep(StepIndex step) {
+    auto& turnings = reversed_ ? merges_ : forks_;
+    turnings.insert(turnings.begin(), {Entry(step), step});
+  }
+
+  // The same way, on which every line runs at `t` from the left wall.
+  Way InLane(double t) const {
+    Way way = *this;
+    way.lane_t_ = t;
+    return way;
+  }
+
+  // Where the car's line crosses this interface.
+  Vec3 LinePoint(Slot slot, int line) const {
+    if (!lane_t_) return road_->LinePoint(slot, line);
+    return road_->middles()[slot] + road_->sections()[slot].half * (2 * *lane_t_ - 1);
+  }
+
   // Whether this junction step is on the route.
   bool Takes(StepIndex step) const;
 
@@ -85,11 +105,6 @@ class Way {
   Arrival Advance(Place place, double distance_m) const;
 
  private:
-  struct Turn {
-    Slot slot;
-    StepIndex step;
-  };
-
   Way(const Road& road, bool reversed) : road_(&road), reversed_(reversed) {}
 
   Slot End(StepIndex step, bool forwards) const {
@@ -97,19 +112,21 @@ class Way {
   }
 
   StepIndex From(Slot slot, bool forwards) const {
-    for (const Turn& turn : forwards ? forks_ : merges_) {
-      if (turn.slot == slot) return turn.step;
-    }
-    return forwards ? road_->sections()[slot].out : road_->sections()[slot].in;
+    const Section& section = road_->sections()[slot];
+    if (section.has_other_steps) [[unlikely]]
+      return AtJunction(slot, forwards);
+    return forwards ? section.out : section.in;
   }
+  StepIndex AtJunction(Slot slot, bool forwards) const;
 
   // The last step that the car drives on this path, from `step` on, before it turns or wraps.
   StepIndex EndOfRun(StepIndex step) const;
 
   const Road* road_;
   bool reversed_;
-  absl::InlinedVector<Turn, 2> forks_;
-  absl::InlinedVector<Turn, 2> merges_;
+  std::optional<double> lane_t_;
+  absl::InlinedVector<Turning, 2> forks_;
+  absl::InlinedVector<Turning, 2> merges_;
 };
 
 }  // namespace trackd

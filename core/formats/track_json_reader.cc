@@ -88,15 +88,16 @@ Interface ReadInterface(JsonFields& fields, const Frame& frame) {
 }
 
 ListedPath ReadPath(JsonFields& fields, const Frame& frame) {
-  ListedPath listed{
-      {.id = PathId{fields.Whole("id", kMaxId).value_or(0)},
-       .name = fields.Text("name").value_or(""),
-       .closed = fields.Flag("closed").value_or(false),
-       .speed_limit_mps = fields.Number("speed_limit_mps"),
-       .ai_avoid = fields.Flag("ai_avoid").value_or(false),
-       .two_way = fields.Flag("two_way").value_or(false),
-       .from = InterfaceId{fields.Whole("from_interface_id", kMaxId).value_or(0)},
-       .rejoin = InterfaceId{fields.Whole("rejoin_interface_id", kMaxId).value_or(0)}}};
+  ListedPath listed{{.id = PathId{fields.Whole("id", kMaxId).value_or(0)},
+                     .name = fields.Text("name").value_or(""),
+                     .closed = fields.Flag("closed").value_or(false),
+                     .speed_limit_mps = fields.Number("speed_limit_mps"),
+                     .ai_avoid = fields.Flag("ai_avoid").value_or(false),
+                     .two_way = fields.Flag("two_way").value_or(false),
+                     .from = InterfaceId{fields.Whole("from_interface_id", kMaxId).value_or(0)},
+                     .rejoin = InterfaceId{fields.Whole("rejoin_interface_id", kMaxId).value_or(0)},
+                     .from_switched = fields.Flag("from_switched").value_or(false),
+                     .rejoin_switched = fields.Flag("rejoin_switched").value_or(false)}};
   fields.Objects("interfaces",
                  [&](JsonFields& one) { listed.interfaces.push_back(ReadInterface(one, frame)); });
   return listed;

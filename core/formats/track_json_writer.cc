@@ -44,6 +44,8 @@ Json ToJson(const Path& path) {
   if (path.speed_limit_mps) json["speed_limit_mps"] = *path.speed_limit_mps;
   if (path.ai_avoid) json["ai_avoid"] = true;
   if (path.two_way) json["two_way"] = true;
+  if (path.from_switched) json["from_switched"] = true;
+  if (path.rejoin_switched) json["rejoin_switched"] = true;
   if (path.from != kNoInterface) json["from_interface_id"] = Number(path.from);
   if (path.rejoin != kNoInterface) json["rejoin_interface_id"] = Number(path.rejoin);
   return json;

@@ -28,7 +28,9 @@ void NoteLosses(const Road& road, const Holds& holds, std::vector<std::string>& 
   note(!holds.lines && LinesOf(road).size() > 1, "further lines");
   for (const PathLayout& path : road.paths()) {
     note(path.path->speed_limit_mps.has_value(), "speed limits");
-    note(path.path->two_way || (path.path->ai_avoid && !holds.flags), "paths' flags");
+    note(path.path->two_way || path.path->from_switched || path.path->rejoin_switched ||
+             (path.path->ai_avoid && !holds.flags),
+         "paths' flags");
   }
   for (const Section& section : road.sections()) {
     const Interface& interface = *section.interface;

@@ -3,6 +3,7 @@
 #include "core/errors/errors.h"
 #include "core/geometry/checks.h"
 #include "core/track/draft.h"
+#include "core/track/rail_marks.h"
 
 namespace trackd {
 
@@ -54,7 +55,7 @@ absl::StatusOr<std::vector<Stretch>> Draft::Select(const Range& range) {
     if (path.value_or(id) != id || chain.first == kNoInterface) continue;
     ASSIGN_OR_RETURN(Stretch stretch, SelectOn(chain, first, last));
     for (const Interface& interface : stretch.interfaces)
-      stretch.junctions.push_back(junctions.contains(interface.id));
+      stretch.junctions.push_back(junctions.contains(interface.id) || HasRailMarks(interface));
     stretches.push_back(std::move(stretch));
   }
   return stretches;
@@ -145,6 +146,7 @@ Draft::Result Draft::Apply(const ReversePaths& edit) {
     Reorder(stretch.path, std::move(stretch.interfaces));
     Path path = track().paths().at(stretch.path).path;
     std::swap(path.from, path.rejoin);
+    std::swap(path.from_switched, path.rejoin_switched);
     track().PutPath(path);
   }
   return result;

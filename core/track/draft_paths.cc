@@ -34,6 +34,24 @@ Track Renumbered(const ReplaceTrack& edit, const NextIds& used) {
   return result;
 }
 
+// A switch leads one way, so setting it to `path` takes it from the other branches that meet there.
+absl::Status SetSwitch(Track& track, Path& path, const char* end, std::optional<bool> set,
+                       InterfaceId Path::* junction, bool Path::* switched) {
+  path.*switched = set.value_or(path.*switched) && path.*junction != kNoInterface;
+  if (!set.value_or(false)) return absl::OkStatus();
+  if (path.*junction == kNoInterface) {
+    return Invalid("path {} has no {}_interface, so there is no switch to set", Number(path.id),
+                   end);
+  }
+  for (const auto& [id, chain] : track.paths()) {
+    if (id == path.id || chain.path.*junction != path.*junction) continue;
+    Path other = chain.path;
+    other.*switched = false;
+    track.PutPath(other);
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 Draft::Result Draft::WritePath(Path path, const PathPatch& patch) {
@@ -52,6 +70,10 @@ Draft::Result Draft::WritePath(Path path, const PathPatch& patch) {
   };
   RETURN_IF_ERROR(Within("from", join(patch.from, path.from)));
   RETURN_IF_ERROR(Within("rejoin", join(patch.rejoin, path.rejoin)));
+  RETURN_IF_ERROR(
+      SetSwitch(track(), path, "from", patch.from_switched, &Path::from, &Path::from_switched));
+  RETURN_IF_ERROR(SetSwitch(track(), path, "rejoin", patch.rejoin_switched, &Path::rejoin,
+                            &Path::rejoin_switched));
   track().PutPath(path);
   RETURN_IF_ERROR(track().CheckPathAndJunctions(path));
   return EditResult{.path = path.id};

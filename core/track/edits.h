@@ -35,6 +35,8 @@ struct PathPatch {
   std::optional<bool> two_way;
   std::optional<InterfaceRef> from;  // kNoInterface clears it.
   std::optional<InterfaceRef> rejoin;
+  std::optional<bool> from_switched;
+  std::optional<bool> rejoin_switched;
 };
 
 struct InterfacePatch {

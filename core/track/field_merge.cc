@@ -106,6 +106,8 @@ Fields MergeBack(const Path& before, const Path& after, Path& now) {
   path.Merge("two_way", &Path::two_way);
   path.Merge("from_interface", &Path::from);
   path.Merge("rejoin_interface", &Path::rejoin);
+  path.Merge("from_switched", &Path::from_switched);
+  path.Merge("rejoin_switched", &Path::rejoin_switched);
   return kept;
 }
 

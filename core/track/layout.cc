@@ -23,6 +23,10 @@ Layout::Layout(Track track) : track_(std::move(track)) {
     paths_.push_back({&chain.path, first, slot});
   }
   for (std::uint32_t index = 0; index < paths_.size(); ++index) AddSteps(index, *order);
+  for (std::vector<Turning>* turnings : {&order->switched_forks, &order->switched_merges}) {
+    std::ranges::sort(*turnings, {}, [](const Turning& t) { return std::pair(t.slot, t.step); });
+    turnings->erase(std::ranges::unique(*turnings, {}, &Turning::slot).begin(), turnings->end());
+  }
 }
 
 Layout::Layout(Track track, const Layout& earlier, std::span<const Slot> changed)
@@ -84,6 +88,10 @@ void Layout::AddSteps(std::uint32_t index, Order& order) {
   if (const Slot rejoin = SlotOf(path.path->rejoin); rejoin != kNone) add(last, rejoin);
   if (steps_.size() == path.first_step) add(last, last);
   path.end_step = steps_.size();
+  if (path.path->from_switched && path.path->from != kNoInterface)
+    order.switched_forks.push_back({steps_[path.first_step].from, path.first_step});
+  if (path.path->rejoin_switched && path.path->rejoin != kNoInterface)
+    order.switched_merges.push_back({steps_.back().to, path.end_step - 1});
   Measure(path, path.first_step);
 }
 

@@ -43,6 +43,12 @@ struct Step {
   double length_m = 0;   // See OnGrid().
 };
 
+// The step that a car takes at an interface where there is a choice.
+struct Turning {
+  Slot slot = 0;
+  StepIndex step = kNone;
+};
+
 struct PathLayout {
   const Path* path = nullptr;
   Slot first = 0;  // Its interfaces are first..end-1, and its steps likewise.
@@ -69,6 +75,12 @@ class Layout {
   std::span<const Vec3> middles() const { return middles_; }
   std::span<const Section> sections() const { return sections_; }
   std::span<const Step> steps() const { return steps_; }
+
+  // The junction steps that switches are set to: those that leave a path (`forwards`), or those
+  // that rejoin one. In order of that path's slot, and one for each.
+  std::span<const Turning> switched(bool forwards) const {
+    return forwards ? order_->switched_forks : order_->switched_merges;
+  }
 
   // The slots that `change` writes, if it changes nothing of this layout but interfaces' values.
   std::optional<std::vector<Slot>> SlotsChangedInPlace(const TrackChange& change) const;
@@ -121,6 +133,8 @@ class Layout {
     absl::flat_hash_map<InterfaceId, Slot> slots;
     // Those of a slot's steps that are neither its `in` nor its `out`.
     absl::flat_hash_map<Slot, std::vector<StepIndex>> other_steps;
+    std::vector<Turning> switched_forks;
+    std::vector<Turning> switched_merges;
   };
 
   void Derive(Slot slot, const Interface& interface);

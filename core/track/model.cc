@@ -3,6 +3,7 @@
 #include "core/errors/errors.h"
 #include "core/geometry/checks.h"
 #include "core/text/text.h"
+#include "core/track/rail_marks.h"
 
 namespace trackd {
 namespace {
@@ -51,7 +52,8 @@ absl::Status CheckInterfaceFields(const Interface& interface) {
       return Within(fmt::format("node {}", node.line), status);
     }
   }
-  return CheckAttributes(interface.attributes);
+  RETURN_IF_ERROR(CheckAttributes(interface.attributes));
+  return ReadRailMarks(interface.attributes).status();
 }
 
 absl::Status CheckPathFields(const Path& path) {

@@ -106,6 +106,9 @@ struct Path {
   bool two_way = false;
   InterfaceId from{};    // The interface of another path that this one leaves from, if any.
   InterfaceId rejoin{};  // The interface of another path that this one leads into, if any.
+  // The switch at that junction is set to this path. The one at `rejoin` faces reversed cars.
+  bool from_switched = false;
+  bool rejoin_switched = false;
 
   bool operator==(const Path&) const = default;
 };

@@ -24,7 +24,7 @@ struct Stretch {
 
   PathId path{};
   std::vector<Interface> interfaces;
-  std::vector<bool> junctions;  // By interface: whether a branch leaves or rejoins there.
+  std::vector<bool> junctions;  // By interface: whether a branch or a railway needs it there.
   bool loop = false;            // It is the whole of a closed path.
 };
 

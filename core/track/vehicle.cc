@@ -40,6 +40,17 @@ constexpr Vehicle kF1Tenth{.top_speed_mps = 8,
                            .width_m = 0.31,
                            .wheelbase_m = 0.33};
 
+// One car of a light railway.
+constexpr Vehicle kTrain{.top_speed_mps = 20,
+                         .lateral_grip_mps2 = 3,
+                         .braking_mps2 = 2,
+                         .drive_mps2 = 1.2,
+                         .power_w_per_kg = 20,
+                         .drag_per_m = 0.0001,
+                         .length_m = 8,
+                         .width_m = 2.6,
+                         .wheelbase_m = 5.5};
+
 }  // namespace
 
 Vehicle Vehicle::AsDriven() const {
@@ -62,7 +73,7 @@ absl::Status CheckVehicle(std::string_view name, const Vehicle& vehicle) {
 
 const Vehicles& PresetVehicles() {
   static const auto* const presets =
-      new Vehicles{{"gt", kGt}, {"kart", kKart}, {"f1tenth", kF1Tenth}};
+      new Vehicles{{"gt", kGt}, {"kart", kKart}, {"f1tenth", kF1Tenth}, {"train", kTrain}};
   return *presets;
 }
 
@@ -72,7 +83,7 @@ absl::StatusOr<Vehicle> FindVehicle(std::string_view name, const Vehicles& store
     if (found != vehicles->end()) return found->second;
   }
   return Error(reason::kUnknownVehicle,
-               "vehicle is {}; it must be gt, kart, f1tenth or one that the session stores",
+               "vehicle is {}; it must be gt, kart, f1tenth, train or one that the session stores",
                Quote(name));
 }
 

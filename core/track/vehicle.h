@@ -55,7 +55,7 @@ inline constexpr std::array<VehicleField, 10> kVehicleFields = {{
 
 absl::Status CheckVehicle(std::string_view name, const Vehicle& vehicle);
 
-// gt, kart and f1tenth.
+// gt, kart, f1tenth and train.
 const Vehicles& PresetVehicles();
 
 // The stored vehicle called `name`, or else the preset. An empty name means gt.

@@ -116,7 +116,7 @@ TEST_F(CommandLine, FailureIsANonZeroExitAndAMessage) {
   ExpectFailure("trackctl import s @missing.csv", "No such file");
   ExpectFailure("trackctl import s @sample.obj", "sample.obj");
   ExpectFailure("trackctl mesh", "Usage");
-  ExpectFailure("trackbot s --vehicle bus", "gt, kart, f1tenth or");
+  ExpectFailure("trackbot s --vehicle bus", "gt, kart, f1tenth, train or");
   EXPECT_TRUE(Has(Run("trackctl node set --help"), "--max-speed"));
   server->process().Signal(SIGKILL);
   server->process().Wait();

@@ -24,7 +24,7 @@ TEST_F(CommandLine, ADriversQuestionsEachHaveACommand) {
 
   Ctl("vehicle set s van --top-speed 1 --grip 2 --braking 3 --drive 4 --power 5 --drag 0.6 "
       "--length 7 --width 8 --wheelbase 9 --skill 0.1");
-  EXPECT_EQ(Ctl("vehicle list s").at("vehicles").at(3),
+  EXPECT_EQ(Ctl("vehicle list s").at("vehicles").at(4),
             Json::parse(R"({"name": "van", "top_speed_mps": 1,
       "lateral_grip_mps2": 2, "braking_mps2": 3, "drive_mps2": 4, "power_w_per_kg": 5, "drag_per_m": 0.6,
       "length_m": 7, "width_m": 8, "wheelbase_m": 9, "skill": 0.1, "preset": false})"));
