@@ -1,12 +1,14 @@
 // One shape of a track, made ready for drivers' questions.
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/drive/pilot.h"
 #include "core/track/workspace.h"
+#include "core/world/walls.h"
 
 namespace trackd {
 
@@ -64,6 +66,10 @@ class Guide {
 
   const Road& road() const { return road_; }
 
+  // Never null, and they last as long as the guide. The first call builds them, so that edits do
+  // not pay for it. Fails as WallQuads() and Walls::Build() do.
+  absl::StatusOr<const Walls*> walls() const;
+
   // Each is FAILED_PRECONDITION if the track has no interfaces.
   absl::StatusOr<Way> WayFor(const Route& route) const;
   absl::StatusOr<Pilot> PilotFor(const Pose& pose, const Profile& profile) const;
@@ -76,6 +82,8 @@ class Guide {
 
   Road road_;
   EnvelopeCache envelopes_;
+  mutable std::once_flag walls_built_;
+  mutable absl::StatusOr<Walls> walls_;
 };
 
 }  // namespace trackd

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/geometry/box_tree.h"
+#include "core/world/body.h"
+
+namespace trackd {
+
+// Bodies as they are at one moment, indexed for casts. Immutable and thread-safe.
+class BodySet {
+ public:
+  BodySet() = default;
+
+  // Each body must have passed Normalize(), and have an id of its own.
+  explicit BodySet(std::vector<Body> bodies);
+
+  // In rising order of id.
+  std::span<const Body> bodies() const { return bodies_; }
+
+  // Null if there is none.
+  const Body* Find(BodyId id) const;
+
+  // Box i holds all the colliders of bodies()[i].
+  const BoxTree& tree() const { return tree_; }
+
+ private:
+  std::vector<Body> bodies_;
+  BoxTree tree_;
+};
+
+}  // namespace trackd
