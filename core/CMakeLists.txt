@@ -13,3 +13,12 @@ target_link_libraries(trackd_plan PRIVATE Eigen3::Eigen)
 # Derivatives are short arrays, which only this level takes a vector at a time.
 target_compile_options(trackd_plan PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${TRACKD_SANITIZE}>>>:-O3>)
 trackd_library(trackd_formats formats trackd_drive nlohmann_json::nlohmann_json pugixml::pugixml)
+target_link_libraries(trackd_formats PRIVATE ZLIB::ZLIB PkgConfig::zstd)
+# The sample railway's files become string literals, for formats/sample_railway.cc.
+foreach(name railway.tmx rails.tsx rails.png)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS formats/tiles/${name})
+  file(READ formats/tiles/${name} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes ${bytes})
+  file(CONFIGURE OUTPUT embedded/tiles/${name}.inc CONTENT "\"@bytes@\"s\n" @ONLY)
+endforeach()
+set_property(SOURCE formats/sample_railway.cc PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/embedded)

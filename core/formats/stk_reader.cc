@@ -179,8 +179,9 @@ absl::StatusOr<ImportedTrack> ReadStk(std::string_view text, const ImportOptions
   if (!XmlFile::Is(file.root(), "quads"))
     return file.ErrorAt(
         file.root(),
-        fmt::format("it is XML with {} at its top; a track is SuperTuxKart's quads.xml",
-                    Quote(file.root().name())));
+        fmt::format(
+            "it is XML with {} at its top; a track is SuperTuxKart's quads.xml or a Tiled map",
+            Quote(file.root().name())));
 
   ImportedTrack imported;
   ASSIGN_OR_RETURN(std::vector<Quad> quads, ReadQuads(file, frame, options));

@@ -7,6 +7,7 @@
 #include "core/formats/raceline_csv.h"
 #include "core/formats/stk.h"
 #include "core/formats/svg_map.h"
+#include "core/formats/tiled.h"
 #include "core/formats/track_json.h"
 #include "core/formats/vertex_path.h"
 #include "core/geometry/checks.h"
@@ -23,13 +24,14 @@ struct Reader {
   const char* frame;  // Its usual one. Null if a file says its own.
 };
 
-constexpr std::array<Reader, 6> kReaders = {{
+constexpr std::array<Reader, 7> kReaders = {{
     {kJsonFormat, ReadTrackJson, true, false, nullptr},
     {kCenterlineCsvFormat, ReadCenterlineCsv, true, false, "ros"},
     {kRacelineCsvFormat, ReadRacelineCsv, true, false, "ros"},
     {kStkFormat, ReadStk, true, true, "unity"},
     {kAssettoCorsaFormat, ReadAssettoCorsa, false, true, "gltf"},
     {kVertexPathFormat, ReadVertexPath, false, true, "gltf"},
+    {kTiledFormat, ReadTiledMap, true, true, nullptr},
 }};
 
 struct Writer {
@@ -62,6 +64,7 @@ absl::StatusOr<Entry> Named(const std::array<Entry, kCount>& entries, std::strin
 const char* DetectFormat(std::string_view bytes, const ImportOptions& options) {
   if (LooksLikeAssettoCorsa(bytes, options.name)) return kAssettoCorsaFormat;
   const std::string head = DecodeTextFile(bytes.substr(0, 1 << 16));
+  if (LooksLikeTiledMap(head) || LooksLikeTileset(head)) return kTiledFormat;
   if (head.find(kTrackJsonMark) != std::string::npos && head.find('{') != std::string::npos)
     return kJsonFormat;
   if (LooksLikeModel(head, bytes)) return kVertexPathFormat;

@@ -18,6 +18,7 @@ inline constexpr const char* kRacelineCsvFormat = "raceline-csv";
 inline constexpr const char* kStkFormat = "stk";
 inline constexpr const char* kAssettoCorsaFormat = "assetto-corsa";
 inline constexpr const char* kVertexPathFormat = "vertex-path";
+inline constexpr const char* kTiledFormat = "tiled";
 
 // The usual names of the files that go with a track's own.
 inline constexpr const char* kStkGraphFile = "graph.xml";

@@ -20,6 +20,19 @@ absl::StatusOr<XmlFile> XmlFile::Parse(std::string text, size_t max_elements) {
                  LowerCase(result.description()));
 }
 
+std::string XmlFile::RootNameOf(std::string_view text) {
+  const std::string_view head = Trim(text.substr(0, 1 << 16));
+  if (!head.starts_with('<')) return "";
+  // What was parsed before the cut stays in the document.
+  pugi::xml_document document;
+  document.load_buffer(head.data(), head.size(), pugi::parse_minimal, pugi::encoding_utf8);
+  return LowerCase(document.document_element().name());
+}
+
+pugi::xml_node XmlFile::Child(const pugi::xml_node& element, std::string_view name) {
+  return element.find_child([&](const pugi::xml_node& child) { return Is(child, name); });
+}
+
 bool XmlFile::Is(const pugi::xml_node& element, std::string_view name) {
   return LowerCase(element.name()) == name;
 }

@@ -19,9 +19,15 @@ class XmlFile {
   // built.
   static absl::StatusOr<XmlFile> Parse(std::string text, size_t max_elements);
 
+  // In lower case, from as much of a file as holds that name. Empty if it is not XML.
+  static std::string RootNameOf(std::string_view text);
+
   pugi::xml_node root() const { return document_->document_element(); }
 
   static bool Is(const pugi::xml_node& element, std::string_view name);
+
+  // The first of that name, or else an empty node.
+  static pugi::xml_node Child(const pugi::xml_node& element, std::string_view name);
 
   // Without the spaces round it.
   static std::optional<std::string_view> Attribute(const pugi::xml_node& element,

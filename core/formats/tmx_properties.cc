@@ -1,0 +1,42 @@
+#include "core/formats/tmx_properties.h"
+
+#include "core/formats/reading.h"
+#include "core/text/text.h"
+#include "core/track/rail_marks.h"
+
+namespace trackd {
+
+std::string_view TmxProperty(const pugi::xml_node& owner, std::string_view name) {
+  for (const pugi::xml_node& property : XmlFile::Child(owner, "properties").children()) {
+    if (LowerCase(XmlFile::Attribute(property, "name").value_or("")) == name)
+      return XmlFile::Attribute(property, "value").value_or(Trim(property.text().get()));
+  }
+  return "";
+}
+
+std::string TmxType(const pugi::xml_node& owner) {
+  return LowerCase(
+      XmlFile::Attribute(owner, "class").value_or(XmlFile::Attribute(owner, "type").value_or("")));
+}
+
+bool IsScenery(const pugi::xml_node& owner) {
+  return LowerCase(TmxProperty(owner, "scenery")) == "true" || TmxType(owner) == "scenery";
+}
+
+absl::StatusOr<RailSettings> ReadRailSettings(const pugi::xml_node& owner) {
+  RailSettings settings;
+  for (const auto& [name, key, value] : {std::tuple("name", kRailName, &settings.name),
+                                         std::tuple("cars", kRailSpawn, &settings.cars),
+                                         std::tuple("every_s", kRailEvery, &settings.every_s),
+                                         std::tuple("halt_s", kRailStation, &settings.halt_s)}) {
+    *value = ToUtf8(TmxProperty(owner, name));
+    if (value->empty()) continue;
+    if (value->size() > kMaxNameBytes)
+      return BadFile("property {} is over {} bytes long", name, kMaxNameBytes);
+    const absl::Status status = ReadRailMarks(Attributes({{key, *value}})).status();
+    if (!status.ok()) return BadFile("property {}: {}", name, MessageOf(status));
+  }
+  return settings;
+}
+
+}  // namespace trackd
