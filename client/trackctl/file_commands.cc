@@ -5,6 +5,7 @@
 #include "client/trackctl/side_files.h"
 #include "core/errors/errors.h"
 #include "core/formats/sample_circuit.h"
+#include "core/formats/sample_railway.h"
 #include "core/formats/track_file.h"
 #include "core/text/text.h"
 
@@ -113,8 +114,14 @@ absl::Status Sample(const Invocation& call) {
   const std::string mesh_path = folder / "sample.obj";
   RETURN_IF_ERROR(WriteLocalFile(track_path, track.bytes));
   RETURN_IF_ERROR(WriteLocalFile(mesh_path, sample.obj));
-  return PrintLine(call.json ? TextsToJson({{"track", track_path}, {"mesh", mesh_path}})
-                             : fmt::format("wrote {} and {}", track_path, mesh_path));
+  const SampleRailway railway = MakeSampleRailway();
+  for (const SideFile& file : {railway.map, railway.tileset, railway.picture})
+    RETURN_IF_ERROR(WriteLocalFile(folder / file.name, file.bytes));
+  const std::string map_path = folder / railway.map.name;
+  return PrintLine(
+      call.json ? TextsToJson({{"track", track_path}, {"mesh", mesh_path}, {"railway", map_path}})
+                : fmt::format("wrote {} and {}, and {} with its tileset", track_path, mesh_path,
+                              map_path));
 }
 
 }  // namespace
@@ -129,13 +136,14 @@ std::vector<Command> FileCommands() {
        Writing(
            {{"FILE", Takes::kText, "FILE", "The track, or - for standard input"},
             {"--format", Takes::kText, "F",
-             "json, centerline-csv, raceline-csv, stk, assetto-corsa or vertex-path; by default, "
-             "as the content looks"},
+             "json, centerline-csv, raceline-csv, stk, assetto-corsa, vertex-path or tiled; by "
+             "default, as the content looks"},
             {"--line", Takes::kLine, "K",
              "The line that a race-line CSV is written to; 0 by default"},
-            {"--width", Takes::kNumber, "W", "Of a road whose file gives none; 10 by default"},
+            {"--width", Takes::kNumber, "W",
+             "Of a road whose file gives none; 10 by default, or 4 for a tile map"},
             {"--with", Takes::kText, "FILE",
-             "What goes with the file, in place of the graph.xml or pit_lane.ai beside it", true},
+             "What goes with the file, in place of its graph.xml, pit_lane.ai or tilesets", true},
             {"--alone", Takes::kNothing, "", "Send nothing that is beside the file"},
             frame,
             {"--closed", Takes::kNothing, "",
@@ -155,8 +163,9 @@ std::vector<Command> FileCommands() {
                   VersionParameter()}),
        Export},
       {"sample",
-       "Write the sample circuit's track and mesh; needs no server",
-       {{"DIR", Takes::kText, "DIR", "Where to put sample.json and sample.obj"}},
+       "Write the sample circuit's track and mesh, and the sample railway; needs no server",
+       {{"DIR", Takes::kText, "DIR",
+         "Where to put sample.json, sample.obj, railway.tmx and its tileset"}},
        Sample}};
 }
 

@@ -3,7 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include <cstring>
+#include <fstream>
 
+#include "core/formats/tiled.h"
 #include "core/formats/track_file.h"
 #include "core/text/text.h"
 
@@ -47,6 +49,21 @@ std::string_view JsonOfGlb(std::string_view content) {
 bool IsFile(const fs::path& path) {
   std::error_code error;
   return fs::is_regular_file(path, error);
+}
+
+// Maps often share tilesets that lie in another folder. The content is looked at, so that a map
+// cannot have any other kind of file sent from there.
+std::vector<fs::path> TilesetsOf(const fs::path& map, std::string_view content) {
+  std::vector<fs::path> found;
+  for (const std::string& name : TilesetsOfTiledMap(DecodeTextFile(content))) {
+    const fs::path path = map.parent_path() / name;
+    if (!IsFile(path) || std::ranges::count(found, fs::path(name)) > 0) continue;
+    std::string head(4096, '\0');
+    std::ifstream file(path, std::ios::binary);
+    head.resize(file.read(head.data(), std::ssize(head)).gcount());
+    if (LooksLikeTileset(DecodeTextFile(head))) found.emplace_back(name);
+  }
+  return found;
 }
 
 }  // namespace
@@ -93,6 +110,7 @@ fs::path SideFileFor(const fs::path& track, std::string_view usual) {
 std::vector<fs::path> SideFilesOfTrack(const fs::path& track, std::string_view content) {
   const absl::StatusOr<std::string> format = FormatOf(content, {.name = track.filename()});
   if (track == "-" || !format.ok()) return {};
+  if (*format == kTiledFormat) return TilesetsOf(track, content);
   std::vector<fs::path> candidates;
   if (*format == kStkFormat) {
     candidates = {SideFileFor(track, kStkGraphFile)};

@@ -12,7 +12,8 @@ namespace trackd {
 std::vector<std::filesystem::path> SideFilesOf(const std::filesystem::path& model,
                                                std::string_view content);
 
-// The same for a track: its graph, its pit lane or its buffers.
+// The same for a track: its graph, its pit lane, its buffers or its tilesets. Only a tileset may
+// lie in any folder, and only if its content shows it to be one.
 std::vector<std::filesystem::path> SideFilesOfTrack(const std::filesystem::path& track,
                                                     std::string_view content);
 
