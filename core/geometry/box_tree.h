@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "core/geometry/lanes.h"
@@ -45,6 +46,14 @@ class BoxTree {
   template <typename Visitor>
   void Visit(const Search& search, const Visitor& visit) const {
     if (!nodes_.empty()) VisitNode(nodes_[0], search, visit);
+  }
+
+  // The same for any measure. `least(box)` gives a value that nothing within that box is below, or
+  // infinity to pass it over; the boxes that it is given are a little larger than the true ones.
+  // Calls `visit(index)` for each box whose value is at most `limit`, which `visit` may lower.
+  template <typename Measure, typename Visitor>
+  void Walk(const Measure& least, const double& limit, const Visitor& visit) const {
+    if (!nodes_.empty()) WalkNode(nodes_[0], least, limit, visit);
   }
 
   // Changes one box. Searches stay exact, and slow down only if many boxes move far.
@@ -95,6 +104,39 @@ class BoxTree {
         visit(child & ~kLeaf);
       } else {
         VisitNode(nodes_[child], search, visit);
+      }
+    }
+  }
+
+  // A child's box, with room for its rounding.
+  Box BoxOf(const Node& node, uint32_t child) const {
+    const auto& [low, high] = node.boxes[child / 4];
+    const uint32_t lane = child % 4;
+    const auto below = [](double value) { return value - std::abs(value) * 0x1p-23 - 1e-6; };
+    const auto above = [](double value) { return value + std::abs(value) * 0x1p-23 + 1e-6; };
+    return {origin_ + Vec3{below(low.x[lane]), below(low.y[lane]), below(low.z[lane])},
+            origin_ + Vec3{above(high.x[lane]), above(high.y[lane]), above(high.z[lane])}};
+  }
+
+  template <typename Measure, typename Visitor>
+  void WalkNode(const Node& node, const Measure& least, const double& limit,
+                const Visitor& visit) const {
+    std::array<std::pair<double, uint32_t>, kWidth> sorted;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < node.count; ++i) {
+      const double value = least(BoxOf(node, i));
+      if (value == kInfinity || value > limit) continue;
+      uint32_t place = count++;
+      for (; place > 0 && sorted[place - 1].first > value; --place)
+        sorted[place] = sorted[place - 1];
+      sorted[place] = {value, node.children[i]};
+    }
+    for (uint32_t i = 0; i < count && sorted[i].first <= limit; ++i) {
+      const uint32_t child = sorted[i].second;
+      if ((child & kLeaf) != 0) {
+        visit(child & ~kLeaf);
+      } else {
+        WalkNode(nodes_[child], least, limit, visit);
       }
     }
   }

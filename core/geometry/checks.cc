@@ -2,10 +2,17 @@
 
 #include <array>
 #include <bit>
+#include <numbers>
 
 #include "core/errors/errors.h"
 
 namespace trackd {
+namespace {
+
+constexpr double kTurnRad = 2 * std::numbers::pi;
+constexpr double kTurnSlackRad = 1e-6;
+
+}  // namespace
 
 bool AllInBounds(std::span<const double> coordinates) {
   // Sizes order as their bits do, with NaN above all, and a sum of bits needs no branch.
@@ -47,5 +54,13 @@ absl::Status CheckPositive(std::string_view field, double value, double high) {
   if (value > 0 && value <= high) return absl::OkStatus();
   return Invalid("{} is {}; it must be positive and at most {}", field, value, high);
 }
+
+absl::Status CheckArc(std::string_view field, double arc_rad) {
+  if (arc_rad > 0 && arc_rad <= kTurnRad + kTurnSlackRad) return absl::OkStatus();
+  return Invalid("{} is {}; it must be positive and at most a whole turn, {}", field, arc_rad,
+                 kTurnRad);
+}
+
+bool IsWholeTurn(double arc_rad) { return arc_rad >= kTurnRad - kTurnSlackRad; }
 
 }  // namespace trackd

@@ -32,4 +32,10 @@ absl::Status CheckRange(std::string_view field, double value, double low, double
 // 0 < value <= high.
 absl::Status CheckPositive(std::string_view field, double value, double high = kMaxCoordinateM);
 
+// Positive, and up to a whole turn.
+absl::Status CheckArc(std::string_view field, double arc_rad);
+
+// Both this and CheckArc() allow for a turn that was rounded to single precision.
+bool IsWholeTurn(double arc_rad);
+
 }  // namespace trackd
