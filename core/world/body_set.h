@@ -1,12 +1,18 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "core/geometry/box_tree.h"
 #include "core/world/body.h"
 
 namespace trackd {
+
+// In world space.
+inline Pose PoseOf(const Body& body, const Collider& collider) {
+  return {body.pose.ToWorld(collider.pose.position), body.pose.rotation * collider.pose.rotation};
+}
 
 // Bodies as they are at one moment, indexed for casts. Immutable and thread-safe.
 class BodySet {
@@ -16,7 +22,7 @@ class BodySet {
   // Each body must have passed Normalize(), and have an id of its own.
   explicit BodySet(std::vector<Body> bodies);
 
-  // In rising order of id.
+  // In the order given.
   std::span<const Body> bodies() const { return bodies_; }
 
   // Null if there is none.
@@ -27,6 +33,7 @@ class BodySet {
 
  private:
   std::vector<Body> bodies_;
+  std::vector<std::pair<BodyId, size_t>> by_id_;  // Sorted, with indices into `bodies_`.
   BoxTree tree_;
 };
 

@@ -14,7 +14,7 @@ inline constexpr double kMaxRangeM = 100'000;
 struct CastScene {
   const World* world = nullptr;
   const Walls* walls = nullptr;
-  Pose track_pose;  // Places the walls. Its rotation is of unit length.
+  Pose track_pose;  // Places the walls. As a Track holds it: in bounds, with a unit rotation.
   const BodySet* bodies = nullptr;
 };
 

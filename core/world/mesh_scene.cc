@@ -4,6 +4,7 @@
 
 #include "core/errors/errors.h"
 #include "core/world/embree.h"
+#include "core/world/triangle_index.h"
 
 namespace trackd {
 namespace {
@@ -87,6 +88,11 @@ absl::StatusOr<std::shared_ptr<const MeshScene>> MeshScene::Build(MeshEntry entr
   if (error == RTC_ERROR_NONE) return built;
   return Error(error == RTC_ERROR_OUT_OF_MEMORY ? reason::kLimitExceeded : reason::kInternal,
                "Embree could not index the mesh (error {})", static_cast<int>(error));
+}
+
+const TriangleIndex& MeshScene::triangles() const {
+  std::call_once(triangles_built_, [this] { triangles_ = std::make_unique<TriangleIndex>(mesh_); });
+  return *triangles_;
 }
 
 bool MeshScene::Serves(const MeshEntry& entry, const LayerNames& names) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -10,6 +11,8 @@
 struct RTCSceneTy;
 
 namespace trackd {
+
+class TriangleIndex;
 
 // One mesh, sorted onto layers and ready for rays. Immutable and thread-safe.
 class MeshScene {
@@ -25,6 +28,17 @@ class MeshScene {
   const MeshEntry& entry() const { return entry_; }
   const Mesh& mesh() const { return mesh_; }
   int LayerOf(std::uint32_t object) const { return layers_[object]; }
+  bool HasAnyOf(LayerMask layers) const { return (layers.bits & used_layers_.bits) != 0; }
+
+  // A little more than the mesh's bounds.
+  const Box& reach() const { return reach_; }
+
+  // Its geometries are the mesh's objects, measured from the mesh's origin, with their layers as
+  // masks.
+  RTCSceneTy* embree() const { return scene_; }
+
+  // For shapes, which Embree cannot cast. The first call builds it.
+  const TriangleIndex& triangles() const;
 
   // Whether Build() would give this same scene for these.
   bool Serves(const MeshEntry& entry, const LayerNames& names) const;
@@ -44,8 +58,10 @@ class MeshScene {
   std::vector<int> rule_layers_;
   std::vector<std::uint8_t> layers_;  // By object.
   LayerMask used_layers_;
-  Box reach_;  // A little more than the mesh's bounds.
+  Box reach_;
   RTCSceneTy* scene_ = nullptr;
+  mutable std::once_flag triangles_built_;
+  mutable std::unique_ptr<const TriangleIndex> triangles_;
 };
 
 }  // namespace trackd

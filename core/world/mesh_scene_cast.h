@@ -17,7 +17,7 @@ template <bool kDown>
   const double length_m = kDown ? from_y - to_y : to_y - from_y;
   // Written so that NaN fails.
   if (!(length_m > 0 && x >= reach_.low.x && x <= reach_.high.x && z >= reach_.low.z &&
-        z <= reach_.high.z && (layers.bits & used_layers_.bits) != 0)) {
+        z <= reach_.high.z && HasAnyOf(layers))) {
     return false;
   }
 

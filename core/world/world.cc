@@ -79,7 +79,7 @@ void World::Snap(std::span<const Vec3> points, const SnapOptions& options,
     hit.normal = hit.normal * std::copysign(1 / Length(hit.normal), hit.normal.y);
     hit.layer = meshes_[hit.mesh]->LayerOf(hit.object);
   }
-  if (rays_ != nullptr) rays_->fetch_add(rays, std::memory_order_relaxed);
+  CountRays(rays);
 }
 
 }  // namespace trackd

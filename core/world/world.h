@@ -31,6 +31,11 @@ class World {
   void Snap(std::span<const Vec3> points, const SnapOptions& options,
             std::span<std::optional<SnapHit>> hits) const;
 
+  // For those who cast rays at the meshes themselves.
+  void CountRays(std::uint64_t rays) const {
+    if (rays_ != nullptr && rays > 0) rays_->fetch_add(rays, std::memory_order_relaxed);
+  }
+
  private:
   std::vector<std::shared_ptr<const MeshScene>> meshes_;
   RayCounter* rays_ = nullptr;
