@@ -1,6 +1,7 @@
 #include "core/drive/guide.h"
 
 #include "core/drive/hint.h"
+#include "core/drive/wall_quads.h"
 #include "core/errors/errors.h"
 #include "core/geometry/checks.h"
 
@@ -60,6 +61,15 @@ std::shared_ptr<const Guide> Guide::After(const std::shared_ptr<const Guide>& ea
       guide->envelopes_.Convert(guide->road_, *was, vehicle);
   }
   return guide;
+}
+
+absl::StatusOr<const Walls*> Guide::walls() const {
+  std::call_once(walls_built_, [this] {
+    const absl::StatusOr<std::vector<Wall>> quads = WallQuads(road_);
+    walls_ = quads.ok() ? Walls::Build(*quads) : quads.status();
+  });
+  if (!walls_.ok()) return walls_.status();
+  return &*walls_;
 }
 
 absl::StatusOr<Way> Guide::WayFor(const Route& route) const {
