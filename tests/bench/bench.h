@@ -35,6 +35,7 @@ class Report {
 
 void BenchNearest(Report& report);
 void BenchSnap(Report& report);
+void BenchCasts(Report& report);
 void BenchQueries(Report& report);
 void BenchEdits(Report& report);
 void BenchWire(Report& report);
