@@ -177,9 +177,8 @@ std::vector<Hit> TwinHits(const std::vector<Solid>& solids, const ShapeCast& cas
     if (const std::optional<double> distance_m = DistanceTo(cast, solid))
       each.emplace_back(solid.owner).distance_m = *distance_m;
   }
-  const auto nearer = [](const Hit& a, const Hit& b) { return a.distance_m < b.distance_m; };
-  std::stable_sort(each.begin(), each.end(), nearer);
-  std::stable_partition(each.begin(), each.end(), [](const Hit& hit) { return hit.shield; });
+  std::ranges::sort(each, {},
+                    [](const Hit& hit) { return std::pair(!hit.shield, hit.distance_m); });
   std::vector<Hit> hits;
   for (Hit hit : each) {
     if (std::ranges::any_of(hits, [&](const Hit& kept) { return SameThing(kept, hit); })) continue;
@@ -190,7 +189,7 @@ std::vector<Hit> TwinHits(const std::vector<Solid>& solids, const ShapeCast& cas
     }
     hits.push_back(hit);
   }
-  std::stable_sort(hits.begin(), hits.end(), nearer);
+  std::ranges::sort(hits, {}, &Hit::distance_m);
   return hits;
 }
 
