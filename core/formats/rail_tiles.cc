@@ -72,9 +72,9 @@ std::string AllTileKinds() {
 
 absl::StatusOr<TileSides> SidesOf(TileKind kind, std::string_view letters) {
   const KindEntry& entry = kKinds.at(static_cast<size_t>(kind));
-  const TileSides usual = Spelled(entry.letters);
+  TileSides usual = Spelled(entry.letters);
   if (letters.empty()) return usual;
-  const TileSides given = Spelled(letters);
+  TileSides given = Spelled(letters);
   for (unsigned bits = 0; bits < 8; ++bits) {
     if (Flipped(usual, {(bits & 1U) != 0, (bits & 2U) != 0, (bits & 4U) != 0}) == given)
       return given;
@@ -110,7 +110,7 @@ absl::Status PlaceFaults::status() const {
   if (count_ == 0) return absl::OkStatus();
   const size_t more = count_ - listed_.size();
   return BadFile("{}{} (counted from 0, as in Tiled's status bar, which has the column first)",
-                 Join(listed_, "; "), more > 0 ? fmt::format("; and {} more", more) : "");
+                 Join(listed_, "; "), more > 0 ? fmt::format("; and at least {} more", more) : "");
 }
 
 }  // namespace trackd

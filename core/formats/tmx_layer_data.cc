@@ -158,10 +158,8 @@ absl::Status ForEachPlacedTile(const XmlFile& file, const pugi::xml_node& layer,
     }
     return absl::OkStatus();
   };
-  // An empty layer of an infinite map has neither chunks nor tiles.
-  const bool has_tiles = !XmlFile::Child(data, "tile").empty() || !Trim(data.text().get()).empty();
-  if (XmlFile::Child(data, "chunk").empty() &&
-      (has_tiles || XmlFile::Attribute(file.root(), "infinite") != "1"))
+  // An infinite map's layer has chunks in place of these, and none if it is empty.
+  if (!XmlFile::Child(data, "tile").empty() || !Trim(data.text().get()).empty())
     return read(layer, data);
   for (const pugi::xml_node& chunk : data.children()) {
     if (XmlFile::Is(chunk, "chunk")) RETURN_IF_ERROR(read(chunk, chunk));
