@@ -6,6 +6,7 @@
 
 #include "core/drive/findings.h"
 #include "core/formats/reading.h"
+#include "core/formats/sample_railway.h"
 #include "core/text/text.h"
 #include "server/import/worker/completeness.h"
 
@@ -64,6 +65,27 @@ void Import(std::string_view input, const char* format) {
     ExportTrack({imported->edit.track}, {kFormats.at(pick)}).IgnoreError();
 }
 
+// Maps that are small enough for Import(), with each encoding of a spawn, a station and a sink.
+std::vector<std::string> TiledSeeds() {
+  const SampleRailway sample = MakeSampleRailway();
+  const auto map = [&](std::string_view data, std::string_view more = "") {
+    return fmt::format(
+        R"(<map tilewidth="8" tileheight="8"><tileset firstgid="1" source="side.bin"/><group>)"
+        R"(<layer width="3" height="1"><data {}</data></layer></group>{}</map>{}{})",
+        data, more, kDivider, sample.tileset.bytes);
+  };
+  return {
+      map(R"(><tile gid="2147483654"/><tile gid="5"/><tile gid="7"/>)"),
+      map(R"(encoding="base64">BgAAgAUAAAAHAAAA)"),
+      map(R"(encoding="base64" compression="zlib">eJxjY2BoYGVgYGAHYgAFGACT)"),
+      map(R"(encoding="base64" compression="zstd">KLUv/QBYYQAABgAAgAUAAAAHAAAA)"),
+      map(R"(encoding="csv"><chunk x="-1" y="0" width="3" height="2">2147483656,3,2,0,3221225474,1073741826</chunk>)"),
+      map(R"(encoding="csv">2147483654,5,7)",
+          R"(<tileset firstgid="9"><tile id="0" class="curve"><properties><property name="sides" value="NE"/>)"
+          R"(</properties></tile></tileset><objectgroup offsetx="1"><object name="a" x="1" y="1" rotation="9">)"
+          R"(<polygon points="0,0 2,2"/><properties><property name="cars" value="2-3"/></properties></object></objectgroup>)")};
+}
+
 void CheckModel(std::string_view input) {
   std::vector<std::string> notes;
   const size_t colon = input.find(':');
@@ -97,6 +119,7 @@ std::vector<Parser> Parsers() {
           {"assetto-corsa",
            [](std::string_view input) { Import(input, kAssettoCorsaFormat); },
            {Exported("assetto-corsa")}},
+          {"tiled", [](std::string_view input) { Import(input, kTiledFormat); }, TiledSeeds()},
           {"obj", path, {Exported("obj"), "v 0 0 0\nv 9 0 0\nv 9 0 9\nl 1 2 \\\n -1\n"}},
           {"ply", path, {text_ply, binary_ply}},
           {"gltf", path, {Exported("gltf"), Exported("glb")}},
