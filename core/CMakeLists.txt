@@ -8,6 +8,7 @@ target_compile_definitions(trackd_world PUBLIC TRACKD_EMBREE_MAJOR=${embree_majo
 
 trackd_library(trackd_track track trackd_world absl::flat_hash_map absl::flat_hash_set absl::inlined_vector)
 trackd_library(trackd_drive drive trackd_track absl::synchronization)
+trackd_library(trackd_traffic traffic trackd_drive)
 trackd_library(trackd_plan plan trackd_drive)
 target_link_libraries(trackd_plan PRIVATE Eigen3::Eigen)
 # Derivatives are short arrays, which only this level takes a vector at a time.

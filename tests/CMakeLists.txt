@@ -2,7 +2,7 @@ find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-trackd_library(trackd_test_support support trackd_formats trackd_plan GTest::gtest)
+trackd_library(trackd_test_support support trackd_formats trackd_plan trackd_traffic GTest::gtest)
 
 # trackd_tests(NAME FOLDERS folder... LIBRARIES library...)
 function(trackd_tests name)

@@ -67,7 +67,7 @@ double Pilot::Preview(const Place& place, double length_m, std::span<PreviewSamp
                   OnLine(at.place),
                   pose_.ToWorld(middle - road().HalfAt(at.place)),
                   pose_.ToWorld(middle + road().HalfAt(at.place)),
-                  envelope_->SpeedMps(at.place.step, way_.Driven(at.place)),
+                  TargetSpeedMps(at.place),
                   CurvaturePerM(at.place)};
   }
   return at.at_end ? reach_m : length_m;

@@ -56,6 +56,8 @@ class Pilot {
   const Way& way() const { return way_; }
   const Road& road() const { return way_.road(); }
   const Vehicle& vehicle() const { return vehicle_; }
+  const Pose& pose() const { return pose_; }  // The track's.
+  int line() const { return line_; }
 
   // Takes each point, which must be InBounds(), into track space, and locates it.
   void Locate(std::span<Fix> fixes) const;
@@ -64,6 +66,9 @@ class Pilot {
     envelope_->SpeedsMps(way_, fixes, speeds_mps);
   }
 
+  double TargetSpeedMps(const Place& place) const {
+    return envelope_->SpeedMps(place.step, way_.Driven(place));
+  }
   double CurvaturePerM(const Place& place) const {
     return envelope_->CurvaturePerM(place.step, way_.Driven(place));
   }
@@ -81,8 +86,9 @@ class Pilot {
 
   // What a car steers to that has no target. With no look-ahead, its aim point would be beside it.
   Vec3 TargetOf(const Place& place, double look_ahead_m, const Aim& aim) const {
-    return look_ahead_m > 0 ? aim.point : AimFrom(place, 3 * vehicle_.length_m).point;
+    return look_ahead_m > 0 ? aim.point : AimFrom(place, DefaultLookAheadM()).point;
   }
+  double DefaultLookAheadM() const { return 3 * vehicle_.length_m; }
 
   Steering Steer(const Fix& fix, const Bearings& bearings, const Vec3& forward, const Vec3& target,
                  double straight_within_rad) const;

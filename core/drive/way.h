@@ -82,6 +82,9 @@ class Way {
     turnings.insert(turnings.begin(), {Entry(step), step});
   }
 
+  // How many its route and Keep() have given it.
+  size_t turning_count() const { return forks_.size() + merges_.size(); }
+
   // The same way, on which every line runs at `t` from the left wall.
   Way InLane(double t) const {
     Way way = *this;

@@ -1,0 +1,75 @@
+#include "core/traffic/avoidance.h"
+
+#include "core/traffic/right_of_way.h"
+
+namespace trackd {
+namespace {
+
+constexpr double kEasedShare = 0.9;
+
+// A car that passes stops this many lengths short of what is parked, so that it can pull out.
+constexpr double kPullOutLengths = 2.5;
+
+void Limit(Mover& self, const Mover& other, double room_m) {
+  if (room_m == kInfinity ||
+      std::pair(room_m, other.body.id) > std::pair(self.room_m, self.advice.yields_to))
+    return;
+  self.room_m = room_m;
+  self.advice.yields_to = other.body.id;
+}
+
+}  // namespace
+
+bool HasRoomToAppear(const Mover& self, Neighbours neighbours) {
+  return std::ranges::all_of(neighbours, [&](const Mover* other) {
+    return !other->present || LeavesRoomFor(self, *other);
+  });
+}
+
+void HeedBodies(Mover& self, Neighbours neighbours) {
+  self.room_m = kInfinity;
+  self.advice = {};
+  for (const Mover* other : neighbours) {
+    if (!other->present) continue;
+    const bool pulls_out = self.passes && !self.plan.changes() &&
+                           (!other->is_vehicle || other->dawdles) &&
+                           other->stance.speed_mps < self.driven.length_m;
+    Limit(self, *other,
+          RoomBeforeBody(self, *other) - (pulls_out ? kPullOutLengths * self.driven.length_m : 0));
+  }
+  const double goes_m = self.held ? 0 : std::min(self.room_m, self.halt_m);
+  self.reach_m = std::min(std::max(goes_m, self.ghost.planned_stop_m()), self.ghost.length_m());
+}
+
+void HeedGhosts(Mover& self, Neighbours neighbours) {
+  for (const Mover* other : neighbours) {
+    if (other->present) Limit(self, *other, RoomBeforeGhost(self, *other));
+  }
+}
+
+void Advise(Mover& self, bool eases) {
+  Advice& advice = self.advice;
+  if (!self.present || self.held) {
+    advice = {.hindrance = self.present ? Hindrance::kHeld : Hindrance::kNoRoom};
+    return;
+  }
+  const auto to_stop_mps = [&](double distance_m) {
+    return distance_m < kInfinity ? self.ghost.SpeedToStopMps(distance_m) : kInfinity;
+  };
+  const double own_mps =
+      std::min(self.ghost.free_speed_mps() * (eases ? kEasedShare : 1), to_stop_mps(self.halt_m));
+  advice.speed_mps = std::min(own_mps, to_stop_mps(self.room_m - StandingGapM(self)));
+  if (advice.speed_mps < own_mps) {
+    advice.hindrance = Hindrance::kYielding;
+    return;
+  }
+  advice.yields_to = kNoBody;
+  if (Waits(self) && self.halt_m < self.driven.length_m)
+    advice.hindrance = self.halts_for_good ? Hindrance::kDeadEnd : Hindrance::kStation;
+}
+
+bool Waits(const Mover& self) {
+  return std::max(self.stance.speed_mps, self.advice.speed_mps) < self.driven.length_m / 100;
+}
+
+}  // namespace trackd

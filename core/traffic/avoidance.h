@@ -1,0 +1,28 @@
+// Collision avoidance for one vehicle among those near it. A step takes all vehicles through one
+// stage before the next.
+#pragma once
+
+#include "core/traffic/mover.h"
+
+namespace trackd {
+
+// The obstacles and vehicles whose surroundings overlap a vehicle's own, present or not.
+using Neighbours = std::span<const Mover* const>;
+
+// 1. For one that is not present.
+bool HasRoomToAppear(const Mover& self, Neighbours neighbours);
+
+// 2. Finds its room before the bodies in its way, and cuts its ghost's reach to that. Else a ghost
+// would claim a junction through the very vehicle that waits there.
+void HeedBodies(Mover& self, Neighbours neighbours);
+
+// 3. Lessens its room for the vehicles that have right of way.
+void HeedGhosts(Mover& self, Neighbours neighbours);
+
+// 4. Sets its advice.
+void Advise(Mover& self, bool eases);
+
+// Whether it stands, and has been advised to.
+bool Waits(const Mover& self);
+
+}  // namespace trackd

@@ -1,0 +1,60 @@
+// A body as the others in its session see it.
+#pragma once
+
+#include "core/traffic/ghost.h"
+
+namespace trackd {
+
+// What a vehicle is told.
+struct Advice {
+  double speed_mps = 0;
+  BodyId yields_to{};
+  Hindrance hindrance = Hindrance::kNone;
+};
+
+// `body` and `velocity_mps` are in world space, and all else is in track space.
+struct Mover {
+  // The older of two vehicles. No two are equal.
+  bool OlderThan(const Mover& other) const {
+    return std::pair(seniority, body.id) < std::pair(other.seniority, other.body.id);
+  }
+
+  // How far `other` is ahead, if both are vehicles that go the same way on the same path.
+  std::optional<double> LeadOf(const Mover& other) const {
+    if (!other.is_vehicle || path != other.path || reversed != other.reversed) return std::nullopt;
+    const double lead_m = (other.station_m - station_m) * (reversed ? -1 : 1);
+    return lap_m > 0 ? std::remainder(lead_m, lap_m) : lead_m;
+  }
+
+  Body body;
+  Vec3 velocity_mps;
+  bool present = true;  // Else it waits for room, and nothing sees it.
+  bool obstacle = false;
+  bool is_vehicle = false;
+  Outline outline;
+  Box surroundings;  // Holds all that it may meet, in any lane.
+  Stance stance;     // Of a body that is no vehicle, only the direction and speed of its velocity.
+
+  // The rest is for vehicles.
+  Vehicle driven;
+  std::uint64_t seniority = 0;
+  bool held = false;
+  bool passes = false;
+  bool dawdles = false;
+  LanePlan plan;
+  PathId path{};
+  bool reversed = false;
+  double station_m = 0;
+  double lap_m = 0;  // Zero on an open path.
+  Ghost ghost;
+  double hidden_m = 0;          // See Convoy.
+  double halt_m = kInfinity;    // It stops there of its own accord,
+  bool halts_for_good = false;  // and will not go on.
+
+  // The ghost claims no more than this, as the vehicle will have to stop by then.
+  double reach_m = 0;
+  double room_m = kInfinity;  // Before it must have stopped for `advice.yields_to`.
+  Advice advice;
+};
+
+}  // namespace trackd

@@ -1,0 +1,161 @@
+#include "core/traffic/passing.h"
+
+#include "core/traffic/right_of_way.h"
+
+namespace trackd {
+namespace {
+
+constexpr std::uint32_t kTicksBetweenTries = 6;
+
+// After this many, a car slows down for the change that the road's bends have kept it from.
+constexpr std::uint32_t kPatientTicks = 600;
+
+constexpr double kChangeGripShare = 0.25;
+
+Lane Opposite(Lane side) { return side == Lane::kLeft ? Lane::kRight : Lane::kLeft; }
+
+// Better in any respect: which of two is the quicker overall depends on the track, and shows in
+// who catches whom.
+bool IsQuicker(const Mover& self, const Mover& other) {
+  if (other.dawdles) return !self.dawdles;
+  const auto is_better = [&](double Vehicle::* value) {
+    return self.driven.*value > 1.005 * other.driven.*value;
+  };
+  return !self.dawdles &&
+         std::ranges::any_of(
+             std::array{&Vehicle::top_speed_mps, &Vehicle::lateral_grip_mps2,
+                        &Vehicle::braking_mps2, &Vehicle::drive_mps2, &Vehicle::power_w_per_kg},
+             is_better);
+}
+
+// Whether `hunter`, which is `lead_m` behind, is about to be held up by `prey` or is beside it.
+bool Hunts(const Mover& hunter, const Mover& prey, double lead_m) {
+  const double following_m =
+      std::max(0.0, hunter.ghost.planned_stop_m() - prey.ghost.least_stop_m());
+  const double near_m = following_m + 0.3 * hunter.stance.speed_mps + 4 * hunter.driven.length_m;
+  return hunter.passes && IsQuicker(hunter, prey) && lead_m > -hunter.driven.length_m &&
+         lead_m < (hunter.plan.Passes() ? 1.3 : 1) * near_m;
+}
+
+struct Rivals {
+  const Mover* prey = nullptr;    // The nearest that it wants to pass.
+  const Mover* hunter = nullptr;  // The nearest that is in a side lane to pass it.
+};
+
+Rivals RivalsOf(const Mover& self, Neighbours neighbours) {
+  Rivals rivals;
+  double prey_m = kInfinity;
+  double hunter_m = kInfinity;
+  for (const Mover* other : neighbours) {
+    if (!other->present) continue;
+    const std::optional<double> lead_m = self.LeadOf(*other);
+    if (!other->is_vehicle && other->body.id == self.advice.yields_to) {
+      rivals.prey = other;
+      prey_m = -kInfinity;
+    }
+    if (!lead_m) continue;
+    if (*lead_m < prey_m && Hunts(self, *other, *lead_m)) {
+      rivals.prey = other;
+      prey_m = *lead_m;
+    }
+    if (-*lead_m < hunter_m && other->plan.Passes() && Hunts(*other, self, -*lead_m)) {
+      rivals.hunter = other;
+      hunter_m = -*lead_m;
+    }
+  }
+  return rivals;
+}
+
+// The lanes that it would rather be in, the best first.
+absl::InlinedVector<Lane, 2> WishesOf(const Motorist& motorist, const Mover& self,
+                                      Neighbours neighbours) {
+  const auto [prey, hunter] = self.passes ? RivalsOf(self, neighbours) : Rivals{};
+  const Lane lane = self.plan.lane;
+  if (prey == nullptr && hunter == nullptr) return {Lane::kLine};
+  if (prey == nullptr) return {self.plan.Passes() ? lane : Opposite(hunter->plan.lane)};
+  if (prey->is_vehicle && prey->plan.Passes()) return {Opposite(prey->plan.lane)};
+  if (self.plan.Passes()) return {self.advice.yields_to == prey->body.id ? Opposite(lane) : lane};
+  // The side that it is nearer to, which on a race line is the inside of a bend or the way to it.
+  const bool left = motorist.itinerary().LaneThrough(self.stance.position) < 0.5;
+  return {left ? Lane::kLeft : Lane::kRight, left ? Lane::kRight : Lane::kLeft};
+}
+
+LanePlan ChangeTo(Lane lane, const Itinerary& itinerary, const Mover& self) {
+  const Vehicle& driven = self.driven;
+  const double speed_mps = self.stance.speed_mps;
+  LanePlan plan{.lane = lane, .from = self.plan.lane, .kept_t = self.plan.kept_t};
+  // The lanes may be further apart where the change ends.
+  for (int round = 0; round < 2; ++round) {
+    const Place at = itinerary.way().Advance(itinerary.place(), plan.change_m).place;
+    const double across_m = Distance(itinerary.PointIn(plan.from, at), itinerary.PointIn(lane, at));
+    const double seconds = std::sqrt(6 * across_m / (kChangeGripShare * driven.lateral_grip_mps2));
+    const double drive_mps2 =
+        std::min(driven.drive_mps2, driven.power_w_per_kg / std::max(speed_mps, 0.1));
+    const double gain_mps =
+        std::clamp(self.ghost.SpeedToStopMps(std::min(self.room_m, kMaxLookAheadM)) - speed_mps,
+                   0.0, drive_mps2 * seconds);
+    plan.change_m =
+        std::max({plan.change_m, 2.5 * driven.length_m, seconds * (speed_mps + gain_mps / 2)});
+  }
+  return plan;
+}
+
+bool IsEasy(const Mover& mover, double room_m) {
+  return room_m > (mover.ghost.stop_m() + mover.ghost.planned_stop_m()) / 2;
+}
+
+enum class Verdict : std::uint8_t { kFree, kBend, kSomeoneAhead, kSomeoneBehind };
+
+Verdict Judge(const Mover& self, Neighbours neighbours) {
+  Verdict verdict =
+      self.ghost.free_speed_mps() < self.stance.speed_mps ? Verdict::kBend : Verdict::kFree;
+  for (const Mover* other : neighbours) {
+    if (!other->present) continue;
+    const double room_m = RoomBeforeBody(self, *other);
+    const bool is_parked = (!other->is_vehicle || other->dawdles) && room_m < self.plan.change_m;
+    if (!is_parked && IsEasy(self, std::min(room_m, RoomBeforeGhost(self, *other))) &&
+        (!other->is_vehicle ||
+         IsEasy(*other, std::min(RoomBeforeBody(*other, self), RoomBeforeGhost(*other, self)))))
+      continue;
+    if (self.LeadOf(*other).value_or(0) > 0) return Verdict::kSomeoneAhead;
+    verdict = Verdict::kSomeoneBehind;
+  }
+  return verdict;
+}
+
+Verdict Try(Lane lane, Motorist& motorist, Mover& self, Neighbours neighbours) {
+  const LanePlan plan = ChangeTo(lane, motorist.itinerary(), self);
+  const LanePlan old_plan = std::exchange(self.plan, plan);
+  Ghost old_ghost = std::exchange(self.ghost, motorist.GhostWith(plan));
+  HeedBodies(self, neighbours);
+  const Verdict verdict = Judge(self, neighbours);
+  if (verdict == Verdict::kFree) {
+    motorist.Adopt(plan);
+    return verdict;
+  }
+  self.plan = old_plan;
+  self.ghost = std::move(old_ghost);
+  HeedBodies(self, neighbours);
+  return verdict;
+}
+
+}  // namespace
+
+void ChooseLane(Motorist& motorist, Mover& self, Neighbours neighbours) {
+  Conduct& conduct = motorist.conduct();
+  if (self.plan.changes() || self.held || conduct.ticks++ % kTicksBetweenTries != 0) return;
+  conduct.eases = false;
+  for (const Lane lane : WishesOf(motorist, self, neighbours)) {
+    const Verdict verdict =
+        lane == self.plan.lane ? Verdict::kFree : Try(lane, motorist, self, neighbours);
+    if (verdict == Verdict::kFree) {
+      conduct.ticks = 1;
+      return;
+    }
+    conduct.eases =
+        lane == Lane::kLine && (verdict == Verdict::kSomeoneAhead ||
+                                (verdict == Verdict::kBend && conduct.ticks > kPatientTicks));
+  }
+}
+
+}  // namespace trackd

@@ -1,0 +1,114 @@
+#include "core/traffic/right_of_way.h"
+
+namespace trackd {
+namespace {
+
+// As shares of a vehicle's width. A ghost is given the wider berth, so that a vehicle that waits
+// beside one is not in its way.
+constexpr double kBodyMargin = 0.15;
+constexpr double kGhostMargin = 0.22;
+
+constexpr double kAligned = 0.7;  // The cosine up to which two ways merge, rather than cross.
+
+double MarginM(const Mover& a, const Mover& b, double share) {
+  return share * (b.is_vehicle ? (a.driven.width_m + b.driven.width_m) / 2 : a.driven.width_m);
+}
+
+std::optional<Meeting> OnBody(const Mover& self, double reach_m, const Mover& other,
+                              double share = kBodyMargin) {
+  return self.ghost.outline().FirstContact(reach_m, other.outline, kInfinity,
+                                           MarginM(self, other, share));
+}
+
+std::optional<Meeting> OnGhost(const Mover& self, const Mover& other, double other_reach_m) {
+  return self.ghost.outline().FirstContact(self.reach_m, other.ghost.outline(), other_reach_m,
+                                           MarginM(self, other, kGhostMargin));
+}
+
+double TailM(const Mover& vehicle) {
+  return vehicle.outline.strokes().empty() ? 0 : -vehicle.outline.strokes().front().from_m;
+}
+
+double RoomAt(const Meeting& contact, const Mover& self, const Mover& other) {
+  if (!other.is_vehicle) {
+    const double away_mps = other.stance.speed_mps * Dot(other.stance.forward, contact.direction);
+    return contact.at_m + (away_mps > kAligned * other.stance.speed_mps
+                               ? self.ghost.StraightStopM(away_mps) / 2
+                               : 0);
+  }
+  // How far the other's tail has to go to pass the contact. If that is further than this vehicle's
+  // front has to, the two may be there together.
+  const double clearing_m = contact.other_m + TailM(other);
+  if (contact.alignment < kAligned || contact.at_m < clearing_m) return contact.at_m;
+  // With the better brakes, a follower could hit its leader and still stop short of where that
+  // does.
+  const double going_m =
+      std::min(other.ghost.least_stop_m(), self.ghost.StraightStopM(other.stance.speed_mps));
+  return contact.at_m + std::max(0.0, contact.alignment * going_m - other.hidden_m - clearing_m);
+}
+
+bool IsOnTail(const std::optional<Meeting>& contact, const Mover& leader) {
+  return contact && contact->alignment >= kAligned &&
+         contact->other_m + TailM(leader) < leader.driven.length_m / 2;
+}
+
+bool IsAhead(const Mover& self, const Mover& other) {
+  const double lead_m =
+      Dot(self.stance.position - other.stance.position, self.stance.forward + other.stance.forward);
+  return lead_m != 0 ? lead_m > 0 : self.OlderThan(other);
+}
+
+// Whose turn it is to give way, if it can.
+bool OughtToYield(const Mover& self, const Mover& other, bool merges) {
+  const std::optional<double> lead_m = self.LeadOf(other);
+  return merges && lead_m.value_or(0) != 0 ? *lead_m > 0 : other.OlderThan(self);
+}
+
+}  // namespace
+
+double RoomBeforeBody(const Mover& self, const Mover& other) {
+  std::optional<Meeting> contact = OnBody(self, self.ghost.length_m(), other);
+  // Of two that are abreast and in each other's way, the one in front may squeeze by.
+  if (contact && other.is_vehicle && contact->at_m < self.driven.length_m &&
+      contact->alignment >= kAligned && IsAhead(self, other))
+    contact = OnBody(self, self.ghost.length_m(), other, 0);
+  return contact ? RoomAt(*contact, self, other) : kInfinity;
+}
+
+double RoomBeforeGhost(const Mover& self, const Mover& other) {
+  if (!other.is_vehicle) return kInfinity;
+  const std::optional<Meeting> on_other = OnBody(self, self.reach_m, other);
+  const std::optional<Meeting> on_self = OnBody(other, other.reach_m, self);
+  if (IsOnTail(on_other, other) || IsOnTail(on_self, self)) return kInfinity;
+  const std::optional<Meeting> own = OnGhost(self, other, other.reach_m);
+  const std::optional<Meeting> others = own ? OnGhost(other, self, self.reach_m) : std::nullopt;
+  if (!others) return kInfinity;
+
+  const double room_m = RoomAt(*own, self, other);
+  const double spare_m = room_m - self.ghost.stop_m();
+  const double others_spare_m = RoomAt(*others, other, self) - other.ghost.stop_m();
+  const bool merges = std::min(own->alignment, others->alignment) >= kAligned;
+  bool yields = on_other.has_value() != on_self.has_value() ? on_other.has_value()
+                                                            : OughtToYield(self, other, merges);
+  if ((yields ? spare_m : others_spare_m) <= 0) {
+    if (std::max(spare_m, others_spare_m) <= 0 && merges) {
+      yields = own->at_m != others->at_m ? own->at_m > others->at_m : !IsAhead(self, other);
+    } else if (spare_m != others_spare_m) {
+      yields = spare_m > others_spare_m;
+    }
+  }
+  if (yields) return room_m;
+  // What comes the other way needs ground to stop on, whoever has right of way.
+  if (std::min(own->alignment, others->alignment) > -kAligned) return kInfinity;
+  const std::optional<Meeting> oncoming = OnGhost(self, other, other.ghost.planned_stop_m());
+  return oncoming ? oncoming->at_m : kInfinity;
+}
+
+bool LeavesRoomFor(const Mover& self, const Mover& other) {
+  if (self.outline.FirstContact(kInfinity, other.outline, kInfinity,
+                                MarginM(self, other, kBodyMargin)))
+    return false;
+  return !other.is_vehicle || !OnBody(other, other.ghost.planned_stop_m(), self, kGhostMargin);
+}
+
+}  // namespace trackd

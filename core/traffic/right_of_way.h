@@ -1,0 +1,24 @@
+// What one vehicle must do about one other body. Both vehicles of a pair come to the same verdict,
+// each by itself.
+#pragma once
+
+#include "core/traffic/mover.h"
+
+namespace trackd {
+
+// Each is how far `self` may travel before it must have stopped, or infinite. Behind something that
+// moves its own way, it gains the distance that that would need to stop.
+
+// For `other` as it stands.
+double RoomBeforeBody(const Mover& self, const Mover& other);
+
+// For where `other` is going. Both must have their `reach_m`.
+double RoomBeforeGhost(const Mover& self, const Mover& other);
+
+// Whether `self`, which is not present, may appear with `other` about.
+bool LeavesRoomFor(const Mover& self, const Mover& other);
+
+// What a vehicle leaves of its room, when it stops.
+inline double StandingGapM(const Mover& self) { return self.driven.width_m / 4; }
+
+}  // namespace trackd

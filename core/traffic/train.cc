@@ -1,0 +1,128 @@
+#include "core/traffic/train.h"
+
+#include "core/drive/hint.h"
+#include "core/drive/line_curve.h"
+#include "core/track/rail_marks.h"
+
+namespace trackd {
+namespace {
+
+// The next place ahead that a train must do something at.
+struct Stop {
+  enum class Kind : std::uint8_t { kNone, kStation, kSink, kDeadEnd };
+
+  Kind kind = Kind::kNone;
+  double distance_m = kInfinity;
+  InterfaceId interface{};
+  double halt_s = 0;
+};
+
+Stop NextStop(const Way& way, const Train& train, const Vehicle& vehicle) {
+  constexpr int kMaxSteps = 16'384;
+  const Road& road = way.road();
+  // Well beyond any ghost, as a stop on a slope or in a bend takes longer.
+  const double sight_m =
+      2 * train.speed_mps * (train.speed_mps / vehicle.AsDriven().braking_mps2 + 1) +
+      4 * vehicle.length_m;
+  StepIndex step = train.place.step;
+  double gap_m = road.steps()[step].length_m * (1 - way.Driven(train.place));
+  for (int walked = 0; walked < kMaxSteps && gap_m < sight_m; ++walked) {
+    const Interface& interface = *road.sections()[way.Exit(step)].interface;
+    const RailMarks marks = ReadRailMarks(interface.attributes).value_or(RailMarks{});
+    const bool is_served = interface.id == train.mark && gap_m < vehicle.length_m / 8;
+    if (marks.halt_s && !is_served)
+      return {Stop::Kind::kStation, gap_m, interface.id, *marks.halt_s};
+    if (marks.sink && train.showing.run_m + gap_m > 0)
+      return {Stop::Kind::kSink, gap_m, interface.id};
+    step = way.Ahead(step);
+    if (step == kNone) return {Stop::Kind::kDeadEnd, gap_m - vehicle.length_m / 2, interface.id};
+    gap_m += road.steps()[step].length_m;
+  }
+  return {};
+}
+
+}  // namespace
+
+bool Train::IsSound() const {
+  return id != kNoBody && cars >= 1 && cars <= kMaxTrainCars && place.share >= 0 &&
+         place.share <= 1 && speed_mps >= 0 && speed_mps <= kMaxSpeedMps && showing.run_m >= 0 &&
+         showing.sunk_m >= 0 && showing.sunk_m <= showing.run_m && showing.run_m < kInfinity &&
+         std::isfinite(leaves_s.value_or(0)) && conduct.IsSound() && conduct.plan.OnLine();
+}
+
+bool Train::Rerail(const Pilot& pilot) {
+  const Way way = KeptWay(pilot, conduct.kept);
+  place.step = StepOfHint(way.road(), hint);
+  const auto miss_m = [&] {
+    if (place.step == kNone) return kInfinity;
+    if (!conduct.position) return 0.0;
+    return Distance(LineCurve(way, place.step, pilot.line()).AtShare(way.Driven(place)),
+                    *conduct.position);
+  };
+  if (miss_m() > pilot.vehicle().length_m / 64 && conduct.position) {
+    Fix fix{*conduct.position, hint};
+    Locate(way, {&fix, 1});
+    place = fix.place;
+  }
+  if (place.step == kNone || miss_m() > way.road().WidthM(place.step)) return false;
+  hint = HintFor(way.road(), place.step);
+  return true;
+}
+
+void Train::Move(const Pilot& pilot, double seconds, double now_s,
+                 std::vector<TrainEvent>& events) {
+  if (!conduct.present) return;
+  if (leaves_s) {
+    if (now_s < *leaves_s || conduct.held) return;
+    leaves_s.reset();
+    events.push_back({TrainEvent::Kind::kDeparted, now_s, id, mark});
+    return;
+  }
+  const Vehicle& vehicle = pilot.vehicle();
+  const double drive_mps2 =
+      std::min(vehicle.drive_mps2, vehicle.power_w_per_kg / std::max(speed_mps, 0.1));
+  const double next_mps = std::clamp(advice.speed_mps, speed_mps - vehicle.braking_mps2 * seconds,
+                                     speed_mps + drive_mps2 * seconds);
+  double distance_m = (std::exchange(speed_mps, next_mps) + next_mps) / 2 * seconds;
+  if (sinks) {
+    showing.sunk_m += distance_m;
+    showing.run_m += distance_m;
+    return;
+  }
+  const Way way = KeptWay(pilot, conduct.kept);
+  const Stop stop = NextStop(way, *this, vehicle);
+  const double over_m = distance_m - std::max(stop.distance_m, 0.0);
+  // Braking alone would take for ever to close the last of the gap.
+  if (over_m > -vehicle.length_m / 128 && stop.kind != Stop::Kind::kSink) {
+    distance_m = std::max(stop.distance_m, 0.0);
+    speed_mps = 0;
+    mark = stop.interface;
+    if (stop.kind == Stop::Kind::kStation) {
+      leaves_s = now_s + stop.halt_s;
+      events.push_back({TrainEvent::Kind::kHalted, now_s, id, mark});
+    }
+  } else if (over_m >= 0) {
+    sinks = true;
+    showing.sunk_m = over_m;
+    mark = stop.interface;
+  } else if (const Slot slot = way.road().SlotOf(mark); slot != way.Exit(place.step)) {
+    mark = kNoInterface;
+  }
+  place = way.Advance(place, distance_m - showing.sunk_m).place;
+  hint = HintFor(way.road(), place.step);
+  showing.run_m += distance_m;
+}
+
+Motorist Train::Report(const Pilot& pilot, const BodyKind& kind) {
+  Motorist motorist(id, pilot, kind, place, speed_mps, showing, conduct);
+  const Stop stop = sinks ? Stop{} : NextStop(motorist.itinerary().way(), *this, pilot.vehicle());
+  if (leaves_s) {
+    motorist.mover.halt_m = 0;
+  } else if (stop.kind != Stop::Kind::kSink) {
+    motorist.mover.halt_m = stop.distance_m;
+    motorist.mover.halts_for_good = stop.kind == Stop::Kind::kDeadEnd;
+  }
+  return motorist;
+}
+
+}  // namespace trackd

@@ -1,0 +1,200 @@
+#include "core/traffic/railway.h"
+
+#include "tests/core/traffic/roads.h"
+#include "tests/support/checks.h"
+#include "tests/support/traffic_rig.h"
+
+namespace trackd {
+namespace {
+
+using Kind = TrainEvent::Kind;
+
+// Interfaces of the highway.
+constexpr std::uint64_t kAtMinus200 = 81;
+constexpr std::uint64_t kAt200 = 161;
+
+Track Marked(Track track, const std::map<std::uint64_t, Attributes::Map>& marks) {
+  for (const auto& [id, map] : marks)
+    Alter(track, id,
+          [&map = map](Interface& interface) { interface.attributes = Attributes(map); });
+  Must(track.Check());
+  return track;
+}
+
+struct RailRig {
+  explicit RailRig(const Track& track, const RailwayOptions& options = {}, RailwayState state = {})
+      : now_s(state.time_s.value_or(0)), railway(options, std::move(state)) {
+    SetTrack(track);
+  }
+
+  void SetTrack(const Track& track) { scene.guide = std::make_shared<Guide>(track); }
+  const std::vector<Train>& trains() const { return railway.state().trains; }
+
+  void Run(int seconds, const std::function<void()>& each = [] {}) {
+    for (int tick = 0; tick < 8 * seconds; ++tick, now_s += 0.125) {
+      for (const TrainEvent& event : Must(railway.Run(scene, now_s, {}, owner)))
+        events.push_back(event);
+      for (const Train& a : trains()) {
+        for (const Train& b : trains()) {
+          if (a.id < b.id && a.conduct.present && b.conduct.present) {
+            ASSERT_FALSE(Touch(a, b)) << now_s;
+          }
+        }
+      }
+      each();
+    }
+  }
+
+  bool Touch(const Train& a, const Train& b) const {
+    return std::ranges::any_of(a.places, [&](const CarPlace& one) {
+      return std::ranges::any_of(
+          b.places, [&](const CarPlace& other) { return BoxesOverlap(scene.vehicle, one, other); });
+    });
+  }
+
+  double now_s;
+  Railway railway;
+  Railway::Scene scene{.vehicle = *FindVehicle("train")};
+  std::shared_ptr<Traffic> traffic = std::make_shared<Traffic>();
+  Traffic::Owner owner{traffic, 1000};
+  std::vector<TrainEvent> events;
+};
+
+TEST(Railway, ATrainComesOutCarByCarHaltsAtItsStationAndGoesInCarByCar) {
+  RailRig line(Marked(Highway(), {{kAtMinus200, {{kRailSpawn, "3"}, {kRailEvery, "1000"}}},
+                                  {Number(kAtOrigin), {{kRailStation, "7"}}},
+                                  {kAt200, {{kRailSink, "true"}}}}));
+  std::vector<std::pair<int, size_t>> shown;
+  double speed_mps = 0;
+  line.Run(80, [&] {
+    if (line.trains().empty()) return;
+    const Train& train = line.trains()[0];
+    if (const std::pair now(train.first_car, train.places.size());
+        shown.empty() || shown.back() != now)
+      shown.push_back(now);
+    for (const CarPlace& car : train.places) ASSERT_LE(std::abs(car.position.z), 200 + 1e-9);
+    ASSERT_LE(std::abs(train.speed_mps - std::exchange(speed_mps, train.speed_mps)), 0.5);
+    if (!train.leaves_s) return;
+    ASSERT_TRUE(Near(train.places[2].position, {0, 0, -18}, 1e-6));
+    ASSERT_EQ(train.advice.hindrance, Hindrance::kStation);
+  });
+  EXPECT_EQ(shown, (std::vector<std::pair<int, size_t>>{{0, 1}, {0, 2}, {0, 3}, {1, 2}, {2, 1}}));
+  ASSERT_EQ(line.events.size(), 4U);
+  for (size_t i = 0; i < 4; ++i) EXPECT_EQ(line.events[i].kind, static_cast<Kind>(i + 1));
+  EXPECT_NEAR(line.events[2].time_s - line.events[1].time_s, 7, 0.15);
+  EXPECT_EQ(Number(line.events[3].interface), kAt200);
+  EXPECT_TRUE(line.traffic->empty());
+}
+
+TEST(Railway, ASwitchThatIsThrownAtAnyMomentNeverSplitsATrainNorRunsItIntoAnother) {
+  // A train stands on the branch, just beyond the switch.
+  const Track track =
+      Marked(WithBranch(false), {{kAtMinus200, {{kRailSpawn, "5"}, {kRailEvery, "1000"}}},
+                                 {241 + 12, {{kRailSpawn, "1"}, {kRailEvery, "1000"}}},
+                                 {241 + 13, {{kRailStation, "1000"}}}});
+  int took_branch = 0;
+  for (int thrown_s = 1; thrown_s <= 24; ++thrown_s) {
+    RailRig line(track);
+    line.Run(thrown_s);
+    line.SetTrack(Switched(track, true));
+    const Train& train = line.trains()[0];
+    line.Run(20, [&] {
+      for (size_t i = 1; i < train.places.size(); ++i)
+        ASSERT_NEAR(Distance(train.places[i - 1].position, train.places[i].position), 9, 0.02);
+    });
+    took_branch += train.places[0].position.x > 1 ? 1 : 0;
+  }
+  EXPECT_TRUE(took_branch > 5 && took_branch < 20) << took_branch;
+}
+
+TEST(Railway, TrainsThatMeetHeadOnOrRunOutOfLineAreReported) {
+  RailRig head_on(Marked(Highway(), {{kAtMinus200, {{kRailSpawn, "2"}}},
+                                     {kAt200, {{kRailSpawn, "2"}, {kRailReversed, "true"}}}}),
+                  {.max_trains = 2});
+  head_on.Run(60);
+  ASSERT_EQ(head_on.trains().size(), 2U);
+  for (const Train& train : head_on.trains())
+    EXPECT_EQ(train.advice.hindrance, Hindrance::kStandstill);
+
+  RailRig stub(Marked(Highway(), {{kAt200, {{kRailSpawn, "2"}, {kRailEvery, "1"}}}}),
+               {.max_trains = 2});
+  stub.Run(70);
+  EXPECT_EQ(stub.trains()[0].advice.hindrance, Hindrance::kDeadEnd);
+  EXPECT_NEAR(stub.trains()[0].places[0].position.z, 596, 1e-6);
+  EXPECT_EQ(stub.trains()[1].advice.hindrance, Hindrance::kStandstill);
+}
+
+Track BusyLine() {
+  return Marked(WithBranch(true), {{kAtMinus200, {{kRailSpawn, "1-6"}, {kRailEvery, "5"}}},
+                                   {241 + 70, {{kRailSpawn, "2-3"}, {kRailEvery, "5"}}},
+                                   {140, {{kRailStation, "3"}}},
+                                   {kAt200, {{kRailSink, "true"}}}});
+}
+
+TEST(Railway, TheSeedDecidesTheRunAndAStateResumesIt) {
+  const auto story = [](const RailRig& line) {
+    std::string text;
+    for (const Train& train : line.trains())
+      text += fmt::format("{} {} {} {}\n", Number(train.id), train.cars, train.showing.run_m,
+                          train.speed_mps);
+    return text;
+  };
+  RailRig whole(BusyLine(), {.seed = 5});
+  RailRig other(BusyLine(), {.seed = 6});
+  RailRig first(BusyLine(), {.seed = 5});
+  std::set<int> lengths;
+  whole.Run(400, [&] { lengths.insert(whole.trains().back().cars); });
+  other.Run(400);
+  first.Run(150);
+  RailRig second(BusyLine(), {.seed = 5}, first.railway.state());
+  second.now_s = first.now_s;
+  second.Run(250);
+  EXPECT_EQ(story(second), story(whole));
+  EXPECT_NE(story(other), story(whole));
+  EXPECT_GE(lengths.size(), 4U);
+  EXPECT_TRUE(*lengths.begin() >= 1 && *lengths.rbegin() <= 6);
+  EXPECT_GT(std::ranges::count(whole.events, Kind::kVanished, &TrainEvent::kind), 10);
+}
+
+TEST(Railway, TrainsRideOutEditsUnlessTheirTrackIsGone) {
+  Track track = Marked(Highway(), {{kAtMinus200, {{kRailSpawn, "3"}, {kRailEvery, "1000"}}}});
+  RailRig line(track);
+  line.Run(10);
+  const double z = line.trains()[0].places[0].position.z;
+  for (std::uint64_t id = kAtMinus200 + 1; id < 110; ++id) track.Erase(InterfaceId{id});
+  line.SetTrack(track);
+  line.Run(1);
+  EXPECT_NEAR(line.trains()[0].places[0].position.z, z + 12.5, 0.5);
+  line.SetTrack(OpenTrack({{500, 0, 0}, {500, 0, 100}}));
+  line.Run(1);
+  EXPECT_EQ(line.events.back().kind, Kind::kRemoved);
+  EXPECT_TRUE(line.traffic->empty());
+}
+
+TEST(Railway, BadRequestsAndMarksAreRefused) {
+  RailRig line(Highway());
+  const auto run = [&](double time_s, SpawnRequest spawn) {
+    return line.railway.Run(line.scene, time_s, {&spawn, 1}, line.owner);
+  };
+  EXPECT_EQ(Must(run(5, {kAtOrigin, 4})).size(), 1U);
+  EXPECT_TRUE(FailsWith(run(4, {kAtOrigin}), reason::kInvalidValue, "time_s"));
+  EXPECT_TRUE(FailsWith(run(66, {kAtOrigin}), reason::kInvalidValue, "time_s"));
+  EXPECT_TRUE(FailsWith(run(6, {kAtOrigin, 65}), reason::kInvalidValue, "cars"));
+  EXPECT_TRUE(FailsWith(run(6, {InterfaceId{999}}), reason::kUnknownInterface));
+  EXPECT_TRUE(FailsWith(run(6, {InterfaceId{241}}), reason::kInvalidValue, "no track leads on"));
+  ASSERT_EQ(line.trains().size(), 1U);
+  EXPECT_EQ(line.trains()[0].cars, 4);
+  for (const auto& [key, value] : {std::pair(kRailSpawn, "0"),
+                                   {kRailSpawn, "4-2"},
+                                   {kRailSpawn, "1.5"},
+                                   {kRailSpawn, ""},
+                                   {kRailStation, "nan"},
+                                   {kRailSink, "yes"},
+                                   {"rail.staton", "5"}}) {
+    EXPECT_TRUE(FailsWith(CheckInterface({.attributes = Attributes(Attributes::Map{{key, value}})}),
+                          reason::kInvalidValue, key));
+  }
+}
+
+}  // namespace
+}  // namespace trackd
