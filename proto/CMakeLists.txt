@@ -34,4 +34,4 @@ target_link_libraries(trackd_stubs PUBLIC trackd_messages gRPC::grpc++)
 # The stubs only pass calls on, and take long to optimise.
 target_compile_options(trackd_stubs PRIVATE -O1)
 
-trackd_library(trackd_codec . trackd_messages trackd_drive OpenSSL::Crypto)
+trackd_library(trackd_codec . trackd_messages trackd_traffic OpenSSL::Crypto)

@@ -2,6 +2,7 @@
 
 #include "core/errors/errors.h"
 #include "core/geometry/checks.h"
+#include "proto/body_codec.h"
 
 namespace trackd {
 
@@ -16,6 +17,7 @@ absl::StatusOr<CarBatch> CarBatch::Read(const v1::CarBatch& message, size_t max_
     return Invalid("drivers has {} entries; the most is {}", message.drivers_size(), kMaxDrivers);
   RETURN_IF_ERROR(batch.CheckColumns());
   RETURN_IF_ERROR(batch.ReadOutputs());
+  RETURN_IF_ERROR(batch.ReadBodies());
   if (!std::isfinite(message.time_s()))
     return Invalid("time_s is {}; it must be finite", message.time_s());
   if (message.has_straight_within_rad()) batch.straight_within_rad_ = message.straight_within_rad();
@@ -41,6 +43,8 @@ absl::Status CarBatch::CheckColumns() const {
   RETURN_IF_ERROR(check("targets", m.targets_size(), 3));
   RETURN_IF_ERROR(check("hints", m.hints_size(), 1));
   RETURN_IF_ERROR(check("states", m.states_size(), 1));
+  RETURN_IF_ERROR(check("bodies.kind_indexes", m.bodies().kind_indexes_size(), 1));
+  RETURN_IF_ERROR(check("bodies.speeds_mps", m.bodies().speeds_mps_size(), 1));
   return m.look_ahead_m_size() == 1 ? absl::OkStatus()
                                     : check("look_ahead_m", m.look_ahead_m_size(), 1);
 }
@@ -56,11 +60,39 @@ absl::Status CarBatch::ReadOutputs() {
          {v1::OUTPUT_STATION, v1::OUTPUT_TARGET_SPEED, v1::OUTPUT_AIM, v1::OUTPUT_HINT})
       outputs_.Add(output);
   }
+  if (Wants(v1::OUTPUT_TRAFFIC)) outputs_.Add(v1::OUTPUT_TARGET_SPEED);
   if (Wants(v1::OUTPUT_STEERING) && size() > 0 && message_->forwards().empty())
     return Invalid("outputs has STEERING, which needs forwards: where each car faces");
   if (!Wants(v1::OUTPUT_PREVIEW)) return absl::OkStatus();
   preview_ = Decode(message_->preview());
   return CheckPreview(preview_);
+}
+
+absl::Status CarBatch::ReadBodies() {
+  const v1::CarBodies& bodies = message_->bodies();
+  if (!message_->has_bodies()) {
+    return Wants(v1::OUTPUT_TRAFFIC) || Wants(v1::OUTPUT_TRAILERS)
+               ? Invalid("outputs has TRAFFIC or TRAILERS, which need bodies")
+               : absl::OkStatus();
+  }
+  if (size() > 0 && (bodies.speeds_mps().empty() || message_->forwards().empty()))
+    return Invalid("bodies needs each car's speed in bodies.speeds_mps, and forwards");
+  if (bodies.kinds_size() > kMaxDrivers)
+    return Invalid("bodies.kinds has {} entries; the most is {}", bodies.kinds_size(), kMaxDrivers);
+  for (const v1::BodyKind& message : bodies.kinds()) {
+    absl::StatusOr<BodyKind> kind = Decode(message);
+    if (!kind.ok()) return Within(fmt::format("bodies.kinds[{}]", kinds_.size()), kind.status());
+    kinds_.push_back(*std::move(kind));
+  }
+  if (kinds_.empty()) kinds_.emplace_back();
+  for (const int index : bodies.kind_indexes()) {
+    if (index < -1 || std::cmp_greater_equal(index, kinds_.size())) {
+      return Invalid(
+          "bodies.kind_indexes has {}; each must be -1, or under {}, the number of kinds", index,
+          kinds_.size());
+    }
+  }
+  return absl::OkStatus();
 }
 
 absl::Status CarBatch::AdmitCar(int car, std::uint64_t& hint, Progress& progress) const {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/drive/fleet.h"
+#include "core/traffic/conduct.h"
 #include "proto/drive_codec.h"
 
 namespace trackd {
@@ -37,6 +38,17 @@ class CarBatch {
                                        : message_->drivers(static_cast<int>(index));
   }
 
+  size_t DriverOf(int car) const {
+    return message_->driver_indexes().empty() ? 0 : message_->driver_indexes(car);
+  }
+
+  // Null if the car is no body.
+  const BodyKind* KindOf(int car) const {
+    const auto& indexes = message_->bodies().kind_indexes();
+    const auto index = static_cast<size_t>(indexes.empty() ? 0 : indexes[car]);
+    return index < kinds_.size() ? &kinds_[index] : nullptr;
+  }
+
   double LookAheadM(int car) const {
     const auto& column = message_->look_ahead_m();
     return column.empty() ? 0 : column[column.size() == 1 ? 0 : car];
@@ -50,12 +62,14 @@ class CarBatch {
   explicit CarBatch(const v1::CarBatch& message) : message_(&message) {}
 
   absl::Status ReadOutputs();
+  absl::Status ReadBodies();
   absl::Status CheckColumns() const;
   absl::Status AdmitCar(int car, std::uint64_t& hint, Progress& progress) const;
 
   const v1::CarBatch* message_;
   Outputs outputs_;
   PreviewOptions preview_;
+  std::vector<BodyKind> kinds_;
   double straight_within_rad_ = kDefaultStraightWithinRad;
 };
 

@@ -1,6 +1,8 @@
 #include "proto/car_columns.h"
 
 #include "core/errors/errors.h"
+#include "core/traffic/convoy.h"
+#include "proto/model_codec.h"
 
 namespace trackd {
 namespace {
@@ -42,16 +44,33 @@ void ForEachColumn(const CarBatch& batch, v1::CarAnswers& a, const Visitor& visi
   add(v1::OUTPUT_PROGRESS, a.mutable_places());
   add(v1::OUTPUT_PROGRESS, a.mutable_wrong_way());
   add(v1::OUTPUT_HINT, a.mutable_hints());
+  add(v1::OUTPUT_TRAFFIC, a.mutable_traffic_speed_mps());
+  add(v1::OUTPUT_TRAFFIC, a.mutable_yields_to_ids());
+  add(v1::OUTPUT_TRAFFIC, a.mutable_hindrances());
+  add(v1::OUTPUT_TRAFFIC, a.mutable_lanes());
 }
 
 bool WantsAny(const CarBatch& batch, std::initializer_list<v1::Output> outputs) {
   return std::ranges::any_of(outputs, [&](v1::Output output) { return batch.Wants(output); });
 }
 
+// What bodies add to the answers besides their columns.
+size_t BytesOfBodies(const CarBatch& batch) {
+  constexpr size_t kConductBytes = 128;
+  size_t bytes = 0;
+  for (int car = 0; batch.message().has_bodies() && std::cmp_less(car, batch.size()); ++car) {
+    const BodyKind* kind = batch.KindOf(car);
+    if (kind == nullptr) continue;
+    if (batch.Wants(v1::OUTPUT_TRAILERS)) bytes += kind->trailers * sizeof(CarPlace);
+    if (batch.Wants(v1::OUTPUT_STATE))
+      bytes += kConductBytes + MostTrailPoints(*kind) * sizeof(Vec3);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 absl::Status CarColumns::CheckSize(const CarBatch& batch) {
-  constexpr size_t kMaxBytes = (4 << 20) - (64 << 10);
   constexpr size_t kErrorBytes = 26;
   constexpr size_t kStateBytes = 90;
   size_t each = kErrorBytes + (batch.Wants(v1::OUTPUT_STATE) ? kStateBytes : 0);
@@ -60,10 +79,11 @@ absl::Status CarColumns::CheckSize(const CarBatch& batch) {
   v1::CarAnswers none;
   ForEachColumn(batch, none,
                 [&](auto& /*column*/, int width, auto blank) { each += width * sizeof blank; });
-  if (batch.size() * each <= kMaxBytes) return absl::OkStatus();
+  each += BytesOfBodies(batch) / std::max<size_t>(batch.size(), 1);
+  if (batch.size() * each <= kMaxAnswerBytes) return absl::OkStatus();
   return Error(reason::kLimitExceeded,
                "the answers to {} cars would be over 4 MB; ask for less, or for {} cars at a time",
-               batch.size(), kMaxBytes / each);
+               batch.size(), kMaxAnswerBytes / each);
 }
 
 CarColumns::CarColumns(const CarBatch& batch, Fleet& fleet, v1::CarAnswers& answers)
@@ -158,20 +178,14 @@ void CarColumns::AddAimAndSteering(const Pilot& pilot, const Fix& fix, const Bea
   const v1::CarBatch& asked = batch_.message();
   const bool aims = batch_.Wants(v1::OUTPUT_AIM) || asked.targets().empty();
   const Aim aim = aims ? pilot.AimFrom(fix.place, batch_.LookAheadM(car)) : Aim{};
-  if (batch_.Wants(v1::OUTPUT_AIM)) {
-    SetTriple(answers_.mutable_aim_points(), car, aim.point);
-    answers_.set_aim_at_end(car, aim.at_end);
-  }
+  if (batch_.Wants(v1::OUTPUT_AIM)) WriteAim(aim, car, answers_);
   if (!batch_.Wants(v1::OUTPUT_STEERING)) return;
   const Steering steering =
       pilot.Steer(fix, bearings, TripleAt(asked.forwards(), car),
                   asked.targets().empty() ? pilot.TargetOf(fix.place, batch_.LookAheadM(car), aim)
                                           : TripleAt(asked.targets(), car),
                   batch_.straight_within_rad());
-  answers_.set_turns(car, Encode(steering.turn));
-  answers_.set_behind(car, steering.behind);
-  answers_.set_steer_rad(car, steering.angle_rad);
-  answers_.set_steer_curvature_per_m(car, steering.curvature_per_m);
+  WriteSteering(steering, car, answers_);
 }
 
 void CarColumns::AddProgress(const Pilot& pilot, const Fix& fix, const Bearings& bearings,

@@ -12,7 +12,7 @@ namespace {
 template <typename Message>
 absl::StatusOr<Profile> DecodeProfile(const Message& message, const Vehicles& stored) {
   ASSIGN_OR_RETURN(const Vehicle vehicle, FindVehicle(message.vehicle(), stored));
-  return Profile{vehicle, DecodeLine(message.line()), Decode(message.route())};
+  return Profile{vehicle, DecodeSmall(message.line()), Decode(message.route())};
 }
 
 }  // namespace
@@ -28,7 +28,11 @@ PreviewOptions Decode(const v1::PreviewOptions& message) {
 }
 
 absl::StatusOr<Profile> Decode(const v1::Driver& message, const Vehicles& stored) {
-  return DecodeProfile(message, stored);
+  ASSIGN_OR_RETURN(Profile profile, DecodeProfile(message, stored));
+  if (!message.has_skill()) return profile;
+  RETURN_IF_ERROR(CheckRange("skill", message.skill(), 0.01, 1));
+  profile.vehicle.skill = message.skill();
+  return profile;
 }
 
 absl::StatusOr<SpeedQuery> Decode(const v1::GetSpeedRequest& message, const Vehicles& stored) {
@@ -60,7 +64,7 @@ absl::StatusOr<FollowOptions> Decode(const v1::FollowWaypointsRequest& message) 
     return Invalid("at_end is {}; it must be STOP or WRAP", static_cast<int>(message.at_end()));
   FollowOptions options{message.tick_s(), message.arrival_radius_m(), message.turn_rate_rad_per_s(),
                         message.pitch()};
-  options.line = DecodeLine(message.line());
+  options.line = DecodeSmall(message.line());
   if (message.at_end() == Request::AT_END_STOP) options.at_end = FollowOptions::AtEnd::kStop;
   if (message.at_end() == Request::AT_END_WRAP) options.at_end = FollowOptions::AtEnd::kWrap;
   return options;
@@ -180,6 +184,10 @@ void EncodeState(std::uint64_t hint, const Progress& progress, std::string* byte
   state.SerializeToString(bytes);
 }
 
+absl::Status DamagedState() {
+  return Invalid("its state is damaged; give it as it was answered, or empty to start afresh");
+}
+
 absl::Status DecodeState(const std::string& bytes, std::uint64_t& hint, Progress& progress) {
   internal::CarState state;
   const bool parsed = state.ParseFromString(bytes);
@@ -197,8 +205,7 @@ absl::Status DecodeState(const std::string& bytes, std::uint64_t& hint, Progress
                          .reversed = state.reversed(),
                          .lap_is_whole = state.lap_is_whole(),
                          .going_back = state.going_back()};
-  if (!parsed || !decoded.IsSound())
-    return Invalid("its state is damaged; give it as it was answered, or empty to start afresh");
+  if (!parsed || !decoded.IsSound()) return DamagedState();
   hint = state.hint();
   progress = decoded;
   return absl::OkStatus();

@@ -31,6 +31,7 @@ void EncodePreview(size_t car, double reach_m, std::span<const PreviewSample> sa
 // What a client holds between queries. Empty bytes are a car that starts afresh.
 void EncodeState(std::uint64_t hint, const Progress& progress, std::string* bytes);
 absl::Status DecodeState(const std::string& bytes, std::uint64_t& hint, Progress& progress);
+absl::Status DamagedState();
 
 using CarErrors = google::protobuf::RepeatedPtrField<v1::CarError>;
 inline constexpr int kCarErrorsWithMessage = 64;
@@ -55,6 +56,18 @@ inline void SetTriple(google::protobuf::RepeatedField<double>* column, size_t in
   at[0] = value.x;
   at[1] = value.y;
   at[2] = value.z;
+}
+
+// Each into a car's place in columns that are there.
+inline void WriteAim(const Aim& aim, int car, v1::CarAnswers& answers) {
+  SetTriple(answers.mutable_aim_points(), car, aim.point);
+  answers.set_aim_at_end(car, aim.at_end);
+}
+inline void WriteSteering(const Steering& steering, int car, v1::CarAnswers& answers) {
+  answers.set_turns(car, Encode(steering.turn));
+  answers.set_behind(car, steering.behind);
+  answers.set_steer_rad(car, steering.angle_rad);
+  answers.set_steer_curvature_per_m(car, steering.curvature_per_m);
 }
 
 }  // namespace trackd

@@ -10,8 +10,6 @@
 namespace trackd {
 namespace {
 
-using CarFaults = std::map<std::uint32_t, absl::Status>;
-
 // The indexes of the sound cars, for each driver.
 std::vector<std::vector<std::uint32_t>> ByDriver(const CarBatch& batch, const CarFaults& faults) {
   std::vector<std::vector<std::uint32_t>> cars(batch.driver_count());
@@ -32,26 +30,44 @@ absl::StatusOr<Pilot> PilotFor(const DriveScene& scene, const v1::Driver& driver
   return scene.guide.PilotFor(scene.workspace.track.pose(), profile);
 }
 
-absl::Status AnswerCars(const DriveScene& scene, const v1::CarBatch& message, Fleet& fleet,
+// By driver. An edit may take away a driver's branch or vehicle, and that must not stop the others.
+std::vector<std::optional<Pilot>> PilotsFor(const DriveScene& scene, const CarBatch& batch,
+                                            const std::vector<std::vector<std::uint32_t>>& cars,
+                                            CarFaults& faults) {
+  std::vector<std::optional<Pilot>> pilots(batch.driver_count());
+  for (size_t driver = 0; driver < cars.size(); ++driver) {
+    if (cars[driver].empty()) continue;
+    if (absl::StatusOr<Pilot> pilot = PilotFor(scene, batch.DriverAt(driver)); pilot.ok()) {
+      pilots[driver] = *std::move(pilot);
+    } else {
+      for (const std::uint32_t car : cars[driver]) faults[car] = pilot.status();
+    }
+  }
+  return pilots;
+}
+
+absl::Status AnswerCars(const DriveScene& scene, const v1::CarBatch& message,
+                        const std::shared_ptr<Traffic>& traffic, DriveMemory& memory,
                         v1::CarAnswers& answers) {
+  Fleet& fleet = memory.fleet;
   ASSIGN_OR_RETURN(const CarBatch batch, CarBatch::Read(message, scene.max_batch));
   RETURN_IF_ERROR(CarColumns::CheckSize(batch));
   RETURN_IF_ERROR(scene.guide.WayFor({}).status());
   RETURN_IF_ERROR(fleet.LineUp(ValuesOf(message.ids()), batch.size()));
   CarFaults faults = batch.Admit(fleet);
+  std::vector<std::vector<std::uint32_t>> cars = ByDriver(batch, faults);
+  const size_t known_faults = faults.size();
+  const std::vector<std::optional<Pilot>> pilots = PilotsFor(scene, batch, cars, faults);
+  memory.bodies.Step(traffic, batch, pilots, fleet, faults);
+  if (faults.size() != known_faults) cars = ByDriver(batch, faults);
+
   answers.Clear();
   CarColumns columns(batch, fleet, answers);
-  const std::vector<std::vector<std::uint32_t>> cars = ByDriver(batch, faults);
   for (size_t driver = 0; driver < cars.size(); ++driver) {
-    if (cars[driver].empty()) continue;
-    // An edit may take away a driver's branch or vehicle, and that must not stop the others.
-    if (const absl::StatusOr<Pilot> pilot = PilotFor(scene, batch.DriverAt(driver)); pilot.ok()) {
-      columns.Answer(*pilot, cars[driver]);
-    } else {
-      for (const std::uint32_t car : cars[driver]) faults[car] = pilot.status();
-    }
+    if (!cars[driver].empty()) columns.Answer(*pilots[driver], cars[driver]);
   }
   columns.Finish();
+  memory.bodies.Write(batch, answers);
   for (const auto& [car, status] : faults) AddCarError(car, status, answers.mutable_errors());
   return absl::OkStatus();
 }
@@ -75,16 +91,18 @@ absl::Status Answer(const DriveScene& scene, const v1::GetSpeedRequest& request,
 
 absl::Status Answer(const DriveScene& scene, const v1::QueryCarsRequest& request,
                     v1::QueryCarsResponse& response) {
-  Fleet fleet(scene.max_batch);
-  return AnswerCars(scene, request.cars(), fleet, *response.mutable_cars());
+  if (request.cars().has_bodies())
+    return Invalid("bodies is given, and QueryCars keeps nothing; use a Drive stream");
+  DriveMemory memory(scene.max_batch);
+  return AnswerCars(scene, request.cars(), nullptr, memory, *response.mutable_cars());
 }
 
-Fleet FleetOfStream(size_t max_batch) { return Fleet(4 * max_batch); }
-
-absl::Status Answer(const DriveScene& scene, const v1::DriveRequest& request, Fleet& fleet,
+absl::Status Answer(const DriveScene& scene, const v1::DriveRequest& request,
+                    const std::shared_ptr<Traffic>& traffic, DriveMemory& memory,
                     v1::DriveResponse& response) {
-  fleet.Forget(ValuesOf(request.forget_ids()));
-  return AnswerCars(scene, request.cars(), fleet, *response.mutable_cars());
+  memory.fleet.Forget(ValuesOf(request.forget_ids()));
+  memory.bodies.Forget(ValuesOf(request.forget_ids()));
+  return AnswerCars(scene, request.cars(), traffic, memory, *response.mutable_cars());
 }
 
 absl::Status Answer(const DriveScene& scene, const v1::FollowWaypointsRequest& request,

@@ -4,6 +4,7 @@
 
 #include "core/drive/fleet.h"
 #include "core/drive/guide.h"
+#include "proto/car_bodies.h"
 #include "trackd/v1/drive_service.pb.h"
 
 namespace trackd {
@@ -27,10 +28,16 @@ absl::Status Answer(const DriveScene& scene, const v1::ListVehiclesRequest& requ
                     v1::ListVehiclesResponse& response);
 
 // What a Drive stream keeps.
-Fleet FleetOfStream(size_t max_batch);
+struct DriveMemory {
+  explicit DriveMemory(size_t max_batch) : fleet(4 * max_batch), bodies(MaxBodies(max_batch)) {}
+
+  Fleet fleet;
+  CarBodies bodies;
+};
 
 // One batch of a stream. `response` may be the last one, whose memory is then used again.
-absl::Status Answer(const DriveScene& scene, const v1::DriveRequest& request, Fleet& fleet,
+absl::Status Answer(const DriveScene& scene, const v1::DriveRequest& request,
+                    const std::shared_ptr<Traffic>& traffic, DriveMemory& memory,
                     v1::DriveResponse& response);
 
 }  // namespace trackd

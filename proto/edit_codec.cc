@@ -184,7 +184,7 @@ absl::StatusOr<Edit> DecodeKind(const v1::AddNode& m) {
 
 absl::StatusOr<Edit> DecodeKind(const v1::UpdateNode& m) {
   ASSIGN_OR_RETURN(NodePatch fields, DecodePatch(m.fields(), m.mask()));
-  return UpdateNode{InterfaceOf(m.interface()), DecodeLine(m.line()), std::move(fields)};
+  return UpdateNode{InterfaceOf(m.interface()), DecodeSmall(m.line()), std::move(fields)};
 }
 
 absl::StatusOr<Edit> DecodeKind(const v1::UpdateSettings& m) {
@@ -227,7 +227,7 @@ absl::StatusOr<Edit> DecodeKind(const v1::UpdateInterfaces& m) {
 
 absl::StatusOr<Edit> DecodeKind(const v1::UpdateNodes& m) {
   ASSIGN_OR_RETURN(NodePatch fields, DecodePatch(m.fields(), m.mask()));
-  return UpdateNodes{Decode(m.range()), DecodeLine(m.line()), std::move(fields)};
+  return UpdateNodes{Decode(m.range()), DecodeSmall(m.line()), std::move(fields)};
 }
 
 absl::StatusOr<Edit> DecodeEdit(const v1::Edit& m) {
@@ -254,7 +254,7 @@ absl::StatusOr<Edit> DecodeEdit(const v1::Edit& m) {
       return DecodeKind(m.update_node());
     case v1::Edit::kDeleteNode:
       return DeleteNode{InterfaceOf(m.delete_node().interface()),
-                        DecodeLine(m.delete_node().line())};
+                        DecodeSmall(m.delete_node().line())};
     case v1::Edit::kUpdateSettings:
       return DecodeKind(m.update_settings());
     case v1::Edit::kSetTrackPose:

@@ -153,7 +153,7 @@ Interface Decode(const v1::Interface& message) {
                   .hidden = message.hidden(),
                   .attributes = DecodeAttributes(message.attributes())};
   for (const v1::Node& node : message.nodes()) {
-    value.nodes.push_back({.line = DecodeLine(node.line()),
+    value.nodes.push_back({.line = DecodeSmall(node.line()),
                            .t = node.t(),
                            .max_speed_mps = If(node.has_max_speed_mps(), node.max_speed_mps()),
                            .speed_is_baked = node.speed_is_baked(),

@@ -17,6 +17,9 @@ namespace trackd {
 // Messages that come in parts are cut at about this size, well within clients' usual 4 MB.
 inline constexpr size_t kPartBytes = 1 << 20;
 
+// An answer that comes whole is no larger.
+inline constexpr size_t kMaxAnswerBytes = (4 << 20) - (64 << 10);
+
 void Encode(absl::Time value, google::protobuf::Timestamp* message);  // To the microsecond.
 void Encode(const Vec3& value, v1::Vec3* message);
 void Encode(const Quat& value, v1::Quat* message);
@@ -44,9 +47,9 @@ LayerRule Decode(const v1::LayerRule& message);
 MeshEntry Decode(const v1::Mesh& message);
 Vehicle Decode(const v1::Vehicle& message);
 
-// A line number that stays out of range if it was.
-inline int DecodeLine(std::uint32_t line) {
-  return static_cast<int>(std::min<std::uint32_t>(line, std::numeric_limits<int>::max()));
+// A line, a layer or a count, which stays out of range if it was.
+inline int DecodeSmall(std::uint32_t number) {
+  return static_cast<int>(std::min<std::uint32_t>(number, std::numeric_limits<int>::max()));
 }
 
 // An optional field's value.

@@ -9,12 +9,14 @@
 #include "core/text/text.h"
 #include "proto/status_codec.h"
 #include "trackd/v1/admin_service.grpc.pb.h"
+#include "trackd/v1/cast_service.grpc.pb.h"
 #include "trackd/v1/drive_service.grpc.pb.h"
 #include "trackd/v1/history_service.grpc.pb.h"
 #include "trackd/v1/mesh_service.grpc.pb.h"
 #include "trackd/v1/plan_service.grpc.pb.h"
 #include "trackd/v1/session_service.grpc.pb.h"
 #include "trackd/v1/track_service.grpc.pb.h"
+#include "trackd/v1/traffic_service.grpc.pb.h"
 #include "trackd/v1/upload_service.grpc.pb.h"
 #include "trackd/v1/watch_service.grpc.pb.h"
 
@@ -116,24 +118,28 @@ struct Client::Stubs {
   v1::MeshService::Stub mesh{channel};
   v1::PlanService::Stub plan{channel};
   v1::DriveService::Stub drive{channel};
+  v1::TrafficService::Stub traffic{channel};
+  v1::CastService::Stub cast{channel};
   v1::WatchService::Stub watch{channel};
   v1::HistoryService::Stub history{channel};
   v1::AdminService::Stub admin{channel};
 };
 
-class Client::Drive final : public DriveStream {
+template <typename Request, typename Response>
+class Client::Remote final : public Exchange<Request, Response> {
  public:
-  explicit Drive(Stubs& stubs)
-      : stubs_(stubs), stream_(stubs.drive.Drive(stubs.Introduce(context_))) {}
+  template <typename Stub, typename Open>
+  Remote(const Stubs& stubs, Stub& stub, Open open)
+      : stubs_(stubs), stream_((stub.*open)(stubs.Introduce(context_))) {}
 
-  ~Drive() override {
+  ~Remote() override {
     if (!ended_.ok()) return;
     // A last word lets the server count the stream as one that went well.
     stream_->WritesDone();
     stream_->Finish();
   }
 
-  absl::Status Ask(const v1::DriveRequest& request, v1::DriveResponse& response) override {
+  absl::Status Ask(const Request& request, Response& response) override {
     if (!ended_.ok() || (stream_->Write(request) && stream_->Read(&response))) return ended_;
     ended_ = stubs_.Check(stream_->Finish());
     if (ended_.ok()) ended_ = absl::UnavailableError("the stream ended");
@@ -143,14 +149,22 @@ class Client::Drive final : public DriveStream {
  private:
   const Stubs& stubs_;
   grpc::ClientContext context_;
-  std::unique_ptr<grpc::ClientReaderWriter<v1::DriveRequest, v1::DriveResponse>> stream_;
+  std::unique_ptr<grpc::ClientReaderWriter<Request, Response>> stream_;
   absl::Status ended_;
 };
 
 Client::Client(ClientOptions options) : stubs_(std::make_unique<Stubs>(std::move(options))) {}
 Client::~Client() = default;
 
-std::unique_ptr<DriveStream> Client::OpenDrive() const { return std::make_unique<Drive>(*stubs_); }
+std::unique_ptr<DriveStream> Client::OpenDrive() const {
+  return std::make_unique<Remote<v1::DriveRequest, v1::DriveResponse>>(
+      *stubs_, stubs_->drive, &v1::DriveService::Stub::Drive);
+}
+
+std::unique_ptr<TrainStream> Client::OpenTrains() const {
+  return std::make_unique<Remote<v1::RunTrainsRequest, v1::RunTrainsResponse>>(
+      *stubs_, stubs_->traffic, &v1::TrafficService::Stub::RunTrains);
+}
 
 #define TRACKD_UNARY(service, Rpc)                                                           \
   absl::StatusOr<v1::Rpc##Response> Client::Call(const v1::Rpc##Request& request) const {    \
@@ -203,6 +217,13 @@ TRACKD_UNARY(drive, ChooseRoute)
 TRACKD_UNARY(drive, GetGrid)
 TRACKD_UNARY(drive, GetRespawn)
 TRACKD_UNARY(drive, ListVehicles)
+
+TRACKD_UNARY(traffic, UpdateBodies)
+TRACKD_UNARY(traffic, ListBodies)
+TRACKD_UNARY(traffic, HoldVehicles)
+
+TRACKD_UNARY(cast, Cast)
+TRACKD_UNARY(cast, Scan)
 
 TRACKD_UNARY(watch, UpdatePresence)
 TRACKD_UNARY(watch, ListPresence)

@@ -8,8 +8,9 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
-#include "client/cpp/drive_stream.h"
+#include "client/cpp/exchange.h"
 #include "trackd/v1/admin_service.pb.h"
+#include "trackd/v1/cast_service.pb.h"
 #include "trackd/v1/drive_service.pb.h"
 #include "trackd/v1/history_service.pb.h"
 #include "trackd/v1/mesh_service.pb.h"
@@ -95,8 +96,15 @@ class Client {
   absl::StatusOr<v1::GetGridResponse> Call(const v1::GetGridRequest& request) const;
   absl::StatusOr<v1::GetRespawnResponse> Call(const v1::GetRespawnRequest& request) const;
   absl::StatusOr<v1::ListVehiclesResponse> Call(const v1::ListVehiclesRequest& request) const;
-  // This client must outlive the stream.
+  // This client must outlive the streams.
   std::unique_ptr<DriveStream> OpenDrive() const;
+  std::unique_ptr<TrainStream> OpenTrains() const;
+
+  absl::StatusOr<v1::UpdateBodiesResponse> Call(const v1::UpdateBodiesRequest& request) const;
+  absl::StatusOr<v1::ListBodiesResponse> Call(const v1::ListBodiesRequest& request) const;
+  absl::StatusOr<v1::HoldVehiclesResponse> Call(const v1::HoldVehiclesRequest& request) const;
+  absl::StatusOr<v1::CastResponse> Call(const v1::CastRequest& request) const;
+  absl::StatusOr<v1::ScanResponse> Call(const v1::ScanRequest& request) const;
 
   absl::StatusOr<v1::UpdatePresenceResponse> Call(const v1::UpdatePresenceRequest& request) const;
   absl::StatusOr<v1::ListPresenceResponse> Call(const v1::ListPresenceRequest& request) const;
@@ -124,7 +132,8 @@ class Client {
 
  private:
   struct Stubs;
-  class Drive;
+  template <typename Request, typename Response>
+  class Remote;
 
   std::unique_ptr<Stubs> stubs_;
 };

@@ -11,6 +11,9 @@ constexpr size_t kMaxBatch = 1 << 20;
 
 }  // namespace
 
+LocalQueries::LocalQueries(const Replica& replica, absl::Duration patience)
+    : replica_(&replica), patience_(patience), traffic_(std::make_shared<Traffic>()) {}
+
 template <typename Request, typename Response, typename... More>
 absl::Status LocalQueries::Serve(const Request& request, Response& response, More&... more) const {
   ASSIGN_OR_RETURN(const auto state, replica_->Await(request.min_revision(), patience_));
@@ -37,13 +40,13 @@ class LocalQueries::Stream final : public DriveStream {
   explicit Stream(const LocalQueries& queries) : queries_(queries) {}
 
   absl::Status Ask(const v1::DriveRequest& request, v1::DriveResponse& response) override {
-    if (ended_.ok()) ended_ = queries_.Serve(request, response, fleet_);
+    if (ended_.ok()) ended_ = queries_.Serve(request, response, queries_.traffic_, memory_);
     return ended_;
   }
 
  private:
   LocalQueries queries_;
-  Fleet fleet_ = FleetOfStream(kMaxBatch);
+  DriveMemory memory_{kMaxBatch};
   absl::Status ended_;
 };
 

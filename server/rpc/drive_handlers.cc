@@ -1,9 +1,9 @@
 #include "core/drive/findings.h"
 #include "core/errors/errors.h"
-#include "core/text/text.h"
 #include "proto/drive_codec.h"
 #include "proto/drive_queries.h"
 #include "proto/model_codec.h"
+#include "server/rpc/exchanges.h"
 #include "server/rpc/handlers.h"
 #include "trackd/v1/track_service.pb.h"
 
@@ -61,24 +61,15 @@ absl::Status Handle(const Call& call, const v1::ListVehiclesRequest& request,
 }
 
 absl::Status Handle(const Call& call, v1::DriveRequest& request, Reply<v1::DriveResponse> reply) {
-  const std::string session = std::exchange(*request.mutable_session(), {});
-  Fleet fleet = FleetOfStream(call.backend.limits.max_batch);
-  for (v1::DriveResponse response;;) {
-    if (!request.session().empty() && request.session() != session) {
-      return Invalid("session is {}, and this stream is for {}; open another",
-                     Quote(request.session()), Quote(session));
-    }
-    {
-      // A stream that waits for its next batch holds neither a revision nor its session in memory.
-      ASSIGN_OR_RETURN(const auto view,
-                       call.backend.sessions.Read(session, request.min_revision()));
-      RETURN_IF_ERROR(Answer(SceneOf(call, *view), request, fleet, response));
-      Stamp(*view, response);
-    }
-    call.backend.sessions.context().metrics.CountCars(request.cars().positions_size() / 3);
-    ASSIGN_OR_RETURN(const bool more, reply(response));
-    if (!more) return absl::OkStatus();
-  }
+  DriveMemory memory(call.backend.limits.max_batch);
+  return AnswerEach(
+      call, request, reply, [&](Session& session, const View& view, v1::DriveResponse& response) {
+        const auto& traffic =
+            request.cars().has_bodies() ? session.LiveTraffic() : session.traffic();
+        RETURN_IF_ERROR(Answer(SceneOf(call, view), request, traffic, memory, response));
+        session.context().metrics.CountCars(request.cars().positions_size() / 3);
+        return absl::OkStatus();
+      });
 }
 
 absl::Status Handle(const Call& call, const v1::GetGridRequest& request,

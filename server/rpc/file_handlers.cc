@@ -18,7 +18,7 @@ absl::StatusOr<ImportOptions> OptionsOf(const Call& call, const v1::ImportTrackR
                         .frame = request.frame(),
                         .closed = If(request.has_closed(), request.closed()),
                         .max_interfaces = call.backend.sessions.context().limits.max_interfaces,
-                        .line = DecodeLine(request.line()),
+                        .line = DecodeSmall(request.line()),
                         .width_m = If(request.has_width_m(), request.width_m()),
                         .name = files[0].name};
   for (NamedFile& file : std::span(files).subspan(1))
@@ -82,7 +82,7 @@ absl::Status Handle(const Call& call, const v1::ExportTrackRequest& request,
   ASSIGN_OR_RETURN(
       ExportedTrack exported,
       ExportTrack(chosen.past.workspace, {request.format(), request.frame(),
-                                          DecodeLine(request.line()), request.vehicle()}));
+                                          DecodeSmall(request.line()), request.vehicle()}));
   v1::ExportTrackResponse part;
   chosen.Stamp(part);
   constexpr size_t kMaxNotes = 100;

@@ -128,7 +128,7 @@ absl::Status Handle(const Call& call, const v1::TraceRoadRequest& request,
 
 absl::Status Handle(const Call& call, const v1::OptimizeLineRequest& request,
                     Send<v1::OptimizeLineResponse> send) {
-  OptimizeOptions options{.line = DecodeLine(request.line()),
+  OptimizeOptions options{.line = DecodeSmall(request.line()),
                           .margin_m = If(request.has_margin_m(), request.margin_m()),
                           .range = Decode(request.range()),
                           .overtaking = request.overtaking(),

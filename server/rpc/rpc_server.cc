@@ -15,12 +15,14 @@
 #include "server/rpc/health_service.h"
 #include "server/telemetry/log.h"
 #include "trackd/v1/admin_service.grpc.pb.h"
+#include "trackd/v1/cast_service.grpc.pb.h"
 #include "trackd/v1/drive_service.grpc.pb.h"
 #include "trackd/v1/history_service.grpc.pb.h"
 #include "trackd/v1/mesh_service.grpc.pb.h"
 #include "trackd/v1/plan_service.grpc.pb.h"
 #include "trackd/v1/session_service.grpc.pb.h"
 #include "trackd/v1/track_service.grpc.pb.h"
+#include "trackd/v1/traffic_service.grpc.pb.h"
 #include "trackd/v1/upload_service.grpc.pb.h"
 #include "trackd/v1/watch_service.grpc.pb.h"
 
@@ -261,6 +263,8 @@ TRACKD_SERVICE(TrackService, TRACKD_TRACK_RPCS);
 TRACKD_SERVICE(MeshService, TRACKD_MESH_RPCS);
 TRACKD_SERVICE(PlanService, TRACKD_PLAN_RPCS);
 TRACKD_SERVICE(DriveService, TRACKD_DRIVE_RPCS);
+TRACKD_SERVICE(TrafficService, TRACKD_TRAFFIC_RPCS);
+TRACKD_SERVICE(CastService, TRACKD_CAST_RPCS);
 TRACKD_SERVICE(WatchService, TRACKD_WATCH_RPCS);
 TRACKD_SERVICE(HistoryService, TRACKD_HISTORY_RPCS);
 TRACKD_SERVICE(AdminService, TRACKD_ADMIN_RPCS);
@@ -323,6 +327,8 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& op
   add(std::make_unique<MeshService>(host));
   add(std::make_unique<PlanService>(host));
   add(std::make_unique<DriveService>(host));
+  add(std::make_unique<TrafficService>(host));
+  add(std::make_unique<CastService>(host));
   add(std::make_unique<WatchService>(host));
   add(std::make_unique<HistoryService>(host));
   add(std::make_unique<AdminService>(host));

@@ -78,7 +78,7 @@ absl::Status Handle(const Call& call, const v1::GetNodeRequest& request,
   ASSIGN_OR_RETURN(const Link* link,
                    view->workspace.track.GetLink(InterfaceId{request.interface_id()}));
   const Interface interface = InWorld(link->interface, view->pose());
-  const int line = DecodeLine(request.line());
+  const int line = DecodeSmall(request.line());
   RETURN_IF_ERROR(request.matching() ? CheckLine(line) : interface.GetNode(line).status());
   Stamp(*view, response);
   Encode(interface.PointAt(interface.MatchingT(line)), response.mutable_position());

@@ -6,6 +6,7 @@
 #include "core/errors/errors.h"
 #include "core/text/text.h"
 #include "core/track/change_summary.h"
+#include "core/traffic/traffic.h"
 #include "proto/model_codec.h"
 #include "server/import/mesh_data.h"
 #include "server/telemetry/log.h"
@@ -87,6 +88,13 @@ NewCommit Record(const Write& write, const trackd::Commit& commit, const View& a
 }
 
 }  // namespace
+
+Session::Session(const SessionContext& context, std::shared_ptr<const View> view,
+                 CompactionPolicy compaction)
+    : context_(context),
+      traffic_(std::make_shared<Traffic>()),
+      compaction_(compaction),
+      view_(std::move(view)) {}
 
 absl::StatusOr<std::shared_ptr<Session>> Session::Load(const SessionContext& context,
                                                        const std::string& name) {
@@ -223,6 +231,13 @@ absl::Status Session::Compact(const Retention& keep) {
 absl::Status Session::TrimHistory(std::uint64_t keep_commits) {
   const absl::MutexLock lock(&write_mutex_);
   return Compact({keep_commits, context_.retention.bytes});
+}
+
+double Session::NowS() const { return absl::ToDoubleSeconds(context_.clock() - absl::UnixEpoch()); }
+
+const std::shared_ptr<Traffic>& Session::LiveTraffic() const {
+  traffic_->Expire(NowS());
+  return traffic_;
 }
 
 void Session::End() {

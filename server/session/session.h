@@ -17,6 +17,8 @@
 
 namespace trackd {
 
+class Traffic;
+
 // What all sessions share. It must outlive them.
 struct SessionContext {
   Store& store;
@@ -91,10 +93,14 @@ class Session {
   Feed& feed() { return feed_; }
   PresenceBoard& presence() { return presence_; }
 
+  // Its bodies. LiveTraffic() first removes those whose owners have gone silent.
+  const std::shared_ptr<Traffic>& traffic() const { return traffic_; }
+  const std::shared_ptr<Traffic>& LiveTraffic() const;
+  double NowS() const;  // By the clock that they expire by.
+
  private:
   Session(const SessionContext& context, std::shared_ptr<const View> view,
-          CompactionPolicy compaction)
-      : context_(context), compaction_(compaction), view_(std::move(view)) {}
+          CompactionPolicy compaction);
 
   absl::StatusOr<std::optional<std::string>> FindResponse(const Write& write)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
@@ -106,6 +112,7 @@ class Session {
   std::atomic<bool> ended_ = false;
   Feed feed_;
   PresenceBoard presence_;
+  std::shared_ptr<Traffic> traffic_;
 
   absl::Mutex write_mutex_ ABSL_ACQUIRED_BEFORE(view_mutex_);
   CompactionPolicy compaction_ ABSL_GUARDED_BY(write_mutex_);

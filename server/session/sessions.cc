@@ -2,6 +2,7 @@
 
 #include "core/errors/errors.h"
 #include "core/text/text.h"
+#include "core/traffic/traffic.h"
 #include "proto/checksum.h"
 #include "server/telemetry/log.h"
 
@@ -109,6 +110,7 @@ void Sessions::UnloadIdle(absl::Duration idle) {
       {
         const absl::MutexLock berth_lock(&berth.mutex);
         if (berth.session.use_count() > 1) continue;
+        if (berth.session != nullptr && !berth.session->LiveTraffic()->empty()) continue;
         if (berth.session != nullptr)
           unloaded.emplace_back(listing->first, std::move(berth.session));
       }

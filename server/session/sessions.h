@@ -35,7 +35,8 @@ class Sessions {
 
   absl::Status Delete(const std::string& name);
 
-  // Drops from memory the sessions that nobody is using, or has used for `idle`.
+  // Drops from memory the sessions that nobody is using, or has used for `idle`, and that have no
+  // bodies.
   void UnloadIdle(absl::Duration idle);
 
   // Brings the metrics that count sessions up to date.

@@ -1,6 +1,7 @@
 #include <future>
 #include <thread>
 
+#include "core/traffic/traffic.h"
 #include "proto/checksum.h"
 #include "server/import/mesh_data.h"
 #include "server/session/history.h"
@@ -47,6 +48,18 @@ TEST_F(SessionsTest, AnIdleSessionLeavesMemoryUnlessItIsHeld) {
   LeaveIdle();
   EXPECT_TRUE(watched.expired());
   EXPECT_EQ(Width(), 3);
+}
+
+TEST_F(SessionsTest, BodiesKeepTheirSessionInMemoryUntilTheyExpire) {
+  const std::weak_ptr<Session> session = Must(sessions.Open("a"));
+  const Body ball{.id = BodyId{1}, .colliders = {{.radius_m = 1}}};
+  Must(session.lock()->LiveTraffic()->Update(
+      {"game", {{ball}}, {}, session.lock()->NowS() + 1000, 1}));
+  LeaveIdle();
+  ASSERT_FALSE(session.expired());
+  EXPECT_NE(session.lock()->LiveTraffic()->Bodies()->Find(ball.id), nullptr);
+  LeaveIdle();
+  EXPECT_TRUE(session.expired());
 }
 
 TEST_F(SessionsTest, SnapshotsKeepALoadShort) {

@@ -1,0 +1,24 @@
+// Bodies, and what is kept about vehicles, from their messages and to them.
+#pragma once
+
+#include "core/traffic/traffic.h"
+#include "trackd/v1/traffic_service.pb.h"
+
+namespace trackd {
+
+namespace internal {
+class BodyState;
+}
+
+std::vector<BodyId> DecodeIds(const google::protobuf::RepeatedField<std::uint64_t>& ids);
+absl::StatusOr<PlacedBody> Decode(const v1::Body& message);
+absl::StatusOr<BodyKind> Decode(const v1::BodyKind& message);  // Normalized.
+void Encode(const Mover& mover, const Pose& track_pose, v1::ListBodiesResponse::Entry* message);
+
+inline v1::Hindrance Encode(Hindrance hindrance) { return static_cast<v1::Hindrance>(hindrance); }
+inline v1::Lane Encode(Lane lane) { return static_cast<v1::Lane>(lane); }
+
+void Encode(const Conduct& conduct, internal::BodyState* message);
+std::optional<Conduct> Decode(const internal::BodyState& message);  // Nullopt if it is damaged.
+
+}  // namespace trackd

@@ -1,0 +1,26 @@
+// Casts and scans, from request to response. Each leaves the revision and the epoch to its caller.
+#pragma once
+
+#include "core/drive/guide.h"
+#include "core/world/cast_scene.h"
+#include "trackd/v1/cast_service.pb.h"
+
+namespace trackd {
+
+// One revision of a session, and its bodies.
+struct Targets {
+  const World& world;
+  const Guide& guide;
+  const Pose& track_pose;
+  const BodySet& bodies;
+};
+
+// `go_on` is asked now and then, and its error ends the work.
+using GoOn = absl::FunctionRef<absl::Status()>;
+
+absl::Status Answer(const Targets& targets, const v1::CastRequest& request, GoOn go_on,
+                    v1::CastResponse& response);
+absl::Status Answer(const Targets& targets, const v1::ScanRequest& request,
+                    v1::ScanResponse& response);
+
+}  // namespace trackd
