@@ -6,9 +6,26 @@
 
 namespace trackd {
 
+namespace {
+
+Incline InclineUnder(const Car& car) {
+  const Vec3 direction =
+      DirectionOr(Cross(car.Right(), car.road_up.y > 0 ? car.road_up : kUp), car.Forward());
+  return Incline::Of(direction, car.road_up, car.vehicle);
+}
+
+}  // namespace
+
+double Car::SpareBrakingMps2(double curvature_per_m) const {
+  const Incline incline = InclineUnder(*this);
+  const double squared = speed_mps * speed_mps;
+  return std::max(incline.TractionMps2(vehicle, curvature_per_m * squared),
+                  vehicle.braking_mps2 / 4) +
+         vehicle.drag_per_m * squared + kGravityMps2 * incline.slope_sin;
+}
+
 void Car::Advance(const Controls& controls, double seconds) {
-  const Vec3 direction = DirectionOr(Cross(Right(), road_up.y > 0 ? road_up : kUp), Forward());
-  const Incline incline = Incline::Of(direction, road_up, vehicle);
+  const Incline incline = InclineUnder(*this);
   const double full_lock_per_m = 1.25 / vehicle.length_m;
   double curvature =
       std::clamp(controls.curvature_per_m, -full_lock_per_m, full_lock_per_m) / incline.bank_cos;

@@ -32,6 +32,9 @@ struct Car {
   void Face(const Vec3& forward) { heading_rad = HeadingOf(forward); }
   void Advance(const Controls& controls, double seconds);
 
+  // How hard it can slow down, and still all but hold this curvature.
+  double SpareBrakingMps2(double curvature_per_m) const;
+
   // Whether the two bodies, as boxes, overlap.
   bool Touches(const Car& other) const;
 };

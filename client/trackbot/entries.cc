@@ -1,5 +1,7 @@
 #include "client/trackbot/entries.h"
 
+#include <random>
+
 #include "core/errors/errors.h"
 
 namespace trackd {
@@ -10,6 +12,7 @@ absl::StatusOr<Drivers> ChooseDrivers(const PitWall& pit_wall, const RaceOptions
   const size_t vehicles = std::max<size_t>(1, options.vehicles.size());
   const size_t drawn = std::max<size_t>(1, kMostDrivers / vehicles) * vehicles;
   Drivers drivers;
+  std::mt19937_64 random(options.seed);
   std::map<std::string, std::uint32_t> known;
   for (size_t car = 0; std::cmp_less(car, options.cars); ++car) {
     if (car >= drawn) {
@@ -24,6 +27,10 @@ absl::StatusOr<Drivers> ChooseDrivers(const PitWall& pit_wall, const RaceOptions
     v1::Driver driver;
     if (!options.vehicles.empty()) driver.set_vehicle(options.vehicles[car % vehicles]);
     driver.set_line(options.line);
+    if (!options.skills.empty()) {
+      driver.set_skill(std::lerp(options.skills.front(), options.skills.back(),
+                                 static_cast<double>(random() >> 11) * 0x1p-53));
+    }
     *driver.mutable_route() = chosen.route();
     const auto [entry, is_new] = known.try_emplace(driver.SerializeAsString(), known.size());
     if (is_new) *drivers.list.Add() = driver;
@@ -32,9 +39,24 @@ absl::StatusOr<Drivers> ChooseDrivers(const PitWall& pit_wall, const RaceOptions
   return drivers;
 }
 
+absl::StatusOr<std::uint64_t> FreeBlockOfIds(const PitWall& pit_wall, std::uint64_t first_id) {
+  constexpr std::uint64_t kIdsInBlock = 20'000;
+  std::set<std::uint64_t> taken;
+  v1::ListBodiesRequest request;
+  request.set_page_size(1000);
+  do {
+    ASSIGN_OR_RETURN(const v1::ListBodiesResponse page, pit_wall.Call(request));
+    for (const auto& entry : page.entries()) taken.insert((entry.body().id() - 1) / kIdsInBlock);
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  std::uint64_t block = first_id / kIdsInBlock + 1;
+  while (taken.contains(block)) ++block;
+  return block * kIdsInBlock + 1;
+}
+
 absl::StatusOr<std::vector<v1::Spot>> FetchGrid(const PitWall& pit_wall,
                                                 const RaceOptions& options) {
-  constexpr int kMostSpots = 32;
+  const int most_spots = options.traffic ? 1024 : 32;
   v1::GetGridRequest request;
   double longest_m = 0;
   for (const std::string& name : options.vehicles) {
@@ -46,7 +68,7 @@ absl::StatusOr<std::vector<v1::Spot>> FetchGrid(const PitWall& pit_wall,
   request.set_columns(options.cars > 1 ? 2 : 1);
   // The cars run on the interfaces, so the meshes are nothing to them.
   request.mutable_ground()->set_ignore_meshes(true);
-  for (int count = std::min(options.cars, kMostSpots);; count /= 2) {
+  for (int count = std::min(options.cars, most_spots);; count /= 2) {
     request.set_count(count);
     const absl::StatusOr<v1::GetGridResponse> grid = pit_wall.Call(request);
     if (grid.ok()) return std::vector(grid->spots().begin(), grid->spots().end());

@@ -13,6 +13,9 @@ struct Drivers {
 
 absl::StatusOr<Drivers> ChooseDrivers(const PitWall& pit_wall, const RaceOptions& options);
 
+// The first of a block of ids, after the block at `first_id`, that has no bodies now.
+absl::StatusOr<std::uint64_t> FreeBlockOfIds(const PitWall& pit_wall, std::uint64_t first_id);
+
 // Spots for the longest of the vehicles. If there are fewer than cars, those share them in turn.
 absl::StatusOr<std::vector<v1::Spot>> FetchGrid(const PitWall& pit_wall,
                                                 const RaceOptions& options);

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "client/cpp/connection_flags.h"
+#include "client/cpp/train_events.h"
 #include "client/trackbot/reports.h"
 #include "core/errors/errors.h"
 
@@ -17,6 +18,7 @@ struct Flags {
   ClientOptions server;
   RaceOptions race;
   LoadOptions load;
+  TrainOptions trains;
   bool json = false;
   std::string telemetry;
   double patience_s = absl::ToDoubleSeconds(race.patience);
@@ -33,6 +35,44 @@ CLI::Validator Between(double low, double high) {
           ""};
 }
 
+void AddTrafficFlags(CLI::App& app, Flags& flags) {
+  RaceOptions& race = flags.race;
+  app.add_option("--skill", race.skills, "Each driver's is drawn from this range, within 0.01 to 1")
+      ->type_name("LEAST,MOST")
+      ->delimiter(',')
+      ->expected(1, 2)
+      ->allow_extra_args(false)
+      ->check(Between(0.01, 1));
+  CLI::Option* alone = app.add_flag_callback(
+      "--no-traffic", [&] { race.traffic = false; },
+      "The cars are no bodies, and drive through each other");
+  app.add_option("--passing-lines", race.passing_lines,
+                 "The race lines to pass on, in place of lanes")
+      ->type_name("LEFT,RIGHT")
+      ->delimiter(',')
+      ->expected(2)
+      ->allow_extra_args(false)
+      ->check(CLI::Range(0, 4))
+      ->excludes(alone);
+  CLI::Option* trains =
+      app.add_option("--trains", flags.trains.seconds,
+                     "Do not race: run trains for this long; 0 means until Ctrl-C")
+          ->type_name("SECONDS")
+          ->check(Between(0, 1e9));
+  for (const char* name : {"--cars", "--laps", "--line", "--reversed", "--branch-chance",
+                           "--telemetry", "--load", "--skill", "--no-traffic", "--passing-lines"})
+    trains->excludes(name);
+  app.add_option("--max-trains", flags.trains.max_trains, "How many trains run at once, at most")
+      ->check(CLI::Range(1, 4096))
+      ->capture_default_str()
+      ->needs(trains);
+  app.add_option("--throw-every", flags.trains.throw_every_s,
+                 "Throw a switch at random this often, on average")
+      ->type_name("SECONDS")
+      ->check(Between(0.05, 1e9))
+      ->needs(trains);
+}
+
 void AddFlags(CLI::App& app, Flags& flags) {
   RaceOptions& race = flags.race;
   AddConnectionFlags(app, flags.server);
@@ -45,8 +85,9 @@ void AddFlags(CLI::App& app, Flags& flags) {
       app.add_option("--laps", race.laps, "How many laps each drives; 0 means until Ctrl-C")
           ->check(CLI::Range(0, 1'000'000))
           ->capture_default_str();
-  app.add_option("--vehicle", race.vehicles,
-                 "gt (the default), kart, f1tenth or a stored one. The cars take several in turn")
+  app.add_option(
+         "--vehicle", race.vehicles,
+         "gt (the default), kart, f1tenth, train or a stored one. The cars take several in turn")
       ->type_name("V,V")
       ->delimiter(',')
       ->allow_extra_args(false);
@@ -58,7 +99,7 @@ void AddFlags(CLI::App& app, Flags& flags) {
                  "How likely a car takes a branch that is not ai_avoid, 0 to 1")
       ->check(Between(0, 1))
       ->capture_default_str();
-  app.add_option("--seed", race.seed, "Of those choices")->capture_default_str();
+  app.add_option("--seed", race.seed, "Of all that is left to chance")->capture_default_str();
   app.add_flag("--fast", race.fast, "Run simulated time as fast as possible");
   CLI::Option* patience =
       app.add_option("--patience", flags.patience_s, "How long to wait for a server that has gone")
@@ -108,6 +149,19 @@ absl::StatusOr<std::string> Race(const Flags& flags) {
   return RaceReport(results, flags.json);
 }
 
+absl::StatusOr<std::string> Trains(const Flags& flags) {
+  TrainEvents events{.stopped = [] { return interrupted.load(); }};
+  if (!flags.json) {
+    events.tick = [](const v1::RunTrainsResponse& response) {
+      for (const v1::TrainEvent& event : response.events()) fmt::print("{}\n", Describe(event));
+      std::fflush(stdout);
+    };
+  }
+  ASSIGN_OR_RETURN(const TrainsResult result,
+                   RunTrains(Client(flags.server), flags.race, flags.trains, events));
+  return TrainsReport(result, flags.json);
+}
+
 absl::StatusOr<std::string> Load(const Flags& flags) {
   ASSIGN_OR_RETURN(const LoadResult result, RunLoad(flags.server, flags.race, flags.load,
                                                     [] { return interrupted.load(); }));
@@ -117,11 +171,13 @@ absl::StatusOr<std::string> Load(const Flags& flags) {
 int Main(int argc, char** argv) {
   // Debian builds Abseil with its deadlock search on, which takes one global lock for every other.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-  CLI::App app("Drives headless cars round a session's track, steered by a trackd server.",
-               "trackbot");
+  CLI::App app(
+      "Races headless cars round a session's track, or runs its trains, on a trackd server.",
+      "trackbot");
   app.set_version_flag("--version", "trackbot " TRACKD_VERSION);
   Flags flags;
   AddFlags(app, flags);
+  AddTrafficFlags(app, flags);
   CLI11_PARSE(app, argc, argv);
   flags.race.patience = absl::Seconds(flags.patience_s);
 
@@ -132,7 +188,9 @@ int Main(int argc, char** argv) {
       std::signal(caught, SIG_DFL);
     });
   }
-  const absl::StatusOr<std::string> report = flags.load.seconds > 0 ? Load(flags) : Race(flags);
+  const absl::StatusOr<std::string> report = app.count("--trains") > 0 ? Trains(flags)
+                                             : flags.load.seconds > 0  ? Load(flags)
+                                                                       : Race(flags);
   if (!report.ok()) {
     fmt::print(stderr, "trackbot: {}\n", MessageOf(report.status()));
     return 1;

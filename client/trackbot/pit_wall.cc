@@ -25,18 +25,20 @@ absl::Status PitWall::Connect() {
                session_);
 }
 
-absl::Status PitWall::Ask(v1::DriveRequest& request, v1::DriveResponse& response,
-                          absl::FunctionRef<void()> add_states) {
+template <typename Request, typename Response, typename Open>
+absl::Status PitWall::AskOn(std::unique_ptr<Exchange<Request, Response>>& stream, Open open,
+                            Request& request, Response& response,
+                            absl::FunctionRef<void()> add_states) {
   request.set_session(session_);
   return Persist(patience_, [&]() -> absl::Status {
-    if (stream_ == nullptr) {
+    if (stream == nullptr) {
       if (stopped_()) return Error(reason::kCancelled, "stopped while the server was away");
-      stream_ = client_.OpenDrive();
+      stream = (client_.*open)();
       add_states();
     }
-    absl::Status status = stream_->Ask(request, response);
-    if (status.ok()) status = CatchUp(response);
-    if (!status.ok()) stream_ = nullptr;
+    absl::Status status = stream->Ask(request, response);
+    if (status.ok()) status = CatchUp(response.epoch(), response.revision());
+    if (!status.ok()) stream = nullptr;
     // An editor may be about to undo that.
     if (ReasonOf(status) == reason::kEmptyTrack.name)
       return absl::UnavailableError(MessageOf(status));
@@ -44,17 +46,26 @@ absl::Status PitWall::Ask(v1::DriveRequest& request, v1::DriveResponse& response
   });
 }
 
-absl::Status PitWall::CatchUp(const v1::DriveResponse& response) {
+absl::Status PitWall::Ask(v1::DriveRequest& request, v1::DriveResponse& response,
+                          absl::FunctionRef<void()> add_states) {
+  return AskOn(drive_, &Client::OpenDrive, request, response, add_states);
+}
+
+absl::Status PitWall::Ask(v1::RunTrainsRequest& request, v1::RunTrainsResponse& response,
+                          absl::FunctionRef<void()> add_states) {
+  return AskOn(trains_, &Client::OpenTrains, request, response, add_states);
+}
+
+absl::Status PitWall::CatchUp(const std::string& epoch, std::uint64_t revision) {
   const absl::Time deadline = absl::Now() + std::max(patience_, absl::Seconds(30));
-  while (state_->epoch != response.epoch() || state_->revision < response.revision() ||
-         state_->guide->road().empty()) {
+  while (state_->epoch != epoch || state_->revision < revision || state_->guide->road().empty()) {
     if (absl::Now() > deadline || stopped_())
       return absl::UnavailableError("the session's watch has not caught up");
-    auto state = replica_.Await(response.revision(), absl::Milliseconds(100));
+    auto state = replica_.Await(revision, absl::Milliseconds(100));
     if (absl::IsDeadlineExceeded(state.status())) continue;
     ASSIGN_OR_RETURN(state_, std::move(state));
     // Neither of these has a revision to wait for.
-    if (state_->epoch != response.epoch() || state_->guide->road().empty())
+    if (state_->epoch != epoch || state_->guide->road().empty())
       absl::SleepFor(absl::Milliseconds(10));
   }
   return absl::OkStatus();

@@ -10,7 +10,7 @@
 
 namespace trackd {
 
-// One Drive stream, and a replica that keeps up with its answers.
+// One stream, and a replica that keeps up with its answers.
 class PitWall {
  public:
   // `client` must outlive it. It waits for `patience` for a server that has gone, unless `stopped`.
@@ -26,6 +26,8 @@ class PitWall {
   // `add_states` gives the request its cars' states, which a new stream needs.
   absl::Status Ask(v1::DriveRequest& request, v1::DriveResponse& response,
                    absl::FunctionRef<void()> add_states);
+  absl::Status Ask(v1::RunTrainsRequest& request, v1::RunTrainsResponse& response,
+                   absl::FunctionRef<void()> add_states);
 
   template <typename Request>
   auto Call(Request request) const {
@@ -34,7 +36,10 @@ class PitWall {
   }
 
  private:
-  absl::Status CatchUp(const v1::DriveResponse& response);
+  template <typename Request, typename Response, typename Open>
+  absl::Status AskOn(std::unique_ptr<Exchange<Request, Response>>& stream, Open open,
+                     Request& request, Response& response, absl::FunctionRef<void()> add_states);
+  absl::Status CatchUp(const std::string& epoch, std::uint64_t revision);
 
   const Client& client_;
   std::string session_;
@@ -42,7 +47,8 @@ class PitWall {
   std::function<bool()> stopped_;
   Replica replica_;
   std::shared_ptr<const Replica::State> state_;
-  std::unique_ptr<DriveStream> stream_;
+  std::unique_ptr<DriveStream> drive_;
+  std::unique_ptr<TrainStream> trains_;
 };
 
 }  // namespace trackd

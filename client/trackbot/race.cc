@@ -2,7 +2,8 @@
 
 #include "client/trackbot/entries.h"
 #include "client/trackbot/metronome.h"
-#include "client/trackbot/walls.h"
+#include "client/trackbot/road_judge.h"
+#include "client/trackbot/running_order.h"
 #include "core/errors/errors.h"
 #include "proto/drive_codec.h"
 #include "proto/model_codec.h"
@@ -11,11 +12,15 @@ namespace trackd {
 namespace {
 
 constexpr double kStuckS = 30;
-constexpr double kLostS = 5;  // A car that is off the track for this long is put back.
+constexpr double kJammedS = 120;  // For a car that waits for others, while none of them gets on.
+constexpr double kLostS = 5;      // A car that is off the track for this long is put back.
 
 struct Bot {
+  bool races() const { return present && finished_s == kInfinity; }
+
   Car car;
   CarResult result;
+  bool present = false;    // It is out of its garage.
   std::uint64_t hint = 0;  // Of the spot that it has just been put on.
   std::string state;       // The server's last.
   std::uint32_t laps_heard = 0;
@@ -40,10 +45,8 @@ class Race {
     RETURN_IF_ERROR(pit_wall_.Connect());
     ASSIGN_OR_RETURN(drivers_, ChooseDrivers(pit_wall_, options_));
     pose_ = pit_wall_.state().workspace.track.pose();
-    const double release_gap_s = std::min(1.0, 60.0 / options_.cars);
     for (Metronome metronome; !events_.stopped() && finished_ < options_.cars; now_s_ += kTickS) {
-      while (std::cmp_less(bots_.size(), options_.cars) &&
-             static_cast<double>(bots_.size()) * release_gap_s <= now_s_) {
+      while (std::cmp_less(bots_.size(), options_.cars) && MayRelease()) {
         bots_.emplace_back();
         RETURN_IF_ERROR(PutOnGrid(static_cast<int>(bots_.size()) - 1));
       }
@@ -58,6 +61,14 @@ class Race {
     return drivers_.list[static_cast<int>(drivers_.indexes[index])];
   }
 
+  bool MayRelease() const {
+    if (!options_.traffic)
+      return static_cast<double>(bots_.size()) * std::min(1.0, 60.0 / options_.cars) <= now_s_;
+    // Each spot has one car waiting for it at most.
+    return grid_.empty() || bots_.size() < grid_.size() ||
+           bots_[bots_.size() - grid_.size()].present;
+  }
+
   absl::Status Step() {
     RETURN_IF_ERROR(Ask());
     for (int index = 0; std::cmp_less(index, bots_.size()); ++index) {
@@ -66,6 +77,7 @@ class Race {
       RETURN_IF_ERROR(Drive(index));
     }
     CountContacts();
+    CountOvertakes();
     return absl::OkStatus();
   }
 
@@ -75,6 +87,7 @@ class Race {
     bot.car.Face(Rotate(pose.rotation, kLook));
     bot.car.speed_mps = 0;
     bot.hint = spot.hint();
+    bot.present = false;
     bot.line_offset_m.reset();
     bot.on_track_s = now_s_;
   }
@@ -87,7 +100,7 @@ class Race {
     ASSIGN_OR_RETURN(bot.car.vehicle,
                      FindVehicle(DriverOf(index).vehicle(), pit_wall_.state().workspace.vehicles));
     Put(bot, grid_[index % grid_.size()]);
-    if (!std::exchange(bot.state, {}).empty()) request_.add_forget_ids(index);
+    if (!std::exchange(bot.state, {}).empty()) request_.add_forget_ids(first_id_ + index);
     bot.laps_heard = 0;
     bot.furthest_m = -kInfinity;
     return absl::OkStatus();
@@ -105,6 +118,20 @@ class Race {
     return absl::OkStatus();
   }
 
+  // A car that has finished is out of the others' way.
+  void WriteBodies(v1::CarBatch& batch) const {
+    batch.add_outputs(v1::OUTPUT_TRAFFIC);
+    v1::CarBodies& bodies = *batch.mutable_bodies();
+    v1::BodyKind& kind = *bodies.add_kinds();
+    kind.set_passes(true);
+    kind.set_waits_for_room(true);
+    kind.mutable_passing_lines()->Add(options_.passing_lines.begin(), options_.passing_lines.end());
+    for (const Bot& bot : bots_) {
+      bodies.add_kind_indexes(bot.finished_s == kInfinity ? 0 : -1);
+      bodies.add_speeds_mps(bot.car.speed_mps);
+    }
+  }
+
   void WriteBatch() {
     v1::CarBatch& batch = *request_.mutable_cars();
     batch.Clear();
@@ -114,12 +141,14 @@ class Race {
     for (size_t index = 0; index < bots_.size(); ++index) {
       const Car& car = bots_[index].car;
       AddTriple(batch.mutable_positions(), car.position);
+      batch.add_ids(first_id_ + index);
       AddTriple(batch.mutable_forwards(), car.Forward());
       batch.add_look_ahead_m(
           std::min(LookAheadM(car, bots_[index].line_offset_m.value_or(0)), kMaxLookAheadM));
       batch.add_driver_indexes(drivers_.indexes[index]);
       batch.add_hints(bots_[index].hint);
     }
+    if (options_.traffic) WriteBodies(batch);
   }
 
   // Asks again if an edit has overtaken the question, from the states before it.
@@ -143,8 +172,14 @@ class Race {
     }
   }
 
-  // An edit may take away a car's branch, or its vehicle.
+  // An edit may take away a car's branch, or its vehicle, and another bot may have its id.
   absl::Status Replace(const v1::CarError& error, bool may) {
+    if (may && error.reason() == reason::kBodyTaken.name) {
+      for (size_t index = 0; index < bots_.size(); ++index)
+        request_.add_forget_ids(first_id_ + index);
+      ASSIGN_OR_RETURN(first_id_, FreeBlockOfIds(pit_wall_, first_id_));
+      return absl::OkStatus();
+    }
     const bool lost_vehicle = error.reason() == reason::kUnknownVehicle.name;
     if (!may || (!lost_vehicle && error.reason() != reason::kUnknownPath.name))
       return absl::FailedPreconditionError(
@@ -163,7 +198,7 @@ class Race {
       return false;
     grid_.clear();
     const bool reshaped = std::exchange(guide_, state.guide) != state.guide;
-    if (reshaped) walls_.emplace(state.workspace.track);
+    if (reshaped) road_judge_.emplace(state.workspace.track);
     const Pose& pose = state.workspace.track.pose();
     const Pose before = std::exchange(pose_, pose);
     for (size_t index = 0; index < bots_.size(); ++index) {
@@ -184,10 +219,11 @@ class Race {
     Bot& bot = bots_[index];
     Car& car = bot.car;
     car.position.y -= answers().height_m(index);
+    bot.present = HindranceOf(index) != v1::HINDRANCE_NO_ROOM;
     bot.line_offset_m =
         std::min(bot.line_offset_m.value_or(kInfinity), std::abs(answers().line_offset_m(index)));
     const std::optional<Vec3> normal =
-        walls_ ? walls_->NormalUnder(pose_.ToLocal(car.position)) : std::nullopt;
+        road_judge_ ? road_judge_->NormalUnder(pose_.ToLocal(car.position)) : std::nullopt;
     const bool on_track = normal.has_value();
     // Gravity goes with the track, as it does for target speeds.
     car.road_up =
@@ -212,11 +248,21 @@ class Race {
     const bool runs_out =
         answers().aim_at_end(index) &&
         Distance(TripleAt(answers().aim_points(), index), car.position) < LookAheadM(car) / 2;
-    const double speed_mps = options_.pace * answers().target_speed_mps(index);
-    car.Advance({runs_out ? 0 : answers().steer_curvature_per_m(index),
-                 (speed_mps - car.speed_mps) / kTickS},
-                kTickS);
+    const double curvature_per_m = runs_out ? 0 : answers().steer_curvature_per_m(index);
+    car.Advance({curvature_per_m, AccelerationMps2(index, curvature_per_m)}, kTickS);
     return absl::OkStatus();
+  }
+
+  double AccelerationMps2(int index, double curvature_per_m) const {
+    const Car& car = bots_[index].car;
+    const auto to = [&](double speed_mps) {
+      return (options_.pace * speed_mps - car.speed_mps) / kTickS;
+    };
+    const double for_road = to(answers().target_speed_mps(index));
+    if (!options_.traffic) return for_road;
+    // To run wide would be to hit the car alongside, so steering comes before braking.
+    return std::min(for_road, std::max(to(answers().traffic_speed_mps(index)),
+                                       -car.SpareBrakingMps2(curvature_per_m)));
   }
 
   void CountLap(int index) {
@@ -225,6 +271,7 @@ class Race {
     if (std::cmp_equal(bot.result.laps_s.size(), options_.laps)) {
       bot.finished_s = now_s_ - answers().this_lap_s(index);
       ++finished_;
+      bot.line_offset_m.reset();
     }
     if (events_.lap) events_.lap(index, bot.result);
   }
@@ -234,7 +281,20 @@ class Race {
     bot.progress_m = answers().progress_m(index);
     if (bot.progress_m > bot.furthest_m + bot.car.vehicle.length_m / 10) {
       bot.furthest_m = bot.progress_m;
+      bot.furthest_s = any_got_on_s_ = now_s_;
+    }
+    const v1::Hindrance hindrance = HindranceOf(index);
+    if (hindrance == v1::HINDRANCE_HELD) any_got_on_s_ = now_s_;
+    if (hindrance != v1::HINDRANCE_NONE) {
       bot.furthest_s = now_s_;
+      if (now_s_ - any_got_on_s_ <= kJammedS) return absl::OkStatus();
+      return absl::FailedPreconditionError(fmt::format(
+          "no car has got on for {} s; car {} waits at station {:.1f} m of path {} for {}{}",
+          kJammedS, index, answers().station_m(index), answers().path_ids(index),
+          hindrance == v1::HINDRANCE_NO_ROOM
+              ? "room"
+              : fmt::format("body {}", answers().yields_to_ids(index)),
+          hindrance == v1::HINDRANCE_STANDSTILL ? ", in a standstill that cannot clear" : ""));
     }
     if (now_s_ - bot.furthest_s <= kStuckS) return absl::OkStatus();
     return absl::FailedPreconditionError(fmt::format(
@@ -247,13 +307,21 @@ class Race {
   void CountContacts() {
     std::vector<const Car*> cars;
     cars.reserve(bots_.size());
-    for (const Bot& bot : bots_) cars.push_back(bot.finished_s == kInfinity ? &bot.car : nullptr);
+    for (const Bot& bot : bots_) cars.push_back(bot.races() ? &bot.car : nullptr);
     const CarPairs before = std::exchange(touching_, TouchingPairs(cars));
     for (const auto& [a, b] : touching_) {
       if (before.contains({a, b})) continue;
       ++bots_[a].result.contacts;
       ++bots_[b].result.contacts;
     }
+  }
+
+  void CountOvertakes() {
+    std::vector<double> progress_m;
+    progress_m.reserve(bots_.size());
+    for (const Bot& bot : bots_) progress_m.push_back(bot.races() ? bot.progress_m : kNoValue);
+    order_.Note(progress_m, bots_[0].car.vehicle.length_m,
+                [&](size_t car) { ++bots_[car].result.overtakes; });
   }
 
   // Those that have finished, by when; and then the others, by how far they have got.
@@ -264,6 +332,8 @@ class Race {
       const Bot bot = index < bots_.size() ? bots_[index] : Bot{.progress_m = -kInfinity};
       results[index] = bot.result;
       results[index].vehicle = DriverOf(index).vehicle().empty() ? "gt" : DriverOf(index).vehicle();
+      results[index].skill =
+          DriverOf(index).has_skill() ? DriverOf(index).skill() : bot.car.vehicle.skill;
       order.emplace_back(bot.finished_s, -static_cast<double>(bot.result.laps_s.size()),
                          -bot.progress_m, index);
     }
@@ -274,6 +344,11 @@ class Race {
   }
 
   const v1::CarAnswers& answers() const { return response_.cars(); }
+  v1::Hindrance HindranceOf(int index) const {
+    const bool is_body =
+        options_.traffic && answers().hindrances(index) != v1::HINDRANCE_UNSPECIFIED;
+    return is_body ? answers().hindrances(index) : v1::HINDRANCE_NONE;
+  }
 
   RaceOptions options_;
   const RaceEvents& events_;
@@ -286,11 +361,14 @@ class Race {
   std::pair<std::string, std::uint64_t> taken_up_;  // Its epoch and revision.
   std::shared_ptr<const Guide> guide_;
   Pose pose_;
-  std::optional<Walls> walls_;
+  std::optional<RoadJudge> road_judge_;
   std::vector<v1::Spot> grid_;  // Empty until it is needed.
 
   std::vector<Bot> bots_;  // Those that have left the grid. A finished one drives on, uncounted.
   CarPairs touching_;
+  RunningOrder order_;
+  std::uint64_t first_id_ = 1;
+  double any_got_on_s_ = 0;
   int finished_ = 0;
   double now_s_ = 0;
 };

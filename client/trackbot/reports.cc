@@ -13,10 +13,11 @@ std::string RaceJson(const std::vector<CarResult>& results) {
   for (const CarResult& car : results) {
     // A vehicle's name has nothing in it to escape.
     cars.push_back(fmt::format(
-        R"({{"vehicle":"{}","place":{},"laps":{},"best_lap_s":{:.3f},"lap_times_s":[{:.3f}],)"
-        R"("ticks":{},"off_track_ticks":{},"contacts":{},"respawns":{}}})",
-        car.vehicle, car.place, car.laps_s.size(), car.BestLapS(), fmt::join(car.laps_s, ","),
-        car.ticks, car.off_track_ticks, car.contacts, car.respawns));
+        R"({{"vehicle":"{}","skill":{:.3f},"place":{},"laps":{},"best_lap_s":{:.3f},"lap_times_s":[{:.3f}],)"
+        R"("ticks":{},"off_track_ticks":{},"contacts":{},"respawns":{},"overtakes":{}}})",
+        car.vehicle, car.skill, car.place, car.laps_s.size(), car.BestLapS(),
+        fmt::join(car.laps_s, ","), car.ticks, car.off_track_ticks, car.contacts, car.respawns,
+        car.overtakes));
   }
   return fmt::format("{{\"cars\":[{}]}}\n", Join(cars, ","));
 }
@@ -27,18 +28,19 @@ std::string LapTable(const std::vector<CarResult>& results) {
   const auto row = [&](const auto& place, const auto& index, const auto& vehicle,
                        const auto&... rest) {
     return fmt::format("{:>5}  {:>3}  {:<{}}", place, index, vehicle, width) +
-           fmt::format("  {:>4}  {:>9}  {:>9}  {:>15}  {:>8}\n", rest...);
+           fmt::format("  {:>4}  {:>9}  {:>9}  {:>15}  {:>8}  {:>9}  {:>5}\n", rest...);
   };
   std::vector<std::string> rows(results.size() + 1);
-  rows[0] =
-      row("PLACE", "CAR", "VEHICLE", "LAPS", "BEST LAP", "LAST LAP", "OFF-TRACK TICKS", "CONTACTS");
+  rows[0] = row("PLACE", "CAR", "VEHICLE", "LAPS", "BEST LAP", "LAST LAP", "OFF-TRACK TICKS",
+                "CONTACTS", "OVERTAKES", "SKILL");
   for (size_t i = 0; i < results.size(); ++i) {
     const CarResult& car = results[i];
     const bool lapped = !car.laps_s.empty();
-    rows[car.place] = row(car.place, i, car.vehicle, car.laps_s.size(),
-                          lapped ? fmt::format("{:.2f} s", car.BestLapS()) : "-",
-                          lapped ? fmt::format("{:.2f} s", car.laps_s.back()) : "-",
-                          car.off_track_ticks, car.contacts);
+    rows[car.place] =
+        row(car.place, i, car.vehicle, car.laps_s.size(),
+            lapped ? fmt::format("{:.2f} s", car.BestLapS()) : "-",
+            lapped ? fmt::format("{:.2f} s", car.laps_s.back()) : "-", car.off_track_ticks,
+            car.contacts, car.overtakes, fmt::format("{:.2f}", car.skill));
   }
   return Join(rows, "");
 }
@@ -64,22 +66,37 @@ std::string LoadReport(const LoadResult& result, int cars, bool json) {
                      rate * cars, ms(0.5), ms(0.9), ms(0.99), ms(0.999), ms(1));
 }
 
+std::string TrainsReport(const TrainsResult& result, bool json) {
+  constexpr const char* kJson =
+      R"({{"seconds":{:.2f},"spawned":{},"vanished":{},"halts":{},"distance_m":{:.3f},"switch_throws":{},)"
+      R"("contacts":{},"splits":{},"standstills":{},"longest_wait_s":{:.2f}}})"
+      "\n";
+  constexpr const char* kText =
+      "in {:.0f} s, trains: {} appeared, {} vanished, {} halts, {:.0f} m run; switches thrown: {}\n"
+      "contacts: {}, split trains: {}, standstills: {}, longest wait: {:.1f} s\n";
+  return fmt::format(fmt::runtime(json ? kJson : kText), result.seconds, result.spawned,
+                     result.vanished, result.halts, result.distance_m, result.switch_throws,
+                     result.contacts, result.splits, result.standstills, result.longest_wait_s);
+}
+
 std::string TelemetryHeader() {
   return "time_s,car,x_m,y_m,z_m,heading_rad,speed_mps,target_speed_mps,steer_rad,path_id,"
-         "station_m,lateral_m,progress_m,laps,place,on_track\n";
+         "station_m,lateral_m,progress_m,laps,place,on_track,traffic_speed_mps,lane\n";
 }
 
 std::string TelemetryRow(const Tick& tick) {
   const Car& car = tick.car;
   const v1::CarAnswers& a = tick.answers;
   const int i = tick.index;
+  const bool in_traffic = !a.lanes().empty();
   return fmt::format(
       "{:.4f},{},{:.3f},{:.3f},{:.3f},{:.4f},{:.3f},{:.3f},{:.4f},{},{:.3f},{:.3f},{:.3f},{},{},{:"
-      "d}\n",
+      "d},{:.3f},{}\n",
       tick.time_s, i, car.position.x, car.position.y, car.position.z,
       std::atan2(car.Forward().x, car.Forward().z), car.speed_mps, a.target_speed_mps(i),
       a.steer_rad(i), a.path_ids(i), a.station_m(i), a.lateral_m(i), a.progress_m(i), a.laps(i),
-      a.places(i), tick.on_track);
+      a.places(i), tick.on_track, in_traffic ? a.traffic_speed_mps(i) : a.target_speed_mps(i),
+      in_traffic ? static_cast<int>(a.lanes(i)) : 0);
 }
 
 }  // namespace trackd

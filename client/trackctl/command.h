@@ -27,12 +27,13 @@ enum class Takes : std::uint8_t {
 };
 
 struct Parameter {
-  std::string name;  // "--width" for an option, and "SESSION" for a positional, which is required.
+  std::string name;  // "--width" for an option, and "SESSION" for a positional.
   Takes takes;
   std::string placeholder;
   std::string help;
   bool repeats = false;
-  bool clears = false;  // It also takes "none".
+  bool clears = false;    // It also takes "none".
+  bool optional = false;  // It is a positional that may be left out.
 };
 
 // Empty if `text` suits `parameter`, and else what it should have been.
@@ -94,6 +95,9 @@ std::vector<Command> FileCommands();
 std::vector<Command> SnapCommands();
 std::vector<Command> DriveCommands();
 std::vector<Command> RaceCommands();
+std::vector<Command> CastCommands();
+std::vector<Command> BodyCommands();
+std::vector<Command> RailCommands();
 std::vector<Command> VehicleCommands();
 std::vector<Command> BulkCommands();
 std::vector<Command> ValidateCommands();

@@ -18,7 +18,7 @@ void AddParameter(CLI::App& app, const Parameter& parameter) {
   app.add_option(parameter.name)
       ->description(parameter.help + (parameter.repeats ? " (repeatable)" : ""))
       ->type_name(positional ? "" : parameter.placeholder)
-      ->required(positional)
+      ->required(positional && !parameter.optional)
       ->multi_option_policy(parameter.repeats ? CLI::MultiOptionPolicy::TakeAll
                                               : CLI::MultiOptionPolicy::Throw)
       ->check([parameter](const std::string& text) { return FaultOf(parameter, text); });
@@ -31,6 +31,8 @@ CLI::App* AddCommand(CLI::App& app, const Command& command) {
       {"node", "Add, change and delete race-line nodes"},
       {"path", "Create, change and delete paths and branches"},
       {"vehicle", "Store, list and delete vehicles"},
+      {"body", "List, place and remove live objects"},
+      {"train", "Run, stop and start trains"},
       {"track", "Reshape the whole track, or a range of it"},
       {"presence", "See who is in a session, and show where you are"},
       {"checkpoint", "Name revisions, and keep them for good"},
@@ -60,10 +62,10 @@ int Main(int argc, char** argv) {
   app.add_flag("--json", json, "Print one JSON object");
 
   std::vector<std::pair<CLI::App*, Command>> commands;
-  for (const auto list :
-       {FileCommands, PlanCommands, TrackCommands, SnapCommands, DriveCommands, RaceCommands,
-        VehicleCommands, MeshCommands, InterfaceCommands, BulkCommands, ValidateCommands,
-        LiveCommands, HistoryCommands, SessionCommands, AdminCommands}) {
+  for (const auto list : {FileCommands, PlanCommands, TrackCommands, SnapCommands, DriveCommands,
+                          RaceCommands, CastCommands, BodyCommands, RailCommands, VehicleCommands,
+                          MeshCommands, InterfaceCommands, BulkCommands, ValidateCommands,
+                          LiveCommands, HistoryCommands, SessionCommands, AdminCommands}) {
     for (const Command& command : list()) commands.emplace_back(AddCommand(app, command), command);
   }
   CLI11_PARSE(app, argc, argv);

@@ -80,18 +80,34 @@ Json MessageToJson(const Message& message) {
   return object;
 }
 
+void AddExtras(const JsonObject& extras, Json& object) {
+  const auto to_json = []<typename Value>(const Value& value) {
+    if constexpr (std::is_pointer_v<Value>) {
+      return MessageToJson(*value);
+    } else {
+      return Json(value);
+    }
+  };
+  for (const auto& [key, extra] : extras) object[key] = std::visit(to_json, extra);
+}
+
 }  // namespace
 
-std::string ToJson(std::initializer_list<const Message*> messages,
-                   const std::map<std::string, JsonExtra>& extras) {
+std::string ToJson(std::initializer_list<const Message*> messages, const JsonObject& extras) {
   Json object = Json::object();
   for (const Message* message : messages) {
     Json fields = MessageToJson(*message);
     for (auto field = fields.begin(); field != fields.end(); ++field)
       object[field.key()] = std::move(field.value());
   }
-  for (const auto& [key, extra] : extras)
-    object[key] = std::visit([](const auto& value) { return Json(value); }, extra);
+  AddExtras(extras, object);
+  return Dump(object);
+}
+
+std::string ListToJson(std::uint64_t revision, const std::string& key,
+                       const std::vector<JsonObject>& list) {
+  Json object = {{"revision", revision}, {key, Json::array()}};
+  for (const JsonObject& entry : list) AddExtras(entry, object[key].emplace_back());
   return Dump(object);
 }
 

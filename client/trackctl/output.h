@@ -11,12 +11,18 @@
 
 namespace trackd {
 
-using JsonExtra = std::variant<std::uint64_t, std::vector<std::uint64_t>>;
+using JsonExtra = std::variant<std::uint64_t, std::vector<std::uint64_t>, bool, std::string,
+                               const google::protobuf::Message*>;
+using JsonObject = std::map<std::string, JsonExtra>;
 
 // One object with every field of the messages, by its snake_case name. Zero values are included,
 // an unset optional field is null, and ids and revisions are numbers. `extras` come after.
 std::string ToJson(std::initializer_list<const google::protobuf::Message*> messages,
-                   const std::map<std::string, JsonExtra>& extras = {});
+                   const JsonObject& extras = {});
+
+// One object, with a revision and a list.
+std::string ListToJson(std::uint64_t revision, const std::string& key,
+                       const std::vector<JsonObject>& list);
 
 std::string TextsToJson(const std::map<std::string, std::string>& texts);
 

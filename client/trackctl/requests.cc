@@ -59,6 +59,23 @@ absl::StatusOr<bool> ReadRotation(const Invocation& call, v1::Quat* rotation) {
   return call.Has("--rotation") || call.Has("--look");
 }
 
+absl::Status ReadPose(const Invocation& call, v1::Pose* pose) {
+  if (call.Has("--at")) ReadVec3(call.Text("--at"), pose->mutable_position());
+  pose->mutable_rotation()->set_w(1);
+  return ReadRotation(call, pose->mutable_rotation()).status();
+}
+
+absl::StatusOr<int> ReadLayer(const Invocation& call, const std::string& text) {
+  if (const std::optional<std::uint64_t> number = ParseWhole(text)) {
+    if (*number < kLayerCount) return static_cast<int>(*number);
+    return Invalid("layer is {}; it must be from 0 to {}, or a name", *number, kLayerCount - 1);
+  }
+  ASSIGN_OR_RETURN(const auto session, call.client.Call(ForSession<v1::GetSessionRequest>(call)));
+  ASSIGN_OR_RETURN(const LayerMask mask,
+                   MaskOfLayers(Decode(session.settings()).layer_names, {text}));
+  return std::countr_zero(mask.bits);
+}
+
 std::vector<Parameter> PointParameters() {
   return {{"--at", Takes::kTriple, "X,Y,Z", "A point", true},
           {"--points", Takes::kText, "FILE", "A CSV file of points, or - for standard input"}};

@@ -57,6 +57,12 @@ absl::StatusOr<v1::Driver> ReadDriver(const Invocation& call);
 std::vector<Parameter> RotationParameters();
 absl::StatusOr<bool> ReadRotation(const Invocation& call, v1::Quat* rotation);
 
+// --at and those two.
+absl::Status ReadPose(const Invocation& call, v1::Pose* pose);
+
+// A layer's number, or its name in the session.
+absl::StatusOr<int> ReadLayer(const Invocation& call, const std::string& text);
+
 // --layers, --tolerance and --ignore-meshes.
 std::vector<Parameter> GroundParameters();
 void ReadGround(const Invocation& call, v1::Ground* ground);

@@ -18,6 +18,7 @@ std::string DescribePath(const v1::Path& path) {
   if (path.from_interface_id() != 0) text += fmt::format(", from {}", path.from_interface_id());
   if (path.rejoin_interface_id() != 0)
     text += fmt::format(", rejoins at {}", path.rejoin_interface_id());
+  if (path.from_switched() || path.rejoin_switched()) text += ", switched to";
   if (path.has_speed_limit_mps())
     text += fmt::format(", limit {} m/s", Rounded(path.speed_limit_mps()));
   return text + (path.ai_avoid() ? ", ai-avoid" : "") + (path.two_way() ? ", two-way" : "");
@@ -69,11 +70,8 @@ absl::Status Batch(const Invocation& call) {
 
 absl::Status SetPose(const Invocation& call) {
   v1::Edit edit;
-  v1::Pose* pose = edit.mutable_set_track_pose()->mutable_pose();
-  pose->mutable_rotation()->set_w(1);
-  if (call.Has("--at")) ReadVec3(call.Text("--at"), pose->mutable_position());
-  ASSIGN_OR_RETURN(const bool rotates, ReadRotation(call, pose->mutable_rotation()));
-  if (!rotates && !call.Has("--at"))
+  RETURN_IF_ERROR(ReadPose(call, edit.mutable_set_track_pose()->mutable_pose()));
+  if (!call.Has("--at") && !call.Has("--rotation") && !call.Has("--look"))
     return Invalid("give --at, --rotation or --look; --at=0,0,0 alone resets the pose");
   return SendEdit(call, edit, [](const v1::EditResult& /*result*/) { return "moved the track"; });
 }

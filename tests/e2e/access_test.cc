@@ -89,9 +89,10 @@ int LeastRoleFor(const std::string& rpc) {
   };
   if (in("ListSessions GetSession GetTrack GetInterface GetNode ExportTrack ListMeshes "
          "ListMeshObjects Snap Watch UpdatePresence ListPresence ListCommits Diff ListCheckpoints "
-         "ListVehicles ValidateTrack"))
+         "ListVehicles ValidateTrack ListBodies Cast Scan"))
     return v1::ROLE_VIEWER;
-  if (in("GetSpeed QueryCars Drive FollowWaypoints ChooseRoute GetGrid GetRespawn"))
+  if (in("GetSpeed QueryCars Drive FollowWaypoints ChooseRoute GetGrid GetRespawn UpdateBodies "
+         "HoldVehicles RunTrains"))
     return v1::ROLE_BOT;
   if (in("CreateSession CopySession StartUpload WriteUpload FinishUpload DeleteUpload EditTrack "
          "ImportTrack AddMesh TraceRoad OptimizeLine Undo Redo Restore CreateCheckpoint "
@@ -110,7 +111,7 @@ TEST_F(Access, EveryRpcRefusesAMissingTokenTooLowARoleAndAnotherSessionsToken) {
   forged.back() ^= 1;
 
   const std::vector<const MethodDescriptor*> methods = EveryRpc();
-  EXPECT_GE(methods.size(), 46U);
+  EXPECT_GE(methods.size(), 52U);
   for (const MethodDescriptor* method : methods) {
     const std::string name(method->name());
     SCOPED_TRACE(name);

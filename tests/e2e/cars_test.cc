@@ -28,7 +28,7 @@ v1::CarBatch RandomBatch(const Track& track, Random& random, int cars) {
   auto batch = Parse<v1::CarBatch>(
       "drivers {} drivers { vehicle: 'kart' line: 2 route { branch_ids: [2, 3] } } "
       "drivers { route { reversed: true } } preview { length_m: 60 count: 3 }");
-  for (int output = 1; output <= v1::Output_MAX; ++output)
+  for (int output = 1; output < v1::OUTPUT_TRAFFIC; ++output)
     batch.add_outputs(static_cast<v1::Output>(output));
   const Road road(track);
   for (int car = 0; car < cars; ++car) {

@@ -4,12 +4,13 @@ Units are metres, seconds and radians, and +Y is up. The API's own messages are 
 """
 
 from trackd._answers import Answers, CarError, Preview
-from trackd._cars import Cars, Driver, Output, Route, Turn
+from trackd._cars import Bodies, Cars, Driver, Output, Route, Turn
 from trackd._client import Client, Spots, Stream
 from trackd._errors import Error
 
 __all__ = [
     "Answers",
+    "Bodies",
     "CarError",
     "Cars",
     "Client",

@@ -92,6 +92,10 @@ class Answers(_Columns):
     places = _Column(np.uint32)
     wrong_way = _Column(np.bool_)
     hints = _Column(np.uint64)
+    traffic_speed_mps = _Column(np.float64)
+    yields_to_ids = _Column(np.uint64)
+    hindrances = _Column(np.uint8)  # The values of trackd.v1.body_pb2.Hindrance.
+    lanes = _Column(np.uint8)  # Those of its Lane.
 
     def __init__(self, response: Any, cars: int, samples: int) -> None:
         super().__init__(response.cars, (cars,))
@@ -105,3 +109,12 @@ class Answers(_Columns):
     @property
     def states(self) -> list[bytes]:
         return list(self._field("states"))
+
+    @property
+    def trailer_positions(self) -> NDArray[np.float64]:
+        """A row for each trailer of each car in turn."""
+        return np.frombuffer(self._message.trailer_positions, "<f8").reshape(-1, 3)
+
+    @property
+    def trailer_forwards(self) -> NDArray[np.float64]:
+        return np.frombuffer(self._message.trailer_forwards, "<f8").reshape(-1, 3)

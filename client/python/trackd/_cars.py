@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trackd.v1 import cars_pb2
+from trackd.v1 import body_pb2, cars_pb2
 
 
 class Output(enum.Flag):
@@ -29,6 +29,8 @@ class Output(enum.Flag):
     HINT = 1 << cars_pb2.OUTPUT_HINT
     STATE = 1 << cars_pb2.OUTPUT_STATE
     LINE_OFFSET = 1 << cars_pb2.OUTPUT_LINE_OFFSET
+    TRAFFIC = 1 << cars_pb2.OUTPUT_TRAFFIC
+    TRAILERS = 1 << cars_pb2.OUTPUT_TRAILERS
 
 
 class Turn(enum.IntEnum):
@@ -50,6 +52,16 @@ class Driver:
     vehicle: str = "gt"
     line: int = 0
     route: Route = Route()
+    skill: float | None = None
+
+
+@dataclass
+class Bodies:
+    """Makes the cars of a stream bodies. They then need `forwards`, and `ids` from 1."""
+
+    speeds_mps: ArrayLike
+    kinds: Sequence[body_pb2.BodyKind] = ()
+    kind_indexes: ArrayLike | None = None  # -1 for a car that is no body.
 
 
 @dataclass
@@ -70,6 +82,7 @@ class Cars:
     driver_indexes: ArrayLike | None = None
     hints: ArrayLike | None = None
     states: Sequence[bytes] = ()
+    bodies: Bodies | None = None
 
 
 def encode_driver(driver: Driver, message: Any) -> None:
@@ -77,6 +90,17 @@ def encode_driver(driver: Driver, message: Any) -> None:
     message.line = driver.line
     message.route.branch_ids.extend(driver.route.branch_ids)
     message.route.reversed = driver.route.reversed
+    if driver.skill is not None:
+        message.skill = driver.skill
+
+
+def _encode_bodies(bodies: Bodies, message: Any) -> None:
+    message.SetInParent()
+    message.speeds_mps = np.asarray(bodies.speeds_mps, "<f8").tobytes()
+    if bodies.kind_indexes is not None:
+        message.kind_indexes = np.asarray(bodies.kind_indexes, "<i4").tobytes()
+    for kind in bodies.kinds:
+        message.kinds.add().MergeFromString(kind.SerializeToString())
 
 
 def encode_cars(cars: Cars, batch: Any) -> int:
@@ -101,4 +125,6 @@ def encode_cars(cars: Cars, batch: Any) -> int:
     batch.preview.count = cars.preview_count
     batch.time_s = cars.time_s
     batch.states.extend(cars.states)
+    if cars.bodies is not None:
+        _encode_bodies(cars.bodies, batch.bodies)
     return len(batch.positions) // 24

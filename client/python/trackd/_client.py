@@ -17,6 +17,7 @@ from trackd._answers import Answers
 from trackd._cars import Cars, Driver, Route, encode_cars, encode_driver
 from trackd._errors import Error, decode_error
 from trackd._wire import twin
+from trackd.v1 import cast_service_pb2 as cast
 from trackd.v1 import drive_service_pb2 as drive
 from trackd.v1.model_pb2 import Vehicle
 
@@ -136,6 +137,30 @@ class Client:
         request = drive.ChooseRouteRequest(seed=seed, reversed=reversed, branch_chance=branch_chance)
         chosen = self.call(request, drive.ChooseRouteResponse).route
         return Route(tuple(chosen.branch_ids), reversed)
+
+    def scan(
+        self,
+        positions: ArrayLike,
+        forwards: ArrayLike,
+        beams: int = 1080,
+        arc_rad: float = 1.5 * np.pi,
+        range_m: float = 1000,
+        ignore_ids: ArrayLike = 0,
+    ) -> NDArray[np.float32]:
+        """Ranges of level lidars, of the shape (lidars, beams), from left to right.
+
+        `ignore_ids` has the body that each is mounted on.
+        """
+        places = np.asarray(positions, float).reshape(-1, 3)
+        x, _, z = np.broadcast_to(np.asarray(forwards, float), places.shape).T
+        ignored = np.broadcast_to(np.asarray(ignore_ids, np.uint64), x.shape)
+        request = cast.ScanRequest(beams=beams, arc_rad=arc_rad, range_m=range_m)
+        for place, heading, own_id in zip(places, np.arctan2(x, z), ignored):
+            pose = request.scanners.add(ignore_body_id=int(own_id)).pose
+            pose.position.x, pose.position.y, pose.position.z = place
+            pose.rotation.y, pose.rotation.w = np.sin(heading / 2), np.cos(heading / 2)
+        ranges = self.call(request, twin("ScanResponse")).ranges_m
+        return np.frombuffer(ranges, "<f4").reshape(len(places), beams)
 
     def vehicles(self) -> dict[str, Vehicle]:
         listed = self.call(drive.ListVehiclesRequest(), drive.ListVehiclesResponse)

@@ -10,15 +10,15 @@ from google.protobuf import message_factory
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto as Field
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
-from trackd.v1 import drive_service_pb2
+from trackd.v1 import body_pb2, cast_service_pb2, drive_service_pb2
 
-_COLUMNS_OF = {"CarBatch", "CarAnswers", "Preview"}
+_COLUMNS_OF = {"CarBatch", "CarAnswers", "CarBodies", "Preview", "ScanResponse"}
 
 
 def _twins() -> dict[str, Any]:
     files = []
     service = drive_service_pb2.DESCRIPTOR
-    for file in [*service.dependencies, service]:
+    for file in [*service.dependencies, service, body_pb2.DESCRIPTOR, cast_service_pb2.DESCRIPTOR]:
         files.append(FileDescriptorProto.FromString(file.serialized_pb))
         for message in files[-1].message_type:
             for field in message.field if message.name in _COLUMNS_OF else ():

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 import trackd
-from trackd import Cars, Driver, Output, Route
-from trackd.v1 import cars_pb2, driver_pb2
+from trackd import Bodies, Cars, Driver, Output, Route
+from trackd.v1 import body_pb2, cars_pb2, driver_pb2
 from trackd.v1 import drive_service_pb2 as drive
 
-EVERYTHING = ~Output(0)
+EVERYTHING = ~(Output.TRAFFIC | Output.TRAILERS)  # That needs no bodies.
 
 
 def ctl(*words):
@@ -58,12 +58,13 @@ def test_every_column_is_what_the_plain_messages_give(client):
     answers = client.query(cars)
     batch = cars_pb2.CarBatch(
         positions=cars.positions.ravel(), forwards=grid.forwards.ravel(), look_ahead_m=[12],
-        outputs=cars_pb2.Output.values()[1:], preview={"length_m": 40, "count": 5},
+        outputs=cars_pb2.Output.values()[1:cars_pb2.OUTPUT_TRAFFIC], preview={"length_m": 40, "count": 5},
         drivers=[{}, {"vehicle": "kart", "line": 1, "route": {"branch_ids": [2], "reversed": True}}],
         driver_indexes=[0, 1] * 3, hints=grid.hints.tolist())
     plain = client.call(drive.QueryCarsRequest(cars=batch), drive.QueryCarsResponse).cars
     for ours, theirs in ((answers, plain), (answers.preview, plain.preview)):
-        for name in set(theirs.DESCRIPTOR.fields_by_name) - {"errors", "preview", "states"}:
+        assert all(name in vars(type(ours)) | vars(ours) for name in theirs.DESCRIPTOR.fields_by_name)
+        for name in {field.name for field, _ in theirs.ListFields()} - {"preview", "states"}:
             assert len(getattr(ours, name)) == 6
             np.testing.assert_array_equal(getattr(ours, name).ravel(), getattr(theirs, name), name)
     assert answers.states == list(plain.states)
@@ -124,3 +125,26 @@ def test_the_example_bot_laps_the_sample_circuit(server):
     bot = Path(__file__).parents[3] / "client/python/examples/bot.py"
     printed = subprocess.run([sys.executable, bot, "s"], check=True, capture_output=True, text=True).stdout
     assert len(re.findall(r"2 laps, best [345]\d\.\d\d s, 0 ticks off", printed)) == 4, printed
+
+
+def test_bodies_yield_pull_trailers_and_show_in_scans(client):
+    grid = client.grid(3, columns=1)
+    kinds = [body_pb2.BodyKind(trailers=1), body_pb2.BodyKind()]
+    cars = Cars(
+        grid.positions[::2],
+        Output.TRAFFIC | Output.TRAILERS,
+        forwards=grid.forwards[::2],
+        ids=[5, 6],
+        drivers=[Driver(skill=0.5)],
+        bodies=Bodies([0, 20], kinds, [0, 1]),
+    )
+    with client.drive() as stream:
+        now = stream.ask(cars)
+        ranges = client.scan(grid.positions[2] + [0, 0.5, 0], grid.forwards[2], 3, ignore_ids=6)
+    assert list(now.yields_to_ids) == [0, 5]
+    assert list(now.hindrances) == [body_pb2.HINDRANCE_NONE, body_pb2.HINDRANCE_YIELDING]
+    assert now.traffic_speed_mps[1] < now.target_speed_mps[1]
+    assert now.trailer_positions.shape == now.trailer_forwards.shape == (1, 3)
+    to_trailer_m = np.linalg.norm(now.trailer_positions[0] - grid.positions[2])
+    assert ranges.shape == (1, 3)
+    assert ranges[0, 1] == pytest.approx(to_trailer_m - 2.25, abs=0.3)

@@ -1,10 +1,10 @@
-#include "client/trackbot/walls.h"
+#include "client/trackbot/road_judge.h"
 
 #include "core/geometry/triangle.h"
 
 namespace trackd {
 
-Walls::Walls(const Track& track) {
+RoadJudge::RoadJudge(const Track& track) {
   std::vector<Box> boxes;
   const auto join = [&](const Interface* a, const Interface* b) {
     if (a == nullptr || b == nullptr) return;
@@ -24,7 +24,7 @@ Walls::Walls(const Track& track) {
   tree_ = BoxTree(boxes);
 }
 
-std::optional<Vec3> Walls::NormalUnder(const Vec3& point) const {
+std::optional<Vec3> RoadJudge::NormalUnder(const Vec3& point) const {
   constexpr float kSameLevelM = 2;
   BoxTree::Search search(tree_, point);
   search.Narrow(kSameLevelM);

@@ -12,9 +12,9 @@
 namespace trackd {
 
 // In track space.
-class Walls {
+class RoadJudge {
  public:
-  explicit Walls(const Track& track);
+  explicit RoadJudge(const Track& track);
 
   // The road's normal, if `point`, seen from above, is between the walls of a stretch of road at
   // its height.

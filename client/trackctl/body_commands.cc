@@ -1,0 +1,116 @@
+// Commands on a session's live bodies.
+#include "client/cpp/transfers.h"
+#include "client/trackctl/output.h"
+#include "client/trackctl/requests.h"
+#include "core/errors/errors.h"
+#include "core/text/text.h"
+#include "proto/model_codec.h"
+
+namespace trackd {
+namespace {
+
+constexpr double kDefaultLifetimeS = 600;
+
+absl::Status SendUpdate(const Invocation& call, v1::UpdateBodiesRequest& request) {
+  // Each body is its own owner's, so that each has its own lifetime.
+  request.set_owner(fmt::format("trackctl {}", call.Whole("ID")));
+  request.set_lifetime_s(call.Number("--lifetime", kDefaultLifetimeS));
+  ASSIGN_OR_RETURN(const v1::UpdateBodiesResponse response, call.client.Call(request));
+  return Print(call, response,
+               request.bodies().empty() ? fmt::format("you have no body {} now", call.Whole("ID"))
+                                        : fmt::format("body {} is there for {} s", call.Whole("ID"),
+                                                      request.lifetime_s()));
+}
+
+absl::Status BodySet(const Invocation& call) {
+  if (!call.Has("--at")) return Invalid("give the body's position with --at=X,Y,Z");
+  if (!call.Has("--box") && !call.Has("--sphere")) return Invalid("give --box or --sphere");
+  auto request = ForSession<v1::UpdateBodiesRequest>(call);
+  v1::Body& body = *request.add_bodies();
+  body.set_id(call.Whole("ID"));
+  RETURN_IF_ERROR(ReadPose(call, body.mutable_pose()));
+  if (call.Has("--layer")) {
+    ASSIGN_OR_RETURN(const int layer, ReadLayer(call, call.Text("--layer")));
+    body.set_layer(layer);
+  }
+  if (call.Has("--box")) ReadVec3(call.Text("--box"), body.add_colliders()->mutable_box_size_m());
+  if (call.Has("--sphere")) body.add_colliders()->set_sphere_radius_m(call.Number("--sphere"));
+  if (call.Has("--shield")) {
+    v1::Collider& shield = *body.add_colliders();
+    shield.set_sphere_radius_m(call.Number("--shield"));
+    shield.set_shield(true);
+  }
+  body.set_obstacle(call.Has("--obstacle"));
+  return SendUpdate(call, request);
+}
+
+absl::Status BodyRemove(const Invocation& call) {
+  auto request = ForSession<v1::UpdateBodiesRequest>(call);
+  request.add_remove_ids(call.Whole("ID"));
+  return SendUpdate(call, request);
+}
+
+std::string Describe(const v1::ListBodiesResponse::Entry& entry) {
+  switch (entry.hindrance()) {
+    case v1::HINDRANCE_UNSPECIFIED:
+      return entry.body().obstacle() ? "obstacle" : "";
+    case v1::HINDRANCE_YIELDING:
+      return fmt::format("yields to {}", entry.yields_to_id());
+    case v1::HINDRANCE_STANDSTILL:
+      return fmt::format("stuck for good, waiting for {}", entry.yields_to_id());
+    case v1::HINDRANCE_HELD:
+      return "stopped";
+    case v1::HINDRANCE_STATION:
+      return "at a station";
+    case v1::HINDRANCE_DEAD_END:
+      return "at the end of its line";
+    default:
+      return "runs free";
+  }
+}
+
+absl::Status BodyList(const Invocation& call) {
+  ASSIGN_OR_RETURN(const v1::ListBodiesResponse response,
+                   FetchAllPages(call.client, ForSession<v1::ListBodiesRequest>(call)));
+  std::vector<std::vector<std::string>> rows = {{"ID", "LAYER", "POSITION", "COLLIDERS", "SPEED"}};
+  for (const v1::ListBodiesResponse::Entry& entry : response.entries()) {
+    const v1::Body& body = entry.body();
+    rows.push_back({std::to_string(body.id()), std::to_string(body.layer()),
+                    trackd::Describe(body.pose().position()), std::to_string(body.colliders_size()),
+                    Rounded(Length(Decode(body.velocity_mps()))), Describe(entry)});
+  }
+  return Print(call, response, Table(rows));
+}
+
+template <bool kHeld>
+absl::Status Hold(const Invocation& call) {
+  auto request = ForSession<v1::HoldVehiclesRequest>(call);
+  request.add_ids(call.Whole("ID"));
+  request.set_held(kHeld);
+  ASSIGN_OR_RETURN(const v1::HoldVehiclesResponse response, call.client.Call(request));
+  return Print(call, response,
+               fmt::format("{} {}", kHeld ? "stopped" : "started", call.Whole("ID")));
+}
+
+}  // namespace
+
+std::vector<Command> BodyCommands() {
+  const Parameter id{"ID", Takes::kWhole, "ID", "The body's"};
+  return {{"body list", "List the bodies, cars and trains that are live", InSession(), BodyList},
+          {"body set", "Put a body somewhere, for a while",
+           InSession({id,
+                      {"--at", Takes::kTriple, "X,Y,Z", "Its middle (required)"},
+                      {"--box", Takes::kTriple, "X,Y,Z", "A collider with these sides"},
+                      {"--sphere", Takes::kNumber, "RADIUS", "A collider"},
+                      {"--shield", Takes::kNumber, "RADIUS", "A sphere that is a shield"},
+                      {"--layer", Takes::kText, "LAYER", "By name or number; 0 by default"},
+                      {"--obstacle", Takes::kNothing, "", "Vehicles stop for it, or pass it"},
+                      {"--lifetime", Takes::kNumber, "SECONDS", "Up to 3,600; 600 by default"}},
+                     RotationParameters()),
+           BodySet},
+          {"body remove", "Remove a body that you have set", InSession({id}), BodyRemove},
+          {"train stop", "Stop a train or a car, whoever runs it", InSession({id}), Hold<true>},
+          {"train start", "Let it go on", InSession({id}), Hold<false>}};
+}
+
+}  // namespace trackd
