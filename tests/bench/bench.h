@@ -43,5 +43,6 @@ void BenchMemory(Report& report);
 void BenchSoak(Report& report);
 void BenchImport(Report& report);
 void BenchPlan(Report& report);
+void BenchTraffic(Report& report);
 
 }  // namespace trackd

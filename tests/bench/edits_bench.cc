@@ -8,7 +8,7 @@
 #include "proto/model_codec.h"
 #include "server/store/sqlite.h"
 #include "tests/bench/bench.h"
-#include "tests/bench/mover.h"
+#include "tests/bench/nudger.h"
 #include "tests/e2e/support/programs.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"
@@ -54,19 +54,19 @@ class Floor : public v1::DriveService::Service {
 };
 
 // Returns how many of its moves the speed query that came next saw.
-double MoveAndAsk(Mover& mover) {
+double MoveAndAsk(Nudger& nudger) {
   double seen = 0;
   v1::GetSpeedRequest query;
-  query.set_session(mover.session());
+  query.set_session(nudger.session());
   for (size_t i = 0; i < kEditsInRound; ++i) {
-    Encode(mover.Move(), query.mutable_position());
-    seen += Must(mover.client().Call(query)).distance_m() == 0 ? 1 : 0;
+    Encode(nudger.Move(), query.mutable_position());
+    seen += Must(nudger.client().Call(query)).distance_m() == 0 ? 1 : 0;
   }
   return seen;
 }
 
 // Each watcher has a connection of its own. An edit is sent once all have the one before.
-void TimeWatchers(const std::string& address, Mover& mover, int watchers) {
+void TimeWatchers(const std::string& address, Nudger& nudger, int watchers) {
   constexpr int kEdits = 300;
   std::atomic<std::int64_t> sent_ns = 0;
   std::atomic<int> received = 0;
@@ -78,7 +78,7 @@ void TimeWatchers(const std::string& address, Mover& mover, int watchers) {
   for (int i = 0; i < watchers; ++i) {
     threads.emplace_back([&, i] {
       v1::WatchRequest request;
-      request.set_session(mover.session());
+      request.set_session(nudger.session());
       const auto note = [&](const v1::WatchResponse& message) {
         if (message.has_presences()) ready.count_down();
         if (!message.has_change()) return;
@@ -93,7 +93,7 @@ void TimeWatchers(const std::string& address, Mover& mover, int watchers) {
   for (int edit = 0; edit < kEdits; ++edit) {
     received = 0;
     sent_ns = absl::GetCurrentTimeNanos();
-    mover.Move();
+    nudger.Move();
     for (int so_far = received; so_far < watchers; so_far = received) received.wait(so_far);
   }
   for (Canceller& canceller : cancellers) canceller.Cancel();
@@ -112,8 +112,8 @@ void BenchEdits(Report& report) {
   const ServerProcess server(folder / "data");
   const Client client({server.grpc()});
   Floor floor(folder / "floor.db");
-  Mover small(client, 2000);
-  Mover large(client, 100'000);
+  Nudger small(client, 2000);
+  Nudger large(client, 100'000);
 
   Report::Heading("Moving an interface, until a speed query sees it", "baseline");
   report.Compare(

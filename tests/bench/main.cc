@@ -79,16 +79,18 @@ int main(int argc, char** argv) {
       {"queries", trackd::BenchQueries}, {"wire", trackd::BenchWire},
       {"memory", trackd::BenchMemory},   {"edits", trackd::BenchEdits},
       {"import", trackd::BenchImport},   {"plan", trackd::BenchPlan},
-      {"soak", trackd::BenchSoak},       {"casts", trackd::BenchCasts}};
+      {"soak", trackd::BenchSoak},       {"casts", trackd::BenchCasts},
+      {"traffic", trackd::BenchTraffic}};
   std::vector<std::string> chosen(argv + 1, argv + argc);
   if (chosen.empty())
-    chosen = {"nearest", "snap", "casts", "queries", "wire", "memory", "edits", "import", "plan"};
+    chosen = {"nearest", "snap",   "casts", "traffic", "queries",
+              "wire",    "memory", "edits", "import",  "plan"};
   trackd::Report report;
   for (const std::string& name : chosen) {
     if (!benches.contains(name)) {
       fmt::print(stderr,
-                 "usage: trackd_bench [nearest] [snap] [casts] [queries] [wire] [memory] [edits] "
-                 "[import] [plan] [soak]\n");
+                 "usage: trackd_bench [nearest] [snap] [casts] [traffic] [queries] [wire] [memory] "
+                 "[edits] [import] [plan] [soak]\n");
       return 2;
     }
     benches.at(name)(report);

@@ -5,7 +5,7 @@
 #include "client/trackbot/load.h"
 #include "client/trackbot/metronome.h"
 #include "tests/bench/bench.h"
-#include "tests/bench/mover.h"
+#include "tests/bench/nudger.h"
 #include "tests/e2e/support/programs.h"
 #include "tests/support/checks.h"
 
@@ -14,8 +14,8 @@ namespace {
 
 constexpr size_t kInterfaces = 100'000;
 
-void Load(const ServerProcess& server, const Mover& mover, double seconds, bool full) {
-  Must(RunLoad({server.grpc()}, {.session = mover.session(), .cars = 1024, .fast = true},
+void Load(const ServerProcess& server, const Nudger& nudger, double seconds, bool full) {
+  Must(RunLoad({server.grpc()}, {.session = nudger.session(), .cars = 1024, .fast = true},
                {.seconds = seconds, .full = full}, [] { return false; }));
 }
 
@@ -26,8 +26,8 @@ void BenchMemory(Report& report) {
   ServerProcess server(folder / "data");
   const Client client({server.grpc()});
   const double empty_bytes = server.process().ResidentBytes();
-  const Mover mover(client, kInterfaces);
-  Load(server, mover, 3, false);
+  const Nudger nudger(client, kInterfaces);
+  Load(server, nudger, 3, false);
   const double bytes = server.process().ResidentBytes();
   Report::Heading("Server's resident memory, 100000 interfaces", "limit", "ratio");
   report.Bound(
@@ -40,11 +40,11 @@ void BenchSoak(Report& report) {
   const ScratchFolder folder;
   ServerProcess server(folder / "data");
   const Client client({server.grpc()});
-  Mover mover(client, kInterfaces);
+  Nudger nudger(client, kInterfaces);
   const std::jthread editor([&](const std::stop_token& stop) {
-    for (Metronome metronome; !stop.stop_requested(); metronome.Wait()) mover.Move();
+    for (Metronome metronome; !stop.stop_requested(); metronome.Wait()) nudger.Move();
   });
-  std::jthread load([&] { Load(server, mover, 60 * kMinutes + 5, true); });
+  std::jthread load([&] { Load(server, nudger, 60 * kMinutes + 5, true); });
   Report::Heading("Server's memory under load and 60 edits a second", "minute 2", "ratio");
   // Each minute's median, as a snapshot that is being written comes and goes.
   std::vector<double> minutes_mb;

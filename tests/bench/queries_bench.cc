@@ -62,7 +62,7 @@ class Field {
     double answered = 0;
     for (size_t done = 0; done < queries; done += cars_) {
       ours_.Next(*request.mutable_cars());
-      Must(Answer({workspace_, guide_, cars_}, request, fleet_, response_));
+      Must(Answer({workspace_, guide_, cars_}, request, nullptr, memory_, response_));
       answered += response_.cars().station_m_size() - response_.cars().errors_size();
     }
     return answered;
@@ -99,7 +99,7 @@ class Field {
   Shuttle theirs_ = ours_;
   std::vector<Fix> fixes_;
   std::vector<double> speeds_;
-  Fleet fleet_{cars_};
+  DriveMemory memory_{cars_};
   v1::DriveResponse response_;
 };
 

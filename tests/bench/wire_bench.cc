@@ -8,7 +8,7 @@
 #include "core/text/text.h"
 #include "proto/model_codec.h"
 #include "tests/bench/bench.h"
-#include "tests/bench/mover.h"
+#include "tests/bench/nudger.h"
 #include "tests/e2e/support/programs.h"
 #include "tests/support/checks.h"
 
@@ -82,12 +82,12 @@ double AskAtOnce(std::span<const std::unique_ptr<Asker>> askers, Query query, si
 
 // Quiet seconds and edited ones take turns.
 void CompareUnderEdits(Report& report, const std::string& name, Asker& asker, Query query,
-                       Mover& mover) {
+                       Nudger& nudger) {
   std::array<Latencies, 2> latencies;
   for (int round = 0; round < 16; ++round) {
     const bool edited = round % 2 == 1;
     const std::jthread editor([&](const std::stop_token& stop) {
-      for (Metronome metronome; edited && !stop.stop_requested(); metronome.Wait()) mover.Move();
+      for (Metronome metronome; edited && !stop.stop_requested(); metronome.Wait()) nudger.Move();
     });
     absl::Time now = absl::Now();
     for (const absl::Time end = now + absl::Seconds(1); now < end;) {
@@ -107,13 +107,13 @@ void BenchWire(Report& report) {
   const ScratchFolder folder;
   const ServerProcess server(folder / "data", {"--max-request-rate", "1000000"});
   const Client client({server.grpc()});
-  Mover mover(client, 10'000);
-  const Road road(mover.track());
+  Nudger nudger(client, 10'000);
+  const Road road(nudger.track());
   const auto connect = [&](const std::string& address) {
     Askers askers;
     for (size_t i = 0; i < kMostClients; ++i)
       askers.push_back(
-          std::make_unique<Asker>(address, mover.session(), Shuttle(road, {}, kCars, 70, i)));
+          std::make_unique<Asker>(address, nudger.session(), Shuttle(road, {}, kCars, 70, i)));
     return askers;
   };
   const Askers ours = connect(server.grpc());
@@ -140,8 +140,8 @@ void BenchWire(Report& report) {
     compare("Drive with 1024 cars", &Asker::Batch, clients, 0.4);
 
   Report::Heading("p99 beside 60 edits a second", "quiet", "ratio");
-  CompareUnderEdits(report, "GetSpeed", *ours[0], &Asker::One, mover);
-  CompareUnderEdits(report, "Drive with 1024 cars", *ours[0], &Asker::Batch, mover);
+  CompareUnderEdits(report, "GetSpeed", *ours[0], &Asker::One, nudger);
+  CompareUnderEdits(report, "Drive with 1024 cars", *ours[0], &Asker::Batch, nudger);
 }
 
 }  // namespace trackd

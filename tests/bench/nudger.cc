@@ -1,4 +1,4 @@
-#include "tests/bench/mover.h"
+#include "tests/bench/nudger.h"
 
 #include "client/cpp/transfers.h"
 #include "core/formats/track_file.h"
@@ -7,7 +7,7 @@
 
 namespace trackd {
 
-Mover::Mover(const Client& client, size_t count)
+Nudger::Nudger(const Client& client, size_t count)
     : client_(client),
       session_(std::to_string(count)),
       points_(WindingLoop(random_, count, 5.0 * static_cast<double>(count))) {
@@ -19,7 +19,7 @@ Mover::Mover(const Client& client, size_t count)
   Must(client.Call(request));
 }
 
-Vec3 Mover::Move() {
+Vec3 Nudger::Move() {
   const size_t index = random_.Below(points_.size());
   const Vec3 to = points_[index] + Horizontal(random_.Within(0.2));
   v1::EditTrackRequest edit;

@@ -6,10 +6,10 @@
 
 namespace trackd {
 
-class Mover {
+class Nudger {
  public:
   // Imports a loop of `count` interfaces, 5 m apart, into a session of its own.
-  Mover(const Client& client, size_t count);
+  Nudger(const Client& client, size_t count);
 
   const Client& client() const { return client_; }
   const std::string& session() const { return session_; }
