@@ -10,7 +10,7 @@ namespace trackd {
 Shuttle::Shuttle(const Road& road, const Pose& pose, size_t cars, double top_speed_mps,
                  std::uint64_t seed)
     : positions_(kTicks * cars * 3), forwards_(cars * 3) {
-  const Way way = *Way::Along(road, {});
+  const Way way = *Way::Along(road, {.ignores_switches = true});
   const PathLayout& main = road.paths()[0];
   std::mt19937_64 random(seed);
   const auto between = [&](double low, double high) {

@@ -1,6 +1,8 @@
 // Commands on a railway's switches and trains.
 #include <fmt/format.h>
 
+#include <deque>
+
 #include "client/cpp/replica.h"
 #include "client/cpp/switch_edit.h"
 #include "client/cpp/train_events.h"
@@ -39,9 +41,10 @@ absl::Status ListSwitches(const Invocation& call, const Replica::State& state) {
   std::vector<std::vector<std::string>> rows = {
       {"NAME", "INTERFACE", "POSITION", "BRANCHES", "SET TO"}};
   std::vector<JsonObject> objects;
+  std::deque<v1::Vec3> positions;  // That those point to.
   for (const Switch& one : SwitchesOf(track)) {
     const Interface& fork = InterfaceAt(track, one.at);
-    v1::Vec3 position;
+    v1::Vec3& position = positions.emplace_back();
     Encode(track.pose().ToWorld(fork.position), &position);
     std::vector<std::uint64_t> ids(one.branches.size());
     std::ranges::transform(one.branches, ids.begin(), [](PathId id) { return Number(id); });

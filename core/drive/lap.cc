@@ -50,7 +50,7 @@ LapPoint DriveTo(const Way& way, const Envelope& envelope, LapPoint at, const La
 }  // namespace
 
 Way WayThrough(const Road& road, std::uint32_t path) {
-  return *Way::Along(road, {{road.paths()[path].path->id}});
+  return *Way::Along(road, {.branches = {road.paths()[path].path->id}, .ignores_switches = true});
 }
 
 std::vector<Place> PlacesAlong(const Road& road, std::uint32_t path, double spacing_m) {

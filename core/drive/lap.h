@@ -19,7 +19,7 @@ struct LapPoint {
   double acceleration_mps2 = 0;  // To the next point.
 };
 
-// The way that drives a path from end to end, in its own order.
+// The way that drives a path from end to end, in its own order, however the switches are set.
 Way WayThrough(const Road& road, std::uint32_t path);
 
 // A place at each of the path's own interfaces, and enough between that none is over `spacing_m`

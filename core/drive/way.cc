@@ -8,7 +8,7 @@ absl::StatusOr<Way> Way::Along(const Road& road, const Route& route) {
   if (route.branches.size() > kMaxBranches) {
     return Invalid("route has {} branches; the most is {}", route.branches.size(), kMaxBranches);
   }
-  Way way(road, route.reversed);
+  Way way(road, route);
   for (const PathId id : route.branches) {
     const absl::StatusOr<std::uint32_t> index = road.IndexOf(id);
     if (!index.ok()) return Within("route", index.status());
@@ -28,7 +28,7 @@ StepIndex Way::AtJunction(Slot slot, bool forwards) const {
   for (const Turning& turning : forwards ? forks_ : merges_) {
     if (turning.slot == slot) return turning.step;
   }
-  const std::span<const Turning> switched = road_->switched(forwards);
+  const std::span<const Turning> switched = Switched(forwards);
   const auto found = std::ranges::lower_bound(switched, slot, {}, &Turning::slot);
   if (found != switched.end() && found->slot == slot) return found->step;
   return forwards ? road_->sections()[slot].out : road_->sections()[slot].in;
@@ -58,7 +58,7 @@ StepIndex Way::EndOfRun(StepIndex step) const {
   };
   for (const Turning& turning : reversed_ ? merges_ : forks_) turn_at(turning.slot);
   // Of the switches, only the next can end the run.
-  const std::span<const Turning> switched = road_->switched(!reversed_);
+  const std::span<const Turning> switched = Switched(!reversed_);
   if (switched.empty()) return last;
   const auto next = reversed_ ? std::ranges::upper_bound(switched, Exit(step), {}, &Turning::slot)
                               : std::ranges::lower_bound(switched, Exit(step), {}, &Turning::slot);

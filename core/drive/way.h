@@ -15,6 +15,7 @@ inline constexpr size_t kMaxBranches = 256;
 struct Route {
   std::vector<PathId> branches;  // Those to take. Of two that fork at one interface, the first.
   bool reversed = false;
+  bool ignores_switches = false;  // For what is about a path itself, and not about a car.
 
   bool operator==(const Route&) const = default;
 };
@@ -108,7 +109,12 @@ class Way {
   Arrival Advance(Place place, double distance_m) const;
 
  private:
-  Way(const Road& road, bool reversed) : road_(&road), reversed_(reversed) {}
+  Way(const Road& road, const Route& route)
+      : road_(&road), reversed_(route.reversed), ignores_switches_(route.ignores_switches) {}
+
+  std::span<const Turning> Switched(bool forwards) const {
+    return ignores_switches_ ? std::span<const Turning>() : road_->switched(forwards);
+  }
 
   Slot End(StepIndex step, bool forwards) const {
     return forwards ? road_->steps()[step].to : road_->steps()[step].from;
@@ -127,6 +133,7 @@ class Way {
 
   const Road* road_;
   bool reversed_;
+  bool ignores_switches_;
   std::optional<double> lane_t_;
   absl::InlinedVector<Turning, 2> forks_;
   absl::InlinedVector<Turning, 2> merges_;

@@ -149,7 +149,7 @@ absl::Status AddPitLane(const Lane& lane, Track& track, std::vector<std::string>
   });
   AddNewPath(main_only, {.closed = track.paths().begin()->second.path.closed}, std::move(main));
   const Road road(main_only);
-  const Way way = *Way::Along(road, {});
+  const Way way = *Way::Along(road, {.ignores_switches = true});
   std::vector<Interface> pit = InterfacesOf(lane, false);
   const Slot nearest = road.NearestInterface(pit.front().position);
   if (const double apart_m = Distance(road.middles()[nearest], pit.front().position);

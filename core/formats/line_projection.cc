@@ -82,7 +82,7 @@ void NoteCrossing(const Road& plan, Slot slot, const Sample& from, const Sample&
 
 // By slot. `astray` counts the samples that are over a road's width from its middle.
 std::vector<Crossing> Crossings(const Road& plan, std::span<const Sample> samples, size_t& astray) {
-  const Way way = *Way::Along(plan, {});
+  const Way way = *Way::Along(plan, {.ignores_switches = true});
   std::vector<Crossing> crossings(plan.sections().size());
   Fix fix;
   // The line may start on a crossing, where only the way that it comes by tells the roads apart.

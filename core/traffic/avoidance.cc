@@ -31,9 +31,7 @@ void HeedBodies(Mover& self, Neighbours neighbours) {
   self.advice = {};
   for (const Mover* other : neighbours) {
     if (!other->present) continue;
-    const bool pulls_out = self.passes && !self.plan.changes() &&
-                           (!other->is_vehicle || other->dawdles) &&
-                           other->stance.speed_mps < self.driven.length_m;
+    const bool pulls_out = self.passes && IsParked(*other, self);
     Limit(self, *other,
           RoomBeforeBody(self, *other) - (pulls_out ? kPullOutLengths * self.driven.length_m : 0));
   }
@@ -68,8 +66,14 @@ void Advise(Mover& self, bool eases) {
     advice.hindrance = self.halts_for_good ? Hindrance::kDeadEnd : Hindrance::kStation;
 }
 
+bool IsParked(const Mover& other, const Mover& self) {
+  return (!other.is_vehicle || other.dawdles) && other.stance.speed_mps < self.driven.length_m;
+}
+
+bool Stands(const Mover& self) { return self.stance.speed_mps < self.driven.length_m / 100; }
+
 bool Waits(const Mover& self) {
-  return std::max(self.stance.speed_mps, self.advice.speed_mps) < self.driven.length_m / 100;
+  return Stands(self) && self.advice.speed_mps < self.driven.length_m / 100;
 }
 
 }  // namespace trackd

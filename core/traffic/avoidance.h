@@ -22,7 +22,10 @@ void HeedGhosts(Mover& self, Neighbours neighbours);
 // 4. Sets its advice.
 void Advise(Mover& self, bool eases);
 
-// Whether it stands, and has been advised to.
-bool Waits(const Mover& self);
+// Whether `other` all but stands, by the size of `self`, and not because traffic makes it.
+bool IsParked(const Mover& other, const Mover& self);
+
+bool Stands(const Mover& self);
+bool Waits(const Mover& self);  // It stands, and has been advised to.
 
 }  // namespace trackd

@@ -69,7 +69,7 @@ struct Conduct {
   double speed_mps = 0;          // and how fast it went.
   bool dawdles = false;          // It went far slower than it might have.
   LanePlan plan;
-  bool eases = false;       // It drops back, to find room on its line.
+  bool eases = false;       // It drops back, to find room in the lane that it wants.
   std::uint32_t ticks = 0;  // Since it was last in the lane that it wants.
   std::vector<KeptFork> kept;
   std::vector<Vec3> trail;  // Where it has been, oldest first, if it has trailers.

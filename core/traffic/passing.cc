@@ -21,7 +21,7 @@ bool IsQuicker(const Mover& self, const Mover& other) {
   const auto is_better = [&](double Vehicle::* value) {
     return self.driven.*value > 1.005 * other.driven.*value;
   };
-  return !self.dawdles &&
+  return !self.dawdles && self.driven.top_speed_mps > other.stance.speed_mps &&
          std::ranges::any_of(
              std::array{&Vehicle::top_speed_mps, &Vehicle::lateral_grip_mps2,
                         &Vehicle::braking_mps2, &Vehicle::drive_mps2, &Vehicle::power_w_per_kg},
@@ -68,13 +68,15 @@ Rivals RivalsOf(const Mover& self, Neighbours neighbours) {
 
 // The lanes that it would rather be in, the best first.
 absl::InlinedVector<Lane, 2> WishesOf(const Motorist& motorist, const Mover& self,
-                                      Neighbours neighbours) {
-  const auto [prey, hunter] = self.passes ? RivalsOf(self, neighbours) : Rivals{};
+                                      const Rivals& rivals) {
+  const auto [prey, hunter] = rivals;
   const Lane lane = self.plan.lane;
   if (prey == nullptr && hunter == nullptr) return {Lane::kLine};
-  if (prey == nullptr) return {self.plan.Passes() ? lane : Opposite(hunter->plan.lane)};
+  if (prey == nullptr) return {Opposite(hunter->plan.lane)};
   if (prey->is_vehicle && prey->plan.Passes()) return {Opposite(prey->plan.lane)};
-  if (self.plan.Passes()) return {self.advice.yields_to == prey->body.id ? Opposite(lane) : lane};
+  if (self.plan.Passes() && self.advice.yields_to != prey->body.id) return {lane};
+  if (self.plan.Passes() && IsParked(*prey, self)) return {Lane::kLine, Opposite(lane)};
+  if (self.plan.Passes()) return {Opposite(lane)};
   // The side that it is nearer to, which on a race line is the inside of a bend or the way to it.
   const bool left = motorist.itinerary().LaneThrough(self.stance.position) < 0.5;
   return {left ? Lane::kLeft : Lane::kRight, left ? Lane::kRight : Lane::kLeft};
@@ -84,11 +86,17 @@ LanePlan ChangeTo(Lane lane, const Itinerary& itinerary, const Mover& self) {
   const Vehicle& driven = self.driven;
   const double speed_mps = self.stance.speed_mps;
   LanePlan plan{.lane = lane, .from = self.plan.lane, .kept_t = self.plan.kept_t};
+  // Some of the grip goes to staying on a tilted road.
+  const Road& road = itinerary.way().road();
+  const Vec3& up = road.sections()[road.steps()[itinerary.place().step].from].up;
+  const double spare_mps2 =
+      std::max(driven.lateral_grip_mps2 / 4,
+               driven.lateral_grip_mps2 * up.y - kGravityMps2 * Length(Horizontal(up)));
   // The lanes may be further apart where the change ends.
   for (int round = 0; round < 2; ++round) {
     const Place at = itinerary.way().Advance(itinerary.place(), plan.change_m).place;
     const double across_m = Distance(itinerary.PointIn(plan.from, at), itinerary.PointIn(lane, at));
-    const double seconds = std::sqrt(6 * across_m / (kChangeGripShare * driven.lateral_grip_mps2));
+    const double seconds = std::sqrt(6 * across_m / (kChangeGripShare * spare_mps2));
     const double drive_mps2 =
         std::min(driven.drive_mps2, driven.power_w_per_kg / std::max(speed_mps, 0.1));
     const double gain_mps =
@@ -106,13 +114,14 @@ bool IsEasy(const Mover& mover, double room_m) {
 
 enum class Verdict : std::uint8_t { kFree, kBend, kSomeoneAhead, kSomeoneBehind };
 
-Verdict Judge(const Mover& self, Neighbours neighbours) {
+// The new lane must have nothing parked in it for `clear_m`.
+Verdict Judge(const Mover& self, Neighbours neighbours, double clear_m) {
   Verdict verdict =
       self.ghost.free_speed_mps() < self.stance.speed_mps ? Verdict::kBend : Verdict::kFree;
   for (const Mover* other : neighbours) {
     if (!other->present) continue;
     const double room_m = RoomBeforeBody(self, *other);
-    const bool is_parked = (!other->is_vehicle || other->dawdles) && room_m < self.plan.change_m;
+    const bool is_parked = room_m < clear_m && IsParked(*other, self);
     if (!is_parked && IsEasy(self, std::min(room_m, RoomBeforeGhost(self, *other))) &&
         (!other->is_vehicle ||
          IsEasy(*other, std::min(RoomBeforeBody(*other, self), RoomBeforeGhost(*other, self)))))
@@ -125,10 +134,11 @@ Verdict Judge(const Mover& self, Neighbours neighbours) {
 
 Verdict Try(Lane lane, Motorist& motorist, Mover& self, Neighbours neighbours) {
   const LanePlan plan = ChangeTo(lane, motorist.itinerary(), self);
+  const double clear_m = std::max(plan.change_m, self.room_m + 4 * self.driven.length_m);
   const LanePlan old_plan = std::exchange(self.plan, plan);
   Ghost old_ghost = std::exchange(self.ghost, motorist.GhostWith(plan));
   HeedBodies(self, neighbours);
-  const Verdict verdict = Judge(self, neighbours);
+  const Verdict verdict = Judge(self, neighbours, clear_m);
   if (verdict == Verdict::kFree) {
     motorist.Adopt(plan);
     return verdict;
@@ -143,9 +153,18 @@ Verdict Try(Lane lane, Motorist& motorist, Mover& self, Neighbours neighbours) {
 
 void ChooseLane(Motorist& motorist, Mover& self, Neighbours neighbours) {
   Conduct& conduct = motorist.conduct();
+  // One that is brought to a stand between two lanes chooses afresh.
+  if (self.plan.changes() && Stands(self) && self.room_m < self.driven.width_m) {
+    self.plan = {.lane = Lane::kKept,
+                 .kept_t = motorist.itinerary().LaneThrough(self.stance.position)};
+    motorist.Adopt(self.plan);
+    self.ghost = motorist.GhostWith(self.plan);
+    HeedBodies(self, neighbours);
+  }
   if (self.plan.changes() || self.held || conduct.ticks++ % kTicksBetweenTries != 0) return;
   conduct.eases = false;
-  for (const Lane lane : WishesOf(motorist, self, neighbours)) {
+  const Rivals rivals = self.passes ? RivalsOf(self, neighbours) : Rivals{};
+  for (const Lane lane : WishesOf(motorist, self, rivals)) {
     const Verdict verdict =
         lane == self.plan.lane ? Verdict::kFree : Try(lane, motorist, self, neighbours);
     if (verdict == Verdict::kFree) {
@@ -153,8 +172,8 @@ void ChooseLane(Motorist& motorist, Mover& self, Neighbours neighbours) {
       return;
     }
     conduct.eases =
-        lane == Lane::kLine && (verdict == Verdict::kSomeoneAhead ||
-                                (verdict == Verdict::kBend && conduct.ticks > kPatientTicks));
+        rivals.prey == nullptr && (verdict == Verdict::kSomeoneAhead ||
+                                   (verdict == Verdict::kBend && conduct.ticks > kPatientTicks));
   }
 }
 

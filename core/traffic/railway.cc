@@ -75,31 +75,34 @@ class Railway::Round {
 
   absl::Status Advise() {
     std::vector<Motorist> motorists;
+    std::vector<std::pair<Train*, bool>> reported;  // And whether each was present.
+    absl::flat_hash_set<InterfaceId> queues;
     motorists.reserve(state_.trains.size());
     for (Train& train : state_.trains) {
+      // Trains leave a spawn in the order that they were sent for.
+      if (!train.conduct.present && !queues.insert(train.mark).second) continue;
+      reported.emplace_back(&train, train.conduct.present);
       motorists.push_back(train.Report(PilotFor(train.reversed), railway_.kinds_[train.cars - 1]));
       motorists.back().resumes = railway_.resumes_ && train.conduct.present;
     }
     railway_.resumes_ = false;
-    std::vector<bool> were_present;
-    were_present.reserve(motorists.size());
-    for (const Train& train : state_.trains) were_present.push_back(train.conduct.present);
     owner_.Step(scene_.pose, motorists);
 
     absl::flat_hash_set<BodyId> lost;
     for (size_t i = 0; i < motorists.size(); ++i) {
-      Train& train = state_.trains[i];
+      Train& train = *reported[i].first;
+      const bool was_present = reported[i].second;
       const Motorist& motorist = motorists[i];
       if (absl::IsAlreadyExists(motorist.status)) {
-        if (were_present[i]) lost.insert(train.id);
-        if (!were_present[i]) train.id = BodyId{state_.next_id++};
+        if (was_present) lost.insert(train.id);
+        if (!was_present) train.id = BodyId{state_.next_id++};
         continue;
       }
       RETURN_IF_ERROR(motorist.status);
       train.advice = motorist.advice;
       train.first_car = motorist.first_car();
       train.places.assign(motorist.cars().begin(), motorist.cars().end());
-      if (train.conduct.present && !were_present[i])
+      if (train.conduct.present && !was_present)
         events_.push_back({TrainEvent::Kind::kSpawned, *state_.time_s, train.id, train.mark});
     }
     EraseIf(TrainEvent::Kind::kRemoved,

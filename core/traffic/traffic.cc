@@ -177,7 +177,7 @@ std::shared_ptr<const BodySet> Traffic::Bodies() {
   bodies.reserve(seats_.size());
   for (const Pack& pack : packs_) {
     for (const Mover& mover : pack.movers()) {
-      if (mover.present) bodies.push_back(mover.body);
+      if (mover.present && !mover.body.colliders.empty()) bodies.push_back(mover.body);
     }
   }
   bodies_ = std::make_shared<BodySet>(std::move(bodies));

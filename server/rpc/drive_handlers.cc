@@ -75,7 +75,8 @@ absl::Status Handle(const Call& call, v1::DriveRequest& request, Reply<v1::Drive
 absl::Status Handle(const Call& call, const v1::GetGridRequest& request,
                     v1::GetGridResponse& response) {
   ASSIGN_OR_RETURN(const auto view, Read(call, request, response));
-  ASSIGN_OR_RETURN(const Way way, view->guide->WayFor({.reversed = request.reversed()}));
+  ASSIGN_OR_RETURN(const Way way,
+                   view->guide->WayFor({.reversed = request.reversed(), .ignores_switches = true}));
   ASSIGN_OR_RETURN(const Vehicle vehicle, FindVehicle(request.vehicle(), view->workspace.vehicles));
   ASSIGN_OR_RETURN(const SnapOptions ground, Decode(request.ground(), view->workspace.settings));
   GridOptions options{.count = request.count(), .gap_m = If(request.has_gap_m(), request.gap_m())};
@@ -107,7 +108,7 @@ absl::Status Handle(const Call& call, const v1::ValidateTrackRequest& request,
   constexpr int kFindingsInPart = 4096;
   v1::ValidateTrackResponse part;
   ASSIGN_OR_RETURN(const auto view, Read(call, request, part));
-  ASSIGN_OR_RETURN(const Way way, view->guide->WayFor({}));
+  ASSIGN_OR_RETURN(const Way way, view->guide->WayFor({.ignores_switches = true}));
   ASSIGN_OR_RETURN(const Vehicle vehicle, FindVehicle(request.vehicle(), view->workspace.vehicles));
   ASSIGN_OR_RETURN(const SnapOptions ground, Decode(request.ground(), view->workspace.settings));
   const World world = WorldOf(*view, request.ground());

@@ -171,7 +171,6 @@ TEST_F(Planning, ACancelledJobChangesNothingAndGivesUpItsTurn) {
 }
 
 TEST_F(Planning, BotsDriveOnWhileTheirLineIsOptimisedAndKnowHowFarOffItTheyAre) {
-  Import(MakeSampleCircuit().track);
   double furthest_m = 0;
   const RaceEvents events{.lap =
                               [&](int /*car*/, const CarResult& so_far) {
@@ -184,10 +183,16 @@ TEST_F(Planning, BotsDriveOnWhileTheirLineIsOptimisedAndKnowHowFarOffItTheyAre) 
                                 furthest_m =
                                     std::max(furthest_m, std::abs(tick.answers.line_offset_m(0)));
                               }};
-  const CarResult car = Must(
-      RunRace(*client, {.session = "s", .laps = 3, .branch_chance = 1, .fast = true}, events))[0];
-  EXPECT_GT(furthest_m, 1);
-  EXPECT_EQ(car.off_track_ticks, 0U);
+  // In traffic a car is eased over to its new line, and so is never far from where it is steered.
+  for (const bool traffic : {false, true}) {
+    Import(MakeSampleCircuit().track);
+    furthest_m = 0;
+    const CarResult car = Must(RunRace(
+        *client, {.session = "s", .laps = 3, .branch_chance = 1, .traffic = traffic, .fast = true},
+        events))[0];
+    EXPECT_EQ(furthest_m > 1, !traffic);
+    EXPECT_EQ(car.off_track_ticks, 0U);
+  }
 }
 
 TEST_F(Planning, ABotJoinsItsLineFromTheGridOfASteeplyBankedOval) {
@@ -201,10 +206,10 @@ TEST_F(Planning, ABotJoinsItsLineFromTheGridOfASteeplyBankedOval) {
             [&](Interface& one) { one.rotation = one.rotation * AboutAxis(kLook, bank_rad); });
     Import(track);
     Must(Optimize());
-    EXPECT_EQ(
-        Must(RunRace(*client, {.session = "s", .laps = 2, .fast = true}, {}))[0].off_track_ticks,
-        0U)
-        << bank_rad;
+    for (const bool traffic : {false, true}) {
+      const RaceOptions race{.session = "s", .laps = 2, .traffic = traffic, .fast = true};
+      EXPECT_EQ(Must(RunRace(*client, race))[0].off_track_ticks, 0U) << bank_rad << " " << traffic;
+    }
   }
 }
 

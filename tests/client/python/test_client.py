@@ -127,7 +127,9 @@ def test_the_example_bot_laps_the_sample_circuit(server):
     assert len(re.findall(r"2 laps, best [345]\d\.\d\d s, 0 ticks off", printed)) == 4, printed
 
 
-def test_bodies_yield_pull_trailers_and_show_in_scans(client):
+def test_bodies_yield_pull_trailers_and_show_in_scans(client, tmp_path):
+    (tmp_path / "straight.csv").write_text("".join(f"{x},0,5,5\n" for x in range(0, 500, 10)))
+    ctl("import", "s", tmp_path / "straight.csv", "--open")
     grid = client.grid(3, columns=1)
     kinds = [body_pb2.BodyKind(trailers=1), body_pb2.BodyKind()]
     cars = Cars(
@@ -147,4 +149,4 @@ def test_bodies_yield_pull_trailers_and_show_in_scans(client):
     assert now.trailer_positions.shape == now.trailer_forwards.shape == (1, 3)
     to_trailer_m = np.linalg.norm(now.trailer_positions[0] - grid.positions[2])
     assert ranges.shape == (1, 3)
-    assert ranges[0, 1] == pytest.approx(to_trailer_m - 2.25, abs=0.3)
+    assert ranges[0, 1] == pytest.approx(to_trailer_m - 2.25, abs=1e-3)

@@ -1,6 +1,7 @@
 #include "core/track/switches.h"
 
 #include "core/drive/way.h"
+#include "core/formats/track_file.h"
 #include "core/track/track_manager.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"
@@ -31,6 +32,20 @@ TEST(Switches, OneLeadsOneWayAndIsUndoneAndReversedWithItsTrack) {
   EXPECT_EQ(std::pair(switches()[0].reversed, switches()[0].set_to), std::pair(true, PathId{2}));
   EXPECT_TRUE(FailsWith(apply(UpdatePath{PathId{1}, {.from_switched = true}}),
                         reason::kInvalidValue, "no switch"));
+}
+
+TEST(Switches, ThePathsOwnLapIsTheSameHoweverTheyAreSet) {
+  Track track = SquareTrack();
+  const PathId siding =
+      AddPath(track, {.speed_limit_mps = 1, .from = InterfaceId{2}}, {{0, 0, 150}});
+  const auto exported = [&] {
+    return Must(ExportTrack({track}, {.format = kRacelineCsvFormat})).bytes;
+  };
+  const std::string unset = exported();
+  Path path = track.paths().at(siding).path;
+  path.from_switched = true;
+  track.PutPath(path);
+  EXPECT_EQ(exported(), unset);
 }
 
 TEST(Switches, AWayFollowsThemAsItWouldARouteOfTheSameBranches) {

@@ -184,6 +184,27 @@ TEST(Passing, ACarGoesRoundAnObstacleAtSpeedOrFromAStand) {
   }
 }
 
+TEST(Passing, ACarWeavesThroughObstaclesWithOneChangeOfLaneForEach) {
+  TrafficRig rig(Highway());
+  RigCar& car = rig.Add({0, 0, -500}, kLook, 25);
+  car.kind.passes = true;
+  car.most_mps = 25;
+  BodyUpdate update{"game", {}, {}, kInfinity, 100};
+  for (const Vec3& at : {Vec3{-2, 0, -300}, {2, 0, -220}, {-2, 0, -140}}) {
+    update.bodies.push_back(
+        {{BodyId{50 + update.bodies.size()}, 0, {at}, {{.radius_m = 2}}}, true});
+  }
+  Must(rig.traffic->Update(update));
+  std::vector<Lane> lanes = {Lane::kLine};
+  rig.Run(40, [&] {
+    if (car.conduct.plan.lane != lanes.back()) lanes.push_back(car.conduct.plan.lane);
+    for (const PlacedBody& rock : update.bodies)
+      ASSERT_GT(Distance(car.stance.position, rock.body.pose.position), 3);
+  });
+  EXPECT_GT(car.stance.position.z, 0);
+  EXPECT_LE(lanes.size(), 7U);
+}
+
 TEST(Convoy, TrailersRetraceTheLeadersWayWhateverBecomesOfTheSwitch) {
   const Track track = WithBranch(false);
   for (const double thrown_at_z : {-150, -15, 8}) {
