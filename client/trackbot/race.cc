@@ -3,7 +3,7 @@
 #include "client/trackbot/entries.h"
 #include "client/trackbot/metronome.h"
 #include "client/trackbot/road_judge.h"
-#include "client/trackbot/running_order.h"
+#include "client/trackbot/stewards.h"
 #include "core/errors/errors.h"
 #include "proto/drive_codec.h"
 #include "proto/model_codec.h"
@@ -11,28 +11,7 @@
 namespace trackd {
 namespace {
 
-constexpr double kStuckS = 30;
-constexpr double kJammedS = 120;  // For a car that waits for others, while none of them gets on.
-constexpr double kLostS = 5;      // A car that is off the track for this long is put back.
-
-struct Bot {
-  bool races() const { return present && finished_s == kInfinity; }
-
-  Car car;
-  CarResult result;
-  bool present = false;    // It is out of its garage.
-  std::uint64_t hint = 0;  // Of the spot that it has just been put on.
-  std::string state;       // The server's last.
-  std::uint32_t laps_heard = 0;
-  double progress_m = 0;
-  // The nearest that it has been to its line, since either was put somewhere. Were it the distance
-  // now, a longer look-ahead would cut corners, and so grow longer still.
-  std::optional<double> line_offset_m;
-  double furthest_m = -kInfinity;  // And when that was.
-  double furthest_s = 0;
-  double on_track_s = 0;  // When it last was.
-  double finished_s = kInfinity;
-};
+constexpr double kLostS = 5;  // A car that is off the track for this long is put back.
 
 class Race {
  public:
@@ -76,8 +55,8 @@ class Race {
       bots_[index].hint = 0;
       RETURN_IF_ERROR(Drive(index));
     }
-    CountContacts();
-    CountOvertakes();
+    stewards_.CountContacts(bots_);
+    stewards_.CountOvertakes(bots_);
     return absl::OkStatus();
   }
 
@@ -219,7 +198,7 @@ class Race {
     Bot& bot = bots_[index];
     Car& car = bot.car;
     car.position.y -= answers().height_m(index);
-    bot.present = HindranceOf(index) != v1::HINDRANCE_NO_ROOM;
+    bot.present = HindranceOf(answers(), index) != v1::HINDRANCE_NO_ROOM;
     bot.line_offset_m =
         std::min(bot.line_offset_m.value_or(kInfinity), std::abs(answers().line_offset_m(index)));
     const std::optional<Vec3> normal =
@@ -239,7 +218,7 @@ class Race {
       bot.result.off_track_ticks += on_track || at_end ? 0 : 1;
       if (events_.tick) events_.tick({now_s_, index, car, answers(), on_track || at_end});
       if (lapped && !std::isnan(answers().last_lap_s(index))) CountLap(index);
-      RETURN_IF_ERROR(CheckProgress(index));
+      RETURN_IF_ERROR(stewards_.CheckProgress(bot, answers(), index, now_s_));
     }
     if (at_end) return PutOnGrid(index);
     if (now_s_ - bot.on_track_s > kLostS) return Respawn(index);
@@ -276,54 +255,6 @@ class Race {
     if (events_.lap) events_.lap(index, bot.result);
   }
 
-  absl::Status CheckProgress(int index) {
-    Bot& bot = bots_[index];
-    bot.progress_m = answers().progress_m(index);
-    if (bot.progress_m > bot.furthest_m + bot.car.vehicle.length_m / 10) {
-      bot.furthest_m = bot.progress_m;
-      bot.furthest_s = any_got_on_s_ = now_s_;
-    }
-    const v1::Hindrance hindrance = HindranceOf(index);
-    if (hindrance == v1::HINDRANCE_HELD) any_got_on_s_ = now_s_;
-    if (hindrance != v1::HINDRANCE_NONE) {
-      bot.furthest_s = now_s_;
-      if (now_s_ - any_got_on_s_ <= kJammedS) return absl::OkStatus();
-      return absl::FailedPreconditionError(fmt::format(
-          "no car has got on for {} s; car {} waits at station {:.1f} m of path {} for {}{}",
-          kJammedS, index, answers().station_m(index), answers().path_ids(index),
-          hindrance == v1::HINDRANCE_NO_ROOM
-              ? "room"
-              : fmt::format("body {}", answers().yields_to_ids(index)),
-          hindrance == v1::HINDRANCE_STANDSTILL ? ", in a standstill that cannot clear" : ""));
-    }
-    if (now_s_ - bot.furthest_s <= kStuckS) return absl::OkStatus();
-    return absl::FailedPreconditionError(fmt::format(
-        "car {} has been stuck for {} s at station {:.1f} m of path {}, where the target speed "
-        "is {:.1f} m/s",
-        index, kStuckS, answers().station_m(index), answers().path_ids(index),
-        answers().target_speed_mps(index)));
-  }
-
-  void CountContacts() {
-    std::vector<const Car*> cars;
-    cars.reserve(bots_.size());
-    for (const Bot& bot : bots_) cars.push_back(bot.races() ? &bot.car : nullptr);
-    const CarPairs before = std::exchange(touching_, TouchingPairs(cars));
-    for (const auto& [a, b] : touching_) {
-      if (before.contains({a, b})) continue;
-      ++bots_[a].result.contacts;
-      ++bots_[b].result.contacts;
-    }
-  }
-
-  void CountOvertakes() {
-    std::vector<double> progress_m;
-    progress_m.reserve(bots_.size());
-    for (const Bot& bot : bots_) progress_m.push_back(bot.races() ? bot.progress_m : kNoValue);
-    order_.Note(progress_m, bots_[0].car.vehicle.length_m,
-                [&](size_t car) { ++bots_[car].result.overtakes; });
-  }
-
   // Those that have finished, by when; and then the others, by how far they have got.
   std::vector<CarResult> Results() const {
     std::vector<CarResult> results(options_.cars);
@@ -344,11 +275,6 @@ class Race {
   }
 
   const v1::CarAnswers& answers() const { return response_.cars(); }
-  v1::Hindrance HindranceOf(int index) const {
-    const bool is_body =
-        options_.traffic && answers().hindrances(index) != v1::HINDRANCE_UNSPECIFIED;
-    return is_body ? answers().hindrances(index) : v1::HINDRANCE_NONE;
-  }
 
   RaceOptions options_;
   const RaceEvents& events_;
@@ -365,10 +291,8 @@ class Race {
   std::vector<v1::Spot> grid_;  // Empty until it is needed.
 
   std::vector<Bot> bots_;  // Those that have left the grid. A finished one drives on, uncounted.
-  CarPairs touching_;
-  RunningOrder order_;
   std::uint64_t first_id_ = 1;
-  double any_got_on_s_ = 0;
+  Stewards stewards_;
   int finished_ = 0;
   double now_s_ = 0;
 };

@@ -57,8 +57,8 @@ TEST_F(SampleRailway, ASwitchIsThrownByNameAndSendsTrainsElsewhere) {
   EXPECT_TRUE(Has(Run("trackctl switch s to-harbour"), "set switch to-harbour to path"));
   EXPECT_TRUE(vanish_at("harbour"));
   int thrown = 0;
-  for (const Json& one : Ctl("switch s").at("switches"))
-    thrown += one.at("set_to_path_id") != 0 ? 1 : 0;
+  const Json listed = Ctl("switch s");
+  for (const Json& one : listed.at("switches")) thrown += one.at("set_to_path_id") != 0 ? 1 : 0;
   EXPECT_EQ(thrown, 1);
   Ctl("export s @saved.json");
   Ctl("switch s to-harbour --to straight");

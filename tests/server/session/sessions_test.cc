@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "core/traffic/traffic.h"
+#include "core/world/cast.h"
 #include "proto/checksum.h"
 #include "server/import/mesh_data.h"
 #include "server/session/history.h"
@@ -60,6 +61,34 @@ TEST_F(SessionsTest, BodiesKeepTheirSessionInMemoryUntilTheyExpire) {
   EXPECT_NE(session.lock()->LiveTraffic()->Bodies()->Find(ball.id), nullptr);
   LeaveIdle();
   EXPECT_TRUE(session.expired());
+}
+
+TEST_F(SessionsTest, OwnersStepTheirVehiclesBesideEditsAndCasts) {
+  const std::shared_ptr<Session> session = Must(sessions.Open("a"));
+  std::atomic<int> hits = 0;
+  const auto drive = [&](std::uint64_t id) {
+    Traffic::Owner owner(session->traffic(), 10);
+    const BodyKind kind;
+    Conduct conduct;
+    const Vec3 position = kLook * (20.0 * static_cast<double>(id));
+    for (int tick = 0; tick < 200; ++tick) {
+      const std::shared_ptr<const View> view = session->Current();
+      const Pilot pilot = Must(view->guide->PilotFor({}, {*FindVehicle("gt")}));
+      Motorist motorist(BodyId{id}, pilot, kind, Stance{position}, 0, conduct);
+      owner.Step({}, {&motorist, 1});
+      const std::shared_ptr<const BodySet> bodies = session->LiveTraffic()->Bodies();
+      const ShapeCast cast{
+          .shape = ShapeCast::Sphere{1, true}, .origin = position, .aim_at_body = BodyId{id}};
+      hits += static_cast<int>(Must(Cast({.bodies = bodies.get()}, cast)).size());
+    }
+  };
+  {
+    const std::array threads = {std::jthread(drive, 1), std::jthread(drive, 2),
+                                std::jthread(drive, 3)};
+    for (int i = 1; i <= 20; ++i) Must(SetWidth(i));
+  }
+  EXPECT_EQ(hits, 600);
+  EXPECT_TRUE(session->traffic()->empty());
 }
 
 TEST_F(SessionsTest, SnapshotsKeepALoadShort) {
