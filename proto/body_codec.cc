@@ -131,7 +131,8 @@ std::optional<Conduct> Decode(const internal::BodyState& message) {
   conduct.trail.reserve(message.trail_size() / 3);
   for (int i = 0; i < message.trail_size() / 3; ++i)
     conduct.trail.push_back(TripleAt(message.trail(), i));
-  return If(conduct.IsSound(), std::move(conduct));
+  if (!conduct.IsSound()) return std::nullopt;
+  return conduct;
 }
 
 }  // namespace trackd

@@ -62,7 +62,8 @@ std::optional<RailwayState> DecodeState(const std::string& bytes) {
                             .sinks = train.sinks(),
                             .conduct = *std::move(conduct)});
   }
-  return If(state.IsSound(), std::move(state));
+  if (!state.IsSound()) return std::nullopt;
+  return state;
 }
 
 void Encode(const Train& train, const Road& road, const Pose& pose, v1::Train* message) {

@@ -63,7 +63,8 @@ void TrainJudge::Note(double now_s, const v1::RunTrainsResponse& response, const
   std::ranges::transform(cars, all.begin(), [](const Car& car) { return &car; });
   const auto before = std::exchange(touching_, {});
   for (const auto& [a, b] : TouchingPairs(all)) {
-    if (trains[a] != trains[b]) touching_.insert(std::minmax(trains[a], trains[b]));
+    // In a tight curve, the corners of cars that follow closely on each other overlap.
+    if (trains[a] != trains[b] || b - a > 2) touching_.insert(std::minmax(trains[a], trains[b]));
   }
   for (const auto& pair : touching_) result_.contacts += before.contains(pair) ? 0 : 1;
   result_.seconds = now_s;

@@ -20,7 +20,7 @@ struct TrainsResult {
   std::uint64_t switch_throws = 0;
   double distance_m = 0;  // Of all trains together.
   // Each counts the times that it began.
-  std::uint64_t contacts = 0;     // Cars of two trains overlapped.
+  std::uint64_t contacts = 0;     // Two trains overlapped, or one itself.
   std::uint64_t splits = 0;       // Two cars of a train were too far apart, or one off the track.
   std::uint64_t standstills = 0;  // The server said that a train was stuck for good.
   double longest_wait_s = 0;      // That a train stood, but for its halts and while it was held.

@@ -3,6 +3,7 @@
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
 #include "core/errors/errors.h"
+#include "core/geometry/checks.h"
 #include "core/text/text.h"
 #include "proto/model_codec.h"
 
@@ -11,13 +12,16 @@ namespace {
 
 constexpr double kDefaultLifetimeS = 600;
 
+// Each body has an owner to itself, and so its own lifetime.
+std::string OwnerOf(const Invocation& call) { return fmt::format("trackctl {}", call.Whole("ID")); }
+
 absl::Status SendUpdate(const Invocation& call, v1::UpdateBodiesRequest& request) {
-  // Each body is its own owner's, so that each has its own lifetime.
-  request.set_owner(fmt::format("trackctl {}", call.Whole("ID")));
+  request.set_owner(OwnerOf(call));
   request.set_lifetime_s(call.Number("--lifetime", kDefaultLifetimeS));
+  RETURN_IF_ERROR(CheckPositive("--lifetime", request.lifetime_s(), 3600));
   ASSIGN_OR_RETURN(const v1::UpdateBodiesResponse response, call.client.Call(request));
   return Print(call, response,
-               request.bodies().empty() ? fmt::format("you have no body {} now", call.Whole("ID"))
+               request.bodies().empty() ? fmt::format("removed body {}", call.Whole("ID"))
                                         : fmt::format("body {} is there for {} s", call.Whole("ID"),
                                                       request.lifetime_s()));
 }
@@ -47,6 +51,14 @@ absl::Status BodySet(const Invocation& call) {
 absl::Status BodyRemove(const Invocation& call) {
   auto request = ForSession<v1::UpdateBodiesRequest>(call);
   request.add_remove_ids(call.Whole("ID"));
+  // An update that changes nothing says whether the body is this owner's.
+  auto probe = ForSession<v1::UpdateBodiesRequest>(call);
+  probe.set_owner(OwnerOf(call));
+  ASSIGN_OR_RETURN(const v1::UpdateBodiesResponse owned, call.client.Call(probe));
+  if (owned.body_count() == 0) {
+    return Error(reason::kUnknownBody, "you have set no body {}; only its owner can remove one",
+                 call.Whole("ID"));
+  }
   return SendUpdate(call, request);
 }
 

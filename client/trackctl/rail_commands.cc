@@ -106,14 +106,18 @@ absl::Status ReadSpawns(const Invocation& call, v1::RunTrainsRequest& request) {
     const std::vector<std::string_view> parts = Split(text, '=');
     const std::string name(parts[0]);
     const std::optional<std::uint64_t> cars = parts.size() == 2 ? ParseWhole(parts[1]) : 0;
-    const auto sections = state->guide->road().sections();
-    const auto found = std::ranges::find_if(
-        sections, [&](const Section& s) { return IsCalled(*s.interface, name); });
-    if (found == sections.end() || !cars || parts.size() > 2)
+    // A terminus may have two interfaces of one name, of which only one is a spawn.
+    const Interface* found = nullptr;
+    for (const Section& section : state->guide->road().sections()) {
+      if (IsCalled(*section.interface, name) &&
+          (found == nullptr || section.interface->attributes.map().contains(kRailSpawn)))
+        found = section.interface;
+    }
+    if (found == nullptr || !cars || parts.size() > 2)
       return Invalid("--spawn is {}; it must be a place's name or interface, and maybe =CARS",
                      Quote(text));
     v1::RunTrainsRequest::Spawn& spawn = *request.add_spawns();
-    spawn.set_interface_id(Number(found->interface->id));
+    spawn.set_interface_id(Number(found->id));
     spawn.set_cars(std::min<std::uint64_t>(*cars, ~0U));
   }
   return absl::OkStatus();
@@ -140,6 +144,16 @@ absl::Status RunTrains(const Invocation& call) {
   }
   std::string text;
   for (const v1::TrainEvent& event : all.events()) text += trackd::Describe(event) + "\n";
+  if (all.events().empty())
+    text += fmt::format(
+        "no train appeared; they come from interfaces that have {}, or by --spawn\n", kRailSpawn);
+  for (const v1::Train& train : all.trains()) {
+    if (train.hindrance() == v1::HINDRANCE_STANDSTILL)
+      text += fmt::format("train {} is stuck for good, waiting for {}\n", train.id(),
+                          train.yields_to_id());
+    if (train.hindrance() == v1::HINDRANCE_DEAD_END)
+      text += fmt::format("train {} stands at the end of a line that has no sink\n", train.id());
+  }
   return Print(call, all, text + Count(all.trains_size(), "train") + " on the line at the end");
 }
 

@@ -1,6 +1,7 @@
 #include "core/drive/findings.h"
 
 #include <fmt/core.h>
+#include "core/track/rail_marks.h"
 
 namespace trackd {
 namespace {
@@ -113,7 +114,7 @@ class Inspector {
     const std::uint32_t index = road_.sections()[slot].path;
     const PathLayout& path = road_.paths()[index];
     if (index > 0 && slot + 1 == path.end && !path.path->closed &&
-        path.path->rejoin == kNoInterface)
+        path.path->rejoin == kNoInterface && !IsLineEnd(InterfaceAt(slot)))
       Add(Kind::kDeadEnd, slot,
           fmt::format("ends path {}, which rejoins no other", Number(path.path->id)));
   }

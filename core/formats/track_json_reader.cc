@@ -155,7 +155,10 @@ absl::StatusOr<ImportedTrack> ReadTrackJson(std::string_view text, const ImportO
   Pose pose;
   const size_t max_values = (options.max_interfaces + kMaxPaths) * kValuesPerInterface;
   RETURN_IF_ERROR(JsonFields::Read(text, max_values, [&](JsonFields& top) {
-    if (top.Text("format") != kTrackJsonMark) {
+    if (top.Text("format") != kTrackJsonMark &&
+        text.find("\"tiledversion\"") != std::string_view::npos) {
+      top.Fail("it is a Tiled map in JSON; save it as .tmx");
+    } else if (top.Text("format") != kTrackJsonMark) {
       top.Fail(
           fmt::format("it is JSON, but not a track: \"format\" must be \"{}\"", kTrackJsonMark));
     }

@@ -141,7 +141,11 @@ Draft::Result Draft::Apply(const ReversePaths& edit) {
   EditResult result;
   for (Stretch& stretch : stretches) {
     std::reverse(stretch.interfaces.begin() + (stretch.loop ? 1 : 0), stretch.interfaces.end());
-    for (Interface& interface : stretch.interfaces) interface = TurnedRound(std::move(interface));
+    for (Interface& interface : stretch.interfaces) {
+      interface = TurnedRound(std::move(interface));
+      interface.attributes = WithSpawnReversed(interface.attributes);
+      RETURN_IF_ERROR(CheckInterface(interface));
+    }
     result.interface_count += stretch.size();
     Reorder(stretch.path, std::move(stretch.interfaces));
     Path path = track().paths().at(stretch.path).path;

@@ -67,6 +67,20 @@ bool HasRailMarks(const Interface& interface) {
   return marks.spawn || marks.halt_s || marks.sink;
 }
 
+bool IsLineEnd(const Interface& interface) {
+  const RailMarks marks = ReadRailMarks(interface.attributes).value_or(RailMarks{});
+  return marks.spawn || marks.sink;
+}
+
+Attributes WithSpawnReversed(const Attributes& attributes) {
+  const std::optional<RailSpawn> spawn = ReadRailMarks(attributes).value_or(RailMarks{}).spawn;
+  if (!spawn) return attributes;
+  Attributes::Map map = attributes.map();
+  map.erase(kRailReversed);
+  if (!spawn->reversed) map[kRailReversed] = "true";
+  return Attributes(std::move(map));
+}
+
 std::string RailNameOf(const Interface& interface) {
   const auto found = interface.attributes.map().find(kRailName);
   return found != interface.attributes.map().end() ? found->second : "";

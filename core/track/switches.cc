@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/track/rail_marks.h"
+
 namespace trackd {
 
 PathId Switch::NextSetting() const {
@@ -17,6 +19,8 @@ std::vector<Switch> SwitchesOf(const Track& track) {
     // Where one path only carries on as another, there is nothing to choose.
     const Interface* straight = reversed ? track.Before(*fork) : track.After(*fork);
     if (straight != nullptr && straight->id == end) return;
+    // Nor is there beyond a line's end, where no train comes.
+    if (straight == nullptr && IsLineEnd(track.interfaces().Find(end)->interface)) return;
     Switch& entry = found.try_emplace({at, reversed}, Switch{at, reversed}).first->second;
     entry.branches.push_back(branch);
     if (is_set && entry.set_to == kNoPath) entry.set_to = branch;

@@ -29,14 +29,17 @@ bool HasRoomToAppear(const Mover& self, Neighbours neighbours) {
 void HeedBodies(Mover& self, Neighbours neighbours) {
   self.room_m = kInfinity;
   self.advice = {};
+  Limit(self, self, RoomBeforeItself(self));
+  double claim_m = std::min(self.room_m, self.held ? 0 : self.halt_m);
   for (const Mover* other : neighbours) {
     if (!other->present) continue;
     const bool pulls_out = self.passes && IsParked(*other, self);
-    Limit(self, *other,
-          RoomBeforeBody(self, *other) - (pulls_out ? kPullOutLengths * self.driven.length_m : 0));
+    const double short_m = pulls_out ? kPullOutLengths * self.driven.length_m : 0;
+    const Room room = RoomBeforeBody(self, *other);
+    Limit(self, *other, room.room_m - short_m);
+    claim_m = std::min(claim_m, room.claim_m - short_m);
   }
-  const double goes_m = self.held ? 0 : std::min(self.room_m, self.halt_m);
-  self.reach_m = std::min(std::max(goes_m, self.ghost.planned_stop_m()), self.ghost.length_m());
+  self.reach_m = std::min(std::max(claim_m, self.ghost.planned_stop_m()), self.ghost.length_m());
 }
 
 void HeedGhosts(Mover& self, Neighbours neighbours) {
@@ -69,8 +72,6 @@ void Advise(Mover& self, bool eases) {
 bool IsParked(const Mover& other, const Mover& self) {
   return (!other.is_vehicle || other.dawdles) && other.stance.speed_mps < self.driven.length_m;
 }
-
-bool Stands(const Mover& self) { return self.stance.speed_mps < self.driven.length_m / 100; }
 
 bool Waits(const Mover& self) {
   return Stands(self) && self.advice.speed_mps < self.driven.length_m / 100;

@@ -25,7 +25,7 @@ void Advise(Mover& self, bool eases);
 // Whether `other` all but stands, by the size of `self`, and not because traffic makes it.
 bool IsParked(const Mover& other, const Mover& self);
 
-bool Stands(const Mover& self);
-bool Waits(const Mover& self);  // It stands, and has been advised to.
+// Whether it stands, and has been advised to.
+bool Waits(const Mover& self);
 
 }  // namespace trackd

@@ -32,6 +32,9 @@ struct Mover {
   bool obstacle = false;
   bool is_vehicle = false;
   Outline outline;
+  // Where an obstacle is heading; or the line that a train must find free of oncoming vehicles
+  // before it appears.
+  Outline sweep;
   Box surroundings;  // Holds all that it may meet, in any lane.
   Stance stance;     // Of a body that is no vehicle, only the direction and speed of its velocity.
 
@@ -56,5 +59,9 @@ struct Mover {
   double room_m = kInfinity;  // Before it must have stopped for `advice.yields_to`.
   Advice advice;
 };
+
+inline bool Stands(const Mover& vehicle) {
+  return vehicle.stance.speed_mps < vehicle.driven.length_m / 100;
+}
 
 }  // namespace trackd

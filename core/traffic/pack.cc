@@ -1,6 +1,32 @@
 #include "core/traffic/pack.h"
 
 namespace trackd {
+namespace {
+
+// A band as wide as the obstacle, from its front on.
+Outline SweepOf(const Outline& outline, const Vec3& velocity_mps) {
+  constexpr double kSeconds = 8;
+  const Vec3 ahead = DirectionOr(Horizontal(velocity_mps), {});
+  Outline sweep;
+  if (ahead == Vec3{}) return sweep;
+  const Vec3 right = Cross(kUp, ahead);
+  Box extent;  // To the right, up and ahead.
+  for (const Stroke& stroke : outline.strokes()) {
+    const Vec3 reach{stroke.radius_m, stroke.half_height_m, stroke.radius_m};
+    for (const Vec3& end : {stroke.from, stroke.to}) {
+      const Vec3 turned{Dot(end, right), end.y, Dot(end, ahead)};
+      extent.Add(Box{turned - reach, turned + reach});
+    }
+  }
+  const Vec3 half = (extent.high - extent.low) / 2;
+  const Vec3 front =
+      right * extent.Centre().x + kUp * extent.Centre().y + ahead * (extent.high.z - half.x);
+  const Vec3 move = velocity_mps * kSeconds;
+  sweep.Add({front, front + move, half.x, half.y, 0, Length(move)});
+  return sweep;
+}
+
+}  // namespace
 
 void Pack::Put(size_t index, Mover mover) {
   if (index == movers_.size()) movers_.emplace_back();
@@ -26,7 +52,9 @@ void Pack::Settle(const Pose& track_pose) {
       const Vec3 velocity = Rotate(Inverse(track_pose.rotation), mover.velocity_mps);
       mover.stance = {.forward = DirectionOr(velocity, kLook), .speed_mps = Length(velocity)};
       mover.outline = Outline(mover.body, track_pose);
+      mover.sweep = SweepOf(mover.outline, velocity);
       mover.surroundings = mover.outline.bounds();
+      mover.surroundings.Add(mover.sweep.bounds());
     }
     obstacles_.push_back(index);
     boxes_.push_back(mover.surroundings);

@@ -120,11 +120,11 @@ Verdict Judge(const Mover& self, Neighbours neighbours, double clear_m) {
       self.ghost.free_speed_mps() < self.stance.speed_mps ? Verdict::kBend : Verdict::kFree;
   for (const Mover* other : neighbours) {
     if (!other->present) continue;
-    const double room_m = RoomBeforeBody(self, *other);
+    const double room_m = RoomBeforeBody(self, *other).room_m;
     const bool is_parked = room_m < clear_m && IsParked(*other, self);
     if (!is_parked && IsEasy(self, std::min(room_m, RoomBeforeGhost(self, *other))) &&
-        (!other->is_vehicle ||
-         IsEasy(*other, std::min(RoomBeforeBody(*other, self), RoomBeforeGhost(*other, self)))))
+        (!other->is_vehicle || IsEasy(*other, std::min(RoomBeforeBody(*other, self).room_m,
+                                                       RoomBeforeGhost(*other, self)))))
       continue;
     if (self.LeadOf(*other).value_or(0) > 0) return Verdict::kSomeoneAhead;
     verdict = Verdict::kSomeoneBehind;

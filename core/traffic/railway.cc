@@ -183,7 +183,7 @@ absl::Status CheckRailwayOptions(const RailwayOptions& options) {
 
 bool RailwayState::IsSound() const {
   absl::flat_hash_set<BodyId> ids;
-  return trains.size() <= Railway::kMaxTrains && std::isfinite(time_s.value_or(0)) &&
+  return trains.size() <= Railway::kMaxTrains && std::isfinite(time_s.value_or(0)) && next_id > 0 &&
          next_id < kIdLimit &&
          std::ranges::all_of(
              trains,
@@ -209,9 +209,10 @@ absl::StatusOr<std::vector<TrainEvent>> Railway::Run(const Scene& scene, double 
                                                      Traffic::Owner& owner) {
   RETURN_IF_ERROR(scene.guide->WayFor({}).status());
   const double from_s = state_.time_s.value_or(time_s);
-  if (!(std::isfinite(time_s) && time_s >= from_s && time_s - from_s <= kMaxLeapS)) {
-    return Invalid("time_s is {}, and was {} before; it must be finite, and rise by 0 to {}",
-                   time_s, from_s, kMaxLeapS);
+  if (!std::isfinite(time_s)) return Invalid("time_s is {}; it must be finite", time_s);
+  if (time_s < from_s || time_s - from_s > kMaxLeapS) {
+    return Invalid("time_s is {}, and was {} before; it must rise by 0 to {}", time_s, from_s,
+                   kMaxLeapS);
   }
   if (state_.trains.size() + spawns.size() > kMaxTrains)
     return Error(reason::kLimitExceeded, "a stream runs {} trains at most", kMaxTrains);

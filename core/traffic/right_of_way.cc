@@ -58,21 +58,77 @@ bool IsAhead(const Mover& self, const Mover& other) {
   return lead_m != 0 ? lead_m > 0 : self.OlderThan(other);
 }
 
+// Of two that are in each other's way only by their margins, one does without its own.
+bool SqueezesBy(const Meeting& contact, const Mover& self, const Mover& other) {
+  if (contact.at_m >= self.driven.length_m) return false;
+  if (contact.alignment >= kAligned) return IsAhead(self, other);
+  const double reach_m = other.driven.length_m;
+  return contact.alignment > -kAligned && OnBody(other, reach_m, self) &&
+         (self.OlderThan(other) || OnBody(other, reach_m, self, 0));
+}
+
+// For where an obstacle will have got to, across its way or against it, by the time that it stands.
+double RoomBeforeSweep(const Mover& self, const Mover& obstacle) {
+  const double stop_s =
+      self.stance.speed_mps > 0 ? 2 * self.ghost.planned_stop_m() / self.stance.speed_mps : 0;
+  const std::optional<Meeting> contact = self.ghost.outline().FirstContact(
+      self.ghost.length_m(), obstacle.sweep, obstacle.stance.speed_mps * (stop_s + 1),
+      MarginM(self, obstacle, kGhostMargin));
+  if (!contact || contact->alignment >= kAligned) return kInfinity;
+  // Braking too late would leave it standing in the way of what crosses.
+  return contact->alignment <= -kAligned || contact->at_m > self.ghost.stop_m() ? contact->at_m
+                                                                                : kInfinity;
+}
+
 // Whose turn it is to give way, if it can.
 bool OughtToYield(const Mover& self, const Mover& other, bool merges) {
+  // One that is free to go, and stays put, has given up its turn.
+  const auto idles = [](const Mover& mover) { return mover.dawdles && Stands(mover); };
+  if (idles(self) != idles(other)) return idles(self);
   const std::optional<double> lead_m = self.LeadOf(other);
   return merges && lead_m.value_or(0) != 0 ? *lead_m > 0 : other.OlderThan(self);
 }
 
 }  // namespace
 
-double RoomBeforeBody(const Mover& self, const Mover& other) {
+Room RoomBeforeBody(const Mover& self, const Mover& other) {
   std::optional<Meeting> contact = OnBody(self, self.ghost.length_m(), other);
-  // Of two that are abreast and in each other's way, the one in front may squeeze by.
-  if (contact && other.is_vehicle && contact->at_m < self.driven.length_m &&
-      contact->alignment >= kAligned && IsAhead(self, other))
+  if (!other.is_vehicle) {
+    const double room_m =
+        std::min(contact ? RoomAt(*contact, self, other) : kInfinity, RoomBeforeSweep(self, other));
+    return {room_m, room_m};
+  }
+  if (contact && SqueezesBy(*contact, self, other))
     contact = OnBody(self, self.ghost.length_m(), other, 0);
-  return contact ? RoomAt(*contact, self, other) : kInfinity;
+  if (!contact) return {};
+  if (std::abs(contact->alignment) >= kAligned) {
+    const double room_m = RoomAt(*contact, self, other);
+    return {room_m, room_m};
+  }
+  // It waits clear of all the way that the other crosses by, or it would creep round that one's
+  // tail and into the way of the next. And it keeps its claim to the crossing meanwhile.
+  const double span_m = self.driven.width_m + 2 * other.driven.width_m;
+  Stroke wake = other.outline.strokes().front();
+  wake.from = wake.from - DirectionOr(wake.to - wake.from, {}) * span_m;
+  Outline behind;
+  behind.Add(wake);
+  double room_m = contact->at_m;
+  for (const Outline* outline : {&other.outline, &std::as_const(behind)}) {
+    const auto met = self.ghost.outline().FirstContact(room_m, *outline, kInfinity,
+                                                       MarginM(self, other, kGhostMargin));
+    if (met && met->at_m + span_m > contact->at_m) room_m = met->at_m;
+  }
+  return {room_m, room_m + span_m};
+}
+
+double RoomBeforeItself(const Mover& self) {
+  const double length_m = self.driven.length_m;
+  const std::optional<Meeting> contact = self.ghost.outline().FirstContact(
+      self.ghost.length_m(), self.outline, -3 * length_m, MarginM(self, self, kBodyMargin));
+  // Its tail goes as far as its front does.
+  return contact && contact->at_m < contact->other_m + TailM(self) + self.hidden_m + length_m / 2
+             ? contact->at_m
+             : kInfinity;
 }
 
 double RoomBeforeGhost(const Mover& self, const Mover& other) {
@@ -108,7 +164,12 @@ bool LeavesRoomFor(const Mover& self, const Mover& other) {
   if (self.outline.FirstContact(kInfinity, other.outline, kInfinity,
                                 MarginM(self, other, kBodyMargin)))
     return false;
-  return !other.is_vehicle || !OnBody(other, other.ghost.planned_stop_m(), self, kGhostMargin);
+  if (!other.is_vehicle) return true;
+  for (const Outline* outline : {&other.outline, &other.ghost.outline()}) {
+    const auto met = self.sweep.FirstContact(kInfinity, *outline, other.reach_m, 0);
+    if (met && met->alignment <= -kAligned) return false;
+  }
+  return !OnBody(other, other.ghost.planned_stop_m(), self, kGhostMargin);
 }
 
 }  // namespace trackd

@@ -9,8 +9,15 @@ namespace trackd {
 // Each is how far `self` may travel before it must have stopped, or infinite. Behind something that
 // moves its own way, it gains the distance that that would need to stop.
 
-// For `other` as it stands.
-double RoomBeforeBody(const Mover& self, const Mover& other);
+// For `other` as it stands, or for an obstacle as it moves.
+struct Room {
+  double room_m = kInfinity;
+  double claim_m = kInfinity;  // How far its ghost may reach all the same.
+};
+Room RoomBeforeBody(const Mover& self, const Mover& other);
+
+// For its own trailers, where its way crosses itself.
+double RoomBeforeItself(const Mover& self);
 
 // For where `other` is going. Both must have their `reach_m`.
 double RoomBeforeGhost(const Mover& self, const Mover& other);

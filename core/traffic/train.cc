@@ -41,6 +41,22 @@ Stop NextStop(const Way& way, const Train& train, const Vehicle& vehicle) {
   return {};
 }
 
+// The single track from a terminus to the first junction, on which no train could get by another.
+Outline Approach(const Way& way, const Place& place, const Vehicle& vehicle) {
+  const Road& road = way.road();
+  Outline approach;
+  const auto add = [&](StepIndex step, double gap_m) {
+    approach.Add({road.middles()[way.Entry(step)], road.middles()[way.Exit(step)],
+                  vehicle.width_m / 4, vehicle.width_m / 2, gap_m,
+                  gap_m + road.steps()[step].length_m});
+    return !road.sections()[way.Exit(step)].has_other_steps;
+  };
+  const Attributes& attributes = road.sections()[way.Entry(place.step)].interface->attributes;
+  if (ReadRailMarks(attributes).value_or(RailMarks{}).sink && add(place.step, 0))
+    way.Walk(place, !way.reversed(), add);
+  return approach;
+}
+
 }  // namespace
 
 bool Train::IsSound() const {
@@ -66,6 +82,10 @@ bool Train::Rerail(const Pilot& pilot) {
   }
   if (place.step == kNone || miss_m() > way.road().WidthM(place.step)) return false;
   hint = HintFor(way.road(), place.step);
+  // On a path that has been reversed, it goes on the way that it faces.
+  const Vec3 along =
+      way.road().middles()[way.Exit(place.step)] - way.road().middles()[way.Entry(place.step)];
+  if (!places.empty() && Dot(along, places[0].forward) < 0) reversed = !reversed;
   return true;
 }
 
@@ -115,6 +135,10 @@ void Train::Move(const Pilot& pilot, double seconds, double now_s,
 
 Motorist Train::Report(const Pilot& pilot, const BodyKind& kind) {
   Motorist motorist(id, pilot, kind, place, speed_mps, showing, conduct);
+  if (!conduct.present) {
+    motorist.mover.sweep = Approach(motorist.itinerary().way(), place, pilot.vehicle());
+    motorist.mover.surroundings.Add(motorist.mover.sweep.bounds());
+  }
   const Stop stop = sinks ? Stop{} : NextStop(motorist.itinerary().way(), *this, pilot.vehicle());
   if (leaves_s) {
     motorist.mover.halt_m = 0;

@@ -88,10 +88,28 @@ TEST_F(SampleRailway, ATrainIsStoppedAndStartedFromOutside) {
   ExpectFailure("trackctl train stop s 1000001", "no car or train");
 }
 
+TEST_F(SampleRailway, ItIsValidAndRunsOnAsItDidWhenItIsReversed) {
+  EXPECT_TRUE(Has(Run("trackctl validate s --vehicle train"), "0 errors"));
+  const auto run = [&](bool reverses) {
+    Lay();
+    Ctl("switch s to-harbour");
+    int ticks = 0;
+    const TrainEvents events{.tick = [&](const v1::RunTrainsResponse& /*response*/) {
+      if (++ticks == 1000 && reverses) Ctl("track reverse s");
+    }};
+    return Must(RunTrains(*client, {.session = "s", .fast = true}, {200}, events));
+  };
+  const TrainsResult plain = run(false);
+  const TrainsResult reversed = run(true);
+  EXPECT_EQ(std::tuple(reversed.spawned, reversed.halts, reversed.contacts + reversed.splits),
+            std::tuple(plain.spawned, plain.halts, 0U));
+  EXPECT_NEAR(reversed.distance_m, plain.distance_m, plain.distance_m / 100);
+}
+
 TEST_F(SampleRailway, ATrackWithoutSpawnsAndADamagedStateAreRefused) {
   v1::RunTrainsResponse response;
   EXPECT_TRUE(
-      FailsWith(client->OpenTrains()->Ask(Make<v1::RunTrainsRequest>("state: 'junk'"), response),
+      FailsWith(client->OpenTrains()->Ask(Make<v1::RunTrainsRequest>("state: 'xx'"), response),
                 reason::kInvalidValue, "damaged"));
   Import(SquareTrack());
   ExpectFailure("trackbot s --trains 10", "no spawn");

@@ -197,6 +197,7 @@ TEST_F(InTraffic, CastsMeetMeshesWallsAndBodiesAndBadOnesFailAlone) {
                                  "direction { z: 1 } range_m: 50 }"));
   for (int i = 0; i < 3; ++i) EXPECT_EQ(batch.results(i).error_reason(), "INVALID_VALUE");
   EXPECT_EQ(batch.results(3).hits(0).layer(), 12U);
+  ExpectFailure("trackctl --author other body remove s 5", "only its owner");
   Ctl("body remove s 5");
   EXPECT_EQ(BodyCount(), 0);
 }

@@ -94,6 +94,32 @@ TEST(Avoidance, TheOlderYieldsToAYoungerThatCanNoLongerStop) {
   EXPECT_EQ(rig.Run(6), 0);
 }
 
+TEST(Avoidance, ACarThatStaysPutBeforeACrossingLosesItsTurn) {
+  TrafficRig rig(Crossroads(kRight));
+  rig.Add({0, 0, -10}, kLook).most_mps = 0;
+  const RigCar& younger = rig.Add({-100, 0, 0}, kRight, 20);
+  EXPECT_EQ(rig.Run(8), 0);
+  EXPECT_GT(younger.stance.position.x, 50);
+}
+
+TEST(Avoidance, ACarStandsByTheTimeThatAnOncomingOrCrossingObstacleGetsThere) {
+  for (const Vec3& velocity_mps : {Vec3{0, 0, -10}, Vec3{10, 0, 0}}) {
+    TrafficRig rig(Highway(5));
+    RigCar& car = rig.Add({0, 0, -300}, kLook, 40);
+    car.most_mps = 40;
+    PlacedBody rock = Rock(velocity_mps * -7.5);
+    rock.velocity_mps = velocity_mps;
+    std::optional<double> hit_at_mps;
+    rig.Run(14, [&] {
+      rock.body.pose.position = rock.body.pose.position + velocity_mps * TrafficRig::kTickS;
+      Place(rig, rock);
+      if (!hit_at_mps && Distance(car.stance.position, rock.body.pose.position) < 3.5)
+        hit_at_mps = car.stance.speed_mps;
+    });
+    EXPECT_EQ(hit_at_mps, velocity_mps.x == 0 ? std::optional(0.0) : std::nullopt);
+  }
+}
+
 TEST(Avoidance, HeadOnBothStopAndTheStandstillIsReportedToTheQueueToo) {
   TrafficRig rig(Highway(4), 2);
   rig.Add({0, 0, -300}, kLook, 50);

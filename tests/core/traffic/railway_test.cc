@@ -124,6 +124,47 @@ TEST(Railway, TrainsThatMeetHeadOnOrRunOutOfLineAreReported) {
   EXPECT_EQ(stub.trains()[1].advice.hindrance, Hindrance::kStandstill);
 }
 
+TEST(Railway, QueuesThatReachBackOverACrossingNeverLockIt) {
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    Random random(seed);
+    const Attributes::Map spawn = {{kRailSpawn, "2-4"}, {kRailEvery, "10"}};
+    const std::uint64_t station = 121 + 14 + random.Below(12);
+    RailRig line(Marked(Crossroads(Rotate(
+                            AboutAxis(kUp, seed < 4 ? 1.57 : random.Between(0.7, 2.4)), kLook)),
+                        {{101, spawn},
+                         {241 + 101, spawn},
+                         {station, {{kRailStation, "12"}}},
+                         {151, {{kRailSink, "true"}}},
+                         {241 + 141, {{kRailSink, "true"}}}}),
+                 {.seed = seed});
+    line.Run(400);
+    for (const Train& train : line.trains())
+      EXPECT_NE(train.advice.hindrance, Hindrance::kStandstill) << seed;
+    EXPECT_GT(std::ranges::count(line.events, Kind::kVanished, &TrainEvent::kind), 20) << seed;
+  }
+}
+
+TEST(Railway, ATerminusHoldsItsTrainWhileAnotherIsComing) {
+  const Attributes::Map west = {{kRailSpawn, "2"}, {kRailSink, "true"}, {kRailEvery, "20"}};
+  Attributes::Map east = west;
+  east[kRailReversed] = "true";
+  east[kRailEvery] = "90";
+  RailRig line(Marked(Highway(), {{kAtMinus200, west}, {kAt200, east}}));
+  line.Run(300);
+  EXPECT_GT(std::ranges::count(line.events, Kind::kVanished, &TrainEvent::kind), 8);
+}
+
+TEST(Railway, ATrainStopsForItsOwnCarsOnlyIfItIsLongerThanItsLoop) {
+  for (const int cars : {20, 40}) {
+    RailRig line(Marked(BankedCircle(60, 44, 0),
+                        {{1, {{kRailSpawn, std::to_string(cars)}, {kRailEvery, "1000"}}}}));
+    line.Run(80);
+    const Train& train = line.trains()[0];
+    EXPECT_EQ(train.advice.hindrance, cars == 40 ? Hindrance::kStandstill : Hindrance::kNone);
+    EXPECT_FALSE(BoxesOverlap(line.scene.vehicle, train.places.front(), train.places.back()));
+  }
+}
+
 Track BusyLine() {
   return Marked(WithBranch(true), {{kAtMinus200, {{kRailSpawn, "1-6"}, {kRailEvery, "5"}}},
                                    {241 + 70, {{kRailSpawn, "2-3"}, {kRailEvery, "5"}}},
