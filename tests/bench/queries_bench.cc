@@ -149,7 +149,7 @@ void BenchQueries(Report& report) {
   least.add_outputs(v1::OUTPUT_TARGET_SPEED);
   Report::Time("A stream's batch: station and target speed", kQueriesInRound,
                [&] { return medium.Stream(least, kQueriesInRound); });
-  Report::Time("A stream's batch: all that trackbot asks", 16 * kCars,
+  Report::Time("A stream's batch: all that a lone racer asks", 16 * kCars,
                [&] { return medium.Stream(medium.Racing(), 16 * kCars); });
   Report::Time("A whole single answer, hinted", kCars, [&] { return medium.Whole(true); });
   Report::Time("A whole single answer, no hint", kCars, [&] { return medium.Whole(false); });
