@@ -84,6 +84,7 @@ class MapReader {
     return ForEachPlacedTile(map_, layer, places_, [&](const PlacedTile& placed) {
       if (unknown_tiles_ >= kMaxUnknownTiles) return absl::OkStatus();
       const absl::StatusOr<const RailTile*> found = tilesets_.Find(placed.gid);
+      if (absl::IsNotFound(found.status())) return BadFile("{}", MessageOf(found.status()));
       if (!found.ok()) {
         ++unknown_tiles_;
         faults_.Add(placed.place, MessageOf(found.status()));

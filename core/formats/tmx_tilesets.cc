@@ -92,8 +92,11 @@ absl::StatusOr<const RailTile*> TmxTilesets::Find(std::uint32_t gid) const {
   const auto after = by_first_gid_.upper_bound(gid);
   if (after == by_first_gid_.begin()) return BadFile("unknown tile {}, of no tileset", gid);
   const auto& [first, tileset] = *std::prev(after);
-  if (tileset->missing)
-    return BadFile("its tileset {} was not sent with the map", tileset->quoted_name);
+  if (tileset->missing) {
+    return absl::NotFoundError(fmt::format(
+        "its tileset {} was not sent with it; put that where the map names it, or send it along",
+        tileset->quoted_name));
+  }
   if (const auto found = tileset->tiles.find(gid - first); found != tileset->tiles.end()) {
     const std::optional<RailTile>& tile = found->second;
     return tile ? &*tile : nullptr;

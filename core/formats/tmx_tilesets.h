@@ -21,7 +21,8 @@ class TmxTilesets {
   // folders. One that is missing is an error only when a tile of it is asked for.
   static absl::StatusOr<TmxTilesets> Read(const XmlFile& map, std::span<const SideFile> side_files);
 
-  // The tile as its picture is drawn, or null for scenery. BAD_FILE if it is neither.
+  // The tile as its picture is drawn, or null for scenery. BAD_FILE if it is neither, and
+  // NOT_FOUND if its tileset is missing.
   absl::StatusOr<const RailTile*> Find(std::uint32_t gid) const;
 
  private:
