@@ -230,6 +230,12 @@ absl::StatusOr<Edit> DecodeKind(const v1::UpdateNodes& m) {
   return UpdateNodes{Decode(m.range()), DecodeSmall(m.line()), std::move(fields)};
 }
 
+absl::StatusOr<Edit> DecodeKind(const v1::UpdateMesh& m) {
+  UpdateMesh edit{.name = m.name()};
+  for (const v1::LayerRule& rule : m.layers()) edit.rules.push_back(Decode(rule));
+  return edit;
+}
+
 absl::StatusOr<Edit> DecodeEdit(const v1::Edit& m) {
   switch (m.kind_case()) {
     case v1::Edit::kCreatePath:
@@ -259,6 +265,8 @@ absl::StatusOr<Edit> DecodeEdit(const v1::Edit& m) {
       return DecodeKind(m.update_settings());
     case v1::Edit::kSetTrackPose:
       return SetTrackPose{Decode(m.set_track_pose().pose())};
+    case v1::Edit::kUpdateMesh:
+      return DecodeKind(m.update_mesh());
     case v1::Edit::kDeleteMesh:
       return DeleteMesh{m.delete_mesh().name()};
     case v1::Edit::kPutVehicle:

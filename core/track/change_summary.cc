@@ -88,7 +88,13 @@ std::string Summarise(const Change& change, const Change& inverse) {
   add("deleted", "interface", Numbers(change.track.deleted_interfaces));
   add("deleted", "path", Numbers(change.track.deleted_paths));
   if (change.track.pose) parts.emplace_back("moved the track");
-  for (const MeshEntry& mesh : change.meshes) parts.push_back("set mesh " + Quote(mesh.name));
+  for (const MeshEntry& mesh : change.meshes) {
+    const bool same_model = std::ranges::any_of(inverse.meshes, [&](const MeshEntry& earlier) {
+      return earlier.name == mesh.name && earlier.content_hash == mesh.content_hash &&
+             earlier.rules != mesh.rules;
+    });
+    parts.push_back((same_model ? "changed the layers of mesh " : "set mesh ") + Quote(mesh.name));
+  }
   for (const std::string& name : change.deleted_meshes)
     parts.push_back("deleted mesh " + Quote(name));
   for (const auto& [name, vehicle] : change.vehicles) parts.push_back("set vehicle " + name);

@@ -40,6 +40,7 @@ class Draft {
   Result Apply(const UpdateSettings& edit);
   Result Apply(const SetTrackPose& edit);
   Result Apply(const PutMesh& edit);
+  Result Apply(const UpdateMesh& edit);
   Result Apply(const DeleteMesh& edit);
   Result Apply(const PutVehicle& edit);
   Result Apply(const DeleteVehicle& edit);

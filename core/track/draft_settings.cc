@@ -63,6 +63,13 @@ Draft::Result Draft::Apply(const PutMesh& edit) {
   return EditResult{};
 }
 
+Draft::Result Draft::Apply(const UpdateMesh& edit) {
+  std::optional<MeshEntry> mesh = workspace_.FindMesh(edit.name);
+  if (!mesh) return UnknownMesh(edit.name);
+  mesh->rules = edit.rules;
+  return Apply(PutMesh{*std::move(mesh)});
+}
+
 Draft::Result Draft::Apply(const DeleteMesh& edit) {
   if (workspace_.meshes.erase(edit.name) == 0) return UnknownMesh(edit.name);
   return EditResult{};

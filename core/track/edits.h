@@ -214,6 +214,12 @@ struct PutMesh {
   MeshEntry mesh;
 };
 
+// Gives a mesh other rules. Their layers are created as needed.
+struct UpdateMesh {
+  std::string name;
+  std::vector<LayerRule> rules;
+};
+
 struct DeleteMesh {
   std::string name;
 };
@@ -252,9 +258,9 @@ struct Restore {
 
 using Edit = std::variant<CreatePath, UpdatePath, DeletePath, CreateInterface, UpdateInterface,
                           DeleteInterface, SnapInterfaces, AlignInterfaces, AddNode, UpdateNode,
-                          DeleteNode, UpdateSettings, SetTrackPose, PutMesh, DeleteMesh, PutVehicle,
-                          DeleteVehicle, TransformInterfaces, ReversePaths, MoveStartLine,
-                          ResampleInterfaces, SimplifyInterfaces, SmoothInterfaces,
+                          DeleteNode, UpdateSettings, SetTrackPose, PutMesh, UpdateMesh, DeleteMesh,
+                          PutVehicle, DeleteVehicle, TransformInterfaces, ReversePaths,
+                          MoveStartLine, ResampleInterfaces, SimplifyInterfaces, SmoothInterfaces,
                           UpdateInterfaces, UpdateNodes, WriteLine, ReplaceTrack, Revert, Restore>;
 using EditBatch = std::vector<Edit>;
 
