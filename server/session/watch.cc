@@ -77,6 +77,7 @@ absl::Status Follow(Session& session, const v1::WatchRequest& request, Send send
       v1::WatchResponse message = Stamped(head.epoch, revision);
       *message.mutable_presences() = *told;
       RETURN_IF_ERROR(send(message));
+      if (request.once()) return absl::OkStatus();
     }
   }
 }
