@@ -2,7 +2,7 @@ trackd_library(trackd_errors errors absl::statusor absl::cord fmt::fmt)
 trackd_library(trackd_text text absl::strings)
 trackd_library(trackd_geometry geometry trackd_errors trackd_text)
 
-trackd_library(trackd_world world trackd_geometry embree absl::inlined_vector)
+trackd_library(trackd_world world trackd_geometry embree absl::flat_hash_map absl::inlined_vector)
 string(REGEX MATCH "^[0-9]+" embree_major ${embree_VERSION})
 target_compile_definitions(trackd_world PUBLIC TRACKD_EMBREE_MAJOR=${embree_major})
 

@@ -61,6 +61,7 @@ class Client {
   absl::StatusOr<v1::GetSessionResponse> Call(const v1::GetSessionRequest& request) const;
   absl::StatusOr<v1::CopySessionResponse> Call(const v1::CopySessionRequest& request) const;
   absl::StatusOr<v1::DeleteSessionResponse> Call(const v1::DeleteSessionRequest& request) const;
+  absl::StatusOr<v1::GetCallerResponse> Call(const v1::GetCallerRequest& request) const;
 
   absl::StatusOr<v1::StartUploadResponse> Call(const v1::StartUploadRequest& request) const;
   absl::StatusOr<v1::WriteUploadResponse> Call(const v1::WriteUploadRequest& request) const;
@@ -77,11 +78,15 @@ class Client {
                     Canceller* canceller = nullptr) const;
   absl::Status Call(const v1::ValidateTrackRequest& request, Reader<v1::ValidateTrackResponse> read,
                     Canceller* canceller = nullptr) const;
+  absl::Status Call(const v1::GetLapsRequest& request, Reader<v1::GetLapsResponse> read,
+                    Canceller* canceller = nullptr) const;
 
   absl::Status Call(const v1::AddMeshRequest& request, Reader<v1::AddMeshResponse> read,
                     Canceller* canceller = nullptr) const;
   absl::StatusOr<v1::ListMeshesResponse> Call(const v1::ListMeshesRequest& request) const;
   absl::StatusOr<v1::ListMeshObjectsResponse> Call(const v1::ListMeshObjectsRequest& request) const;
+  absl::Status Call(const v1::GetTrianglesRequest& request, Reader<v1::GetTrianglesResponse> read,
+                    Canceller* canceller = nullptr) const;
   absl::StatusOr<v1::SnapResponse> Call(const v1::SnapRequest& request) const;
 
   absl::Status Call(const v1::TraceRoadRequest& request, Reader<v1::TraceRoadResponse> read,

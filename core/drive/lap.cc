@@ -47,6 +47,12 @@ LapPoint DriveTo(const Way& way, const Envelope& envelope, LapPoint at, const La
   return Reached(vehicle, incline.At(at.place.share), at, goal);
 }
 
+// From the step's start up to, but without, its end.
+void AddPlaces(const Road& road, StepIndex step, double spacing_m, std::vector<Place>& places) {
+  const double pieces = std::clamp(std::ceil(road.steps()[step].length_m / spacing_m), 1.0, 256.0);
+  for (int piece = 0; piece < pieces; ++piece) places.push_back({step, piece / pieces});
+}
+
 }  // namespace
 
 Way WayThrough(const Road& road, std::uint32_t path) {
@@ -62,10 +68,19 @@ std::vector<Place> PlacesAlong(const Road& road, std::uint32_t path, double spac
       places.push_back(section.in != kNone ? Place{section.in, 1} : Place{layout.first_step, 0});
       continue;
     }
-    const double pieces =
-        std::clamp(std::ceil(road.steps()[section.out].length_m / spacing_m), 1.0, 256.0);
-    for (int piece = 0; piece < pieces; ++piece) places.push_back({section.out, piece / pieces});
+    AddPlaces(road, section.out, spacing_m, places);
   }
+  return places;
+}
+
+std::vector<Place> PlacesThrough(const Road& road, std::uint32_t path, double spacing_m) {
+  const PathLayout& layout = road.paths()[path];
+  std::vector<Place> places;
+  for (StepIndex step = layout.first_step; step < layout.end_step; ++step)
+    AddPlaces(road, step, spacing_m, places);
+  const StepIndex last = layout.end_step - 1;
+  if (!layout.path->closed && road.steps()[last].from != road.steps()[last].to)
+    places.push_back({last, 1});
   return places;
 }
 

@@ -26,6 +26,9 @@ Way WayThrough(const Road& road, std::uint32_t path);
 // from the next, up to 256 to a step. A loop's first is not repeated. The path must not be empty.
 std::vector<Place> PlacesAlong(const Road& road, std::uint32_t path, double spacing_m);
 
+// The same, and across the path's junctions too.
+std::vector<Place> PlacesThrough(const Road& road, std::uint32_t path, double spacing_m);
+
 // A flying lap through `places`, which are in driving order and skip no step: the envelope, less
 // what the vehicle cannot accelerate up to. A loop gets its first point again at the end.
 std::vector<LapPoint> DriveLap(const Way& way, const Envelope& envelope,

@@ -58,6 +58,7 @@ class Pilot {
   const Vehicle& vehicle() const { return vehicle_; }
   const Pose& pose() const { return pose_; }  // The track's.
   int line() const { return line_; }
+  const Envelope& envelope() const { return *envelope_; }
 
   // Takes each point, which must be InBounds(), into track space, and locates it.
   void Locate(std::span<Fix> fixes) const;

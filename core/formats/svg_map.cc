@@ -1,5 +1,6 @@
 #include "core/formats/svg_map.h"
 
+#include "core/drive/path_laps.h"
 #include "core/formats/reading.h"
 #include "core/formats/svg_canvas.h"
 #include "core/formats/writing.h"
@@ -34,10 +35,8 @@ double RoundStep(double most) {
   return power * (most >= 5 * power ? 5 : most >= 2 * power ? 2 : 1);
 }
 
-struct Lap {
-  std::uint32_t path;
+struct Lap : PathLap {
   int line;
-  std::vector<LapPoint> points;
 };
 
 Box BoundsOf(const Road& road) {
@@ -53,16 +52,10 @@ class Map {
   Map(const Road& road, const Vehicle& vehicle) : road_(road), bounds_(BoundsOf(road)) {
     const Way way = WayThrough(road, 0);
     for (const int line : LinesOf(road)) {
-      // Each path's own speeds are the same whether or not a car turns into it.
-      const Envelope envelope(way, vehicle, line);
-      for (std::uint32_t path = 0; path < road.paths().size(); ++path) {
-        if (road.paths()[path].first == road.paths()[path].end) continue;
-        laps_.push_back(
-            {path, line,
-             DriveLap(way, envelope,
-                      PlacesAlong(road, path, std::max(vehicle.length_m / 2, 1 / scale_)))});
-        for (const LapPoint& point : laps_.back().points)
-          top_mps_ = std::max(top_mps_, point.speed_mps);
+      for (PathLap& lap : DriveEveryPath(way, Envelope(way, vehicle, line),
+                                         std::max(vehicle.length_m / 2, 1 / scale_))) {
+        for (const LapPoint& point : lap.points) top_mps_ = std::max(top_mps_, point.speed_mps);
+        laps_.push_back({std::move(lap), line});
       }
     }
   }
@@ -209,9 +202,8 @@ class Map {
       const double y = bottom - kPlotHeight + 8;
       canvas_.Line(std::array<Pixel, 2>{{{key_x, y - 4}, {key_x + 20, y - 4}}},
                    kLineColours.at(lap.line), 2);
-      const double time_s = LapTimeS(lap.points);
-      canvas_.Text({key_x + 26, y}, std::isfinite(time_s)
-                                        ? fmt::format("line {}: {:.2f} s", lap.line, time_s)
+      canvas_.Text({key_x + 26, y}, lap.time_s
+                                        ? fmt::format("line {}: {:.2f} s", lap.line, *lap.time_s)
                                         : fmt::format("line {}: stops", lap.line));
       key_x += 180;
     }

@@ -10,7 +10,8 @@
   UNARY(ListSessions, kViewer)                       \
   UNARY(GetSession, kViewer)                         \
   UNARY(CopySession, kEditor)                        \
-  UNARY(DeleteSession, kAdmin)
+  UNARY(DeleteSession, kAdmin)                       \
+  UNARY(GetCaller, kViewer)
 
 #define TRACKD_UPLOAD_RPCS(UNARY, STREAM, EXCHANGE) \
   UNARY(StartUpload, kEditor)                       \
@@ -25,12 +26,14 @@
   UNARY(GetNode, kViewer)                          \
   UNARY(ImportTrack, kEditor)                      \
   STREAM(ExportTrack, kViewer)                     \
-  STREAM(ValidateTrack, kViewer)
+  STREAM(ValidateTrack, kViewer)                   \
+  STREAM(GetLaps, kViewer)
 
 #define TRACKD_MESH_RPCS(UNARY, STREAM, EXCHANGE) \
   STREAM(AddMesh, kEditor)                        \
   UNARY(ListMeshes, kViewer)                      \
   UNARY(ListMeshObjects, kViewer)                 \
+  STREAM(GetTriangles, kViewer)                   \
   UNARY(Snap, kViewer)
 
 #define TRACKD_PLAN_RPCS(UNARY, STREAM, EXCHANGE) \

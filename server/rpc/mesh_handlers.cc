@@ -1,6 +1,7 @@
 #include "core/errors/errors.h"
 #include "core/geometry/checks.h"
 #include "core/text/text.h"
+#include "core/world/mesh_parts.h"
 #include "proto/checksum.h"
 #include "proto/edit_codec.h"
 #include "proto/model_codec.h"
@@ -30,6 +31,14 @@ void NoteIdleRules(const MeshScene& scene, v1::AddMeshResponse& response) {
           Quote(rule.glob), rule.layer));
     }
   }
+}
+
+absl::StatusOr<std::shared_ptr<const MeshScene>> FindScene(const World& world,
+                                                           const std::string& name) {
+  for (const auto& scene : world.meshes()) {
+    if (scene->entry().name == name) return scene;
+  }
+  return UnknownMesh(name);
 }
 
 // A page token is the mesh's hash and the index to go on from.
@@ -119,12 +128,8 @@ absl::Status Handle(const Call& call, const v1::ListMeshesRequest& request,
 absl::Status Handle(const Call& call, const v1::ListMeshObjectsRequest& request,
                     v1::ListMeshObjectsResponse& response) {
   ASSIGN_OR_RETURN(const auto view, call.backend.sessions.Read(request.session()));
-  const auto& scenes = view->world.meshes();
-  const auto found = std::find_if(scenes.begin(), scenes.end(), [&](const auto& scene) {
-    return scene->entry().name == request.mesh();
-  });
-  if (found == scenes.end()) return UnknownMesh(request.mesh());
-  const MeshScene& scene = **found;
+  ASSIGN_OR_RETURN(const auto found, FindScene(view->world, request.mesh()));
+  const MeshScene& scene = *found;
   const std::vector<MeshObject>& objects = scene.mesh().objects;
   ASSIGN_OR_RETURN(std::uint32_t index, FirstObjectOfPage(request.page_token(), scene.entry()));
   Stamp(*view, response);
@@ -143,6 +148,30 @@ absl::Status Handle(const Call& call, const v1::ListMeshObjectsRequest& request,
   if (index < objects.size())
     response.set_next_page_token(fmt::format("{}:{}", scene.entry().content_hash, index));
   return absl::OkStatus();
+}
+
+absl::Status Handle(const Call& call, const v1::GetTrianglesRequest& request,
+                    Send<v1::GetTrianglesResponse> send) {
+  ASSIGN_OR_RETURN(auto view,
+                   call.backend.sessions.Read(request.session(), request.min_revision()));
+  ASSIGN_OR_RETURN(const auto scene, FindScene(view->world, request.mesh()));
+  v1::GetTrianglesResponse response;
+  Stamp(*view, response);
+  view.reset();  // A slow reader holds this one mesh, and no more of its revision.
+  Encode(scene->mesh().origin, response.mutable_origin());
+  // A corner is at least a byte shorter on the wire, which leaves room for the other fields.
+  return SplitIntoParts(*scene, kPartBytes, [&](const MeshPart& part) {
+    response.set_layer(part.layer);
+    response.clear_vertices();
+    response.clear_corners();
+    for (const auto& vertex : part.vertices) {
+      for (const float coordinate : vertex) response.add_vertices(coordinate);
+    }
+    for (const auto& triangle : part.triangles) {
+      for (const std::uint32_t corner : triangle) response.add_corners(corner);
+    }
+    return send(response);
+  });
 }
 
 absl::Status Handle(const Call& call, const v1::SnapRequest& request, v1::SnapResponse& response) {

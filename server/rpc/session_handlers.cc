@@ -80,4 +80,14 @@ absl::Status Handle(const Call& call, const v1::DeleteSessionRequest& request,
   return call.backend.sessions.Delete(request.session());
 }
 
+absl::Status Handle(const Call& call, const v1::GetCallerRequest& /*request*/,
+                    v1::GetCallerResponse& response) {
+  const Caller& caller = call.caller;
+  response.set_name(caller.author);
+  response.set_role(static_cast<v1::Role>(caller.role));
+  response.mutable_sessions()->Assign(caller.sessions.begin(), caller.sessions.end());
+  response.set_has_token(!caller.token_id.empty());
+  return absl::OkStatus();
+}
+
 }  // namespace trackd

@@ -1,0 +1,51 @@
+#include "core/drive/path_laps.h"
+
+#include "core/errors/errors.h"
+
+namespace trackd {
+namespace {
+
+std::optional<double> OwnTimeS(const Road& road, std::uint32_t path,
+                               std::span<const LapPoint> points) {
+  const auto at_own_interface = [&](const LapPoint& at) {
+    return (at.place.share == 0 || at.place.share == 1) &&
+           road.sections()[SlotAtOrBefore(road, at.place)].path == path;
+  };
+  const double time_s = std::find_if(points.rbegin(), points.rend(), at_own_interface)->time_s -
+                        std::ranges::find_if(points, at_own_interface)->time_s;
+  return std::isfinite(time_s) ? std::optional(time_s) : std::nullopt;
+}
+
+double SpacingM(const Road& road, const Vehicle& vehicle) {
+  double length_m = 0;
+  for (const Step& step : road.steps()) length_m += step.length_m;
+  return std::max(std::min(vehicle.length_m, road.WidthM(0)) / 2,
+                  length_m / kMaxPointsBetweenInterfaces);
+}
+
+}  // namespace
+
+std::vector<PathLap> DriveEveryPath(const Way& way, const Envelope& envelope, double spacing_m) {
+  const Road& road = way.road();
+  std::vector<PathLap> laps;
+  for (std::uint32_t path = 0; path < road.paths().size(); ++path) {
+    if (road.paths()[path].first == road.paths()[path].end) continue;
+    std::vector<LapPoint> points = DriveLap(way, envelope, PlacesThrough(road, path, spacing_m));
+    laps.push_back({path, OwnTimeS(road, path, points), std::move(points)});
+  }
+  return laps;
+}
+
+absl::StatusOr<std::vector<PathLap>> DriveEveryPath(const Guide& guide, const Vehicle& vehicle,
+                                                    int line) {
+  RETURN_IF_ERROR(CheckLine(line));
+  const Road& road = guide.road();
+  if (road.empty()) return std::vector<PathLap>();
+  // With no switch set this is the drivers' own profile, so commits have no other to keep up.
+  const Route route{.ignores_switches =
+                        !road.switched(true).empty() || !road.switched(false).empty()};
+  ASSIGN_OR_RETURN(const Pilot pilot, guide.PilotFor({}, {vehicle, line, route}));
+  return DriveEveryPath(pilot.way(), pilot.envelope(), SpacingM(road, vehicle));
+}
+
+}  // namespace trackd
