@@ -1,0 +1,79 @@
+// The generated clients, over gRPC-Web.
+import { type Client, createClient, type Interceptor } from "@connectrpc/connect";
+import { createGrpcWebTransport } from "@connectrpc/connect-web";
+import { DriveService } from "../gen/trackd/v1/drive_service_pb";
+import { HistoryService } from "../gen/trackd/v1/history_service_pb";
+import { MeshService } from "../gen/trackd/v1/mesh_service_pb";
+import { PlanService } from "../gen/trackd/v1/plan_service_pb";
+import { SessionService } from "../gen/trackd/v1/session_service_pb";
+import { TrackService } from "../gen/trackd/v1/track_service_pb";
+import { TrafficService } from "../gen/trackd/v1/traffic_service_pb";
+import { UploadService } from "../gen/trackd/v1/upload_service_pb";
+import { WatchService } from "../gen/trackd/v1/watch_service_pb";
+
+export interface Credentials {
+  readonly token: string; // Empty for none.
+  readonly name: string; // Counts only on a server without tokens.
+}
+
+export interface Api {
+  readonly sessions: Client<typeof SessionService>;
+  readonly tracks: Client<typeof TrackService>;
+  readonly meshes: Client<typeof MeshService>;
+  readonly plans: Client<typeof PlanService>;
+  readonly uploads: Client<typeof UploadService>;
+  readonly drive: Client<typeof DriveService>;
+  readonly traffic: Client<typeof TrafficService>;
+  readonly history: Client<typeof HistoryService>;
+  readonly watches: Client<typeof WatchService>;
+  readonly farewells: Client<typeof WatchService>; // Its calls outlast the page.
+}
+
+export function connect(baseUrl: string, credentials: () => Credentials): Api {
+  const identify: Interceptor = (next) => (request) => {
+    const { token, name } = credentials();
+    if (token !== "") request.header.set("authorization", `Bearer ${token}`);
+    if (name !== "") request.header.set("trackd-author", encodeURIComponent(name));
+    return next(request);
+  };
+  const options = { baseUrl, interceptors: [identify] };
+  const transport = createGrpcWebTransport(options);
+  const lasting = createGrpcWebTransport({
+    ...options,
+    fetch: (input, init) => fetch(input, { ...init, keepalive: true }),
+  });
+  return {
+    sessions: createClient(SessionService, transport),
+    tracks: createClient(TrackService, transport),
+    meshes: createClient(MeshService, transport),
+    plans: createClient(PlanService, transport),
+    uploads: createClient(UploadService, transport),
+    drive: createClient(DriveService, transport),
+    traffic: createClient(TrafficService, transport),
+    history: createClient(HistoryService, transport),
+    watches: createClient(WatchService, transport),
+    farewells: createClient(WatchService, lasting),
+  };
+}
+
+/** Every page of a list, up to `most` items. */
+export async function allPages<Page extends { nextPageToken: string }, Item>(
+  fetchPage: (pageToken: string) => Promise<Page>,
+  itemsOf: (page: Page) => Item[],
+  most = Infinity,
+): Promise<Item[]> {
+  const items: Item[] = [];
+  let token = "";
+  do {
+    const page = await fetchPage(token);
+    items.push(...itemsOf(page));
+    token = page.nextPageToken;
+  } while (token !== "" && items.length < most);
+  return items;
+}
+
+/** For requests, gestures and windows. Pages on plain HTTP have no `crypto.randomUUID`. */
+export function randomId(): string {
+  const bytes = crypto.getRandomValues(new Uint8Array(12));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}

@@ -1,0 +1,37 @@
+// Short messages for the person at the screen.
+import { signal } from "@preact/signals";
+import { inWords } from "../api/errors";
+
+export interface Notice {
+  readonly kind: "info" | "error";
+  readonly text: string;
+  readonly details: readonly string[];
+}
+
+const MOST_SHOWN = 4;
+
+export const notices = signal<readonly Notice[]>([]);
+
+export function dismiss(notice: Notice): void {
+  notices.value = notices.value.filter((other) => other !== notice);
+}
+
+function show(notice: Notice): void {
+  const others = notices.peek().filter(({ text }) => text !== notice.text);
+  notices.value = [...others, notice].slice(-MOST_SHOWN);
+  const readingMs = 60 * [notice.text, ...notice.details].join().length;
+  setTimeout(() => dismiss(notice), (notice.kind === "error" ? 12_000 : 3000) + readingMs);
+}
+
+export function tell(text: string, details: readonly string[] = []): void {
+  show({ kind: "info", text, details });
+}
+
+/** `what` is a sentence on what did not happen. */
+export function complain(what: string, error: unknown): void {
+  show({ kind: "error", text: what, details: [inWords(error)] });
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
