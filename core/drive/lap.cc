@@ -1,5 +1,7 @@
 #include "core/drive/lap.h"
 
+#include <utility>
+
 #include "core/drive/incline.h"
 #include "core/drive/line_curve.h"
 
@@ -96,10 +98,15 @@ std::vector<LapPoint> DriveLap(const Way& way, const Envelope& envelope,
     for (size_t i = 0; i + 1 < lap.size(); ++i) {
       LapPoint& at = lap[i];
       LapPoint& next = lap[i + 1];
-      next = DriveTo(way, envelope, at, next);
+      const LapPoint was = std::exchange(next, DriveTo(way, envelope, at, next));
       const double gap_m = next.distance_m - at.distance_m;
       const double gain = next.speed_mps * next.speed_mps - at.speed_mps * at.speed_mps;
       at.acceleration_mps2 = gap_m > 0 ? gain / (2 * gap_m) : 0;
+      if (round == 0 || next.speed_mps != was.speed_mps) continue;
+      // From here on it would be the first round again, only later.
+      const double delay_s = std::isfinite(was.time_s) ? next.time_s - was.time_s : 0;
+      for (LapPoint& later : std::span(lap).subspan(i + 2)) later.time_s += delay_s;
+      break;
     }
   }
   if (loop) lap.back().acceleration_mps2 = lap.front().acceleration_mps2;
