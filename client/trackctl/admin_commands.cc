@@ -16,6 +16,21 @@ namespace {
 
 constexpr std::string_view kRolePrefix = "ROLE_";
 
+std::string NameOf(v1::Role role) {
+  return v1::Role_IsValid(role) ? LowerCase(v1::Role_Name(role)).substr(kRolePrefix.size())
+                                : std::to_string(role);
+}
+
+absl::Status WhoAmI(const Invocation& call) {
+  ASSIGN_OR_RETURN(const auto caller, call.client.Call(v1::GetCallerRequest()));
+  return Print(call, caller,
+               fmt::format("{}: {} of {}{}", caller.name(), NameOf(caller.role()),
+                           caller.sessions().empty()
+                               ? "all sessions"
+                               : Join({caller.sessions().begin(), caller.sessions().end()}, ", "),
+                           caller.has_token() ? "" : ", as the server has no tokens"));
+}
+
 absl::Status TokenCreate(const Invocation& call) {
   v1::CreateTokenRequest request;
   v1::Role role = v1::ROLE_UNSPECIFIED;
@@ -39,8 +54,7 @@ absl::Status TokenList(const Invocation& call) {
   ASSIGN_OR_RETURN(const auto response, FetchAllPages(call.client, v1::ListTokensRequest()));
   std::vector<std::vector<std::string>> rows = {{"ID", "NAME", "ROLE", "SESSIONS", "CREATED"}};
   for (const v1::Token& token : response.tokens()) {
-    rows.push_back({token.id(), token.name(),
-                    LowerCase(v1::Role_Name(token.role())).substr(kRolePrefix.size()),
+    rows.push_back({token.id(), token.name(), NameOf(token.role()),
                     token.sessions().empty()
                         ? "all"
                         : Join({token.sessions().begin(), token.sessions().end()}, ","),
@@ -95,7 +109,8 @@ absl::Status Backup(const Invocation& call) {
 }  // namespace
 
 std::vector<Command> AdminCommands() {
-  return {{"token create",
+  return {{"whoami", "Show who the server takes you for, and what you may do", {}, WhoAmI},
+          {"token create",
            "Create a token and print its secret. From the first on, every call needs one",
            {{"NAME", Takes::kText, "", "The author of its commits"},
             {"--role", Takes::kText, "ROLE", "viewer, bot, editor or admin (required)"},

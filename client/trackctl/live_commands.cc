@@ -83,11 +83,14 @@ absl::Status Watch(const Invocation& call) {
 absl::Status PresenceList(const Invocation& call) {
   ASSIGN_OR_RETURN(const auto response,
                    call.client.Call(ForSession<v1::ListPresenceRequest>(call)));
-  std::vector<std::vector<std::string>> rows = {{"NAME", "INTERFACE", "CURSOR"}};
+  std::vector<std::vector<std::string>> rows = {{"NAME", "INTERFACE", "SELECTION", "CURSOR"}};
   for (const v1::Presence& one : response.present()) {
     rows.push_back(
         {one.name(),
          one.current_interface_id() != 0 ? std::to_string(one.current_interface_id()) : "-",
+         one.selection_first_id() != 0 || one.selection_last_id() != 0
+             ? fmt::format("{} to {}", one.selection_first_id(), one.selection_last_id())
+             : "-",
          one.has_cursor() ? Describe(one.cursor()) : "-"});
   }
   return Print(call, response, Table(rows));
@@ -99,6 +102,8 @@ absl::Status PresenceSet(const Invocation& call) {
   v1::Presence* presence = request.mutable_presence();
   presence->set_id("trackctl");
   presence->set_current_interface_id(call.Whole("--interface"));
+  presence->set_selection_first_id(call.Whole("--from"));
+  presence->set_selection_last_id(call.Whole("--to"));
   if (call.Has("--cursor")) ReadVec3(call.Text("--cursor"), presence->mutable_cursor());
   if (call.Has("--colour")) ReadColour(call.Text("--colour"), presence->mutable_colour());
   ASSIGN_OR_RETURN(const auto response, call.client.Call(request));
@@ -115,6 +120,8 @@ std::vector<Command> LiveCommands() {
           {"presence list", "List who is in a session", InSession(), PresenceList},
           {"presence set", "Show the others where you are, for 15 seconds",
            InSession({{"--interface", Takes::kWhole, "ID", "Your current interface"},
+                      {"--from", Takes::kWhole, "ID", "The first interface that you have selected"},
+                      {"--to", Takes::kWhole, "ID", "The last one"},
                       {"--cursor", Takes::kTriple, "X,Y,Z", "Your cursor"},
                       {"--colour", Takes::kQuadruple, "R,G,B,A", "Each from 0 to 1"},
                       {"--leave", Takes::kNothing, "", "Go at once"}}),

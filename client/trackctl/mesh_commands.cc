@@ -1,9 +1,11 @@
 #include "client/cpp/transfers.h"
 #include "client/trackctl/local_files.h"
+#include "client/trackctl/obj_writer.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
 #include "client/trackctl/side_files.h"
 #include "core/errors/errors.h"
+#include "proto/model_codec.h"
 
 namespace trackd {
 namespace {
@@ -12,6 +14,14 @@ namespace fs = std::filesystem;
 
 std::string Describe(const v1::Box& box) {
   return trackd::Describe(box.min()) + " to " + trackd::Describe(box.max());
+}
+
+void ReadRules(const Invocation& call, google::protobuf::RepeatedPtrField<v1::LayerRule>* rules) {
+  for (const auto& [layer, glob] : call.Assignments("--layer")) {
+    v1::LayerRule* rule = rules->Add();
+    rule->set_layer(layer);
+    rule->set_glob(glob);
+  }
 }
 
 absl::Status UploadModel(const Invocation& call, Uploader& uploader, v1::AddMeshRequest& request) {
@@ -34,11 +44,7 @@ absl::Status Add(const Invocation& call) {
   request.set_create_session(true);
   request.set_name(call.Text("--name"));
   request.set_frame(call.Text("--frame"));
-  for (const auto& [layer, glob] : call.Assignments("--layer")) {
-    v1::LayerRule* rule = request.add_layers();
-    rule->set_layer(layer);
-    rule->set_glob(glob);
-  }
+  ReadRules(call, request.mutable_layers());
   Uploader uploader(call);
   RETURN_IF_ERROR(UploadModel(call, uploader, request));
   v1::AddMeshResponse last;
@@ -88,6 +94,55 @@ absl::Status Objects(const Invocation& call) {
   return Print(call, response, Table(rows));
 }
 
+absl::Status Layers(const Invocation& call) {
+  if (call.Has("--layer") == call.Has("--clear"))
+    return Invalid("give either --layer, once for each rule, or --clear");
+  v1::Edit edit;
+  edit.mutable_update_mesh()->set_name(call.Text("MESH"));
+  ReadRules(call, edit.mutable_update_mesh()->mutable_layers());
+  return SendEdit(call, edit, [&](const v1::EditResult& /*result*/) {
+    return fmt::format("mesh {} has {}", call.Text("MESH"),
+                       Count(edit.update_mesh().layers_size(), "layer rule"));
+  });
+}
+
+absl::StatusOr<Frame> SourceFrame(const Invocation& call) {
+  ASSIGN_OR_RETURN(const v1::ListMeshesResponse listed,
+                   FetchAllPages(call.client, ForSession<v1::ListMeshesRequest>(call)));
+  for (const v1::Mesh& mesh : listed.meshes()) {
+    if (mesh.name() == call.Text("MESH")) return FindFrame(mesh.frame(), "gltf");
+  }
+  return UnknownMesh(call.Text("MESH"));
+}
+
+absl::Status Export(const Invocation& call) {
+  ASSIGN_OR_RETURN(const Frame frame, FindFrame(call.Text("--frame"), "gltf"));
+  ASSIGN_OR_RETURN(const Frame source, SourceFrame(call));
+  auto request = ForSession<v1::GetTrianglesRequest>(call);
+  request.set_mesh(call.Text("MESH"));
+  std::vector<v1::GetTrianglesResponse> parts;
+  RETURN_IF_ERROR(call.client.Call(
+      request, [&](const v1::GetTrianglesResponse& part) { parts.push_back(part); }));
+  // Asked for afterwards, so that it knows of any layer that was created meanwhile.
+  ASSIGN_OR_RETURN(const auto session, call.client.Call(ForSession<v1::GetSessionRequest>(call)));
+  const LayerNames names = Decode(session.settings()).layer_names;
+  ObjWriter writer(source, frame);
+  std::uint64_t revision = 0;
+  for (const v1::GetTrianglesResponse& part : parts) {
+    writer.Add(part, names.at(part.layer()));
+    revision = part.revision();
+  }
+  const std::string path = call.Text("FILE");
+  RETURN_IF_ERROR(WriteLocalFile(path, writer.text()));
+  if (path == "-") return absl::OkStatus();
+  return PrintLine(call.json
+                       ? ToJson({}, {{"revision", revision},
+                                     {"file", path},
+                                     {"triangle_count", writer.triangle_count()}})
+                       : fmt::format("wrote {} of revision {} to {}",
+                                     Count(writer.triangle_count(), "triangle"), revision, path));
+}
+
 absl::Status Delete(const Invocation& call) {
   v1::Edit edit;
   edit.mutable_delete_mesh()->set_name(call.Text("MESH"));
@@ -100,15 +155,18 @@ absl::Status Delete(const Invocation& call) {
 
 std::vector<Command> MeshCommands() {
   const Parameter mesh{"MESH", Takes::kText, "", "The mesh's name"};
+  const Parameter frame{
+      "--frame", Takes::kText, "F",
+      "The file's axes: gltf (the default), unity, godot, blender, ros or unreal"};
+  const Parameter layer{"--layer", Takes::kAssignment, "NAME=GLOB",
+                        "Puts objects whose node, mesh or material name matches on a layer", true};
   return {
       {"mesh add",
        "Add a model, or replace the mesh of its name, creating the session if it is new",
        Writing(
            {{"FILE", Takes::kText, "FILE", "An OBJ, glTF, GLB, FBX, DAE, PLY, STL or AC3D model"},
-            {"--frame", Takes::kText, "F",
-             "The file's axes: gltf (the default), unity, godot, blender, ros or unreal"},
-            {"--layer", Takes::kAssignment, "NAME=GLOB",
-             "Puts objects whose node, mesh or material name matches on a layer", true},
+            frame,
+            layer,
             {"--name", Takes::kText, "NAME", "What to call the mesh; the file's name by default"},
             {"--with", Takes::kText, "FILE",
              "A side file that is not in the model's folder or below", true}}),
@@ -116,6 +174,15 @@ std::vector<Command> MeshCommands() {
       {"mesh list", "List a session's meshes", InSession(), List},
       {"mesh objects", "List a mesh's objects, with their names and layers", InSession({mesh}),
        Objects},
+      {"mesh layers", "Give a mesh other layer rules, in place of those that it has",
+       Writing(
+           {mesh, layer, {"--clear", Takes::kNothing, "", "Put all of it on the default layer"}}),
+       Layers},
+      {"mesh export", "Write a mesh as an OBJ file, with an object for each layer",
+       InSession({mesh,
+                  {"FILE", Takes::kText, "FILE", "Where to write, or - for standard output"},
+                  frame}),
+       Export},
       {"mesh delete", "Remove a mesh", Writing({mesh}), Delete}};
 }
 

@@ -75,6 +75,31 @@ absl::Status Optimize(const Invocation& call) {
                            optimized.lap_time_s(), Notes(optimized.notes()), Table(rows)));
 }
 
+absl::Status Laps(const Invocation& call) {
+  auto request = ForSession<v1::GetLapsRequest>(call);
+  request.set_vehicle(call.Text("--vehicle"));
+  request.set_line(call.Whole32("--line"));
+  v1::GetLapsResponse all;
+  RETURN_IF_ERROR(call.client.Call(request, [&](const v1::GetLapsResponse& part) {
+    all.set_revision(part.revision());
+    all.set_epoch(part.epoch());
+    for (const v1::Lap& lap : part.laps()) {
+      const bool goes_on = !all.laps().empty() && all.laps().rbegin()->path_id() == lap.path_id();
+      (goes_on ? *all.mutable_laps()->rbegin() : *all.add_laps()).MergeFrom(lap);
+    }
+  }));
+  std::vector<std::vector<std::string>> rows = {
+      {"PATH", "TIME_S", "LENGTH_M", "SLOWEST_MPS", "FASTEST_MPS"}};
+  for (const v1::Lap& lap : all.laps()) {
+    const auto [slowest, fastest] =
+        std::minmax_element(lap.speed_mps().begin(), lap.speed_mps().end());
+    rows.push_back({std::to_string(lap.path_id()),
+                    lap.has_time_s() ? Rounded(lap.time_s()) : "stops",
+                    Rounded(*lap.distance_m().rbegin()), Rounded(*slowest), Rounded(*fastest)});
+  }
+  return Print(call, all, Table(rows));
+}
+
 }  // namespace
 
 std::vector<Command> PlanCommands() {
@@ -105,7 +130,9 @@ std::vector<Command> PlanCommands() {
              "Also write the next two lines, to the left and the right of this one"},
             {"--bake", Takes::kNothing, "", "Write the speed profile into the nodes' max speeds"}},
            RangeParameters()),
-       Optimize}};
+       Optimize},
+      {"laps", "Time a flying lap of each path; with --json, give its line and speeds too",
+       InSession({VehicleParameter(), LineParameter()}), Laps}};
 }
 
 }  // namespace trackd
