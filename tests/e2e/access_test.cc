@@ -89,7 +89,7 @@ int LeastRoleFor(const std::string& rpc) {
   };
   if (in("ListSessions GetSession GetTrack GetInterface GetNode ExportTrack ListMeshes "
          "ListMeshObjects Snap Watch UpdatePresence ListPresence ListCommits Diff ListCheckpoints "
-         "ListVehicles ValidateTrack ListBodies Cast Scan"))
+         "ListVehicles ValidateTrack ListBodies Cast Scan GetCaller GetLaps GetTriangles"))
     return v1::ROLE_VIEWER;
   if (in("GetSpeed QueryCars Drive FollowWaypoints ChooseRoute GetGrid GetRespawn UpdateBodies "
          "HoldVehicles RunTrains"))
@@ -111,7 +111,7 @@ TEST_F(Access, EveryRpcRefusesAMissingTokenTooLowARoleAndAnotherSessionsToken) {
   forged.back() ^= 1;
 
   const std::vector<const MethodDescriptor*> methods = EveryRpc();
-  EXPECT_GE(methods.size(), 52U);
+  EXPECT_GE(methods.size(), 55U);
   for (const MethodDescriptor* method : methods) {
     const std::string name(method->name());
     SCOPED_TRACE(name);
@@ -123,7 +123,7 @@ TEST_F(Access, EveryRpcRefusesAMissingTokenTooLowARoleAndAnotherSessionsToken) {
       EXPECT_TRUE(Must(Client({server->grpc(), stranger}).Call(v1::ListSessionsRequest()))
                       .sessions()
                       .empty());
-    } else {
+    } else if (name != "GetCaller") {
       EXPECT_TRUE(FailsWith(CallAs(stranger, *method), reason::kOutOfScope));
     }
     const absl::Status allowed = CallAs(by_role[LeastRoleFor(name)], *method);
@@ -132,6 +132,21 @@ TEST_F(Access, EveryRpcRefusesAMissingTokenTooLowARoleAndAnotherSessionsToken) {
         << allowed;
     if (name == "DeleteSession") Import(SquareTrack());
   }
+}
+
+TEST_F(Access, ACallerLearnsItsNameRoleAndScope) {
+  const auto caller = [&](const std::string& token) {
+    return Must(Client({server->grpc(), token, "zoe"}).Call(v1::GetCallerRequest())).DebugString();
+  };
+  const auto text = [](const char* fields) {
+    return Parse<v1::GetCallerResponse>(fields).DebugString();
+  };
+  EXPECT_EQ(caller(""), text("name: 'zoe' role: ROLE_ADMIN"));
+  Lock();
+  EXPECT_EQ(caller(Mint("name: 'ann' role: ROLE_VIEWER sessions: ['t', 's']").secret()),
+            text("name: 'ann' role: ROLE_VIEWER sessions: ['s', 't'] has_token: true"));
+  EXPECT_EQ(caller(Mint("name: 'bob' role: ROLE_EDITOR").secret()),
+            text("name: 'bob' role: ROLE_EDITOR has_token: true"));
 }
 
 TEST_F(Access, ATokenNamesTheAuthorIsStoredHashedAndCanBeRevokedMidWatch) {

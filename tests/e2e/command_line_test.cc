@@ -144,7 +144,8 @@ TEST_F(CommandLine, TwoEditorsWatchUndoCompareAndRestore) {
   EXPECT_TRUE(Has(Run("trackctl diff s start"), "width_m: 12 -> 8"));
   EXPECT_TRUE(Has(Run("trackctl undo s --author ann"), "left alone: interface 5 width_m"));
   EXPECT_EQ(Ctl("--author ann redo s").at("summary"), "changed radius_m of interface 5");
-  Ctl("presence set s --author bob --interface 5");
+  Ctl("presence set s --author bob --interface 5 --from 3 --to 8");
+  EXPECT_TRUE(Has(Run("trackctl presence list s"), "3 to 8"));
   EXPECT_EQ(Ctl("presence list s").at("present").at(0).at("current_interface_id"), 5);
   Ctl("restore s start");
   EXPECT_EQ(watcher->Wait(), 0);
@@ -166,6 +167,7 @@ TEST_F(CommandLine, ABackupOfARunningServerIsRestoredWholeWithNewEpochs) {
   Ctl("mesh add s @sample.obj");
   const std::string token =
       "--token " + Ctl("token create root --role admin").at("secret").get<std::string>();
+  EXPECT_EQ(Run("trackctl " + token + " whoami"), "root: admin of all sessions\n");
   const Json before = Ctl(token + " show s");
   Ctl(token + " backup @backup.db");
   Ctl(token + " interface delete s 1");

@@ -218,5 +218,23 @@ TEST_F(Editing, LayersRunOutOnlyWhileMeshesUseThem) {
   EXPECT_EQ(FindLayer(manager.workspace().settings.layer_names, "road"), 1);
 }
 
+TEST_F(Editing, AMeshGetsOtherRulesUnderTheChecksOfANewOne) {
+  MeshEntry mesh{.name = "a", .content_hash = "hash", .rules = {{"road", "r*"}}};
+  Do(PutMesh{mesh});
+  mesh.rules = {{"kerb", "k*"}, {"road", "*"}};
+  Do(UpdateMesh{"a", mesh.rules});
+  EXPECT_EQ(manager.workspace().FindMesh("a"), mesh);
+  EXPECT_EQ(FindLayer(manager.workspace().settings.layer_names, "kerb"), 2);
+
+  ExpectRefused({UpdateMesh{"gone"}}, reason::kUnknownMesh, "gone");
+  ExpectRefused({UpdateMesh{"a", {{"no good", "*"}}}}, reason::kInvalidValue, "no good");
+  ExpectRefused({UpdateMesh{"a", {{"road", ""}}}}, reason::kInvalidValue, "glob");
+  UpdateMesh many{"a"};
+  for (int i = 0; i < kLayerCount; ++i) many.rules.push_back({fmt::format("l{}", i), "*"});
+  ExpectRefused({many}, reason::kLimitExceeded, "l31");
+  many.rules.resize(129, {"road", "*"});
+  ExpectRefused({many}, reason::kInvalidValue, "129 layer rules");
+}
+
 }  // namespace
 }  // namespace trackd
