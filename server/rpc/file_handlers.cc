@@ -39,17 +39,8 @@ void Describe(const Layout& layout, const ImportedTrack& imported,
   for (const std::string& note : imported.notes) response.add_notes(note);
 }
 
-}  // namespace
-
-absl::Status Handle(const Call& call, const v1::ImportTrackRequest& request,
-                    v1::ImportTrackResponse& response) {
-  ASSIGN_OR_RETURN(Write write, BeginImport(call, v1::Commit::KIND_IMPORT, request));
-  ASSIGN_OR_RETURN(const bool retried, Recall(call, request.session(), write, response));
-  ImportJob job(call, request.session(), request.files());
-  if (retried) {
-    job.Succeed();
-    return absl::OkStatus();
-  }
+absl::Status ReadAndCommit(const Call& call, const v1::ImportTrackRequest& request, ImportJob& job,
+                           Write write, v1::ImportTrackResponse& response) {
   ASSIGN_OR_RETURN(std::vector<NamedFile> files, job.Begin());
   ASSIGN_OR_RETURN(ImportOptions options, OptionsOf(call, request, files));
   ImportedTrack imported;
@@ -68,10 +59,20 @@ absl::Status Handle(const Call& call, const v1::ImportTrackRequest& request,
   if (!write.plan || !call.backend.sessions.Open(request.session()).ok()) {
     ASSIGN_OR_RETURN(write.batch, read(nullptr));
   }
-  RETURN_IF_ERROR(Commit(call, request.session(), request.create_session(), std::move(write),
-                         response, [&](const Outcome& outcome, v1::ImportTrackResponse& made) {
-                           Describe(outcome.view.layout(), imported, made);
-                         }));
+  return Commit(call, request.session(), request.create_session(), std::move(write), response,
+                [&](const Outcome& outcome, v1::ImportTrackResponse& made) {
+                  Describe(outcome.view.layout(), imported, made);
+                });
+}
+
+}  // namespace
+
+absl::Status Handle(const Call& call, const v1::ImportTrackRequest& request,
+                    v1::ImportTrackResponse& response) {
+  ASSIGN_OR_RETURN(const Write write, BeginImport(call, v1::Commit::KIND_IMPORT, request));
+  ImportJob job(call, request.session(), request.files());
+  RETURN_IF_ERROR(AttemptOnce(call, request.session(), write, response,
+                              [&] { return ReadAndCommit(call, request, job, write, response); }));
   job.Succeed();
   return absl::OkStatus();
 }

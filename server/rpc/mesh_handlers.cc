@@ -54,22 +54,10 @@ absl::StatusOr<std::uint32_t> FirstObjectOfPage(const std::string& token, const 
   return Invalid("page_token is {}; it must come from the previous page", Quote(token));
 }
 
-}  // namespace
-
-absl::Status Handle(const Call& call, const v1::AddMeshRequest& request,
-                    Send<v1::AddMeshResponse> send) {
-  v1::AddMeshResponse response;
-  const auto begin = [&](v1::AddMeshResponse::Stage stage) {
-    response.set_stage(stage);
-    return send(response);
-  };
-  ASSIGN_OR_RETURN(Write write, BeginImport(call, v1::Commit::KIND_MESH, request));
-  ASSIGN_OR_RETURN(const bool retried, Recall(call, request.session(), write, response));
-  ImportJob job(call, request.session(), request.files());
-  if (retried) {
-    job.Succeed();
-    return begin(v1::AddMeshResponse::STAGE_DONE);
-  }
+absl::Status ReadAndCommit(const Call& call, const v1::AddMeshRequest& request, ImportJob& job,
+                           Write write,
+                           absl::FunctionRef<absl::Status(v1::AddMeshResponse::Stage)> begin,
+                           v1::AddMeshResponse& response) {
   ASSIGN_OR_RETURN(const Frame frame, FindFrame(request.frame(), "gltf"));
   if (request.files().empty())
     return Invalid("files is empty; give the model, and then its side files");
@@ -102,12 +90,28 @@ absl::Status Handle(const Call& call, const v1::AddMeshRequest& request,
   RETURN_IF_ERROR(begin(v1::AddMeshResponse::STAGE_STORING));
   write.batch = {PutMesh{entry}};
   write.new_mesh = &mesh;
-  RETURN_IF_ERROR(Commit(call, request.session(), request.create_session(), std::move(write),
-                         response, [&](const Outcome& /*outcome*/, v1::AddMeshResponse& made) {
-                           Encode(entry, made.mutable_mesh());
-                           for (const std::string& note : imported->notes) made.add_notes(note);
-                           NoteIdleRules(*mesh.scene, made);
-                         }));
+  return Commit(call, request.session(), request.create_session(), std::move(write), response,
+                [&](const Outcome& /*outcome*/, v1::AddMeshResponse& made) {
+                  Encode(entry, made.mutable_mesh());
+                  for (const std::string& note : imported->notes) made.add_notes(note);
+                  NoteIdleRules(*mesh.scene, made);
+                });
+}
+
+}  // namespace
+
+absl::Status Handle(const Call& call, const v1::AddMeshRequest& request,
+                    Send<v1::AddMeshResponse> send) {
+  v1::AddMeshResponse response;
+  const auto begin = [&](v1::AddMeshResponse::Stage stage) {
+    response.set_stage(stage);
+    return send(response);
+  };
+  ASSIGN_OR_RETURN(const Write write, BeginImport(call, v1::Commit::KIND_MESH, request));
+  ImportJob job(call, request.session(), request.files());
+  RETURN_IF_ERROR(AttemptOnce(call, request.session(), write, response, [&] {
+    return ReadAndCommit(call, request, job, write, begin, response);
+  }));
   job.Succeed();
   return begin(v1::AddMeshResponse::STAGE_DONE);
 }

@@ -18,9 +18,8 @@ absl::Status Serve(const Call& call, const Request& request, v1::Commit::Kind ki
                    Send<Response> send, const Work& work, const Plan& plan,
                    const Describe& describe) {
   Response response;
-  ASSIGN_OR_RETURN(Write write, BeginWrite(call, kind, request, request.write()));
-  ASSIGN_OR_RETURN(const bool retried, Recall(call, request.session(), write, response));
-  if (!retried) {
+  ASSIGN_OR_RETURN(const Write write, BeginWrite(call, kind, request, request.write()));
+  const auto attempt = [&]() -> absl::Status {
     ASSIGN_OR_RETURN(const auto then, call.backend.sessions.Read(request.session()));
     RETURN_IF_ERROR(RunJob(
         call, [&](const Heartbeat& heartbeat) { return work(*then, heartbeat); },
@@ -28,12 +27,14 @@ absl::Status Serve(const Call& call, const Request& request, v1::Commit::Kind ki
           *response.mutable_progress() = progress;
           return send(response);
         }));
-    write.plan = [&](const View& now) -> absl::StatusOr<EditBatch> {
+    Write planned = write;
+    planned.plan = [&](const View& now) -> absl::StatusOr<EditBatch> {
       if (now.head.epoch == then->head.epoch) return plan(then->workspace, now.workspace);
       return Error(reason::kConflict, "the session was replaced while the job ran; run it again");
     };
-    RETURN_IF_ERROR(Commit(call, request.session(), false, std::move(write), response, describe));
-  }
+    return Commit(call, request.session(), false, std::move(planned), response, describe);
+  };
+  RETURN_IF_ERROR(AttemptOnce(call, request.session(), write, response, attempt));
   response.mutable_progress()->set_stage(v1::JobProgress::STAGE_DONE);
   response.mutable_progress()->set_done(1);
   return send(response);

@@ -38,12 +38,27 @@ absl::StatusOr<Write> BeginWrite(const Call& call, v1::Commit::Kind kind,
                .digest = options.request_id().empty() ? "" : DigestOf(request)};
 }
 
-absl::StatusOr<bool> Recall(const Call& call, const std::string& session, const Write& write,
-                            google::protobuf::Message& response) {
-  const absl::StatusOr<std::shared_ptr<Session>> opened = call.backend.sessions.Open(session);
-  if (!opened.ok()) return false;  // It may be one to create. If not, the commit will say why.
-  ASSIGN_OR_RETURN(const std::optional<std::string> bytes, (*opened)->Recall(write));
-  return bytes && response.ParseFromString(*bytes);
+absl::Status AttemptOnce(const Call& call, const std::string& session, const Write& write,
+                         google::protobuf::Message& response,
+                         absl::FunctionRef<absl::Status()> attempt) {
+  if (write.request_id.empty()) return attempt();
+  // A session that does not open may be one to create. If not, the attempt will say why.
+  if (const auto opened = call.backend.sessions.Open(session); opened.ok()) {
+    ASSIGN_OR_RETURN(const std::optional<std::string> bytes, (*opened)->Recall(write));
+    if (bytes) return ParseResponse(*bytes, response);
+  }
+  absl::Status status = attempt();
+  if (status.ok()) return status;
+  const auto opened = call.backend.sessions.Open(session);
+  if (!opened.ok()) return status;
+  ASSIGN_OR_RETURN(const std::string bytes, (*opened)->Settle(write, status));
+  return ParseResponse(bytes, response);
+}
+
+absl::Status ParseResponse(const std::string& bytes, google::protobuf::Message& response) {
+  return response.ParseFromString(bytes)
+             ? absl::OkStatus()
+             : Error(reason::kStoreDamaged, "the stored response cannot be parsed");
 }
 
 }  // namespace trackd

@@ -28,10 +28,14 @@ absl::StatusOr<Write> BeginImport(const Call& call, v1::Commit::Kind kind, const
   return write;
 }
 
-// Fills `response` and returns true if the request is a retry. Only a request whose preparation is
-// costly, or cannot be repeated, needs to ask before it commits.
-absl::StatusOr<bool> Recall(const Call& call, const std::string& session, const Write& write,
-                            google::protobuf::Message& response);
+// For a request whose preparation is costly, or may fail for a reason of the moment. `attempt`
+// prepares and commits the write, and fills `response`; a retry gets the first answer in its place.
+// If it fails while another try of the request is committed, that try's response is the answer.
+absl::Status AttemptOnce(const Call& call, const std::string& session, const Write& write,
+                         google::protobuf::Message& response,
+                         absl::FunctionRef<absl::Status()> attempt);
+
+absl::Status ParseResponse(const std::string& bytes, google::protobuf::Message& response);
 
 // Commits a write. `describe` adds to the response what is not its revision and epoch; a retry gets
 // the first response without it.
@@ -45,9 +49,7 @@ absl::Status Commit(const Call& call, const std::string& session, bool create, W
     return made.SerializeAsString();
   };
   ASSIGN_OR_RETURN(const std::string bytes, call.backend.sessions.Commit(session, create, write));
-  return response.ParseFromString(bytes)
-             ? absl::OkStatus()
-             : Error(reason::kStoreDamaged, "the stored response cannot be parsed");
+  return ParseResponse(bytes, response);
 }
 
 }  // namespace trackd

@@ -60,6 +60,10 @@ bool SameRequest(std::string_view first, std::string_view second) {
   return a[0] == b[0] || (a.size() > 1 && b.size() > 1 && a[1] == b[1]);
 }
 
+Refusals::Request RequestOf(const Write& write) {
+  return {write.author, write.request_id, write.digest};
+}
+
 NewCommit Record(const Write& write, const trackd::Commit& commit, const View& after) {
   v1::Commit info;
   info.set_revision(commit.revision);
@@ -137,7 +141,21 @@ absl::StatusOr<std::shared_ptr<const View>> Session::AtLeast(std::uint64_t min_r
 absl::StatusOr<std::optional<std::string>> Session::Recall(const Write& write) {
   // The lock keeps a retry from being answered before the first try is visible.
   const absl::MutexLock lock(&write_mutex_);
-  return FindResponse(write);
+  return FindAnswer(write);
+}
+
+absl::StatusOr<std::string> Session::Settle(const Write& write, const absl::Status& failure) {
+  const absl::MutexLock lock(&write_mutex_);
+  ASSIGN_OR_RETURN(std::optional<std::string> earlier, FindResponse(write));
+  if (earlier) return *std::move(earlier);
+  refusals_.Note(RequestOf(write), failure, context_.clock());
+  return failure;
+}
+
+absl::StatusOr<std::optional<std::string>> Session::FindAnswer(const Write& write) {
+  ASSIGN_OR_RETURN(std::optional<std::string> response, FindResponse(write));
+  if (!response) RETURN_IF_ERROR(refusals_.Check(RequestOf(write), context_.clock()));
+  return response;
 }
 
 absl::StatusOr<std::optional<std::string>> Session::FindResponse(const Write& write) {
@@ -155,9 +173,14 @@ absl::StatusOr<std::string> Session::Commit(const Write& write) {
   const absl::MutexLock lock(&write_mutex_);
   const absl::Time started = absl::Now();
   LetQueriesPass();
-  ASSIGN_OR_RETURN(std::optional<std::string> earlier, FindResponse(write));
+  ASSIGN_OR_RETURN(std::optional<std::string> earlier, FindAnswer(write));
   if (earlier) return *std::move(earlier);
+  absl::StatusOr<std::string> response = CommitAfresh(write, started);
+  if (!response.ok()) refusals_.Note(RequestOf(write), response.status(), context_.clock());
+  return response;
+}
 
+absl::StatusOr<std::string> Session::CommitAfresh(const Write& write, absl::Time started) {
   LetQueriesPass();
   const std::shared_ptr<const View> before = Current();
   if (!write.expected_epoch.empty() && write.expected_epoch != before->head.epoch) {

@@ -10,6 +10,7 @@
 #include "server/session/feed.h"
 #include "server/session/journal.h"
 #include "server/session/presence.h"
+#include "server/session/refusals.h"
 #include "server/session/view.h"
 #include "server/store/store.h"
 #include "server/telemetry/metrics.h"
@@ -76,11 +77,16 @@ class Session {
   absl::StatusOr<std::shared_ptr<const View>> AtLeast(std::uint64_t min_revision) const;
 
   // Applies a batch, makes it durable and publishes it, in that order, and returns the response.
-  // A failure changes nothing, and neither does a retry.
+  // A failure changes nothing, and neither does a retry. Once one try of a request is refused, so
+  // are its others: see Refusals.
   absl::StatusOr<std::string> Commit(const Write& write);
 
-  // The response that this request has had before, if it is a retry.
+  // The response or the refusal that this request has had before, if it is a retry.
   absl::StatusOr<std::optional<std::string>> Recall(const Write& write);
+
+  // For a try that ended in `failure` before it got to Commit(). Returns the response if another
+  // try has been committed meanwhile, and else `failure`, which then counts as Commit()'s own.
+  absl::StatusOr<std::string> Settle(const Write& write, const absl::Status& failure);
 
   absl::Status TrimHistory(std::uint64_t keep_commits);
 
@@ -104,6 +110,10 @@ class Session {
 
   absl::StatusOr<std::optional<std::string>> FindResponse(const Write& write)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
+  absl::StatusOr<std::optional<std::string>> FindAnswer(const Write& write)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
+  absl::StatusOr<std::string> CommitAfresh(const Write& write, absl::Time started)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
   absl::Status Publish(std::shared_ptr<const View> view, NewCommit commit)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
   absl::Status Compact(const Retention& keep) ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
@@ -116,6 +126,7 @@ class Session {
 
   absl::Mutex write_mutex_ ABSL_ACQUIRED_BEFORE(view_mutex_);
   CompactionPolicy compaction_ ABSL_GUARDED_BY(write_mutex_);
+  Refusals refusals_ ABSL_GUARDED_BY(write_mutex_);
   absl::Time receipts_expired_ ABSL_GUARDED_BY(write_mutex_) = absl::InfinitePast();
 
   mutable absl::Mutex view_mutex_;  // Held only to copy or swap the pointer.

@@ -27,6 +27,7 @@ class RandomEditor {
 
   const Replica& replica() const { return replica_; }
   const std::vector<std::uint64_t>& revisions() const { return revisions_; }
+  const std::map<std::string, absl::Status>& refused() const { return refused_; }
 
   void Work(int steps) {
     Must(replica_.Await(1, kPatience));
@@ -53,7 +54,10 @@ class RandomEditor {
                                         "CONFLICT",          "NOTHING_TO_UNDO", "NOTHING_TO_REDO",
                                         "INVALID_VALUE"};
     ASSERT_TRUE(response.ok() || lost.contains(ReasonOf(response.status()))) << response.status();
-    if (!response.ok()) return;
+    if (!response.ok()) {
+      refused_[request.write().request_id()] = response.status();
+      return;
+    }
     revisions_.push_back(response->revision());
     if (random_.Chance(0.7)) return;
     EXPECT_EQ(Must(CallPatiently(client_, request, kPatience)).SerializeAsString(),
@@ -91,6 +95,7 @@ class RandomEditor {
   Client client_;
   Replica replica_{client_, "s"};
   std::vector<std::uint64_t> revisions_;
+  std::map<std::string, absl::Status> refused_;  // By request id.
 };
 
 TEST_F(Collaboration, SixteenEditorsOnAFlakyNetworkEndIdenticalToTheServerAndItsLog) {
@@ -114,6 +119,14 @@ TEST_F(Collaboration, SixteenEditorsOnAFlakyNetworkEndIdenticalToTheServerAndIts
   EXPECT_GT(head.revision(), 400U);
   EXPECT_EQ(acknowledged.size(), head.revision() - 1);
   EXPECT_EQ(std::adjacent_find(acknowledged.begin(), acknowledged.end()), acknowledged.end());
+  const auto log = Must(Call<v1::ListCommitsRequest>("page_size: 1000"));
+  for (const v1::Commit& commit : log.commits()) {
+    for (const auto& editor : editors) {
+      EXPECT_FALSE(editor->refused().contains(commit.request_id()))
+          << commit.ShortDebugString() << " was made, and its author was told "
+          << editor->refused().at(commit.request_id());
+    }
+  }
 
   std::vector<Workspace> replicas;
   replicas.reserve(editors.size());
@@ -129,6 +142,37 @@ TEST_F(Collaboration, SixteenEditorsOnAFlakyNetworkEndIdenticalToTheServerAndIts
   }
   EXPECT_TRUE(exported.ends_with(Must(ExportTrack(replayed, {})).bytes));
   for (const Workspace& replica : replicas) EXPECT_TRUE(replica.Snapshot() == replayed.Snapshot());
+}
+
+TEST_F(Collaboration, ATryThatIsOvertakenByItsRefusedRetryIsNeverMade) {
+  Import(SquareTrack());
+  FlakyProxy slow(server->grpc(), 0, 0);
+  const Client cut({slow.address()});
+  Must(cut.Call(Make<v1::GetSessionRequest>("")));
+  slow.Stall(true);
+  const auto request = Make<v1::EditTrackRequest>(
+      "edits { delete_node { interface { id: 1 } line: 1 } } write { request_id: 'r' }");
+  auto first_try = std::async(std::launch::async, [&] { return cut.Call(request); });
+  EXPECT_TRUE(FailsWith(client->Call(request), reason::kUnknownNode));
+  EXPECT_TRUE(Edit("edits { add_node { interface { id: 1 } } }").ok());
+  slow.Stall(false);
+  EXPECT_TRUE(FailsWith(first_try.get(), reason::kUnknownNode));
+  EXPECT_EQ(Must(Call<v1::GetSessionRequest>()).session().revision(), 2U);
+  // The id is still good for other content.
+  Must(Edit("edits { delete_node { interface { id: 1 } line: 0 } } write { request_id: 'r' }"));
+}
+
+TEST_F(Collaboration, AJobThatWasRefusedBeforeItsCommitIsNotMadeByALateTry) {
+  Import(SquareTrack());
+  const auto optimize = [&](const std::string& id) {
+    return client->Call(
+        Make<v1::OptimizeLineRequest>("vehicle: 'bus' write { request_id: '" + id + "' }"),
+        [](const v1::OptimizeLineResponse& /*progress*/) {});
+  };
+  EXPECT_TRUE(FailsWith(optimize("r"), reason::kUnknownVehicle));
+  Must(Edit("edits { put_vehicle { name: 'bus' } }"));
+  EXPECT_TRUE(FailsWith(optimize("r"), reason::kUnknownVehicle));
+  Must(optimize("new"));
 }
 
 TEST_F(Collaboration, AReplicaResumesAfterARestartAndGivesUpOnADeletedSession) {
@@ -178,6 +222,30 @@ TEST_F(Collaboration, OthersSeeAnEditorComeMoveAndGo) {
   }
   zoe.reset();
   EXPECT_TRUE(comes_to_see(""));
+}
+
+TEST_F(Collaboration, AWatchThatIsMadeOnceCatchesUpGivesSelectionsAndEnds) {
+  Import(SquareTrack());
+  Must(Call<v1::UpdatePresenceRequest>("presence { selection_first_id: 4 selection_last_id: 2 }"));
+  auto request = Make<v1::WatchRequest>("once: true");
+  const auto poll = [&] {
+    std::string heard;
+    Must(client->Call(request, [&](const v1::WatchResponse& message) {
+      if (message.has_snapshot()) heard += fmt::format("snapshot {}, ", message.revision());
+      if (message.has_change()) heard += fmt::format("commit {}, ", message.revision());
+      for (const v1::Presence& one : message.presences().present())
+        heard += fmt::format("{} to {}", one.selection_first_id(), one.selection_last_id());
+      request.set_epoch(message.epoch());
+      request.set_after_revision(message.revision());
+    }));
+    return heard;
+  };
+  EXPECT_EQ(poll(), "snapshot 1, 4 to 2");
+  EXPECT_EQ(poll(), "4 to 2");
+  for (int i = 0; i < 2; ++i) Must(Edit("edits { create_interface { } }"));
+  EXPECT_EQ(Must(Call<v1::ListPresenceRequest>()).present(0).selection_last_id(), 2U);
+  Must(Call<v1::UpdatePresenceRequest>("leave: true"));
+  EXPECT_EQ(poll(), "commit 2, commit 3, ");
 }
 
 TEST_F(Collaboration, UndoBringsBackAReplacedMeshAndARetriedImportRunsOnce) {

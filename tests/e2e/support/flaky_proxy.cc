@@ -50,6 +50,7 @@ void FlakyProxy::Run(const std::stop_token& stop, int server_port, double cut_ch
     for (const Descriptor& end : ends) waiting.push_back({end.get(), POLLIN});
     waiting.push_back({listener_.get(), POLLIN});
     poll(waiting.data(), waiting.size(), 20);
+    if (stalled_) continue;  // What was sent after Stall() must not slip through.
     for (size_t i = 0; i < ends.size(); ++i) {
       if (waiting[i].revents == 0 || !ends[i].valid()) continue;
       const ssize_t got = recv(ends[i].get(), buffer.data(), buffer.size(), 0);

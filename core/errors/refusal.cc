@@ -1,0 +1,23 @@
+#include "core/errors/refusal.h"
+
+#include "core/errors/errors.h"
+
+namespace trackd {
+
+bool IsRefusal(const absl::Status& status) {
+  const std::string cause = ReasonOf(status);
+  switch (status.code()) {
+    case absl::StatusCode::kInvalidArgument:
+    case absl::StatusCode::kNotFound:
+    case absl::StatusCode::kAlreadyExists:
+    case absl::StatusCode::kOutOfRange:
+    case absl::StatusCode::kFailedPrecondition:
+      // An upload that is not finished yet can be, and the request then means something else.
+      return !cause.empty() && cause != reason::kUploadOutOfStep.name &&
+             cause != reason::kStoreRefused.name;
+    default:
+      return cause == reason::kConflict.name || cause == reason::kLimitExceeded.name;
+  }
+}
+
+}  // namespace trackd
