@@ -4,6 +4,7 @@
 
 #include "absl/time/clock.h"
 #include "core/errors/errors.h"
+#include "core/errors/refusal.h"
 
 namespace trackd {
 
@@ -24,10 +25,21 @@ absl::Duration BackOff::Next() {
 
 absl::Status Persist(absl::Duration patience, absl::FunctionRef<absl::Status()> attempt) {
   const absl::Time deadline = absl::Now() + patience;
+  bool cut_off = false;  // A try ended with no word from the server, which may have carried it out.
   for (BackOff back_off;;) {
     absl::Status status = attempt();
+    if (status.ok() || IsRefusal(status)) return status;
+    const bool from_transport = ReasonOf(status).empty();
+    // gRPC says this of a server with no thread to spare, but also of a message that is too large.
+    // So it is waited out only while there is an earlier try to settle.
+    const bool crowded_out = cut_off && from_transport && absl::IsResourceExhausted(status);
     const absl::Duration pause = back_off.Next();
-    if (!IsTransient(status) || absl::Now() + pause > deadline) return status;
+    if (!(IsTransient(status) || crowded_out) || absl::Now() + pause > deadline) {
+      return cut_off && !IsTransient(status)
+                 ? Within("an earlier try was cut off, and may have taken effect", status)
+                 : status;
+    }
+    cut_off = cut_off || from_transport;
     absl::SleepFor(pause);
   }
 }

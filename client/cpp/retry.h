@@ -21,7 +21,9 @@ class BackOff {
   absl::Duration longest_ = absl::Milliseconds(20);
 };
 
-// Runs `attempt` until it ends in anything but a transient error, or `patience` is used up.
+// Runs `attempt` until it ends in anything but a transient error, or `patience` is used up. Once a
+// try has been cut off, it also waits out a server that has no thread to spare, and any other error
+// that leaves that try's outcome open says so in its message.
 absl::Status Persist(absl::Duration patience, absl::FunctionRef<absl::Status()> attempt);
 
 // Gives a request that makes a commit an id, unless it has one, so that repeating it is harmless.
@@ -33,9 +35,9 @@ void MakeRepeatable(Request& request) {
   }
 }
 
-// Client::Call() with retries, for a request that makes a commit or changes nothing. If it still
-// ends in a transient error, the commit may or may not have been made: send it again with the same
-// request id to settle that.
+// Client::Call() with retries, for a request that makes a commit or changes nothing. After an
+// error that passes IsRefusal(), the commit has not been made and will not be. After any other it
+// may have been: send the request again with the same id to settle that.
 template <typename Request>
 auto CallPatiently(const Client& client, Request request, absl::Duration patience) {
   MakeRepeatable(request);
