@@ -7,12 +7,11 @@
 
 #include <set>
 
-#include "absl/time/clock.h"
 #include "core/errors/errors.h"
-#include "core/text/text.h"
 #include "proto/status_codec.h"
-#include "server/rpc/handlers.h"
+#include "server/rpc/endpoint.h"
 #include "server/rpc/health_service.h"
+#include "server/rpc/services.h"
 #include "server/telemetry/log.h"
 #include "trackd/v1/admin_service.grpc.pb.h"
 #include "trackd/v1/cast_service.grpc.pb.h"
@@ -29,28 +28,37 @@
 namespace trackd {
 namespace {
 
-constexpr auto kGracePeriod = std::chrono::seconds(5);
+class GrpcPeer final : public Peer {
+ public:
+  explicit GrpcPeer(const grpc::ServerContext& context) : context_(context) {}
 
-std::string_view Header(const grpc::ServerContext& context, const char* name) {
-  const auto found = context.client_metadata().find(name);
-  return found != context.client_metadata().end()
-             ? std::string_view(found->second.data(), found->second.size())
-             : "";
-}
+  std::string_view Header(const char* name) const override {
+    const auto found = context_.client_metadata().find(name);
+    return found != context_.client_metadata().end()
+               ? std::string_view(found->second.data(), found->second.size())
+               : "";
+  }
 
-std::string_view BearerOf(const grpc::ServerContext& context) {
-  constexpr std::string_view kScheme = "bearer ";
-  const std::string_view header = Header(context, "authorization");
-  return LowerCase(header.substr(0, kScheme.size())) == kScheme
-             ? Trim(header.substr(kScheme.size()))
-             : "";
-}
+  // gRPC writes "ipv4:1.2.3.4:5" or "ipv6:[::1]:5", and later releases escape the brackets.
+  std::string Address() const override {
+    const std::string uri = context_.peer();
+    std::string_view address = std::string_view(uri).substr(0, uri.rfind(':'));
+    address.remove_prefix(address.find(':') + 1);
+    if (address.starts_with('[')) address.remove_prefix(1);
+    if (address.starts_with("%5B")) address.remove_prefix(3);
+    return std::string(address.substr(0, address.find_first_of("%]")));
+  }
 
-// Whose quota a call comes out of.
-std::string ClientOf(const grpc::ServerContext& context, const Caller& caller) {
-  if (!caller.token_id.empty()) return caller.token_id;
-  const std::string peer = context.peer();
-  return peer.substr(0, peer.rfind(':'));
+  bool Gone() const override { return context_.IsCancelled(); }
+
+ private:
+  const grpc::ServerContext& context_;
+};
+
+grpc::Status ToGrpc(const absl::Status& status) {
+  if (status.ok()) return grpc::Status::OK;
+  const WireStatus wire = Encode(status);
+  return {static_cast<grpc::StatusCode>(wire.code), wire.message, wire.details};
 }
 
 // The exchanges under way. One that waits for its next request would hold up the server's stop.
@@ -94,132 +102,6 @@ struct Host {
   Exchanges& exchanges;
 };
 
-// Runs one RPC's handler, with what every call needs: access, quotas, metrics, a log line and the
-// error's details.
-class Endpoint {
- public:
-  Endpoint(const char* name, Role role, const Host& host)
-      : name_(name),
-        role_(role),
-        backend_(host.backend),
-        metrics_(host.metrics),
-        exchanges_(host.exchanges),
-        series_(metrics_.AddMethod(name)) {}
-
-  template <typename Request, typename Response>
-  grpc::Status Serve(grpc::ServerContext* context, const Request& request, Response* response) {
-    return Run(*context, SessionOf(request),
-               [&](const Call& call) { return Handle(call, request, *response); });
-  }
-
-  template <typename Request, typename Response>
-  grpc::Status Serve(grpc::ServerContext* context, const Request& request,
-                     grpc::ServerWriter<Response>* writer) {
-    return Run(*context, SessionOf(request), [&](const Call& call) -> absl::Status {
-      ASSIGN_OR_RETURN(const Quotas::Place place,
-                       backend_.quotas.OpenStream(ClientOf(*context, call.caller)));
-      return Handle(call, request, Send<Response>([&](const Response& message) -> absl::Status {
-                      RETURN_IF_ERROR(call.GoOn());
-                      return writer->Write(message)
-                                 ? absl::OkStatus()
-                                 : Error(reason::kCancelled, "the client has gone");
-                    }));
-    });
-  }
-
-  template <typename Request, typename Response>
-  grpc::Status Serve(grpc::ServerContext* context,
-                     grpc::ServerReaderWriter<Response, Request>* stream) {
-    return Run([&]() -> absl::Status {
-      // The session is known only from the first request, and no thread waits for a stranger's.
-      ASSIGN_OR_RETURN(const Call call, Admit(*context));
-      const std::string client = ClientOf(*context, call.caller);
-      ASSIGN_OR_RETURN(const Quotas::Place place, backend_.quotas.OpenStream(client));
-      const Exchanges::Entry entry(exchanges_, *context);
-      Request request;
-      if (!stream->Read(&request)) return call.GoOn();
-      RETURN_IF_ERROR(CheckScope(call.caller, SessionOf(request)));
-      const auto reply = [&](const Response& response) -> absl::StatusOr<bool> {
-        const bool more = stream->Write(response) && stream->Read(&request);
-        RETURN_IF_ERROR(call.GoOn());
-        if (more) RETURN_IF_ERROR(backend_.quotas.AdmitRequest(client));
-        return more;
-      };
-      return Handle(call, request, Reply<Response>(reply));
-    });
-  }
-
- private:
-  using Handler = absl::FunctionRef<absl::Status(const Call&)>;
-
-  template <typename Request>
-  static const std::string* SessionOf(const Request& request) {
-    if constexpr (requires { request.session(); }) return &request.session();
-    return nullptr;
-  }
-
-  absl::StatusOr<Call> Admit(const grpc::ServerContext& context) {
-    ASSIGN_OR_RETURN(Caller caller,
-                     backend_.tokens.Identify(BearerOf(context), Header(context, "trackd-author")));
-    RETURN_IF_ERROR(backend_.quotas.AdmitRequest(ClientOf(context, caller)));
-    RETURN_IF_ERROR(caller.CheckRole(role_));
-    return Call{backend_, std::move(caller), [&] { return context.IsCancelled(); }};
-  }
-
-  absl::Status CheckScope(const Caller& caller, const std::string* session) const {
-    if (session != nullptr) return caller.CheckScope(*session);
-    // What names no session concerns the whole server. Only a viewer's list is filtered instead.
-    return role_ != Role::kViewer ? caller.CheckUnscoped() : absl::OkStatus();
-  }
-
-  grpc::Status Run(const grpc::ServerContext& context, const std::string* session,
-                   Handler handler) {
-    return Run([&]() -> absl::Status {
-      ASSIGN_OR_RETURN(const Call call, Admit(context));
-      RETURN_IF_ERROR(CheckScope(call.caller, session));
-      return handler(call);
-    });
-  }
-
-  grpc::Status Run(absl::FunctionRef<absl::Status()> body) {
-    const absl::Time started = absl::Now();
-    absl::Status status;
-    try {
-      status = body();
-    } catch (const std::bad_alloc&) {
-      status = Error(reason::kLimitExceeded, "the server ran out of memory; try again later");
-    } catch (const std::exception& error) {
-      status = Error(reason::kInternal, "the server failed: {}", error.what());
-    }
-    const absl::Duration took = absl::Now() - started;
-    metrics_.RecordCall(series_, status.code(), took);
-    if (const LogLevel level = LevelOf(status); Logs(level)) {
-      Log(level, "rpc",
-          {{"method", name_},
-           {"code", absl::StatusCodeToString(status.code())},
-           {"message", MessageOf(status)},
-           {"seconds", absl::ToDoubleSeconds(took)}});
-    }
-    if (status.ok()) return grpc::Status::OK;
-    const WireStatus wire = Encode(status);
-    return {static_cast<grpc::StatusCode>(wire.code), wire.message, wire.details};
-  }
-
-  // A client's own mistakes are its to report, and must not let it flood the log.
-  static LogLevel LevelOf(const absl::Status& status) {
-    const bool servers_fault =
-        absl::IsInternal(status) || (!status.ok() && ReasonOf(status).starts_with("STORE_"));
-    return servers_fault ? LogLevel::kError : LogLevel::kDebug;
-  }
-
-  std::string name_;
-  Role role_;
-  Backend& backend_;
-  Metrics& metrics_;
-  Exchanges& exchanges_;
-  Metrics::Method& series_;
-};
-
 template <typename Generated>
 class ServiceBase : public Generated::Service {
  public:
@@ -228,7 +110,28 @@ class ServiceBase : public Generated::Service {
   static const char* Name() { return Generated::service_full_name(); }
 
  protected:
-  Endpoint MakeEndpoint(const char* name, Role role) { return {name, role, host_}; }
+  Endpoint MakeEndpoint(const char* name, Role role) {
+    return {name, role, host_.backend, host_.metrics};
+  }
+
+  template <typename Request, typename Response>
+  grpc::Status Serve(const Endpoint& endpoint, grpc::ServerContext& context, const Request& request,
+                     Response& response) {
+    return ToGrpc(endpoint.Unary(GrpcPeer(context), request, response));
+  }
+
+  template <typename Request, typename Response>
+  grpc::Status Serve(const Endpoint& endpoint, grpc::ServerContext& context, const Request& request,
+                     grpc::ServerWriter<Response>& writer) {
+    return ToGrpc(endpoint.Stream<Response>(GrpcPeer(context), request, writer));
+  }
+
+  template <typename Request, typename Response>
+  grpc::Status Serve(const Endpoint& endpoint, grpc::ServerContext& context,
+                     grpc::ServerReaderWriter<Response, Request>& stream) {
+    const Exchanges::Entry entry(host_.exchanges, context);
+    return ToGrpc(endpoint.Exchange<Response, Request>(GrpcPeer(context), stream));
+  }
 
  private:
   Host host_;
@@ -238,7 +141,7 @@ class ServiceBase : public Generated::Service {
 #define TRACKD_RPC(Rpc, role, Output)                                                             \
   grpc::Status Rpc(grpc::ServerContext* context, const v1::Rpc##Request* request, Output* output) \
       override {                                                                                  \
-    return Rpc##_endpoint.Serve(context, *request, output);                                       \
+    return Serve(Rpc##_endpoint, *context, *request, *output);                                    \
   }                                                                                               \
   Endpoint Rpc##_endpoint = MakeEndpoint(#Rpc, Role::role);
 #define TRACKD_UNARY(Rpc, role) TRACKD_RPC(Rpc, role, v1::Rpc##Response)
@@ -247,27 +150,18 @@ class ServiceBase : public Generated::Service {
   grpc::Status Rpc(grpc::ServerContext* context,                                          \
                    grpc::ServerReaderWriter<v1::Rpc##Response, v1::Rpc##Request>* stream) \
       override {                                                                          \
-    return Rpc##_endpoint.Serve(context, stream);                                         \
+    return Serve(Rpc##_endpoint, *context, *stream);                                      \
   }                                                                                       \
   Endpoint Rpc##_endpoint = MakeEndpoint(#Rpc, Role::role);
 #define TRACKD_SERVICE(Name, RPCS)                     \
   struct Name final : ServiceBase<v1::Name> {          \
     using ServiceBase::ServiceBase;                    \
     RPCS(TRACKD_UNARY, TRACKD_STREAM, TRACKD_EXCHANGE) \
-  }
+  };
+#define TRACKD_ADD_SERVICE(Name, RPCS) add(std::make_unique<Name>(host));
 // NOLINTEND(bugprone-macro-parentheses)
 
-TRACKD_SERVICE(SessionService, TRACKD_SESSION_RPCS);
-TRACKD_SERVICE(UploadService, TRACKD_UPLOAD_RPCS);
-TRACKD_SERVICE(TrackService, TRACKD_TRACK_RPCS);
-TRACKD_SERVICE(MeshService, TRACKD_MESH_RPCS);
-TRACKD_SERVICE(PlanService, TRACKD_PLAN_RPCS);
-TRACKD_SERVICE(DriveService, TRACKD_DRIVE_RPCS);
-TRACKD_SERVICE(TrafficService, TRACKD_TRAFFIC_RPCS);
-TRACKD_SERVICE(CastService, TRACKD_CAST_RPCS);
-TRACKD_SERVICE(WatchService, TRACKD_WATCH_RPCS);
-TRACKD_SERVICE(HistoryService, TRACKD_HISTORY_RPCS);
-TRACKD_SERVICE(AdminService, TRACKD_ADMIN_RPCS);
+TRACKD_SERVICES(TRACKD_SERVICE)
 
 std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const RpcOptions& options) {
   if (options.certificate_chain.empty()) return grpc::InsecureServerCredentials();
@@ -307,6 +201,7 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& op
   grpc::ServerBuilder builder;
   started->parts_->backend = &backend;
   builder.AddListeningPort(options.address, CredentialsOf(options), &started->port_);
+  builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
   builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(options.max_threads));
   // Pings free the streams of clients that have vanished, and clients may ping to the same end.
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
@@ -321,17 +216,7 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& op
     builder.RegisterService(service.get());
     started->parts_->services.push_back(std::move(service));
   };
-  add(std::make_unique<SessionService>(host));
-  add(std::make_unique<UploadService>(host));
-  add(std::make_unique<TrackService>(host));
-  add(std::make_unique<MeshService>(host));
-  add(std::make_unique<PlanService>(host));
-  add(std::make_unique<DriveService>(host));
-  add(std::make_unique<TrafficService>(host));
-  add(std::make_unique<CastService>(host));
-  add(std::make_unique<WatchService>(host));
-  add(std::make_unique<HistoryService>(host));
-  add(std::make_unique<AdminService>(host));
+  TRACKD_SERVICES(TRACKD_ADD_SERVICE)
 
   started->parts_->server = builder.BuildAndStart();
   if (started->parts_->server == nullptr) {

@@ -1,0 +1,83 @@
+#include "server/rpc/endpoint.h"
+
+#include "absl/time/clock.h"
+#include "core/text/text.h"
+#include "server/telemetry/log.h"
+
+namespace trackd {
+namespace {
+
+// A client's own mistakes are its to report, and must not let it flood the log.
+LogLevel LevelOf(const absl::Status& status) {
+  const bool servers_fault =
+      absl::IsInternal(status) || (!status.ok() && ReasonOf(status).starts_with("STORE_"));
+  return servers_fault ? LogLevel::kError : LogLevel::kDebug;
+}
+
+}  // namespace
+
+std::string_view BearerOf(std::string_view authorization) {
+  constexpr std::string_view kScheme = "bearer ";
+  return LowerCase(authorization.substr(0, kScheme.size())) == kScheme
+             ? Trim(authorization.substr(kScheme.size()))
+             : "";
+}
+
+absl::StatusOr<Caller> Endpoint::Identify(const Peer& peer) const {
+  return backend_.tokens.Identify(BearerOf(peer.Header("authorization")),
+                                  peer.Header("trackd-author"));
+}
+
+absl::Status Endpoint::Refuse(const absl::Status& why) const {
+  return Run([&] { return why; });
+}
+
+std::string Endpoint::ClientOf(const Peer& peer, const Caller& caller) {
+  return caller.token_id.empty() ? peer.Address() : caller.token_id;
+}
+
+absl::StatusOr<Call> Endpoint::Admit(const Peer& peer) const {
+  ASSIGN_OR_RETURN(Caller caller, Identify(peer));
+  RETURN_IF_ERROR(backend_.quotas.AdmitRequest(ClientOf(peer, caller)));
+  RETURN_IF_ERROR(caller.CheckRole(role_));
+  return Call{backend_, std::move(caller), [&peer] { return peer.Gone(); }};
+}
+
+absl::Status Endpoint::CheckScope(const Caller& caller, const std::string* session) const {
+  if (session != nullptr) return caller.CheckScope(*session);
+  // What names no session concerns the whole server. Only a viewer's list is filtered instead.
+  return role_ != Role::kViewer ? caller.CheckUnscoped() : absl::OkStatus();
+}
+
+absl::Status Endpoint::Run(const Peer& peer, const std::string* session,
+                           absl::FunctionRef<absl::Status(const Call&)> handler) const {
+  return Run([&]() -> absl::Status {
+    ASSIGN_OR_RETURN(const Call call, Admit(peer));
+    RETURN_IF_ERROR(CheckScope(call.caller, session));
+    return handler(call);
+  });
+}
+
+absl::Status Endpoint::Run(absl::FunctionRef<absl::Status()> body) const {
+  const absl::Time started = absl::Now();
+  absl::Status status;
+  try {
+    status = body();
+  } catch (const std::bad_alloc&) {
+    status = Error(reason::kLimitExceeded, "the server ran out of memory; try again later");
+  } catch (const std::exception& error) {
+    status = Error(reason::kInternal, "the server failed: {}", error.what());
+  }
+  const absl::Duration took = absl::Now() - started;
+  metrics_.RecordCall(series_, status.code(), took);
+  if (const LogLevel level = LevelOf(status); Logs(level)) {
+    Log(level, "rpc",
+        {{"method", name_},
+         {"code", absl::StatusCodeToString(status.code())},
+         {"message", MessageOf(status)},
+         {"seconds", absl::ToDoubleSeconds(took)}});
+  }
+  return status;
+}
+
+}  // namespace trackd
