@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(trackd VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TRACKD_BUILD_TESTS "Build the tests and benchmarks" OFF)
+option(TRACKD_EDITOR "Build the browser editor into trackd, which needs Node.js" ON)
 option(TRACKD_WERROR "Treat compiler warnings as errors" OFF)
 
 set(TRACKD_SANITIZE "" CACHE STRING "The value of -fsanitize, such as address,undefined or thread")

@@ -2,8 +2,7 @@ find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(assimp CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
+find_package(Boost 1.74 CONFIG REQUIRED)
 
 trackd_library(trackd_posix posix trackd_errors absl::time)
 trackd_library(trackd_telemetry telemetry absl::status absl::synchronization prometheus-cpp::core
@@ -21,7 +20,18 @@ trackd_protoc(trackd_health_stubs grpc ${PROJECT_SOURCE_DIR} server/rpc/health.p
 target_link_libraries(trackd_health_stubs PUBLIC trackd_health_messages gRPC::grpc++)
 trackd_library(trackd_rpc rpc trackd_session trackd_access trackd_formats trackd_plan trackd_stubs
                trackd_health_stubs gRPC::grpc++_reflection)
-trackd_library(trackd_http http trackd_errors PkgConfig::httplib Threads::Threads)
+
+trackd_library(trackd_http_protocol http/protocol trackd_codec trackd_posix trackd_telemetry
+               Boost::headers OpenSSL::SSL Threads::Threads)
+trackd_library(trackd_editor_files http/editor)
+if(TRACKD_EDITOR)
+  set(editor_files index.html editor.js editor.css icon.svg licenses.txt)
+  list(TRANSFORM editor_files PREPEND ${PROJECT_BINARY_DIR}/web/)
+  set_property(SOURCE http/editor/files.cc PROPERTY OBJECT_DEPENDS ${editor_files})
+  target_compile_definitions(trackd_editor_files PRIVATE TRACKD_WEB_DIR="${PROJECT_BINARY_DIR}/web")
+  add_dependencies(trackd_editor_files trackd_web)
+endif()
+trackd_library(trackd_http http trackd_http_protocol trackd_editor_files trackd_rpc)
 
 add_executable(trackd main.cc serve.cc)
 target_link_libraries(trackd PRIVATE trackd_rpc trackd_http trackd_import_worker CLI11::CLI11)

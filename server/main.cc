@@ -51,9 +51,15 @@ void AddSeconds(CLI::App& app, const std::string& name, absl::Duration& time,
 void AddFlags(CLI::App& app, ServerConfig& config) {
   AddFlag(app, "listen", config.listen, "Where to serve gRPC. Port 0 takes any free one")
       ->type_name("HOST:PORT");
-  AddFlag(app, "http", config.http, "Where to serve /metrics")->type_name("HOST:PORT");
+  AddFlag(app, "http", config.http, "Where to serve the editor, gRPC-Web and /metrics")
+      ->type_name("HOST:PORT");
+  app.add_option("--http-hosts", config.http_hosts,
+                 "Further host names that the HTTP port answers to")
+      ->envname(VariableOf("http-hosts"))
+      ->delimiter(',')
+      ->type_name("NAME,...");
   AddFlag(app, "data", config.data, "The folder that holds the store")->type_name("DIR");
-  AddFlag(app, "tls-cert", config.tls_certificate_file, "The gRPC port's certificate chain, in PEM")
+  AddFlag(app, "tls-cert", config.tls_certificate_file, "Both ports' certificate chain, in PEM")
       ->type_name("FILE");
   AddFlag(app, "tls-key", config.tls_key_file, "Its private key, in PEM")->type_name("FILE");
   AddFlag(app, "admin-token-file", config.admin_token_file,

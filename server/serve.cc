@@ -20,6 +20,9 @@
 namespace trackd {
 namespace {
 
+// Each port has a thread for every stream, and this many more.
+constexpr int kThreadsBesideStreams = 512;
+
 struct Address {
   std::string host;  // An IPv6 address is in brackets.
   int port = 0;
@@ -58,7 +61,6 @@ absl::StatusOr<std::string> ReadSecretFile(std::string_view flag, const std::str
 }
 
 absl::StatusOr<RpcOptions> RpcOptionsOf(const ServerConfig& config) {
-  constexpr int kThreadsBesideStreams = 512;
   RpcOptions options{.address = config.listen,
                      .max_threads = config.quota_limits.streams + kThreadsBesideStreams};
   if (config.tls_certificate_file.empty() != config.tls_key_file.empty())
@@ -69,6 +71,21 @@ absl::StatusOr<RpcOptions> RpcOptionsOf(const ServerConfig& config) {
   return options;
 }
 
+HttpOptions HttpOptionsOf(const ServerConfig& config, const Address& http, const RpcOptions& rpc) {
+  return {.host = http.BareHost(),
+          .port = http.port,
+          .other_hosts = config.http_hosts,
+          .certificate_chain = rpc.certificate_chain,
+          .private_key = rpc.private_key,
+          .max_connections = config.quota_limits.streams + kThreadsBesideStreams};
+}
+
+std::string EditorUrl(const ServerConfig& config, const Address& http, int port) {
+  const bool everywhere = http.host == "0.0.0.0" || http.host == "[::]";
+  return fmt::format("{}://{}:{}/", config.tls_key_file.empty() ? "http" : "https",
+                     everywhere ? "localhost" : http.host, port);
+}
+
 absl::Status CheckExposure(const ServerConfig& config, const Address& listen, const Address& http,
                            const Tokens& tokens) {
   if (listen.IsLoopback() && http.IsLoopback()) return absl::OkStatus();
@@ -77,7 +94,7 @@ absl::Status CheckExposure(const ServerConfig& config, const Address& listen, co
         "listening beyond loopback with no tokens would let anyone change every session; give "
         "--admin-token-file, create a token first, or pass --insecure");
   }
-  if (!listen.IsLoopback() && (!tokens.Required() || config.tls_key_file.empty())) {
+  if (!tokens.Required() || config.tls_key_file.empty()) {
     Log(LogLevel::kWarning, "open_to_network",
         {{"message", tokens.Required()
                          ? "there is no TLS, so tokens travel in the clear"
@@ -133,15 +150,13 @@ absl::Status Serve(const ServerConfig& config) {
   // This path stays the running program even if an upgrade has replaced the file.
   Backend backend{*store,          sessions, uploads, *tokens, quotas, config.request_limits,
                   "/proc/self/exe"};
-  ASSIGN_OR_RETURN(const auto http_server, HttpServer::Start(http.BareHost(), http.port, [&] {
-                     sessions.UpdateGauges();
-                     metrics.SetOpenStreams(quotas.open_streams());
-                     return metrics.Render();
-                   }));
+  ASSIGN_OR_RETURN(const auto http_server,
+                   HttpServer::Start(HttpOptionsOf(config, http, rpc_options), backend, metrics));
   ASSIGN_OR_RETURN(const auto rpc_server, RpcServer::Start(rpc_options, backend, metrics));
   Log(LogLevel::kInfo, "listening",
       {{"grpc", listen.WithPort(rpc_server->port())},
        {"http", http.WithPort(http_server->port())},
+       {"editor", EditorUrl(config, http, http_server->port())},
        {"data", config.data},
        {"version", TRACKD_VERSION}});
 
@@ -153,6 +168,8 @@ absl::Status Serve(const ServerConfig& config) {
     heap.Tick();
   }
   Log(LogLevel::kInfo, "stopping");
+  // The gRPC port stops as it is destroyed, and the two grace periods run side by side.
+  http_server->Stop();
   return absl::OkStatus();
 }
 

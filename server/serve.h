@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "core/track/track_manager.h"
@@ -12,6 +13,7 @@ namespace trackd {
 struct ServerConfig {
   std::string listen = "127.0.0.1:7450";
   std::string http = "127.0.0.1:7451";
+  std::vector<std::string> http_hosts;
   std::string data = "trackd-data";
   absl::Duration idle_unload = absl::Minutes(10);
   std::string tls_certificate_file;

@@ -1,4 +1,5 @@
 find_package(GTest CONFIG REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 include(GoogleTest)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
@@ -19,7 +20,8 @@ endfunction()
 
 trackd_tests(core_tests FOLDERS core LIBRARIES trackd_formats)
 # These link no gRPC, so that ThreadSanitizer can judge them.
-trackd_tests(server_tests FOLDERS proto server LIBRARIES trackd_session trackd_access)
+trackd_tests(server_tests FOLDERS proto server
+             LIBRARIES trackd_session trackd_access trackd_http_protocol)
 if(TRACKD_SANITIZE STREQUAL thread)
   target_sources(server_tests PRIVATE support/tsan/instrumented.cc)
 endif()

@@ -1,35 +1,47 @@
-// The HTTP port: /metrics.
+// The HTTP port: the editor, gRPC-Web and /metrics.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
-#include <thread>
+#include <vector>
 
-#include "absl/status/statusor.h"
-
-namespace httplib {
-class Server;
-}
+#include "server/rpc/backend.h"
+#include "server/telemetry/metrics.h"
 
 namespace trackd {
 
+struct HttpOptions {
+  std::string host;
+  int port = 0;                          // 0 takes any free one.
+  std::vector<std::string> other_hosts;  // Further names to answer to.
+  // Both in PEM. If empty, there is no TLS.
+  std::string certificate_chain;
+  std::string private_key;
+  int max_connections = 0;  // Each has a thread.
+};
+
 class HttpServer {
  public:
-  // Port 0 takes any free one. `metrics` gives the page, and is called from several threads.
-  static absl::StatusOr<std::unique_ptr<HttpServer>> Start(const std::string& host, int port,
-                                                           std::function<std::string()> metrics);
+  // `backend` and `metrics` must outlive the server.
+  static absl::StatusOr<std::unique_ptr<HttpServer>> Start(const HttpOptions& options,
+                                                           Backend& backend, Metrics& metrics);
 
+  // Stops, and waits until the calls under way have finished or had their time.
   ~HttpServer();
+
+  // Closes the port and the idle connections, and ends watches. Other calls get some seconds from
+  // now to finish. It does not wait for them.
+  void Stop();
 
   int port() const { return port_; }
 
  private:
-  HttpServer();
+  struct Parts;
 
-  std::unique_ptr<httplib::Server> server_;
-  std::thread thread_;
-  int port_ = 0;
+  explicit HttpServer(std::unique_ptr<Parts> parts);
+
+  std::unique_ptr<Parts> parts_;
+  int port_;
 };
 
 }  // namespace trackd

@@ -1,0 +1,36 @@
+// What the HTTP port has to GET: the editor's files and /metrics. It never reads the disk.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "server/http/editor/files.h"
+#include "server/http/protocol/conversation.h"
+#include "server/rpc/backend.h"
+#include "server/telemetry/metrics.h"
+
+namespace trackd {
+
+// Thread-safe.
+class Pages {
+ public:
+  Pages(Backend& backend, Metrics& metrics);
+
+  // Answers a request whose head has been read, whatever its method and path.
+  void Serve(Conversation& conversation) const;
+
+ private:
+  struct File {
+    EditorFile file;
+    std::string etag;
+  };
+
+  void ServeMetrics(Conversation& conversation) const;
+
+  Backend& backend_;
+  Metrics& metrics_;
+  std::map<std::string_view, File> files_;  // By path.
+};
+
+}  // namespace trackd
