@@ -31,7 +31,7 @@ absl::StatusOr<std::string> DecodeBase64Pieces(std::string_view text) {
   std::string piece;
   while (!text.empty()) {
     const size_t size = std::min(text.find_first_not_of('=', text.find('=')), text.size());
-    if (!absl::Base64Unescape({text.data(), size}, &piece))
+    if (!absl::Base64Unescape(std::string(text.substr(0, size)), &piece))
       return Invalid("the body is not base64, which application/grpc-web-text must be");
     bytes += piece;
     text.remove_prefix(size);
