@@ -39,8 +39,10 @@ target_compile_options(standard_messages PRIVATE -O0)
 target_compile_options(standard_stubs PRIVATE -O0)
 
 trackd_tests(e2e_tests FOLDERS e2e client
-             LIBRARIES trackd_bot trackd_formats trackd_session standard_stubs PkgConfig::httplib)
+             LIBRARIES trackd_bot trackd_formats trackd_session standard_stubs PkgConfig::httplib
+                       OpenSSL::SSL)
 add_dependencies(e2e_tests trackd trackctl trackbot)
+set_property(SOURCE e2e/http_test.cc PROPERTY COMPILE_DEFINITIONS TRACKD_EDITOR=$<BOOL:${TRACKD_EDITOR}>)
 
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cc)
 add_executable(trackd_bench ${bench_sources} e2e/support/programs.cc)

@@ -1,9 +1,6 @@
-#include <grpcpp/generic/generic_stub.h>
-#include <grpcpp/grpcpp.h>
-
 #include "client/cpp/replica.h"
 #include "core/text/text.h"
-#include "proto/status_codec.h"
+#include "tests/e2e/support/any_rpc.h"
 #include "tests/e2e/support/served.h"
 #include "tests/support/shapes.h"
 
@@ -25,61 +22,10 @@ class Access : public Served {
     return Must(client->Call(Parse<v1::CreateTokenRequest>("token {" + token + "}")));
   }
 
-  // Calls any RPC on session "s". A stream counts as OK once it has sent something.
   absl::Status CallAs(const std::string& token, const MethodDescriptor& method) const {
-    const std::unique_ptr<google::protobuf::Message> request(
-        google::protobuf::MessageFactory::generated_factory()
-            ->GetPrototype(method.input_type())
-            ->New());
-    if (const auto* field = method.input_type()->FindFieldByName("session"))
-      request->GetReflection()->SetString(request.get(), field, "s");
-    const grpc::Slice bytes(request->SerializeAsString());
-    grpc::ChannelArguments arguments;
-    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-    grpc::GenericStub stub(
-        grpc::CreateCustomChannel(server->grpc(), grpc::InsecureChannelCredentials(), arguments));
-    grpc::CompletionQueue queue;
-    grpc::ClientContext context;
-    if (!token.empty()) context.AddMetadata("authorization", "Bearer " + token);
-    const auto call = stub.PrepareCall(
-        &context,
-        "/" + std::string(method.service()->full_name()) + "/" + std::string(method.name()),
-        &queue);
-    const auto wait = [&] {
-      void* tag = nullptr;
-      bool ok = false;
-      return queue.Next(&tag, &ok) && ok;
-    };
-    call->StartCall(&queue);
-    wait();
-    call->WriteLast(grpc::ByteBuffer(&bytes, 1), {}, &queue);
-    wait();
-    grpc::ByteBuffer reply;
-    call->Read(&reply, &queue);
-    const bool answered = wait();
-    if (answered) context.TryCancel();
-    grpc::Status status;
-    call->Finish(&status, &queue);
-    wait();
-    return answered ? absl::OkStatus()
-                    : Decode(WireStatus{status.error_code(), status.error_message(),
-                                        status.error_details()});
+    return CallAny(server->grpc(), token, method);
   }
 };
-
-std::vector<const MethodDescriptor*> EveryRpc() {
-  std::vector<const MethodDescriptor*> methods;
-  for (const std::filesystem::path& path : FilesIn("proto/trackd/v1", {".proto"})) {
-    const auto* file = google::protobuf::DescriptorPool::generated_pool()->FindFileByName(
-        "trackd/v1/" + path.filename().string());
-    if (file == nullptr) throw std::runtime_error(path.string() + " is not linked in");
-    for (int s = 0; s < file->service_count(); ++s) {
-      for (int m = 0; m < file->service(s)->method_count(); ++m)
-        methods.push_back(file->service(s)->method(m));
-    }
-  }
-  return methods;
-}
 
 // From the manual. An RPC that is not listed must need an admin.
 int LeastRoleFor(const std::string& rpc) {

@@ -22,9 +22,11 @@ std::vector<char*> Pointers(Words& words) {
 }
 
 Words ServerCommand(const std::string& data, const Words& flags) {
-  Words command = {"trackd", "--http", "127.0.0.1:0", "--data", data};
-  if (std::count(flags.begin(), flags.end(), "--listen") == 0)
-    command.insert(command.end(), {"--listen", "127.0.0.1:0"});
+  Words command = {"trackd", "--data", data};
+  for (const char* port : {"--listen", "--http"}) {
+    if (std::count(flags.begin(), flags.end(), port) == 0)
+      command.insert(command.end(), {port, "127.0.0.1:0"});
+  }
   command.insert(command.end(), flags.begin(), flags.end());
   return command;
 }
