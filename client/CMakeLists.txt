@@ -11,3 +11,7 @@ target_link_libraries(trackbot PRIVATE trackd_bot CLI11::CLI11)
 set_property(TARGET trackctl trackbot PROPERTY COMPILE_DEFINITIONS TRACKD_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(python)
+
+if(TRACKD_EDITOR)
+  add_subdirectory(web)
+endif()
