@@ -123,8 +123,8 @@ export class Tab {
     const from = await this.middleOf(this.button(`${handle} handle`));
     await this.page.mouse.move(from.x, from.y);
     await this.page.mouse.down();
-    return (right: number, down: number) =>
-      this.page.mouse.move(from.x + right, from.y + down, { steps: 3 });
+    return (right: number, down: number, steps = 3) =>
+      this.page.mouse.move(from.x + right, from.y + down, { steps });
   }
 
   async drag(handle: string, right: number, down: number) {
