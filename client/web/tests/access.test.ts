@@ -53,7 +53,7 @@ test("a viewer follows the track, and cannot edit it", async (t) => {
   // Nor does it rest on the page: the server refuses an undo that is sent past it.
   await vera.page.evaluate(
     (kept) => sessionStorage.setItem("trackd.outbox.ring", kept),
-    JSON.stringify([{ action: { kind: "undo" }, requestId: "1", epoch: "" }]),
+    JSON.stringify([{ action: { kind: "undo" }, author: "vera", requestId: "1", epoch: "" }]),
   );
   await vera.page.reload();
   await vera.page

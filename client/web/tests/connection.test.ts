@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Rig } from "./support/browser";
-import { assertAbove, assertNear, eventually } from "./support/server";
+import { assertAbove, assertNear, eventually, must } from "./support/server";
 
 for (const signal of ["SIGKILL", "SIGTERM"] as const) {
   test(`a server restart mid-edit loses nothing, after ${signal}`, async (t) => {
@@ -100,4 +100,60 @@ test("a session that is deleted says so, and one made in its place is followed",
   await ann.sees("9 interfaces");
   await ann.press("a");
   await ann.sees("10 interfaces");
+});
+
+test("every call about a session names it in a header, for a proxy to route by", async (t) => {
+  const rig = await Rig.start(t);
+  await rig.server.importRing("ring");
+  const browser = await rig.browser("Ann");
+  const named = new Map<string | undefined, string | undefined>();
+  browser.on("request", (request) =>
+    named.set(request.url().split("/").at(-1), request.headers()["trackd-session"]),
+  );
+  const ann = await rig.tab(browser, "ring");
+  await ann.saved();
+  await ann.press("a");
+  await ann.sees("25 interfaces");
+  await ann.saved();
+  for (const method of ["Watch", "EditTrack", "UpdatePresence"])
+    await eventually(() => assert.equal(named.get(method), "ring", method));
+});
+
+test("changes made offline build on one another, as they would have online", async (t) => {
+  const rig = await Rig.start(t);
+  const { server } = rig;
+  await server.importRing("ring");
+  const ann = await rig.open("Ann", "ring");
+  await ann.goTo(4);
+  await server.kill();
+  await ann.sees("The connection is lost");
+  await ann.press("Delete");
+  await ann.sees("23 interfaces");
+  await ann.press("i", "i", "i", "Escape", "]");
+  for (const gizmo of ["Nodes", "Creation"])
+    await ann.page.getByRole("checkbox", { name: gizmo, exact: true }).click();
+
+  await server.launch();
+  await ann.sees("26 interfaces");
+  await ann.saved();
+  const all = await server.interfaces("ring");
+  assert.deepEqual(
+    all.slice(1, 7).map(({ id }) => Number(id)),
+    [2, 3, 25, 26, 27, 5],
+  );
+  await ann.shows("X", Number(must(all[0]?.position).x.toFixed(3))); // Her own choice stands.
+  for (const gizmo of ["Nodes", "Creation"])
+    await ann.page.getByRole("checkbox", { name: gizmo, exact: true, checked: false }).waitFor();
+});
+
+test("changes that wait for a session that was left are sent after a reload", async (t) => {
+  const rig = await Rig.start(t);
+  await rig.server.importRing("ring");
+  const ann = await rig.open("Ann", "ring");
+  await ann.page.route(/\/EditTrack$/, (route) => route.abort());
+  await ann.press("a");
+  await ann.page.goto(`${rig.server.url}#/`);
+  await ann.page.reload();
+  await ann.page.unrouteAll();
+  await eventually(async () => assert.equal(await rig.server.revision("ring"), 2));
 });

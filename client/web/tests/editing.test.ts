@@ -226,3 +226,17 @@ test("a click stops a train and starts it again", async (t) => {
   assert.equal((await first()).held, false);
   await ann.button(`Stop ${id}`).waitFor();
 });
+
+test("a range stays the same interfaces when its loop is reversed", async (t) => {
+  const rig = await Rig.start(t);
+  await rig.server.importRing("ring");
+  await rig.server.ctl("interface set ring 4 --width 7");
+  const ann = await rig.open("Ann", "ring");
+  await ann.goTo(3);
+  await ann.press("}", "}");
+  await rig.server.ctl("track reverse ring");
+  await rig.server.ctl("interface set ring 3 --width 7");
+  await rig.server.ctl("interface set ring 5 --width 7");
+  await ann.shows("Width", 7);
+  await ann.titled("3 interfaces");
+});

@@ -16,6 +16,7 @@ async function start(t: TestContext) {
   const { epoch } = must((await api.sessions.getSession({ session: "ring" })).session);
   const world = {
     nowMs: 0,
+    author: "script",
     calls: 0,
     refused: [] as string[],
     afterCall: (): unknown => undefined,
@@ -36,6 +37,8 @@ async function start(t: TestContext) {
     session: "ring",
     storage: { getItem: () => null, setItem: () => undefined, removeItem: () => undefined },
     nowMs: () => world.nowMs,
+    author: () => world.author,
+    reached: () => Promise.resolve(),
     caughtUp: () => Promise.resolve(),
     onMade: () => undefined,
     onTrouble: () => undefined,
@@ -116,4 +119,23 @@ test("a write for a session that has been replaced is refused, and the next goes
   await outbox.drained();
   assert.match(world.refused.join(), /replaced/);
   assert.equal(await server.revision("ring"), 2);
+});
+
+test("an undo that waits behind a refused write does not take back an earlier one", async (t) => {
+  const { server, world, outbox } = await start(t);
+  outbox.add({ action: APPEND });
+  outbox.add({ action: editAction([edit("deleteInterface", { interface: ref(99n) })]) });
+  outbox.add({ action: { kind: "undo" } });
+  await outbox.drained();
+  assert.match(world.refused.join(), /99.*A change before it was refused/);
+  assert.equal((await server.interfaces("ring")).length, 25);
+});
+
+test("a write is not tried again under another name", async (t) => {
+  const { world, outbox, loseAnswer } = await start(t);
+  loseAnswer(() => (world.author = "Bob"));
+  outbox.add({ action: APPEND });
+  await outbox.drained();
+  assert.equal(world.calls, 1);
+  assert.match(world.refused.join(), /another name, script/);
 });

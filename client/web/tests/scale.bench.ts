@@ -38,7 +38,9 @@ test("the editor at scale", async (t) => {
     const openMs = Math.round(performance.now() - started);
     await tab.goTo(1);
     const drawCalls = await drawCallsOf(tab);
-    const selectMs = await scriptMs(tab, (round) => tab.page.keyboard.press("[]".charAt(round % 2)));
+    const selectMs = await scriptMs(tab, (round) =>
+      tab.page.keyboard.press("[]".charAt(round % 2)),
+    );
     const move = await tab.grab("Move");
     const dragMs = await scriptMs(tab, (round) => move(2 * round, 0, 1));
     await tab.page.mouse.up();

@@ -1,5 +1,6 @@
 // The generated clients, over gRPC-Web.
 import { type Client, createClient, type Interceptor } from "@connectrpc/connect";
+import { createAsyncIterable } from "@connectrpc/connect/protocol";
 import { createGrpcWebTransport } from "@connectrpc/connect-web";
 import { DriveService } from "../gen/trackd/v1/drive_service_pb";
 import { HistoryService } from "../gen/trackd/v1/history_service_pb";
@@ -29,6 +30,23 @@ export interface Api {
   readonly farewells: Client<typeof WatchService>; // Its calls outlast the page.
 }
 
+/** A proxy routes by this header, so that those in one session meet on one replica. */
+const nameSession: Interceptor = (next) => async (request) => {
+  const note = (message: object) => {
+    if ("session" in message && typeof message.session === "string")
+      request.header.set("trackd-session", encodeURIComponent(message.session));
+  };
+  if (!request.stream) {
+    note(request.message);
+    return next(request);
+  }
+  // gRPC-Web has one request to a call, so this ends at once.
+  const messages = [];
+  for await (const message of request.message) messages.push(message);
+  messages.forEach(note);
+  return next({ ...request, message: createAsyncIterable(messages) });
+};
+
 export function connect(baseUrl: string, credentials: () => Credentials): Api {
   const identify: Interceptor = (next) => (request) => {
     const { token, name } = credentials();
@@ -36,7 +54,7 @@ export function connect(baseUrl: string, credentials: () => Credentials): Api {
     if (name !== "") request.header.set("trackd-author", encodeURIComponent(name));
     return next(request);
   };
-  const options = { baseUrl, interceptors: [identify] };
+  const options = { baseUrl, interceptors: [identify, nameSession] };
   const transport = createGrpcWebTransport(options);
   const lasting = createGrpcWebTransport({
     ...options,

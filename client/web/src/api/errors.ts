@@ -17,6 +17,8 @@ export function needsToken(error: unknown): boolean {
   return error instanceof ConnectError && error.code === Code.Unauthenticated;
 }
 
+const TOO_LARGE = "HTTP 413"; // From a proxy.
+
 const REFUSALS = [
   Code.PermissionDenied,
   Code.Unauthenticated,
@@ -28,6 +30,7 @@ const REFUSALS = [
 export function isPassing(error: unknown): boolean {
   if (!(error instanceof ConnectError)) return false;
   const reason = reasonOf(error);
+  if (error.rawMessage === TOO_LARGE) return false;
   // A connection that breaks gives all kinds of codes, depending on the byte that it breaks at.
   if (reason === "") return !REFUSALS.includes(error.code);
   return (
@@ -52,6 +55,7 @@ export function inWords(error: unknown): string {
     return sentence(error instanceof Error ? error.message : String(error));
   const reason = reasonOf(error);
   if (reason === "" && isPassing(error)) return "The server cannot be reached.";
+  if (error.rawMessage === TOO_LARGE) return "A proxy on the way finds the request too large.";
   // People don't see the batch that an edit is numbered in.
   return OWN_WORDS[reason] ?? sentence(error.rawMessage.replace(/^edits\[\d+\]: /, ""));
 }

@@ -2,7 +2,7 @@ import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
 import type { Api } from "./api";
 
-const CHUNK_BYTES = 1 << 20;
+const CHUNK_BYTES = 1_000_000; // Under the 1 MiB that nginx allows a request by default.
 
 /** Makes one call, and repeats it while the server cannot be reached. */
 export type Persist = <T>(call: (options: { signal: AbortSignal }) => Promise<T>) => Promise<T>;

@@ -1,9 +1,9 @@
 // What buttons and keys do to the selection and the track.
 import { Box3, Vector3 } from "three";
 import { branch, type Edit, edit, editFor, placement, ref } from "../track/edits";
-import { boundsOf } from "../track/layout";
+import { boundsOf, type Place } from "../track/layout";
 import type { Patch } from "../track/section";
-import { extended } from "../track/selection";
+import { extended, type Selection } from "../track/selection";
 import { nextSetting, type Switch } from "../track/switches";
 import { Role } from "../gen/trackd/v1/admin_service_pb";
 import type { LiveBody } from "./bodies";
@@ -63,37 +63,63 @@ export function flyToAll(editor: Editor): void {
   editor.destination.value = box;
 }
 
-/** Makes the edits, and selects the last interface that they create. */
-function create(editor: Editor, edits: readonly Edit[]): void {
-  editor.edit(edits, {
-    onMade: ({ revision, results = [] }) => {
+/** Creations that follow one another, with no other choice of interface in between. */
+interface Trail {
+  selection: Selection | undefined;
+  headId: bigint | undefined; // What the next one goes on from.
+}
+
+const trails = new WeakMap<Editor, Trail>();
+
+/** Makes the edits, and selects the last interface that they create unless another was chosen. */
+function create(editor: Editor, make: (from: Place | undefined) => readonly Edit[]): void {
+  const [selection, current] = [editor.selection.peek(), editor.current.peek()];
+  const last = trails.get(editor);
+  const goesOn = last && last.selection === selection && editor.outbox.isAhead;
+  const trail = goesOn ? last : { selection, headId: current?.section.id };
+  trails.set(editor, trail);
+  editor.editInTurn(
+    () => make(editor.confirmed.peek().find(trail.headId) ?? current),
+    ({ revision, results = [] }) => {
       const made = results.filter(({ interfaceId }) => interfaceId !== 0n).at(-1);
-      if (made) void editor.reached(revision).then(() => editor.select(made.interfaceId));
+      if (!made) return;
+      trail.headId = made.interfaceId;
+      void editor.reached(revision).then(() => {
+        if (editor.selection.peek() !== trail.selection) return;
+        editor.select(made.interfaceId);
+        trail.selection = editor.selection.peek();
+      });
     },
-  });
+  );
 }
 
 export function placeAt(editor: Editor, point: Vector3): void {
-  create(editor, [placement(editor.layout.peek(), editor.current.peek(), point, editor.grounding)]);
+  const snap = editor.grounding;
+  create(editor, (from) => [placement(editor.confirmed.peek(), from, point, snap)]);
 }
 
 export function append(editor: Editor): void {
-  const road = editor.current.peek()?.road;
-  const place = road && ({ case: "atEndOfPath", value: ref(road.path.id) } as const);
-  create(editor, [edit("createInterface", { place, snap: editor.grounding })]);
+  const snap = editor.grounding;
+  create(editor, (from) => {
+    const place = from && ({ case: "atEndOfPath", value: ref(from.road.path.id) } as const);
+    return [edit("createInterface", { place, snap })];
+  });
 }
 
 export function insert(editor: Editor, where: "afterInterface" | "beforeInterface"): void {
-  const current = editor.current.peek();
-  if (!current) return;
-  const place = { case: where, value: ref(current.section.id) };
-  create(editor, [edit("createInterface", { place, snap: editor.grounding })]);
+  const snap = editor.grounding;
+  create(editor, (from) =>
+    from
+      ? [edit("createInterface", { place: { case: where, value: ref(from.section.id) }, snap })]
+      : [],
+  );
 }
 
 export function makeBranch(editor: Editor, side: 1 | -1): void {
   const sections = editor.selected.peek();
   if (sections.length === 0) tell("Select where the branch leaves, or a range for it to bypass.");
-  create(editor, branch(sections, side, editor.settings.peek().spacingM, editor.grounding));
+  const edits = branch(sections, side, editor.settings.peek().spacingM, editor.grounding);
+  create(editor, () => edits);
   if (editor.canEdit.peek() && [1, 2].includes(sections.length)) editor.tool.value = "place";
 }
 
@@ -107,6 +133,7 @@ export function deleteSelected(editor: Editor): void {
     whole && (isBranch || layout.roads.length === 1)
       ? [edit("deletePath", { path: ref(first.road.path.id) })]
       : sections.map(({ id }) => edit("deleteInterface", { interface: ref(id) })),
+    { preview: new Map(sections.map(({ id }) => [id, { deleted: true }])) },
   );
   if (editor.canEdit.peek())
     editor.select(whole ? undefined : (layout.beside(first, -1) ?? layout.beside(last, 1))?.id);

@@ -8,14 +8,14 @@ import { Role } from "../gen/trackd/v1/admin_service_pb";
 import type { Gizmo } from "../gen/trackd/v1/model_pb";
 import type { Edit, Grounding } from "../track/edits";
 import type { Patches } from "../track/section";
-import { only, sectionsOf, type Selection } from "../track/selection";
+import { followed, only, sectionsOf, type Selection } from "../track/selection";
 import { switchesOf } from "../track/switches";
 import { Bodies } from "./bodies";
 import { Ground } from "./ground";
 import type { Report } from "./jobs";
 import { Laps } from "./laps";
 import { complain, tell } from "./notices";
-import { type Action, editAction, Outbox, type Write } from "./outbox";
+import { type Action, editAction, Outbox, sessionsWithWrites, type Write } from "./outbox";
 import { stayPresent, windowId } from "./presence";
 import { Watcher } from "./watcher";
 
@@ -34,6 +34,12 @@ const leftOutboxes = new Map<string, Promise<void>>();
 export async function openEditor(account: Account, session: string): Promise<Editor> {
   await leftOutboxes.get(session);
   return new Editor(account, session);
+}
+
+/** Sends what was waiting for other sessions than `shown` when the page was reloaded. */
+export function resumeLeftSessions(account: Account, shown: string): void {
+  for (const session of sessionsWithWrites(sessionStorage))
+    if (session !== shown && !leftOutboxes.has(session)) new Editor(account, session).close();
 }
 
 export class Editor {
@@ -63,7 +69,7 @@ export class Editor {
   readonly meshes = computed(() => this.watcher.workspace.value.meshes);
   readonly vehiclesRevision = computed(() => this.watcher.workspace.value.vehiclesRevision);
   readonly canEdit = computed(() => this.account.has(Role.EDITOR) && this.loaded.value);
-  private readonly confirmed = computed(() => this.watcher.workspace.value.layout);
+  readonly confirmed = computed(() => this.watcher.workspace.value.layout);
   /** The track as this person has it: with what the server has yet to confirm. */
   readonly layout = computed(() => {
     const drag = this.dragPreview.value;
@@ -94,6 +100,8 @@ export class Editor {
       session,
       storage: sessionStorage,
       nowMs: Date.now,
+      author: () => account.caller.peek()?.name,
+      reached: (revision) => this.reached(revision),
       caughtUp: () =>
         this.until(computed(() => !/connecting|offline/.test(this.watcher.link.value.state))),
       onMade: () => this.watcher.hurry(),
@@ -116,6 +124,14 @@ export class Editor {
     void this.bodies.run(() => this.live.peek(), this.closed);
     void stayPresent(this, this.closed);
     this.ground.follow(this.meshes, this.closed);
+
+    let before = this.confirmed.peek();
+    const stop = this.confirmed.subscribe((after) => {
+      const selection = this.selection.peek();
+      if (selection) this.selection.value = followed(selection, before, after);
+      before = after;
+    });
+    this.closed.addEventListener("abort", stop);
   }
 
   close(): void {
@@ -147,10 +163,19 @@ export class Editor {
     if (edits.length > 0) this.write({ ...options, action: editAction(edits) });
   }
 
-  /** Resolves once the watch has this revision, or the session has been left. */
+  /** For edits that build on what earlier ones do. `make` is called again when their turn comes. */
+  editInTurn(make: () => readonly Edit[], onMade?: Write["onMade"]): void {
+    this.edit(make(), { revise: () => editAction(make()), onMade });
+  }
+
+  /** Resolves once the watch has this revision, or the session has been left or replaced. */
   reached(revision: bigint): Promise<void> {
-    this.watcher.hurry();
-    return this.until(computed(() => this.watcher.workspace.value.revision >= revision));
+    const { workspace } = this.watcher;
+    const { epoch } = workspace.peek();
+    if (workspace.peek().revision < revision) this.watcher.hurry();
+    return this.until(
+      computed(() => workspace.value.revision >= revision || workspace.value.epoch !== epoch),
+    );
   }
 
   private async until(holds: ReadonlySignal<boolean>): Promise<void> {

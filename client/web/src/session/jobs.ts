@@ -47,7 +47,7 @@ export async function runJob<T>(
     return undefined;
   }
   const stop = new AbortController();
-  const cancel = (): void => stop.abort();
+  let cancel: Progress["cancel"] = () => stop.abort();
   const job: Job = {
     signal: stop.signal,
     persist: (call) =>
@@ -57,7 +57,10 @@ export async function runJob<T>(
         () => job.show("Waiting for the server"),
       ),
     show: (stage, share) => (progress.value = { title, stage, share, cancel }),
-    showStoring: () => (progress.value = { title, stage: "Saving", share: 1 }),
+    showStoring: () => {
+      cancel = undefined;
+      job.show("Saving", 1);
+    },
   };
   job.show("Starting");
   const cancelled = new Promise<never>((_, reject) => {

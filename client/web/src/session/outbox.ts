@@ -32,17 +32,21 @@ export interface Write {
   readonly gesture?: string;
   /** What to show until the watch has caught up with it. */
   readonly preview?: Patches;
+  /** Works the action out afresh when its turn comes, and the watch has all that went before. */
+  readonly revise?: () => Action;
   readonly onMade?: (receipt: Receipt) => void;
 }
 
 /** What is kept through a reload of the page. */
-interface Kept extends Pick<Write, "action" | "gesture"> {
+interface Kept extends Pick<Write, "gesture"> {
+  action: Action;
+  readonly author: string | undefined;
   readonly requestId: string;
   readonly epoch: string;
   firstTriedAtMs?: number;
 }
 
-interface Entry extends Write, Kept {
+interface Entry extends Omit<Write, "action">, Kept {
   seen?: Receipt; // Its commit has come through the watch.
   unobserved?: boolean; // The watch may have missed its commit.
 }
@@ -52,8 +56,10 @@ export interface OutboxHost {
   readonly session: string;
   readonly storage: Pick<Storage, "getItem" | "setItem" | "removeItem">;
   readonly nowMs: () => number;
+  readonly author: () => string | undefined; // Unknown until a token has been accepted.
   /** Resolves once the watch has caught up, or there is none any more. */
   readonly caughtUp: () => Promise<void>;
+  readonly reached: (revision: bigint) => Promise<void>;
   readonly onMade: () => void;
   readonly onTrouble: (error: unknown) => void;
   readonly onRefused: (action: Action, error: unknown) => void;
@@ -68,17 +74,29 @@ const GESTURE_PACE_MS = 80;
 /** Of all outboxes: one goes on sending after its session has been left. */
 export const unsavedCount = signal(0);
 
+const KEY_PREFIX = "trackd.outbox.";
+
+export function sessionsWithWrites(storage: Storage): string[] {
+  const keys = Object.keys(storage).filter((key) => key.startsWith(KEY_PREFIX));
+  return keys.map((key) => key.slice(KEY_PREFIX.length));
+}
+
+function takesBack({ action }: Kept): boolean {
+  return action.kind === "undo" || action.kind === "redo";
+}
+
 export class Outbox {
   readonly previews = signal<readonly Patches[]>([]);
   readonly waiting = signal(0);
-  private readonly queue: Entry[];
+  private queue: Entry[];
+  private lastMadeRevision = 0n;
   private made: { readonly preview: Patches; readonly revision: bigint }[] = [];
   private watched = { epoch: "", revision: 0n };
   private sending: Promise<void> | undefined;
   private readonly key: string;
 
   constructor(private readonly host: OutboxHost) {
-    this.key = `trackd.outbox.${host.session}`;
+    this.key = KEY_PREFIX + host.session;
     const kept = JSON.parse(host.storage.getItem(this.key) ?? "[]") as Kept[];
     this.queue = kept.map((one) => ({ ...one, unobserved: true }));
     this.publish();
@@ -89,9 +107,15 @@ export class Outbox {
     const last = this.queue.at(-1);
     if (write.gesture && last?.gesture === write.gesture && last.firstTriedAtMs === undefined)
       this.queue.pop();
-    this.queue.push({ ...write, requestId: randomId(), epoch: this.watched.epoch });
+    const { epoch } = this.watched;
+    this.queue.push({ ...write, requestId: randomId(), epoch, author: this.host.author() });
     this.publish();
     this.start();
+  }
+
+  /** Whether some write has yet to come through the watch. */
+  get isAhead(): boolean {
+    return this.queue.length > 0 || this.lastMadeRevision > this.watched.revision;
   }
 
   /** Resolves once all that has been added is made or refused. */
@@ -101,7 +125,7 @@ export class Outbox {
 
   /** Takes each revision of the watch. Without a commit, some may have been missed. */
   observe(epoch: string, revision: bigint, commit: Commit | undefined): void {
-    if (epoch !== this.watched.epoch) this.made = [];
+    if (epoch !== this.watched.epoch) [this.made, this.lastMadeRevision] = [[], 0n];
     this.watched = { epoch, revision };
     const [head] = this.queue;
     if (head && commit?.requestId === head.requestId)
@@ -119,12 +143,18 @@ export class Outbox {
       await this.host.caughtUp();
       const [entry] = this.queue;
       if (!entry) break;
+      if (entry.revise) {
+        await this.host.reached(this.lastMadeRevision);
+        entry.action = entry.revise();
+      }
       let receipt: Receipt | undefined;
       try {
         receipt = await this.deliver(entry);
+        if (entry.epoch === this.watched.epoch) this.lastMadeRevision = receipt.revision;
         if (entry.preview) this.made.push({ preview: entry.preview, revision: receipt.revision });
       } catch (error) {
         this.host.onRefused(entry.action, error);
+        if (!takesBack(entry)) this.dropUndoing();
       }
       this.queue.shift();
       this.publish();
@@ -137,16 +167,29 @@ export class Outbox {
     this.sending = undefined;
   }
 
+  /** What waits to undo a change that was refused would take back an earlier one in its place. */
+  private dropUndoing(): void {
+    const first = this.queue.find(takesBack);
+    if (first) this.host.onRefused(first.action, new Error("A change before it was refused"));
+    this.queue = this.queue.filter((entry) => !takesBack(entry));
+  }
+
   private async deliver(entry: Entry): Promise<Receipt> {
     const firstTriedAtMs = (entry.firstTriedAtMs ??= this.host.nowMs());
     this.keep();
     for (let failures = 0; ; failures++) {
-      if (entry.seen) return entry.seen;
-      if (entry.unobserved && this.host.nowMs() - firstTriedAtMs > SAFE_RETRY_MS)
+      // One that is known to be made is still asked about, as only the answer has its results.
+      const late = this.host.nowMs() - firstTriedAtMs > SAFE_RETRY_MS;
+      if (entry.seen && late) return entry.seen;
+      if (entry.unobserved && late)
         throw new Error("The connection was lost for too long to tell if it was made. See History");
+      // The server knows a retry by its author too.
+      if ((this.host.author() ?? entry.author) !== entry.author)
+        throw new Error(`It was waiting under another name, ${entry.author}. See History`);
       try {
         return await this.call(entry);
       } catch (error) {
+        if (entry.seen && (failures > 0 || !isPassing(error))) return entry.seen;
         if (!isPassing(error) && !needsToken(error)) throw error;
         this.host.onTrouble(error);
       }
@@ -192,13 +235,10 @@ export class Outbox {
   }
 
   private keep(): void {
-    const kept = this.queue.map(({ action, gesture, requestId, epoch, firstTriedAtMs }): Kept => ({
-      action,
-      gesture,
-      requestId,
-      epoch,
-      firstTriedAtMs,
-    }));
+    const kept = this.queue.map((entry): Kept => {
+      const { action, gesture, author, requestId, epoch, firstTriedAtMs } = entry;
+      return { action, gesture, author, requestId, epoch, firstTriedAtMs };
+    });
     this.host.storage.removeItem(this.key);
     try {
       if (kept.length > 0) this.host.storage.setItem(this.key, JSON.stringify(kept));

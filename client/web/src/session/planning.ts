@@ -27,6 +27,11 @@ function showProgress(job: Job, { progress }: { progress?: JobProgress }): void 
   else job.showStoring();
 }
 
+/** A job is retried, but never on a session that has taken this one's place. */
+function writeIn(editor: Editor): { requestId: string; expectedEpoch: string } {
+  return { requestId: randomId(), expectedEpoch: editor.watcher.workspace.peek().epoch };
+}
+
 /** A job reads what the server has, so this person's edits go first. */
 function afterEdits<T>(editor: Editor, title: string, work: (job: Job) => Promise<T>) {
   return runJob(title, async (job) => {
@@ -43,7 +48,7 @@ export async function trace(
   preparation: readonly Edit[],
 ): Promise<void> {
   editor.edit(preparation);
-  const request = { session: editor.session, layers, spacingM, write: { requestId: randomId() } };
+  const request = { session: editor.session, layers, spacingM, write: writeIn(editor) };
   const traced = await afterEdits(editor, "Tracing", (job) =>
     job.persist((how) =>
       lastOf(editor.api.plans.traceRoad(request, how), (one) => showProgress(job, one)),
@@ -70,7 +75,7 @@ export async function optimise(editor: Editor, options: OptimiseOptions): Promis
     session: editor.session,
     vehicle: editor.laps.vehicle.peek(),
     line: editor.laps.line.peek(),
-    write: { requestId: randomId() },
+    write: writeIn(editor),
   };
   const made = await afterEdits(editor, "Optimising", (job) =>
     job.persist((how) =>

@@ -12,6 +12,7 @@ import { metres } from "./units";
 
 export interface Import {
   readonly session: string; // It is created if it is new.
+  readonly expectedEpoch?: string; // If it is open.
   readonly files: Bundle["files"];
   readonly format: string; // "mesh", a track's, or empty to tell a track's from its content.
   readonly frame: string;
@@ -32,7 +33,7 @@ async function uploadAndImport(
   requestId: string,
   job: Job,
 ): Promise<bigint> {
-  const { session, frame, format, line, layers } = what;
+  const { session, expectedEpoch, frame, format, line, layers } = what;
   const total = what.files.reduce((sum, { content }) => sum + content.size, 0);
   let sent = 0;
   const files: { name: string; source: { case: "uploadId"; value: string } }[] = [];
@@ -43,7 +44,13 @@ async function uploadAndImport(
       );
       files.push({ name: path, source: { case: "uploadId", value } });
     }
-    const request = { session, createSession: true, files, frame, write: { requestId } };
+    const request = {
+      session,
+      createSession: true,
+      files,
+      frame,
+      write: { requestId, expectedEpoch },
+    };
     if (format !== "mesh") {
       job.showStoring();
       const made = await job.persist((how) =>

@@ -92,9 +92,15 @@ export class Layout {
   }
 
   patched(all: readonly Patches[]): Layout {
-    return this.replacing(
-      all.flatMap((patches) => [...patches]),
-      patched,
+    const each = all.flatMap((patches) => [...patches]);
+    const layout = this.replacing(each, patched);
+    const gone = new Set(each.filter(([, { deleted }]) => deleted).map(([id]) => id));
+    if (gone.size === 0) return layout;
+    return new Layout(
+      layout.roads.map(({ path, sections }) => ({
+        path,
+        sections: sections.filter(({ id }) => !gone.has(id)),
+      })),
     );
   }
 }

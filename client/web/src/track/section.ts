@@ -26,6 +26,7 @@ export interface Patch {
   readonly rotation?: Quaternion;
   readonly widthM?: number;
   readonly node?: { readonly line: number; readonly t: number };
+  readonly deleted?: true;
 }
 
 export type Patches = ReadonlyMap<bigint, Patch>;

@@ -48,3 +48,13 @@ export function extended(layout: Layout, selection: Selection | undefined, to: P
     ? { firstId: anchor.section.id, lastId: currentId, currentId }
     : { firstId: currentId, lastId: anchor.section.id, currentId };
 }
+
+/** The same interfaces after a change, which may have reversed their path. */
+export function followed(selection: Selection, before: Layout, after: Layout): Selection {
+  const { firstId, lastId } = selection;
+  const [was, is] = [before.find(firstId), after.find(firstId)];
+  if (!was || !is || firstId === lastId || is.road.sections.length < 3) return selection;
+  const nextId = before.beside(was, 1)?.id;
+  const reversed = nextId !== undefined && after.beside(is, -1)?.id === nextId;
+  return reversed ? { ...selection, firstId: lastId, lastId: firstId } : selection;
+}

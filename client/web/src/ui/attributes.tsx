@@ -16,6 +16,10 @@ interface Props {
   onChange: (change: AttributeChange) => void;
 }
 
+function focus(input: HTMLInputElement | null): void {
+  input?.focus();
+}
+
 export function Attributes({ of, attributes, onChange }: Props): VNode {
   const [draft, setDraft] = useState<{ key: string; value: string }>();
   const write = (key: string, value?: string): void =>
@@ -40,13 +44,15 @@ export function Attributes({ of, attributes, onChange }: Props): VNode {
           </div>
         ))}
       {draft ? (
-        <form class="attribute" onSubmit={add}>
+        <form
+          class="attribute"
+          onSubmit={add}
+          onKeyDown={({ key }) => key === "Escape" && setDraft(undefined)}
+        >
           {(["key", "value"] as const).map((part) => (
             <input
               key={part}
-              ref={(input) => {
-                if (part === "key" && draft.key === "" && draft.value === "") input?.focus();
-              }}
+              ref={part === "key" ? focus : undefined}
               aria-label={`New attribute's ${part}`}
               placeholder={part}
               data-draft

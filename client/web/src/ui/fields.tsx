@@ -10,18 +10,21 @@ interface EntryProps {
   onCommit: (text: string) => unknown;
   placeholder?: string;
   numeric?: boolean;
+  various?: boolean; // It stands for several values, so any text that is typed is a change.
 }
 
 /** Enter, or leaving it, commits. Escape puts the value back. */
-export function Entry({ label, value, onCommit, placeholder, numeric }: EntryProps): VNode {
+export function Entry(props: EntryProps): VNode {
+  const { label, value, onCommit, placeholder, numeric, various } = props;
   const [draft, setDraft] = useState<string>();
-  const commit = (): boolean => draft === undefined || draft === value || onCommit(draft) !== false;
+  const commit = (): boolean =>
+    draft === undefined || (draft === value && !various) || onCommit(draft) !== false;
   return (
     <input
       aria-label={label}
       value={draft ?? value}
       data-draft={draft}
-      placeholder={placeholder}
+      placeholder={various ? "Various" : placeholder}
       inputMode={numeric ? "decimal" : undefined}
       spellcheck={false}
       autocomplete="off"
@@ -45,9 +48,11 @@ interface NumberProps {
   onClear?: () => void; // If given, it may be left empty.
   placeholder?: string;
   unit?: string;
+  various?: boolean;
 }
 
-export function NumberEntry({ label, value, onCommit, onClear, placeholder }: NumberProps): VNode {
+export function NumberEntry(props: NumberProps): VNode {
+  const { label, value, onCommit, onClear, placeholder, various } = props;
   const commit = (text: string): boolean => {
     const number = Number(text.replace(",", ".").replace("−", "-"));
     if (text.trim() === "" && onClear) onClear();
@@ -58,8 +63,17 @@ export function NumberEntry({ label, value, onCommit, onClear, placeholder }: Nu
     }
     return true;
   };
-  const shown = value === undefined ? "" : String(Number(value.toFixed(3)));
-  return <Entry label={label} value={shown} placeholder={placeholder} numeric onCommit={commit} />;
+  const shown = value === undefined || various ? "" : String(Number(value.toFixed(3)));
+  return (
+    <Entry
+      label={label}
+      value={shown}
+      placeholder={placeholder}
+      various={various}
+      numeric
+      onCommit={commit}
+    />
+  );
 }
 
 export function NumberField(props: NumberProps): VNode {

@@ -5,6 +5,7 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { allPages } from "../api/api";
 import { inWords, sentence } from "../api/errors";
+import { pause } from "../api/retry";
 import { type Commit, Commit_Kind as Kind } from "../gen/trackd/v1/change_pb";
 import type { Checkpoint } from "../gen/trackd/v1/history_service_pb";
 import type { Editor } from "../session/editor";
@@ -87,7 +88,6 @@ function useHistory(
   useEffect(() => {
     const stop = new AbortController();
     const options = { signal: stop.signal };
-    let timer: number | undefined;
     const load = async (): Promise<void> => {
       try {
         const commits = await allPages(
@@ -104,17 +104,16 @@ function useHistory(
         if (!stop.signal.aborted) setHistory((before) => ({ ...before, trouble: inWords(error) }));
       }
     };
-    const unsubscribe = editor.watcher.workspace.subscribe(() => {
-      timer ??= window.setTimeout(() => {
-        timer = undefined;
-        void load();
-      }, SETTLE_MS);
-    });
-    return () => {
-      unsubscribe();
-      clearTimeout(timer);
-      stop.abort();
+    const follow = async (): Promise<void> => {
+      for (let loaded; !stop.signal.aborted; ) {
+        const latest = editor.watcher.workspace.peek();
+        if (latest !== loaded) await load();
+        loaded = latest;
+        await pause(SETTLE_MS, stop.signal);
+      }
     };
+    void follow();
+    return () => stop.abort();
   }, [editor, api, session, live, count, round]);
   return history;
 }

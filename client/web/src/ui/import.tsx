@@ -66,7 +66,8 @@ function ImportDialog({
   const start = async (): Promise<void> => {
     // A new version of a mesh keeps the layers of the last.
     const layers = editor?.meshes.peek().find(({ name }) => name === files[0].path)?.layers ?? [];
-    const what = { session, files, format, frame, line, layers };
+    const expectedEpoch = editor?.watcher.workspace.peek().epoch;
+    const what = { session, expectedEpoch, files, format, frame, line, layers };
     const revision = await importFiles(account.api, what, editor?.outbox.drained());
     if (revision === undefined) return;
     if (!editor) {

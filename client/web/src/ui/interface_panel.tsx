@@ -68,8 +68,8 @@ export function InterfacePanel({ editor, current }: { editor: Editor; current: P
       <NumberField
         label="Width"
         unit="m"
-        placeholder="Various"
-        value={selected.every((one) => one.widthM === widthM) ? widthM : undefined}
+        value={widthM}
+        various={selected.some((one) => one.widthM !== widthM)}
         onCommit={(value) =>
           writeAll({ fields: { widthM: value } }, value > 0 ? { widthM: value } : undefined)
         }
@@ -78,15 +78,10 @@ export function InterfacePanel({ editor, current }: { editor: Editor; current: P
         label="Radius"
         unit="m"
         placeholder={
-          selected.length > 1
-            ? "Each its own"
-            : `Auto: ${editor.layout.value.radiusM(current).toFixed(1)}`
+          selected.length > 1 ? "Auto" : `Auto: ${editor.layout.value.radiusM(current).toFixed(1)}`
         }
-        value={
-          selected.every((one) => one.stored.radiusM === stored.radiusM)
-            ? stored.radiusM
-            : undefined
-        }
+        value={stored.radiusM}
+        various={selected.some((one) => one.stored.radiusM !== stored.radiusM)}
         onCommit={(radiusM) => writeAll({ fields: { radiusM } })}
         onClear={() => writeAll({ mask: { paths: ["radius_m"] } })}
       />

@@ -17,6 +17,10 @@ function NodeRow({ editor, node }: { editor: Editor; node: Node }): VNode {
   const selected = editor.selected.value;
   const write = (change: Pick<EditOf<"updateNodes">, "fields" | "mask">): void =>
     editor.edit([edit("updateNodes", { ...change, line, range: rangeOf(selected) })]);
+  const varies = (field: "t" | "maxSpeedMps"): boolean =>
+    selected.some(({ nodes }) =>
+      nodes.some((one) => one.line === line && one[field] !== node[field]),
+    );
   const remove = (): void =>
     editor.edit(
       selected
@@ -30,11 +34,13 @@ function NodeRow({ editor, node }: { editor: Editor; node: Node }): VNode {
         <NumberEntry
           label={`Node ${line} across`}
           value={t}
+          various={varies("t")}
           onCommit={(value) => write({ fields: { t: value } })}
         />
         <NumberEntry
           label={`Node ${line} speed limit`}
           value={speedIsBaked ? undefined : maxSpeedMps}
+          various={varies("maxSpeedMps")}
           placeholder={speedIsBaked ? `Baked: ${(maxSpeedMps ?? 0).toFixed(0)}` : "None"}
           onCommit={(value) => write({ fields: { maxSpeedMps: value } })}
           onClear={() => write({ mask: { paths: ["max_speed_mps"] } })}

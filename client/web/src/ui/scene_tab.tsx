@@ -28,6 +28,18 @@ function change(editor: Editor, settings: EditOf<"updateSettings">): void {
   editor.edit([edit("updateSettings", settings)]);
 }
 
+function setBit(
+  editor: Editor,
+  mask: "castLayerMask" | "gizmoMask",
+  bit: number,
+  on: boolean,
+): void {
+  editor.editInTurn(() => {
+    const others = editor.settings.peek()[mask] & ~bit;
+    return [edit("updateSettings", { [mask]: (on ? others | bit : others) >>> 0 })];
+  });
+}
+
 function Paths({ editor }: { editor: Editor }): VNode {
   const layout = editor.layout.value;
   const go = ({ sections }: Road): void => {
@@ -89,7 +101,7 @@ function Meshes({ editor }: { editor: Editor }): VNode {
           hint="Interfaces snap to this layer"
           checked={(castLayerMask & bit) !== 0}
           disabled={!canEdit}
-          onChange={() => change(editor, { castLayerMask: (castLayerMask ^ bit) >>> 0 })}
+          onChange={(on) => setBit(editor, "castLayerMask", bit, on)}
         />
         <Button
           label={`${isHidden ? "Show" : "Hide"} ${name}`}
@@ -168,7 +180,7 @@ function Display({ editor }: { editor: Editor }): VNode {
             label={label}
             hint={hint}
             checked={editor.shows(gizmo)}
-            onChange={() => change(editor, { gizmoMask: (settings.gizmoMask ^ gizmo) >>> 0 })}
+            onChange={(on) => setBit(editor, "gizmoMask", gizmo, on)}
           />
         ))}
       </div>

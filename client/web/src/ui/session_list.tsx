@@ -111,7 +111,7 @@ function useSessions(account: Account): {
     const stop = new AbortController();
     const { signal } = stop;
     const poll = async (): Promise<void> => {
-      for (; !signal.aborted; await pause(REFRESH_MS, signal)) {
+      do {
         await allPages(
           (pageToken) =>
             account.api.sessions.listSessions({ pageSize: 1000, pageToken }, { signal }),
@@ -126,7 +126,8 @@ function useSessions(account: Account): {
             if (!signal.aborted) setTrouble(inWords(error));
           },
         );
-      }
+        await pause(REFRESH_MS, signal);
+      } while (!signal.aborted);
     };
     void poll();
     return () => stop.abort();

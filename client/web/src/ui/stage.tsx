@@ -108,7 +108,7 @@ function Guidance({ editor }: { editor: Editor }): VNode | null {
         <Icon of={WifiOff} />
         The connection is lost.{" "}
         {editor.canEdit.value
-          ? "Carry on: your changes are sent when it is back."
+          ? "Carry on: your changes are sent when it is back, and new interfaces show then."
           : "Trying again…"}
       </p>
     );

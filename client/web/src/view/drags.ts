@@ -101,7 +101,7 @@ export class Drag {
       grip.kind === "node"
         ? { node: grip }
         : {
-            position: sent.position && section.position,
+            position: (sent.position ?? editor.grounding.walls) ? section.position : undefined,
             rotation: (sent.rotation ?? editor.grounding.walls) ? section.rotation : undefined,
             widthM: sent.widthM && section.widthM,
           };

@@ -16,12 +16,13 @@ export const PATIENCE_MS = 60_000;
 
 /** Repeats `check` until it no longer throws. */
 export async function eventually<T>(check: () => T | Promise<T>): Promise<T> {
-  for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(50)) {
+  for (const deadline = Date.now() + PATIENCE_MS; ; ) {
     try {
       return await check();
     } catch (error) {
       if (Date.now() > deadline) throw error;
     }
+    await sleep(50);
   }
 }
 
@@ -114,7 +115,7 @@ export class Server {
       break;
     }
     assert.match(log, /"listening"/);
-    child.stderr?.resume();
+    child.stderr.resume();
   }
 
   async kill(signal: NodeJS.Signals = "SIGKILL") {
