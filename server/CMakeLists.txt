@@ -20,6 +20,9 @@ trackd_protoc(trackd_health_stubs grpc ${PROJECT_SOURCE_DIR} server/rpc/health.p
 target_link_libraries(trackd_health_stubs PUBLIC trackd_health_messages gRPC::grpc++)
 trackd_library(trackd_rpc rpc trackd_session trackd_access trackd_formats trackd_plan trackd_stubs
                trackd_health_stubs gRPC::grpc++_reflection)
+if(TARGET absl::log_initialize)
+  target_link_libraries(trackd_rpc PRIVATE absl::log_initialize absl::log_sink_registry)
+endif()
 
 trackd_library(trackd_http_protocol http/protocol trackd_codec trackd_posix trackd_telemetry
                Boost::headers OpenSSL::SSL Threads::Threads)

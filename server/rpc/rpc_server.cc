@@ -1,7 +1,6 @@
 // The server's only file that includes gRPC, which is slow to compile.
 #include "server/rpc/rpc_server.h"
 
-#include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 
@@ -11,8 +10,8 @@
 #include "proto/status_codec.h"
 #include "server/rpc/endpoint.h"
 #include "server/rpc/health_service.h"
+#include "server/rpc/library_logs.h"
 #include "server/rpc/services.h"
-#include "server/telemetry/log.h"
 #include "trackd/v1/admin_service.grpc.pb.h"
 #include "trackd/v1/cast_service.grpc.pb.h"
 #include "trackd/v1/drive_service.grpc.pb.h"
@@ -170,16 +169,6 @@ std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const RpcOptions& options
   return grpc::SslServerCredentials(tls);
 }
 
-// Later releases of gRPC log through Abseil, and have no such hook.
-void SendGrpcLogsToOurs() {
-#if GRPC_CPP_VERSION_MAJOR <= 1 && GRPC_CPP_VERSION_MINOR < 65
-  gpr_set_log_function([](gpr_log_func_args* line) {
-    Log(line->severity == GPR_LOG_SEVERITY_ERROR ? LogLevel::kWarning : LogLevel::kDebug, "grpc",
-        {{"message", std::string(line->message)}});
-  });
-#endif
-}
-
 }  // namespace
 
 struct RpcServer::Parts {
@@ -194,7 +183,7 @@ RpcServer::RpcServer() : parts_(std::make_unique<Parts>()) {}
 
 absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& options,
                                                             Backend& backend, Metrics& metrics) {
-  SendGrpcLogsToOurs();
+  CaptureLibraryLogs();
 
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   std::unique_ptr<RpcServer> started(new RpcServer());

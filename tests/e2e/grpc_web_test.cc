@@ -194,5 +194,10 @@ TEST_F(GrpcWeb, ABadCallIsToldWhatIsWrong) {
   EXPECT_FALSE(Has(server->process().Errors(), R"("level":"error")"));
 }
 
+TEST_F(GrpcWeb, WhatProtobufSaysOfABadStringIsLoggedAsJson) {
+  EXPECT_FALSE(Post(kGetSession, Frame("\x0A\x01\xFF")).status.ok());
+  EXPECT_TRUE(Has(server->process().AwaitError("UTF-8"), R"("event":"grpc")"));
+}
+
 }  // namespace
 }  // namespace trackd
