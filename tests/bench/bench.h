@@ -41,6 +41,7 @@ void BenchEdits(Report& report);
 void BenchWire(Report& report);
 void BenchMemory(Report& report);
 void BenchSoak(Report& report);
+void BenchFleet(Report& report);
 void BenchImport(Report& report);
 void BenchPlan(Report& report);
 void BenchTraffic(Report& report);

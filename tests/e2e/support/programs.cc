@@ -74,6 +74,14 @@ double Process::StatusBytes(std::string_view key) const {
   return 1024 * std::stod(status.substr(status.find(key) + key.size()));
 }
 
+double Process::ProcessorSeconds() const {
+  clockid_t clock = 0;
+  timespec used{};
+  if (clock_getcpuclockid(pid_, &clock) != 0 || clock_gettime(clock, &used) != 0)
+    throw std::runtime_error("the process has no clock");
+  return static_cast<double>(used.tv_sec) + 1e-9 * static_cast<double>(used.tv_nsec);
+}
+
 int Process::Wait() {
   int status = 0;
   if (pid_ == 0 || waitpid(std::exchange(pid_, 0), &status, 0) < 0) return -1;

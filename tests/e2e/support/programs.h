@@ -26,6 +26,7 @@ class Process {
   void Signal(int signal) const;
   double ResidentBytes() const { return StatusBytes("VmRSS:"); }
   double PeakResidentBytes() const { return StatusBytes("VmHWM:"); }
+  double ProcessorSeconds() const;
 
   // The exit status, or 128 plus the signal that ended it.
   int Wait();
