@@ -1,5 +1,12 @@
 find_package(GTest CONFIG REQUIRED)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+# Debian's has no CMake package, and conda-forge's has nothing else.
+pkg_check_modules(httplib QUIET IMPORTED_TARGET cpp-httplib)
+if(httplib_FOUND)
+  add_library(httplib::httplib ALIAS PkgConfig::httplib)
+else()
+  find_package(httplib CONFIG REQUIRED)
+  target_compile_definitions(httplib::httplib INTERFACE CPPHTTPLIB_OPENSSL_SUPPORT)
+endif()
 include(GoogleTest)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
@@ -39,7 +46,7 @@ target_compile_options(standard_messages PRIVATE -O0)
 target_compile_options(standard_stubs PRIVATE -O0)
 
 trackd_tests(e2e_tests FOLDERS e2e client
-             LIBRARIES trackd_bot trackd_formats trackd_session standard_stubs PkgConfig::httplib
+             LIBRARIES trackd_bot trackd_formats trackd_session standard_stubs httplib::httplib
                        OpenSSL::SSL)
 add_dependencies(e2e_tests trackd trackctl trackbot)
 set_property(SOURCE e2e/http_test.cc PROPERTY COMPILE_DEFINITIONS TRACKD_EDITOR=$<BOOL:${TRACKD_EDITOR}>)
