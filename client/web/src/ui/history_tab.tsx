@@ -105,7 +105,7 @@ function useHistory(
       }
     };
     const follow = async (): Promise<void> => {
-      for (let loaded; !stop.signal.aborted; ) {
+      for (let loaded; !stop.signal.aborted;) {
         const latest = editor.watcher.workspace.peek();
         if (latest !== loaded) await load();
         loaded = latest;

@@ -16,7 +16,7 @@ export const PATIENCE_MS = 60_000;
 
 /** Repeats `check` until it no longer throws. */
 export async function eventually<T>(check: () => T | Promise<T>): Promise<T> {
-  for (const deadline = Date.now() + PATIENCE_MS; ; ) {
+  for (const deadline = Date.now() + PATIENCE_MS; ;) {
     try {
       return await check();
     } catch (error) {
