@@ -11,7 +11,8 @@ async function createToken(server: Server, name: string, role: Role, more = "") 
   const made = await server.ctl(
     `--json token create ${name} --role ${Role[role].toLowerCase()}${more}`,
   );
-  return JSON.parse(made) as { secret: string; id: string };
+  const { secret, token } = JSON.parse(made) as { secret: string; token: { id: string } };
+  return { secret, id: token.id };
 }
 
 async function signIn(tab: Tab, token: string) {

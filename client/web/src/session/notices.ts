@@ -17,7 +17,12 @@ export function dismiss(notice: Notice): void {
 }
 
 function show(notice: Notice): void {
-  const others = notices.peek().filter(({ text }) => text !== notice.text);
+  // A plain remark gives way to the next, so that they do not pile up over the track.
+  const others = notices
+    .peek()
+    .filter(
+      ({ kind, text, details }) => text !== notice.text && (kind === "error" || details.length > 0),
+    );
   notices.value = [...others, notice].slice(-MOST_SHOWN);
   const readingMs = 60 * [notice.text, ...notice.details].join().length;
   setTimeout(() => dismiss(notice), (notice.kind === "error" ? 12_000 : 3000) + readingMs);

@@ -23,6 +23,8 @@ export function CreationPanel({ editor }: { editor: Editor }): VNode {
           keys="A"
           onClick={() => append(editor)}
         />
+      </div>
+      <div class="buttons even">
         <Button
           label="Insert before"
           disabled={count === 0}

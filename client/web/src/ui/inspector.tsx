@@ -21,7 +21,7 @@ function Heading({ editor }: { editor: Editor }): VNode {
     editor.selected.value,
   ];
   let title = "Nothing selected";
-  let detail = layout.size > 0 ? "Click the road, or step along it" : "There is no track yet";
+  let detail = layout.size > 0 ? "Click the road" : "There is no track yet";
   if (current) {
     const many = selected.length > 1;
     const stationM = lengthOf(current.road.sections.slice(0, current.index + 1));

@@ -152,7 +152,7 @@ function Plot({ editor, lap, width }: { editor: Editor; lap: Lap; width: number 
           <circle cx={scale.x(atM)} cy={scale.y(atMps)} r={4} />
           <text
             x={scale.x(atM) + (atM > lengthM / 2 ? -8 : 8)}
-            y={scale.y(0) - 6}
+            y={atMps < topMps / 2 ? scale.y(topMps) + 12 : scale.y(0) - 6}
             text-anchor={atM > lengthM / 2 ? "end" : "start"}
           >
             {speed(atMps)} at {metres(atM)}
