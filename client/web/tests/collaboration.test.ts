@@ -150,8 +150,11 @@ for (const host of ["127.0.0.1", PLAIN_HOST]) {
     const sessions = ["a", "b", "c", "d", "e", "f", "g", "a"];
     for (const session of new Set(sessions)) await rig.server.importRing(session, 8);
     const browser = await rig.browser("Ann");
-    // The driver makes every page believe that it has the focus; in a real browser, one has.
+    // The driver makes every page believe that it is shown and has the focus, unlike a real browser.
     await browser.addInitScript("document.hasFocus = () => location.hash === '#/c'");
+    await browser.addInitScript(
+      "Object.defineProperty(document, 'hidden', { get: () => /[bg]$/.test(location.hash) })",
+    );
     const tabs: Tab[] = [];
     for (const session of sessions) {
       const tab = await rig.tab(browser, session, rig.server.url.replace("127.0.0.1", host));
