@@ -10,7 +10,7 @@ trackd_library(trackd_track track trackd_world absl::flat_hash_map absl::flat_ha
 trackd_library(trackd_drive drive trackd_track absl::synchronization)
 trackd_library(trackd_traffic traffic trackd_drive)
 trackd_library(trackd_plan plan trackd_drive)
-target_link_libraries(trackd_plan PRIVATE Eigen3::Eigen)
+target_link_libraries(trackd_plan PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 # Derivatives are short arrays, which only this level takes a vector at a time.
 target_compile_options(trackd_plan PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${TRACKD_SANITIZE}>>>:-O3>)
 trackd_library(trackd_formats formats trackd_drive nlohmann_json::nlohmann_json pugixml::pugixml)

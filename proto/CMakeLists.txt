@@ -19,7 +19,7 @@ function(trackd_protoc name kind root)
     COMMAND protobuf::protoc -I${root} ${plugin} --${kind}_out=${TRACKD_GENERATED_DIR} ${inputs}
     DEPENDS ${inputs})
   add_library(${name} STATIC ${sources})
-  target_include_directories(${name} SYSTEM PUBLIC ${TRACKD_GENERATED_DIR})
+  target_include_directories(${name} SYSTEM PUBLIC $<BUILD_INTERFACE:${TRACKD_GENERATED_DIR}>)
   target_compile_options(${name} PRIVATE -w)
   set_property(TARGET ${name} PROPERTY TRACKD_GENERATED ON)
   target_link_libraries(${name} PUBLIC protobuf::libprotobuf)

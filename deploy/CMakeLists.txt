@@ -1,0 +1,14 @@
+# What `cmake --install` installs, in two components: `programs` and `library`.
+include(GNUInstallDirs)
+
+install(TARGETS trackd trackctl trackbot COMPONENT programs)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/proto/trackd DESTINATION ${CMAKE_INSTALL_DATADIR}/trackd/proto
+        COMPONENT programs)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs)
+
+add_subdirectory(library)
+add_subdirectory(debian)
+
+add_custom_target(installable)
+add_dependencies(installable trackd trackctl trackbot trackd_plan trackd_headers)
