@@ -1,0 +1,1 @@
+- targets: ["trackd-1:7451", "trackd-2:7451", "trackd-3:7451"]

@@ -1,0 +1,1 @@
+- targets: ["trackd:7451"]
