@@ -1,8 +1,9 @@
-# For `promtool test rules`. Each value is a minute after the last.
+# For `promtool test rules`.
 rule_files: [../../deploy/prometheus/alerts.yml]
 
 tests:
   - name: one replica goes, and then the other
+    interval: 1m
     input_series:
       - {series: 'up{job="trackd", instance="a"}', values: 1x4 0x20}
       - {series: 'up{job="trackd", instance="b"}', values: 1x14 0x10}
@@ -23,12 +24,14 @@ tests:
       - {eval_time: 22m, alertname: TrackdReplicaDown}
 
   - name: there is no target at all
+    interval: 1m
     input_series:
       - {series: 'up{job="other"}', values: 1x5}
     alert_rule_test:
       - {eval_time: 2m, alertname: TrackdDown, exp_alerts: *down}
 
   - name: the store blinks, and later stays away
+    interval: 1m
     input_series:
       - {series: 'trackd_store_up{job="trackd", instance="a"}', values: 1 0 1 1 0 0 0}
     alert_rule_test:
@@ -40,6 +43,7 @@ tests:
             exp_annotations: {summary: "a cannot reach its store, so edits fail."}
 
   - name: the very first damaged record, and one much later
+    interval: 1m
     input_series:
       - series: trackd_rpc_errors_total{job="trackd", instance="a", method="GetTrack", code="DATA_LOSS"}
         values: _x5 1x34 2x5
@@ -56,6 +60,7 @@ tests:
       - {eval_time: 42m, alertname: TrackdStoreDamaged, exp_alerts: *damaged}
 
   - name: a fails 10% of its calls; b fails 1%, and its callers' mistakes do not count
+    interval: 1m
     input_series:
       - {series: 'trackd_rpc_requests_total{job="trackd", instance="a"}', values: 0+100x20}
       - {series: 'trackd_rpc_errors_total{job="trackd", instance="a", code="INTERNAL"}', values: 0+10x20}
@@ -72,6 +77,7 @@ tests:
       - {eval_time: 15m, alertname: TrackdAtALimit}
 
   - name: a keeps meeting a limit; b meets one once
+    interval: 1m
     input_series:
       - series: trackd_rpc_errors_total{job="trackd", instance="a", method="Watch", code="RESOURCE_EXHAUSTED"}
         values: 0+2x20
@@ -85,6 +91,7 @@ tests:
             exp_annotations: {summary: a keeps refusing Watch for a limit or a full store.}
 
   - name: 20% of a's commits are slow, and 5% of b's
+    interval: 1m
     input_series:
       - {series: 'trackd_commit_duration_seconds_bucket{job="trackd", instance="a", le="0.3"}', values: 0+80x20}
       - {series: 'trackd_commit_duration_seconds_bucket{job="trackd", instance="a", le="1"}', values: 0+100x20}
