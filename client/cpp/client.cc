@@ -1,10 +1,13 @@
 // The clients' only file that includes gRPC, which is slow to compile.
 #include "client/cpp/client.h"
 
+#include <google/protobuf/wrappers.pb.h>
+#include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/grpcpp.h>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
+#include "absl/time/clock.h"
 #include "core/errors/errors.h"
 #include "core/text/text.h"
 #include "proto/status_codec.h"
@@ -77,6 +80,15 @@ void Canceller::Attach(std::function<void()> end) {
 struct Client::Stubs {
   explicit Stubs(ClientOptions given) : options(std::move(given)) {}
 
+  template <typename Request>
+  grpc::ClientContext* Introduce(grpc::ClientContext& context, const Request& request) const {
+    if constexpr (requires { request.session(); }) {
+      // The server refuses any other name, and says why.
+      if (IsPlainName(request.session())) context.AddMetadata("trackd-session", request.session());
+    }
+    return Introduce(context);
+  }
+
   grpc::ClientContext* Introduce(grpc::ClientContext& context) const {
     // A call fails at once on a channel that is down, and then nothing sees its next try at
     // connecting through for five seconds.
@@ -130,16 +142,17 @@ class Client::Remote final : public Exchange<Request, Response> {
  public:
   template <typename Stub, typename Open>
   Remote(const Stubs& stubs, Stub& stub, Open open)
-      : stubs_(stubs), stream_((stub.*open)(stubs.Introduce(context_))) {}
+      : stubs_(stubs), open_(std::bind_front(open, &stub)) {}
 
   ~Remote() override {
-    if (!ended_.ok()) return;
+    if (stream_ == nullptr || !ended_.ok()) return;
     // A last word lets the server count the stream as one that went well.
     stream_->WritesDone();
     stream_->Finish();
   }
 
   absl::Status Ask(const Request& request, Response& response) override {
+    if (stream_ == nullptr) stream_ = open_(stubs_.Introduce(context_, request));
     if (!ended_.ok() || (stream_->Write(request) && stream_->Read(&response))) return ended_;
     ended_ = stubs_.Check(stream_->Finish());
     if (ended_.ok()) ended_ = absl::UnavailableError("the stream ended");
@@ -147,14 +160,43 @@ class Client::Remote final : public Exchange<Request, Response> {
   }
 
  private:
+  using Stream = std::unique_ptr<grpc::ClientReaderWriter<Request, Response>>;
+
   const Stubs& stubs_;
+  std::function<Stream(grpc::ClientContext*)> open_;
   grpc::ClientContext context_;
-  std::unique_ptr<grpc::ClientReaderWriter<Request, Response>> stream_;
+  Stream stream_;
   absl::Status ended_;
 };
 
 Client::Client(ClientOptions options) : stubs_(std::make_unique<Stubs>(std::move(options))) {}
 Client::~Client() = default;
+
+absl::Status Client::CheckHealth(absl::Duration timeout) const {
+  // On the wire these are grpc.health.v1's messages, which a program may link for itself.
+  using Service = google::protobuf::StringValue;
+  using ServingStatus = google::protobuf::Int32Value;
+  constexpr int kServing = 1;
+  grpc::ClientContext context;
+  context.set_deadline(absl::ToChronoTime(absl::Now() + timeout));
+  grpc::CompletionQueue queue;
+  ServingStatus serving;
+  grpc::Status status;
+  const auto call = grpc::TemplatedGenericStub<Service, ServingStatus>(stubs_->channel)
+      .PrepareUnaryCall(stubs_->Introduce(context), "/grpc.health.v1.Health/Check", Service(), &queue);
+  call->StartCall();
+  call->Finish(&serving, &status, &status);
+  void* tag = nullptr;
+  bool ok = false;
+  queue.Next(&tag, &ok);
+  if (status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED) {
+    return absl::DeadlineExceededError(fmt::format("trackd at {} has not answered in {}",
+        stubs_->options.address, absl::FormatDuration(timeout)));
+  }
+  RETURN_IF_ERROR(stubs_->Check(status));
+  if (serving.value() == kServing) return absl::OkStatus();
+  return Error(reason::kStopping, "trackd at {} is stopping", stubs_->options.address);
+}
 
 std::unique_ptr<DriveStream> Client::OpenDrive() const {
   return std::make_unique<Remote<v1::DriveRequest, v1::DriveResponse>>(
@@ -171,7 +213,7 @@ std::unique_ptr<TrainStream> Client::OpenTrains() const {
     grpc::ClientContext context;                                                             \
     v1::Rpc##Response response;                                                              \
     RETURN_IF_ERROR(                                                                         \
-        stubs_->Check(stubs_->service.Rpc(stubs_->Introduce(context), request, &response))); \
+        stubs_->Check(stubs_->service.Rpc(stubs_->Introduce(context, request), request, &response))); \
     return response;                                                                         \
   }
 
@@ -179,7 +221,7 @@ std::unique_ptr<TrainStream> Client::OpenTrains() const {
   absl::Status Client::Call(const v1::Rpc##Request& request, Reader<v1::Rpc##Response> read,       \
                             Canceller* canceller) const {                                          \
     grpc::ClientContext context;                                                                   \
-    return stubs_->Drain(context, *stubs_->service.Rpc(stubs_->Introduce(context), request), read, \
+    return stubs_->Drain(context, *stubs_->service.Rpc(stubs_->Introduce(context, request), request), read, \
                          canceller);                                                               \
   }
 

@@ -8,6 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
+#include "absl/time/time.h"
 #include "client/cpp/exchange.h"
 #include "trackd/v1/admin_service.pb.h"
 #include "trackd/v1/cast_service.pb.h"
@@ -46,7 +47,8 @@ class Canceller {
 };
 
 // Call() makes the RPC that takes its request, and blocks until that ends. An error keeps the
-// server's reason: see ReasonOf(). Thread-safe.
+// server's reason: see ReasonOf(). A request's session also goes in the header trackd-session, for
+// a proxy to route by. Thread-safe.
 class Client {
  public:
   template <typename Message>
@@ -55,6 +57,9 @@ class Client {
   // Nothing is sent until the first call.
   explicit Client(ClientOptions options);
   ~Client();
+
+  // OK if the server says within `timeout` that it is serving. It needs no token.
+  absl::Status CheckHealth(absl::Duration timeout) const;
 
   absl::StatusOr<v1::CreateSessionResponse> Call(const v1::CreateSessionRequest& request) const;
   absl::StatusOr<v1::ListSessionsResponse> Call(const v1::ListSessionsRequest& request) const;
@@ -101,7 +106,7 @@ class Client {
   absl::StatusOr<v1::GetGridResponse> Call(const v1::GetGridRequest& request) const;
   absl::StatusOr<v1::GetRespawnResponse> Call(const v1::GetRespawnRequest& request) const;
   absl::StatusOr<v1::ListVehiclesResponse> Call(const v1::ListVehiclesRequest& request) const;
-  // This client must outlive the streams.
+  // This client must outlive the streams. Each opens with its first request.
   std::unique_ptr<DriveStream> OpenDrive() const;
   std::unique_ptr<TrainStream> OpenTrains() const;
 

@@ -21,6 +21,11 @@ std::string NameOf(v1::Role role) {
                                 : std::to_string(role);
 }
 
+absl::Status Health(const Invocation& call) {
+  RETURN_IF_ERROR(call.client.CheckHealth(absl::Seconds(3)));
+  return PrintLine(call.json ? TextsToJson({{"status", "serving"}}) : "serving");
+}
+
 absl::Status WhoAmI(const Invocation& call) {
   ASSIGN_OR_RETURN(const auto caller, call.client.Call(v1::GetCallerRequest()));
   return Print(call, caller,
@@ -109,7 +114,8 @@ absl::Status Backup(const Invocation& call) {
 }  // namespace
 
 std::vector<Command> AdminCommands() {
-  return {{"whoami", "Show who the server takes you for, and what you may do", {}, WhoAmI},
+  return {{"health", "Exit with 0 if the server is serving. It needs no token", {}, Health},
+{"whoami", "Show who the server takes you for, and what you may do", {}, WhoAmI},
           {"token create",
            "Create a token and print its secret. From the first on, every call needs one",
            {{"NAME", Takes::kText, "", "The author of its commits"},

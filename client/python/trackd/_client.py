@@ -100,9 +100,10 @@ class Client:
         if getattr(request, "session", None) == "":
             setattr(request, "session", self.session)
         path = f"/{service.full_name}/{rpc}"
+        metadata = self._metadata_for(getattr(request, "session", ""))
         with self._errors():
             method = self._channel.unary_unary(path, _serialize, response.FromString)
-            answer: _Response = method(request, metadata=self._metadata)
+            answer: _Response = method(request, metadata=metadata)
         return answer
 
     def query(self, cars: Cars, min_revision: int = 0) -> Answers:
@@ -166,6 +167,11 @@ class Client:
         listed = self.call(drive.ListVehiclesRequest(), drive.ListVehiclesResponse)
         return {vehicle.name: vehicle for vehicle in listed.vehicles}
 
+    def _metadata_for(self, session: str) -> list[tuple[str, str]]:
+        """A proxy routes by the session. The server refuses a name that has to be cut or quoted."""
+        routing = [("trackd-session", quote(session[:64]))] if session else []
+        return self._metadata + routing
+
     @contextmanager
     def _errors(self) -> Iterator[None]:
         try:
@@ -186,7 +192,8 @@ class Stream:
         method = client._channel.stream_stream(
             "/trackd.v1.DriveService/Drive", _serialize, twin("DriveResponse").FromString
         )
-        self._call = method(iter(self._requests.get, None), metadata=client._metadata)
+        metadata = client._metadata_for(client.session)
+        self._call = method(iter(self._requests.get, None), metadata=metadata)
         self._responses: Iterator[Any] = self._call
 
     def __enter__(self) -> "Stream":
