@@ -117,7 +117,7 @@ int Main(int argc, char** argv) {
 
   SetLogLevel(levels.at(log_level));
   const bool restores = app.count("--restore") > 0;
-  if (const absl::Status status = restores ? RestoreFolder(backup, config.data) : Serve(config);
+  if (const absl::Status status = restores ? AdoptCopy(config.data, [&](const std::string& copy) { return CopyBackup(backup, copy); }) : Serve(config);
       !status.ok()) {
     Log(LogLevel::kError, "cannot_start", {{"error", MessageOf(status)}});
     return 1;

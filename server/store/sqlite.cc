@@ -21,16 +21,24 @@ int Bind(sqlite3_stmt* statement, int index, const Sqlite::Value& value) {
   return sqlite3_bind_blob64(statement, index, data(bytes), bytes.size(), SQLITE_STATIC);
 }
 
+class SqliteRow final : public Sql::Row {
+ public:
+  explicit SqliteRow(sqlite3_stmt* statement) : statement_(statement) {}
+
+  std::int64_t Integer(int column) const override {
+    return sqlite3_column_int64(statement_, column);
+  }
+
+  std::string_view Bytes(int column) const override {
+    const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_, column));
+    return {data, static_cast<size_t>(sqlite3_column_bytes(statement_, column))};
+  }
+
+ private:
+  sqlite3_stmt* statement_;
+};
+
 }  // namespace
-
-std::int64_t Sqlite::Row::Integer(int column) const {
-  return sqlite3_column_int64(statement_, column);
-}
-
-std::string_view Sqlite::Row::Bytes(int column) const {
-  const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_, column));
-  return {data, static_cast<size_t>(sqlite3_column_bytes(statement_, column))};
-}
 
 absl::StatusOr<std::unique_ptr<Sqlite>> Sqlite::Open(const std::string& path) {
   constexpr int kBusyTimeoutMs = 5000;
@@ -72,8 +80,7 @@ absl::Status Sqlite::Script(const std::string& sql) {
   return Check(sqlite3_exec(connection_, sql.c_str(), nullptr, nullptr, nullptr));
 }
 
-absl::Status Sqlite::Query(const char* sql, Values values,
-                           absl::FunctionRef<absl::Status(const Row&)> visit) {
+absl::Status Sqlite::Query(const char* sql, Values values, Visitor visit) {
   sqlite3_stmt* statement = statements_[sql];
   if (statement == nullptr) {
     RETURN_IF_ERROR(Check(
@@ -87,21 +94,8 @@ absl::Status Sqlite::Query(const char* sql, Values values,
   int index = 0;
   for (const Value& value : values) RETURN_IF_ERROR(Check(Bind(statement, ++index, value)));
   int code = sqlite3_step(statement);
-  for (; code == SQLITE_ROW; code = sqlite3_step(statement)) RETURN_IF_ERROR(visit(Row(statement)));
+  for (; code == SQLITE_ROW; code = sqlite3_step(statement)) RETURN_IF_ERROR(visit(SqliteRow(statement)));
   return Check(code);
-}
-
-absl::Status Sqlite::Run(const char* sql, Values values) {
-  return Query(sql, values, [](const Row& /*row*/) { return absl::OkStatus(); });
-}
-
-absl::StatusOr<std::int64_t> Sqlite::Integer(const char* sql, Values values) {
-  std::int64_t result = 0;
-  RETURN_IF_ERROR(Query(sql, values, [&](const Row& row) {
-    result = row.Integer(0);
-    return absl::OkStatus();
-  }));
-  return result;
 }
 
 absl::Status Sqlite::Transact(const char* begin, absl::FunctionRef<absl::Status()> body) {

@@ -2,11 +2,12 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include "absl/cleanup/cleanup.h"
 #include "core/errors/errors.h"
 #include "proto/checksum.h"
-#include "server/store/sqlite_records.h"
+#include "server/store/session_rows.h"
 #include "server/store/sqlite_schema.h"
 
 namespace trackd {
@@ -29,47 +30,8 @@ void RemoveScratchFiles(const fs::path& folder) {
   }
 }
 
-absl::Status CheckContents(Sqlite& db) {
-  RETURN_IF_ERROR(db.Query(
-      "SELECT revision, crc, data FROM records UNION ALL SELECT revision, crc, info FROM commits",
-      {}, [](const Sqlite::Row& row) {
-        return row.Integer(1) == Crc(row.Bytes(2)) ? absl::OkStatus()
-                                                   : DamagedRevision(row.Integer(0));
-      }));
-  return db.Query("SELECT DISTINCT hash FROM mesh_refs", {}, [&](const Sqlite::Row& row) {
-    return ReadMesh(db, std::string(row.Bytes(0))).status();
-  });
-}
-
-absl::Status Restore(const fs::path& backup, const fs::path& folder) {
-  ASSIGN_OR_RETURN(const Descriptor lock, LockFolder(folder));
-  for (const char* suffix : {"", "-wal"}) {
-    if (fs::exists(folder / (std::string(kDatabaseName) + suffix))) {
-      return Error(reason::kStoreRefused, "{} holds a store already; restore into an empty folder",
-                   folder.string());
-    }
-  }
-  const absl::Cleanup tidy = [&] { RemoveScratchFiles(folder); };
-  const fs::path copy = ScratchFile(folder);
-  std::error_code error;
-  if (!fs::copy_file(backup, copy, error))
-    return Error(reason::kStoreRefused, "cannot copy it: {}", error.message());
-  if (fs::file_size(copy) == 0) return Error(reason::kStoreDamaged, "it is empty");
-  fs::permissions(copy, fs::perms::owner_read | fs::perms::owner_write, error);
-  {
-    ASSIGN_OR_RETURN(const std::unique_ptr<Sqlite> db, Sqlite::Open(copy));
-    RETURN_IF_ERROR(PrepareSchema(*db));
-    RETURN_IF_ERROR(CheckContents(*db));
-    // Leaving WAL mode folds the log in, so that the one file is the whole store.
-    RETURN_IF_ERROR(db->Script(
-        "UPDATE sessions SET epoch = lower(hex(randomblob(16))); PRAGMA journal_mode = DELETE"));
-  }
-  const Descriptor file(open(copy.c_str(), O_RDONLY | O_CLOEXEC));
-  if (fsync(file.get()) != 0 || rename(copy.c_str(), (folder / kDatabaseName).c_str()) != 0 ||
-      fsync(lock.get()) != 0) {
-    return Error(reason::kStoreUnavailable, "cannot put it in place: {}", LastError());
-  }
-  return absl::OkStatus();
+void RemoveDatabase(const std::string& path) {
+  for (const char* suffix : {"", "-wal", "-shm", "-journal"}) unlink((path + suffix).c_str());
 }
 
 }  // namespace
@@ -90,14 +52,13 @@ absl::StatusOr<Descriptor> LockFolder(const fs::path& folder) {
   return lock;
 }
 
-absl::Status BackUpFolder(const fs::path& folder,
-                          absl::FunctionRef<absl::Status(std::string_view)> sink) {
+absl::Status SendCopy(const fs::path& folder,
+                      absl::FunctionRef<absl::Status(std::string_view)> sink, CopyMaker make) {
   const std::string copy = ScratchFile(folder);
   Descriptor file;
   {
-    const absl::Cleanup unname = [&] { unlink(copy.c_str()); };
-    ASSIGN_OR_RETURN(const std::unique_ptr<Sqlite> db, Sqlite::Open(folder / kDatabaseName));
-    RETURN_IF_ERROR(db->Run("VACUUM INTO ?", {copy}));
+    const absl::Cleanup tidy = [&] { RemoveDatabase(copy); };
+    RETURN_IF_ERROR(make(copy));
     file = Descriptor(open(copy.c_str(), O_RDONLY | O_CLOEXEC));
   }
   std::string block(1 << 20, '\0');
@@ -109,8 +70,46 @@ absl::Status BackUpFolder(const fs::path& folder,
   }
 }
 
-absl::Status RestoreFolder(const fs::path& backup, const fs::path& folder) {
-  return Within(fmt::format("cannot restore {}", backup.string()), Restore(backup, folder));
+absl::Status UseCopy(const fs::path& folder, CopyMaker make, CopyMaker use) {
+  ASSIGN_OR_RETURN(const Descriptor lock, LockFolder(folder));
+  const std::string copy = ScratchFile(folder);
+  const absl::Cleanup tidy = [&] { RemoveDatabase(copy); };
+  RETURN_IF_ERROR(make(copy));
+  return use(copy);
+}
+
+absl::Status AdoptCopy(const fs::path& folder, CopyMaker make) {
+  const auto make_if_empty = [&](const std::string& copy) {
+    for (const char* suffix : {"", "-wal"}) {
+      if (fs::exists(folder / (std::string(kDatabaseName) + suffix))) {
+        return Error(reason::kStoreRefused, "{} holds a store already; give an empty --data folder", folder.string());
+      }
+    }
+    return make(copy);
+  };
+  return UseCopy(folder, make_if_empty, [&](const std::string& copy) {
+    const Descriptor file(open(copy.c_str(), O_RDONLY | O_CLOEXEC));
+    const Descriptor parent(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (fchmod(file.get(), S_IRUSR | S_IWUSR) != 0 || fsync(file.get()) != 0 ||
+        rename(copy.c_str(), (folder / kDatabaseName).c_str()) != 0 || fsync(parent.get()) != 0) {
+      return Error(reason::kStoreUnavailable, "cannot put it in place: {}", LastError());
+    }
+    return absl::OkStatus();
+  });
+}
+
+absl::Status CopyBackup(const fs::path& backup, const std::string& path) {
+  std::error_code error;
+  if (!fs::copy_file(backup, path, error))
+    return Error(reason::kStoreRefused, "cannot copy it: {}", error.message());
+  if (fs::file_size(path) == 0) return Error(reason::kStoreDamaged, "it is empty");
+  fs::permissions(path, fs::perms::owner_read | fs::perms::owner_write, error);
+  ASSIGN_OR_RETURN(const std::unique_ptr<Sqlite> db, Sqlite::Open(path));
+  RETURN_IF_ERROR(PrepareSchema(*db));
+  RETURN_IF_ERROR(CheckContents(*db));
+  // Leaving WAL mode folds the log in, so that the one file is the whole store.
+  return db->Script(
+      "UPDATE sessions SET epoch = lower(hex(randomblob(16))); PRAGMA journal_mode = DELETE");
 }
 
 }  // namespace trackd

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
 
 #include "absl/functional/function_ref.h"
@@ -15,13 +16,21 @@ inline constexpr const char* kDatabaseName = "trackd.db";
 // Creates the folder if need be, and keeps other servers out of it while the result lives.
 absl::StatusOr<Descriptor> LockFolder(const std::filesystem::path& folder);
 
-// Store::Backup() for the store in a folder that the caller has locked.
-absl::Status BackUpFolder(const std::filesystem::path& folder,
-                          absl::FunctionRef<absl::Status(std::string_view)> sink);
+// Writes a whole store to a new file of this name, and closes it.
+using CopyMaker = absl::FunctionRef<absl::Status(const std::string& path)>;
 
-// Checks all of a backup, and makes it the store of a folder that has none. Every session gets a
-// new epoch, so that no client takes a revision from after the backup for a restored one.
-absl::Status RestoreFolder(const std::filesystem::path& backup,
-                           const std::filesystem::path& folder);
+// Gives `sink` a copy that is made in a folder which the caller has locked.
+absl::Status SendCopy(const std::filesystem::path& folder,
+                      absl::FunctionRef<absl::Status(std::string_view)> sink, CopyMaker make);
+
+// Makes a copy the store of a folder that has none.
+absl::Status AdoptCopy(const std::filesystem::path& folder, CopyMaker make);
+
+// Lets `use` read a copy that is made in the folder, and then deletes that.
+absl::Status UseCopy(const std::filesystem::path& folder, CopyMaker make, CopyMaker use);
+
+// A CopyMaker that checks all of a backup. Every session gets a new epoch, so that no client takes
+// a revision from after the backup for a restored one.
+absl::Status CopyBackup(const std::filesystem::path& backup, const std::string& path);
 
 }  // namespace trackd

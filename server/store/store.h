@@ -13,6 +13,8 @@
 
 namespace trackd {
 
+class Sharing;
+
 // A change or a snapshot. The store does not look inside.
 using Parts = std::vector<std::string>;
 
@@ -82,7 +84,8 @@ struct StoreLimits {
 };
 
 // Thread-safe. Each write is atomic, and durable when it returns OK. One that fails leaves the
-// store as it was. Damaged data gives DATA_LOSS, and is never returned.
+// store as it was, except that after UNAVAILABLE from a shared store it may have been made. Damaged
+// data gives DATA_LOSS, and is never returned.
 //
 // A `head` names a session by its name and epoch. If there is no such session any more, the error
 // is SESSION_MOVED.
@@ -142,9 +145,13 @@ class Store {
 
   // Gives `sink` a consistent copy of everything, piece by piece, without holding up writes.
   virtual absl::Status Backup(absl::FunctionRef<absl::Status(std::string_view)> sink) = 0;
+
+  // Null unless other servers may be using the store too.
+  virtual Sharing* sharing() { return nullptr; }
 };
 
 absl::Status UnknownSession(std::string_view name);
+absl::Status SessionMoved(std::string_view name);
 absl::Status UnknownCheckpoint(std::string_view name);
 
 }  // namespace trackd

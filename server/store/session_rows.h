@@ -1,7 +1,7 @@
 // The rows that hold one session's records and meshes. Call these within a transaction.
 #pragma once
 
-#include "server/store/sqlite.h"
+#include "server/store/sql.h"
 #include "server/store/store.h"
 
 namespace trackd {
@@ -15,24 +15,27 @@ absl::Status DamagedRevision(std::int64_t revision);
 
 class SessionRows {
  public:
-  SessionRows(Sqlite& db, std::int64_t id) : db_(db), id_(id) {}
+  SessionRows(Sql& db, std::int64_t id) : db_(db), id_(id) {}
 
   // SESSION_MOVED if no session has this name and epoch.
-  static absl::StatusOr<SessionRows> Find(Sqlite& db, const SessionHead& head);
-  static absl::Status Moved(const SessionHead& head);
+  static absl::StatusOr<SessionRows> Find(Sql& db, const SessionHead& head);
+  // The same, and other writers of the session wait until the transaction ends.
+  static absl::StatusOr<SessionRows> Lock(Sql& db, const SessionHead& head);
 
-  Sqlite& db() const { return db_; }
+  Sql& db() const { return db_; }
   std::int64_t id() const { return id_; }
 
-  // Stores a record, and the meshes that it refers to. Returns the bytes of both, counting a mesh
-  // only if it came with its bytes.
-  absl::StatusOr<std::int64_t> Put(RecordKind kind, std::uint64_t revision, const Parts& parts,
+  // Stores a record, and the meshes that it refers to.
+  absl::Status Put(RecordKind kind, std::uint64_t revision, const Parts& parts,
                                    const std::vector<MeshBlob>& meshes = {}) const;
 
   // Replays the records of revisions `first` to `last`, each of which must be there and whole.
   absl::Status Replay(RecordKind kind, std::int64_t first, std::int64_t last,
                       absl::FunctionRef<absl::Status(const Parts&)> replay) const;
   absl::StatusOr<Parts> Read(RecordKind kind, std::uint64_t revision) const;
+
+  // Of the commits `first` to `last`. OUT_OF_RANGE unless they are all kept.
+  absl::StatusOr<std::vector<std::string>> ReadInfos(std::uint64_t first, std::uint64_t last) const;
 
   // Deletes the records of revisions `first` to `last`, and their references to meshes.
   absl::Status Drop(RecordKind kind, std::int64_t first, std::int64_t last) const;
@@ -41,11 +44,14 @@ class SessionRows {
   absl::StatusOr<std::int64_t> Sweep() const;
 
  private:
-  Sqlite& db_;
+  Sql& db_;
   std::int64_t id_;
 };
 
 // DATA_LOSS unless its content has that hash.
-absl::StatusOr<std::string> ReadMesh(Sqlite& db, const std::string& hash);
+absl::StatusOr<std::string> ReadMesh(Sql& db, const std::string& hash);
+
+// Reads every record, commit and mesh of a store, and checks it against its sum.
+absl::Status CheckContents(Sql& db);
 
 }  // namespace trackd

@@ -1,9 +1,10 @@
-#include "server/store/sqlite_records.h"
+#include "server/store/session_rows.h"
 
 #include <zlib.h>
 
+#include <array>
+
 #include "core/errors/errors.h"
-#include "core/text/text.h"
 #include "proto/checksum.h"
 
 namespace trackd {
@@ -13,7 +14,9 @@ constexpr size_t kMeshPartBytes = 4 << 20;
 
 std::int64_t Number(RecordKind kind) { return static_cast<std::int64_t>(kind); }
 
-absl::Status PutMesh(Sqlite& db, const MeshBlob& mesh) {
+absl::Status PutMesh(Sql& db, const MeshBlob& mesh) {
+  // No sweep can see the reference until it is committed, so this keeps them off the mesh.
+  RETURN_IF_ERROR(db.ShareLock(mesh.hash));
   ASSIGN_OR_RETURN(const std::int64_t stored,
                    db.Integer("SELECT 1 FROM mesh_parts WHERE hash = ? LIMIT 1", {mesh.hash}));
   if (stored != 0) return absl::OkStatus();
@@ -21,9 +24,9 @@ absl::Status PutMesh(Sqlite& db, const MeshBlob& mesh) {
     return Error(reason::kConflict, "a mesh was deleted meanwhile; try again");
   for (size_t part = 0; part * kMeshPartBytes < mesh.bytes.size(); ++part) {
     RETURN_IF_ERROR(
-        db.Run("INSERT INTO mesh_parts VALUES (?, ?, ?)",
+        db.Run("INSERT INTO mesh_parts VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
                {mesh.hash, Signed(part),
-                Sqlite::Blob{mesh.bytes.substr(part * kMeshPartBytes, kMeshPartBytes)}}));
+                Sql::Blob{mesh.bytes.substr(part * kMeshPartBytes, kMeshPartBytes)}}));
   }
   return absl::OkStatus();
 }
@@ -40,36 +43,36 @@ absl::Status DamagedRevision(std::int64_t revision) {
                revision);
 }
 
-absl::Status SessionRows::Moved(const SessionHead& head) {
-  return Error(reason::kSessionMoved, "session {} was deleted or replaced meanwhile",
-               Quote(head.name));
-}
-
-absl::StatusOr<SessionRows> SessionRows::Find(Sqlite& db, const SessionHead& head) {
+absl::StatusOr<SessionRows> SessionRows::Find(Sql& db, const SessionHead& head) {
   ASSIGN_OR_RETURN(
       const std::int64_t id,
       db.Integer("SELECT id FROM sessions WHERE name = ? AND epoch = ?", {head.name, head.epoch}));
-  if (id == 0) return Moved(head);
+  if (id == 0) return SessionMoved(head.name);
   return SessionRows(db, id);
 }
 
-absl::StatusOr<std::int64_t> SessionRows::Put(RecordKind kind, std::uint64_t revision,
+absl::StatusOr<SessionRows> SessionRows::Lock(Sql& db, const SessionHead& head) {
+  ASSIGN_OR_RETURN(
+      const std::int64_t id,
+      db.Integer("UPDATE sessions SET bytes = bytes WHERE name = ? AND epoch = ? RETURNING id", {head.name, head.epoch}));
+  if (id == 0) return SessionMoved(head.name);
+  return SessionRows(db, id);
+}
+
+absl::Status SessionRows::Put(RecordKind kind, std::uint64_t revision,
                                               const Parts& parts,
                                               const std::vector<MeshBlob>& meshes) const {
-  size_t bytes = 0;
   for (const MeshBlob& mesh : meshes) {
     RETURN_IF_ERROR(PutMesh(db_, mesh));
-    RETURN_IF_ERROR(db_.Run("INSERT OR IGNORE INTO mesh_refs VALUES (?, ?, ?, ?)",
+    RETURN_IF_ERROR(db_.Run("INSERT INTO mesh_refs VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
                             {id_, Number(kind), Signed(revision), mesh.hash}));
-    bytes += mesh.bytes.size();
   }
   for (size_t i = 0; i < parts.size(); ++i) {
     RETURN_IF_ERROR(db_.Run("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)",
                             {id_, Signed(revision), Number(kind), Signed(i), Signed(parts.size()),
-                             Crc(parts[i]), Sqlite::Blob{parts[i]}}));
-    bytes += parts[i].size();
+                             Crc(parts[i]), Sql::Blob{parts[i]}}));
   }
-  return Signed(bytes);
+  return absl::OkStatus();
 }
 
 absl::Status SessionRows::Replay(RecordKind kind, std::int64_t first, std::int64_t last,
@@ -79,7 +82,7 @@ absl::Status SessionRows::Replay(RecordKind kind, std::int64_t first, std::int64
   RETURN_IF_ERROR(db_.Query(
       "SELECT revision, part, parts, crc, data FROM records "
       "WHERE session = ? AND revision BETWEEN ? AND ? AND kind = ? ORDER BY revision, kind, part",
-      {id_, first, last, Number(kind)}, [&](const Sqlite::Row& row) {
+      {id_, first, last, Number(kind)}, [&](const Sql::Row& row) {
         if (row.Integer(0) != revision || row.Integer(1) != Signed(parts.size()) ||
             row.Integer(3) != Crc(row.Bytes(4))) {
           return DamagedRevision(revision);
@@ -101,8 +104,19 @@ absl::StatusOr<Parts> SessionRows::Read(RecordKind kind, std::uint64_t revision)
   return read;
 }
 
+absl::StatusOr<std::vector<std::string>> SessionRows::ReadInfos(std::uint64_t first, std::uint64_t last) const {
+  std::vector<std::string> infos;
+  RETURN_IF_ERROR(db_.Query(
+      "SELECT revision, crc, info FROM commits WHERE session = ? AND revision BETWEEN ? AND ? ORDER BY revision",
+      {id_, Signed(first), Signed(last)}, [&](const Sql::Row& row) {
+        return row.Integer(1) == Crc(infos.emplace_back(row.Bytes(2))) ? absl::OkStatus() : DamagedRevision(row.Integer(0));
+      }));
+  if (infos.size() == last - first + 1) return infos;
+  return Error(reason::kRevisionNotKept, "the commit of revision {} is no longer kept", first);
+}
+
 absl::Status SessionRows::Drop(RecordKind kind, std::int64_t first, std::int64_t last) const {
-  const Sqlite::Values range = {id_, Number(kind), first, last};
+  const std::array<Sql::Value, 4> range = {id_, Number(kind), first, last};
   RETURN_IF_ERROR(db_.Run(
       "DELETE FROM records WHERE session = ? AND kind = ? AND revision BETWEEN ? AND ?", range));
   return db_.Run(
@@ -110,25 +124,45 @@ absl::Status SessionRows::Drop(RecordKind kind, std::int64_t first, std::int64_t
 }
 
 absl::StatusOr<std::int64_t> SessionRows::Sweep() const {
-  RETURN_IF_ERROR(db_.Run("DELETE FROM mesh_parts WHERE hash NOT IN (SELECT hash FROM mesh_refs)"));
+  ASSIGN_OR_RETURN(const std::vector<std::string> unused,
+                   db_.Texts("SELECT hash FROM mesh_parts EXCEPT SELECT hash FROM mesh_refs"));
+  for (const std::string& hash : unused) {
+    // Another writer may be about to refer to it, or may just have done so.
+    ASSIGN_OR_RETURN(const bool alone, db_.TryLock(hash));
+    if (!alone) continue;
+    RETURN_IF_ERROR(db_.Run("DELETE FROM mesh_parts WHERE hash = ?1 AND NOT EXISTS "
+                            "(SELECT 1 FROM mesh_refs WHERE hash = ?1)", {hash}));
+  }
   return db_.Integer(
-      "UPDATE sessions SET bytes = (SELECT total(length(data)) FROM records WHERE session = ?1) + "
-      "(SELECT total(length(data)) FROM mesh_parts WHERE hash IN (SELECT hash FROM mesh_refs WHERE "
-      "session = ?1)) "
-      "WHERE id = ?1 RETURNING bytes",
+      "UPDATE sessions SET bytes = "
+      "(SELECT coalesce(sum(length(data)), 0) FROM records WHERE session = ?1) + "
+      "(SELECT coalesce(sum(length(data)), 0) FROM mesh_parts WHERE hash IN "
+      "(SELECT hash FROM mesh_refs WHERE session = ?1)) WHERE id = ?1 RETURNING bytes",
       {id_});
 }
 
-absl::StatusOr<std::string> ReadMesh(Sqlite& db, const std::string& hash) {
+absl::StatusOr<std::string> ReadMesh(Sql& db, const std::string& hash) {
   std::string bytes;
   RETURN_IF_ERROR(db.Query("SELECT data FROM mesh_parts WHERE hash = ? ORDER BY part", {hash},
-                           [&](const Sqlite::Row& row) {
+                           [&](const Sql::Row& row) {
                              bytes += row.Bytes(0);
                              return absl::OkStatus();
                            }));
   if (Sha256::Of(bytes) == hash) return bytes;
   return Error(reason::kStoreDamaged,
                "the stored mesh {} is missing or damaged; restore the store from a backup", hash);
+}
+
+absl::Status CheckContents(Sql& db) {
+  RETURN_IF_ERROR(db.Query(
+      "SELECT revision, crc, data FROM records UNION ALL SELECT revision, crc, info FROM commits",
+      {}, [](const Sql::Row& row) {
+        return row.Integer(1) == Crc(row.Bytes(2)) ? absl::OkStatus()
+                                                   : DamagedRevision(row.Integer(0));
+      }));
+  ASSIGN_OR_RETURN(const std::vector<std::string> hashes, db.Texts("SELECT DISTINCT hash FROM mesh_refs"));
+  for (const std::string& hash : hashes) RETURN_IF_ERROR(ReadMesh(db, hash).status());
+  return absl::OkStatus();
 }
 
 }  // namespace trackd
