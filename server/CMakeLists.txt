@@ -1,4 +1,5 @@
 find_package(SQLite3 REQUIRED)
+find_package(PostgreSQL REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(assimp CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
@@ -8,6 +9,8 @@ trackd_library(trackd_posix posix trackd_errors absl::time)
 trackd_library(trackd_telemetry telemetry absl::status absl::synchronization prometheus-cpp::core
                nlohmann_json::nlohmann_json)
 trackd_library(trackd_store store trackd_codec trackd_posix SQLite::SQLite3 ZLIB::ZLIB)
+trackd_library(trackd_postgres store/postgres trackd_store trackd_telemetry)
+target_link_libraries(trackd_postgres PRIVATE PostgreSQL::PostgreSQL)
 
 trackd_protoc(trackd_mesh_data cpp ${PROJECT_SOURCE_DIR} server/import/mesh_data.proto)
 trackd_library(trackd_import import trackd_codec trackd_posix trackd_mesh_data)
@@ -34,5 +37,6 @@ endif()
 trackd_library(trackd_http http trackd_http_protocol trackd_editor_files trackd_rpc)
 
 add_executable(trackd main.cc serve.cc)
-target_link_libraries(trackd PRIVATE trackd_rpc trackd_http trackd_import_worker CLI11::CLI11)
+target_link_libraries(trackd PRIVATE trackd_rpc trackd_http trackd_import_worker trackd_postgres
+                                     CLI11::CLI11)
 target_compile_definitions(trackd PRIVATE TRACKD_VERSION="${PROJECT_VERSION}")

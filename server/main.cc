@@ -6,6 +6,7 @@
 #include "core/errors/errors.h"
 #include "server/import/worker/worker.h"
 #include "server/serve.h"
+#include "server/store/postgres/transfer.h"
 #include "server/store/sqlite_folder.h"
 #include "server/telemetry/log.h"
 
@@ -58,7 +59,12 @@ void AddFlags(CLI::App& app, ServerConfig& config) {
       ->envname(VariableOf("http-hosts"))
       ->delimiter(',')
       ->type_name("NAME,...");
-  AddFlag(app, "data", config.data, "The folder that holds the store")->type_name("DIR");
+  AddFlag(app, "data", config.data,
+          "The folder for uploads, and for the store unless there is --store")
+      ->type_name("DIR");
+  AddFlag(app, "store", config.store,
+          "A PostgreSQL database for the store, which servers can share")
+      ->type_name("postgresql://...");
   AddFlag(app, "tls-cert", config.tls_certificate_file, "Both ports' certificate chain, in PEM")
       ->type_name("FILE");
   AddFlag(app, "tls-key", config.tls_key_file, "Its private key, in PEM")->type_name("FILE");
@@ -94,6 +100,30 @@ void AddFlags(CLI::App& app, ServerConfig& config) {
   AddSeconds(app, "import-timeout-s", limits.import.time, "Time that reading a model may take");
 }
 
+absl::Status RestoreBackup(const ServerConfig& config, const std::string& backup) {
+  if (config.store.empty())
+    return AdoptCopy(config.data,
+                     [&](const std::string& copy) { return CopyBackup(backup, copy); });
+  ASSIGN_OR_RETURN(const PostgresUrl url, PostgresUrl::Parse(config.store));
+  return RestoreToPostgres(backup, config.data, url);
+}
+
+absl::Status MoveStore(const ServerConfig& config, const std::string& engine) {
+  if (config.store.empty()) return Invalid("--move-to needs the database, in --store");
+  ASSIGN_OR_RETURN(const PostgresUrl url, PostgresUrl::Parse(config.store));
+  return engine == "sqlite" ? MoveToSqlite(url, config.data) : MoveToPostgres(config.data, url);
+}
+
+// Logs how the program's work ended, and returns its exit status.
+int Conclude(std::string_view event, const absl::Status& status) {
+  if (status.ok()) {
+    Log(LogLevel::kInfo, event);
+    return 0;
+  }
+  Log(LogLevel::kError, "cannot_start", {{"error", MessageOf(status)}});
+  return 1;
+}
+
 int Main(int argc, char** argv) {
   if (argc == 3 && std::string_view(argv[1]) == kWorkerArgument)
     RunImportWorker(std::stoull(argv[2]));
@@ -111,19 +141,21 @@ int Main(int argc, char** argv) {
       ->check(CLI::IsMember(levels));
   std::string backup;
   app.add_option("--restore", backup,
-                 "Make this backup the store of an empty --data folder, and exit")
+                 "Restore this backup into an empty --store, or else --data folder, and exit")
       ->type_name("FILE");
+  std::string engine;
+  app.add_option("--move-to", engine,
+                 "Move the store from the --data folder to --store, or back, and exit")
+      ->check(CLI::IsMember({"postgresql", "sqlite"}))
+      ->excludes("--restore");
   CLI11_PARSE(app, argc, argv);
 
   SetLogLevel(levels.at(log_level));
-  const bool restores = app.count("--restore") > 0;
-  if (const absl::Status status = restores ? AdoptCopy(config.data, [&](const std::string& copy) { return CopyBackup(backup, copy); }) : Serve(config);
-      !status.ok()) {
-    Log(LogLevel::kError, "cannot_start", {{"error", MessageOf(status)}});
-    return 1;
-  }
-  Log(LogLevel::kInfo, restores ? "restored" : "stopped");
-  return 0;
+  if (app.count("--restore") > 0)
+    return Conclude("restored", Within("cannot restore " + backup, RestoreBackup(config, backup)));
+  if (!engine.empty())
+    return Conclude("moved", Within("cannot move the store", MoveStore(config, engine)));
+  return Conclude("stopped", Serve(config));
 }
 
 }  // namespace

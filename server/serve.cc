@@ -14,6 +14,8 @@
 #include "server/posix/descriptor.h"
 #include "server/posix/heap_keeper.h"
 #include "server/rpc/rpc_server.h"
+#include "server/session/follower.h"
+#include "server/store/postgres/postgres_store.h"
 #include "server/store/sqlite_store.h"
 #include "server/telemetry/log.h"
 
@@ -124,6 +126,39 @@ void RaiseDescriptorLimit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+struct Stored {
+  std::unique_ptr<Store> store;
+  std::unique_ptr<Tokens> tokens;
+  std::string shown = "sqlite";
+};
+
+absl::StatusOr<Stored> OpenStored(const ServerConfig& config, const std::string& admin_token) {
+  Stored stored;
+  if (config.store.empty()) {
+    ASSIGN_OR_RETURN(stored.store, OpenSqliteStore(config.data, config.store_limits));
+  } else {
+    ASSIGN_OR_RETURN(const PostgresUrl url, PostgresUrl::Parse(config.store));
+    ASSIGN_OR_RETURN(stored.store, OpenPostgresStore(url, config.data, config.store_limits));
+    stored.shown = url.shown();
+  }
+  ASSIGN_OR_RETURN(stored.tokens, Tokens::Load(*stored.store, admin_token));
+  return stored;
+}
+
+// Nothing can be served before the tokens are known. The store is null after a signal to stop.
+absl::StatusOr<Stored> AwaitStored(const ServerConfig& config, const std::string& admin_token,
+                                   const sigset_t& stop_signals) {
+  const timespec pause{.tv_nsec = 250'000'000};
+  absl::Status logged;
+  do {
+    absl::StatusOr<Stored> stored = OpenStored(config, admin_token);
+    if (config.store.empty() || !absl::IsUnavailable(stored.status())) return stored;
+    if (std::exchange(logged, stored.status()) != stored.status())
+      Log(LogLevel::kWarning, "waiting_for_store", {{"error", MessageOf(logged)}});
+  } while (sigtimedwait(&stop_signals, nullptr, &pause) < 0);
+  return Stored();
+}
+
 }  // namespace
 
 absl::Status Serve(const ServerConfig& config) {
@@ -138,17 +173,21 @@ absl::Status Serve(const ServerConfig& config) {
   ASSIGN_OR_RETURN(const RpcOptions rpc_options, RpcOptionsOf(config));
   ASSIGN_OR_RETURN(const std::string admin_token,
                    ReadSecretFile("--admin-token-file", config.admin_token_file));
-  ASSIGN_OR_RETURN(const std::unique_ptr<Store> store,
-                   OpenSqliteStore(config.data, config.store_limits));
-  ASSIGN_OR_RETURN(const std::unique_ptr<Tokens> tokens, Tokens::Load(*store, admin_token));
-  RETURN_IF_ERROR(CheckExposure(config, listen, http, *tokens));
+  ASSIGN_OR_RETURN(const Stored stored, AwaitStored(config, admin_token, stop_signals));
+  if (stored.store == nullptr) return absl::OkStatus();
+  Store& store = *stored.store;
+  Tokens& tokens = *stored.tokens;
+  RETURN_IF_ERROR(CheckExposure(config, listen, http, tokens));
 
   Metrics metrics;
-  Sessions sessions({*store, metrics, absl::Now, config.track_limits, config.retention});
+  Sessions sessions({store, metrics, absl::Now, config.track_limits, config.retention});
+  Sharing* const sharing = store.sharing();
+  std::optional<Follower> follower;
+  if (sharing != nullptr) follower.emplace(*sharing, sessions, [&] { return tokens.Refresh(); });
   Uploads uploads(config.data, config.request_limits.max_upload_bytes, absl::Now);
   Quotas quotas(config.quota_limits, absl::Now);
   // This path stays the running program even if an upgrade has replaced the file.
-  Backend backend{*store,          sessions, uploads, *tokens, quotas, config.request_limits,
+  Backend backend{store,           sessions, uploads, tokens, quotas, config.request_limits,
                   "/proc/self/exe"};
   ASSIGN_OR_RETURN(const auto http_server,
                    HttpServer::Start(HttpOptionsOf(config, http, rpc_options), backend, metrics));
@@ -158,11 +197,13 @@ absl::Status Serve(const ServerConfig& config) {
        {"http", http.WithPort(http_server->port())},
        {"editor", EditorUrl(config, http, http_server->port())},
        {"data", config.data},
+       {"store", stored.shown},
        {"version", TRACKD_VERSION}});
 
   const timespec tick{.tv_sec = 1};
   while (sigtimedwait(&stop_signals, nullptr, &tick) < 0) {
-    sessions.UnloadIdle(config.idle_unload);
+    // During an outage, a session that left memory could not come back.
+    if (sharing == nullptr || sharing->Reachable()) sessions.UnloadIdle(config.idle_unload);
     uploads.DeleteIdle();
     quotas.ForgetIdle();
     heap.Tick();

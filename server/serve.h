@@ -15,6 +15,7 @@ struct ServerConfig {
   std::string http = "127.0.0.1:7451";
   std::vector<std::string> http_hosts;
   std::string data = "trackd-data";
+  std::string store;  // A PostgreSQL URL, or empty for SQLite in `data`.
   absl::Duration idle_unload = absl::Minutes(10);
   std::string tls_certificate_file;
   std::string tls_key_file;
@@ -27,8 +28,8 @@ struct ServerConfig {
   RequestLimits request_limits;
 };
 
-// Returns after SIGTERM or SIGINT, or at once if the server cannot start. Call it before the
-// process has other threads.
+// Returns after SIGTERM or SIGINT, or at once if the server cannot start. It waits for a database
+// that is down. Call it before the process has other threads.
 absl::Status Serve(const ServerConfig& config);
 
 }  // namespace trackd

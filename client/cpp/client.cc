@@ -183,7 +183,8 @@ absl::Status Client::CheckHealth(absl::Duration timeout) const {
   ServingStatus serving;
   grpc::Status status;
   const auto call = grpc::TemplatedGenericStub<Service, ServingStatus>(stubs_->channel)
-      .PrepareUnaryCall(stubs_->Introduce(context), "/grpc.health.v1.Health/Check", Service(), &queue);
+                        .PrepareUnaryCall(stubs_->Introduce(context),
+                                          "/grpc.health.v1.Health/Check", Service(), &queue);
   call->StartCall();
   call->Finish(&serving, &status, &status);
   void* tag = nullptr;
@@ -191,7 +192,8 @@ absl::Status Client::CheckHealth(absl::Duration timeout) const {
   queue.Next(&tag, &ok);
   if (status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED) {
     return absl::DeadlineExceededError(fmt::format("trackd at {} has not answered in {}",
-        stubs_->options.address, absl::FormatDuration(timeout)));
+                                                   stubs_->options.address,
+                                                   absl::FormatDuration(timeout)));
   }
   RETURN_IF_ERROR(stubs_->Check(status));
   if (serving.value() == kServing) return absl::OkStatus();
@@ -208,20 +210,21 @@ std::unique_ptr<TrainStream> Client::OpenTrains() const {
       *stubs_, stubs_->traffic, &v1::TrafficService::Stub::RunTrains);
 }
 
-#define TRACKD_UNARY(service, Rpc)                                                           \
-  absl::StatusOr<v1::Rpc##Response> Client::Call(const v1::Rpc##Request& request) const {    \
-    grpc::ClientContext context;                                                             \
-    v1::Rpc##Response response;                                                              \
-    RETURN_IF_ERROR(                                                                         \
-        stubs_->Check(stubs_->service.Rpc(stubs_->Introduce(context, request), request, &response))); \
-    return response;                                                                         \
+#define TRACKD_UNARY(service, Rpc)                                                        \
+  absl::StatusOr<v1::Rpc##Response> Client::Call(const v1::Rpc##Request& request) const { \
+    grpc::ClientContext context;                                                          \
+    v1::Rpc##Response response;                                                           \
+    RETURN_IF_ERROR(stubs_->Check(                                                        \
+        stubs_->service.Rpc(stubs_->Introduce(context, request), request, &response)));   \
+    return response;                                                                      \
   }
 
 #define TRACKD_STREAM(service, Rpc)                                                                \
   absl::Status Client::Call(const v1::Rpc##Request& request, Reader<v1::Rpc##Response> read,       \
                             Canceller* canceller) const {                                          \
     grpc::ClientContext context;                                                                   \
-    return stubs_->Drain(context, *stubs_->service.Rpc(stubs_->Introduce(context, request), request), read, \
+    return stubs_->Drain(context,                                                                  \
+                         *stubs_->service.Rpc(stubs_->Introduce(context, request), request), read, \
                          canceller);                                                               \
   }
 

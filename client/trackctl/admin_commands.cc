@@ -115,7 +115,7 @@ absl::Status Backup(const Invocation& call) {
 
 std::vector<Command> AdminCommands() {
   return {{"health", "Exit with 0 if the server is serving. It needs no token", {}, Health},
-{"whoami", "Show who the server takes you for, and what you may do", {}, WhoAmI},
+          {"whoami", "Show who the server takes you for, and what you may do", {}, WhoAmI},
           {"token create",
            "Create a token and print its secret. From the first on, every call needs one",
            {{"NAME", Takes::kText, "", "The author of its commits"},

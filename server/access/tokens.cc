@@ -6,6 +6,7 @@
 #include "core/errors/errors.h"
 #include "core/text/text.h"
 #include "proto/checksum.h"
+#include "server/store/sharing.h"
 #include "trackd/v1/admin_service.pb.h"
 
 namespace trackd {
@@ -84,8 +85,8 @@ absl::Status Caller::CheckUnscoped() const {
 absl::StatusOr<std::unique_ptr<Tokens>> Tokens::Load(Store& store,
                                                      const std::string& admin_secret) {
   std::unique_ptr<Tokens> tokens(new Tokens(store));
-  ASSIGN_OR_RETURN(const std::vector<StoredToken> stored, store.ListTokens());
-  for (const StoredToken& token : stored) RETURN_IF_ERROR(tokens->Remember(token));
+  const absl::MutexLock changing(&tokens->change_mutex_);
+  RETURN_IF_ERROR(tokens->Reload());
   if (admin_secret.empty()) return tokens;
   constexpr size_t kLeastBytes = 32;
   if (admin_secret.size() < kLeastBytes ||
@@ -97,23 +98,68 @@ absl::StatusOr<std::unique_ptr<Tokens>> Tokens::Load(Store& store,
   }
   const absl::MutexLock lock(&tokens->mutex_);
   tokens->entries_[kConfiguredId] = {{"admin", kConfiguredId}, Sha256::Of(admin_secret)};
+  tokens->required_ = true;
   return tokens;
 }
 
-absl::Status Tokens::Remember(const StoredToken& token) {
+absl::StatusOr<Tokens::Entry> Tokens::EntryOf(const StoredToken& token) {
   v1::Token info;
   const absl::StatusOr<Caller> caller =
       info.ParseFromString(token.info) ? CallerOf(info) : absl::DataLossError("");
   if (!caller.ok())
     return Error(reason::kStoreDamaged, "the stored token {} is damaged", Quote(token.id));
+  return Entry{*caller, token.hash, token.info};
+}
+
+absl::Status Tokens::Reload() {
+  std::optional<std::string> version;
+  if (Sharing* sharing = store_.sharing()) {
+    ASSIGN_OR_RETURN(version, sharing->TokensVersion());
+    if (version == version_) return absl::OkStatus();
+  }
+  ASSIGN_OR_RETURN(const std::vector<StoredToken> stored, store_.ListTokens());
+  std::map<std::string, Entry, std::less<>> entries;
+  for (const StoredToken& token : stored) {
+    ASSIGN_OR_RETURN(entries[token.id], EntryOf(token));
+  }
+  // The list is of this version only if that has lasted until now.
+  if (version) {
+    ASSIGN_OR_RETURN(const std::string still, store_.sharing()->TokensVersion());
+    version_ = still == version ? version : std::nullopt;
+  }
   const absl::MutexLock lock(&mutex_);
-  entries_[token.id] = {*caller, token.hash, token.info};
+  entries.insert(entries_.extract(kConfiguredId));
+  entries_.swap(entries);
+  required_ = required_ || !entries_.empty();
   return absl::OkStatus();
+}
+
+absl::Status Tokens::Refresh() {
+  if (store_.sharing() == nullptr) return absl::OkStatus();
+  // All who wait for one refresh share the next, so a flood of bad tokens takes one connection.
+  const std::uint64_t begun = refreshes_;
+  const absl::MutexLock changing(&change_mutex_);
+  if (refreshes_ == begun) {
+    ++refreshes_;
+    refreshed_ = Reload();
+  }
+  return refreshed_;
+}
+
+absl::Status Tokens::Change(absl::FunctionRef<absl::Status()> body) {
+  const absl::MutexLock changing(&change_mutex_);
+  Sharing* sharing = store_.sharing();
+  if (sharing == nullptr) return body();
+  return sharing->TakeTurn(Sharing::kTokens, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(change_mutex_) {
+    RETURN_IF_ERROR(Reload());
+    version_.reset();
+    return body();
+  });
 }
 
 bool Tokens::Required() const {
   const absl::ReaderMutexLock lock(&mutex_);
-  return !entries_.empty();
+  return required_;
 }
 
 absl::StatusOr<Caller> Tokens::Identify(std::string_view bearer, std::string_view own_name) const {
@@ -142,7 +188,7 @@ absl::StatusOr<Caller> Tokens::Identify(std::string_view bearer, std::string_vie
 
 bool Tokens::StillHolds(const Caller& caller) const {
   const absl::ReaderMutexLock lock(&mutex_);
-  return caller.token_id.empty() ? entries_.empty() : entries_.contains(caller.token_id);
+  return caller.token_id.empty() ? !required_ : entries_.contains(caller.token_id);
 }
 
 bool Tokens::HasAdminBesides(const std::string& id) const {
@@ -155,38 +201,43 @@ bool Tokens::HasAdminBesides(const std::string& id) const {
 absl::StatusOr<std::string> Tokens::Create(v1::Token& token) {
   token.set_id(RandomToken().substr(0, kIdLength));
   ASSIGN_OR_RETURN(const Caller caller, CallerOf(token));
-  const absl::MutexLock changing(&change_mutex_);
-  if (!ManagesTokens(caller) && !HasAdminBesides("")) {
-    return Error(
-        reason::kAdminNeeded,
-        "the first token must be an admin's for all sessions, or nobody could manage the server");
-  }
-  {
-    const absl::ReaderMutexLock lock(&mutex_);
-    if (entries_.size() >= kMaxTokens)
-      return Error(reason::kLimitExceeded, "there are {} tokens, the most; revoke some",
-                   kMaxTokens);
-  }
   std::string secret = std::string(kPrefix) + token.id() + RandomToken() + RandomToken();
   const StoredToken stored{token.id(), Sha256::Of(secret), token.SerializeAsString()};
-  RETURN_IF_ERROR(store_.PutToken(stored));
-  RETURN_IF_ERROR(Remember(stored));
+  RETURN_IF_ERROR(Change([&] {
+    if (!ManagesTokens(caller) && !HasAdminBesides("")) {
+      return Error(
+          reason::kAdminNeeded,
+          "the first token must be an admin's for all sessions, or nobody could manage the server");
+    }
+    {
+      const absl::ReaderMutexLock lock(&mutex_);
+      if (entries_.size() >= kMaxTokens)
+        return Error(reason::kLimitExceeded, "there are {} tokens, the most; revoke some",
+                     kMaxTokens);
+    }
+    RETURN_IF_ERROR(store_.PutToken(stored));
+    const absl::MutexLock lock(&mutex_);
+    entries_[stored.id] = {caller, stored.hash, stored.info};
+    required_ = true;
+    return absl::OkStatus();
+  }));
   return secret;
 }
 
 absl::Status Tokens::Revoke(const std::string& id) {
-  const absl::MutexLock changing(&change_mutex_);
-  if (id.empty() || id == kConfiguredId || !StillHolds({.token_id = id})) {
-    return Error(reason::kUnknownToken, "token {} does not exist; list the tokens for their ids",
-                 Quote(id));
-  }
-  if (!HasAdminBesides(id))
-    return Error(reason::kAdminNeeded,
-                 "token {} is the last that can manage tokens; create another first", id);
-  RETURN_IF_ERROR(store_.DeleteToken(id));
-  const absl::MutexLock lock(&mutex_);
-  entries_.erase(id);
-  return absl::OkStatus();
+  return Change([&] {
+    if (id.empty() || id == kConfiguredId || !StillHolds({.token_id = id})) {
+      return Error(reason::kUnknownToken, "token {} does not exist; list the tokens for their ids",
+                   Quote(id));
+    }
+    if (!HasAdminBesides(id))
+      return Error(reason::kAdminNeeded,
+                   "token {} is the last that can manage tokens; create another first", id);
+    RETURN_IF_ERROR(store_.DeleteToken(id));
+    const absl::MutexLock lock(&mutex_);
+    entries_.erase(id);
+    return absl::OkStatus();
+  });
 }
 
 std::vector<v1::Token> Tokens::List() const {

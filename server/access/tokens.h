@@ -1,6 +1,7 @@
 // Who a caller is, and what it may do.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <string>
@@ -40,7 +41,10 @@ class Tokens {
   static absl::StatusOr<std::unique_ptr<Tokens>> Load(Store& store,
                                                       const std::string& admin_secret);
 
-  // Whether there are any, and so callers need one.
+  // Takes in what other servers have done to a shared store's tokens.
+  absl::Status Refresh();
+
+  // Whether there are any, or have been since the start, and so callers need one.
   bool Required() const;
 
   // `bearer` is the token that was sent. `own_name` counts only if no token is needed.
@@ -66,14 +70,23 @@ class Tokens {
 
   explicit Tokens(Store& store) : store_(store) {}
 
-  absl::Status Remember(const StoredToken& token);
+  static absl::StatusOr<Entry> EntryOf(const StoredToken& token);
+
+  absl::Status Reload() ABSL_EXCLUSIVE_LOCKS_REQUIRED(change_mutex_);
+
+  // Runs `body` with the latest tokens, while no other thread or server can change them.
+  absl::Status Change(absl::FunctionRef<absl::Status()> body);
 
   // Whether a token other than this one can manage tokens.
   bool HasAdminBesides(const std::string& id) const;
 
   Store& store_;
   absl::Mutex change_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);  // Held while the store is written.
+  std::optional<std::string> version_ ABSL_GUARDED_BY(change_mutex_);  // Of a shared store's.
+  std::atomic<std::uint64_t> refreshes_ = 0;                           // How many have begun.
+  absl::Status refreshed_ ABSL_GUARDED_BY(change_mutex_);              // How the latest ended.
   mutable absl::Mutex mutex_;
+  bool required_ ABSL_GUARDED_BY(mutex_) = false;
   std::map<std::string, Entry, std::less<>> entries_ ABSL_GUARDED_BY(mutex_);
 };
 

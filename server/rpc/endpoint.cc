@@ -24,8 +24,14 @@ std::string_view BearerOf(std::string_view authorization) {
 }
 
 absl::StatusOr<Caller> Endpoint::Identify(const Peer& peer) const {
-  return backend_.tokens.Identify(BearerOf(peer.Header("authorization")),
-                                  peer.Header("trackd-author"));
+  const auto identify = [&] {
+    return backend_.tokens.Identify(BearerOf(peer.Header("authorization")),
+                                    peer.Header("trackd-author"));
+  };
+  absl::StatusOr<Caller> caller = identify();
+  if (caller.ok() || peer.Header("authorization").empty()) return caller;
+  // Another server may have made the token only just now.
+  return backend_.tokens.Refresh().ok() ? identify() : caller;
 }
 
 absl::Status Endpoint::Refuse(const absl::Status& why) const {

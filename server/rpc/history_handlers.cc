@@ -58,7 +58,7 @@ absl::Status Handle(const Call& call, const v1::RedoRequest& request, v1::RedoRe
 
 absl::Status Handle(const Call& call, const v1::ListCommitsRequest& request,
                     v1::ListCommitsResponse& response) {
-  ASSIGN_OR_RETURN(const auto view, call.backend.sessions.Read(request.session()));
+  ASSIGN_OR_RETURN(const auto view, call.backend.sessions.ReadLatest(request.session()));
   Stamp(*view, response);
   // A page token is the revision to go on from.
   SessionHead from = view->head;
@@ -79,7 +79,7 @@ absl::Status Handle(const Call& call, const v1::ListCommitsRequest& request,
 absl::Status Handle(const Call& call, const v1::DiffRequest& request, Send<v1::DiffResponse> send) {
   if (request.from().kind_case() == v1::Version::KIND_NOT_SET)
     return Invalid("from is missing; give a revision or a checkpoint");
-  ASSIGN_OR_RETURN(const auto view, call.backend.sessions.Read(request.session()));
+  ASSIGN_OR_RETURN(const auto view, call.backend.sessions.ReadLatest(request.session()));
   ASSIGN_OR_RETURN(const PastWorkspace from,
                    WorkspaceAt(call.backend.store, *view, request.from()));
   ASSIGN_OR_RETURN(const PastWorkspace to, WorkspaceAt(call.backend.store, *view, request.to()));
@@ -128,7 +128,7 @@ absl::Status Handle(const Call& call, const v1::CreateCheckpointRequest& request
                    kPlainNameRule);
   }
   Store& store = call.backend.store;
-  ASSIGN_OR_RETURN(const auto view, call.backend.sessions.Read(request.session()));
+  ASSIGN_OR_RETURN(const auto view, call.backend.sessions.ReadLatest(request.session()));
   ASSIGN_OR_RETURN(const std::vector<Checkpoint> existing, store.ListCheckpoints(view->head));
   if (existing.size() >= kMaxCheckpoints)
     return Error(reason::kLimitExceeded, "the session has {} checkpoints, the most; delete some",
@@ -143,7 +143,7 @@ absl::Status Handle(const Call& call, const v1::CreateCheckpointRequest& request
 
 absl::Status Handle(const Call& call, const v1::ListCheckpointsRequest& request,
                     v1::ListCheckpointsResponse& response) {
-  ASSIGN_OR_RETURN(const auto view, call.backend.sessions.Read(request.session()));
+  ASSIGN_OR_RETURN(const auto view, call.backend.sessions.ReadLatest(request.session()));
   ASSIGN_OR_RETURN(const std::vector<Checkpoint> checkpoints,
                    call.backend.store.ListCheckpoints(view->head));
   for (const Checkpoint& checkpoint : checkpoints) {
@@ -159,14 +159,14 @@ absl::Status Handle(const Call& call, const v1::ListCheckpointsRequest& request,
 
 absl::Status Handle(const Call& call, const v1::DeleteCheckpointRequest& request,
                     v1::DeleteCheckpointResponse& /*response*/) {
-  ASSIGN_OR_RETURN(const auto view, call.backend.sessions.Read(request.session()));
+  ASSIGN_OR_RETURN(const auto view, call.backend.sessions.ReadLatest(request.session()));
   return call.backend.store.DeleteCheckpoint(view->head, request.name());
 }
 
 absl::Status Handle(const Call& call, const v1::TrimHistoryRequest& request,
                     v1::TrimHistoryResponse& /*response*/) {
   ASSIGN_OR_RETURN(const std::shared_ptr<Session> session,
-                   call.backend.sessions.Open(request.session()));
+                   call.backend.sessions.OpenLatest(request.session()));
   return session->TrimHistory(request.keep_commits());
 }
 

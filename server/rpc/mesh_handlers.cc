@@ -15,7 +15,7 @@ namespace {
 
 // The session's workspace, or an empty one if it is still to be created.
 absl::StatusOr<Workspace> WorkspaceFor(const Call& call, const v1::AddMeshRequest& request) {
-  const auto view = call.backend.sessions.Read(request.session());
+  const auto view = call.backend.sessions.ReadLatest(request.session());
   if (view.ok()) return (*view)->workspace;
   if (request.create_session() && absl::IsNotFound(view.status())) return Workspace();
   return view.status();

@@ -20,7 +20,7 @@ absl::Status Serve(const Call& call, const Request& request, v1::Commit::Kind ki
   Response response;
   ASSIGN_OR_RETURN(const Write write, BeginWrite(call, kind, request, request.write()));
   const auto attempt = [&]() -> absl::Status {
-    ASSIGN_OR_RETURN(const auto then, call.backend.sessions.Read(request.session()));
+    ASSIGN_OR_RETURN(const auto then, call.backend.sessions.ReadLatest(request.session()));
     RETURN_IF_ERROR(RunJob(
         call, [&](const Heartbeat& heartbeat) { return work(*then, heartbeat); },
         [&](const v1::JobProgress& progress) {

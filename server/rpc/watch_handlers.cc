@@ -6,8 +6,14 @@ namespace trackd {
 
 absl::Status Handle(const Call& call, const v1::WatchRequest& request,
                     Send<v1::WatchResponse> send) {
-  ASSIGN_OR_RETURN(const std::shared_ptr<Session> session,
-                   call.backend.sessions.Open(request.session()));
+  Sessions& sessions = call.backend.sessions;
+  ASSIGN_OR_RETURN(std::shared_ptr<Session> session, sessions.Open(request.session()));
+  // The cursor may come from a server that is ahead of this one.
+  if (const SessionHead head = session->Current()->head;
+      !request.epoch().empty() &&
+      (request.epoch() != head.epoch || request.after_revision() > head.revision)) {
+    ASSIGN_OR_RETURN(session, sessions.OpenLatest(request.session()));
+  }
   return Follow(*session, request, send, [&] {
     return call.backend.stopping
                ? Error(reason::kStopping, "the server is stopping; watch again to resume")

@@ -13,6 +13,10 @@ void Feed::Push(std::uint64_t revision, LoggedCommit commit) {
   commit.inverse = {};
   auto shared = std::make_shared<const LoggedCommit>(std::move(commit));
   const absl::MutexLock lock(&mutex_);
+  if (revision != newest_ + 1) {
+    commits_.clear();
+    bytes_ = 0;
+  }
   bytes_ += SizeOf(*shared);
   commits_.push_back(std::move(shared));
   newest_ = revision;

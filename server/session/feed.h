@@ -17,7 +17,7 @@ class Feed {
   static constexpr size_t kMaxCommits = 1024;
   static constexpr size_t kMaxBytes = 8 << 20;
 
-  // Each revision must follow the one before.
+  // If `revision` does not follow the one before, the earlier commits are dropped.
   void Push(std::uint64_t revision, LoggedCommit commit);
 
   // Null if it is not among the latest; the store may still have it.

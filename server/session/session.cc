@@ -4,11 +4,13 @@
 
 #include "absl/time/clock.h"
 #include "core/errors/errors.h"
+#include "core/errors/refusal.h"
 #include "core/text/text.h"
 #include "core/track/change_summary.h"
 #include "core/traffic/traffic.h"
 #include "proto/model_codec.h"
 #include "server/import/mesh_data.h"
+#include "server/store/sharing.h"
 #include "server/telemetry/log.h"
 
 namespace trackd {
@@ -91,11 +93,35 @@ NewCommit Record(const Write& write, const trackd::Commit& commit, const View& a
   return record;
 }
 
+bool IsMoved(const absl::Status& status) { return ReasonOf(status) == reason::kSessionMoved.name; }
+
+// Fills in all of `view` but its guide.
+absl::StatusOr<CompactionPolicy> ReadView(const SessionContext& context, const std::string& name,
+                                          const Scenes& at_hand, View& view) {
+  CompactionPolicy snapshots;
+  bool first = true;
+  view.workspace = {};
+  ASSIGN_OR_RETURN(view.head, context.store.Load(name, [&](const Parts& record) {
+    if (std::exchange(first, false)) {
+      snapshots.NoteSnapshot(record);
+    } else {
+      snapshots.NoteCommit(record);
+    }
+    return ApplyRecord(record, view.workspace);
+  }));
+  if (const absl::Status status = view.workspace.track.Check(); !status.ok()) {
+    return Error(reason::kStoreDamaged, "the stored track is damaged: {}", MessageOf(status));
+  }
+  ASSIGN_OR_RETURN(view.world, WorldOf(view.workspace, at_hand, context));
+  return snapshots;
+}
+
 }  // namespace
 
 Session::Session(const SessionContext& context, std::shared_ptr<const View> view,
                  CompactionPolicy compaction)
     : context_(context),
+      sharing_(context.store.sharing()),
       traffic_(std::make_shared<Traffic>()),
       compaction_(compaction),
       view_(std::move(view)) {}
@@ -103,22 +129,13 @@ Session::Session(const SessionContext& context, std::shared_ptr<const View> view
 absl::StatusOr<std::shared_ptr<Session>> Session::Load(const SessionContext& context,
                                                        const std::string& name) {
   auto view = std::make_shared<View>();
-  CompactionPolicy snapshots;
-  bool first = true;
-  ASSIGN_OR_RETURN(view->head, context.store.Load(name, [&](const Parts& record) {
-    if (std::exchange(first, false)) {
-      snapshots.NoteSnapshot(record);
-    } else {
-      snapshots.NoteCommit(record);
-    }
-    return ApplyRecord(record, view->workspace);
-  }));
-  if (const absl::Status status = view->workspace.track.Check(); !status.ok()) {
-    return Error(reason::kStoreDamaged, "the stored track is damaged: {}", MessageOf(status));
-  }
-  ASSIGN_OR_RETURN(view->world, WorldOf(view->workspace, {}, context));
+  absl::StatusOr<CompactionPolicy> snapshots = ReadView(context, name, {}, *view);
+  // Another server may have deleted a mesh between the reading of the records and of that.
+  if (absl::IsDataLoss(snapshots.status()) && context.store.sharing() != nullptr)
+    snapshots = ReadView(context, name, {}, *view);
+  RETURN_IF_ERROR(snapshots.status());
   view->guide = std::make_shared<Guide>(view->workspace.track);
-  return std::shared_ptr<Session>(new Session(context, std::move(view), snapshots));
+  return std::shared_ptr<Session>(new Session(context, std::move(view), *snapshots));
 }
 
 std::shared_ptr<const View> Session::Current() const {
@@ -146,10 +163,81 @@ absl::StatusOr<std::optional<std::string>> Session::Recall(const Write& write) {
 
 absl::StatusOr<std::string> Session::Settle(const Write& write, const absl::Status& failure) {
   const absl::MutexLock lock(&write_mutex_);
-  ASSIGN_OR_RETURN(std::optional<std::string> earlier, FindResponse(write));
-  if (earlier) return *std::move(earlier);
+  return Contend([&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_) -> absl::StatusOr<std::string> {
+    ASSIGN_OR_RETURN(std::optional<std::string> earlier, FindResponse(write));
+    if (earlier) return *std::move(earlier);
+    return Refuse(write, failure);
+  });
+}
+
+absl::Status Session::Refuse(const Write& write, const absl::Status& failure) {
+  if (sharing_ != nullptr && IsRefusal(failure)) {
+    return sharing_->Refuse(Current()->head,
+                            {write.author, write.request_id, write.digest, failure},
+                            Refusals::kLifetime);
+  }
   refusals_.Note(RequestOf(write), failure, context_.clock());
   return failure;
+}
+
+absl::StatusOr<std::string> Session::Contend(
+    absl::FunctionRef<absl::StatusOr<std::string>()> attempt) {
+  absl::StatusOr<std::string> result = attempt();
+  if (sharing_ == nullptr || !IsMoved(result.status())) return result;
+  // Most of the catching up is done first, while nobody has to wait for it.
+  RETURN_IF_ERROR(CatchUpLocked());
+  const std::string name = Current()->head.name;
+  RETURN_IF_ERROR(sharing_->TakeTurn(name, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_) {
+    RETURN_IF_ERROR(CatchUpLocked());
+    result = attempt();
+    return absl::OkStatus();
+  }));
+  return result;
+}
+
+absl::Status Session::CatchUp() {
+  if (sharing_ == nullptr) return absl::OkStatus();
+  const absl::MutexLock lock(&write_mutex_);
+  return CatchUpLocked();
+}
+
+absl::Status Session::CatchUpLocked() {
+  if (sharing_ == nullptr) return absl::OkStatus();
+  absl::Status status = TakeInMissed();
+  if (IsMoved(status)) End();
+  return status;
+}
+
+absl::Status Session::TakeInMissed() {
+  const std::shared_ptr<const View> before = Current();
+  const std::string& name = before->head.name;
+  absl::StatusOr<MissedCommits> missed = sharing_->ReadSince(before->head);
+  auto after = std::make_shared<View>();
+  if (absl::IsOutOfRange(missed.status())) {
+    // It is read afresh, but stays the same object, with its bodies and its watchers.
+    const absl::StatusOr<CompactionPolicy> snapshots =
+        ReadView(context_, name, before->world.meshes(), *after);
+    if (!snapshots.ok())
+      return absl::IsNotFound(snapshots.status()) ? SessionMoved(name) : snapshots.status();
+    if (after->head.epoch != before->head.epoch) return SessionMoved(name);
+    compaction_ = *snapshots;
+    missed = MissedCommits();
+  } else {
+    if (!missed.ok() || missed->commits.empty()) return missed.status();
+    *after = {missed->head, before->workspace};
+    for (const LoggedCommit& commit : missed->commits)
+      RETURN_IF_ERROR(ApplyRecord(commit.change, after->workspace));
+    ASSIGN_OR_RETURN(after->world, WorldOf(after->workspace, before->world.meshes(), context_));
+  }
+  after->guide = Guide::After(before->guide, before->workspace.vehicles, after->workspace,
+                              after->workspace.ChangeFrom(before->workspace));
+  std::uint64_t revision = before->head.revision;
+  for (LoggedCommit& commit : missed->commits) {
+    compaction_.NoteCommit(commit.change);
+    feed_.Push(++revision, std::move(commit));
+  }
+  Show(std::move(after));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::optional<std::string>> Session::FindAnswer(const Write& write) {
@@ -163,7 +251,11 @@ absl::StatusOr<std::optional<std::string>> Session::FindResponse(const Write& wr
   ASSIGN_OR_RETURN(std::optional<Receipt> receipt,
                    context_.store.FindReceipt(Current()->head, write.author, write.request_id));
   if (!receipt) return std::nullopt;
-  if (SameRequest(receipt->digest, write.digest)) return std::move(receipt->response);
+  if (SameRequest(receipt->digest, write.digest)) {
+    // The commit may be another server's, and must be visible here before it is acknowledged.
+    RETURN_IF_ERROR(CatchUpLocked());
+    return std::move(receipt->response);
+  }
   return Error(reason::kRequestIdReused,
                "request_id {} was used for another request; give each its own",
                Quote(write.request_id));
@@ -173,11 +265,13 @@ absl::StatusOr<std::string> Session::Commit(const Write& write) {
   const absl::MutexLock lock(&write_mutex_);
   const absl::Time started = absl::Now();
   LetQueriesPass();
-  ASSIGN_OR_RETURN(std::optional<std::string> earlier, FindAnswer(write));
-  if (earlier) return *std::move(earlier);
-  absl::StatusOr<std::string> response = CommitAfresh(write, started);
-  if (!response.ok()) refusals_.Note(RequestOf(write), response.status(), context_.clock());
-  return response;
+  return Contend([&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_) -> absl::StatusOr<std::string> {
+    ASSIGN_OR_RETURN(std::optional<std::string> earlier, FindAnswer(write));
+    if (earlier) return *std::move(earlier);
+    absl::StatusOr<std::string> response = CommitAfresh(write, started);
+    if (!response.ok()) return Refuse(write, response.status());
+    return response;
+  });
 }
 
 absl::StatusOr<std::string> Session::CommitAfresh(const Write& write, absl::Time started) {
@@ -226,18 +320,22 @@ absl::StatusOr<std::string> Session::CommitAfresh(const Write& write, absl::Time
 
 absl::Status Session::Publish(std::shared_ptr<const View> view, NewCommit commit) {
   if (absl::Status status = context_.store.Append(view->head, commit); !status.ok()) {
-    if (ReasonOf(status) == reason::kSessionMoved.name) End();
+    if (sharing_ == nullptr && IsMoved(status)) End();
     return status;
   }
   compaction_.NoteCommit(commit.logged.change,
                          commit.meshes.empty() ? 0 : commit.meshes[0].bytes.size());
   feed_.Push(view->head.revision, std::move(commit.logged));
+  Show(std::move(view));
+  return absl::OkStatus();
+}
+
+void Session::Show(std::shared_ptr<const View> view) {
   {
     const absl::MutexLock lock(&view_mutex_);
     view_.swap(view);
   }
   feed_.Ring();
-  return absl::OkStatus();
 }
 
 absl::Status Session::Compact(const Retention& keep) {

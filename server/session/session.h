@@ -88,6 +88,10 @@ class Session {
   // try has been committed meanwhile, and else `failure`, which then counts as Commit()'s own.
   absl::StatusOr<std::string> Settle(const Write& write, const absl::Status& failure);
 
+  // Takes in what other servers have committed to a shared store. SESSION_MOVED, and the session
+  // ends, if they have deleted or replaced it.
+  absl::Status CatchUp();
+
   absl::Status TrimHistory(std::uint64_t keep_commits);
 
   // The store no longer has this session, or has moved on without this object, which must be
@@ -114,11 +118,21 @@ class Session {
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
   absl::StatusOr<std::string> CommitAfresh(const Write& write, absl::Time started)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
+  // Notes `failure` if it is a refusal, and returns the error to answer with.
+  absl::Status Refuse(const Write& write, const absl::Status& failure)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
+  // If another server gets in before `attempt`, it catches up and runs that again in its turn.
+  absl::StatusOr<std::string> Contend(absl::FunctionRef<absl::StatusOr<std::string>()> attempt)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
+  absl::Status CatchUpLocked() ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
+  absl::Status TakeInMissed() ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
+  void Show(std::shared_ptr<const View> view) ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
   absl::Status Publish(std::shared_ptr<const View> view, NewCommit commit)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
   absl::Status Compact(const Retention& keep) ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
 
   const SessionContext& context_;
+  Sharing* const sharing_;  // Null unless the store is shared.
   std::atomic<bool> ended_ = false;
   Feed feed_;
   PresenceBoard presence_;

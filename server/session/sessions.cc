@@ -62,8 +62,41 @@ absl::StatusOr<std::shared_ptr<const View>> Sessions::Read(const std::string& na
   return session->AtLeast(min_revision);
 }
 
-absl::StatusOr<std::string> Sessions::Commit(const std::string& name, bool create,
-                                             const Write& write) {
+absl::StatusOr<std::shared_ptr<Session>> Sessions::OpenLatest(const std::string& name) {
+  ASSIGN_OR_RETURN(std::shared_ptr<Session> session, Open(name));
+  const absl::Status status = session->CatchUp();
+  if (session->ended()) return Open(name);
+  if (!status.ok()) return status;
+  return session;
+}
+
+absl::StatusOr<std::shared_ptr<const View>> Sessions::ReadLatest(const std::string& name) {
+  ASSIGN_OR_RETURN(const std::shared_ptr<Session> session, OpenLatest(name));
+  return session->Current();
+}
+
+std::shared_ptr<Session> Sessions::Loaded(const std::string& name) {
+  std::shared_ptr<Berth> berth;
+  {
+    const absl::MutexLock lock(&mutex_);
+    const auto found = berths_.find(name);
+    if (found == berths_.end()) return nullptr;
+    berth = found->second.berth;
+  }
+  const absl::MutexLock lock(&berth->mutex);
+  return berth->session != nullptr && !berth->session->ended() ? berth->session : nullptr;
+}
+
+std::vector<std::string> Sessions::LoadedNames() {
+  const absl::MutexLock lock(&mutex_);
+  std::vector<std::string> names;
+  names.reserve(berths_.size());
+  for (const auto& [name, listing] : berths_) names.push_back(name);
+  return names;
+}
+
+absl::StatusOr<std::shared_ptr<Session>> Sessions::OpenToWrite(const std::string& name, bool create,
+                                                               const Write& write) {
   absl::StatusOr<std::shared_ptr<Session>> session = Open(name);
   if (create && write.expected_epoch.empty() && absl::IsNotFound(session.status())) {
     RETURN_IF_ERROR(
@@ -72,8 +105,20 @@ absl::StatusOr<std::string> Sessions::Commit(const std::string& name, bool creat
     if (!created.ok() && !absl::IsAlreadyExists(created)) return created;
     session = Open(name);
   }
-  if (!session.ok()) return session.status();
-  return (*session)->Commit(write);
+  return session;
+}
+
+absl::StatusOr<std::string> Sessions::Commit(const std::string& name, bool create,
+                                             const Write& write) {
+  ASSIGN_OR_RETURN(std::shared_ptr<Session> session, OpenToWrite(name, create, write));
+  absl::StatusOr<std::string> response = session->Commit(write);
+  if (response.ok() || !session->ended() || context_.store.sharing() == nullptr ||
+      ReasonOf(response.status()) != reason::kSessionMoved.name) {
+    return response;
+  }
+  // Another server may have deleted or replaced it well before this request was sent.
+  ASSIGN_OR_RETURN(session, OpenToWrite(name, create, write));
+  return session->Commit(write);
 }
 
 absl::StatusOr<SessionHead> Sessions::Create(const std::string& name, const Workspace& workspace,
@@ -124,9 +169,9 @@ void Sessions::UnloadIdle(absl::Duration idle) {
 
 void Sessions::UpdateGauges() {
   context_.metrics.SetLoadedSessions(loaded_);
-  if (const absl::StatusOr<std::uint64_t> count = context_.store.CountSessions(); count.ok()) {
-    context_.metrics.SetStoredSessions(*count);
-  }
+  const absl::StatusOr<std::uint64_t> count = context_.store.CountSessions();
+  context_.metrics.SetStoreUp(count.ok());
+  if (count.ok()) context_.metrics.SetStoredSessions(*count);
 }
 
 }  // namespace trackd

@@ -24,6 +24,16 @@ class Sessions {
   absl::StatusOr<std::shared_ptr<const View>> Read(const std::string& name,
                                                    std::uint64_t min_revision = 0);
 
+  // These two first catch up with a shared store, so they fail while that is down.
+  absl::StatusOr<std::shared_ptr<Session>> OpenLatest(const std::string& name);
+  absl::StatusOr<std::shared_ptr<const View>> ReadLatest(const std::string& name);
+
+  // Null unless it is in memory and has not ended. Asking is no use of it.
+  std::shared_ptr<Session> Loaded(const std::string& name);
+
+  // With those that are being loaded.
+  std::vector<std::string> LoadedNames();
+
   // Session::Commit() by name. With `create`, a session that is new is created, but only for a
   // write that it will accept.
   absl::StatusOr<std::string> Commit(const std::string& name, bool create, const Write& write);
@@ -39,7 +49,7 @@ class Sessions {
   // bodies.
   void UnloadIdle(absl::Duration idle);
 
-  // Brings the metrics that count sessions up to date.
+  // Brings the metrics of the store and its sessions up to date.
   void UpdateGauges();
 
   const SessionContext& context() const { return context_; }
@@ -64,6 +74,9 @@ class Sessions {
   // Runs `body` with the name's berth locked, and then forgets the berth if it is empty.
   absl::Status WithBerth(const std::string& name,
                          absl::FunctionRef<absl::Status(std::shared_ptr<Session>&)> body);
+
+  absl::StatusOr<std::shared_ptr<Session>> OpenToWrite(const std::string& name, bool create,
+                                                       const Write& write);
 
   const SessionContext context_;
   std::atomic<std::uint64_t> loaded_ = 0;

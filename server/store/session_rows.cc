@@ -23,10 +23,9 @@ absl::Status PutMesh(Sql& db, const MeshBlob& mesh) {
   if (mesh.bytes.empty())
     return Error(reason::kConflict, "a mesh was deleted meanwhile; try again");
   for (size_t part = 0; part * kMeshPartBytes < mesh.bytes.size(); ++part) {
-    RETURN_IF_ERROR(
-        db.Run("INSERT INTO mesh_parts VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
-               {mesh.hash, Signed(part),
-                Sql::Blob{mesh.bytes.substr(part * kMeshPartBytes, kMeshPartBytes)}}));
+    RETURN_IF_ERROR(db.Run("INSERT INTO mesh_parts VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+                           {mesh.hash, Signed(part),
+                            Sql::Blob{mesh.bytes.substr(part * kMeshPartBytes, kMeshPartBytes)}}));
   }
   return absl::OkStatus();
 }
@@ -54,14 +53,14 @@ absl::StatusOr<SessionRows> SessionRows::Find(Sql& db, const SessionHead& head) 
 absl::StatusOr<SessionRows> SessionRows::Lock(Sql& db, const SessionHead& head) {
   ASSIGN_OR_RETURN(
       const std::int64_t id,
-      db.Integer("UPDATE sessions SET bytes = bytes WHERE name = ? AND epoch = ? RETURNING id", {head.name, head.epoch}));
+      db.Integer("UPDATE sessions SET bytes = bytes WHERE name = ? AND epoch = ? RETURNING id",
+                 {head.name, head.epoch}));
   if (id == 0) return SessionMoved(head.name);
   return SessionRows(db, id);
 }
 
-absl::Status SessionRows::Put(RecordKind kind, std::uint64_t revision,
-                                              const Parts& parts,
-                                              const std::vector<MeshBlob>& meshes) const {
+absl::Status SessionRows::Put(RecordKind kind, std::uint64_t revision, const Parts& parts,
+                              const std::vector<MeshBlob>& meshes) const {
   for (const MeshBlob& mesh : meshes) {
     RETURN_IF_ERROR(PutMesh(db_, mesh));
     RETURN_IF_ERROR(db_.Run("INSERT INTO mesh_refs VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
@@ -104,13 +103,17 @@ absl::StatusOr<Parts> SessionRows::Read(RecordKind kind, std::uint64_t revision)
   return read;
 }
 
-absl::StatusOr<std::vector<std::string>> SessionRows::ReadInfos(std::uint64_t first, std::uint64_t last) const {
+absl::StatusOr<std::vector<std::string>> SessionRows::ReadInfos(std::uint64_t first,
+                                                                std::uint64_t last) const {
   std::vector<std::string> infos;
-  RETURN_IF_ERROR(db_.Query(
-      "SELECT revision, crc, info FROM commits WHERE session = ? AND revision BETWEEN ? AND ? ORDER BY revision",
-      {id_, Signed(first), Signed(last)}, [&](const Sql::Row& row) {
-        return row.Integer(1) == Crc(infos.emplace_back(row.Bytes(2))) ? absl::OkStatus() : DamagedRevision(row.Integer(0));
-      }));
+  RETURN_IF_ERROR(
+      db_.Query("SELECT revision, crc, info FROM commits WHERE session = ? AND revision BETWEEN ? "
+                "AND ? ORDER BY revision",
+                {id_, Signed(first), Signed(last)}, [&](const Sql::Row& row) {
+                  return row.Integer(1) == Crc(infos.emplace_back(row.Bytes(2)))
+                             ? absl::OkStatus()
+                             : DamagedRevision(row.Integer(0));
+                }));
   if (infos.size() == last - first + 1) return infos;
   return Error(reason::kRevisionNotKept, "the commit of revision {} is no longer kept", first);
 }
@@ -130,8 +133,10 @@ absl::StatusOr<std::int64_t> SessionRows::Sweep() const {
     // Another writer may be about to refer to it, or may just have done so.
     ASSIGN_OR_RETURN(const bool alone, db_.TryLock(hash));
     if (!alone) continue;
-    RETURN_IF_ERROR(db_.Run("DELETE FROM mesh_parts WHERE hash = ?1 AND NOT EXISTS "
-                            "(SELECT 1 FROM mesh_refs WHERE hash = ?1)", {hash}));
+    RETURN_IF_ERROR(
+        db_.Run("DELETE FROM mesh_parts WHERE hash = ?1 AND NOT EXISTS "
+                "(SELECT 1 FROM mesh_refs WHERE hash = ?1)",
+                {hash}));
   }
   return db_.Integer(
       "UPDATE sessions SET bytes = "
@@ -160,7 +165,8 @@ absl::Status CheckContents(Sql& db) {
         return row.Integer(1) == Crc(row.Bytes(2)) ? absl::OkStatus()
                                                    : DamagedRevision(row.Integer(0));
       }));
-  ASSIGN_OR_RETURN(const std::vector<std::string> hashes, db.Texts("SELECT DISTINCT hash FROM mesh_refs"));
+  ASSIGN_OR_RETURN(const std::vector<std::string> hashes,
+                   db.Texts("SELECT DISTINCT hash FROM mesh_refs"));
   for (const std::string& hash : hashes) RETURN_IF_ERROR(ReadMesh(db, hash).status());
   return absl::OkStatus();
 }

@@ -27,7 +27,7 @@ class SessionRows {
 
   // Stores a record, and the meshes that it refers to.
   absl::Status Put(RecordKind kind, std::uint64_t revision, const Parts& parts,
-                                   const std::vector<MeshBlob>& meshes = {}) const;
+                   const std::vector<MeshBlob>& meshes = {}) const;
 
   // Replays the records of revisions `first` to `last`, each of which must be there and whole.
   absl::Status Replay(RecordKind kind, std::int64_t first, std::int64_t last,

@@ -28,7 +28,7 @@ class Sharing {
   static constexpr const char* kTokens = "*tokens";
 
   // Given the name of a session that another server has changed or deleted, or kTokens. An empty
-  // name comes every second and after an outage, as notices can be lost. It must not block.
+  // name comes twice a second and after an outage, as notices can be lost. It must not block.
   using Listener = std::function<void(const std::string& name)>;
 
   virtual ~Sharing() = default;
@@ -36,11 +36,14 @@ class Sharing {
   // Replaces the listener. Once this returns, the earlier one is not called any more.
   virtual void Listen(Listener listener) = 0;
 
+  // False during an outage, in which every call fails at once.
+  virtual bool Reachable() const = 0;
+
   // Of those that exist, in any order.
   virtual absl::StatusOr<std::vector<SessionHead>> Heads(const std::vector<std::string>& names) = 0;
 
   // What has followed `head`. OUT_OF_RANGE if that is not all kept, or is so much that it is better
-  // to load the session.
+  // to load the session. SESSION_MOVED if the stored session does not descend from it.
   virtual absl::StatusOr<MissedCommits> ReadSince(const SessionHead& head) = 0;
 
   // It changes whenever the tokens do.
@@ -48,12 +51,13 @@ class Sharing {
 
   // Runs `body` when it is this server's turn at a session, or at kTokens. Meanwhile, Append()
   // gives the other servers SESSION_MOVED. A turn is lost with its connection, or after a few
-  // seconds, so it makes writers fair, and it is Append() that makes them safe.
+  // idle seconds, and then the calls that `body` makes of the store fail.
   virtual absl::Status TakeTurn(const std::string& name,
                                 absl::FunctionRef<absl::Status()> body) = 0;
 
-  // SESSION_MOVED unless `head` is the stored one, so that no verdict rests on an old revision. If
-  // the request has an id, Append() gives it the same error for `lifetime`, on every server.
+  // Returns the error to answer with: the request's, or the one that an earlier try of it got. If
+  // it has an id, Append() gives it the same for `lifetime`, on every server. SESSION_MOVED unless
+  // `head` is the stored one, so that no verdict rests on an old revision.
   virtual absl::Status Refuse(const SessionHead& head, const RefusedRequest& request,
                               absl::Duration lifetime) = 0;
 };

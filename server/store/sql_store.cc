@@ -2,6 +2,7 @@
 
 #include "core/errors/errors.h"
 #include "core/text/text.h"
+#include "server/store/sharing.h"
 
 namespace trackd {
 namespace {
@@ -99,6 +100,7 @@ absl::Status SqlStore::Append(const SessionHead& head, const NewCommit& commit) 
     RETURN_IF_ERROR(db.Run("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?)",
                            {rows.id(), Signed(head.revision), commit.author, size, Crc(logged.info),
                             Blob{logged.info}}));
+    RETURN_IF_ERROR(Announce(db, head.name));
     if (commit.request_id.empty()) return absl::OkStatus();
     return db.Run("INSERT INTO receipts VALUES (?, ?, ?, ?, ?, ?)",
                   {rows.id(), commit.author, commit.request_id, now_us, commit.receipt.digest,
@@ -145,6 +147,7 @@ absl::Status SqlStore::Delete(const std::string& name) {
           "DELETE FROM mesh_refs WHERE session = ?"}) {
       RETURN_IF_ERROR(db.Run(sql, {id}));
     }
+    RETURN_IF_ERROR(Announce(db, name));
     return SessionRows(db, id).Sweep().status();
   });
 }
@@ -173,13 +176,11 @@ absl::StatusOr<SessionHead> SqlStore::Load(const std::string& name,
 }
 
 absl::StatusOr<std::vector<SessionHead>> SqlStore::List(const std::string& after, size_t limit) {
-  // PostgreSQL's text has no NUL. Neither has a name, so what follows one makes no difference.
-  const std::string_view text = std::string_view(after).substr(0, after.find('\0'));
   return Get(Access::kRead, [&](Sql& db) {
     return db.Rows(
         "SELECT name, epoch, revision, created_us, updated_us FROM sessions WHERE name > ? ORDER "
         "BY name LIMIT ?",
-        {text, Signed(limit)}, HeadOf);
+        {after, Signed(limit)}, HeadOf);
   });
 }
 
@@ -299,6 +300,7 @@ absl::Status SqlStore::DeleteCheckpoint(const SessionHead& head, const std::stri
 
 absl::Status SqlStore::PutToken(const StoredToken& token) {
   return Transact(Access::kCommit, [&](Sql& db) {
+    RETURN_IF_ERROR(Announce(db, Sharing::kTokens));
     return db.Run("INSERT INTO tokens VALUES (?, ?, ?)", {token.id, token.hash, Blob{token.info}});
   });
 }
@@ -313,8 +315,10 @@ absl::StatusOr<std::vector<StoredToken>> SqlStore::ListTokens() {
 }
 
 absl::Status SqlStore::DeleteToken(const std::string& id) {
-  return Transact(Access::kCommit,
-                  [&](Sql& db) { return db.Run("DELETE FROM tokens WHERE id = ?", {id}); });
+  return Transact(Access::kCommit, [&](Sql& db) {
+    RETURN_IF_ERROR(Announce(db, Sharing::kTokens));
+    return db.Run("DELETE FROM tokens WHERE id = ?", {id});
+  });
 }
 
 }  // namespace trackd

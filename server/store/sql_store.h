@@ -57,6 +57,9 @@ class SqlStore : public Store {
   }
   virtual absl::Status CheckRoom(Sql& /*db*/) { return absl::OkStatus(); }
 
+  // Tells other servers of a change to a session, or to Sharing::kTokens, once it is committed.
+  virtual absl::Status Announce(Sql& /*db*/, std::string_view /*name*/) { return absl::OkStatus(); }
+
   absl::Status InSession(Access access, const SessionHead& head, SessionBody body);
 
   // Transact() for a body that has a result.

@@ -94,7 +94,8 @@ absl::Status Sqlite::Query(const char* sql, Values values, Visitor visit) {
   int index = 0;
   for (const Value& value : values) RETURN_IF_ERROR(Check(Bind(statement, ++index, value)));
   int code = sqlite3_step(statement);
-  for (; code == SQLITE_ROW; code = sqlite3_step(statement)) RETURN_IF_ERROR(visit(SqliteRow(statement)));
+  for (; code == SQLITE_ROW; code = sqlite3_step(statement))
+    RETURN_IF_ERROR(visit(SqliteRow(statement)));
   return Check(code);
 }
 

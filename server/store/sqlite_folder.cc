@@ -9,6 +9,7 @@
 #include "proto/checksum.h"
 #include "server/store/session_rows.h"
 #include "server/store/sqlite_schema.h"
+#include "server/store/tables.h"
 
 namespace trackd {
 namespace {
@@ -33,6 +34,9 @@ void RemoveScratchFiles(const fs::path& folder) {
 void RemoveDatabase(const std::string& path) {
   for (const char* suffix : {"", "-wal", "-shm", "-journal"}) unlink((path + suffix).c_str());
 }
+
+// Leaving WAL mode folds the log in, so that the one file is the whole store.
+absl::Status MakeOneFile(Sqlite& db) { return db.Script("PRAGMA journal_mode = DELETE"); }
 
 }  // namespace
 
@@ -82,7 +86,8 @@ absl::Status AdoptCopy(const fs::path& folder, CopyMaker make) {
   const auto make_if_empty = [&](const std::string& copy) {
     for (const char* suffix : {"", "-wal"}) {
       if (fs::exists(folder / (std::string(kDatabaseName) + suffix))) {
-        return Error(reason::kStoreRefused, "{} holds a store already; give an empty --data folder", folder.string());
+        return Error(reason::kStoreRefused, "{} holds a store already; give an empty --data folder",
+                     folder.string());
       }
     }
     return make(copy);
@@ -107,9 +112,17 @@ absl::Status CopyBackup(const fs::path& backup, const std::string& path) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Sqlite> db, Sqlite::Open(path));
   RETURN_IF_ERROR(PrepareSchema(*db));
   RETURN_IF_ERROR(CheckContents(*db));
-  // Leaving WAL mode folds the log in, so that the one file is the whole store.
-  return db->Script(
-      "UPDATE sessions SET epoch = lower(hex(randomblob(16))); PRAGMA journal_mode = DELETE");
+  RETURN_IF_ERROR(db->Write([&] { return RenewEpochs(*db); }));
+  return MakeOneFile(*db);
+}
+
+absl::Status CopyStore(Sql& from, const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  if (!file.valid()) return Error(reason::kStoreUnavailable, "cannot make a copy: {}", LastError());
+  ASSIGN_OR_RETURN(const std::unique_ptr<Sqlite> db, Sqlite::Open(path));
+  RETURN_IF_ERROR(PrepareSchema(*db));
+  RETURN_IF_ERROR(MakeOneFile(*db));
+  return db->Write([&] { return CopyTables(from, *db); });
 }
 
 }  // namespace trackd

@@ -8,6 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "server/posix/descriptor.h"
+#include "server/store/sql.h"
 
 namespace trackd {
 
@@ -32,5 +33,8 @@ absl::Status UseCopy(const std::filesystem::path& folder, CopyMaker make, CopyMa
 // A CopyMaker that checks all of a backup. Every session gets a new epoch, so that no client takes
 // a revision from after the backup for a restored one.
 absl::Status CopyBackup(const std::filesystem::path& backup, const std::string& path);
+
+// A CopyMaker for a store of any engine. Call it within a transaction on that.
+absl::Status CopyStore(Sql& from, const std::string& path);
 
 }  // namespace trackd

@@ -45,6 +45,9 @@ struct Metrics::Series {
       Add(prometheus::BuildHistogram(), "trackd_commit_duration_seconds",
           "Time to apply a batch, make it durable and publish it.")
           .Add({}, SecondsBuckets());
+  prometheus::Gauge& store_up =
+      Add(prometheus::BuildGauge(), "trackd_store_up", "1 if the store answers, and else 0.")
+          .Add({});
   prometheus::Gauge& stored =
       Add(prometheus::BuildGauge(), "trackd_sessions", "Sessions in the store.").Add({});
   prometheus::Gauge& loaded =
@@ -90,6 +93,7 @@ void Metrics::CountCars(int count) {
   series_->batches.Increment();
   series_->cars.Increment(count);
 }
+void Metrics::SetStoreUp(bool up) { series_->store_up.Set(up ? 1 : 0); }
 void Metrics::SetStoredSessions(std::uint64_t count) {
   series_->stored.Set(static_cast<double>(count));
 }

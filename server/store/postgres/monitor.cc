@@ -1,0 +1,113 @@
+#include "server/store/postgres/monitor.h"
+
+#include "absl/time/clock.h"
+#include "core/errors/errors.h"
+#include "proto/checksum.h"
+#include "server/store/postgres/schema.h"
+#include "server/telemetry/log.h"
+
+namespace trackd {
+namespace {
+
+constexpr absl::Duration kAskEvery = absl::Milliseconds(500);
+constexpr absl::Duration kPatience = absl::Seconds(3);
+constexpr absl::Duration kConnectEvery = absl::Milliseconds(200);
+constexpr absl::Duration kCheckStopEvery = absl::Milliseconds(100);
+
+absl::Status Subscribe(Postgres& db) {
+  db.set_patience(kPatience);
+  ASSIGN_OR_RETURN(const std::int64_t serving, db.Integer("SELECT pg_try_advisory_lock_shared(?)",
+                                                          {Postgres::LockKey(kServingLock)}));
+  if (serving == 0) return Error(reason::kStoreUnavailable, "it is being moved or restored");
+  // The database drops a server that has frozen or vanished, as notices would pile up for it.
+  return db.Script("SET idle_session_timeout = '10s'; LISTEN trackd");
+}
+
+absl::StatusOr<std::unique_ptr<Postgres>> Reconnect(const PostgresUrl& url) {
+  ASSIGN_OR_RETURN(std::unique_ptr<Postgres> db, Postgres::Connect(url));
+  RETURN_IF_ERROR(CheckSchema(*db));
+  RETURN_IF_ERROR(Subscribe(*db));
+  return db;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Monitor>> Monitor::Start(const PostgresUrl& url) {
+  ASSIGN_OR_RETURN(std::unique_ptr<Postgres> db, Postgres::ConnectFirst(url));
+  RETURN_IF_ERROR(PrepareSchema(*db));
+  RETURN_IF_ERROR(Subscribe(*db));
+  return std::unique_ptr<Monitor>(new Monitor(url, std::move(db)));
+}
+
+Monitor::Monitor(PostgresUrl url, std::unique_ptr<Postgres> db)
+    : url_(std::move(url)), sender_(RandomToken()), thread_(&Monitor::Run, this, std::move(db)) {}
+
+Monitor::~Monitor() { stop_.Notify(); }
+
+void Monitor::Listen(Sharing::Listener listener) {
+  const absl::MutexLock lock(&mutex_);
+  listener_ = std::move(listener);
+}
+
+absl::Status Monitor::Announce(Sql& db, std::string_view name) const {
+  return db.Run("SELECT pg_notify('trackd', encode(? || ?, 'escape'))", {sender_, name});
+}
+
+absl::Status Monitor::Check() const {
+  const absl::ReaderMutexLock lock(&mutex_);
+  return status_;
+}
+
+void Monitor::Run(std::unique_ptr<Postgres> db) {
+  absl::StatusOr<std::unique_ptr<Postgres>> connected = std::move(db);
+  while (!stop_.HasBeenNotified()) {
+    Report(connected.status());
+    if (connected.ok()) {
+      Report(Relay(**connected));
+      connected->reset();
+    }
+    if (!stop_.WaitForNotificationWithTimeout(kConnectEvery)) connected = Reconnect(url_);
+  }
+}
+
+// Returns OK when it is time to stop, and else why the connection failed.
+absl::Status Monitor::Relay(Postgres& db) {
+  auto ask_at = std::chrono::steady_clock::now();
+  while (!stop_.HasBeenNotified()) {
+    if (std::chrono::steady_clock::now() >= ask_at) {
+      RETURN_IF_ERROR(db.Run("SELECT 1"));
+      Tell("");
+      ask_at = std::chrono::steady_clock::now() + absl::ToChronoNanoseconds(kAskEvery);
+    }
+    ASSIGN_OR_RETURN(const std::vector<std::string> notices, db.AwaitNotices(kCheckStopEvery));
+    for (const std::string& notice : notices) {
+      if (notice.size() > sender_.size() && !notice.starts_with(sender_))
+        Tell(notice.substr(sender_.size()));
+    }
+  }
+  return absl::OkStatus();
+}
+
+void Monitor::Tell(const std::string& name) {
+  const absl::ReaderMutexLock lock(&mutex_);
+  if (listener_) listener_(name);
+}
+
+void Monitor::Report(const absl::Status& status) {
+  const absl::Status now =
+      status.ok() ? status : Error(reason::kStoreUnavailable, "{}", MessageOf(status));
+  absl::Status before;
+  {
+    const absl::MutexLock lock(&mutex_);
+    before = std::exchange(status_, now);
+  }
+  if (now == before) return;
+  if (before.ok()) ++outages_;
+  if (now.ok()) {
+    Log(LogLevel::kInfo, "store_up");
+  } else {
+    Log(LogLevel::kError, "store_down", {{"error", MessageOf(now)}});
+  }
+}
+
+}  // namespace trackd

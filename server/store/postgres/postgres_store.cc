@@ -1,0 +1,205 @@
+#include "server/store/postgres/postgres_store.h"
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/time/clock.h"
+#include "core/errors/errors.h"
+#include "core/text/text.h"
+#include "server/store/postgres/pool.h"
+#include "server/store/postgres/refusal_rows.h"
+#include "server/store/sql_store.h"
+#include "server/store/sqlite_folder.h"
+
+namespace trackd {
+namespace {
+
+// For a connection that is silent although the database answers the monitor.
+constexpr absl::Duration kQuickPatience = absl::Seconds(10);
+constexpr absl::Duration kSlowPatience = absl::Minutes(5);
+
+constexpr const char* kBeginRead = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+// Each statement sees what was committed while an earlier one waited for a lock. The database takes
+// the locks back from a server that freezes or vanishes.
+constexpr const char* kBeginWrite =
+    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5s'";
+
+// Beyond these, loading a session is quicker than catching up.
+constexpr std::uint64_t kMaxMissedCommits = 1024;
+constexpr std::int64_t kMaxMissedBytes = 64 << 20;
+
+std::int64_t TurnKey(const std::string& name) { return Postgres::LockKey("turn " + name); }
+
+class PostgresStore final : public SqlStore, public Sharing {
+ public:
+  PostgresStore(const PostgresUrl& url, std::filesystem::path folder, Descriptor lock,
+                const StoreLimits& limits, std::unique_ptr<Monitor> monitor)
+      : SqlStore(limits),
+        folder_(std::move(folder)),
+        lock_(std::move(lock)),
+        monitor_(std::move(monitor)),
+        pool_(url, *monitor_) {}
+
+  absl::Status Backup(absl::FunctionRef<absl::Status(std::string_view)> sink) override {
+    return SendCopy(folder_, sink, [&](const std::string& copy) {
+      return Transact(Access::kRead, [&](Sql& db) { return CopyStore(db, copy); });
+    });
+  }
+
+  Sharing* sharing() override { return this; }
+
+  void Listen(Listener listener) override { monitor_->Listen(std::move(listener)); }
+  bool Reachable() const override { return monitor_->Check().ok(); }
+  absl::StatusOr<std::vector<SessionHead>> Heads(const std::vector<std::string>& names) override;
+  absl::StatusOr<MissedCommits> ReadSince(const SessionHead& head) override;
+  absl::StatusOr<std::string> TokensVersion() override;
+  absl::Status TakeTurn(const std::string& name, absl::FunctionRef<absl::Status()> body) override;
+  absl::Status Refuse(const SessionHead& head, const RefusedRequest& request,
+                      absl::Duration lifetime) override;
+
+ private:
+  absl::Status Transact(Access access, Body body) override;
+  absl::Status Admit(const SessionRows& rows, const SessionHead& head,
+                     const NewCommit& commit) override;
+  absl::Status CheckRoom(Sql& db) override;
+  absl::Status Announce(Sql& db, std::string_view name) override {
+    return monitor_->Announce(db, name);
+  }
+
+  const std::filesystem::path folder_;
+  const Descriptor lock_;
+  const std::unique_ptr<Monitor> monitor_;
+  Pool pool_;
+  std::atomic<std::int64_t> roomy_in_second_ = 0;  // When the store was last found far from full.
+};
+
+absl::Status PostgresStore::Transact(Access access, Body body) {
+  return pool_.With([&](Postgres& db) {
+    const bool quick = access == Access::kLookUp || access == Access::kCommit;
+    db.set_patience(quick ? kQuickPatience : kSlowPatience);
+    if (access == Access::kLookUp) return body(db);
+    return db.Transact(access == Access::kRead ? kBeginRead : kBeginWrite,
+                       [&] { return body(db); });
+  });
+}
+
+absl::Status PostgresStore::Admit(const SessionRows& rows, const SessionHead& head,
+                                  const NewCommit& commit) {
+  // This fails while another connection has the turn, or is waiting for it.
+  ASSIGN_OR_RETURN(
+      const std::int64_t free,
+      rows.db().Integer("SELECT pg_try_advisory_xact_lock_shared(?)", {TurnKey(head.name)}));
+  if (free == 0) return SessionMoved(head.name);
+  return CheckNotRefused(rows.db(), head,
+                         {commit.author, commit.request_id, commit.receipt.digest});
+}
+
+// PostgreSQL's files do not shrink when rows go, so it is the sessions' sizes that count.
+absl::Status PostgresStore::CheckRoom(Sql& db) {
+  constexpr std::int64_t kFarFromFull = std::int64_t{4} << 30;
+  const std::int64_t second = absl::ToUnixSeconds(absl::Now());
+  if (roomy_in_second_ == second) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::int64_t used,
+                   db.Integer("SELECT CAST(sum(bytes) AS bigint) FROM sessions"));
+  const std::int64_t room = Signed(limits().total_bytes) - used;
+  if (room > kFarFromFull) roomy_in_second_ = second;
+  if (room >= 0) return absl::OkStatus();
+  return Error(reason::kStoreFull,
+               "the store is at --max-store-mb, and nothing was changed; delete sessions or trim "
+               "their history, and try again");
+}
+
+absl::StatusOr<std::vector<SessionHead>> PostgresStore::Heads(
+    const std::vector<std::string>& names) {
+  return Get(Access::kLookUp, [&](Sql& db) {
+    return db.Rows(
+        "SELECT name, epoch, revision, created_us, updated_us FROM sessions WHERE name = ANY "
+        "(CAST(string_to_array(encode(?, 'escape'), ',') AS bytea[]))",
+        {Join(names, ",")}, HeadOf);
+  });
+}
+
+absl::StatusOr<MissedCommits> PostgresStore::ReadSince(const SessionHead& head) {
+  return Get(Access::kRead, [&](Sql& db) -> absl::StatusOr<MissedCommits> {
+    MissedCommits missed;
+    std::int64_t id = 0;
+    std::int64_t bytes = 0;
+    RETURN_IF_ERROR(db.Query(
+        "SELECT name, epoch, revision, created_us, updated_us, id, (SELECT CAST(sum(bytes) AS "
+        "bigint) FROM commits WHERE session = id AND revision > ?3) FROM sessions "
+        "WHERE name = ?1 AND epoch = ?2 AND revision >= ?3",
+        {head.name, head.epoch, Signed(head.revision)}, [&](const Sql::Row& row) {
+          missed.head = HeadOf(row);
+          id = row.Integer(5);
+          bytes = row.Integer(6);
+          return absl::OkStatus();
+        }));
+    if (id == 0) return SessionMoved(head.name);
+    const std::uint64_t last = missed.head.revision;
+    if (last == head.revision) return missed;
+    if (last - head.revision > kMaxMissedCommits || bytes > kMaxMissedBytes)
+      return Error(reason::kRevisionNotKept, "revision {} is too far behind", head.revision);
+    const SessionRows rows(db, id);
+    ASSIGN_OR_RETURN(std::vector<std::string> infos, rows.ReadInfos(head.revision + 1, last));
+    RETURN_IF_ERROR(rows.Replay(
+        RecordKind::kChange, Signed(head.revision + 1), Signed(last), [&](const Parts& change) {
+          missed.commits.push_back({std::move(infos[missed.commits.size()]), change});
+          return absl::OkStatus();
+        }));
+    return missed;
+  });
+}
+
+absl::StatusOr<std::string> PostgresStore::TokensVersion() {
+  return Get(Access::kLookUp, [](Sql& db) -> absl::StatusOr<std::string> {
+    ASSIGN_OR_RETURN(const std::vector<std::string> sums,
+                     db.Texts("SELECT sha256(string_agg(id, ' ' ORDER BY id)) FROM tokens"));
+    return sums.at(0);
+  });
+}
+
+absl::Status PostgresStore::TakeTurn(const std::string& name,
+                                     absl::FunctionRef<absl::Status()> body) {
+  return pool_.With([&](Postgres& db) {
+    db.set_patience(kQuickPatience);
+    const absl::Cleanup give_up = [&] {
+      if (!db.Script("SELECT pg_advisory_unlock_all(); RESET idle_session_timeout").ok())
+        db.Close();
+    };
+    RETURN_IF_ERROR(db.Script(fmt::format(
+        "SET idle_session_timeout = '5s'; SELECT pg_advisory_lock({})", TurnKey(name))));
+    return body();
+  });
+}
+
+absl::Status PostgresStore::Refuse(const SessionHead& head, const RefusedRequest& request,
+                                   absl::Duration lifetime) {
+  const bool keep = !request.request_id.empty();
+  RETURN_IF_ERROR(Transact(keep ? Access::kCommit : Access::kLookUp, [&](Sql& db) -> absl::Status {
+    // The lock waits out a commit that is under way, which may be another try of this request.
+    ASSIGN_OR_RETURN(
+        const std::int64_t current,
+        db.Integer(keep ? "SELECT 1 FROM sessions WHERE name = ? AND epoch = ? AND revision = ? "
+                          "FOR UPDATE"
+                        : "SELECT 1 FROM sessions WHERE name = ? AND epoch = ? AND revision = ?",
+                   {head.name, head.epoch, Signed(head.revision)}));
+    if (current == 0) return SessionMoved(head.name);
+    if (!keep) return absl::OkStatus();
+    RETURN_IF_ERROR(CheckNotRefused(db, head, request));
+    return PutRefusal(db, head, request, lifetime);
+  }));
+  return request.status;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Store>> OpenPostgresStore(const PostgresUrl& url,
+                                                         const std::filesystem::path& folder,
+                                                         const StoreLimits& limits) {
+  absl::StatusOr<Descriptor> lock = LockFolder(folder);
+  if (!lock.ok()) return Within(fmt::format("--data {}", folder.string()), lock.status());
+  absl::StatusOr<std::unique_ptr<Monitor>> monitor = Monitor::Start(url);
+  if (!monitor.ok()) return Within("the store at " + url.shown(), monitor.status());
+  return std::make_unique<PostgresStore>(url, folder, *std::move(lock), limits,
+                                         *std::move(monitor));
+}
+
+}  // namespace trackd
