@@ -21,7 +21,7 @@ endfunction()
 trackd_tests(core_tests FOLDERS core LIBRARIES trackd_formats)
 # These link no gRPC, so that ThreadSanitizer can judge them.
 trackd_tests(server_tests FOLDERS proto server
-             LIBRARIES trackd_session trackd_access trackd_http_protocol)
+             LIBRARIES trackd_session trackd_access trackd_http_protocol trackd_postgres)
 if(TRACKD_SANITIZE STREQUAL thread)
   target_sources(server_tests PRIVATE support/tsan/instrumented.cc)
 endif()

@@ -80,17 +80,17 @@ int main(int argc, char** argv) {
       {"memory", trackd::BenchMemory},   {"edits", trackd::BenchEdits},
       {"import", trackd::BenchImport},   {"plan", trackd::BenchPlan},
       {"soak", trackd::BenchSoak},       {"casts", trackd::BenchCasts},
-      {"traffic", trackd::BenchTraffic}};
+      {"traffic", trackd::BenchTraffic}, {"postgres", trackd::BenchPostgres}};
   std::vector<std::string> chosen(argv + 1, argv + argc);
   if (chosen.empty())
-    chosen = {"nearest", "snap",   "casts", "traffic", "queries",
-              "wire",    "memory", "edits", "import",  "plan"};
+    chosen = {"nearest", "snap",  "casts",  "traffic", "queries", "wire",
+              "memory",  "edits", "import", "plan",    "postgres"};
   trackd::Report report;
   for (const std::string& name : chosen) {
     if (!benches.contains(name)) {
       fmt::print(stderr,
                  "usage: trackd_bench [nearest] [snap] [casts] [traffic] [queries] [wire] [memory] "
-                 "[edits] [import] [plan] [soak]\n");
+                 "[edits] [import] [plan] [postgres] [soak]\n");
       return 2;
     }
     benches.at(name)(report);

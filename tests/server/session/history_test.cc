@@ -52,7 +52,9 @@ class History : public SessionsTest {
   }
 };
 
-TEST_F(History, UndoAndRedoWalkAnEditorsOwnStepsAndOutlastARestart) {
+TEST_ON_BOTH_ENGINES(History);
+
+TEST_P(History, UndoAndRedoWalkAnEditorsOwnStepsAndOutlastARestart) {
   Must(SetWidth(1));
   for (const double width_m : {2, 3, 4}) Must(SetWidth(width_m, "ann", "drag"));
   Must(SetWidth(5));
@@ -72,7 +74,7 @@ TEST_F(History, UndoAndRedoWalkAnEditorsOwnStepsAndOutlastARestart) {
   EXPECT_EQ(WidthAfterUndo(), 4);
 }
 
-TEST_F(History, EveryKeptRevisionReadsAsItWas) {
+TEST_P(History, EveryKeptRevisionReadsAsItWas) {
   std::vector<Workspace> states = {Must(sessions.Read("a"))->workspace};
   for (const Edit& edit : EditBatch{CreateInterface{}, DeleteInterface{InterfaceId{2}},
                                     UpdateSettings{.spacing_m = 2}, ReplaceTrack{SquareTrack()}}) {
@@ -91,7 +93,7 @@ TEST_F(History, EveryKeptRevisionReadsAsItWas) {
   EXPECT_TRUE(Must(at(2)).workspace == states[2]);
 }
 
-TEST_F(History, AWatcherNeverMissesADeleteAtTheEdgeOfKeptHistory) {
+TEST_P(History, AWatcherNeverMissesADeleteAtTheEdgeOfKeptHistory) {
   Must(sessions.Delete("a"));
   const std::string epoch = Must(sessions.Create("a")).epoch;
   std::vector<Workspace> states(1);
@@ -120,7 +122,7 @@ TEST_F(History, AWatcherNeverMissesADeleteAtTheEdgeOfKeptHistory) {
   }
 }
 
-TEST_F(History, WatchersQueriesAndUpkeepRunBesideEditors) {
+TEST_P(History, WatchersQueriesAndUpkeepRunBesideEditors) {
   constexpr int kEditors = 3;
   constexpr int kRounds = 20;
   const std::shared_ptr<Session> session = Must(sessions.Open("a"));

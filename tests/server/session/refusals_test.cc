@@ -16,17 +16,24 @@ class Refusing : public SessionsTest {
   std::shared_ptr<Session> session() { return Must(sessions.Open("a")); }
 };
 
-TEST_F(Refusing, ATryThatArrivesAfterItsRetryWasRefusedIsRefusedToo) {
+TEST_ON_BOTH_ENGINES(Refusing);
+
+TEST_P(Refusing, ATryThatArrivesAfterItsRetryWasRefusedIsRefusedToo) {
   EXPECT_TRUE(FailsWith(Commit(DeleteTheNode()), reason::kUnknownNode));
   AddTheNode();
   now += Refusals::kLifetime;
   EXPECT_TRUE(FailsWith(Commit(DeleteTheNode()), reason::kUnknownNode, "\"r\" was refused"));
-  EXPECT_TRUE(FailsWith(session()->Recall(DeleteTheNode()), reason::kUnknownNode));
-  now += absl::Seconds(1);
+  if (backing.database) {
+    // Servers that share a store go by its clock.
+    backing.Tamper("UPDATE refusals SET expires = expires - interval '5 minutes'");
+  } else {
+    EXPECT_TRUE(FailsWith(session()->Recall(DeleteTheNode()), reason::kUnknownNode));
+    now += absl::Seconds(1);
+  }
   EXPECT_EQ(Must(Commit(DeleteTheNode())), "2");
 }
 
-TEST_F(Refusing, BindsNoOtherIdAuthorOrContent) {
+TEST_P(Refusing, BindsNoOtherIdAuthorOrContent) {
   std::vector<Write> others = {DeleteTheNode("other"), DeleteTheNode(""), DeleteTheNode(),
                                DeleteTheNode()};
   others[2].author = "cy";
@@ -41,7 +48,7 @@ TEST_F(Refusing, BindsNoOtherIdAuthorOrContent) {
   EXPECT_TRUE(FailsWith(Commit(DeleteTheNode()), reason::kRequestIdReused));
 }
 
-TEST_F(Refusing, GoesByEitherDigestOfAnImport) {
+TEST_P(Refusing, GoesByEitherDigestOfAnImport) {
   Write write = DeleteTheNode();
   write.digest = "first-upload content";
   EXPECT_FALSE(Commit(write).ok());
@@ -50,7 +57,7 @@ TEST_F(Refusing, GoesByEitherDigestOfAnImport) {
   EXPECT_TRUE(FailsWith(Commit(write), reason::kUnknownNode));
 }
 
-TEST_F(Refusing, APassingFailureIsNotRemembered) {
+TEST_P(Refusing, APassingFailureIsNotRemembered) {
   AddTheNode();
   for (const Reason& cause :
        {reason::kStoreFull, reason::kStoreUnavailable, reason::kRateLimited, reason::kCancelled,
@@ -63,7 +70,7 @@ TEST_F(Refusing, APassingFailureIsNotRemembered) {
   EXPECT_EQ(Must(Commit(DeleteTheNode())), "2");
 }
 
-TEST_F(Refusing, AFailureBeforeTheCommitYieldsToAnEarlierTryAndStopsALaterOne) {
+TEST_P(Refusing, AFailureBeforeTheCommitYieldsToAnEarlierTryAndStopsALaterOne) {
   const absl::Status failure = Error(reason::kUnknownUpload, "used up");
   AddTheNode();
   EXPECT_TRUE(FailsWith(session()->Settle(DeleteTheNode("late"), failure), reason::kUnknownUpload));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "server/session/sessions.h"
-#include "server/store/sqlite_store.h"
+#include "tests/server/store/backing.h"
 #include "tests/support/checks.h"
 #include "tests/support/files.h"
 #include "tests/support/messages.h"
@@ -15,8 +15,7 @@ class WatchedStore final : public Store {
   using Head = const SessionHead&;
   using Text = const std::string&;
 
-  explicit WatchedStore(const std::filesystem::path& folder)
-      : real_(Must(OpenSqliteStore(folder))) {}
+  explicit WatchedStore(std::unique_ptr<Store> real) : real_(std::move(real)) {}
 
   absl::Status Append(Head head, const NewCommit& commit) override {
     RETURN_IF_ERROR(before_append());
@@ -72,6 +71,7 @@ class WatchedStore final : public Store {
   absl::Status Backup(absl::FunctionRef<absl::Status(std::string_view)> sink) override {
     return real_->Backup(sink);
   }
+  Sharing* sharing() override { return real_->sharing(); }
 
   std::function<absl::Status()> before_append = absl::OkStatus;
   std::atomic<int> records_loaded = 0;
@@ -81,7 +81,7 @@ class WatchedStore final : public Store {
 };
 
 // Session "a" holds the square track, at revision 0.
-class SessionsTest : public testing::Test {
+class SessionsTest : public testing::TestWithParam<Engine> {
  protected:
   SessionsTest() { Must(sessions.Create("a", {SquareTrack()})); }
 
@@ -107,8 +107,8 @@ class SessionsTest : public testing::Test {
     store.records_loaded = 0;
   }
 
-  ScratchFolder folder;
-  WatchedStore store{folder.path()};
+  Backing backing{GetParam()};
+  WatchedStore store{Must(backing.Open())};
   Metrics metrics;
   absl::Time now = absl::UnixEpoch();
   Sessions sessions{{store, metrics, [this] { return now; }}};

@@ -12,7 +12,9 @@
 namespace trackd {
 namespace {
 
-TEST_F(SessionsTest, ACommitThatIsNotDurableIsNeverSeen) {
+TEST_ON_BOTH_ENGINES(SessionsTest);
+
+TEST_P(SessionsTest, ACommitThatIsNotDurableIsNeverSeen) {
   store.before_append = [] { return Error(reason::kStoreFull, "full"); };
   EXPECT_TRUE(FailsWith(SetWidth(3), reason::kStoreFull));
   EXPECT_EQ(Width(), 10);
@@ -21,7 +23,7 @@ TEST_F(SessionsTest, ACommitThatIsNotDurableIsNeverSeen) {
   EXPECT_EQ(Width(), 4);
 }
 
-TEST_F(SessionsTest, ReadersDoNotWaitForTheDiskUnlessTheyAskForTheRevision) {
+TEST_P(SessionsTest, ReadersDoNotWaitForTheDiskUnlessTheyAskForTheRevision) {
   std::promise<void> writing;
   std::promise<void> may_finish;
   store.before_append = [&] {
@@ -38,7 +40,7 @@ TEST_F(SessionsTest, ReadersDoNotWaitForTheDiskUnlessTheyAskForTheRevision) {
   EXPECT_EQ(Must(sessions.Read("a", 1))->head.revision, 1U);
 }
 
-TEST_F(SessionsTest, AnIdleSessionLeavesMemoryUnlessItIsHeld) {
+TEST_P(SessionsTest, AnIdleSessionLeavesMemoryUnlessItIsHeld) {
   Must(SetWidth(3));
   std::shared_ptr<Session> held = Must(sessions.Open("a"));
   LeaveIdle();
@@ -51,7 +53,7 @@ TEST_F(SessionsTest, AnIdleSessionLeavesMemoryUnlessItIsHeld) {
   EXPECT_EQ(Width(), 3);
 }
 
-TEST_F(SessionsTest, BodiesKeepTheirSessionInMemoryUntilTheyExpire) {
+TEST_P(SessionsTest, BodiesKeepTheirSessionInMemoryUntilTheyExpire) {
   const std::weak_ptr<Session> session = Must(sessions.Open("a"));
   const Body ball{.id = BodyId{1}, .colliders = {{.radius_m = 1}}};
   Must(session.lock()->LiveTraffic()->Update(
@@ -63,7 +65,7 @@ TEST_F(SessionsTest, BodiesKeepTheirSessionInMemoryUntilTheyExpire) {
   EXPECT_TRUE(session.expired());
 }
 
-TEST_F(SessionsTest, OwnersStepTheirVehiclesBesideEditsAndCasts) {
+TEST_P(SessionsTest, OwnersStepTheirVehiclesBesideEditsAndCasts) {
   const std::shared_ptr<Session> session = Must(sessions.Open("a"));
   std::atomic<int> hits = 0;
   const auto drive = [&](std::uint64_t id) {
@@ -91,7 +93,7 @@ TEST_F(SessionsTest, OwnersStepTheirVehiclesBesideEditsAndCasts) {
   EXPECT_TRUE(session->traffic()->empty());
 }
 
-TEST_F(SessionsTest, SnapshotsKeepALoadShort) {
+TEST_P(SessionsTest, SnapshotsKeepALoadShort) {
   for (int i = 1; i <= 600; ++i) {
     const std::string note = fmt::format("{:>1000}", i);
     Must(Commit({{UpdateInterface{InterfaceId{2}, {.attributes = {{"note", note}}}}}}));
@@ -103,7 +105,7 @@ TEST_F(SessionsTest, SnapshotsKeepALoadShort) {
   EXPECT_LT(store.records_loaded, 300);
 }
 
-TEST_F(SessionsTest, AnEditorOfADeletedSessionCannotWriteToItsSuccessor) {
+TEST_P(SessionsTest, AnEditorOfADeletedSessionCannotWriteToItsSuccessor) {
   const std::shared_ptr<Session> old = Must(sessions.Open("a"));
   Must(sessions.Delete("a"));
   Must(sessions.Create("a", {SquareTrack()}));
@@ -111,7 +113,7 @@ TEST_F(SessionsTest, AnEditorOfADeletedSessionCannotWriteToItsSuccessor) {
   EXPECT_EQ(Must(sessions.Read("a"))->head.revision, 0U);
 }
 
-TEST_F(SessionsTest, AMeshImportNeverOverwritesOneThatFinishedMeanwhile) {
+TEST_P(SessionsTest, AMeshImportNeverOverwritesOneThatFinishedMeanwhile) {
   Mesh mesh;
   AddGrid(mesh, "ground", {}, 1);
   const std::string bytes = EncodeMesh(mesh);
@@ -122,7 +124,7 @@ TEST_F(SessionsTest, AMeshImportNeverOverwritesOneThatFinishedMeanwhile) {
                         reason::kConflict, "mesh \"m\" was changed"));
 }
 
-TEST_F(SessionsTest, ConcurrentEditsEachTakeOneRevisionWhileReadersSeeWholeOnes) {
+TEST_P(SessionsTest, ConcurrentEditsEachTakeOneRevisionWhileReadersSeeWholeOnes) {
   constexpr int kEditors = 4;
   constexpr int kEditsEach = 25;
   std::vector<std::thread> threads;
@@ -142,7 +144,7 @@ TEST_F(SessionsTest, ConcurrentEditsEachTakeOneRevisionWhileReadersSeeWholeOnes)
   EXPECT_EQ(Must(sessions.Read("a"))->head.revision, 1U * kEditors * kEditsEach);
 }
 
-TEST_F(SessionsTest, ARetryGetsTheFirstResultBeforeAnyPreconditionIsLookedAt) {
+TEST_P(SessionsTest, ARetryGetsTheFirstResultBeforeAnyPreconditionIsLookedAt) {
   Write write{.batch = {CreateInterface{}},
               .author = "ann",
               .expected = {0},
@@ -158,7 +160,7 @@ TEST_F(SessionsTest, ARetryGetsTheFirstResultBeforeAnyPreconditionIsLookedAt) {
       FailsWith(Commit(write), reason::kConflict, "expected_revision is 0, but the track is at 1"));
 }
 
-TEST_F(SessionsTest, AReceiptOutlivesItsCommitButNotItsHour) {
+TEST_P(SessionsTest, AReceiptOutlivesItsCommitButNotItsHour) {
   const Write write{.batch = {CreateInterface{}}, .request_id = "r"};
   Must(Commit(write));
   now += Session::kReceiptLifetime;
@@ -174,7 +176,7 @@ TEST(StoreFormat, VersionOneOpensWhole) {
   const ScratchFolder folder;
   Must(Must(Sqlite::Open(folder / "trackd.db"))
            ->Script(ReadFile("tests/server/session/store_v1.sql")));
-  WatchedStore store(folder.path());
+  WatchedStore store(Must(OpenSqliteStore(folder.path())));
   Metrics metrics;
   Sessions sessions({store, metrics, absl::UnixEpoch, {}});
   for (const char* name : {"original", "copy"}) {
