@@ -30,5 +30,5 @@ def eventually(condition, what, seconds=90):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"this never came about: {what}"
-        time.sleep(0.2)
+        time.sleep(0.1)
     return result

@@ -49,7 +49,7 @@ def assert_all_go_on(loads, capsys):
                  for kind in kinds}
         with capsys.disabled():
             print(f"\n{event}, the longest waits:", *(f"{kind} {s:.2f} s," for kind, s in waits.items()), end="")
-        assert waits.get("bots", 0) < LONGEST_WAIT_S
+        assert waits["bots"] < LONGEST_WAIT_S
 
     return check
 
@@ -80,6 +80,7 @@ def test_a_rolling_restart_and_a_reload_leave_each_session_on_its_own_replica(cl
         await_return(cluster, replica, loads[replica].session)
     assert_all_go_on("A rolling restart", since)
 
+    assert not has_bots(cluster.replicas[-1]), "there is nothing for the reload to do"
     since = time.monotonic()
     cluster.proxy.reload()
     eventually(lambda: all(map(has_bots, cluster.replicas)), "bots on every replica")
