@@ -25,7 +25,8 @@ absl::Duration BackOff::Next() {
 
 absl::Status Persist(absl::Duration patience, absl::FunctionRef<absl::Status()> attempt) {
   const absl::Time deadline = absl::Now() + patience;
-  bool cut_off = false;  // A try ended with no word from the server, which may have carried it out.
+  // A try ended with no word from the server, or from its database, which may have carried it out.
+  bool cut_off = false;
   for (BackOff back_off;;) {
     absl::Status status = attempt();
     if (status.ok() || IsRefusal(status)) return status;
@@ -39,7 +40,7 @@ absl::Status Persist(absl::Duration patience, absl::FunctionRef<absl::Status()> 
                  ? Within("an earlier try was cut off, and may have taken effect", status)
                  : status;
     }
-    cut_off = cut_off || from_transport;
+    cut_off = cut_off || from_transport || ReasonOf(status) == reason::kStoreUnavailable.name;
     absl::SleepFor(pause);
   }
 }

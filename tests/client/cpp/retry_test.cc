@@ -25,6 +25,8 @@ TEST(Persist, SaysWhenAnErrorLeavesAnEarlierTryOpen) {
   for (const Reason& cause : {reason::kStoreFull, reason::kBadToken, reason::kSessionMoved}) {
     const absl::Status error = Error(cause, "no");
     EXPECT_TRUE(FailsWith(After({cut, error}), cause, "may have taken effect"));
+    EXPECT_TRUE(FailsWith(After({Error(reason::kStoreUnavailable, "lost"), error}), cause,
+                          "may have taken effect"));
     EXPECT_EQ(After({error}), error);
   }
   const absl::Status refusal = Error(reason::kConflict, "no");

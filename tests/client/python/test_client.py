@@ -5,8 +5,10 @@ import re
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import grpc
 import numpy as np
 import pytest
 
@@ -150,3 +152,25 @@ def test_bodies_yield_pull_trailers_and_show_in_scans(client, tmp_path):
     to_trailer_m = np.linalg.norm(now.trailer_positions[0] - grid.positions[2])
     assert ranges.shape == (1, 3)
     assert ranges[0, 1] == pytest.approx(to_trailer_m - 2.25, abs=1e-3)
+
+
+def test_calls_and_streams_name_their_session_in_a_header(monkeypatch):
+    def echo(_, context):
+        context.abort(grpc.StatusCode.ABORTED, dict(context.invocation_metadata())["trackd-session"])
+
+    handlers = {
+        "ListVehicles": grpc.unary_unary_rpc_method_handler(echo),
+        "Drive": grpc.stream_stream_rpc_method_handler(echo),
+    }
+    service = grpc.method_handlers_generic_handler("trackd.v1.DriveService", handlers)
+    proxy = grpc.server(ThreadPoolExecutor(2), [service])
+    monkeypatch.setenv("TRACKD_SERVER", f"127.0.0.1:{proxy.add_insecure_port('127.0.0.1:0')}")
+    proxy.start()
+    try:
+        with trackd.Client("spa") as routed:
+            with pytest.raises(trackd.Error, match="spa"):
+                routed.vehicles()
+            with routed.drive() as stream, pytest.raises(trackd.Error, match="spa"):
+                stream.ask(Cars(np.zeros((1, 3))))
+    finally:
+        proxy.stop(None)

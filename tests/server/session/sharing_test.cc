@@ -64,7 +64,7 @@ TEST_F(TwoServers, CatchingUpBringsMeshesEvenOnceTheCommitsAreGone) {
     Mesh mesh;
     AddGrid(mesh, trimmed ? "second" : "first", {}, 1);
     const std::string bytes = EncodeMesh(mesh);
-    const MeshEntry entry{.name = mesh.objects[0].name, .content_hash = Sha256::Of(bytes)};
+    const MeshEntry entry{.name = mesh.objects[0].name(), .content_hash = Sha256::Of(bytes)};
     const NewMesh imported{Must(MeshScene::Build(entry, mesh, {kDefaultLayerName})), bytes};
     Must(one.Commit({.batch = {PutMesh{entry}}, .new_mesh = &imported}));
     Must(one.Commit({{UpdateInterface{InterfaceId{2}, {.width_m = trimmed ? 3 : 4}}}}));
