@@ -14,7 +14,7 @@
 #include "server/posix/descriptor.h"
 #include "server/posix/heap_keeper.h"
 #include "server/rpc/rpc_server.h"
-#include "server/session/follower.h"
+#include "server/session/store_follower.h"
 #include "server/store/postgres/postgres_store.h"
 #include "server/store/sqlite_store.h"
 #include "server/telemetry/log.h"
@@ -182,13 +182,21 @@ absl::Status Serve(const ServerConfig& config) {
   Metrics metrics;
   Sessions sessions({store, metrics, absl::Now, config.track_limits, config.retention});
   Sharing* const sharing = store.sharing();
-  std::optional<Follower> follower;
-  if (sharing != nullptr) follower.emplace(*sharing, sessions, [&] { return tokens.Refresh(); });
+  Homes homes;
+  std::optional<StoreFollower> follower;
+  if (sharing != nullptr)
+    follower.emplace(*sharing, sessions, homes, [&] { return tokens.Refresh(); });
   Uploads uploads(config.data, config.request_limits.max_upload_bytes, absl::Now);
   Quotas quotas(config.quota_limits, absl::Now);
   // This path stays the running program even if an upgrade has replaced the file.
-  Backend backend{store,           sessions, uploads, tokens, quotas, config.request_limits,
-                  "/proc/self/exe"};
+  Backend backend{store,
+                  sessions,
+                  uploads,
+                  tokens,
+                  quotas,
+                  config.request_limits,
+                  "/proc/self/exe",
+                  sharing != nullptr ? &homes : nullptr};
   ASSIGN_OR_RETURN(const auto http_server,
                    HttpServer::Start(HttpOptionsOf(config, http, rpc_options), backend, metrics));
   ASSIGN_OR_RETURN(const auto rpc_server, RpcServer::Start(rpc_options, backend, metrics));

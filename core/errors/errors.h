@@ -44,6 +44,7 @@ inline constexpr Reason kRoleTooLow{Code::kPermissionDenied, "ROLE_TOO_LOW"};
 inline constexpr Reason kOutOfScope{Code::kPermissionDenied, "OUT_OF_SCOPE"};
 inline constexpr Reason kRateLimited{Code::kResourceExhausted, "RATE_LIMITED"};
 inline constexpr Reason kStopping{Code::kUnavailable, "SERVER_STOPPING"};
+inline constexpr Reason kRerouted{Code::kUnavailable, "SESSION_REROUTED"};
 inline constexpr Reason kSessionMoved{Code::kAborted, "SESSION_MOVED"};
 inline constexpr Reason kCheckpointExists{Code::kAlreadyExists, "CHECKPOINT_EXISTS"};
 inline constexpr Reason kSessionExists{Code::kAlreadyExists, "SESSION_EXISTS"};

@@ -9,6 +9,7 @@
 #include "server/access/tokens.h"
 #include "server/import/mesh_importer.h"
 #include "server/import/uploads.h"
+#include "server/session/homes.h"
 #include "server/session/sessions.h"
 
 namespace trackd {
@@ -29,7 +30,8 @@ struct Backend {
   Tokens& tokens;
   Quotas& quotas;
   RequestLimits limits;
-  std::string program;  // What to run as the import worker.
+  std::string program;     // What to run as the import worker.
+  Homes* homes = nullptr;  // Null unless the store is shared.
   // An import holds its files in memory, so others wait their turn.
   std::counting_semaphore<kImportsAtOnce> import_turns{kImportsAtOnce};
   std::counting_semaphore<kJobsAtOnce> job_turns{kJobsAtOnce};  // For tracing and optimising.
@@ -43,9 +45,13 @@ struct Call {
   Backend& backend;
   Caller caller;
   std::function<bool()> client_gone;
+  Homes::Left left;  // Null unless a proxy has routed the call by its session.
 
   // Why long work should stop, if it should: the client has gone, or its token has been revoked.
   absl::Status GoOn() const;
+
+  // For streams that share in a session's live state: an error once that is on another replica.
+  absl::Status CheckHome() const;
 };
 
 // Sends one response of a server-streaming RPC. CANCELLED if the client has gone.

@@ -55,11 +55,18 @@ absl::Status Endpoint::CheckScope(const Caller& caller, const std::string* sessi
   return role_ != Role::kViewer ? caller.CheckUnscoped() : absl::OkStatus();
 }
 
+Homes::Left Endpoint::Arrive(const Peer& peer, const std::string* session) const {
+  const bool routed = backend_.homes != nullptr && session != nullptr &&
+                      peer.Header("trackd-routed") == *session && IsPlainName(*session);
+  return routed ? backend_.homes->Arrive(*session) : nullptr;
+}
+
 absl::Status Endpoint::Run(const Peer& peer, const std::string* session,
                            absl::FunctionRef<absl::Status(const Call&)> handler) const {
   return Run([&]() -> absl::Status {
-    ASSIGN_OR_RETURN(const Call call, Admit(peer));
+    ASSIGN_OR_RETURN(Call call, Admit(peer));
     RETURN_IF_ERROR(CheckScope(call.caller, session));
+    call.left = Arrive(peer, session);
     return handler(call);
   });
 }

@@ -71,12 +71,13 @@ class Endpoint {
   absl::Status Exchange(const Peer& peer, ReaderWriter& stream) const {
     return Run([&]() -> absl::Status {
       // The session is known only from the first request, and no thread waits for a stranger's.
-      ASSIGN_OR_RETURN(const Call call, Admit(peer));
+      ASSIGN_OR_RETURN(Call call, Admit(peer));
       const std::string client = ClientOf(peer, call.caller);
       ASSIGN_OR_RETURN(const Quotas::Place place, backend_.quotas.OpenStream(client));
       Request request;
       if (!stream.Read(&request)) return call.GoOn();
       RETURN_IF_ERROR(CheckScope(call.caller, SessionOf(request)));
+      call.left = Arrive(peer, SessionOf(request));
       const auto reply = [&](const Response& response) -> absl::StatusOr<bool> {
         const bool more = stream.Write(response) && stream.Read(&request);
         RETURN_IF_ERROR(call.GoOn());
@@ -105,6 +106,7 @@ class Endpoint {
 
   absl::StatusOr<Call> Admit(const Peer& peer) const;
   absl::Status CheckScope(const Caller& caller, const std::string* session) const;
+  Homes::Left Arrive(const Peer& peer, const std::string* session) const;
   absl::Status Run(const Peer& peer, const std::string* session,
                    absl::FunctionRef<absl::Status(const Call&)> handler) const;
   absl::Status Run(absl::FunctionRef<absl::Status()> body) const;

@@ -27,6 +27,7 @@ absl::Status AnswerEach(const Call& call, Request& request, Reply<Response> repl
     }
     ASSIGN_OR_RETURN(const bool more, reply(response));
     if (!more) return absl::OkStatus();
+    RETURN_IF_ERROR(call.CheckHome());
   }
 }
 

@@ -15,6 +15,7 @@ absl::Status Handle(const Call& call, const v1::WatchRequest& request,
     ASSIGN_OR_RETURN(session, sessions.OpenLatest(request.session()));
   }
   return Follow(*session, request, send, [&] {
+    RETURN_IF_ERROR(call.CheckHome());
     return call.backend.stopping
                ? Error(reason::kStopping, "the server is stopping; watch again to resume")
                : call.GoOn();

@@ -26,9 +26,11 @@ class Sharing {
  public:
   // In place of a session's name, it stands for the tokens.
   static constexpr const char* kTokens = "*tokens";
+  // Before a session's name, it says that another server has claimed that session.
+  static constexpr const char* kClaim = "@";
 
-  // Given the name of a session that another server has changed or deleted, or kTokens. An empty
-  // name comes twice a second and after an outage, as notices can be lost. It must not block.
+  // Given the name of a session that another server has changed or deleted, kTokens, or a claim. An
+  // empty name comes twice a second and after an outage, as notices can be lost. It must not block.
   using Listener = std::function<void(const std::string& name)>;
 
   virtual ~Sharing() = default;
@@ -38,6 +40,9 @@ class Sharing {
 
   // False during an outage, in which every call fails at once.
   virtual bool Reachable() const = 0;
+
+  // Tells the other servers that the proxy sends these sessions here.
+  virtual absl::Status Claim(const std::vector<std::string>& names) = 0;
 
   // Of those that exist, in any order.
   virtual absl::StatusOr<std::vector<SessionHead>> Heads(const std::vector<std::string>& names) = 0;

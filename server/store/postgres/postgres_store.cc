@@ -48,6 +48,7 @@ class PostgresStore final : public SqlStore, public Sharing {
 
   void Listen(Listener listener) override { monitor_->Listen(std::move(listener)); }
   bool Reachable() const override { return monitor_->Check().ok(); }
+  absl::Status Claim(const std::vector<std::string>& names) override;
   absl::StatusOr<std::vector<SessionHead>> Heads(const std::vector<std::string>& names) override;
   absl::StatusOr<MissedCommits> ReadSince(const SessionHead& head) override;
   absl::StatusOr<std::string> TokensVersion() override;
@@ -105,6 +106,13 @@ absl::Status PostgresStore::CheckRoom(Sql& db) {
   return Error(reason::kStoreFull,
                "the store is at --max-store-mb, and nothing was changed; delete sessions or trim "
                "their history, and try again");
+}
+
+absl::Status PostgresStore::Claim(const std::vector<std::string>& names) {
+  return Transact(Access::kCommit, [&](Sql& db) {
+    for (const std::string& name : names) RETURN_IF_ERROR(Announce(db, kClaim + name));
+    return absl::OkStatus();
+  });
 }
 
 absl::StatusOr<std::vector<SessionHead>> PostgresStore::Heads(

@@ -1,6 +1,7 @@
 """Three replicas behind nginx outlast failures, under editors and bots. Each replica has a session."""
 
 import contextlib
+import json
 import signal
 import time
 
@@ -11,7 +12,7 @@ from project import eventually
 from routing import a_session_on_each_replica, await_return, connect
 from trackd.v1 import drive_service_pb2 as drive
 from trackd.v1 import track_service_pb2 as track
-from workload import Workload, marking
+from workload import Bots, Workload, marking
 
 LONGEST_WAIT_S = 5
 
@@ -60,6 +61,10 @@ def has_bots(replica):
     return replica.metric("trackd_drive_cars_total") > before
 
 
+def bodies(cluster, session, server):
+    return len(json.loads(cluster.trackctl("--json", "body", "list", session, server=server)).get("entries", []))
+
+
 def test_any_replica_may_be_killed(cluster, loads, assert_all_go_on):
     for number, replica in enumerate(cluster.replicas, 1):
         eventually(lambda: has_bots(replica), "bots on the replica")
@@ -72,18 +77,23 @@ def test_any_replica_may_be_killed(cluster, loads, assert_all_go_on):
         await_return(cluster, replica, load.session)
 
 
-def test_a_rolling_restart_and_a_reload_leave_each_session_on_its_own_replica(cluster, loads, assert_all_go_on):
+def test_a_rolling_restart_leaves_each_session_on_its_own_replica(cluster, loads, assert_all_go_on):
     since = time.monotonic()
     for replica in cluster.replicas:
         assert replica.stop(signal.SIGTERM) == 0
         replica.start()
         await_return(cluster, replica, loads[replica].session)
+    for replica, load in loads.items():
+        eventually(lambda: bodies(cluster, load.session, replica) == Bots.CARS, "the bots are back")
+        assert bodies(cluster, load.session, cluster.proxy) == Bots.CARS
     assert_all_go_on("A rolling restart", since)
 
-    assert not has_bots(cluster.replicas[-1]), "there is nothing for the reload to do"
+
+def test_nginx_may_be_reloaded(cluster, loads, assert_all_go_on):
     since = time.monotonic()
+    breaks = {load: load.watcher.breaks for load in loads.values()}
     cluster.proxy.reload()
-    eventually(lambda: all(map(has_bots, cluster.replicas)), "bots on every replica")
+    eventually(lambda: all(load.watcher.breaks > count for load, count in breaks.items()), "the watches break")
     assert_all_go_on("nginx reloaded", since)
 
 

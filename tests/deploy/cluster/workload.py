@@ -20,7 +20,7 @@ LONGEST_S = 300  # Whatever becomes of the test.
 
 
 def is_transient(code, reason):
-    """As docs/deployment.md has it: nginx ends a call whose replica has died with INTERNAL."""
+    """As docs/cluster.md has it: nginx ends a call whose replica has died with INTERNAL."""
     return code == "UNAVAILABLE" or (not reason and code in ("INTERNAL", "CANCELLED"))
 
 

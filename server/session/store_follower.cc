@@ -1,35 +1,45 @@
-#include "server/session/follower.h"
+#include "server/session/store_follower.h"
 
 #include "core/errors/errors.h"
 #include "server/telemetry/log.h"
 
 namespace trackd {
 
-Follower::Follower(Sharing& sharing, Sessions& sessions,
-                   std::function<absl::Status()> refresh_tokens)
-    : sharing_(sharing), sessions_(sessions), refresh_tokens_(std::move(refresh_tokens)) {
+StoreFollower::StoreFollower(Sharing& sharing, Sessions& sessions, Homes& homes,
+                             std::function<absl::Status()> refresh_tokens)
+    : sharing_(sharing),
+      sessions_(sessions),
+      homes_(homes),
+      refresh_tokens_(std::move(refresh_tokens)) {
   constexpr int kThreads = 4;
   for (int i = 0; i < kThreads; ++i) threads_.emplace_back([this] { Work(); });
   sharing_.Listen([this](const std::string& name) {
-    if (name.empty()) Post(Sharing::kTokens);
+    if (name.starts_with(Sharing::kClaim)) {
+      homes_.Yield(name.substr(1));
+      return;
+    }
+    if (name.empty()) {
+      Post(Sharing::kTokens);
+      Post(Sharing::kClaim);
+    }
     Post(name);
   });
 }
 
-Follower::~Follower() {
+StoreFollower::~StoreFollower() {
   sharing_.Listen(nullptr);
   const absl::MutexLock lock(&mutex_);
   stopping_ = true;
 }
 
-void Follower::Post(const std::string& name) {
+void StoreFollower::Post(const std::string& name) {
   const absl::MutexLock lock(&mutex_);
   if (!posted_.insert(name).second || under_way_.contains(name)) return;
   // A revocation waits for no session.
   queue_.insert(name == Sharing::kTokens ? queue_.begin() : queue_.end(), name);
 }
 
-void Follower::Work() {
+void StoreFollower::Work() {
   const auto wanted = [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
     return stopping_ || !queue_.empty();
   };
@@ -57,14 +67,20 @@ void Follower::Work() {
   }
 }
 
-absl::Status Follower::Attend(const std::string& name) {
+absl::Status StoreFollower::Attend(const std::string& name) {
   if (name.empty()) return FindStale();
   if (name == Sharing::kTokens) return refresh_tokens_();
+  if (name == Sharing::kClaim) return SendClaims();
   const std::shared_ptr<Session> session = sessions_.Loaded(name);
   return session != nullptr ? session->CatchUp() : absl::OkStatus();
 }
 
-absl::Status Follower::FindStale() {
+absl::Status StoreFollower::SendClaims() {
+  const std::vector<std::string> names = homes_.TakeClaims();
+  return names.empty() ? absl::OkStatus() : sharing_.Claim(names);
+}
+
+absl::Status StoreFollower::FindStale() {
   const std::vector<std::string> names = sessions_.LoadedNames();
   if (names.empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const std::vector<SessionHead> heads, sharing_.Heads(names));

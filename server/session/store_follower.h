@@ -5,6 +5,7 @@
 #include <set>
 #include <thread>
 
+#include "server/session/homes.h"
 #include "server/session/sessions.h"
 #include "server/store/sharing.h"
 
@@ -12,21 +13,25 @@ namespace trackd {
 
 // It acts on the store's notices, and as those can be lost, also compares every loaded session with
 // the store twice a second. It has several threads, so that one large mesh holds up nothing else.
-class Follower {
+class StoreFollower {
  public:
   // `refresh_tokens` is called whenever they may have changed.
-  Follower(Sharing& sharing, Sessions& sessions, std::function<absl::Status()> refresh_tokens);
-  ~Follower();
+  StoreFollower(Sharing& sharing, Sessions& sessions, Homes& homes,
+                std::function<absl::Status()> refresh_tokens);
+  ~StoreFollower();
 
  private:
-  // A name is as for Sharing::Listener. Only one thread at a time attends to each.
+  // A name is as for Sharing::Listener, or kClaim alone for this server's claims. Only one thread
+  // at a time attends to each.
   void Post(const std::string& name);
   void Work();
   absl::Status Attend(const std::string& name);
   absl::Status FindStale();
+  absl::Status SendClaims();
 
   Sharing& sharing_;
   Sessions& sessions_;
+  Homes& homes_;
   const std::function<absl::Status()> refresh_tokens_;
 
   absl::Mutex mutex_;
