@@ -17,7 +17,7 @@ function(trackd_tests name)
   list(TRANSFORM arg_FOLDERS APPEND /*.cc)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_FOLDERS})
   add_executable(${name} ${sources})
-  target_link_libraries(${name} PRIVATE trackd_test_support GTest::gtest_main ${arg_LIBRARIES})
+  target_link_libraries(${name} PRIVATE trackd_test_support GTest::gmock GTest::gtest_main ${arg_LIBRARIES})
   # Optimising test code takes longer than it saves.
   target_compile_options(${name} PRIVATE -Og)
   gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_TIMEOUT 60
