@@ -172,8 +172,12 @@ absl::Status PostgresStore::TakeTurn(const std::string& name,
       if (!db.Script("SELECT pg_advisory_unlock_all(); RESET idle_session_timeout").ok())
         db.Close();
     };
-    RETURN_IF_ERROR(db.Script(fmt::format(
-        "SET idle_session_timeout = '5s'; SELECT pg_advisory_lock({})", TurnKey(name))));
+    // Before version 17, PostgreSQL refuses Admit's shared lock even to the turn's holder while
+    // another waits for the turn, unless the holder has that lock already.
+    RETURN_IF_ERROR(
+        db.Script(fmt::format("SET idle_session_timeout = '5s'; SELECT pg_advisory_lock({0}); "
+                              "SELECT pg_advisory_lock_shared({0})",
+                              TurnKey(name))));
     return body();
   });
 }

@@ -109,6 +109,23 @@ TEST_F(PostgresStoreTest, ATurnKeepsOtherServersOutUntilItsHolderFreezes) {
   Must(two->Append(Head(2), CommitOf({""})));
 }
 
+TEST_F(PostgresStoreTest, ATurnsHolderCommitsWhileAnotherServerWaitsForIt) {
+  const std::unique_ptr<Store> one = Must(backing.Open("one"));
+  const std::unique_ptr<Store> two = Must(backing.Open("two"));
+  Must(one->Create(Head(0), {{""}}));
+  std::future<absl::Status> next;
+  Must(one->sharing()->TakeTurn("a", [&] {
+    next = std::async(std::launch::async, [&] {
+      return two->sharing()->TakeTurn("a", [&] { return two->Append(Head(2), CommitOf({""})); });
+    });
+    EXPECT_TRUE(Eventually([&] {
+      return Has(database.Ask("SELECT 'waits' FROM pg_locks WHERE NOT granted"), "waits");
+    }));
+    return one->Append(Head(1), CommitOf({""}));
+  }));
+  Must(next.get());
+}
+
 TEST_F(PostgresStoreTest, NoticesNameWhatAnotherServerHasChanged) {
   absl::Mutex mutex;
   std::string heard;
