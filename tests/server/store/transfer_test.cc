@@ -9,8 +9,9 @@ namespace {
 std::string Dump(const std::string& folder) {
   const std::unique_ptr<Sqlite> db = Must(Sqlite::Open(folder + "/trackd.db"));
   std::string dump;
-  for (const std::string& table : Must(db->Texts(
-           "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'"))) {
+  for (const std::string& table :
+       Must(db->Texts("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE "
+                      "'sqlite%' ORDER BY 1"))) {
     std::string select = "SELECT ''";
     for (const std::string& column :
          Must(db->Texts("SELECT name FROM pragma_table_info(?)", {table})))
