@@ -1,4 +1,6 @@
 // trackbot's command line.
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 
 #include <csignal>
@@ -181,11 +183,12 @@ int Main(int argc, char** argv) {
   CLI11_PARSE(app, argc, argv);
   flags.race.patience = absl::Seconds(flags.patience_s);
 
-  // The first signal ends the race with its report. A second one ends a call that hangs.
+  // The first signal ends the race with its report. A second one ends a call that hangs, but only
+  // after a moment: `timeout` sends its signal twice.
+  std::signal(SIGALRM, [](int) { _exit(1); });
   for (const int signal : {SIGINT, SIGTERM}) {
-    std::signal(signal, [](int caught) {
-      interrupted = true;
-      std::signal(caught, SIG_DFL);
+    std::signal(signal, [](int) {
+      if (interrupted.exchange(true)) alarm(1);
     });
   }
   const absl::StatusOr<std::string> report = app.count("--trains") > 0 ? Trains(flags)

@@ -1,5 +1,9 @@
+#include <csignal>
+#include <thread>
+
 #include "core/formats/sample_circuit.h"
 #include "tests/e2e/support/command_line.h"
+#include "tests/support/eventually.h"
 #include "tests/support/shapes.h"
 
 namespace trackd {
@@ -49,6 +53,22 @@ TEST_F(CommandLine, ARacesTelemetryGivesItsStandingsAgain) {
     EXPECT_NEAR(timed.at("cars").at("best_lap_s").at(car), cars.at(car).at("best_lap_s"), 0.01);
   EXPECT_TRUE(Has(Run("trackbot s --fast"), "PLACE  CAR  VEHICLE  LAPS"));
   ExpectFailure("trackbot s --telemetry @no/such.csv", "cannot write");
+}
+
+TEST_F(CommandLine, ASignalThatComesTwiceStillGivesTheRacesReport) {
+  Import(MakeSampleCircuit().track);
+  folder.Put("t.csv", "");
+  Process bot({"trackbot", "s", "--laps=0", "--telemetry", folder / "t.csv"},
+              {"TRACKD_SERVER=" + server->grpc()});
+  ASSERT_TRUE(Eventually([&] { return !ReadFile(folder / "t.csv").empty(); }));
+  server->process().Signal(SIGSTOP);  // So that the bot cannot end between the two.
+  for (int i = 0; i < 2; ++i) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    bot.Signal(SIGTERM);
+  }
+  server->process().Signal(SIGCONT);
+  EXPECT_EQ(bot.Wait(), 0) << bot.Errors();
+  EXPECT_TRUE(Has(bot.Output(), "PLACE"));
 }
 
 TEST_F(CommandLine, ALoadReportsItsRateAndLatency) {
