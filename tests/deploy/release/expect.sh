@@ -26,5 +26,5 @@ expect_editor() {
   local script
   script=$("${offline[@]}" curl --fail --silent --noproxy '*' http://127.0.0.1:7451/editor.js) ||
     fail "there is no editor"
-  [[ $script == *trackd.v1* ]] || fail "editor.js is not the editor"
+  [[ $script == *trackd-session* ]] || fail "editor.js is not the editor"
 }
