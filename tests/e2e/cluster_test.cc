@@ -269,6 +269,17 @@ TEST_F(Cluster, AReplicaWaitsForADatabaseThatIsDownButNotForAWrongPassword) {
   EXPECT_FALSE(Has(patient->Errors(), PostgresServer::kPassword));
 }
 
+TEST_F(Cluster, AReplicaWaitsForADatabaseThatCannotBeWrittenToYet) {
+  database.Ask("CREATE DATABASE standby");
+  database.Ask("ALTER DATABASE standby SET default_transaction_read_only = on");
+  const std::unique_ptr<Process> patient =
+      Start("trackd --listen 127.0.0.1:0 --http 127.0.0.1:0 --data @a --store " +
+            database.Url("standby"));
+  EXPECT_TRUE(Has(patient->AwaitError("waiting_for_store"), "read-only"));
+  database.Ask("ALTER DATABASE standby RESET ALL");
+  patient->AwaitError("\"listening\"");
+}
+
 TEST_F(Cluster, TheStoreMovesToSqliteAndBackAndIsRestoredFromABackup) {
   Must(AddMesh({{"ground.obj", PlaneObj(2)}}));
   const v1::EditTrackResponse made = Must(client->Call(Creation("once")));

@@ -20,19 +20,23 @@ constexpr Oid kBytea = 17;
 constexpr Oid kBigint = 20;
 constexpr int kBinary = 1;
 
-// A commit must be durable even where the database's default is that it need not be.
+// The database must soon drop a server that has vanished. And a commit must be durable even where
+// the database's default is that it need not be.
 constexpr const char* kSettings =
-    "SET search_path = trackd; SET lock_timeout = '8s'; SELECT set_config('synchronous_commit', "
-    "'on', false) WHERE current_setting('synchronous_commit') = 'off'";
+    "SET search_path = trackd; SET lock_timeout = '8s'; SET tcp_keepalives_idle = 10; "
+    "SET tcp_keepalives_interval = 2; SET tcp_user_timeout = '20s'; "
+    "SELECT set_config('synchronous_commit', 'on', false) "
+    "WHERE current_setting('synchronous_commit') = 'off'";
 
 // libpq's functions take these as two arrays. The URL comes last, so that it overrides the others.
 template <typename Function>
-auto WithParameters(const PostgresUrl& url, Function function) {
+auto WithParameters(const PostgresUrl& url, Function function,
+                    const char* kind_of_host = "read-write") {
   constexpr std::array<const char*, 8> kKeys = {
       "fallback_application_name", "connect_timeout",      "keepalives_idle", "keepalives_interval",
       "tcp_user_timeout",          "target_session_attrs", "dbname",          nullptr};
   const std::array<const char*, 8> values = {
-      "trackd", "2", "10", "2", "20000", "read-write", url.secret().c_str(), nullptr};
+      "trackd", "2", "10", "2", "20000", kind_of_host, url.secret().c_str(), nullptr};
   return function(kKeys.data(), values.data(), /*expand_dbname=*/1);
 }
 
@@ -152,9 +156,9 @@ absl::StatusOr<std::unique_ptr<Postgres>> Postgres::ConnectFirst(const PostgresU
   if (!absl::IsUnavailable(db.status())) return db;
   const PGPing ping = WithParameters(url, PQpingParams);
   if (ping == PQPING_REJECT || ping == PQPING_NO_RESPONSE) return db;
-  // It may have come up only just now.
-  const std::unique_ptr<PGconn, decltype(&PQfinish)> again(WithParameters(url, PQconnectdbParams),
-                                                           PQfinish);
+  // It may have come up only just now, or be a standby that is yet to be promoted.
+  const std::unique_ptr<PGconn, decltype(&PQfinish)> again(
+      WithParameters(url, PQconnectdbParams, "any"), PQfinish);
   if (PQstatus(again.get()) == CONNECTION_OK) return Connect(url);
   return Error(reason::kStoreRefused, "{}", FirstLine(PQerrorMessage(again.get())));
 }
