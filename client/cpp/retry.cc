@@ -24,12 +24,13 @@ absl::Duration BackOff::Next() {
 }
 
 absl::Status Persist(absl::Duration patience, absl::FunctionRef<absl::Status()> attempt) {
-  const absl::Time deadline = absl::Now() + patience;
+  absl::Time deadline = absl::InfiniteFuture();
   // A try ended with no word from the server, or from its database, which may have carried it out.
   bool cut_off = false;
   for (BackOff back_off;;) {
     absl::Status status = attempt();
     if (status.ok() || IsRefusal(status)) return status;
+    deadline = std::min(deadline, absl::Now() + patience);
     const bool from_transport = ReasonOf(status).empty();
     // gRPC says this of a server with no thread to spare, but also of a message that is too large.
     // So it is waited out only while there is an earlier try to settle.

@@ -21,9 +21,9 @@ class BackOff {
   absl::Duration longest_ = absl::Milliseconds(20);
 };
 
-// Runs `attempt` until it ends in anything but a transient error, or `patience` is used up. Once a
-// try has been cut off, it also waits out a server that has no thread to spare, and any other error
-// that leaves that try's outcome open says so in its message.
+// Runs `attempt` until it ends in anything but a transient error, or for `patience` after the
+// first. Once a try has been cut off, it also waits out a server that has no thread to spare, and
+// any other error that leaves that try's outcome open says so in its message.
 absl::Status Persist(absl::Duration patience, absl::FunctionRef<absl::Status()> attempt);
 
 // Gives a request that makes a commit an id, unless it has one, so that repeating it is harmless.

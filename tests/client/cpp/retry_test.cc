@@ -1,5 +1,6 @@
 #include "client/cpp/retry.h"
 
+#include "absl/time/clock.h"
 #include "tests/support/checks.h"
 
 namespace trackd {
@@ -11,6 +12,17 @@ absl::Status After(const std::vector<absl::Status>& tries) {
   absl::Status status = Persist(absl::Minutes(1), [&] { return tries.at(made++); });
   EXPECT_EQ(made, tries.size());
   return status;
+}
+
+TEST(Persist, PatienceCountsFromTheFirstFailure) {
+  constexpr absl::Duration kPatience = absl::Milliseconds(200);
+  int tries = 0;
+  Must(Persist(kPatience, [&] {
+    if (++tries > 1) return absl::OkStatus();
+    absl::SleepFor(kPatience);
+    return absl::UnavailableError("it hung");
+  }));
+  EXPECT_EQ(tries, 2);
 }
 
 TEST(Persist, WaitsOutACrowdedServerOnlyToSettleATryThatWasCutOff) {

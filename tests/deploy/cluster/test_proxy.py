@@ -4,7 +4,10 @@ import contextlib
 import hashlib
 import http.client
 import os
+import signal
 import struct
+import threading
+import time
 
 import pytest
 
@@ -89,6 +92,26 @@ def test_a_drive_stream_may_send_more_than_any_one_message(cluster):
         positions = client.grid(1).positions.repeat(10_000, axis=0)
         for _ in range(40):  # 10 MB in all.
             assert len(stream.ask(trackd.Cars(positions)).target_speed_mps) == len(positions)
+
+
+def test_a_drive_stream_outlasts_a_pause_but_not_a_frozen_replica(cluster):
+    session = new_session(cluster)
+    cluster.trackctl("import", session, "sample.json")
+    replica = replica_for(cluster, session)
+    with connect(cluster, session) as client, client.drive() as stream:
+        cars = trackd.Cars(client.grid(1).positions)
+        stream.ask(cars)
+        time.sleep(7)  # Over twice what the proxy waits for a sign of life.
+        assert len(stream.ask(cars).target_speed_mps) == 1
+        replica.process.send_signal(signal.SIGSTOP)
+        thaw = threading.Timer(15, replica.process.send_signal, [signal.SIGCONT])
+        thaw.start()
+        try:
+            with pytest.raises(trackd.Error):
+                stream.ask(cars)
+        finally:
+            thaw.cancel()
+            replica.process.send_signal(signal.SIGCONT)
 
 
 def test_a_browsers_watch_is_not_held_back(cluster):
