@@ -58,7 +58,7 @@ absl::Status Endpoint::CheckScope(const Caller& caller, const std::string* sessi
 Homes::Left Endpoint::Arrive(const Peer& peer, const std::string* session) const {
   const bool routed = backend_.homes != nullptr && session != nullptr &&
                       peer.Header("trackd-routed") == *session && IsPlainName(*session);
-  return routed ? backend_.homes->Arrive(*session) : nullptr;
+  return routed ? backend_.homes->Arrive(*session, absl::Now()) : nullptr;
 }
 
 absl::Status Endpoint::Run(const Peer& peer, const std::string* session,

@@ -1,5 +1,6 @@
 #include "server/session/store_follower.h"
 
+#include "absl/time/clock.h"
 #include "core/errors/errors.h"
 #include "server/telemetry/log.h"
 
@@ -15,7 +16,7 @@ StoreFollower::StoreFollower(Sharing& sharing, Sessions& sessions, Homes& homes,
   for (int i = 0; i < kThreads; ++i) threads_.emplace_back([this] { Work(); });
   sharing_.Listen([this](const std::string& name) {
     if (name.starts_with(Sharing::kClaim)) {
-      homes_.Yield(name.substr(1));
+      homes_.Hear(name.substr(1), absl::Now());
       return;
     }
     if (name.empty()) {
@@ -76,8 +77,8 @@ absl::Status StoreFollower::Attend(const std::string& name) {
 }
 
 absl::Status StoreFollower::SendClaims() {
-  const std::vector<std::string> names = homes_.TakeClaims();
-  return names.empty() ? absl::OkStatus() : sharing_.Claim(names);
+  const std::vector<std::string> claims = homes_.TakeClaims(absl::Now());
+  return claims.empty() ? absl::OkStatus() : sharing_.Claim(claims);
 }
 
 absl::Status StoreFollower::FindStale() {

@@ -26,7 +26,7 @@ class Sharing {
  public:
   // In place of a session's name, it stands for the tokens.
   static constexpr const char* kTokens = "*tokens";
-  // Before a session's name, it says that another server has claimed that session.
+  // It comes before each of another server's claims.
   static constexpr const char* kClaim = "@";
 
   // Given the name of a session that another server has changed or deleted, kTokens, or a claim. An
@@ -41,8 +41,8 @@ class Sharing {
   // False during an outage, in which every call fails at once.
   virtual bool Reachable() const = 0;
 
-  // Tells the other servers that the proxy sends these sessions here.
-  virtual absl::Status Claim(const std::vector<std::string>& names) = 0;
+  // Tells the other servers which sessions the proxy sends here.
+  virtual absl::Status Claim(const std::vector<std::string>& claims) = 0;
 
   // Of those that exist, in any order.
   virtual absl::StatusOr<std::vector<SessionHead>> Heads(const std::vector<std::string>& names) = 0;

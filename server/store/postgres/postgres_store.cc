@@ -48,7 +48,7 @@ class PostgresStore final : public SqlStore, public Sharing {
 
   void Listen(Listener listener) override { monitor_->Listen(std::move(listener)); }
   bool Reachable() const override { return monitor_->Check().ok(); }
-  absl::Status Claim(const std::vector<std::string>& names) override;
+  absl::Status Claim(const std::vector<std::string>& claims) override;
   absl::StatusOr<std::vector<SessionHead>> Heads(const std::vector<std::string>& names) override;
   absl::StatusOr<MissedCommits> ReadSince(const SessionHead& head) override;
   absl::StatusOr<std::string> TokensVersion() override;
@@ -108,9 +108,9 @@ absl::Status PostgresStore::CheckRoom(Sql& db) {
                "their history, and try again");
 }
 
-absl::Status PostgresStore::Claim(const std::vector<std::string>& names) {
+absl::Status PostgresStore::Claim(const std::vector<std::string>& claims) {
   return Transact(Access::kCommit, [&](Sql& db) {
-    for (const std::string& name : names) RETURN_IF_ERROR(Announce(db, kClaim + name));
+    for (const std::string& claim : claims) RETURN_IF_ERROR(Announce(db, kClaim + claim));
     return absl::OkStatus();
   });
 }
@@ -169,15 +169,17 @@ absl::Status PostgresStore::TakeTurn(const std::string& name,
   return pool_.With([&](Postgres& db) {
     db.set_patience(kQuickPatience);
     const absl::Cleanup give_up = [&] {
-      if (!db.Script("SELECT pg_advisory_unlock_all(); RESET idle_session_timeout").ok())
-        db.Close();
+      constexpr const char* kGiveUp =
+          "SELECT pg_advisory_unlock_all(); RESET idle_session_timeout; "
+          "RESET idle_in_transaction_session_timeout";
+      if (!db.Script(kGiveUp).ok()) db.Close();
     };
     // Before version 17, PostgreSQL refuses Admit's shared lock even to the turn's holder while
     // another waits for the turn, unless the holder has that lock already.
-    RETURN_IF_ERROR(
-        db.Script(fmt::format("SET idle_session_timeout = '5s'; SELECT pg_advisory_lock({0}); "
-                              "SELECT pg_advisory_lock_shared({0})",
-                              TurnKey(name))));
+    RETURN_IF_ERROR(db.Script(fmt::format(
+        "SET idle_session_timeout = '5s'; SET idle_in_transaction_session_timeout = '5s'; "
+        "SELECT pg_advisory_lock({0}); SELECT pg_advisory_lock_shared({0})",
+        TurnKey(name))));
     return body();
   });
 }

@@ -109,6 +109,20 @@ TEST_F(PostgresStoreTest, ATurnKeepsOtherServersOutUntilItsHolderFreezes) {
   Must(two->Append(Head(2), CommitOf({""})));
 }
 
+TEST_F(PostgresStoreTest, ATurnIsAlsoLostIfItsHolderFreezesWhileReading) {
+  const std::unique_ptr<Store> one = Must(backing.Open("one"));
+  const std::unique_ptr<Store> two = Must(backing.Open("two"));
+  Must(one->Create(Head(0), {{""}}));
+  const auto freeze = [&](const Parts& /*record*/) {
+    EXPECT_TRUE(two->sharing()->TakeTurn("a", absl::OkStatus).ok());
+    return absl::OkStatus();
+  };
+  EXPECT_TRUE(
+      FailsWith(one->sharing()->TakeTurn("a", [&] { return one->Load("a", freeze).status(); }),
+                reason::kStoreUnavailable));
+  Must(two->Append(Head(1), CommitOf({""})));
+}
+
 TEST_F(PostgresStoreTest, ATurnsHolderCommitsWhileAnotherServerWaitsForIt) {
   const std::unique_ptr<Store> one = Must(backing.Open("one"));
   const std::unique_ptr<Store> two = Must(backing.Open("two"));
