@@ -18,6 +18,8 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
+      # A replica drains on SIGTERM, and the proxy turns to another. A preStop pause would gain
+      # nothing, as a Service keeps sending to its only pod.
       terminationGracePeriodSeconds: 30
       securityContext:
         runAsNonRoot: true
@@ -62,11 +64,6 @@ spec:
             httpGet: {path: /, port: http}
             timeoutSeconds: 5
             failureThreshold: 6
-          # New connections stop coming meanwhile. Then SIGTERM ends the streams, and clients resume
-          # them on another replica.
-          lifecycle:
-            preStop:
-              exec: {command: [sleep, "5"]}
           resources:
             requests: {cpu: "1", memory: 1Gi, ephemeral-storage: 1Gi}
             limits: {memory: 8Gi}

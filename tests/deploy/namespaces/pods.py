@@ -89,5 +89,4 @@ class Pods:
 
     def delete(self, name):
         """Its exit code."""
-        self[name].run(*self.specs[name]["lifecycle"]["preStop"]["exec"]["command"])
         return self[name].stop()
