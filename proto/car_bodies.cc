@@ -52,7 +52,7 @@ absl::Status CarBodies::Add(const CarBatch& batch, int car, const Pilot& pilot,
   RETURN_IF_ERROR(CheckRange("speed_mps", speed_mps, 0, kMaxSpeedMps));
   internal::CarState state;
   if (!m.states().empty()) {
-    state.ParseFromString(m.states(car));
+    if (!state.ParseFromString(m.states(car))) return DamagedState();
     std::optional<Conduct> conduct = state.has_body() ? Decode(state.body()) : Conduct{};
     if (!conduct) return DamagedState();
     conducts_[id] = *std::move(conduct);
@@ -138,7 +138,8 @@ void CarBodies::Write(const CarBatch& batch, v1::CarAnswers& answers) {
     if (batch.Wants(v1::OUTPUT_STATE)) {
       internal::CarState state;
       Encode(motorist.conduct(), state.mutable_body());
-      state.AppendToString(answers.mutable_states(car));  // Messages in a row are read as one.
+      // Messages in a row are read as one.
+      std::ignore = state.AppendToString(answers.mutable_states(car));
     }
   }
   motorists_.clear();

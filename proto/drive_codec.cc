@@ -181,7 +181,7 @@ void EncodeState(std::uint64_t hint, const Progress& progress, std::string* byte
   state.set_reversed(progress.reversed);
   state.set_lap_is_whole(progress.lap_is_whole);
   state.set_going_back(progress.going_back);
-  state.SerializeToString(bytes);
+  std::ignore = state.SerializeToString(bytes);
 }
 
 absl::Status DamagedState() {

@@ -1,5 +1,7 @@
 #include "client/trackbot/reports.h"
 
+#include <fmt/ranges.h>
+
 #include <fmt/format.h>
 
 #include "core/text/text.h"

@@ -1,4 +1,6 @@
 // Commands on a railway's switches and trains.
+#include <fmt/ranges.h>
+
 #include <fmt/format.h>
 
 #include <deque>

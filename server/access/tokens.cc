@@ -244,7 +244,7 @@ std::vector<v1::Token> Tokens::List() const {
   std::vector<v1::Token> tokens;
   const absl::ReaderMutexLock lock(&mutex_);
   for (const auto& [id, entry] : entries_) {
-    if (id != kConfiguredId) tokens.emplace_back().ParseFromString(entry.info);
+    if (id != kConfiguredId) std::ignore = tokens.emplace_back().ParseFromString(entry.info);
   }
   return tokens;
 }

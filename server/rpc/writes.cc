@@ -15,7 +15,7 @@ std::string DigestOf(const google::protobuf::Message& request) {
     google::protobuf::io::StringOutputStream output(&bytes);
     google::protobuf::io::CodedOutputStream coded(&output);
     coded.SetSerializationDeterministic(true);
-    request.SerializeToCodedStream(&coded);
+    std::ignore = request.SerializeToCodedStream(&coded);
   }
   return Sha256::Of(bytes);
 }

@@ -72,7 +72,8 @@ std::shared_ptr<const v1::Presences> PresenceBoard::List(absl::Time now) {
   Expire(now);
   if (list_ == nullptr) {
     auto list = std::make_shared<v1::Presences>();
-    for (const auto& [key, entry] : entries_) list->add_present()->ParseFromString(entry.message);
+    for (const auto& [key, entry] : entries_)
+      std::ignore = list->add_present()->ParseFromString(entry.message);
     list_ = std::move(list);
   }
   return list_;

@@ -49,7 +49,8 @@ absl::StatusOr<std::uint64_t> SendNext(Session& session, const SessionHead& head
     commit = std::make_shared<LoggedCommit>(*std::move(stored));
   }
   v1::WatchResponse message = Stamped(head.epoch, revision + 1);
-  message.mutable_commit()->ParseFromString(commit->info);
+  if (!message.mutable_commit()->ParseFromString(commit->info))
+    return Error(reason::kStoreDamaged, "the record of revision {} is damaged", revision + 1);
   RETURN_IF_ERROR(SendParts(commit->change, message, message.mutable_change(), send));
   return revision + 1;
 }
