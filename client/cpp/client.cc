@@ -31,8 +31,9 @@ std::shared_ptr<grpc::Channel> Connect(const ClientOptions& options) {
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
-  // Pings notice a server that has vanished without a word, which a quiet watch would not.
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
+  // Pings notice a server that has vanished without a word, which a quiet watch would not. They
+  // are frequent because nginx holds back the end of a stream until its connection is next used.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 1'000);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   // A connection of its own, so that a new client does not inherit another's back-off.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);

@@ -73,7 +73,7 @@ class Client:
         options = [
             ("grpc.initial_reconnect_backoff_ms", 100),
             ("grpc.max_reconnect_backoff_ms", 2000),
-            ("grpc.keepalive_time_ms", 10_000),
+            ("grpc.keepalive_time_ms", 1_000),
             ("grpc.http2.max_pings_without_data", 0),
         ]
         if self.server.startswith(("127.", "localhost:", "[::1]")):
