@@ -1,5 +1,5 @@
-// Tracks in process, with no server, which is CMake's trackd::core: ImportTrack() and ExportTrack(),
-// TrackManager, Optimize(), and the Guide that answers drivers.
+// Tracks in process, with no server, which is CMake's trackd::core: ImportTrack() and
+// ExportTrack(), TrackManager, Optimize(), and the Guide that answers drivers.
 //
 // Include this file, and not those that it includes: their paths may change.
 #pragma once
