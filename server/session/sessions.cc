@@ -64,7 +64,7 @@ absl::StatusOr<std::shared_ptr<const View>> Sessions::Read(const std::string& na
 
 absl::StatusOr<std::shared_ptr<Session>> Sessions::OpenLatest(const std::string& name) {
   ASSIGN_OR_RETURN(std::shared_ptr<Session> session, Open(name));
-  const absl::Status status = session->CatchUp();
+  absl::Status status = session->CatchUp();
   if (session->ended()) return Open(name);
   if (!status.ok()) return status;
   return session;
