@@ -13,6 +13,15 @@ void Require(bool holds, const std::string& what) {
   if (!holds) throw std::runtime_error(what);
 }
 
+// cpp-httplib renamed the setting.
+void SendPathsAsTheyAre(auto& client) {
+  if constexpr (requires { client.set_path_encode(false); }) {
+    client.set_path_encode(false);
+  } else {
+    client.set_url_encode(false);
+  }
+}
+
 // Four characters at a time, as browsers' clients do, since padding may come anywhere.
 std::string FromBase64(std::string_view text) {
   std::string bytes;
@@ -82,7 +91,7 @@ httplib::Response WebServed::Fetch(const std::string& method, const std::string&
                                    const httplib::Headers& headers, const std::string& body) const {
   httplib::Client browser((tls_ ? "https://" : "http://") + server->http());
   if (tls_) browser.set_ca_cert_path(folder / "cert");
-  browser.set_url_encode(false);
+  SendPathsAsTheyAre(browser);
   browser.set_read_timeout(30);
   httplib::Request request;
   request.method = method;

@@ -6,6 +6,8 @@
 #include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
 
+#if ABSL_LTS_RELEASE_VERSION < 20240116
+
 // The word is -1 while a writer holds the lock, and otherwise the number of readers.
 void absl::Mutex::Lock() ABSL_NO_THREAD_SAFETY_ANALYSIS {
   for (intptr_t free = 0;
@@ -47,3 +49,8 @@ bool absl::Mutex::AwaitWithTimeout(const Condition& cond,
 // Embree builds scenes on threads of its own, whose locks the sanitizer cannot see either.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the sanitizer's name.
 extern "C" const char* __tsan_default_suppressions() { return "race:libembree\nrace:libtbb\n"; }
+
+#elif defined(__SANITIZE_THREAD__)
+#error \
+    "ThreadSanitizer needs an Abseil from before 20240116: later ones have these functions inline."
+#endif
