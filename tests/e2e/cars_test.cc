@@ -95,15 +95,15 @@ TEST_F(Cars, EachColumnOfABatchIsWhatTheCarGetsAlone) {
 
 TEST_F(Cars, OnlyWhatIsAskedForIsSent) {
   Import(SquareTrack());
-  EXPECT_EQ(Query("positions: [1, 0, 25] outputs: OUTPUT_STATION").ShortDebugString(),
-            "station_m: 25");
+  EXPECT_EQ(Query("positions: [1, 0, 25] outputs: OUTPUT_STATION").SerializeAsString(),
+            Parse<v1::CarAnswers>("station_m: 25").SerializeAsString());
   const v1::CarAnswers steered = Query(
       "positions: [0, 0, 25] forwards: [0, 0, 1] targets: [-9, 0, 20] outputs: OUTPUT_STEERING");
   EXPECT_EQ(steered.turns(0), v1::TURN_LEFT);
   EXPECT_TRUE(steered.behind(0));
   EXPECT_TRUE(steered.aim_points().empty());
   EXPECT_EQ(Query("positions: [1, 0, 25]").aim_points_size(), 3);
-  EXPECT_EQ(Query("").ShortDebugString(), "");
+  EXPECT_EQ(Query("").ByteSizeLong(), 0U);
 }
 
 TEST_F(Cars, OneBadCarIsFlaggedAlone) {
@@ -202,7 +202,9 @@ TEST_F(Cars, StatesCarryALapOverARestartAndFromCallToCall) {
   Must(stream->Ask(request, response));
   move({0, 0, 0});
   *batch.mutable_states() = response.cars().states();
-  const v1::CarAnswers last = Query(batch.ShortDebugString());
+  std::string fields;
+  ASSERT_TRUE(google::protobuf::TextFormat::PrintToString(batch, &fields));
+  const v1::CarAnswers last = Query(fields);
   EXPECT_EQ(last.laps(0), 1U);
   EXPECT_EQ(last.best_lap_s(0), 40);
 }

@@ -115,7 +115,7 @@ TEST_F(CommandLine, FailureIsANonZeroExitAndAMessage) {
   ExpectFailure("trackctl show nobody", "session \"nobody\" does not exist");
   ExpectFailure("trackctl import s @missing.csv", "No such file");
   ExpectFailure("trackctl import s @sample.obj", "sample.obj");
-  ExpectFailure("trackctl mesh", "Usage");
+  ExpectFailure("trackctl mesh", "trackctl mesh [OPTIONS] [SUBCOMMAND]");
   ExpectFailure("trackbot s --vehicle bus", "gt, kart, f1tenth, train or");
   EXPECT_TRUE(Has(Run("trackctl node set --help"), "--max-speed"));
   server->process().Signal(SIGKILL);

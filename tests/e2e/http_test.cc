@@ -213,11 +213,13 @@ TEST_F(Http, MalformedAndOversizedRequestsAreRefusedAndLeaveTheServerUp) {
       {get + many_headers + "\r\n", " 431 "},
       {RawHead(kGetSession, size_t{1} << 60), "grpc-status:8\r\n"},
       {chunked + "500000\r\n" + filler, "grpc-status:8\r\n"},
-      {chunked + "1;" + filler, "grpc-status:8\r\n"},
       {chunked + "0\r\n" + many_headers + "\r\n", "grpc-status:8\r\n"},
       {chunked + "xyz\r\n", "grpc-status:3\r\n"}};
   for (const auto& [request, words] : cases)
     EXPECT_TRUE(Has(Say(request), words)) << request.substr(0, 200);
+  // Later versions of Beast refuse this themselves, before the server's limit is reached.
+  const std::string endless = Say(chunked + "1;" + filler);
+  EXPECT_TRUE(Has(endless, "grpc-status:8\r\n") || Has(endless, "bad chunk extension")) << endless;
   Connect().Send(RawHead(kGetSession, 100) + "cut short");
   Must(Post(kCreateSession).status);
   EXPECT_FALSE(Has(server->process().Errors(), R"("level":"error")"));

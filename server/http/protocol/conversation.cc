@@ -153,7 +153,7 @@ absl::Status Conversation::Parse(Deadline deadline, const std::function<bool()>&
       if (error != http::error::need_more)
         return Invalid("the request is not valid HTTP/1.1: {}", error.message());
       if (done()) break;
-      // The parser sets no limit of its own to a chunk's header, or to trailers.
+      // Not every Beast sets a limit to a chunk's header, or to trailers.
       if (input_.size() > kMaxHeadBytes) return HeadTooLarge();
     }
     if (!socket_.Read(input_, deadline))
