@@ -12,9 +12,8 @@ from project import eventually
 from routing import a_session_on_each_replica, await_return, connect
 from trackd.v1 import drive_service_pb2 as drive
 from trackd.v1 import track_service_pb2 as track
-from workload import Bots, Workload, marking
-
-LONGEST_WAIT_S = 5
+from workers import BOTS_LONGEST_WAIT_S, Bots
+from workload import Workload, marking
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +49,7 @@ def assert_all_go_on(loads, capsys):
                  for kind in kinds}
         with capsys.disabled():
             print(f"\n{event}, the longest waits:", *(f"{kind} {s:.2f} s," for kind, s in waits.items()), end="")
-        assert waits["bots"] < LONGEST_WAIT_S
+        assert waits["bots"] < BOTS_LONGEST_WAIT_S
 
     return check
 
@@ -111,7 +110,7 @@ def test_without_the_database_queries_work_and_edits_wait(how, cluster, loads, b
         eventually(lambda: replica.metric("trackd_store_up") == 0, "the gauge falls")
         cluster.trackctl("health", server=replica)  # Or Kubernetes would take every replica away.
     # Bots that only waited for the database would be found out.
-    time.sleep(max(0, since + LONGEST_WAIT_S + 1 - time.monotonic()))
+    time.sleep(max(0, since + BOTS_LONGEST_WAIT_S + 1 - time.monotonic()))
     assert_all_go_on("PostgreSQL down", since, ["bots"])
 
     since = time.monotonic()

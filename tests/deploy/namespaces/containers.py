@@ -64,7 +64,7 @@ class Container:
         self._own = own
         own.mkdir()
 
-        name = f"host{number}"
+        self._link = name = f"host{number}"
         run("ip", "netns", "add", name)
         run("ip", "link", "add", name, "up", "master", "lan", "type", "veth", "peer", "eth0",
             "netns", name)
@@ -112,6 +112,10 @@ class Container:
             return self.attempt(*words).returncode == 0
 
         eventually(succeeds, words)
+
+    def unplug(self):
+        """As if its machine had gone: no peer is told, and nothing more is answered."""
+        run("ip", "link", "set", self._link, "down")
 
     def stop(self):
         """Sends SIGTERM to its process 1, and gives it as long as Docker would. The exit code."""

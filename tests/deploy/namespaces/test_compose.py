@@ -1,6 +1,7 @@
 """Compose's services run with the very commands, settings and mounts that the file gives them."""
 
 import json
+import time
 
 import pytest
 import yaml
@@ -8,6 +9,7 @@ import yaml
 from compose import Stack, services_of
 from monitoring import Prometheus, alert_rules, dashboard_queries
 from project import DEPLOY, eventually
+from workers import BOTS_LONGEST_WAIT_S, Bots
 
 SERVERS = {"single": ["trackd"], "cluster": ["trackd-1", "trackd-2", "trackd-3"]}
 
@@ -88,3 +90,36 @@ def test_the_stack_races_and_is_monitored(profile, network):
     assert stack["setup"].process.wait(100) == 0
     assert state() == before
     assert_a_bot_laps(stack)
+
+
+def test_bots_drive_on_when_their_replicas_machine_vanishes(network, capsys):
+    stack = Stack("cluster", network)
+    stack.up()
+    token = stack["setup"].run("cat", "/run/admin/token").strip()
+
+    def cars_answered(name):
+        page = network.get(name, 7451, "/metrics", {"Authorization": f"Bearer {token}"})[1]
+        return float(page.split("\ntrackd_drive_cars_total ")[1].split()[0])
+
+    def with_bots(names):
+        before = {name: cars_answered(name) for name in names}
+        bots.longest_wait_s(time.monotonic())
+        time.sleep(0.5)
+        [found] = [name for name in names if cars_answered(name) > before[name]]
+        return found
+
+    # The stack's own bots make way for ones whose telemetry can be read from here.
+    eventually(lambda: any(map(cars_answered, SERVERS["cluster"])), "bots")
+    assert stack["bots"].stop() == 0
+    bots = Bots(f"{network.addresses['trackd']}:7450", "demo", token)
+    bots.start()
+    gone = with_bots(SERVERS["cluster"])
+    since = time.monotonic()
+    stack[gone].unplug()
+    time.sleep(0.5)  # Telemetry that was already on its way does not show that they drive on.
+    with_bots([name for name in SERVERS["cluster"] if name != gone])
+    wait = bots.longest_wait_s(since)
+    bots.finish()
+    with capsys.disabled():
+        print(f"\nA replica's machine vanished, the longest wait: bots {wait:.2f} s")
+    assert wait < BOTS_LONGEST_WAIT_S
