@@ -73,10 +73,12 @@ class Cluster : public CommandLine {
     EXPECT_EQ(database.Ask("SELECT revision FROM sessions"), std::to_string(1 + total));
   }
 
+  // Prepared statements keep the built-in function until a new schema has them all parsed again.
   void LoseNotices() const {
     database.Ask(
         "ALTER FUNCTION pg_catalog.pg_notify RENAME TO unused; "
-        "CREATE FUNCTION pg_catalog.pg_notify(text, text) RETURNS void LANGUAGE sql AS ''");
+        "CREATE FUNCTION pg_catalog.pg_notify(text, text) RETURNS void LANGUAGE sql AS ''; "
+        "CREATE SCHEMA unused");
   }
 
   PostgresServer database;
