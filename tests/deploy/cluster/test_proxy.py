@@ -104,6 +104,7 @@ def test_a_drive_stream_outlasts_a_pause_but_not_a_frozen_replica(cluster):
         time.sleep(7)  # Over twice what the proxy waits for a sign of life.
         assert len(stream.ask(cars).target_speed_mps) == 1
         replica.process.send_signal(signal.SIGSTOP)
+        os.waitpid(replica.process.pid, os.WUNTRACED)  # Its threads can still answer after the signal is sent.
         thaw = threading.Timer(15, replica.process.send_signal, [signal.SIGCONT])
         thaw.start()
         try:
