@@ -1,4 +1,4 @@
-"""Where things are, and how the tests run programs."""
+"""Where things are, and how the tests run programs and read their metrics."""
 
 import os
 import subprocess
@@ -32,3 +32,8 @@ def eventually(condition, what, seconds=90):
         assert time.monotonic() < deadline, f"this never came about: {what}"
         time.sleep(0.1)
     return result
+
+
+def metric_in(page, name):
+    """The value of a metric without labels, from the text of /metrics."""
+    return float(page.split(f"\n{name} ")[1].split()[0])

@@ -10,7 +10,7 @@ import subprocess
 import urllib.request
 from pathlib import Path
 
-from project import BUILD, DEPLOY, ENVIRONMENT, eventually, run
+from project import BUILD, DEPLOY, ENVIRONMENT, eventually, metric_in, run
 
 # Below the range that the system hands out, so a server that restarts finds its port still free.
 GRPC_PORT, HTTP_PORT, DATABASE_PORT = 27450, 27451, 27452
@@ -99,7 +99,7 @@ class Replica(Server):
         request = urllib.request.Request(f"http://{self.host}:{HTTP_PORT}/metrics",
                                          headers={"Authorization": f"Bearer {self._token}"})
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=30) as page:
-            return float(page.read().decode().split(f"\n{name} ")[1].split()[0])
+            return metric_in(page.read().decode(), name)
 
 
 class Proxy(Server):

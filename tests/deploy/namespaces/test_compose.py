@@ -8,7 +8,7 @@ import yaml
 
 from compose import Stack, services_of
 from monitoring import Prometheus, alert_rules, dashboard_queries
-from project import DEPLOY, eventually
+from project import DEPLOY, eventually, metric_in
 from workers import BOTS_LONGEST_WAIT_S, Bots
 
 SERVERS = {"single": ["trackd"], "cluster": ["trackd-1", "trackd-2", "trackd-3"]}
@@ -99,7 +99,7 @@ def test_bots_drive_on_when_their_replicas_machine_vanishes(network, capsys):
 
     def cars_answered(name):
         page = network.get(name, 7451, "/metrics", {"Authorization": f"Bearer {token}"})[1]
-        return float(page.split("\ntrackd_drive_cars_total ")[1].split()[0])
+        return metric_in(page, "trackd_drive_cars_total")
 
     def with_bots(names):
         before = {name: cars_answered(name) for name in names}

@@ -10,7 +10,7 @@ import yaml
 
 from images import image_for
 from pods import Pods
-from project import DEPLOY, ENVIRONMENT, attempt, eventually, run
+from project import DEPLOY, ENVIRONMENT, attempt, eventually, metric_in, run
 
 
 def needs(program):
@@ -95,8 +95,7 @@ def test_the_pods_serve_route_by_session_and_drain(manifests, network):
         pages = {name: network.get(name, 7451, "/metrics", {"Host": network.addresses[name],
                                                             "Authorization": f"Bearer {token}"})[1]
                  for name in ("trackd-1", "trackd-2", "trackd-3")}
-        return {name: float(page.split("\ntrackd_drive_cars_total ")[1].split()[0])
-                for name, page in pages.items() if page}
+        return {name: metric_in(page, "trackd_drive_cars_total") for name, page in pages.items() if page}
 
     def lap():
         """Drives two, and names the replica that answered both."""
