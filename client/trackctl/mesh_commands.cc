@@ -44,6 +44,7 @@ absl::Status Add(const Invocation& call) {
   request.set_create_session(true);
   request.set_name(call.Text("--name"));
   request.set_frame(call.Text("--frame"));
+  if (call.Has("--scale")) request.set_scale(call.Number("--scale"));
   ReadRules(call, request.mutable_layers());
   Uploader uploader(call);
   RETURN_IF_ERROR(UploadModel(call, uploader, request));
@@ -166,6 +167,8 @@ std::vector<Command> MeshCommands() {
        Writing(
            {{"FILE", Takes::kText, "FILE", "An OBJ, glTF, GLB, FBX, DAE, PLY, STL or AC3D model"},
             frame,
+            {"--scale", Takes::kNumber, "FACTOR",
+             "Multiplies the model's size: 0.001 for a model in millimetres"},
             layer,
             {"--name", Takes::kText, "NAME", "What to call the mesh; the file's name by default"},
             {"--with", Takes::kText, "FILE",

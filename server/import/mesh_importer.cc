@@ -38,11 +38,12 @@ absl::Status Explain(const ChildOutcome& outcome, absl::Duration time) {
 
 absl::StatusOr<ImportedMesh> ImportMesh(const std::string& program, std::vector<NamedFile> files,
                                         const Frame& frame, const ImportLimits& limits,
-                                        absl::FunctionRef<bool()> cancelled) {
+                                        absl::FunctionRef<bool()> cancelled, double scale) {
   std::string input;
   {
     internal::WorkerRequest request;
     request.set_frame(std::string(frame.name));
+    request.set_scale(scale);
     request.set_max_triangles(limits.max_triangles);
     for (NamedFile& file : files) {
       internal::WorkerRequest::File* added = request.add_files();

@@ -29,8 +29,9 @@ struct ImportedMesh {
 };
 
 // `files` are the model and then its side files. `program` is trackd's own executable.
+// `scale` is positive, and multiplies the model's size about its own origin.
 absl::StatusOr<ImportedMesh> ImportMesh(const std::string& program, std::vector<NamedFile> files,
                                         const Frame& frame, const ImportLimits& limits,
-                                        absl::FunctionRef<bool()> cancelled);
+                                        absl::FunctionRef<bool()> cancelled, double scale = 1);
 
 }  // namespace trackd

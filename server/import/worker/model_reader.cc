@@ -86,7 +86,7 @@ absl::Status ExplainFailure(const Assimp::Importer& importer, const GivenFiles& 
 
 }  // namespace
 
-absl::StatusOr<Mesh> ReadModel(std::vector<NamedFile> files, const Frame& frame,
+absl::StatusOr<Mesh> ReadModel(std::vector<NamedFile> files, const Frame& frame, double scale,
                                std::uint64_t max_triangles, std::vector<std::string>& notes) {
   const std::string extension = ExtensionOf(files[0].name);
   Tidy(extension, files[0].content);
@@ -116,6 +116,7 @@ absl::StatusOr<Mesh> ReadModel(std::vector<NamedFile> files, const Frame& frame,
   Frame applied = frame;
   if (extension == "fbx" || extension == "dae")
     applied.units_per_m = 1;  // These declare their unit.
+  applied.units_per_m /= scale;
   const aiMatrix4x4 upright =
       extension == "fbx" && !frame.z_is_up() ? FbxUpright(*scene) : aiMatrix4x4();
   return Flatten(*scene, upright, applied, max_triangles, notes);

@@ -12,7 +12,7 @@
 namespace trackd {
 
 // `files` are the model and then its side files; nothing else is ever opened.
-absl::StatusOr<Mesh> ReadModel(std::vector<NamedFile> files, const Frame& frame,
+absl::StatusOr<Mesh> ReadModel(std::vector<NamedFile> files, const Frame& frame, double scale,
                                std::uint64_t max_triangles, std::vector<std::string>& notes);
 
 }  // namespace trackd

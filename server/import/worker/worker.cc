@@ -55,8 +55,8 @@ absl::Status Convert(internal::WorkerReply& reply) {
   }
   ASSIGN_OR_RETURN(const Frame frame, FindFrame(request.frame(), ""));
   std::vector<std::string> notes;
-  ASSIGN_OR_RETURN(const Mesh mesh,
-                   ReadModel(std::move(files), frame, request.max_triangles(), notes));
+  ASSIGN_OR_RETURN(const Mesh mesh, ReadModel(std::move(files), frame, request.scale(),
+                                              request.max_triangles(), notes));
   reply.set_mesh(EncodeMesh(mesh));
   for (const std::string& note : notes) reply.add_notes(ToUtf8(note));
   return absl::OkStatus();
