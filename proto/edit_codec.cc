@@ -188,11 +188,14 @@ absl::StatusOr<Edit> DecodeKind(const v1::UpdateNode& m) {
 }
 
 absl::StatusOr<Edit> DecodeKind(const v1::UpdateSettings& m) {
-  return UpdateSettings{.spacing_m = If(m.has_spacing_m(), m.spacing_m()),
-                        .cast_layers = If(m.has_cast_layer_mask(), LayerMask{m.cast_layer_mask()}),
-                        .wall_colour = If(m.has_wall_colour(), Decode(m.wall_colour())),
-                        .node_colour = If(m.has_node_colour(), Decode(m.node_colour())),
-                        .gizmo_mask = If(m.has_gizmo_mask(), m.gizmo_mask())};
+  return UpdateSettings{
+      .spacing_m = If(m.has_spacing_m(), m.spacing_m()),
+      .cast_layers = If(m.has_cast_layer_mask(), LayerMask{m.cast_layer_mask()}),
+      .wall_colour = If(m.has_wall_colour(), Decode(m.wall_colour())),
+      .node_colour = If(m.has_node_colour(), Decode(m.node_colour())),
+      .gizmo_mask = If(m.has_gizmo_mask(), m.gizmo_mask()),
+      .placement_frame = If(m.has_placement_frame(), m.placement_frame()),
+      .placement_origin = If(m.has_placement_origin(), Decode(m.placement_origin()))};
 }
 
 absl::StatusOr<Edit> DecodeKind(const v1::PutVehicle& m) {

@@ -96,6 +96,9 @@ void Encode(const Settings& value, v1::Settings* message) {
   Encode(value.wall_colour, message->mutable_wall_colour());
   Encode(value.node_colour, message->mutable_node_colour());
   message->set_gizmo_mask(value.gizmo_mask);
+  if (value.placement.frame.empty()) return;
+  message->mutable_placement()->set_frame(value.placement.frame);
+  Encode(value.placement.origin, message->mutable_placement()->mutable_origin());
 }
 
 void Encode(const MeshEntry& value, v1::Mesh* message) {
@@ -182,7 +185,8 @@ Settings Decode(const v1::Settings& message) {
                  .cast_layers = {message.cast_layer_mask()},
                  .wall_colour = Decode(message.wall_colour()),
                  .node_colour = Decode(message.node_colour()),
-                 .gizmo_mask = message.gizmo_mask()};
+                 .gizmo_mask = message.gizmo_mask(),
+                 .placement = {message.placement().frame(), Decode(message.placement().origin())}};
   std::copy_n(message.layer_names().begin(), std::min(message.layer_names_size(), kLayerCount),
               value.layer_names.begin());
   return value;

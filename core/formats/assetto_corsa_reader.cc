@@ -2,9 +2,9 @@
 #include "core/drive/locate.h"
 #include "core/formats/assetto_corsa.h"
 #include "core/formats/bytes.h"
+#include "core/formats/file_frame.h"
 #include "core/formats/reading.h"
 #include "core/geometry/checks.h"
-#include "core/geometry/frame.h"
 #include "core/text/text.h"
 
 namespace trackd {
@@ -197,7 +197,7 @@ bool IsLonePitLane(const ImportOptions& options) {
 
 absl::StatusOr<ImportedTrack> ReadAssettoCorsa(std::string_view bytes,
                                                const ImportOptions& options) {
-  ASSIGN_OR_RETURN(const Frame frame, FindFrame(options.frame, "gltf"));
+  ASSIGN_OR_RETURN(const Frame frame, FrameOf(options, "gltf"));
   if (options.side_files.size() > 1)
     return Invalid("it has {} side files; only {} goes with it", options.side_files.size(),
                    kPitLaneFile);

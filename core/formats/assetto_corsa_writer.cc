@@ -1,8 +1,8 @@
 #include "core/formats/assetto_corsa.h"
 #include "core/formats/bytes.h"
+#include "core/formats/file_frame.h"
 #include "core/formats/reading.h"
 #include "core/formats/writing.h"
-#include "core/geometry/frame.h"
 #include "core/text/text.h"
 
 namespace trackd {
@@ -51,7 +51,7 @@ std::string LaneBytes(const Road& road, std::uint32_t path, const Vehicle& vehic
 
 absl::StatusOr<ExportedTrack> WriteAssettoCorsa(const Workspace& workspace,
                                                 const ExportOptions& options) {
-  ASSIGN_OR_RETURN(const Frame frame, FindFrame(options.frame, "gltf"));
+  ASSIGN_OR_RETURN(const Frame frame, FrameOf(workspace, options, "gltf"));
   ASSIGN_OR_RETURN(const Vehicle vehicle, FindVehicle(options.vehicle, workspace.vehicles));
   const Road road(InWorld(workspace.track));
   const PathLayout& main = road.paths()[0];

@@ -6,9 +6,9 @@
 #include "absl/strings/escaping.h"
 #include "core/drive/line_curve.h"
 #include "core/formats/bytes.h"
+#include "core/formats/file_frame.h"
 #include "core/formats/reading.h"
 #include "core/formats/writing.h"
-#include "core/geometry/frame.h"
 
 namespace trackd {
 namespace {
@@ -55,7 +55,7 @@ Part Line(const Road& road, std::uint32_t path, int line, const Frame& frame) {
 
 absl::StatusOr<std::vector<Part>> PartsOf(const Workspace& workspace, const ExportOptions& options,
                                           std::vector<std::string>& notes) {
-  ASSIGN_OR_RETURN(const Frame frame, FindFrame(options.frame, "gltf"));
+  ASSIGN_OR_RETURN(const Frame frame, FrameOf(workspace, options, "gltf"));
   const Road road(InWorld(workspace.track));
   const std::vector<int> lines = LinesOf(road);
   std::vector<Part> parts;

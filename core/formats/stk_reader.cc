@@ -1,8 +1,8 @@
+#include "core/formats/file_frame.h"
 #include "core/formats/reading.h"
 #include "core/formats/stk.h"
 #include "core/formats/stk_graph.h"
 #include "core/geometry/checks.h"
-#include "core/geometry/frame.h"
 #include "core/text/text.h"
 
 namespace trackd {
@@ -162,7 +162,7 @@ Track Assemble(const std::vector<QuadRun>& runs, std::span<const Quad> quads,
 }  // namespace
 
 absl::StatusOr<ImportedTrack> ReadStk(std::string_view text, const ImportOptions& options) {
-  ASSIGN_OR_RETURN(const Frame frame, FindFrame(options.frame, "unity"));
+  ASSIGN_OR_RETURN(const Frame frame, FrameOf(options, "stk"));
   if (options.side_files.size() > 1)
     return Invalid("it has {} side files; only {} goes with it", options.side_files.size(),
                    kStkGraphFile);

@@ -2,10 +2,10 @@
 
 #include <sstream>
 
+#include "core/formats/file_frame.h"
 #include "core/formats/reading.h"
 #include "core/formats/stk.h"
 #include "core/formats/writing.h"
-#include "core/geometry/frame.h"
 #include "core/text/text.h"
 
 namespace trackd {
@@ -92,7 +92,7 @@ std::string GraphOf(const Road& road, std::vector<std::string>& notes) {
 }  // namespace
 
 absl::StatusOr<ExportedTrack> WriteStk(const Workspace& workspace, const ExportOptions& options) {
-  ASSIGN_OR_RETURN(const Frame frame, FindFrame(options.frame, "unity"));
+  ASSIGN_OR_RETURN(const Frame frame, FrameOf(workspace, options, "stk"));
   const Road road(InWorld(workspace.track));
   ExportedTrack exported{QuadsOf(road, frame)};
   exported.side_files.push_back({kStkGraphFile, GraphOf(road, exported.notes)});

@@ -3,6 +3,7 @@
 #include "core/errors/errors.h"
 #include "core/formats/assetto_corsa.h"
 #include "core/formats/centerline_csv.h"
+#include "core/formats/file_frame.h"
 #include "core/formats/model_writers.h"
 #include "core/formats/raceline_csv.h"
 #include "core/formats/stk.h"
@@ -28,7 +29,7 @@ constexpr std::array<Reader, 7> kReaders = {{
     {kJsonFormat, ReadTrackJson, true, false, nullptr},
     {kCenterlineCsvFormat, ReadCenterlineCsv, true, false, "ros"},
     {kRacelineCsvFormat, ReadRacelineCsv, true, false, "ros"},
-    {kStkFormat, ReadStk, true, true, "unity"},
+    {kStkFormat, ReadStk, true, true, "stk"},
     {kAssettoCorsaFormat, ReadAssettoCorsa, false, true, "gltf"},
     {kVertexPathFormat, ReadVertexPath, false, true, "gltf"},
     {kTiledFormat, ReadTiledMap, true, true, nullptr},
@@ -75,15 +76,25 @@ const char* DetectFormat(std::string_view bytes, const ImportOptions& options) {
 
 }  // namespace
 
+void ImportOptions::Into(const Workspace& workspace) {
+  onto = &workspace.track;
+  placement = workspace.FilePlacement();
+  has_meshes = !workspace.meshes.empty();
+}
+
+EditBatch ImportedTrack::Batch() const {
+  EditBatch batch = {edit};
+  if (placement) {
+    batch.emplace_back(
+        UpdateSettings{.placement_frame = placement->frame, .placement_origin = placement->origin});
+  }
+  return batch;
+}
+
 absl::StatusOr<std::string> FormatOf(std::string_view bytes, const ImportOptions& options) {
   if (options.format.empty()) return DetectFormat(bytes, options);
   ASSIGN_OR_RETURN(const Reader reader, Named(kReaders, options.format));
   return reader.name;
-}
-
-bool AddsToTrack(const ImportOptions& options) {
-  return options.format == kRacelineCsvFormat ||
-         (options.format == kAssettoCorsaFormat && IsLonePitLane(options));
 }
 
 absl::StatusOr<ImportedTrack> ImportTrack(std::string_view bytes, const ImportOptions& options) {
@@ -104,7 +115,15 @@ absl::StatusOr<ImportedTrack> ImportTrack(std::string_view bytes, const ImportOp
         "ground is added as a mesh");
   }
   ASSIGN_OR_RETURN(ImportedTrack imported, reader.read(reader.takes_text ? text : bytes, options));
-  imported.format = format;
+  if (imported.format.empty()) imported.format = format;
+  imported.adds_to_track = imported.format == kRacelineCsvFormat ||
+                           (format == kAssettoCorsaFormat && IsLonePitLane(options));
+  if (!imported.placement && reader.frame != nullptr) {
+    ASSIGN_OR_RETURN(const Frame frame, FrameOf(options, reader.frame));
+    imported.placement = PlacementAfter(options.placement, frame);
+  }
+  // No placement suits meshes whose frames disagree, so it is left for an editor to choose.
+  if (options.has_meshes && options.placement.frame.empty()) imported.placement.reset();
   if (options.frame.empty() && reader.frame != nullptr)
     imported.notes.push_back(fmt::format("its frame was taken to be {}", reader.frame));
   if (const absl::Status status = imported.edit.track.Check(); !status.ok())

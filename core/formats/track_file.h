@@ -38,13 +38,25 @@ struct ImportOptions {
   std::optional<double> width_m;  // Of a road whose file gives none.
   std::string name;               // The file's, which is all that tells a pit lane.
   std::vector<SideFile> side_files;
-  const Track* onto = nullptr;  // What a race line or a lone pit lane is added to. Null is empty.
+
+  // What the session holds. Into() sets these.
+  const Track* onto = nullptr;  // The track that the file replaces or is added to. Null is empty.
+  Placement placement;
+  bool has_meshes = false;
+
+  // `workspace` must outlive the import.
+  void Into(const Workspace& workspace);
 };
 
 struct ImportedTrack {
   ReplaceTrack edit;
-  std::string format;
-  std::vector<std::string> notes;  // What was inferred or dropped, and what looks wrong.
+  std::string format;  // A reader sets it only if the file proves to be of another format.
+  std::vector<std::string> notes;      // What was inferred or dropped, and what looks wrong.
+  std::optional<Placement> placement;  // The session's from here on. Unset leaves it alone.
+  bool adds_to_track = false;  // The track is `onto` with the file added, not the file alone.
+
+  // The edits that make the import, in one commit.
+  EditBatch Batch() const;
 };
 
 struct ExportOptions {
@@ -62,9 +74,6 @@ struct ExportedTrack {
 
 // The format that the file would be read as.
 absl::StatusOr<std::string> FormatOf(std::string_view bytes, const ImportOptions& options);
-
-// Whether importing the file depends on `options.onto`. `options.format` must be set.
-bool AddsToTrack(const ImportOptions& options);
 
 absl::StatusOr<ImportedTrack> ImportTrack(std::string_view bytes, const ImportOptions& options);
 absl::StatusOr<ExportedTrack> ExportTrack(const Workspace& workspace, const ExportOptions& options);

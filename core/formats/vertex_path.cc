@@ -1,8 +1,8 @@
 #include "core/formats/vertex_path.h"
 
+#include "core/formats/file_frame.h"
 #include "core/formats/reading.h"
 #include "core/geometry/checks.h"
-#include "core/geometry/frame.h"
 #include "core/text/text.h"
 
 namespace trackd {
@@ -138,7 +138,7 @@ bool LooksLikeModel(std::string_view head, std::string_view bytes) {
 }
 
 absl::StatusOr<ImportedTrack> ReadVertexPath(std::string_view bytes, const ImportOptions& options) {
-  ASSIGN_OR_RETURN(const Frame frame, FindFrame(options.frame, "gltf"));
+  ASSIGN_OR_RETURN(const Frame frame, FrameOf(options, "gltf"));
   const std::string head = DecodeTextFile(bytes.substr(0, 4096));
   const bool gltf = bytes.starts_with("glTF") || Trim(head).starts_with('{');
   ASSIGN_OR_RETURN(Sketch sketch, gltf          ? ReadGltfSketch(bytes, options)

@@ -1,26 +1,64 @@
 #include "core/geometry/frame.h"
 
 #include <array>
+#include <numbers>
 
 #include "core/errors/errors.h"
+#include "core/geometry/checks.h"
 #include "core/text/text.h"
 
 namespace trackd {
 namespace {
 
-constexpr std::array<Frame, 6> kFrames{{
-    {"unity", kRight, kUp, kLook},
-    {"gltf", {-1, 0, 0}, kUp, kLook},
-    {"godot", kRight, kUp, {0, 0, -1}},
-    {"blender", kRight, kLook, kUp},
-    {"ros", kRight, kLook, kUp},
-    {"unreal", kLook, kRight, kUp, 100},
+// The programs show a glTF file's (x, y, z) at:
+//
+//   Unity (-x, y, z)    Godot (x, y, z)    Blender (x, -z, y)    Unreal (x, z, y)
+//
+// ROS has Blender's axes, and SuperTuxKart's exporter writes Blender's (x, y, z) as (x, z, y).
+struct KnownFrame {
+  Frame frame;  // How a session's first file lands.
+  // By how many quarter turns to the right that puts a model away from where Unity shows it.
+  int quarter_turns;
+};
+
+constexpr std::array<KnownFrame, 7> kFrames{{
+    {{"unity", kRight, kUp, kLook}, 0},
+    {{"gltf", {-1, 0, 0}, kUp, kLook}, 0},
+    {{"godot", kRight, kUp, {0, 0, -1}, 1, {0, 0, -1}}, 2},
+    {{"blender", kRight, kLook, kUp, 1, {0, 1, 0}}, 2},
+    {{"ros", kRight, kLook, kUp, 1, {1, 0, 0}}, 2},
+    {{"unreal", kLook, kRight, kUp, 100, {1, 0, 0}}, 1},
+    {{"stk", kRight, kUp, kLook}, 2},
 }};
+
+absl::StatusOr<KnownFrame> FrameCalled(std::string_view name) {
+  const std::string wanted = LowerCase(name);
+  std::vector<std::string> names;
+  for (const KnownFrame& known : kFrames) {
+    if (known.frame.name == wanted) return known;
+    names.emplace_back(known.frame.name);
+  }
+  return Invalid("frame is {}; it must be one of {}", Quote(wanted), Join(names, ", "));
+}
 
 // A rotation's axis is a pseudovector: a mirroring frame reverses it.
 Quat WithAxis(const Frame& frame, const Vec3& axis, double w) {
   const Vec3 turned = axis * Dot(Cross(frame.x, frame.y), frame.z);
   return {turned.x, turned.y, turned.z, w};
+}
+
+// The turn from the wire's forward axis to the frame's. None, and half a turn, are exact.
+Quat TurnToForward(const Frame& frame) {
+  const Vec3 forward = frame.AxesToWire(frame.forward);
+  if (forward.x == 0) return forward.z > 0 ? Quat{} : Quat{0, 1, 0, 0};
+  return {0, forward.x * std::numbers::sqrt2 / 2, 0, std::numbers::sqrt2 / 2};
+}
+
+// Adding zero drops the minus sign of a zero.
+std::string DescribeOrigin(const Frame& frame) {
+  const Vec3 point = frame.AxesFromWire(frame.origin) + Vec3{};
+  return fmt::format("({:.12g}, {:.12g}, {:.12g}) m in frame {}", point.x, point.y, point.z,
+                     frame.name);
 }
 
 }  // namespace
@@ -33,14 +71,66 @@ Quat Frame::FromWire(const Quat& rotation) const {
   return WithAxis(*this, AxesFromWire({rotation.x, rotation.y, rotation.z}), rotation.w);
 }
 
-absl::StatusOr<Frame> FindFrame(std::string_view name, std::string_view fallback) {
-  const std::string wanted = LowerCase(name.empty() ? fallback : name);
-  std::vector<std::string> names;
-  for (const Frame& frame : kFrames) {
-    if (frame.name == wanted) return frame;
-    names.emplace_back(frame.name);
+Quat Frame::FacingToWire(const Quat& rotation) const {
+  return ToWire(rotation) * TurnToForward(*this);
+}
+
+Quat Frame::FacingFromWire(const Quat& rotation) const {
+  return FromWire(rotation * Inverse(TurnToForward(*this)));
+}
+
+absl::StatusOr<Frame> FindFrame(std::string_view name, std::string_view fallback,
+                                const Placement& placement) {
+  ASSIGN_OR_RETURN(const KnownFrame known, FrameCalled(name.empty() ? fallback : name));
+  Frame frame = known.frame;
+  if (placement.frame.empty()) return frame;
+  ASSIGN_OR_RETURN(const KnownFrame first, FrameCalled(placement.frame));
+  for (int turns = (first.quarter_turns - known.quarter_turns + 4) % 4; turns > 0; --turns) {
+    for (Vec3* axis : {&frame.x, &frame.y, &frame.z}) *axis = {axis->z, axis->y, 0 - axis->x};
   }
-  return Invalid("frame is {}; it must be one of {}", Quote(wanted), Join(names, ", "));
+  frame.origin = first.frame.AxesToWire(placement.origin) + Vec3{};
+  return frame;
+}
+
+absl::Status CheckPlacement(const Placement& placement) {
+  for (const double coordinate : {placement.origin.x, placement.origin.y, placement.origin.z})
+    RETURN_IF_ERROR(
+        CheckRange("a coordinate of the origin", coordinate, -kMaxOriginM, kMaxOriginM));
+  if (!placement.frame.empty()) return FrameCalled(placement.frame).status();
+  if (placement.origin == Vec3{}) return absl::OkStatus();
+  return Invalid("an origin is a point of a frame, and the session has none yet; name one with it");
+}
+
+absl::Status FitOrigin(const Box& bounds, bool may_move, Frame& frame) {
+  const Vec3 a = frame.AxesToWire(bounds.low) / frame.units_per_m;
+  const Vec3 b = frame.AxesToWire(bounds.high) / frame.units_per_m;
+  const auto fits = [&](const Vec3& origin) {
+    return InBounds(a - origin) && InBounds(b - origin);
+  };
+  if (fits(frame.origin)) return absl::OkStatus();
+  const auto whole_km = [](double m) { return std::round(m / 1000) * 1000 + 0.0; };
+  const Vec3 middle = (a + b) / 2;
+  const Vec3 origin = fits({}) ? Vec3{} : Vec3{whole_km(middle.x), 0, whole_km(middle.z)};
+  if (!fits(origin) || std::max(std::abs(origin.x), std::abs(origin.z)) > kMaxOriginM)
+    return absl::OkStatus();
+  if (!may_move) {
+    return Error(reason::kBadFile,
+                 "it lies {:.0f} km from the session's origin, which is {}; use the coordinates of "
+                 "the session's other files, or set the session's origin to suit this one",
+                 Distance(middle, frame.origin) / 1000, DescribeOrigin(frame));
+  }
+  frame.origin = origin;
+  return absl::OkStatus();
+}
+
+Placement PlacementAfter(const Placement& before, const Frame& frame) {
+  const Frame first = FindFrame(before.frame, frame.name).value_or(frame);
+  return {std::string(first.name), first.AxesFromWire(frame.origin) + Vec3{}};
+}
+
+std::string OriginNote(const Frame& frame) {
+  return fmt::format("the session's origin is {}; imports subtract it, and exports add it back",
+                     DescribeOrigin(frame));
 }
 
 }  // namespace trackd

@@ -1,9 +1,24 @@
 // Edits of settings, and of the list of meshes and their layers.
 #include "core/errors/errors.h"
+#include "core/geometry/frame.h"
 #include "core/text/text.h"
 #include "core/track/draft.h"
 
 namespace trackd {
+namespace {
+
+// With another frame and no new origin, the origin stays the same point of the files.
+absl::StatusOr<Placement> PlacementFor(const UpdateSettings& edit, const Placement& before) {
+  Placement placement{LowerCase(edit.placement_frame.value_or(before.frame))};
+  if (!placement.frame.empty()) {
+    ASSIGN_OR_RETURN(const Frame frame, FindFrame(placement.frame, "", before));
+    placement.origin = frame.AxesFromWire(frame.origin) + Vec3{};
+  }
+  placement.origin = edit.placement_origin.value_or(placement.origin);
+  return placement;
+}
+
+}  // namespace
 
 Draft::Result Draft::Apply(const UpdateSettings& edit) {
   Settings& settings = workspace_.settings;
@@ -12,6 +27,9 @@ Draft::Result Draft::Apply(const UpdateSettings& edit) {
   settings.wall_colour = edit.wall_colour.value_or(settings.wall_colour);
   settings.node_colour = edit.node_colour.value_or(settings.node_colour);
   settings.gizmo_mask = edit.gizmo_mask.value_or(settings.gizmo_mask);
+  if (edit.placement_frame || edit.placement_origin) {
+    ASSIGN_OR_RETURN(settings.placement, PlacementFor(edit, workspace_.FilePlacement()));
+  }
   RETURN_IF_ERROR(CheckSettings(settings));
   return EditResult{};
 }
@@ -19,7 +37,9 @@ Draft::Result Draft::Apply(const UpdateSettings& edit) {
 absl::Status Draft::Adopt(const Settings& settings) {
   RETURN_IF_ERROR(CheckSettings(settings));
   RETURN_IF_ERROR(CheckLayerNames(settings.layer_names));
+  const Placement placement = workspace_.settings.placement;
   workspace_.settings = settings;
+  workspace_.settings.placement = placement;
   return FitMeshes();
 }
 

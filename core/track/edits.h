@@ -203,6 +203,8 @@ struct UpdateSettings {
   std::optional<Colour> wall_colour;
   std::optional<Colour> node_colour;
   std::optional<std::uint32_t> gizmo_mask;
+  std::optional<std::string> placement_frame;
+  std::optional<Vec3> placement_origin;
 };
 
 struct SetTrackPose {
@@ -241,8 +243,8 @@ struct ReplaceTrack {
   // Ids below these are the file's own, and are kept. The others are replaced by ids that the
   // session has never used.
   NextIds named_ids;
-  std::optional<Settings> settings;
-  Vehicles vehicles;  // Added to the session's, or in place of those of their names.
+  std::optional<Settings> settings;  // All but their placement, which UpdateSettings writes.
+  Vehicles vehicles;                 // Added to the session's, or in place of those of their names.
 };
 
 // Takes back an earlier commit, as far as nobody has changed since what it did.

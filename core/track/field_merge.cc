@@ -120,6 +120,7 @@ Fields MergeBack(const Settings& before, const Settings& after, Settings& now) {
   settings.Merge("wall_colour", &Settings::wall_colour);
   settings.Merge("node_colour", &Settings::node_colour);
   settings.Merge("gizmo_mask", &Settings::gizmo_mask);
+  settings.Merge("placement", &Settings::placement);
   return kept;
 }
 

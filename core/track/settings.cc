@@ -2,6 +2,7 @@
 
 #include "core/errors/errors.h"
 #include "core/geometry/checks.h"
+#include "core/geometry/frame.h"
 
 namespace trackd {
 
@@ -16,6 +17,7 @@ absl::Status CheckSettings(const Settings& settings) {
   RETURN_IF_ERROR(CheckPositive("spacing_m", settings.spacing_m));
   RETURN_IF_ERROR(CheckColour("wall_colour", settings.wall_colour));
   RETURN_IF_ERROR(CheckColour("node_colour", settings.node_colour));
+  RETURN_IF_ERROR(Within("placement", CheckPlacement(settings.placement)));
   return CheckRange("gizmo_mask", settings.gizmo_mask, 0, kAllGizmos);
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "absl/status/status.h"
+#include "core/geometry/placement.h"
 #include "core/world/layers.h"
 
 namespace trackd {
@@ -29,6 +30,7 @@ struct Settings {
   Colour wall_colour{1, 0.25, 0.25};
   Colour node_colour{0.25, 0.75, 1};
   std::uint32_t gizmo_mask = kAllGizmos;
+  Placement placement;  // As stored. Workspace::FilePlacement() gives the one in force.
 
   bool operator==(const Settings&) const = default;
 };

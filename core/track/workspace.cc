@@ -1,10 +1,22 @@
 #include "core/track/workspace.h"
 
+#include "core/geometry/frame.h"
+
 namespace trackd {
 
 std::optional<MeshEntry> Workspace::FindMesh(const std::string& name) const {
   const auto found = meshes.find(name);
   return found != meshes.end() ? std::optional(found->second) : std::nullopt;
+}
+
+Placement Workspace::FilePlacement() const {
+  if (!settings.placement.frame.empty() || meshes.empty()) return settings.placement;
+  const Placement first{meshes.begin()->second.frame};
+  for (const auto& [name, mesh] : meshes) {
+    const absl::StatusOr<Frame> placed = FindFrame(mesh.frame, "", first);
+    if (!placed.ok() || placed != FindFrame(mesh.frame, "")) return {};
+  }
+  return first;
 }
 
 Change Workspace::ChangeFrom(const Workspace& before) const {

@@ -34,6 +34,10 @@ struct Workspace {
 
   std::optional<MeshEntry> FindMesh(const std::string& name) const;
 
+  // How files are converted: as stored, or else as the meshes were. It has no frame if there are
+  // none, or if their frames do not agree.
+  Placement FilePlacement() const;
+
   Change ChangeFrom(const Workspace& before) const;
 
   // The change that builds this workspace from an empty one.

@@ -6,14 +6,15 @@
 #include "server/rpc/chosen.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/import_job.h"
+#include "server/rpc/import_target.h"
 #include "server/rpc/writes.h"
 #include "trackd/v1/track_service.pb.h"
 
 namespace trackd {
 namespace {
 
-absl::StatusOr<ImportOptions> OptionsOf(const Call& call, const v1::ImportTrackRequest& request,
-                                        std::vector<NamedFile>& files) {
+ImportOptions OptionsOf(const Call& call, const v1::ImportTrackRequest& request,
+                        std::vector<NamedFile>& files) {
   ImportOptions options{.format = request.format(),
                         .frame = request.frame(),
                         .closed = If(request.has_closed(), request.closed()),
@@ -23,7 +24,6 @@ absl::StatusOr<ImportOptions> OptionsOf(const Call& call, const v1::ImportTrackR
                         .name = files[0].name};
   for (NamedFile& file : std::span(files).subspan(1))
     options.side_files.push_back({file.name, std::move(file.content)});
-  ASSIGN_OR_RETURN(options.format, FormatOf(files[0].content, options));
   return options;
 }
 
@@ -42,23 +42,30 @@ void Describe(const Layout& layout, const ImportedTrack& imported,
 absl::Status ReadAndCommit(const Call& call, const v1::ImportTrackRequest& request, ImportJob& job,
                            Write write, v1::ImportTrackResponse& response) {
   ASSIGN_OR_RETURN(std::vector<NamedFile> files, job.Begin());
-  ASSIGN_OR_RETURN(ImportOptions options, OptionsOf(call, request, files));
+  ImportOptions options = OptionsOf(call, request, files);
   ImportedTrack imported;
-  const auto read = [&](const Track* onto) -> absl::StatusOr<EditBatch> {
-    options.onto = onto;
+  const auto read = [&](const Workspace& workspace) -> absl::Status {
+    options.Into(workspace);
     absl::StatusOr<ImportedTrack> result = ImportTrack(files[0].content, options);
     if (!result.ok()) return Within(fmt::format("file {}", Quote(files[0].name)), result.status());
     imported = *std::move(result);
-    EditBatch batch;
-    batch.emplace_back(std::move(imported.edit));
-    return batch;
+    return absl::OkStatus();
   };
-  // What is added to a track is read between two commits, so that it overwrites nobody's edit.
-  if (AddsToTrack(options))
-    write.plan = [&](const View& view) { return read(&view.workspace.track); };
-  if (!write.plan || !call.backend.sessions.Open(request.session()).ok()) {
-    ASSIGN_OR_RETURN(write.batch, read(nullptr));
-  }
+  // The file is read outside the session's write lock, and again only if a commit meanwhile has
+  // changed what the result depends on.
+  ASSIGN_OR_RETURN(Workspace basis,
+                   WorkspaceToImportInto(call, request.session(), request.create_session()));
+  RETURN_IF_ERROR(read(basis));
+  write.batch = imported.Batch();
+  write.plan = [&](const View& view) -> absl::StatusOr<EditBatch> {
+    const Workspace& now = view.workspace;
+    if (now.FilePlacement() != options.placement || now.meshes.empty() == options.has_meshes ||
+        (imported.adds_to_track && now.track != basis.track)) {
+      basis = now;
+      RETURN_IF_ERROR(read(basis));
+    }
+    return imported.Batch();
+  };
   return Commit(call, request.session(), request.create_session(), std::move(write), response,
                 [&](const Outcome& outcome, v1::ImportTrackResponse& made) {
                   Describe(outcome.view.layout(), imported, made);

@@ -7,19 +7,12 @@
 #include "proto/model_codec.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/import_job.h"
+#include "server/rpc/import_target.h"
 #include "server/rpc/writes.h"
 #include "trackd/v1/mesh_service.pb.h"
 
 namespace trackd {
 namespace {
-
-// The session's workspace, or an empty one if it is still to be created.
-absl::StatusOr<Workspace> WorkspaceFor(const Call& call, const v1::AddMeshRequest& request) {
-  const auto view = call.backend.sessions.ReadLatest(request.session());
-  if (view.ok()) return (*view)->workspace;
-  if (request.create_session() && absl::IsNotFound(view.status())) return Workspace();
-  return view.status();
-}
 
 void NoteIdleRules(const MeshScene& scene, v1::AddMeshResponse& response) {
   const std::vector<MeshObject>& objects = scene.mesh().objects;
@@ -54,11 +47,33 @@ absl::StatusOr<std::uint32_t> FirstObjectOfPage(const std::string& token, const 
   return Invalid("page_token is {}; it must come from the previous page", Quote(token));
 }
 
+// Adds a mesh that was converted with `frame`, and stores the placement that goes with it.
+absl::StatusOr<EditBatch> BatchFor(const MeshEntry& entry, const Frame& frame,
+                                   const Workspace& workspace) {
+  const Placement placement = workspace.FilePlacement();
+  if (FindFrame(frame.name, "", placement).value_or(Frame()) != frame) {
+    return Error(reason::kConflict,
+                 "the session's frame or origin was set while mesh {} was read; add it again",
+                 Quote(entry.name));
+  }
+  EditBatch batch = {PutMesh{entry}};
+  // No placement suits meshes whose frames disagree, so it is left for an editor to choose.
+  if (placement.frame.empty() && !workspace.meshes.empty()) return batch;
+  const Placement after = PlacementAfter(placement, frame);
+  batch.emplace_back(
+      UpdateSettings{.placement_frame = after.frame, .placement_origin = after.origin});
+  return batch;
+}
+
 absl::Status ReadAndCommit(const Call& call, const v1::AddMeshRequest& request, ImportJob& job,
                            Write write,
                            absl::FunctionRef<absl::Status(v1::AddMeshResponse::Stage)> begin,
                            v1::AddMeshResponse& response) {
-  ASSIGN_OR_RETURN(const Frame frame, FindFrame(request.frame(), "gltf"));
+  ASSIGN_OR_RETURN(const Workspace before,
+                   WorkspaceToImportInto(call, request.session(), request.create_session()));
+  ASSIGN_OR_RETURN(const Frame frame, FindFrame(request.frame(), "gltf", before.FilePlacement()));
+  const double scale = request.has_scale() ? request.scale() : 1;
+  RETURN_IF_ERROR(CheckPositive("scale", scale));
   if (request.files().empty())
     return Invalid("files is empty; give the model, and then its side files");
   const std::string& file_name = request.files(0).name();
@@ -67,15 +82,14 @@ absl::Status ReadAndCommit(const Call& call, const v1::AddMeshRequest& request, 
   for (const v1::LayerRule& rule : request.layers()) entry.rules.push_back(Decode(rule));
 
   // A trial refuses a bad name or rule before the long part, and numbers the layers for the index.
-  ASSIGN_OR_RETURN(const Workspace before, WorkspaceFor(call, request));
   TrackManager trial(before, 0, {});
   RETURN_IF_ERROR(trial.Apply({PutMesh{entry}}, World()).status());
 
   RETURN_IF_ERROR(begin(v1::AddMeshResponse::STAGE_READING));
   ASSIGN_OR_RETURN(std::vector<NamedFile> files, job.Begin());
-  absl::StatusOr<ImportedMesh> imported =
-      ImportMesh(call.backend.program, std::move(files), frame, call.backend.limits.import,
-                 [&] { return !call.GoOn().ok(); });
+  absl::StatusOr<ImportedMesh> imported = ImportMesh(
+      call.backend.program, std::move(files), frame, call.backend.limits.import,
+      [&] { return !call.GoOn().ok(); }, scale);
   if (!imported.ok()) return Within(fmt::format("file {}", Quote(file_name)), imported.status());
 
   RETURN_IF_ERROR(begin(v1::AddMeshResponse::STAGE_INDEXING));
@@ -88,7 +102,8 @@ absl::Status ReadAndCommit(const Call& call, const v1::AddMeshRequest& request, 
                                                 trial.workspace().settings.layer_names));
 
   RETURN_IF_ERROR(begin(v1::AddMeshResponse::STAGE_STORING));
-  write.batch = {PutMesh{entry}};
+  ASSIGN_OR_RETURN(write.batch, BatchFor(entry, frame, before));
+  write.plan = [&](const View& view) { return BatchFor(entry, frame, view.workspace); };
   write.new_mesh = &mesh;
   return Commit(call, request.session(), request.create_session(), std::move(write), response,
                 [&](const Outcome& /*outcome*/, v1::AddMeshResponse& made) {

@@ -1,0 +1,26 @@
+// How a reader or a writer gets its frame, so that all of a session's files agree.
+#pragma once
+
+#include <string_view>
+
+#include "core/formats/track_file.h"
+#include "core/geometry/frame.h"
+
+namespace trackd {
+
+// The frame that the options name, or else `usual`, with the session's turn and origin. Points go
+// through its ToWire() and FromWire(), and directions through AxesToWire() and AxesFromWire().
+absl::StatusOr<Frame> FrameOf(const ImportOptions& options, std::string_view usual);
+absl::StatusOr<Frame> FrameOf(const Workspace& workspace, const ExportOptions& options,
+                              std::string_view usual);
+
+enum class FileRole : std::uint8_t { kReplacesTrack, kAddsToTrack };
+
+// A reader calls this once, before it converts any point. `bounds` holds the file's points, in its
+// axes and in the unit of `frame.units_per_m`. Far coordinates move `frame.origin`, or are refused
+// if the session keeps something that lies elsewhere. It adds the note on the origin, and sets
+// `imported.placement`. Each converted point must still be checked with InBounds().
+absl::Status PlaceFile(const Box& bounds, FileRole role, const ImportOptions& options, Frame& frame,
+                       ImportedTrack& imported);
+
+}  // namespace trackd
