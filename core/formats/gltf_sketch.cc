@@ -16,7 +16,7 @@ namespace {
 using Json = nlohmann::json;
 
 // A node's axes and origin in the scene.
-struct Placement {
+struct Transform {
   Vec3 Turn(const Vec3& v) const { return x * v.x + y * v.y + z * v.z; }
   Vec3 Place(const Vec3& point) const { return Turn(point) + origin; }
 
@@ -26,8 +26,8 @@ struct Placement {
   Vec3 origin;
 };
 
-Placement PlacementOf(const Json& node, const Placement& parent) {
-  Placement own;
+Transform TransformOf(const Json& node, const Transform& parent) {
+  Transform own;
   if (node.contains("matrix")) {
     const auto m = node.at("matrix").get<std::array<double, 16>>();
     own = {{m[0], m[1], m[2]}, {m[4], m[5], m[6]}, {m[8], m[9], m[10]}, {m[12], m[13], m[14]}};
@@ -60,11 +60,11 @@ class GltfReader {
 
   absl::StatusOr<Sketch> Read() {
     if (!document_.contains("scenes")) return BadFile("it has no scene");
-    std::vector<std::pair<std::uint64_t, Placement>> pending;
-    const auto add = [&](const Json& parent, const char* key, const Placement& placement) {
+    std::vector<std::pair<std::uint64_t, Transform>> pending;
+    const auto add = [&](const Json& parent, const char* key, const Transform& transform) {
       if (!parent.contains(key)) return;
       const Json& nodes = parent.at(key);
-      for (size_t i = nodes.size(); i-- > 0;) pending.emplace_back(WholeOf(nodes.at(i)), placement);
+      for (size_t i = nodes.size(); i-- > 0;) pending.emplace_back(WholeOf(nodes.at(i)), transform);
     };
     add(Item("scenes", WholeOf(document_, "scene", 0)), "nodes", {});
     for (std::set<std::uint64_t> seen; !pending.empty();) {
@@ -72,11 +72,11 @@ class GltfReader {
       pending.pop_back();
       if (!seen.insert(index).second) return BadFile("node {} is in the scene twice", index);
       const Json& node = Item("nodes", index);
-      const Placement placement = PlacementOf(node, parent);
-      add(node, "children", placement);
+      const Transform transform = TransformOf(node, parent);
+      add(node, "children", transform);
       if (!node.contains("mesh")) continue;
       for (const Json& primitive : Item("meshes", WholeOf(node.at("mesh"))).at("primitives"))
-        RETURN_IF_ERROR(Within(fmt::format("node {}", index), ReadPrimitive(primitive, placement)));
+        RETURN_IF_ERROR(Within(fmt::format("node {}", index), ReadPrimitive(primitive, transform)));
     }
     return std::move(sketch_);
   }
@@ -139,7 +139,7 @@ class GltfReader {
     return numbers;
   }
 
-  absl::Status ReadPrimitive(const Json& primitive, const Placement& placement) {
+  absl::Status ReadPrimitive(const Json& primitive, const Transform& transform) {
     const std::uint64_t mode = WholeOf(primitive, "mode", kTriangles);
     ASSIGN_OR_RETURN(const std::vector<double> xyz,
                      Numbers(primitive.at("attributes").at("POSITION"), 3));
@@ -156,7 +156,7 @@ class GltfReader {
     // Points may share their positions with the faces of the same mesh, so only those listed count.
     for (size_t i = 0; i < (mode == kPoints ? order.size() : count); ++i) {
       const size_t at = 3 * (mode == kPoints ? static_cast<size_t>(order[i]) : i);
-      sketch_.vertices.push_back(placement.Place({xyz[at], xyz[at + 1], xyz[at + 2]}));
+      sketch_.vertices.push_back(transform.Place({xyz[at], xyz[at + 1], xyz[at + 2]}));
       sketch_.in_face.push_back(mode >= kTriangles);
     }
     if (mode == kPoints || mode >= kTriangles || order.empty()) return absl::OkStatus();
