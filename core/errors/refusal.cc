@@ -16,7 +16,8 @@ bool IsRefusal(const absl::Status& status) {
       return !cause.empty() && cause != reason::kUploadOutOfStep.name &&
              cause != reason::kStoreRefused.name;
     default:
-      return cause == reason::kConflict.name || cause == reason::kLimitExceeded.name;
+      return cause == reason::kConflict.name || cause == reason::kLimitExceeded.name ||
+             cause == reason::kWriteCancelled.name;
   }
 }
 

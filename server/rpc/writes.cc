@@ -23,10 +23,10 @@ std::string DigestOf(const google::protobuf::Message& request) {
 absl::StatusOr<Write> BeginWrite(const Call& call, v1::Commit::Kind kind,
                                  const google::protobuf::Message& request,
                                  const v1::WriteOptions& options) {
-  constexpr size_t kMaxBytes = 128;
-  if (options.request_id().size() > kMaxBytes || options.gesture().size() > kMaxBytes) {
+  if (options.request_id().size() > kMaxRequestIdBytes ||
+      options.gesture().size() > kMaxRequestIdBytes) {
     return Invalid("request_id has {} bytes and gesture {}; each may have {}",
-                   options.request_id().size(), options.gesture().size(), kMaxBytes);
+                   options.request_id().size(), options.gesture().size(), kMaxRequestIdBytes);
   }
   const bool is_step = kind != v1::Commit::KIND_UNDO && kind != v1::Commit::KIND_REDO;
   return Write{.author = call.caller.author,

@@ -6,6 +6,8 @@
 
 namespace trackd {
 
+inline constexpr size_t kMaxRequestIdBytes = 128;  // And the same for a gesture.
+
 // A write with the caller's name and the request's options, and as yet no batch.
 absl::StatusOr<Write> BeginWrite(const Call& call, v1::Commit::Kind kind,
                                  const google::protobuf::Message& request,
