@@ -173,7 +173,7 @@ class Client::Remote final : public Exchange<Request, Response> {
 Client::Client(ClientOptions options) : stubs_(std::make_unique<Stubs>(std::move(options))) {}
 Client::~Client() = default;
 
-absl::Status Client::CheckHealth(absl::Duration timeout) const {
+absl::Status Client::CheckHealth(absl::Duration timeout, const std::string& service) const {
   // On the wire these are grpc.health.v1's messages, which a program may link for itself.
   using Service = google::protobuf::StringValue;
   using ServingStatus = google::protobuf::Int32Value;
@@ -181,11 +181,13 @@ absl::Status Client::CheckHealth(absl::Duration timeout) const {
   grpc::ClientContext context;
   context.set_deadline(absl::ToChronoTime(absl::Now() + timeout));
   grpc::CompletionQueue queue;
+  Service request;
+  request.set_value(service);
   ServingStatus serving;
   grpc::Status status;
   const auto call = grpc::TemplatedGenericStub<Service, ServingStatus>(stubs_->channel)
                         .PrepareUnaryCall(stubs_->Introduce(context),
-                                          "/grpc.health.v1.Health/Check", Service(), &queue);
+                                          "/grpc.health.v1.Health/Check", request, &queue);
   call->StartCall();
   call->Finish(&serving, &status, &status);
   void* tag = nullptr;
@@ -291,6 +293,7 @@ TRACKD_STREAM(history, Diff)
 TRACKD_UNARY(admin, CreateToken)
 TRACKD_UNARY(admin, ListTokens)
 TRACKD_UNARY(admin, RevokeToken)
+TRACKD_UNARY(admin, ConfirmToken)
 TRACKD_STREAM(admin, Backup)
 
 }  // namespace trackd

@@ -58,8 +58,9 @@ class Client {
   explicit Client(ClientOptions options);
   ~Client();
 
-  // OK if the server says within `timeout` that it is serving. It needs no token.
-  absl::Status CheckHealth(absl::Duration timeout) const;
+  // OK if the server says within `timeout` that it is serving. It needs no token. `service` is
+  // a name for gRPC's health service, where the empty one stands for the whole server.
+  absl::Status CheckHealth(absl::Duration timeout, const std::string& service = "") const;
 
   absl::StatusOr<v1::CreateSessionResponse> Call(const v1::CreateSessionRequest& request) const;
   absl::StatusOr<v1::ListSessionsResponse> Call(const v1::ListSessionsRequest& request) const;
@@ -137,6 +138,7 @@ class Client {
   absl::StatusOr<v1::CreateTokenResponse> Call(const v1::CreateTokenRequest& request) const;
   absl::StatusOr<v1::ListTokensResponse> Call(const v1::ListTokensRequest& request) const;
   absl::StatusOr<v1::RevokeTokenResponse> Call(const v1::RevokeTokenRequest& request) const;
+  absl::StatusOr<v1::ConfirmTokenResponse> Call(const v1::ConfirmTokenRequest& request) const;
   absl::Status Call(const v1::BackupRequest& request, Reader<v1::BackupResponse> read,
                     Canceller* canceller = nullptr) const;
 
