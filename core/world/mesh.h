@@ -61,6 +61,7 @@ struct MeshEntry {
   std::uint32_t object_count = 0;
   std::uint32_t triangle_count = 0;
   Box bounds;
+  double scale = 1;  // What the file's size was multiplied by.
 
   bool operator==(const MeshEntry&) const = default;
 };

@@ -3,6 +3,7 @@
 #include "core/errors/errors.h"
 #include "server/import/mesh_data.h"
 #include "server/import/mesh_data.pb.h"
+#include "server/import/worker_vector.h"
 #include "server/posix/child_process.h"
 
 namespace trackd {
@@ -15,6 +16,15 @@ constexpr absl::Duration kBaseTime = absl::Seconds(15);
 constexpr absl::Duration kTimePerInputByte = absl::Microseconds(2);
 
 constexpr size_t kMaxReplyBytes = std::numeric_limits<int>::max();  // The most Protobuf parses.
+
+void EncodeFrame(const Frame& frame, internal::WorkerRequest::Frame* message) {
+  message->set_name(std::string(frame.name));
+  Encode(frame.x, message->mutable_x());
+  Encode(frame.y, message->mutable_y());
+  Encode(frame.z, message->mutable_z());
+  message->set_units_per_m(frame.units_per_m);
+  Encode(frame.origin, message->mutable_origin());
+}
 
 absl::Status Explain(const ChildOutcome& outcome, absl::Duration time) {
   if (outcome.end == ChildOutcome::End::kCancelled)
@@ -38,11 +48,13 @@ absl::Status Explain(const ChildOutcome& outcome, absl::Duration time) {
 
 absl::StatusOr<ImportedMesh> ImportMesh(const std::string& program, std::vector<NamedFile> files,
                                         const Frame& frame, const ImportLimits& limits,
-                                        absl::FunctionRef<bool()> cancelled, double scale) {
+                                        absl::FunctionRef<bool()> cancelled, double scale,
+                                        bool may_move_origin) {
   std::string input;
   {
     internal::WorkerRequest request;
-    request.set_frame(std::string(frame.name));
+    EncodeFrame(frame, request.mutable_frame());
+    request.set_may_move_origin(may_move_origin);
     request.set_scale(scale);
     request.set_max_triangles(limits.max_triangles);
     for (NamedFile& file : files) {
@@ -73,7 +85,8 @@ absl::StatusOr<ImportedMesh> ImportMesh(const std::string& program, std::vector<
   if (!mesh.ok()) return Error(reason::kBadFile, "{}", MessageOf(mesh.status()));
   return ImportedMesh{*std::move(mesh),
                       std::move(*reply.mutable_mesh()),
-                      {reply.notes().begin(), reply.notes().end()}};
+                      {reply.notes().begin(), reply.notes().end()},
+                      Decode(reply.origin())};
 }
 
 }  // namespace trackd

@@ -26,12 +26,15 @@ struct ImportedMesh {
   Mesh mesh;
   std::string bytes;  // What EncodeMesh() gives for it.
   std::vector<std::string> notes;
+  Vec3 origin;  // The frame's, as it was used.
 };
 
 // `files` are the model and then its side files. `program` is trackd's own executable.
 // `scale` is positive, and multiplies the model's size about its own origin.
+// `may_move_origin` lets a model in map coordinates choose the frame's origin: see FitOrigin().
 absl::StatusOr<ImportedMesh> ImportMesh(const std::string& program, std::vector<NamedFile> files,
                                         const Frame& frame, const ImportLimits& limits,
-                                        absl::FunctionRef<bool()> cancelled, double scale = 1);
+                                        absl::FunctionRef<bool()> cancelled, double scale,
+                                        bool may_move_origin = false);
 
 }  // namespace trackd

@@ -12,6 +12,7 @@
 #include "server/import/mesh_data.h"
 #include "server/import/mesh_data.pb.h"
 #include "server/import/worker/model_reader.h"
+#include "server/import/worker_vector.h"
 
 namespace trackd {
 namespace {
@@ -45,6 +46,16 @@ void ReplyWhenMemoryRunsOut(std::uint64_t memory_bytes) {
       [] { _exit(write(STDOUT_FILENO, kReply.data(), kReply.size()) > 0 ? 0 : 1); });
 }
 
+// The result's name is that in `message`, which must outlive it.
+Frame DecodeFrame(const internal::WorkerRequest::Frame& message) {
+  return {.name = message.name(),
+          .x = Decode(message.x()),
+          .y = Decode(message.y()),
+          .z = Decode(message.z()),
+          .units_per_m = message.units_per_m(),
+          .origin = Decode(message.origin())};
+}
+
 absl::Status Convert(internal::WorkerReply& reply) {
   internal::WorkerRequest request;
   if (!request.ParseFromFileDescriptor(STDIN_FILENO) || request.files().empty())
@@ -53,10 +64,11 @@ absl::Status Convert(internal::WorkerReply& reply) {
   for (internal::WorkerRequest::File& file : *request.mutable_files()) {
     files.push_back({file.name(), std::move(*file.mutable_content())});
   }
-  ASSIGN_OR_RETURN(const Frame frame, FindFrame(request.frame(), ""));
+  const Frame frame = DecodeFrame(request.frame());
   std::vector<std::string> notes;
   ASSIGN_OR_RETURN(const Mesh mesh, ReadModel(std::move(files), frame, request.scale(),
                                               request.max_triangles(), notes));
+  Encode(frame.origin, reply.mutable_origin());
   reply.set_mesh(EncodeMesh(mesh));
   for (const std::string& note : notes) reply.add_notes(ToUtf8(note));
   return absl::OkStatus();
