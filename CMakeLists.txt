@@ -16,6 +16,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Most of a small file's time goes to parsing Abseil and Protobuf, so a folder is compiled as one file.
+option(CMAKE_UNITY_BUILD "Compile each folder as one translation unit" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # Fused multiply-adds would make one track's derived values differ from processor to processor.
@@ -23,6 +26,10 @@ add_compile_options(-ffp-contract=off -fno-math-errno)
 # Designated initialisers leave the other fields to their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety> $<$<BOOL:${TRACKD_WERROR}>:-Werror>)
+# Paths in __FILE__ are the project's own, so that checkouts in different folders share a cache.
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+# GCC takes the files of a unity build for headers.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
 if(TRACKD_SANITIZE)
   # Generated code is left as it is, like the libraries that it belongs with. The vptr check opens
@@ -68,6 +75,13 @@ function(trackd_library name folder)
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+# For code that only parses flags, prints or passes calls on, and takes long to optimise.
+function(trackd_optimize_lightly)
+  foreach(name IN LISTS ARGN)
+    target_compile_options(${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Og>)
+  endforeach()
 endfunction()
 
 enable_testing()

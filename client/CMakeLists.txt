@@ -8,6 +8,7 @@ target_link_libraries(trackctl PRIVATE trackd_ctl CLI11::CLI11)
 add_executable(trackbot trackbot/main.cc)
 target_link_libraries(trackbot PRIVATE trackd_bot CLI11::CLI11)
 
+trackd_optimize_lightly(trackd_ctl trackctl trackbot)
 set_property(TARGET trackctl trackbot PROPERTY COMPILE_DEFINITIONS TRACKD_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(python)

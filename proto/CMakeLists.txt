@@ -23,6 +23,14 @@ function(trackd_protoc name kind root)
   target_compile_options(${name} PRIVATE -w)
   set_property(TARGET ${name} PROPERTY TRACKD_GENERATED ON)
   target_link_libraries(${name} PUBLIC protobuf::libprotobuf)
+  if(Protobuf_VERSION VERSION_LESS 4)
+    # Every generated file has two static tables of the same names.
+    set_target_properties(
+      ${name} PROPERTIES UNITY_BUILD_UNIQUE_ID TRACKD_FILE_ID UNITY_BUILD_CODE_BEFORE_INCLUDE
+                         "#include \"${PROJECT_SOURCE_DIR}/proto/unique_table_names.h\"")
+  else()
+    set_property(TARGET ${name} PROPERTY UNITY_BUILD OFF)
+  endif()
 endfunction()
 
 file(GLOB api CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} trackd/v1/*.proto)

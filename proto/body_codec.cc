@@ -26,13 +26,13 @@ absl::StatusOr<Colliders> DecodeColliders(
   return colliders;
 }
 
-void Encode(const Collider& collider, v1::Collider* message) {
+void EncodeCollider(const Collider& collider, v1::Collider* message) {
   if (collider.shape == Collider::Shape::kBox) {
-    trackd::Encode(collider.size_m, message->mutable_box_size_m());
+    Encode(collider.size_m, message->mutable_box_size_m());
   } else {
     message->set_sphere_radius_m(collider.radius_m);
   }
-  trackd::Encode(collider.pose, message->mutable_pose());
+  Encode(collider.pose, message->mutable_pose());
   message->set_shield(collider.shield);
 }
 
@@ -76,7 +76,8 @@ void Encode(const Mover& mover, const Pose& track_pose, v1::ListBodiesResponse::
   body->set_id(Number(mover.body.id));
   body->set_layer(mover.body.layer);
   Encode(mover.body.pose, body->mutable_pose());
-  for (const Collider& collider : mover.body.colliders) Encode(collider, body->add_colliders());
+  for (const Collider& collider : mover.body.colliders)
+    EncodeCollider(collider, body->add_colliders());
   body->set_obstacle(mover.obstacle);
   Encode(mover.velocity_mps, body->mutable_velocity_mps());
   if (!mover.is_vehicle) return;

@@ -11,20 +11,20 @@ namespace {
 
 constexpr size_t kMaxBeamsInAll = 500'000;
 
-CastFilter Decode(const v1::CastFilter& message) {
+CastFilter DecodeFilter(const v1::CastFilter& message) {
   return {message.has_layer_mask() ? LayerMask{message.layer_mask()} : LayerMask::All(),
           message.skip_meshes(), message.skip_walls(), message.skip_bodies(),
           BodyId{message.ignore_body_id()}};
 }
 
-absl::StatusOr<ShapeCast> Decode(const v1::ShapeCast& message) {
+absl::StatusOr<ShapeCast> DecodeCast(const v1::ShapeCast& message) {
   if (!message.has_origin()) return Invalid("origin is missing; give the cast's");
-  ShapeCast cast{.origin = trackd::Decode(message.origin()),
-                 .direction = If(message.has_direction(), trackd::Decode(message.direction())),
-                 .up = message.has_up() ? trackd::Decode(message.up()) : kUp,
+  ShapeCast cast{.origin = Decode(message.origin()),
+                 .direction = If(message.has_direction(), Decode(message.direction())),
+                 .up = message.has_up() ? Decode(message.up()) : kUp,
                  .range_m = message.range_m(),
                  .all = message.all(),
-                 .filter = Decode(message.filter()),
+                 .filter = DecodeFilter(message.filter()),
                  .aim_at_body = BodyId{message.aim_at_body_id()}};
   if (message.has_box())
     cast.shape = ShapeCast::Beam{message.box().width_m(), message.box().height_m()};
@@ -35,10 +35,10 @@ absl::StatusOr<ShapeCast> Decode(const v1::ShapeCast& message) {
   return cast;
 }
 
-void Encode(const Hit& hit, const World& world, v1::Hit* message) {
+void EncodeHit(const Hit& hit, const World& world, v1::Hit* message) {
   message->set_distance_m(hit.distance_m);
-  trackd::Encode(hit.point, message->mutable_point());
-  trackd::Encode(hit.normal, message->mutable_normal());
+  Encode(hit.point, message->mutable_point());
+  Encode(hit.normal, message->mutable_normal());
   message->set_layer(hit.layer);
   switch (hit.kind) {
     case Hit::Kind::kMesh: {
@@ -72,10 +72,10 @@ absl::StatusOr<CastScene> SceneFor(const Targets& targets, const CastFilter& fil
 
 absl::Status AnswerOne(const Targets& targets, const v1::ShapeCast& message,
                        v1::CastResponse::Result& result) {
-  ASSIGN_OR_RETURN(const ShapeCast cast, Decode(message));
+  ASSIGN_OR_RETURN(const ShapeCast cast, DecodeCast(message));
   ASSIGN_OR_RETURN(const CastScene scene, SceneFor(targets, cast.filter));
   ASSIGN_OR_RETURN(const std::vector<Hit> hits, Cast(scene, cast));
-  for (const Hit& hit : hits) Encode(hit, targets.world, result.add_hits());
+  for (const Hit& hit : hits) EncodeHit(hit, targets.world, result.add_hits());
   return absl::OkStatus();
 }
 
@@ -106,7 +106,7 @@ absl::Status Answer(const Targets& targets, const v1::CastRequest& request, GoOn
 absl::Status Answer(const Targets& targets, const v1::ScanRequest& request,
                     v1::ScanResponse& response) {
   ScanOptions options{request.beams(), request.arc_rad(), request.range_m(),
-                      Decode(request.filter())};
+                      DecodeFilter(request.filter())};
   RETURN_IF_ERROR(CheckScanOptions(options));
   const size_t beams = size_t{options.beams} * request.scanners_size();
   if (beams > kMaxBeamsInAll) {

@@ -72,8 +72,8 @@ absl::Status AnswerCars(const DriveScene& scene, const v1::CarBatch& message,
   return absl::OkStatus();
 }
 
-absl::StatusOr<Followed> Follow(const Way& way, const Pose& pose, const FollowOptions& options,
-                                const v1::Follower& message) {
+absl::StatusOr<Followed> MoveFollower(const Way& way, const Pose& pose,
+                                      const FollowOptions& options, const v1::Follower& message) {
   ASSIGN_OR_RETURN(const Follower follower, Decode(message));
   return FollowWaypoints(way, pose, options, follower);
 }
@@ -117,7 +117,7 @@ absl::Status Answer(const DriveScene& scene, const v1::FollowWaypointsRequest& r
   ASSIGN_OR_RETURN(const Way way, scene.guide.WayFor(Decode(request.route())));
   for (const v1::Follower& follower : request.followers()) {
     const absl::StatusOr<Followed> followed =
-        Follow(way, scene.workspace.track.pose(), options, follower);
+        MoveFollower(way, scene.workspace.track.pose(), options, follower);
     if (followed.ok()) {
       Encode(*followed, response.add_results());
     } else {

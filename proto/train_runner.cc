@@ -11,7 +11,7 @@ namespace {
 
 static_assert(static_cast<int>(TrainEvent::Kind::kRemoved) == v1::TrainEvent::KIND_REMOVED);
 
-std::string EncodeState(const RailwayState& state) {
+std::string EncodeRailway(const RailwayState& state) {
   internal::RailwayState message;
   message.set_time_s(state.time_s.value_or(0));
   message.set_draws(state.draws);
@@ -38,7 +38,7 @@ std::string EncodeState(const RailwayState& state) {
   return message.SerializeAsString();
 }
 
-std::optional<RailwayState> DecodeState(const std::string& bytes) {
+std::optional<RailwayState> DecodeRailway(const std::string& bytes) {
   if (bytes.empty()) return RailwayState{};
   internal::RailwayState message;
   if (!message.ParseFromString(bytes) || message.spawn_ids_size() != message.spawn_due_s_size())
@@ -66,7 +66,7 @@ std::optional<RailwayState> DecodeState(const std::string& bytes) {
   return state;
 }
 
-void Encode(const Train& train, const Road& road, const Pose& pose, v1::Train* message) {
+void EncodeTrain(const Train& train, const Road& road, const Pose& pose, v1::Train* message) {
   message->set_id(Number(train.id));
   message->set_cars(train.cars);
   message->set_first_car(train.first_car);
@@ -78,11 +78,11 @@ void Encode(const Train& train, const Road& road, const Pose& pose, v1::Train* m
   message->set_speed_mps(train.speed_mps);
   message->set_path_id(Number(road.PathAt(train.place).id));
   message->set_station_m(road.StationAt(train.place));
-  message->set_hindrance(trackd::Encode(train.advice.hindrance));
+  message->set_hindrance(Encode(train.advice.hindrance));
   message->set_yields_to_id(Number(train.advice.yields_to));
 }
 
-void Encode(const TrainEvent& event, const Track& track, v1::TrainEvent* message) {
+void EncodeEvent(const TrainEvent& event, const Track& track, v1::TrainEvent* message) {
   message->set_kind(static_cast<v1::TrainEvent::Kind>(event.kind));
   message->set_time_s(event.time_s);
   message->set_train_id(Number(event.train));
@@ -99,7 +99,7 @@ absl::Status TrainRunner::Begin(const v1::RunTrainsRequest& request) {
   if (given.has_gap_m()) options.gap_m = given.gap_m();
   if (given.has_max_trains()) options.max_trains = given.max_trains();
   RETURN_IF_ERROR(Within("options", CheckRailwayOptions(options)));
-  std::optional<RailwayState> state = DecodeState(request.state());
+  std::optional<RailwayState> state = DecodeRailway(request.state());
   if (!state)
     return Invalid("state is damaged; give it as it was answered, or empty to start afresh");
   vehicle_ = given.vehicle().empty() ? "train" : given.vehicle();
@@ -130,9 +130,9 @@ absl::Status TrainRunner::Answer(const Workspace& workspace,
     if (train.conduct.present) trains.push_back(&train);
   }
   std::ranges::sort(trains, {}, [](const Train* train) { return train->conduct.seniority; });
-  for (const Train* train : trains) Encode(*train, guide->road(), pose, response.add_trains());
-  for (const TrainEvent& event : events) Encode(event, workspace.track, response.add_events());
-  if (request.wants_state()) response.set_state(EncodeState(railway_->state()));
+  for (const Train* train : trains) EncodeTrain(*train, guide->road(), pose, response.add_trains());
+  for (const TrainEvent& event : events) EncodeEvent(event, workspace.track, response.add_events());
+  if (request.wants_state()) response.set_state(EncodeRailway(railway_->state()));
   if (response.ByteSizeLong() <= kMaxAnswerBytes) return absl::OkStatus();
   return Error(
       reason::kLimitExceeded,

@@ -43,3 +43,4 @@ add_executable(trackd main.cc serve.cc)
 target_link_libraries(trackd PRIVATE trackd_rpc trackd_http trackd_import_worker trackd_postgres
                                      CLI11::CLI11)
 target_compile_definitions(trackd PRIVATE TRACKD_VERSION="${PROJECT_VERSION}")
+trackd_optimize_lightly(trackd)

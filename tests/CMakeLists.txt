@@ -17,6 +17,12 @@ function(trackd_tests name)
   list(TRANSFORM arg_FOLDERS APPEND /*.cc)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_FOLDERS})
   add_executable(${name} ${sources})
+  set_property(TARGET ${name} PROPERTY UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${group})
+  endforeach()
   target_link_libraries(${name} PRIVATE trackd_test_support GTest::gmock GTest::gtest_main ${arg_LIBRARIES})
   # Optimising test code takes longer than it saves.
   target_compile_options(${name} PRIVATE -Og)
@@ -48,7 +54,7 @@ trackd_tests(e2e_tests FOLDERS e2e client
              LIBRARIES trackd_bot trackd_formats trackd_session standard_stubs httplib::httplib
                        OpenSSL::SSL)
 add_dependencies(e2e_tests trackd trackctl trackbot)
-set_property(SOURCE e2e/http_test.cc PROPERTY COMPILE_DEFINITIONS TRACKD_EDITOR=$<BOOL:${TRACKD_EDITOR}>)
+target_compile_definitions(e2e_tests PRIVATE TRACKD_EDITOR=$<BOOL:${TRACKD_EDITOR}>)
 
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cc)
 add_executable(trackd_bench ${bench_sources} e2e/support/programs.cc)

@@ -62,7 +62,7 @@ absl::Status BodyRemove(const Invocation& call) {
   return SendUpdate(call, request);
 }
 
-std::string Describe(const v1::ListBodiesResponse::Entry& entry) {
+std::string DescribeAdvice(const v1::ListBodiesResponse::Entry& entry) {
   switch (entry.hindrance()) {
     case v1::HINDRANCE_UNSPECIFIED:
       return entry.body().obstacle() ? "obstacle" : "";
@@ -88,8 +88,8 @@ absl::Status BodyList(const Invocation& call) {
   for (const v1::ListBodiesResponse::Entry& entry : response.entries()) {
     const v1::Body& body = entry.body();
     rows.push_back({std::to_string(body.id()), std::to_string(body.layer()),
-                    trackd::Describe(body.pose().position()), std::to_string(body.colliders_size()),
-                    Rounded(Length(Decode(body.velocity_mps()))), Describe(entry)});
+                    Describe(body.pose().position()), std::to_string(body.colliders_size()),
+                    Rounded(Length(Decode(body.velocity_mps()))), DescribeAdvice(entry)});
   }
   return Print(call, response, Table(rows));
 }

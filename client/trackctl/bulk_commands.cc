@@ -78,7 +78,7 @@ absl::Status Smooth(const Invocation& call) {
   return Send(call, edit, "smoothed");
 }
 
-absl::Status Set(const Invocation& call) {
+absl::Status TrackSet(const Invocation& call) {
   v1::Edit edit;
   v1::UpdateInterfaces* update = edit.mutable_update_interfaces();
   ReadRange(call, update->mutable_range());
@@ -131,7 +131,7 @@ std::vector<Command> BulkCommands() {
        in_range({{"LENGTH", Takes::kNumber, "", "Those that are shorter than this, in metres"}}),
        Smooth},
       {"track set", "Set widths, radii or attributes, or hide or show", in_range(ShapeParameters()),
-       Set},
+       TrackSet},
       {"track nodes", "Set one line's speeds, t or attributes, or hide or show it",
        in_range(Concat({{LineParameter()}, NodeParameters()})), SetNodes}};
 }

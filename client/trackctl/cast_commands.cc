@@ -38,7 +38,7 @@ absl::Status ReadFilter(const Invocation& call, v1::CastFilter* filter) {
   return absl::OkStatus();
 }
 
-absl::Status ReadShape(const Invocation& call, v1::ShapeCast& cast) {
+absl::Status ReadCastShape(const Invocation& call, v1::ShapeCast& cast) {
   if (int{call.Has("--box")} + int{call.Has("--sphere")} + int{call.Has("--fan")} > 1)
     return Invalid("give one of --box, --sphere and --fan, or none for a ray");
   if (call.Has("--height") && !call.Has("--box") && !call.Has("--fan"))
@@ -61,7 +61,7 @@ absl::Status ReadShape(const Invocation& call, v1::ShapeCast& cast) {
   return absl::OkStatus();
 }
 
-std::string Describe(const v1::Hit& hit) {
+std::string DescribeHit(const v1::Hit& hit) {
   if (hit.kind() == v1::Hit::KIND_MESH)
     return fmt::format("object {} of {}", hit.object(), hit.mesh());
   if (hit.kind() == v1::Hit::KIND_WALL)
@@ -89,7 +89,7 @@ absl::Status Cast(const Invocation& call) {
   if (call.Has("--up")) ReadVec3(call.Text("--up"), cast.mutable_up());
   cast.set_all(call.Has("--all"));
   cast.set_aim_at_body_id(call.Whole("--aim"));
-  RETURN_IF_ERROR(ReadShape(call, cast));
+  RETURN_IF_ERROR(ReadCastShape(call, cast));
   RETURN_IF_ERROR(ReadFilter(call, cast.mutable_filter()));
   ASSIGN_OR_RETURN(const v1::CastResponse response, call.client.Call(request));
   const v1::CastResponse::Result& result = response.results(0);
@@ -97,9 +97,8 @@ absl::Status Cast(const Invocation& call) {
   if (call.json) return PrintLine(ToJson({&result, &response}));
   std::vector<std::vector<std::string>> rows;
   for (const v1::Hit& hit : result.hits()) {
-    rows.push_back({Rounded(hit.distance_m()) + " m", Describe(hit),
-                    "at " + trackd::Describe(hit.point()),
-                    "normal " + trackd::Describe(hit.normal())});
+    rows.push_back({Rounded(hit.distance_m()) + " m", DescribeHit(hit),
+                    "at " + Describe(hit.point()), "normal " + Describe(hit.normal())});
   }
   return PrintLine(rows.empty() ? "miss" : Table(rows));
 }

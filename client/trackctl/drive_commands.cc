@@ -10,7 +10,7 @@ namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
 
-std::string Describe(const v1::Steering& steering) {
+std::string DescribeSteering(const v1::Steering& steering) {
   const char* turn = steering.turn() == v1::TURN_STRAIGHT ? "straight"
                      : steering.turn() == v1::TURN_LEFT   ? "left"
                                                           : "right";
@@ -18,18 +18,18 @@ std::string Describe(const v1::Steering& steering) {
                      Rounded(steering.angle_rad()));
 }
 
-std::string Describe(const v1::Preview& preview) {
+std::string DescribePreview(const v1::Preview& preview) {
   Rows rows = {{"STATION", "TARGET SPEED", "CURVATURE", "LINE"}};
   for (int i = 0; i < preview.station_m_size(); ++i) {
     v1::Vec3 point;
     Encode(TripleAt(preview.points(), i), &point);
     rows.push_back({Rounded(preview.station_m(i)), Rounded(preview.target_speed_mps(i)),
-                    fmt::format("{:.5f}", preview.curvature_per_m(i)), trackd::Describe(point)});
+                    fmt::format("{:.5f}", preview.curvature_per_m(i)), Describe(point)});
   }
   return fmt::format("\n\nthe next {} m\n{}", Rounded(preview.reach_m(0)), Table(rows));
 }
 
-std::string Describe(const v1::GetSpeedResponse& r) {
+std::string DescribeAnswer(const v1::GetSpeedResponse& r) {
   Rows rows = {
       {"target speed", Rounded(r.target_speed_mps()) + " m/s"},
       {"place", fmt::format("path {}, station {} m, {} m {} of the middle, {} the track",
@@ -42,13 +42,12 @@ std::string Describe(const v1::GetSpeedResponse& r) {
                    Rounded(r.distance_m()), r.inside_radius() ? "inside" : "outside")},
       {"its node's max speed",
        r.has_node_max_speed_mps() ? Rounded(r.node_max_speed_mps()) + " m/s" : "none"},
-      {"road direction", trackd::Describe(r.direction())},
+      {"road direction", Describe(r.direction())},
       {"line's curvature", fmt::format("{:.5f} /m", r.curvature_per_m() + 0.0)},
-      {"aim point",
-       trackd::Describe(r.aim_point()) + (r.aim_at_end() ? ", where the road ends" : "")},
+      {"aim point", Describe(r.aim_point()) + (r.aim_at_end() ? ", where the road ends" : "")},
       {"hint", std::to_string(r.hint())}};
-  if (r.has_steering()) rows.push_back({"steering", Describe(r.steering())});
-  return Table(rows) + (r.has_preview() ? Describe(r.preview()) : "");
+  if (r.has_steering()) rows.push_back({"steering", DescribeSteering(r.steering())});
+  return Table(rows) + (r.has_preview() ? DescribePreview(r.preview()) : "");
 }
 
 absl::Status Speed(const Invocation& call) {
@@ -74,7 +73,7 @@ absl::Status Speed(const Invocation& call) {
     request.mutable_preview()->set_count(call.Whole32("--samples"));
   }
   ASSIGN_OR_RETURN(const v1::GetSpeedResponse response, call.client.Call(request));
-  return Print(call, response, Describe(response));
+  return Print(call, response, DescribeAnswer(response));
 }
 
 absl::Status Cars(const Invocation& call) {
@@ -137,7 +136,7 @@ absl::Status Follow(const Invocation& call) {
     follower = response.results(0).follower();
     const bool finished = response.results(0).finished();
     rows.push_back({Rounded(request.tick_s() * static_cast<double>(tick)),
-                    trackd::Describe(follower.position()),
+                    Describe(follower.position()),
                     std::to_string(follower.waypoint_id()) + (finished ? ", finished" : "")});
     if (finished) break;
   }

@@ -119,7 +119,7 @@ absl::Status RestoreVersion(const Invocation& call) {
                fmt::format("revision {}: {}", response.revision(), response.summary()));
 }
 
-absl::Status Trim(const Invocation& call) {
+absl::Status SessionTrim(const Invocation& call) {
   auto request = ForSession<v1::TrimHistoryRequest>(call);
   request.set_keep_commits(call.Whole("KEEP"));
   ASSIGN_OR_RETURN(const auto response, call.client.Call(request));
@@ -175,7 +175,7 @@ std::vector<Command> HistoryCommands() {
           {"checkpoint list", "List a session's checkpoints", InSession(), CheckpointList},
           {"checkpoint delete", "Delete a checkpoint", InSession({name}), CheckpointDelete},
           {"session trim", "Drop a session's old commits for good",
-           InSession({{"KEEP", Takes::kWhole, "", "How many of the latest stay"}}), Trim}};
+           InSession({{"KEEP", Takes::kWhole, "", "How many of the latest stay"}}), SessionTrim}};
 }
 
 }  // namespace trackd

@@ -59,7 +59,7 @@ void AddAttributes(const google::protobuf::Map<std::string, std::string>& attrib
   }
 }
 
-void AddNode(const v1::Node& node, Rows& rows) {
+void AppendNodeRows(const v1::Node& node, Rows& rows) {
   const std::string speed =
       node.has_max_speed_mps() ? Rounded(node.max_speed_mps()) + " m/s" : "none";
   rows.push_back(
@@ -70,7 +70,7 @@ void AddNode(const v1::Node& node, Rows& rows) {
   AddAttributes(node.attributes(), rows);
 }
 
-absl::Status Create(const Invocation& call) {
+absl::Status InterfaceCreate(const Invocation& call) {
   v1::Edit edit;
   v1::CreateInterface* create = edit.mutable_create_interface();
   if (call.values.count("--path") + call.values.count("--after") + call.values.count("--before") >
@@ -85,7 +85,7 @@ absl::Status Create(const Invocation& call) {
   return SendInterfaceEdit(call, edit, "created");
 }
 
-absl::Status Set(const Invocation& call) {
+absl::Status InterfaceSet(const Invocation& call) {
   v1::Edit edit;
   v1::UpdateInterface* update = edit.mutable_update_interface();
   update->mutable_interface()->set_id(call.Whole("ID"));
@@ -94,7 +94,7 @@ absl::Status Set(const Invocation& call) {
   return SendInterfaceEdit(call, edit, "changed");
 }
 
-absl::Status Delete(const Invocation& call) {
+absl::Status InterfaceDelete(const Invocation& call) {
   v1::Edit edit;
   edit.mutable_delete_interface()->mutable_interface()->set_id(call.Whole("ID"));
   return SendInterfaceEdit(call, edit, "deleted");
@@ -125,7 +125,7 @@ absl::Status Align(const Invocation& call) {
                   [](const v1::EditResult& /*result*/) { return "aligned with the road"; });
 }
 
-absl::Status Get(const Invocation& call) {
+absl::Status InterfaceGet(const Invocation& call) {
   auto request = ForSession<v1::GetInterfaceRequest>(call);
   request.set_interface_id(call.Whole("ID"));
   ASSIGN_OR_RETURN(const v1::GetInterfaceResponse response, call.client.Call(request));
@@ -145,7 +145,7 @@ absl::Status Get(const Invocation& call) {
        {"width", fmt::format("{} m, from {} to {}", Rounded(i.width_m()), Describe(i.left_wall()),
                              Describe(i.right_wall()))},
        {"radius", Rounded(i.effective_radius_m()) + (i.has_radius_m() ? " m" : " m, by default")}});
-  for (const v1::Node& node : i.nodes()) AddNode(node, rows);
+  for (const v1::Node& node : i.nodes()) AppendNodeRows(node, rows);
   return Print(call, response, Table(rows));
 }
 
@@ -180,7 +180,7 @@ absl::Status NodeGet(const Invocation& call) {
     return Print(call, response,
                  "no nodes; the line takes the middle, " + Describe(response.position()));
   Rows rows;
-  AddNode(response.node(), rows);
+  AppendNodeRows(response.node(), rows);
   return Print(call, response, Table(rows));
 }
 
@@ -207,11 +207,11 @@ std::vector<Command> InterfaceCommands() {
                     {"--before", Takes::kWhole, "ID", "Between the previous interface and this"},
                     {"--spacing", Takes::kNumber, "M", "This far along its neighbour's look"}},
                    fields),
-           Create},
-          {"interface get", "Show one interface", InSession({id}), Get},
+           InterfaceCreate},
+          {"interface get", "Show one interface", InSession({id}), InterfaceGet},
           {"interface set", "Move, rotate or reshape an interface",
-           Writing({id, unchanged}, fields), Set},
-          {"interface delete", "Delete an interface", Writing({id, unchanged}), Delete},
+           Writing({id, unchanged}, fields), InterfaceSet},
+          {"interface delete", "Delete an interface", Writing({id, unchanged}), InterfaceDelete},
           {"interface snap", "Put every interface on the ground",
            Writing({only, walls}, Concat({RangeParameters(), SnapParameters()})), SnapAll},
           {"interface align", "Turn every interface to face along the road",

@@ -12,8 +12,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string Describe(const v1::Box& box) {
-  return trackd::Describe(box.min()) + " to " + trackd::Describe(box.max());
+std::string DescribeBox(const v1::Box& box) {
+  return Describe(box.min()) + " to " + Describe(box.max());
 }
 
 void ReadRules(const Invocation& call, google::protobuf::RepeatedPtrField<v1::LayerRule>* rules) {
@@ -64,10 +64,10 @@ absl::Status Add(const Invocation& call) {
       call, last,
       fmt::format("revision {}: mesh {} has {} in {}, from {}{}", last.revision(), mesh.name(),
                   Count(mesh.triangle_count(), "triangle"), Count(mesh.object_count(), "object"),
-                  Describe(mesh.bounds()), Notes(last.notes())));
+                  DescribeBox(mesh.bounds()), Notes(last.notes())));
 }
 
-absl::Status List(const Invocation& call) {
+absl::Status MeshList(const Invocation& call) {
   ASSIGN_OR_RETURN(const v1::ListMeshesResponse response,
                    FetchAllPages(call.client, ForSession<v1::ListMeshesRequest>(call)));
   std::vector<std::vector<std::string>> rows = {
@@ -76,7 +76,7 @@ absl::Status List(const Invocation& call) {
     std::string rules;
     for (const v1::LayerRule& rule : mesh.layers()) rules += rule.layer() + "=" + rule.glob() + " ";
     rows.push_back({mesh.name(), std::to_string(mesh.object_count()),
-                    std::to_string(mesh.triangle_count()), Describe(mesh.bounds()), rules});
+                    std::to_string(mesh.triangle_count()), DescribeBox(mesh.bounds()), rules});
   }
   return Print(call, response, Table(rows));
 }
@@ -116,7 +116,7 @@ absl::StatusOr<Frame> SourceFrame(const Invocation& call) {
   return UnknownMesh(call.Text("MESH"));
 }
 
-absl::Status Export(const Invocation& call) {
+absl::Status MeshExport(const Invocation& call) {
   ASSIGN_OR_RETURN(const Frame frame, FindFrame(call.Text("--frame"), "gltf"));
   ASSIGN_OR_RETURN(const Frame source, SourceFrame(call));
   auto request = ForSession<v1::GetTrianglesRequest>(call);
@@ -144,7 +144,7 @@ absl::Status Export(const Invocation& call) {
                                      Count(writer.triangle_count(), "triangle"), revision, path));
 }
 
-absl::Status Delete(const Invocation& call) {
+absl::Status MeshDelete(const Invocation& call) {
   v1::Edit edit;
   edit.mutable_delete_mesh()->set_name(call.Text("MESH"));
   return SendEdit(call, edit, [&](const v1::EditResult& /*result*/) {
@@ -174,7 +174,7 @@ std::vector<Command> MeshCommands() {
             {"--with", Takes::kText, "FILE",
              "A side file that is not in the model's folder or below", true}}),
        Add},
-      {"mesh list", "List a session's meshes", InSession(), List},
+      {"mesh list", "List a session's meshes", InSession(), MeshList},
       {"mesh objects", "List a mesh's objects, with their names and layers", InSession({mesh}),
        Objects},
       {"mesh layers", "Give a mesh other layer rules, in place of those that it has",
@@ -185,8 +185,8 @@ std::vector<Command> MeshCommands() {
        InSession({mesh,
                   {"FILE", Takes::kText, "FILE", "Where to write, or - for standard output"},
                   frame}),
-       Export},
-      {"mesh delete", "Remove a mesh", Writing({mesh}), Delete}};
+       MeshExport},
+      {"mesh delete", "Remove a mesh", Writing({mesh}), MeshDelete}};
 }
 
 }  // namespace trackd

@@ -12,12 +12,11 @@ namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
 
-std::string Describe(const v1::Spot& spot) {
+std::string DescribeSpot(const v1::Spot& spot) {
   v1::Vec3 look;
   Encode(Rotate(Decode(spot.pose().rotation()), kLook), &look);
-  return fmt::format("{} facing {}, at station {} m of path {}{}",
-                     trackd::Describe(spot.pose().position()), trackd::Describe(look),
-                     Rounded(spot.station_m()), spot.path_id(),
+  return fmt::format("{} facing {}, at station {} m of path {}{}", Describe(spot.pose().position()),
+                     Describe(look), Rounded(spot.station_m()), spot.path_id(),
                      spot.on_mesh() ? ", on the mesh" : "");
 }
 
@@ -32,7 +31,7 @@ absl::Status Grid(const Invocation& call) {
   ASSIGN_OR_RETURN(const v1::GetGridResponse response, call.client.Call(request));
   Rows rows;
   for (const v1::Spot& spot : response.spots())
-    rows.push_back({std::to_string(rows.size() + 1), Describe(spot)});
+    rows.push_back({std::to_string(rows.size() + 1), DescribeSpot(spot)});
   return Print(call, response, Table(rows));
 }
 
@@ -45,7 +44,7 @@ absl::Status Respawn(const Invocation& call) {
   ASSIGN_OR_RETURN(*request.mutable_driver(), ReadDriver(call));
   ReadGround(call, request.mutable_ground());
   ASSIGN_OR_RETURN(const v1::GetRespawnResponse response, call.client.Call(request));
-  return Print(call, response, Describe(response.spot()));
+  return Print(call, response, DescribeSpot(response.spot()));
 }
 
 absl::Status ChooseRoute(const Invocation& call) {

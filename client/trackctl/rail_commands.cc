@@ -34,7 +34,7 @@ bool IsCalled(const Interface& interface, const std::string& name) {
          (RailNameOf(interface) == name || ParseWhole(name) == Number(interface.id));
 }
 
-std::string Describe(PathId setting) {
+std::string DescribeSetting(PathId setting) {
   return setting == kNoPath ? "straight" : fmt::format("path {}", Number(setting));
 }
 
@@ -51,8 +51,8 @@ absl::Status ListSwitches(const Invocation& call, const Replica::State& state) {
     std::vector<std::uint64_t> ids(one.branches.size());
     std::ranges::transform(one.branches, ids.begin(), [](PathId id) { return Number(id); });
     rows.push_back({RailNameOf(fork).empty() ? "-" : RailNameOf(fork),
-                    std::to_string(Number(one.at)), trackd::Describe(position),
-                    fmt::format("{}", fmt::join(ids, ",")), Describe(one.set_to),
+                    std::to_string(Number(one.at)), Describe(position),
+                    fmt::format("{}", fmt::join(ids, ",")), DescribeSetting(one.set_to),
                     one.reversed ? "for reversed trains" : ""});
     objects.push_back({{"name", RailNameOf(fork)},
                        {"interface_id", Number(one.at)},
@@ -97,7 +97,7 @@ absl::Status SetSwitch(const Invocation& call) {
   }
   ASSIGN_OR_RETURN(const PathId to, ReadSetting(call, named[0]));
   return SendEdit(call, SwitchEdit(named[0], to), [&](const v1::EditResult& /*result*/) {
-    return fmt::format("set switch {} to {}", name, Describe(to));
+    return fmt::format("set switch {} to {}", name, DescribeSetting(to));
   });
 }
 
@@ -145,7 +145,7 @@ absl::Status RunTrains(const Invocation& call) {
     if (request.time_s() == seconds) break;
   }
   std::string text;
-  for (const v1::TrainEvent& event : all.events()) text += trackd::Describe(event) + "\n";
+  for (const v1::TrainEvent& event : all.events()) text += Describe(event) + "\n";
   if (all.events().empty())
     text += fmt::format(
         "no train appeared; they come from interfaces that have {}, or by --spawn\n", kRailSpawn);

@@ -43,13 +43,13 @@ absl::StatusOr<std::uint32_t> MaskOf(const Invocation& call, const std::string& 
   return mask;
 }
 
-absl::Status Create(const Invocation& call) {
+absl::Status SessionCreate(const Invocation& call) {
   ASSIGN_OR_RETURN(const auto response,
                    call.client.Call(ForSession<v1::CreateSessionRequest>(call)));
   return Print(call, response, "created session " + call.Session());
 }
 
-absl::Status List(const Invocation& call) {
+absl::Status SessionList(const Invocation& call) {
   ASSIGN_OR_RETURN(const auto response, FetchAllPages(call.client, v1::ListSessionsRequest()));
   std::vector<std::vector<std::string>> rows = {{"NAME", "REVISION", "CHANGED"}};
   for (const v1::Session& session : response.sessions()) {
@@ -59,7 +59,7 @@ absl::Status List(const Invocation& call) {
   return Print(call, response, Table(rows));
 }
 
-absl::Status Get(const Invocation& call) {
+absl::Status SessionGet(const Invocation& call) {
   ASSIGN_OR_RETURN(const auto r, call.client.Call(ForSession<v1::GetSessionRequest>(call)));
   const v1::Settings& settings = r.settings();
   const std::vector<std::string> layers(settings.layer_names().begin(),
@@ -82,7 +82,7 @@ absl::Status Get(const Invocation& call) {
              {"gizmos", NamesIn(settings.gizmo_mask(), GizmoNames())}}));
 }
 
-absl::Status Set(const Invocation& call) {
+absl::Status SessionSet(const Invocation& call) {
   v1::Edit edit;
   v1::UpdateSettings* update = edit.mutable_update_settings();
   if (call.Has("--spacing")) update->set_spacing_m(call.Number("--spacing"));
@@ -115,7 +115,7 @@ absl::Status Copy(const Invocation& call) {
                fmt::format("copied session {} to {}", call.Session(), call.Text("NEW")));
 }
 
-absl::Status Delete(const Invocation& call) {
+absl::Status SessionDelete(const Invocation& call) {
   ASSIGN_OR_RETURN(const auto response,
                    call.client.Call(ForSession<v1::DeleteSessionRequest>(call)));
   return Print(call, response, "deleted session " + call.Session());
@@ -124,9 +124,9 @@ absl::Status Delete(const Invocation& call) {
 }  // namespace
 
 std::vector<Command> SessionCommands() {
-  return {{"session create", "Create an empty session", InSession(), Create},
-          {"session list", "List the sessions", {}, List},
-          {"session get", "Show a session's size and settings", InSession(), Get},
+  return {{"session create", "Create an empty session", InSession(), SessionCreate},
+          {"session list", "List the sessions", {}, SessionList},
+          {"session get", "Show a session's size and settings", InSession(), SessionGet},
           {"session set", "Change a session's settings",
            Writing({{"--spacing", Takes::kNumber, "M", "How far apart appended interfaces are"},
                     {"--cast-layers", Takes::kText, "A,B|all|none",
@@ -135,10 +135,10 @@ std::vector<Command> SessionCommands() {
                     {"--node-colour", Takes::kQuadruple, "R,G,B,A", "Each from 0 to 1"},
                     {"--gizmos", Takes::kText, "A,B|all|none",
                      "Which of interface, creation, editing and nodes editors show"}}),
-           Set},
+           SessionSet},
           {"session copy", "Copy a session",
            InSession({{"NEW", Takes::kText, "", "The copy's name"}}), Copy},
-          {"session delete", "Delete a session for good", InSession(), Delete}};
+          {"session delete", "Delete a session for good", InSession(), SessionDelete}};
 }
 
 }  // namespace trackd

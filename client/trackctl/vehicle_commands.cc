@@ -21,7 +21,7 @@ std::vector<Parameter> FieldParameters() {
            "How much of its grip and braking its driver uses, up to 1"}};
 }
 
-absl::Status Set(const Invocation& call) {
+absl::Status VehicleSet(const Invocation& call) {
   v1::Edit edit;
   v1::PutVehicle* put = edit.mutable_put_vehicle();
   put->set_name(call.Text("NAME"));
@@ -37,7 +37,7 @@ absl::Status Set(const Invocation& call) {
                   [&](const v1::EditResult& /*result*/) { return "set vehicle " + put->name(); });
 }
 
-absl::Status List(const Invocation& call) {
+absl::Status VehicleList(const Invocation& call) {
   ASSIGN_OR_RETURN(const v1::ListVehiclesResponse response,
                    call.client.Call(ForSession<v1::ListVehiclesRequest>(call)));
   std::vector<std::vector<std::string>> rows = {{"NAME", "TOP SPEED", "GRIP", "BRAKING", "DRIVE",
@@ -53,7 +53,7 @@ absl::Status List(const Invocation& call) {
   return Print(call, response, Table(rows));
 }
 
-absl::Status Delete(const Invocation& call) {
+absl::Status VehicleDelete(const Invocation& call) {
   v1::Edit edit;
   edit.mutable_delete_vehicle()->set_name(call.Text("NAME"));
   return SendEdit(call, edit, [&](const v1::EditResult& /*result*/) {
@@ -65,14 +65,15 @@ absl::Status Delete(const Invocation& call) {
 
 std::vector<Command> VehicleCommands() {
   const Parameter name{"NAME", Takes::kText, "", "The vehicle's name"};
-  return {{"vehicle set", "Store a vehicle, or change one",
-           Writing({name,
-                    {"--base", Takes::kText, "V",
-                     "Start from a copy of this one; of itself, or gt, by default"}},
-                   FieldParameters()),
-           Set},
-          {"vehicle list", "List the presets and the session's own vehicles", InSession(), List},
-          {"vehicle delete", "Remove a stored vehicle", Writing({name}), Delete}};
+  return {
+      {"vehicle set", "Store a vehicle, or change one",
+       Writing({name,
+                {"--base", Takes::kText, "V",
+                 "Start from a copy of this one; of itself, or gt, by default"}},
+               FieldParameters()),
+       VehicleSet},
+      {"vehicle list", "List the presets and the session's own vehicles", InSession(), VehicleList},
+      {"vehicle delete", "Remove a stored vehicle", Writing({name}), VehicleDelete}};
 }
 
 }  // namespace trackd

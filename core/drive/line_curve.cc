@@ -28,30 +28,30 @@ std::optional<Tangent> TangentAt(const Way& way, StepIndex step, bool ahead, int
 }
 
 // A wall's line, with the side that the road is on.
-struct Wall {
+struct WallLine {
   Vec3 point;
   Vec3 inward;  // Zero where the wall folds back on itself, and so bounds nothing.
 };
 
-std::array<Wall, 2> WallsOf(const Road& road, StepIndex step) {
+std::array<WallLine, 2> WallsOf(const Road& road, StepIndex step) {
   const auto [left, right, next_right, next_left] = road.Corners(step);
   const Vec3 along = next_left + next_right - left - right;
   const Vec3 across = right + next_right - left - next_left;
   const Vec3 normal = Cross(along, across);
   const auto wall = [&](const Vec3& from, const Vec3& to, double side) {
-    return Wall{from, Dot(to - from, along) > 0 ? Cross(normal, to - from) * side : Vec3{}};
+    return WallLine{from, Dot(to - from, along) > 0 ? Cross(normal, to - from) * side : Vec3{}};
   };
   return {wall(left, next_left, 1), wall(right, next_right, -1)};
 }
 
 Vec3 Handle(const Vec3& node, const Tangent& tangent, const Vec3& unit_chord, double chord_m,
-            const std::array<Wall, 2>& walls) {
+            const std::array<WallLine, 2>& walls) {
   const Vec3& direction = tangent.direction;
   // This length makes the curve all but a circular arc when both ends turn alike.
   double length_m = 2 * chord_m / (3 * (1 + std::max(1.0 / 3, Dot(direction, unit_chord))));
   // A short step must not swing a long one.
   length_m = std::min(length_m, tangent.reach_m);
-  for (const Wall& wall : walls) {
+  for (const WallLine& wall : walls) {
     const double closing = -Dot(direction, wall.inward);
     const double room = std::max(0.0, Dot(node - wall.point, wall.inward));
     if (closing * length_m > room) length_m = room / closing;
@@ -78,7 +78,7 @@ LineCurve::LineCurve(const Way& way, StepIndex step, int line) {
            : Tangent{on ? mirrored(-on->direction) : unit, on ? on->reach_m : kInfinity};
   const Tangent arriving = on ? Tangent{-on->direction, on->reach_m}
                               : Tangent{mirrored(leaving.direction), leaving.reach_m};
-  const std::array<Wall, 2> walls = WallsOf(way.road(), step);
+  const std::array<WallLine, 2> walls = WallsOf(way.road(), step);
   points_[1] = Handle(entry, leaving, unit, chord_m, walls);
   points_[2] = Handle(exit, arriving, -unit, chord_m, walls);
 }

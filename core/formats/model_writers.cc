@@ -13,7 +13,7 @@
 namespace trackd {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 // In the file's frame.
 struct Part {
@@ -42,7 +42,7 @@ Part Surface(const Road& road, const PathLayout& path, const Frame& frame) {
   return part;
 }
 
-Part Line(const Road& road, std::uint32_t path, int line, const Frame& frame) {
+Part LinePart(const Road& road, std::uint32_t path, int line, const Frame& frame) {
   Part part{.is_line = true};
   const Way way = WayThrough(road, path);
   for (const Place& place : PlacesAlong(road, path, road.WidthM(road.paths()[path].first_step))) {
@@ -69,7 +69,7 @@ absl::StatusOr<std::vector<Part>> PartsOf(const Workspace& workspace, const Expo
     parts.push_back(Surface(road, path, frame));
     parts.back().name = "road_" + name;
     for (size_t i = 0; i < lines.size() && path.end - path.first > 1; ++i) {
-      parts.push_back(Line(road, index, lines[i], frame));
+      parts.push_back(LinePart(road, index, lines[i], frame));
       parts.back().name = fmt::format("line_{}_{}", lines[i], name);
     }
   }
@@ -78,7 +78,7 @@ absl::StatusOr<std::vector<Part>> PartsOf(const Workspace& workspace, const Expo
 }
 
 // All but the buffer's place.
-Json GltfOf(const std::vector<Part>& parts, std::string& buffer) {
+OrderedJson GltfOf(const std::vector<Part>& parts, std::string& buffer) {
   constexpr int kFloat = 5126;
   constexpr int kUnsigned = 5125;
   constexpr int kVertexBuffer = 34962;
@@ -86,15 +86,15 @@ Json GltfOf(const std::vector<Part>& parts, std::string& buffer) {
   constexpr int kLineStrip = 3;
   constexpr int kTriangles = 4;
   const auto material = [](const char* name, double red, double others) {
-    return Json{{"name", name},
-                {"pbrMetallicRoughness",
-                 {{"baseColorFactor", {red, others, others, 1}}, {"metallicFactor", 0}}}};
+    return OrderedJson{{"name", name},
+                       {"pbrMetallicRoughness",
+                        {{"baseColorFactor", {red, others, others, 1}}, {"metallicFactor", 0}}}};
   };
-  Json document = {{"asset", {{"version", "2.0"}, {"generator", "trackd"}}},
-                   {"scene", 0},
-                   {"materials", {material("road", 0.2, 0.2), material("line", 1, 0.1)}}};
+  OrderedJson document = {{"asset", {{"version", "2.0"}, {"generator", "trackd"}}},
+                          {"scene", 0},
+                          {"materials", {material("road", 0.2, 0.2), material("line", 1, 0.1)}}};
   // Adds an accessor of what the buffer has from `offset` on.
-  const auto add = [&](size_t offset, int target, Json accessor) {
+  const auto add = [&](size_t offset, int target, OrderedJson accessor) {
     accessor["bufferView"] = document["bufferViews"].size();
     document["bufferViews"].push_back({{"buffer", 0},
                                        {"byteOffset", offset},
@@ -124,12 +124,13 @@ Json GltfOf(const std::vector<Part>& parts, std::string& buffer) {
     const size_t indices =
         add(offset, kIndexBuffer,
             {{"componentType", kUnsigned}, {"type", "SCALAR"}, {"count", part.indices.size()}});
-    const Json primitive = {{"attributes", {{"POSITION", positions}}},
-                            {"indices", indices},
-                            {"mode", part.is_line ? kLineStrip : kTriangles},
-                            {"material", part.is_line ? 1 : 0}};
+    const OrderedJson primitive = {{"attributes", {{"POSITION", positions}}},
+                                   {"indices", indices},
+                                   {"mode", part.is_line ? kLineStrip : kTriangles},
+                                   {"material", part.is_line ? 1 : 0}};
     const size_t number = document["meshes"].size();
-    document["meshes"].push_back({{"name", part.name}, {"primitives", Json::array({primitive})}});
+    document["meshes"].push_back(
+        {{"name", part.name}, {"primitives", OrderedJson::array({primitive})}});
     document["nodes"].push_back({{"name", part.name}, {"mesh", number}});
     document["scenes"][0]["nodes"].push_back(number);
   }
@@ -137,8 +138,8 @@ Json GltfOf(const std::vector<Part>& parts, std::string& buffer) {
   return document;
 }
 
-std::string Dump(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+std::string Dump(const OrderedJson& json) {
+  return json.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
 }
 
 }  // namespace
@@ -167,7 +168,7 @@ absl::StatusOr<ExportedTrack> WriteGltf(const Workspace& workspace, const Export
   ExportedTrack exported;
   ASSIGN_OR_RETURN(const std::vector<Part> parts, PartsOf(workspace, options, exported.notes));
   std::string buffer;
-  Json document = GltfOf(parts, buffer);
+  OrderedJson document = GltfOf(parts, buffer);
   document["buffers"][0]["uri"] =
       "data:application/octet-stream;base64," + absl::Base64Escape(buffer);
   exported.bytes = Dump(document) + "\n";

@@ -41,7 +41,7 @@ bool IsComment(std::string_view text) {
 }
 
 // The first kMaxColumns cells of a line, less the empty ones at its end.
-std::vector<std::string_view> Cells(std::string_view line, char separator) {
+std::vector<std::string_view> SplitCells(std::string_view line, char separator) {
   std::vector<std::string_view> cells;
   bool quoted = false;
   size_t start = 0;
@@ -59,7 +59,7 @@ std::vector<std::string_view> Cells(std::string_view line, char separator) {
 // The separator that makes `line` a row of numbers: at least two, and at least half of its cells.
 std::optional<char> SeparatorOfRow(std::string_view line) {
   for (const char separator : kSeparators) {
-    const std::vector<std::string_view> cells = Cells(line, separator);
+    const std::vector<std::string_view> cells = SplitCells(line, separator);
     size_t numbers = 0;
     size_t words = 0;
     for (const std::string_view cell : cells) {
@@ -74,7 +74,7 @@ std::optional<char> SeparatorOfRow(std::string_view line) {
 // Whether a line above the first row of numbers is shaped like that row and has a number too. It is
 // then a damaged row, which must not pass for a title.
 bool IsDamagedRow(std::string_view line, char separator, size_t columns) {
-  const std::vector<std::string_view> cells = Cells(line, separator);
+  const std::vector<std::string_view> cells = SplitCells(line, separator);
   return separator != ' ' && cells.size() == columns && !IsComment(cells[0]) &&
          std::any_of(cells.begin(), cells.end(),
                      [](std::string_view cell) { return ParseDecimal(cell).has_value(); });
@@ -86,7 +86,7 @@ std::vector<std::string> HeadingCells(std::string_view line, char row_separator)
   const bool differs = own != std::string_view::npos &&
                        (row_separator == ' ' || line.find(row_separator) == std::string_view::npos);
   std::vector<std::string> names;
-  for (std::string_view cell : Cells(line, differs ? line[own] : row_separator)) {
+  for (std::string_view cell : SplitCells(line, differs ? line[own] : row_separator)) {
     if (names.empty()) {
       if (cell == "#" && row_separator == ' ') continue;
       cell.remove_prefix(std::min(cell.find_first_not_of("# "), cell.size()));
@@ -135,7 +135,7 @@ absl::StatusOr<NumberTable> NumberTable::Parse(std::string_view text, size_t max
       return Error(reason::kLimitExceeded, "it has over {} rows, the most that a track may have",
                    max_rows);
     }
-    const std::vector<std::string_view> cells = Cells(line, *separator);
+    const std::vector<std::string_view> cells = SplitCells(line, *separator);
     table.rows_.push_back({line_number, table.cells_.size(), cells.size()});
     table.cells_.insert(table.cells_.end(), cells.begin(), cells.end());
   }

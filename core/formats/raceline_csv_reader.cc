@@ -7,7 +7,7 @@
 namespace trackd {
 namespace {
 
-struct Columns {
+struct LineColumns {
   PointColumns point;
   std::optional<size_t> speed;
   double mps_per_unit = 1;
@@ -36,11 +36,11 @@ absl::StatusOr<double> UnitOfSpeed(const NumberTable& table, size_t column, size
   return BadFile("the speed's heading is {}; give it in m/s, km/h or mph", Quote(Trim(text)));
 }
 
-absl::StatusOr<Columns> FindColumns(const NumberTable& table, const Frame& frame,
-                                    std::vector<std::string>& notes) {
+absl::StatusOr<LineColumns> FindLineColumns(const NumberTable& table, const Frame& frame,
+                                            std::vector<std::string>& notes) {
   for (size_t row = 0; row < table.headings().size(); ++row) {
     const std::vector<std::string>& headings = table.headings()[row];
-    Columns columns;
+    LineColumns columns;
     ASSIGN_OR_RETURN(columns.point, PointColumns::Named(headings, frame));
     if (!columns.point.enough()) continue;
     std::vector<std::string> dropped;
@@ -61,7 +61,7 @@ absl::StatusOr<Columns> FindColumns(const NumberTable& table, const Frame& frame
   }
   const std::vector<size_t> c = table.FilledColumns();
   const size_t count = table.Columns(0);
-  const auto assume = [&](const char* names, const Columns& columns) {
+  const auto assume = [&](const char* names, const LineColumns& columns) {
     notes.push_back(fmt::format("no header names the columns; they were read as {}", names));
     return columns;
   };
@@ -133,7 +133,7 @@ absl::StatusOr<ImportedTrack> ReadRacelineCsv(std::string_view text, const Impor
   ImportedTrack imported;
   ASSIGN_OR_RETURN(const Frame frame, FindFrame(options.frame, "ros"));
   ASSIGN_OR_RETURN(const NumberTable table, NumberTable::Parse(text, options.max_interfaces + 1));
-  ASSIGN_OR_RETURN(const Columns columns, FindColumns(table, frame, imported.notes));
+  ASSIGN_OR_RETURN(const LineColumns columns, FindLineColumns(table, frame, imported.notes));
   std::vector<CenterlineRow> rows(table.rows());
   DrivenLine line;
   for (size_t i = 0; i < rows.size(); ++i) {

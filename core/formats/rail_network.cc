@@ -39,7 +39,7 @@ std::optional<Index> Entering(const Runs& runs, GridPlace place, TileSide side) 
   return std::nullopt;
 }
 
-absl::Status Link(Runs& runs) {
+absl::Status LinkRuns(Runs& runs) {
   PlaceFaults faults;
   for (RailRun& run : runs) {
     if (run.exit == TileSide::kMiddle) continue;
@@ -115,7 +115,7 @@ void MarkReached(Runs& runs) {
 absl::StatusOr<std::vector<RailRun>> ConnectRails(const RailTiles& tiles) {
   Runs runs;
   for (const auto& [place, tile] : tiles) AddRuns(place, tile, runs);
-  RETURN_IF_ERROR(Link(runs));
+  RETURN_IF_ERROR(LinkRuns(runs));
   Orient(runs);
   MarkReached(runs);
   return runs;

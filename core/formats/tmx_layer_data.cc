@@ -109,8 +109,8 @@ absl::StatusOr<Numbers> Decode(const pugi::xml_node& data, const pugi::xml_node&
                  InWords(block.PlaceOf(numbers.size())), numbers.size(), block.count);
 }
 
-absl::StatusOr<int> ReadCorner(const XmlFile& file, const pugi::xml_node& element,
-                               std::string_view name) {
+absl::StatusOr<int> ReadChunkCorner(const XmlFile& file, const pugi::xml_node& element,
+                                    std::string_view name) {
   const std::string_view text = XmlFile::Attribute(element, name).value_or("0");
   const double number = ParseNumber(text).value_or(kInfinity);
   if (std::abs(number) <= kMaxGridIndex && number == std::floor(number))
@@ -122,8 +122,8 @@ absl::StatusOr<int> ReadCorner(const XmlFile& file, const pugi::xml_node& elemen
 absl::StatusOr<Block> ReadBlock(const XmlFile& file, const pugi::xml_node& element,
                                 size_t& places) {
   Block block;
-  ASSIGN_OR_RETURN(block.corner.column, ReadCorner(file, element, "x"));
-  ASSIGN_OR_RETURN(block.corner.row, ReadCorner(file, element, "y"));
+  ASSIGN_OR_RETURN(block.corner.column, ReadChunkCorner(file, element, "x"));
+  ASSIGN_OR_RETURN(block.corner.row, ReadChunkCorner(file, element, "y"));
   ASSIGN_OR_RETURN(block.width, file.Index(element, "width", kMaxGridIndex));
   ASSIGN_OR_RETURN(const size_t height, file.Index(element, "height", kMaxGridIndex));
   block.count = block.width * height;

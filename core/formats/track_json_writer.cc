@@ -8,17 +8,17 @@
 namespace trackd {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 // Adding zero drops the minus sign of a zero, which would show in diffs.
-Json ToJson(const Vec3& v) { return {{"x", v.x + 0.0}, {"y", v.y + 0.0}, {"z", v.z + 0.0}}; }
-Json ToJson(const Quat& q) {
+OrderedJson ToJson(const Vec3& v) { return {{"x", v.x + 0.0}, {"y", v.y + 0.0}, {"z", v.z + 0.0}}; }
+OrderedJson ToJson(const Quat& q) {
   return {{"x", q.x + 0.0}, {"y", q.y + 0.0}, {"z", q.z + 0.0}, {"w", q.w + 0.0}};
 }
-Json ToJson(const Colour& c) { return {{"r", c.r}, {"g", c.g}, {"b", c.b}, {"a", c.a}}; }
+OrderedJson ToJson(const Colour& c) { return {{"r", c.r}, {"g", c.g}, {"b", c.b}, {"a", c.a}}; }
 
-Json ToJson(const Node& node) {
-  Json json = {{"line", node.line}, {"t", node.t}};
+OrderedJson ToJson(const Node& node) {
+  OrderedJson json = {{"line", node.line}, {"t", node.t}};
   if (node.max_speed_mps) json["max_speed_mps"] = *node.max_speed_mps;
   if (node.speed_is_baked) json["speed_is_baked"] = true;
   if (node.hidden) json["hidden"] = true;
@@ -27,11 +27,11 @@ Json ToJson(const Node& node) {
   return json;
 }
 
-Json ToJson(const Interface& interface, const Frame& frame) {
-  Json json = {{"id", Number(interface.id)},
-               {"position", ToJson(frame.AxesFromWire(interface.position))},
-               {"rotation", ToJson(frame.FromWire(interface.rotation))},
-               {"width_m", interface.width_m}};
+OrderedJson ToJson(const Interface& interface, const Frame& frame) {
+  OrderedJson json = {{"id", Number(interface.id)},
+                      {"position", ToJson(frame.AxesFromWire(interface.position))},
+                      {"rotation", ToJson(frame.FromWire(interface.rotation))},
+                      {"width_m", interface.width_m}};
   if (interface.radius_m) json["radius_m"] = *interface.radius_m;
   if (interface.hidden) json["hidden"] = true;
   for (const Node& node : interface.nodes) json["nodes"].push_back(ToJson(node));
@@ -39,8 +39,8 @@ Json ToJson(const Interface& interface, const Frame& frame) {
   return json;
 }
 
-Json ToJson(const Path& path) {
-  Json json = {{"id", Number(path.id)}, {"name", path.name}, {"closed", path.closed}};
+OrderedJson ToJson(const Path& path) {
+  OrderedJson json = {{"id", Number(path.id)}, {"name", path.name}, {"closed", path.closed}};
   if (path.speed_limit_mps) json["speed_limit_mps"] = *path.speed_limit_mps;
   if (path.ai_avoid) json["ai_avoid"] = true;
   if (path.two_way) json["two_way"] = true;
@@ -51,7 +51,7 @@ Json ToJson(const Path& path) {
   return json;
 }
 
-Json ToJson(const Settings& settings) {
+OrderedJson ToJson(const Settings& settings) {
   std::vector<std::string> layers(settings.layer_names.begin(), settings.layer_names.end());
   while (layers.back().empty()) layers.pop_back();
   return {{"spacing_m", settings.spacing_m},
@@ -62,12 +62,12 @@ Json ToJson(const Settings& settings) {
           {"gizmo_mask", settings.gizmo_mask}};
 }
 
-std::string OneLine(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+std::string OneLine(const OrderedJson& json) {
+  return json.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
 }
 
 // An object's members, one to a line, each followed by a comma.
-std::string Members(const Json& object, std::string_view indent) {
+std::string Members(const OrderedJson& object, std::string_view indent) {
   std::string text;
   for (const auto& member : object.items()) {
     text += fmt::format("{}\"{}\": {},\n", indent, member.key(), OneLine(member.value()));
@@ -78,7 +78,7 @@ std::string Members(const Json& object, std::string_view indent) {
 std::string VehiclesMember(const Vehicles& vehicles) {
   std::vector<std::string> lines;
   for (const auto& [name, vehicle] : vehicles) {
-    Json json = {{"name", name}};
+    OrderedJson json = {{"name", name}};
     for (const VehicleField& field : kVehicleFields) json[field.name] = vehicle.*field.value;
     lines.push_back("    " + OneLine(json));
   }
@@ -91,8 +91,8 @@ absl::StatusOr<ExportedTrack> WriteTrackJson(const Workspace& workspace,
                                              const ExportOptions& options) {
   ASSIGN_OR_RETURN(const Frame frame, FindFrame(options.frame, "unity"));
   const Track& track = workspace.track;
-  const Json pose = {{"position", ToJson(frame.AxesFromWire(track.pose().position))},
-                     {"rotation", ToJson(frame.FromWire(track.pose().rotation))}};
+  const OrderedJson pose = {{"position", ToJson(frame.AxesFromWire(track.pose().position))},
+                            {"rotation", ToJson(frame.FromWire(track.pose().rotation))}};
   ExportedTrack exported;
   std::string& text = exported.bytes;
   text = "{\n" + Members({{"format", kTrackJsonMark},

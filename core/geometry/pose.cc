@@ -3,7 +3,9 @@
 namespace trackd {
 namespace {
 
-double Dot(const Quat& a, const Quat& b) { return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; }
+double QuatDot(const Quat& a, const Quat& b) {
+  return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
+}
 
 Quat FromAxes(const Vec3& right, const Vec3& up, const Vec3& look) {
   // Four forms of one answer, each scaled by one component; the largest is the best conditioned.
@@ -26,7 +28,7 @@ Quat operator*(const Quat& a, const Quat& b) {
       a.w * b.z + a.x * b.y - a.y * b.x + a.z * b.w, a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z};
 }
 
-double Length(const Quat& q) { return std::sqrt(Dot(q, q)); }
+double Length(const Quat& q) { return std::sqrt(QuatDot(q, q)); }
 
 Quat Normalized(const Quat& q) {
   const double length = Length(q);
@@ -48,7 +50,7 @@ Quat LookAlong(const Vec3& look, const Vec3& up) {
 
 Quat Blend(const Quat& a, const Quat& b, double share) {
   const double keep = 1 - share;
-  const double take = Dot(a, b) < 0 ? -share : share;
+  const double take = QuatDot(a, b) < 0 ? -share : share;
   return Normalized({a.x * keep + b.x * take, a.y * keep + b.y * take, a.z * keep + b.z * take,
                      a.w * keep + b.w * take});
 }

@@ -8,7 +8,7 @@ namespace trackd {
 namespace {
 
 constexpr int kCutsInWidth = 10;
-constexpr std::array<double, 2> kOutward = {-1, 1};
+constexpr std::array<double, 2> kSideSigns = {-1, 1};
 
 struct Station {
   Vec3 Right() const { return DirectionOr(Cross(kUp, look), kRight); }
@@ -169,7 +169,7 @@ class Surveyor {
     const std::optional<Footing> footing = surface_.At(station.footing, station.footing.point);
     for (const int side : {0, 1}) {
       const std::optional<Footing> edge =
-          footing ? surface_.EdgeFrom(*footing, station.Right() * kOutward[side], reach_m)
+          footing ? surface_.EdgeFrom(*footing, station.Right() * kSideSigns[side], reach_m)
                   : std::nullopt;
       station.walled[side] = edge.has_value();
       station.walls[side] = edge ? edge->point : station.footing.point;
@@ -233,7 +233,7 @@ class Surveyor {
             station.walled[1 - side] ? width_m - station.reaches_m[1 - side] : width_m / 2;
         const Vec3 wall =
             station.footing.point +
-            station.Right() * (kOutward[side] *
+            station.Right() * (kSideSigns[side] *
                                std::min(std::max(wanted_m, width_m / 8), station.reaches_m[side]));
         station.walls[side] = surface_.WalkTo(station.footing, wall).value_or(Footing{wall}).point;
       }

@@ -14,7 +14,7 @@ namespace {
 constexpr auto kPollPeriod = std::chrono::milliseconds(100);
 constexpr int kNiceness = 19;
 
-absl::Status GoOn(const Call& call) {
+absl::Status CheckStillWanted(const Call& call) {
   return call.backend.stopping ? Error(reason::kStopping, "the server is stopping; try again")
                                : call.GoOn();
 }
@@ -24,14 +24,15 @@ absl::Status GoOn(const Call& call) {
 absl::Status RunJob(const Call& call, absl::FunctionRef<absl::Status(const Heartbeat&)> work,
                     absl::FunctionRef<absl::Status(const v1::JobProgress&)> report) {
   const auto tell = [&](v1::JobProgress::Stage stage, double done) {
-    RETURN_IF_ERROR(GoOn(call));
+    RETURN_IF_ERROR(CheckStillWanted(call));
     v1::JobProgress progress;
     progress.set_stage(stage);
     progress.set_done(done);
     return report(progress);
   };
   RETURN_IF_ERROR(tell(v1::JobProgress::STAGE_WAITING, 0));
-  while (!call.backend.job_turns.try_acquire_for(kPollPeriod)) RETURN_IF_ERROR(GoOn(call));
+  while (!call.backend.job_turns.try_acquire_for(kPollPeriod))
+    RETURN_IF_ERROR(CheckStillWanted(call));
 
   std::atomic<double> done = 0;
   std::atomic<bool> abandoned = false;

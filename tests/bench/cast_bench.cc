@@ -17,7 +17,7 @@ namespace {
 
 // As on an F1TENTH car.
 constexpr ScanOptions kLidar{.beams = 1080, .arc_rad = 1.5 * std::numbers::pi, .range_m = 30};
-constexpr size_t kCars = 20;
+constexpr size_t kBodies = 20;
 constexpr Vec3 kCarSizeM{1.9, 1.2, 4.5};
 
 std::array<float, 3> Floats(const Vec3& v) {
@@ -63,7 +63,7 @@ Pose PoseOn(const Road& road, StepIndex step, double across) {
           road.sections()[step].interface->rotation};
 }
 
-Body Car(std::uint64_t id, const Pose& pose) {
+Body CarBody(std::uint64_t id, const Pose& pose) {
   return {BodyId{id}, 0, pose, {{.shape = Collider::Shape::kBox, .size_m = kCarSizeM}}};
 }
 
@@ -140,7 +140,7 @@ void TimeDiagonals() {
 void TimeBuilding(Random& random) {
   Report::Heading("Making ready for casts");
   std::vector<Body> cars;
-  for (std::uint64_t id = 1; id <= 1000; ++id) cars.push_back(Car(id, {random.Within(500)}));
+  for (std::uint64_t id = 1; id <= 1000; ++id) cars.push_back(CarBody(id, {random.Within(500)}));
   Report::Time("a set of 1,000 bodies, a body", cars.size(),
                [&] { return static_cast<double>(BodySet(cars).bodies().size()); });
   const Road road(ClosedTrack(WindingLoop(random, 5000, 5000)));
@@ -164,13 +164,13 @@ void BenchCasts(Report& report) {
 
   // The cars run in a pack on both sides of the road, and the lidars down its middle.
   std::vector<Body> cars;
-  for (size_t i = 0; i < kCars; ++i) {
-    cars.push_back(Car(i + 1, PoseOn(road, 8 * i, i % 2 == 0 ? -0.5 : 0.5)));
+  for (size_t i = 0; i < kBodies; ++i) {
+    cars.push_back(CarBody(i + 1, PoseOn(road, 8 * i, i % 2 == 0 ? -0.5 : 0.5)));
     Append(everything, MeshOf(cars.back()));
   }
   const BodySet bodies(cars);
   std::vector<Pose> poses;
-  for (StepIndex step = 0; step < 8 * kCars; step += 3)
+  for (StepIndex step = 0; step < 8 * kBodies; step += 3)
     poses.push_back(PoseOn(road, step, random.Between(-0.2, 0.2)));
 
   const CastScene scene{.world = &world, .walls = walls, .bodies = &bodies};

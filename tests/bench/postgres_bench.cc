@@ -11,24 +11,24 @@
 namespace trackd {
 namespace {
 
-constexpr size_t kEditsInRound = 200;
-constexpr size_t kInterfaces = 2000;
+constexpr size_t kRoundEdits = 200;
+constexpr size_t kEditedInterfaces = 2000;
 
 // Shares a round's edits between editors who work side by side.
 double MoveTogether(std::span<Nudger> nudgers) {
   std::vector<std::jthread> threads;
   for (Nudger& nudger : nudgers) {
     threads.emplace_back([&] {
-      for (size_t i = 0; i < kEditsInRound / nudgers.size(); ++i) nudger.Move();
+      for (size_t i = 0; i < kRoundEdits / nudgers.size(); ++i) nudger.Move();
     });
   }
-  return kEditsInRound;
+  return kRoundEdits;
 }
 
 std::vector<Nudger> Editors(const Client& client) {
   std::vector<Nudger> nudgers;
   nudgers.reserve(4);
-  for (size_t i = 0; i < 4; ++i) nudgers.emplace_back(client, kInterfaces + i);
+  for (size_t i = 0; i < 4; ++i) nudgers.emplace_back(client, kEditedInterfaces + i);
   return nudgers;
 }
 
@@ -49,7 +49,7 @@ void BenchPostgres(Report& report) {
   Report::Heading("Moving an interface on PostgreSQL", "SQLite");
   for (const size_t count : {1, 4}) {
     report.Compare(
-        fmt::format("{} editing, each a session", count), kEditsInRound, Report::kNoTarget,
+        fmt::format("{} editing, each a session", count), kRoundEdits, Report::kNoTarget,
         [&] { return MoveTogether({on_postgres.data(), count}); },
         [&] { return MoveTogether({on_sqlite.data(), count}); });
   }
@@ -58,15 +58,15 @@ void BenchPostgres(Report& report) {
     query.set_session(nudger.session());
     query.mutable_position();
     std::uint64_t revision = Must(nudger.client().Call(query)).revision();
-    for (size_t i = 0; i < kEditsInRound; ++i) {
+    for (size_t i = 0; i < kRoundEdits; ++i) {
       nudger.Move();
       query.set_min_revision(++revision);
       Must(reader.Call(query));
     }
-    return kEditsInRound;
+    return kRoundEdits;
   };
   report.Compare(
-      "until a query sees it, on another replica", kEditsInRound, Report::kNoTarget,
+      "until a query sees it, on another replica", kRoundEdits, Report::kNoTarget,
       [&] { return move_and_ask(on_postgres[0], other); },
       [&] { return move_and_ask(on_sqlite[0], sqlite); });
 }

@@ -10,7 +10,7 @@ namespace {
 
 double Hills(double x, double z) { return 6 * std::sin(x / 17) * std::cos(z / 23); }
 
-void CompareOn(Report& report, int cells) {
+void CompareSnapsOn(Report& report, int cells) {
   Mesh mesh;
   AddGrid(mesh, "ground", {0, 20, 0}, cells, Hills);
   AddGrid(mesh, "bridge", {0, 30, 0}, cells / 4, Hills);
@@ -60,7 +60,7 @@ void CompareOn(Report& report, int cells) {
 
 void BenchSnap(Report& report) {
   Report::Heading("Snapping, a point of a batch of 16,384", "bare Embree");
-  for (const int cells : {50, 184, 700}) CompareOn(report, cells);
+  for (const int cells : {50, 184, 700}) CompareSnapsOn(report, cells);
 }
 
 }  // namespace trackd

@@ -29,9 +29,9 @@ Track Circuits(int count) {
   return track;
 }
 
-class Field {
+class TrafficField {
  public:
-  explicit Field(int cars) : rig_(Circuits(cars / kCarsOnCircuit)) {
+  explicit TrafficField(int cars) : rig_(Circuits(cars / kCarsOnCircuit)) {
     const Road road(Circuits(cars / kCarsOnCircuit));
     for (int i = 0; i < cars; ++i) {
       const Interface& at = *road.sections()[i * road.sections().size() / cars].interface;
@@ -72,8 +72,8 @@ class Field {
 }  // namespace
 
 void BenchTraffic(Report& report) {
-  Field small(1000);
-  Field large(10'000);
+  TrafficField small(1000);
+  TrafficField large(10'000);
   std::vector<double> small_us;
   std::vector<double> large_us;
   // Each runs a few steps in a row, so that the small one has the caches to itself, as it would.

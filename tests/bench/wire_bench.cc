@@ -15,7 +15,7 @@
 namespace trackd {
 namespace {
 
-constexpr size_t kCars = 1024;
+constexpr size_t kBatchCars = 1024;
 
 // One connection that asks about moving cars. Each query returns how many were answered.
 class Asker {
@@ -113,7 +113,7 @@ void BenchWire(Report& report) {
     Askers askers;
     for (size_t i = 0; i < kMostClients; ++i)
       askers.push_back(
-          std::make_unique<Asker>(address, nudger.session(), Shuttle(road, {}, kCars, 70, i)));
+          std::make_unique<Asker>(address, nudger.session(), Shuttle(road, {}, kBatchCars, 70, i)));
     return askers;
   };
   const Askers ours = connect(server.grpc());

@@ -18,11 +18,12 @@
 namespace trackd {
 namespace {
 
-constexpr absl::Duration kPatience = absl::Seconds(60);
+constexpr absl::Duration kClusterPatience = absl::Seconds(60);
 constexpr const char* kCreate = "edits { create_interface { spacing_m: 1 snap { skip: true } } } ";
 
-struct Node {
-  explicit Node(const std::string& url) : server(folder / "data", {}, {"TRACKD_STORE=" + url}) {}
+struct ReplicaNode {
+  explicit ReplicaNode(const std::string& url)
+      : server(folder / "data", {}, {"TRACKD_STORE=" + url}) {}
 
   bool Reports(const std::string& line) const {
     const httplib::Result page = httplib::Client("http://" + server.http()).Get("/metrics");
@@ -60,7 +61,7 @@ class Cluster : public CommandLine {
       editors.push_back(std::async(std::launch::async, [=] {
         std::vector<std::uint64_t> made(count);
         for (std::uint64_t& revision : made)
-          revision = Must(CallPatiently(*at, Creation(""), kPatience)).revision();
+          revision = Must(CallPatiently(*at, Creation(""), kClusterPatience)).revision();
         return made;
       }));
     }
@@ -91,7 +92,7 @@ struct Watcher {
                   if (last != 0 && (commit == nullptr || state.revision != last + 1)) ++faults;
                   last = state.revision;
                 }}) {
-    Must(replica.Await(1, kPatience));
+    Must(replica.Await(1, kClusterPatience));
   }
 
   std::uint64_t last = 0;
@@ -100,16 +101,16 @@ struct Watcher {
 };
 
 TEST_F(Cluster, EveryReplicaTakesEditsAndEveryWatcherSeesThemAllInOrder) {
-  const Node second(database.Url());
-  const Node third(database.Url());
+  const ReplicaNode second(database.Url());
+  const ReplicaNode third(database.Url());
   const std::vector<const Client*> clients = {client.get(), &second.client, &third.client};
   std::list<Watcher> watchers;
   for (const Client* at : clients) watchers.emplace_back(*at);
   ExpectEachEditOnce(clients, 60);
-  const auto first = Must(watchers.front().replica.Await(181, kPatience));
+  const auto first = Must(watchers.front().replica.Await(181, kClusterPatience));
   EXPECT_EQ(first->workspace.track.interfaces().size(), 184U);
   for (const Watcher& watcher : watchers) {
-    EXPECT_TRUE(Must(watcher.replica.Await(181, kPatience))->workspace == first->workspace);
+    EXPECT_TRUE(Must(watcher.replica.Await(181, kClusterPatience))->workspace == first->workspace);
     EXPECT_EQ(watcher.faults, 0);
   }
   EXPECT_EQ(server->process().Errors().find("\"error\""), std::string::npos);
@@ -117,17 +118,17 @@ TEST_F(Cluster, EveryReplicaTakesEditsAndEveryWatcherSeesThemAllInOrder) {
 
 TEST_F(Cluster, NoEditIsLostOrDoubledWhileConnectionsToTheDatabaseAreCut) {
   const FlakyProxy proxy(database.address(), 0.004, 1);
-  const Node second(database.Url("postgres", proxy.address()));
-  const Node third(database.Url("postgres", proxy.address()));
+  const ReplicaNode second(database.Url("postgres", proxy.address()));
+  const ReplicaNode third(database.Url("postgres", proxy.address()));
   const Watcher watcher(second.client);
   ExpectEachEditOnce({&second.client, &third.client}, 100);
   EXPECT_GT(proxy.cuts(), 0);
-  Must(watcher.replica.Await(201, kPatience));
+  Must(watcher.replica.Await(201, kClusterPatience));
   EXPECT_EQ(watcher.faults, 0);
 }
 
 TEST_F(Cluster, AWatchResumesOnAReplicaThatHasNotHeardOfItsRevision) {
-  const Node other(database.Url());
+  const ReplicaNode other(database.Url());
   LoseNotices();
   size_t sent = 0;
   for (int round = 0; round < 5; ++round) {
@@ -151,7 +152,7 @@ TEST_F(Cluster, AWatchResumesOnAReplicaThatHasNotHeardOfItsRevision) {
 }
 
 TEST_F(Cluster, WithoutNoticesEditsMeshesAndReplacedSessionsStillArrive) {
-  const Node other(database.Url());
+  const ReplicaNode other(database.Url());
   Must(Speed(other.client));
   LoseNotices();
   Must(AddMesh({{"ground.obj", PlaneObj(2)}}));
@@ -167,7 +168,7 @@ TEST_F(Cluster, WithoutNoticesEditsMeshesAndReplacedSessionsStillArrive) {
 }
 
 TEST_F(Cluster, TokensApplyOnEveryReplicaEvenWithoutNotices) {
-  const Node other(database.Url());
+  const ReplicaNode other(database.Url());
   LoseNotices();
   const auto create = [](const Client& at, const std::string& token) {
     return Must(at.Call(Parse<v1::CreateTokenRequest>("token { " + token + " }")));
@@ -185,7 +186,7 @@ TEST_F(Cluster, WhileTheDatabaseIsDownQueriesGoOnAndThenAllResumes) {
   const std::string secret = Ctl("token create root --role admin").at("secret");
   Restart({"--store", database.Url(), "--idle-unload-s", "2"});
   const Client editor({server->grpc(), secret});
-  const Node other(database.Url());
+  const ReplicaNode other(database.Url());
   const Client viewer({other.server.grpc(), secret});
   const Watcher watcher(viewer);
   Must(editor.Call(Creation("before")));
@@ -200,7 +201,7 @@ TEST_F(Cluster, WhileTheDatabaseIsDownQueriesGoOnAndThenAllResumes) {
   database.Start();
   const absl::Time back = absl::Now();
   EXPECT_TRUE(Eventually([&] { return editor.Call(Creation("during")).ok(); }));
-  Must(watcher.replica.Await(3, kPatience));
+  Must(watcher.replica.Await(3, kClusterPatience));
   EXPECT_LT(absl::Now() - back, absl::Seconds(3));
   EXPECT_EQ(watcher.faults, 0);
   const std::string log = server->process().Errors();
@@ -210,7 +211,7 @@ TEST_F(Cluster, WhileTheDatabaseIsDownQueriesGoOnAndThenAllResumes) {
 
 TEST_F(Cluster, ADatabaseThatHangsIsGivenUpOnInSeconds) {
   FlakyProxy proxy(database.address(), 0, 1);
-  Node other(database.Url("postgres", proxy.address()));
+  ReplicaNode other(database.Url("postgres", proxy.address()));
   Must(other.client.Call(Creation("before")));
   EXPECT_TRUE(other.Reports("trackd_store_up 1"));
 

@@ -10,7 +10,7 @@
 namespace trackd {
 namespace {
 
-using Progress = v1::JobProgress;
+using JobProgress = v1::JobProgress;
 
 class Planning : public CommandLine {
  protected:
@@ -35,11 +35,11 @@ class Planning : public CommandLine {
         [&](const Response& response) {
           EXPECT_GE(response.progress().stage(), last.progress().stage());
           EXPECT_GE(response.progress().done(), last.progress().done());
-          if (response.progress().stage() == Progress::STAGE_WAITING && meanwhile) meanwhile();
+          if (response.progress().stage() == JobProgress::STAGE_WAITING && meanwhile) meanwhile();
           last = response;
         },
         canceller));
-    EXPECT_EQ(last.progress().stage(), Progress::STAGE_DONE);
+    EXPECT_EQ(last.progress().stage(), JobProgress::STAGE_DONE);
     return last;
   }
 

@@ -19,12 +19,12 @@ constexpr Vehicle kPlain{.top_speed_mps = 50,
                          .length_m = 4,
                          .width_m = 2};
 
-SpeedAnswer Ask(const Track& track, const Vec3& at, const Profile& profile = {kPlain}) {
+SpeedAnswer AskAt(const Track& track, const Vec3& at, const Profile& profile = {kPlain}) {
   return Must(Guide(track).Answer({}, {at, profile}));
 }
 
 double TargetAt(const Track& track, double z, const Profile& profile = {kPlain}) {
-  return Ask(track, {0, 0, z}, profile).target_speed_mps;
+  return AskAt(track, {0, 0, z}, profile).target_speed_mps;
 }
 
 void Limit(Track& track, std::uint64_t id, double speed_mps, std::optional<double> radius_m) {
@@ -86,14 +86,14 @@ TEST(Envelope, TheFirstAnswerIsTheNearestInterfacesMatchingNode) {
   Alter(track, 2, [](Interface& i) {
     i.nodes.push_back({.line = 2, .max_speed_mps = 20, .speed_is_baked = true});
   });
-  const SpeedAnswer inside = Ask(track, {3, 0, 196}, {kPlain, 1});
+  const SpeedAnswer inside = AskAt(track, {3, 0, 196}, {kPlain, 1});
   EXPECT_EQ(inside.nearest.interface, InterfaceId{2});
   EXPECT_EQ(inside.nearest.distance_m, 5);
   EXPECT_TRUE(inside.nearest.inside_radius);
   EXPECT_EQ(inside.nearest.node_max_speed_mps, 10);
-  EXPECT_FALSE(Ask(track, {0, 0, 170}).nearest.inside_radius);
-  EXPECT_FALSE(Ask(track, {0, 0, 10}).nearest.node_max_speed_mps);
-  const SpeedAnswer baked = Ask(track, {0, 0, 200}, {kPlain, 4});
+  EXPECT_FALSE(AskAt(track, {0, 0, 170}).nearest.inside_radius);
+  EXPECT_FALSE(AskAt(track, {0, 0, 10}).nearest.node_max_speed_mps);
+  const SpeedAnswer baked = AskAt(track, {0, 0, 200}, {kPlain, 4});
   EXPECT_EQ(baked.nearest.node_max_speed_mps, 20);
   EXPECT_EQ(baked.target_speed_mps, 50);
 }
@@ -108,16 +108,16 @@ TEST(Envelope, OnlyACarThatTakesThePitLaneBrakesForIt) {
   EXPECT_EQ(TargetAt(track, 100, {grippy}), 50);
   EXPECT_NEAR(TargetAt(track, 100, {grippy, 0, {{pit}}}), 41.23, 0.05);
   EXPECT_NEAR(TargetAt(track, 800, {grippy, 0, {{pit}, true}}), 41.23, 0.05);
-  const SpeedAnswer entering = Ask(track, {13.5, 0, 380}, {grippy});
+  const SpeedAnswer entering = AskAt(track, {13.5, 0, 380}, {grippy});
   EXPECT_EQ(entering.path, pit);
   EXPECT_NEAR(entering.station_m, -20.06, 0.01);
   EXPECT_EQ(entering.target_speed_mps, 10);
-  EXPECT_EQ(Ask(track, {2, 0, 210}).path, PathId{1});
+  EXPECT_EQ(AskAt(track, {2, 0, 210}).path, PathId{1});
   EXPECT_TRUE(FailsWith(Guide(track).Answer({}, {{}, {kPlain, 0, {{PathId{7}}}}}),
                         reason::kUnknownPath, "route"));
 }
 
-Track Circle(int count, double radius_m, double noise_m) {
+Track NoisyCircle(int count, double radius_m, double noise_m) {
   Random random(1);
   std::vector<Vec3> points;
   for (int i = 0; i < count; ++i) {
@@ -131,11 +131,11 @@ Track Circle(int count, double radius_m, double noise_m) {
 TEST(Envelope, ACircleAllowsItsCorneringSpeedAtAnySpacing) {
   for (const int count : {16, 60, 5000}) {
     for (const double z : {0.0, 3.0, 7.0}) {
-      EXPECT_NEAR(Ask(Circle(count, 40, 0), {40, 0, z}).target_speed_mps, 20, 0.1) << count;
+      EXPECT_NEAR(AskAt(NoisyCircle(count, 40, 0), {40, 0, z}).target_speed_mps, 20, 0.1) << count;
     }
   }
   // Between neighbours, a millimetre of noise at 5 cm spacing is a bend of 1 m radius.
-  EXPECT_NEAR(Ask(Circle(5000, 40, 0.001), {40, 0, 0}).target_speed_mps, 20, 0.5);
+  EXPECT_NEAR(AskAt(NoisyCircle(5000, 40, 0.001), {40, 0, 0}).target_speed_mps, 20, 0.5);
 }
 
 TEST(Envelope, ACrestIsNoCorner) {
@@ -145,7 +145,7 @@ TEST(Envelope, ACrestIsNoCorner) {
 TEST(Envelope, ANearTwinOfAnInterfaceDoesNotSwingTheLine) {
   const Track track = OpenTrack(
       {{0, 0, 100}, {0, 0, 150}, {0, 0, 200}, {0.06, 0, 200.01}, {0, 0, 250}, {0, 0, 300}});
-  EXPECT_NEAR(Ask(track, {0, 0, 185}).aim.point.x, 0, 0.05);
+  EXPECT_NEAR(AskAt(track, {0, 0, 185}).aim.point.x, 0, 0.05);
   EXPECT_GT(TargetAt(track, 200), 20);
 }
 
@@ -164,7 +164,7 @@ TEST(Envelope, ANodesRadiusReachesThroughAJunction) {
   const PathId pit = AddPath(track, {.from = InterfaceId{5}, .rejoin = InterfaceId{15}},
                              {{15, 0, 400}, {15, 0, 500}});
   Limit(track, 5, 10, 150);
-  EXPECT_EQ(Ask(track, {10.5, 0, 340}).target_speed_mps, 10);
+  EXPECT_EQ(AskAt(track, {10.5, 0, 340}).target_speed_mps, 10);
   Limit(track, track.next_ids().interface - 1, 12, 260);
   EXPECT_EQ(TargetAt(track, 750, {kPlain, 0, {{pit}}}), 12);
   EXPECT_GT(TargetAt(track, 750), 40);

@@ -25,10 +25,12 @@ Found Check(const Track& track, const World& world = {}, const char* vehicle = "
   return found;
 }
 
-Track Straight() { return OpenTrack({{0, 0, 1}, {0, 0, 10}, {0, 0, 20}, {0, 0, 30}, {0, 0, 45}}); }
+Track UnevenStraight() {
+  return OpenTrack({{0, 0, 1}, {0, 0, 10}, {0, 0, 20}, {0, 0, 30}, {0, 0, 45}});
+}
 
 Found WithThird(const std::function<void(Interface&)>& change, const char* vehicle = "gt") {
-  Track track = Straight();
+  Track track = UnevenStraight();
   Alter(track, 3, change);
   return Check(track, {}, vehicle);
 }
@@ -53,15 +55,15 @@ TEST(Findings, EachKindNamesItsInterface) {
 
   Mesh ground;
   AddGrid(ground, "ground", {-20, 0, 0}, 40);
-  EXPECT_EQ(Check(Straight(), WorldOf({ground})), (Found{{Kind::kOffMesh, 5}}));
-  Track branched = Straight();
+  EXPECT_EQ(Check(UnevenStraight(), WorldOf({ground})), (Found{{Kind::kOffMesh, 5}}));
+  Track branched = UnevenStraight();
   AddPath(branched, {.from = InterfaceId{1}}, {{5, 0, 10}, {9, 0, 20}});
   AddPath(branched, {.from = InterfaceId{1}, .rejoin = InterfaceId{4}}, {{-5, 0, 15}});
   EXPECT_EQ(Check(branched), (Found{{Kind::kDeadEnd, 7}}));
-  Track opposed = Straight();
+  Track opposed = UnevenStraight();
   AddPath(opposed, {.rejoin = InterfaceId{1}}, {{9, 0, 30}, {9, 0, 15}});
   EXPECT_EQ(Check(opposed), (Found{{Kind::kFlipped, 7}}));
-  Track upturned = Straight();
+  Track upturned = UnevenStraight();
   upturned.SetPose({{}, {0, 0, 1, 0}});
   EXPECT_EQ(Check(upturned).size(), 5U);
 }

@@ -15,7 +15,7 @@ Vehicle WithoutDrag() {
   return vehicle;
 }
 
-double TargetAt(const Track& track, const Vec3& at, bool reversed = false) {
+double TargetOnSlope(const Track& track, const Vec3& at, bool reversed = false) {
   return Must(Guide(track).Answer({}, {at, {WithoutDrag(), 0, {.reversed = reversed}}}))
       .target_speed_mps;
 }
@@ -32,11 +32,11 @@ TEST(Incline, ABankedCircleAllowsTheTextbookSpeedEitherWayRound) {
     const double expected_mps = std::sqrt(kGravityMps2 * 60 * (friction + std::tan(bank_rad)) /
                                           (1 - friction * std::tan(bank_rad)));
     for (const bool reversed : {false, true})
-      EXPECT_NEAR(TargetAt(BankedCircle(120, 60, bank_rad), {60, 0, 1}, reversed), expected_mps,
-                  0.05)
+      EXPECT_NEAR(TargetOnSlope(BankedCircle(120, 60, bank_rad), {60, 0, 1}, reversed),
+                  expected_mps, 0.05)
           << bank_rad;
   }
-  EXPECT_EQ(TargetAt(BankedCircle(120, 60, 0.75), {60, 0, 1}), 70);  // It holds any speed.
+  EXPECT_EQ(TargetOnSlope(BankedCircle(120, 60, 0.75), {60, 0, 1}), 70);  // It holds any speed.
 }
 
 TEST(Incline, BrakingTakesLongerDownhill) {
@@ -47,7 +47,7 @@ TEST(Incline, BrakingTakesLongerDownhill) {
       interface.radius_m = 0;
     });
     const double braking_mps2 = 12 * std::sqrt(1 - sine * sine) + kGravityMps2 * sine;
-    EXPECT_NEAR(TargetAt(track, Road(track).middles()[1]), std::sqrt(100 + 200 * braking_mps2),
+    EXPECT_NEAR(TargetOnSlope(track, Road(track).middles()[1]), std::sqrt(100 + 200 * braking_mps2),
                 1e-3)
         << sine;
   }

@@ -12,7 +12,7 @@
 namespace trackd {
 namespace {
 
-SpeedAnswer Ask(const Guide& guide, SpeedQuery query, const Pose& pose = {}) {
+SpeedAnswer AskPilot(const Guide& guide, SpeedQuery query, const Pose& pose = {}) {
   if (query.profile.vehicle == Vehicle{}) query.profile.vehicle = Must(FindVehicle("gt"));
   return Must(guide.Answer(pose, query));
 }
@@ -30,7 +30,7 @@ Track Circle(double radius_m) {
 TEST(Walls, TheGapsAreSignedAndTIsANodesOwn) {
   const Guide guide(OpenTrack({{0, 0, 0}, {0, 0, 50}, {0, 0, 100}}));
   const auto gaps = [&](const Vec3& at) {
-    const WallGaps walls = Ask(guide, {at}).walls;
+    const WallGaps walls = AskPilot(guide, {at}).walls;
     return Vec3{walls.left_m, walls.right_m, walls.t};
   };
   EXPECT_TRUE(Near(gaps({-3, 1, 50}), {2, 8, 0.2}));
@@ -80,24 +80,25 @@ TEST(Walls, AgreeWithAScanOfEveryStepNearby) {
 
 TEST(Curvature, IsPositiveInARightTurnAsTheCarDrives) {
   const Guide guide(Circle(50));
-  EXPECT_NEAR(Ask(guide, {{0, 0, 1}}).curvature_per_m, 0.02, 1e-4);
-  EXPECT_NEAR(Ask(guide, {{0, 0, 1}, {.route = {.reversed = true}}}).curvature_per_m, -0.02, 1e-4);
+  EXPECT_NEAR(AskPilot(guide, {{0, 0, 1}}).curvature_per_m, 0.02, 1e-4);
+  EXPECT_NEAR(AskPilot(guide, {{0, 0, 1}, {.route = {.reversed = true}}}).curvature_per_m, -0.02,
+              1e-4);
 }
 
 TEST(Skill, CostsItsShareOfGripAndBraking) {
   Vehicle novice = Must(FindVehicle("gt"));
   novice.skill = 0.64;
   const Guide guide(Circle(50));
-  EXPECT_NEAR(Ask(guide, {{0, 0, 1}, {novice}}).target_speed_mps,
-              0.8 * Ask(guide, {{0, 0, 1}}).target_speed_mps, 1e-3);
+  EXPECT_NEAR(AskPilot(guide, {{0, 0, 1}, {novice}}).target_speed_mps,
+              0.8 * AskPilot(guide, {{0, 0, 1}}).target_speed_mps, 1e-3);
   Track straight = OpenTrack({{0, 0, 0}, {0, 0, 100}});
   Alter(straight, 2, [](Interface& end) {
     end.nodes[0].max_speed_mps = 0;
     end.radius_m = 0;
   });
   novice.drag_per_m = 0;
-  EXPECT_NEAR(Ask(Guide(straight), {{}, {novice}}).target_speed_mps, std::sqrt(2 * 12 * 0.64 * 100),
-              1e-6);
+  EXPECT_NEAR(AskPilot(Guide(straight), {{}, {novice}}).target_speed_mps,
+              std::sqrt(2 * 12 * 0.64 * 100), 1e-6);
 }
 
 TEST(TargetSpeeds, ManyAtOnceAreEachOnesOwn) {
@@ -123,7 +124,7 @@ TEST(TargetSpeeds, ManyAtOnceAreEachOnesOwn) {
 TEST(Preview, StopsWhereAnOpenRoadDoesAndSaysSo) {
   const Guide guide(OpenTrack({{0, 0, 0}, {0, 0, 100}, {100, 0, 100}}));
   EXPECT_EQ(guide.road().paths()[0].length_m, 200);
-  const SpeedAnswer answer = Ask(guide, {.position = {80, 0, 100}, .preview = {{50, 6}}});
+  const SpeedAnswer answer = AskPilot(guide, {.position = {80, 0, 100}, .preview = {{50, 6}}});
   EXPECT_NEAR(answer.preview_reach_m, 20, 1e-9);
   for (size_t i = 0; i < 6; ++i) {
     EXPECT_NEAR(answer.preview.at(i).station_m,
@@ -167,7 +168,7 @@ TEST(Preview, AgreesWithWalkingTheRouteStepByStep) {
 }
 
 TEST(Direction, HoldsAtTheEndOfAnOpenRoad) {
-  EXPECT_EQ(Ask(Guide(OpenTrack({{0, 0, 0}, {10, 0, 0}})), {{10, 0, 0}}).direction, kRight);
+  EXPECT_EQ(AskPilot(Guide(OpenTrack({{0, 0, 0}, {10, 0, 0}})), {{10, 0, 0}}).direction, kRight);
 }
 
 TEST(Direction, ARepeatedClosingPointGivesNoNanAndNoJump) {
@@ -183,11 +184,11 @@ TEST(Direction, ARepeatedClosingPointGivesNoNanAndNoJump) {
                                   [](const Step& step) { return step.length_m > 0; }),
             2710);
   SpeedQuery query{points.back(), {Must(FindVehicle("f1tenth"))}, 0, {}, 0.5, kLook};
-  SpeedAnswer last = Ask(guide, query);
+  SpeedAnswer last = AskPilot(guide, query);
   for (const Vec3& point : points) {
     query.position = point;
     query.hint = last.hint;
-    const SpeedAnswer answer = Ask(guide, query);
+    const SpeedAnswer answer = AskPilot(guide, query);
     ASSERT_GT(Dot(answer.direction, std::exchange(last, answer).direction), 0.95);
     ASSERT_TRUE(
         std::isfinite(answer.curvature_per_m + answer.walls.t + answer.steering.value().angle_rad));
@@ -204,12 +205,12 @@ TEST(Steering, AgreesWithProbesRoundTheCar) {
     const Pose car{pose.ToWorld(Vec3{1, 0, 40}),
                    pose.rotation * AboutAxis(kUp, random.Between(0, 7))};
     const Vec3 target = car.position + random.Within(30);
-    const Steering steering = Ask(guide,
-                                  {.position = car.position,
-                                   .forward = Rotate(car.rotation, kLook) * 3,
-                                   .target = target,
-                                   .straight_within_rad = 0},
-                                  pose)
+    const Steering steering = AskPilot(guide,
+                                       {.position = car.position,
+                                        .forward = Rotate(car.rotation, kLook) * 3,
+                                        .target = target,
+                                        .straight_within_rad = 0},
+                                       pose)
                                   .steering.value();
     const auto nearer = [&](const Vec3& probe) {
       return Distance(car.ToWorld(probe), target) < Distance(car.ToWorld(-probe), target);
@@ -228,13 +229,15 @@ TEST(Steering, AgreesWithProbesRoundTheCar) {
 TEST(Steering, IsStraightForAPointDeadAheadOrBehindAndAimsAtTheLineByDefault) {
   const Guide guide(OpenTrack({{0, 0, 0}, {0, 0, 100}}));
   const auto steer = [&](const Vec3& at, const Vec3& forward) {
-    return Ask(guide, {.position = at, .look_ahead_m = 20, .forward = forward}).steering.value();
+    return AskPilot(guide, {.position = at, .look_ahead_m = 20, .forward = forward})
+        .steering.value();
   };
   EXPECT_EQ(steer({0.1, 0, 10}, kLook).turn, Turn::kStraight);
   EXPECT_EQ(steer({1, 0, 10}, kLook).turn, Turn::kLeft);
   EXPECT_EQ(steer({0, 0, 10}, kUp).angle_rad, 0);
-  EXPECT_NEAR(Ask(guide, {.position = {1, 0, 10}, .forward = kLook}).steering.value().angle_rad,
-              -0.03, 0.001);
+  EXPECT_NEAR(
+      AskPilot(guide, {.position = {1, 0, 10}, .forward = kLook}).steering.value().angle_rad, -0.03,
+      0.001);
   const Steering turned_round = steer({0, 0, 10}, -kLook);
   EXPECT_EQ(turned_round.turn, Turn::kStraight);
   EXPECT_TRUE(turned_round.behind);

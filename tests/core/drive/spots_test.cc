@@ -23,7 +23,7 @@ struct Scene {
   Vehicle vehicle = Must(FindVehicle("gt"));
 };
 
-Track Straight() { return OpenTrack({{0, 0, 0}, {0, 0, 100}}); }
+Track ShortStraight() { return OpenTrack({{0, 0, 0}, {0, 0, 100}}); }
 
 // Ground for z = 0 to 100, but for 40 to 60, where it is far below.
 Mesh GroundWithAGap() {
@@ -35,7 +35,7 @@ Mesh GroundWithAGap() {
 }
 
 TEST(Respawn, IsOnTheMeshBeforeAGapWithItsRunUp) {
-  const Scene scene(Straight(), {GroundWithAGap()});
+  const Scene scene(ShortStraight(), {GroundWithAGap()});
   for (const double run_up_m : {0, 20}) {
     const Spot spot = Must(FindRespawn(scene.site(), {3, -25, 50}, 0, run_up_m));
     EXPECT_TRUE(spot.on_mesh);
@@ -44,13 +44,13 @@ TEST(Respawn, IsOnTheMeshBeforeAGapWithItsRunUp) {
     EXPECT_TRUE(Near(Rotate(spot.pose.rotation, kLook), kLook));
   }
   const Spot back =
-      Must(FindRespawn(Scene(Straight(), {GroundWithAGap()}, true).site(), {0, 0, 50}, 0, 0));
+      Must(FindRespawn(Scene(ShortStraight(), {GroundWithAGap()}, true).site(), {0, 0, 50}, 0, 0));
   EXPECT_NEAR(back.pose.position.z, 62.5, 2.5);
   EXPECT_TRUE(Near(Rotate(back.pose.rotation, kLook), -kLook));
 }
 
 TEST(Respawn, LooksAheadWhenThereIsNothingBehindAndElseSaysWhy) {
-  const Scene scene(Straight(), {GroundWithAGap()});
+  const Scene scene(ShortStraight(), {GroundWithAGap()});
   EXPECT_NEAR(Must(FindRespawn(scene.site(), {0, 0, -9}, 0, 10)).pose.position.z, 2.5, 0.5);
   EXPECT_TRUE(
       FailsWith(FindRespawn(scene.site(), {0, 0, 50}, 0, 45), reason::kNoRoom, "45 m of run-up"));
@@ -66,7 +66,7 @@ TEST(Respawn, PutsACarThatFellFromABridgeBackOnIt) {
 }
 
 TEST(Grid, PassesOverAGapAndTakesTheMeshsTilt) {
-  const Scene scene(Straight(), {GroundWithAGap()});
+  const Scene scene(ShortStraight(), {GroundWithAGap()});
   const std::vector<Spot> spots = Must(LayGrid(scene.site(), {.count = 12}));
   EXPECT_GT(spots[0].pose.position.z, 60);
   for (const Spot& spot : spots) EXPECT_GE(std::abs(spot.pose.position.z - 50), 12.25);
@@ -74,7 +74,7 @@ TEST(Grid, PassesOverAGapAndTakesTheMeshsTilt) {
 
   Mesh banked;
   AddGrid(banked, "bank", {-20, 0, 0}, 40, [](double x, double /*z*/) { return x / 4; });
-  const Spot spot = Must(LayGrid(Scene(Straight(), {banked}).site(), {.count = 1}))[0];
+  const Spot spot = Must(LayGrid(Scene(ShortStraight(), {banked}).site(), {.count = 1}))[0];
   EXPECT_NEAR(spot.pose.position.y, spot.pose.position.x / 4, 1e-5);
   EXPECT_TRUE(Near(Rotate(spot.pose.rotation, kUp), DirectionOr({-1, 4, 0}, {}), 1e-5));
 }

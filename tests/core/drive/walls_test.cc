@@ -22,13 +22,13 @@ std::optional<Hit> Look(const Guide& guide, const Vec3& from, const Vec3& direct
 }
 
 // -1 for a miss.
-double Range(const Guide& guide, const Vec3& from, const Vec3& direction) {
+double RangeM(const Guide& guide, const Vec3& from, const Vec3& direction) {
   const std::optional<Hit> hit = Look(guide, from, direction);
   return hit ? hit->distance_m : -1;
 }
 
 // A road along Z, and one along X at this height.
-Track Crossing(double height_m) {
+Track CrossedRoads(double height_m) {
   Track track = OpenTrack({{0, 0, -50}, {0, 0, 50}});
   AddPath(track, {}, {{-50, height_m, 0}, {50, height_m, 0}});
   return track;
@@ -72,8 +72,8 @@ TEST(Walls, StandOnBothSidesAndScaleWithTheRoad) {
   for (const auto& [width_m, height_m] : {std::pair(1.0, 0.5), {6, 2}, {15, 3}}) {
     const Guide guide(OpenTrack({{0, 0, 0}, {0, 0, 10}, {0, 0, 20}}, width_m));
     for (const double y : {-0.09 * height_m, 0.0, 0.99 * height_m}) {
-      EXPECT_NEAR(Range(guide, {0.25, y, 10}, kRight), width_m / 2 - 0.25, 1e-6);
-      EXPECT_NEAR(Range(guide, {0.25, y, 10}, -kRight), width_m / 2 + 0.25, 1e-6);
+      EXPECT_NEAR(RangeM(guide, {0.25, y, 10}, kRight), width_m / 2 - 0.25, 1e-6);
+      EXPECT_NEAR(RangeM(guide, {0.25, y, 10}, -kRight), width_m / 2 + 0.25, 1e-6);
     }
     EXPECT_FALSE(Look(guide, {0, 1.01 * height_m, 5}, kRight));
     EXPECT_FALSE(Look(guide, {0, -0.11 * height_m, 5}, kRight));
@@ -86,27 +86,27 @@ TEST(Walls, StandOnBothSidesAndScaleWithTheRoad) {
 TEST(Walls, LeanWithTheBanking) {
   const Guide guide(BankedCircle(360, 50, 0.5));
   const Interface& interface = *guide.road().sections()[7].interface;
-  EXPECT_NEAR(Range(guide, interface.position + interface.up() * 2, interface.right()), 5, 1e-4);
+  EXPECT_NEAR(RangeM(guide, interface.position + interface.up() * 2, interface.right()), 5, 1e-4);
 }
 
 TEST(Walls, ALevelCrossingIsOpenAndItsCornersAreNot) {
   for (const double height_m : {0.0, 0.2}) {
-    const Guide guide(Crossing(height_m));
+    const Guide guide(CrossedRoads(height_m));
     for (const double aside_m : {-4.99, 0.0, 4.99}) {
       EXPECT_FALSE(Look(guide, {aside_m, 0.5, -40}, kLook));
       EXPECT_FALSE(Look(guide, {-40, 0.5, aside_m}, kRight));
     }
-    EXPECT_NEAR(Range(guide, {0, 0.5, 0}, {1, 0, 1}), 5 * std::numbers::sqrt2, 1e-6);
-    EXPECT_NEAR(Range(guide, {0, 0.5, 5.01}, kRight), 5, 1e-6);
+    EXPECT_NEAR(RangeM(guide, {0, 0.5, 0}, {1, 0, 1}), 5 * std::numbers::sqrt2, 1e-6);
+    EXPECT_NEAR(RangeM(guide, {0, 0.5, 5.01}, kRight), 5, 1e-6);
   }
 }
 
 TEST(Walls, BothRoadsKeepTheirsAtABridgeAndNoneComesThroughIt) {
   for (const double height_m : {2.0, 6.0}) {
-    const Guide guide(Crossing(height_m));
-    EXPECT_NEAR(Range(guide, {0, 1, 0}, kRight), 5, 1e-6);
-    EXPECT_NEAR(Range(guide, {0, height_m + 1, 0}, kLook), 5, 1e-6);
-    EXPECT_NEAR(Range(guide, {0, 2.9, 20}, kRight), 5, 1e-6);
+    const Guide guide(CrossedRoads(height_m));
+    EXPECT_NEAR(RangeM(guide, {0, 1, 0}, kRight), 5, 1e-6);
+    EXPECT_NEAR(RangeM(guide, {0, height_m + 1, 0}, kLook), 5, 1e-6);
+    EXPECT_NEAR(RangeM(guide, {0, 2.9, 20}, kRight), 5, 1e-6);
     EXPECT_FALSE(Look(guide, {0, 1, -40}, kLook));
     EXPECT_FALSE(Look(guide, {-40, height_m, 0}, kRight));
   }
@@ -116,7 +116,7 @@ TEST(Walls, ThoseThatCoincideStandUnlessRoadIsOnBothSides) {
   for (const double x : {0.0, 10.0}) {
     Track track = OpenTrack({{0, 0, 0}, {0, 0, 50}});
     AddPath(track, {}, {{x, 0, 0}, {x, 0, 50}});
-    EXPECT_NEAR(Range(Guide(track), {0, 1, 20}, kRight), x + 5, 1e-6);
+    EXPECT_NEAR(RangeM(Guide(track), {0, 1, 20}, kRight), x + 5, 1e-6);
   }
 }
 

@@ -16,7 +16,7 @@ absl::StatusOr<Track> Try(const Track& track, const EditBatch& batch) {
   return manager.workspace().track;
 }
 
-Track After(const Track& track, const Edit& edit) { return Must(Try(track, {edit})); }
+Track TrackAfter(const Track& track, const Edit& edit) { return Must(Try(track, {edit})); }
 
 Range Between(std::uint64_t first, std::uint64_t last) {
   return {.first = InterfaceId{first}, .last = InterfaceId{last}};
@@ -61,7 +61,7 @@ Track Circle(int count, double radius_m, double noise_m = 0) {
 }
 
 TEST(Bulk, ARangeRunsAlongOnePathAndRoundAClosedOnesStart) {
-  const Track track = After(
+  const Track track = TrackAfter(
       SquareTrack(),
       UpdateInterfaces{Between(4, 1), {.width_m = 7, .hidden = true, .attributes = {{"a", "b"}}}});
   for (std::uint64_t id = 1; id <= 4; ++id) EXPECT_EQ(At(track, id).width_m, id % 3 == 1 ? 7 : 10);
@@ -89,34 +89,34 @@ TEST(Bulk, ATransformIsInWorldSpaceAboutItsPivot) {
   track.SetPose({{10, 0, 0}, AboutAxis(kUp, 1)});
   const TransformInterfaces edit{
       Between(2, 3), {0, 5, 0}, AboutAxis(kRight, 0.5), 2, Vec3{1, 2, 3}};
-  const Track moved = After(track, edit);
+  const Track moved = TrackAfter(track, edit);
   for (const double t : {0, 1}) {
     const Vec3 before = InWorld(At(track, 3), track.pose()).PointAt(t);
     EXPECT_TRUE(Near(InWorld(At(moved, 3), track.pose()).PointAt(t),
                      Vec3{1, 7, 3} + Rotate(edit.rotation, (before - Vec3{1, 2, 3}) * 2)));
   }
   EXPECT_EQ(At(moved, 1), At(track, 1));
-  EXPECT_EQ(
-      At(After(SquareTrack(), TransformInterfaces{.scale = 2, .keep_widths = true}), 1).position,
-      (Vec3{-50, 0, -50}));
+  EXPECT_EQ(At(TrackAfter(SquareTrack(), TransformInterfaces{.scale = 2, .keep_widths = true}), 1)
+                .position,
+            (Vec3{-50, 0, -50}));
   EXPECT_TRUE(FailsWith(Try(track, {TransformInterfaces{.scale = 1e5}}), reason::kInvalidValue,
                         "position"));
 }
 
 TEST(Bulk, ReversingKeepsEachNodeWhereItIsAndTwiceRestoresTheTrack) {
-  const Track square = After(SquareTrack(), UpdateNodes{{}, 0, {.t = 0.2}});
-  const Track reversed = After(square, ReversePaths{});
+  const Track square = TrackAfter(SquareTrack(), UpdateNodes{{}, 0, {.t = 0.2}});
+  const Track reversed = TrackAfter(square, ReversePaths{});
   EXPECT_EQ(Ids(reversed), (std::vector<std::uint64_t>{1, 4, 3, 2}));
   EXPECT_EQ(At(reversed, 2).nodes[0].t, 0.8);
   EXPECT_TRUE(Near(At(reversed, 2).PointAt(0.8), At(square, 2).PointAt(0.2)));
   EXPECT_TRUE(Near(At(reversed, 2).up(), kUp));
-  EXPECT_EQ(Content(After(reversed, ReversePaths{})), Content(square));
+  EXPECT_EQ(Content(TrackAfter(reversed, ReversePaths{})), Content(square));
 
   Random random(1);
   const Track track = RandomTrack(random);
-  const Track once = After(track, ReversePaths{});
+  const Track once = TrackAfter(track, ReversePaths{});
   EXPECT_EQ(PathAt(once, 2).from, PathAt(track, 2).rejoin);
-  const Track twice = After(once, ReversePaths{});
+  const Track twice = TrackAfter(once, ReversePaths{});
   for (std::uint64_t id = 1; id <= track.interfaces().size(); ++id) {
     EXPECT_EQ(At(twice, id).rotation, At(track, id).rotation);
     EXPECT_NEAR(At(twice, id).MatchingT(2), At(track, id).MatchingT(2), 1e-15);
@@ -125,10 +125,10 @@ TEST(Bulk, ReversingKeepsEachNodeWhereItIsAndTwiceRestoresTheTrack) {
 
 TEST(Bulk, TheStartLineMovesToAnInterfaceOrAStation) {
   using List = std::vector<std::uint64_t>;
-  EXPECT_EQ(Ids(After(SquareTrack(), MoveStartLine{InterfaceId{3}})), (List{3, 4, 1, 2}));
-  EXPECT_EQ(Ids(After(SquareTrack(), MoveStartLine{100.0})), (List{2, 3, 4, 1}));
-  EXPECT_EQ(Ids(After(SquareTrack(), MoveStartLine{400.0})), (List{1, 2, 3, 4}));
-  const Track cut = After(SquareTrack(), MoveStartLine{-30.0});
+  EXPECT_EQ(Ids(TrackAfter(SquareTrack(), MoveStartLine{InterfaceId{3}})), (List{3, 4, 1, 2}));
+  EXPECT_EQ(Ids(TrackAfter(SquareTrack(), MoveStartLine{100.0})), (List{2, 3, 4, 1}));
+  EXPECT_EQ(Ids(TrackAfter(SquareTrack(), MoveStartLine{400.0})), (List{1, 2, 3, 4}));
+  const Track cut = TrackAfter(SquareTrack(), MoveStartLine{-30.0});
   EXPECT_EQ(Ids(cut), (List{5, 1, 2, 3, 4}));
   EXPECT_TRUE(Near(At(cut, 5).position, {30, 0, 0}));
   EXPECT_LT(WallsApart(cut, SquareTrack()), 1e-9);
@@ -137,17 +137,18 @@ TEST(Bulk, TheStartLineMovesToAnInterfaceOrAStation) {
 }
 
 TEST(Bulk, ResamplingIsEvenFollowsTheCurveAndKeepsCorners) {
-  const Road circle(After(Circle(24, 100), ResampleInterfaces{{}, 2}));
+  const Road circle(TrackAfter(Circle(24, 100), ResampleInterfaces{{}, 2}));
   for (const Step& step : circle.steps()) {
     ASSERT_NEAR(step.length_m, 2, 0.04);
     ASSERT_NEAR(Length(circle.middles()[step.from]), 100, 0.02);
   }
-  const Track square = After(SquareTrack(), ResampleInterfaces{{}, 10});
+  const Track square = TrackAfter(SquareTrack(), ResampleInterfaces{{}, 10});
   EXPECT_EQ(square.interfaces().size(), 40U);
   EXPECT_LT(WallsApart(square, SquareTrack()), 1e-9);
-  EXPECT_EQ(Content(After(square, SimplifyInterfaces{{}, 0.01})), Content(SquareTrack()));
-  EXPECT_LT(WallsApart(After(Circle(24, 100), ResampleInterfaces{{}, 2, true}), Circle(24, 100)),
-            1e-9);
+  EXPECT_EQ(Content(TrackAfter(square, SimplifyInterfaces{{}, 0.01})), Content(SquareTrack()));
+  EXPECT_LT(
+      WallsApart(TrackAfter(Circle(24, 100), ResampleInterfaces{{}, 2, true}), Circle(24, 100)),
+      1e-9);
   EXPECT_TRUE(FailsWith(Try(SquareTrack(), {ResampleInterfaces{{}, 1e-9}}), reason::kLimitExceeded,
                         "spacing_m"));
 }
@@ -155,11 +156,12 @@ TEST(Bulk, ResamplingIsEvenFollowsTheCurveAndKeepsCorners) {
 TEST(Bulk, ResamplingAndSimplifyingKeepLimitsAttributesAndJunctions) {
   Track track = Circle(200, 300);
   Alter(track, 50, [](Interface& one) { one.nodes[0].max_speed_mps = 9; });
-  track = After(track, UpdateInterfaces{Between(80, 120), {.attributes = {{"surface", "wet"}}}});
+  track =
+      TrackAfter(track, UpdateInterfaces{Between(80, 120), {.attributes = {{"surface", "wet"}}}});
   AddPath(track, {.from = InterfaceId{150}, .rejoin = InterfaceId{163}}, {{}});
   for (const Edit& edit : {Edit(ResampleInterfaces{{}, 40}), Edit(ResampleInterfaces{{}, 1}),
                            Edit(SimplifyInterfaces{{}, 5})}) {
-    const Road road(After(track, edit));
+    const Road road(TrackAfter(track, edit));
     double wet_m = 0;
     int limits = 0;
     for (const Step& step : road.steps()) {
@@ -180,11 +182,11 @@ TEST(Bulk, ResamplingAndSimplifyingLeaveASpeedZoneWholeAndNoLonger) {
   std::vector<Vec3> points;
   for (int z = 0; z <= 500; z += 5) points.push_back({0, 0, 1.0 * z});
   const Track track =
-      After(OpenTrack(points), UpdateNodes{Between(10, 60), 0, {.max_speed_mps = 5}});
+      TrackAfter(OpenTrack(points), UpdateNodes{Between(10, 60), 0, {.max_speed_mps = 5}});
   const Guide before(track);
   for (const Edit& edit : {Edit(ResampleInterfaces{{}, 40}), Edit(ResampleInterfaces{{}, 1}),
                            Edit(SimplifyInterfaces{{}, 0.01})}) {
-    const Guide after(After(track, edit));
+    const Guide after(TrackAfter(track, edit));
     for (int z = 0; z < 500; ++z) {
       const SpeedQuery query{{0, 0, 1.0 * z}, {Must(FindVehicle("gt"))}};
       ASSERT_NEAR(Must(after.Answer({}, query)).target_speed_mps,
@@ -192,7 +194,7 @@ TEST(Bulk, ResamplingAndSimplifyingLeaveASpeedZoneWholeAndNoLonger) {
           << z;
     }
   }
-  EXPECT_EQ(After(Circle(60, 50), SimplifyInterfaces{{}, 500}).interfaces().size(), 3U);
+  EXPECT_EQ(TrackAfter(Circle(60, 50), SimplifyInterfaces{{}, 500}).interfaces().size(), 3U);
 }
 
 TEST(Bulk, SimplifyingKeepsEveryWallWithinItsTolerance) {
@@ -201,7 +203,7 @@ TEST(Bulk, SimplifyingKeepsEveryWallWithinItsTolerance) {
     const Track track =
         seed % 2 == 0 ? ClosedTrack(WindingLoop(random, 600, 2000)) : FoldedTrack(random);
     const double tolerance_m = random.Between(0.05, 1);
-    const Track thinned = After(track, SimplifyInterfaces{{}, tolerance_m});
+    const Track thinned = TrackAfter(track, SimplifyInterfaces{{}, tolerance_m});
     EXPECT_LT(thinned.interfaces().size(), track.interfaces().size());
     EXPECT_LE(WallsApart(track, thinned), tolerance_m) << seed;
   }
@@ -209,14 +211,14 @@ TEST(Bulk, SimplifyingKeepsEveryWallWithinItsTolerance) {
 
 TEST(Bulk, SmoothingTakesOutNoiseWithoutShrinkingAndHoldsARangesEnds) {
   const Track noisy = Circle(1200, 100, 0.2);
-  const Road smooth(After(noisy, SmoothInterfaces{{}, 30}));
+  const Road smooth(TrackAfter(noisy, SmoothInterfaces{{}, 30}));
   EXPECT_NEAR(smooth.paths()[0].length_m, 200 * std::numbers::pi, 0.5);
   for (const Section& section : smooth.sections()) {
     ASSERT_NEAR(Length(section.interface->position), 100, 0.1);
     ASSERT_LT(std::abs(Dot(section.interface->look(), section.interface->position)), 2);
     ASSERT_NEAR(section.interface->width_m, 10, 0.6);
   }
-  const Track part = After(noisy, SmoothInterfaces{Between(100, 200), 30});
+  const Track part = TrackAfter(noisy, SmoothInterfaces{Between(100, 200), 30});
   for (const std::uint64_t id : {99, 100, 200}) EXPECT_EQ(At(part, id), At(noisy, id));
   EXPECT_NE(At(part, 150), At(noisy, 150));
   EXPECT_TRUE(FailsWith(Try(noisy, {SmoothInterfaces{{}, 5000}}), reason::kInvalidValue, "shrink"));

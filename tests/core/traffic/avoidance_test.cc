@@ -9,7 +9,7 @@ PlacedBody Rock(const Vec3& position, bool obstacle = true) {
   return {{BodyId{99}, 0, {position}, {{.radius_m = 1}}}, obstacle};
 }
 
-void Place(TrafficRig& rig, PlacedBody body) {
+void PlaceBody(TrafficRig& rig, PlacedBody body) {
   Must(rig.traffic->Update({"game", {std::move(body)}, {}, kInfinity, 100}));
 }
 
@@ -17,7 +17,7 @@ TEST(Avoidance, ACarStopsShortOfAnObstacleAndIgnoresOtherBodies) {
   for (const bool obstacle : {true, false}) {
     TrafficRig rig(Highway());
     const RigCar& car = rig.Add({0, 0, -400}, kLook, 70);
-    Place(rig, Rock({}, obstacle));
+    PlaceBody(rig, Rock({}, obstacle));
     rig.Advise();
     EXPECT_EQ(car.advice.speed_mps, 70);
     rig.Run(12);
@@ -112,7 +112,7 @@ TEST(Avoidance, ACarStandsByTheTimeThatAnOncomingOrCrossingObstacleGetsThere) {
     std::optional<double> hit_at_mps;
     rig.Run(14, [&] {
       rock.body.pose.position = rock.body.pose.position + velocity_mps * TrafficRig::kTickS;
-      Place(rig, rock);
+      PlaceBody(rig, rock);
       if (!hit_at_mps && Distance(car.stance.position, rock.body.pose.position) < 3.5)
         hit_at_mps = car.stance.speed_mps;
     });
@@ -201,7 +201,7 @@ TEST(Passing, ACarGoesRoundAnObstacleAtSpeedOrFromAStand) {
     TrafficRig rig(Highway());
     RigCar& car = rig.Add({0, 0, speed_mps > 0 ? -400.0 : -16}, kLook, speed_mps);
     car.kind.passes = true;
-    Place(rig, Rock({0.5, 0, 0}));
+    PlaceBody(rig, Rock({0.5, 0, 0}));
     double nearest_m = kInfinity;
     rig.Run(13,
             [&] { nearest_m = std::min(nearest_m, Distance(car.stance.position, {0.5, 0, 0})); });

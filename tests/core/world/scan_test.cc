@@ -8,7 +8,7 @@
 namespace trackd {
 namespace {
 
-constexpr double kPi = std::numbers::pi;
+using std::numbers::pi;
 
 // Upright, from each corner to the next and back to the first.
 Walls Round(const std::vector<Vec3>& corners) {
@@ -35,22 +35,22 @@ void ExpectRanges(const CastScene& scene, const Pose& pose, const ScanOptions& o
 TEST(Scan, GoesFromLeftToRight) {
   const Walls room = Room();
   const CastScene scene{.walls = &room};
-  ExpectRanges(scene, {}, {3, kPi, 10}, {1, 2, 3});
-  ExpectRanges(scene, {}, {3, kPi, 2.5}, {1, 2, 2.5});
-  ExpectRanges(scene, {}, {1, kPi, 10}, {2});
-  ExpectRanges(scene, {}, {4, 2 * kPi, 10}, {4, 1, 2, 3});
-  ExpectRanges(scene, {}, {4, static_cast<float>(2 * kPi), 10}, {4, 1, 2, 3});
-  ExpectRanges(scene, {{}, {0, 5, 0, 5}}, {3, kPi, 10}, {2, 3, 4});
+  ExpectRanges(scene, {}, {3, pi, 10}, {1, 2, 3});
+  ExpectRanges(scene, {}, {3, pi, 2.5}, {1, 2, 2.5});
+  ExpectRanges(scene, {}, {1, pi, 10}, {2});
+  ExpectRanges(scene, {}, {4, 2 * pi, 10}, {4, 1, 2, 3});
+  ExpectRanges(scene, {}, {4, static_cast<float>(2 * pi), 10}, {4, 1, 2, 3});
+  ExpectRanges(scene, {{}, {0, 5, 0, 5}}, {3, pi, 10}, {2, 3, 4});
   ExpectRanges({}, {}, {2, 1, 10}, {10, 10});
 }
 
 TEST(Scan, SeesBodiesButNotItsOwn) {
   const BodySet bodies({{BodyId{1}, 0, {}, {{.shape = Collider::Shape::kBox, .size_m = {1, 1, 1}}}},
                         {BodyId{2}, 0, {{0, 0, -3}}, {{.radius_m = 1}}}});
-  ExpectRanges({.bodies = &bodies}, {}, {4, 2 * kPi, 9}, {0, 0, 0, 0});
-  ExpectRanges({.bodies = &bodies}, {}, {4, 2 * kPi, 9, {.ignore_body = BodyId{1}}}, {2, 9, 9, 9});
+  ExpectRanges({.bodies = &bodies}, {}, {4, 2 * pi, 9}, {0, 0, 0, 0});
+  ExpectRanges({.bodies = &bodies}, {}, {4, 2 * pi, 9, {.ignore_body = BodyId{1}}}, {2, 9, 9, 9});
   // The ball is at both ends of this arc.
-  ExpectRanges({.bodies = &bodies}, {}, {3, 2 * kPi - 1e-4, 9, {.ignore_body = BodyId{1}}},
+  ExpectRanges({.bodies = &bodies}, {}, {3, 2 * pi - 1e-4, 9, {.ignore_body = BodyId{1}}},
                {2, 9, 2});
 }
 
@@ -58,15 +58,15 @@ TEST(Scan, NoBeamSlipsThroughACornerAndEachIsCounted) {
   constexpr std::uint32_t kCorners = 1024;
   std::vector<Vec3> corners(kCorners);
   for (size_t i = 0; i < kCorners; ++i)
-    corners[i] = Rotate(AboutAxis(kUp, 2 * kPi * static_cast<double>(i) / kCorners), kLook * 7);
+    corners[i] = Rotate(AboutAxis(kUp, 2 * pi * static_cast<double>(i) / kCorners), kLook * 7);
   const Walls ring = Round(corners);
   RayCounter rays = 0;
   const World world({}, &rays);
-  ExpectRanges({&world, &ring}, {}, {kCorners, 2 * kPi, 30}, std::vector<double>(kCorners, 7));
+  ExpectRanges({&world, &ring}, {}, {kCorners, 2 * pi, 30}, std::vector<double>(kCorners, 7));
   EXPECT_EQ(rays, kCorners);
 
   std::vector<float> ranges(kMaxBeams);
-  Must(Scan({&world, &ring}, {}, {kMaxBeams, 2 * kPi, kMaxRangeM}, ranges));
+  Must(Scan({&world, &ring}, {}, {kMaxBeams, 2 * pi, kMaxRangeM}, ranges));
   EXPECT_NEAR(std::ranges::max(ranges), 7, 1e-5);
 }
 
