@@ -2,12 +2,14 @@
 // proto/trackd/v1/edit.proto gives each edit's defaults and errors.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "core/track/workspace.h"
 #include "core/world/mesh.h"
 #include "core/world/snap.h"
@@ -251,6 +253,9 @@ struct ReplaceTrack {
 struct Revert {
   Change done;
   Change inverse;
+  // If set, it gives the two changes when their turn comes, so that a long undo holds one at a
+  // time.
+  std::function<absl::StatusOr<Revert>()> read;
 };
 
 // Makes everything as it was in an earlier revision.

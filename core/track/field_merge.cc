@@ -23,6 +23,10 @@ struct Members {
 
   void MergeAttributes() const {
     if (before.attributes == after.attributes) return;
+    if (now.attributes == after.attributes) {
+      now.attributes = before.attributes;
+      return;
+    }
     const auto value = [](const T& owner, const std::string& key) {
       const auto found = owner.attributes.map().find(key);
       return found != owner.attributes.map().end() ? std::optional(found->second) : std::nullopt;
