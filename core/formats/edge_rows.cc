@@ -48,11 +48,14 @@ class RowMaker {
     made_.places = PlacesAlong(road, path, kInfinity);
   }
 
-  EdgeRows Run() {
+  EdgeRows Run(double longest_closing_m) {
     constexpr int kMaxRounds = 12;
     for (int round = 1;; ++round) {
       Measure();
       std::vector<bool> coarse = Judge();
+      if (path_.path->closed &&
+          Distance(made_.rows.back().point, made_.rows.front().point) > longest_closing_m)
+        coarse.back() = true;
       const bool enough = made_.rows.size() > 16 * size_t{path_.end - path_.first} + 256;
       if (round == kMaxRounds || enough || std::ranges::count(coarse, true) == 0)
         return std::move(made_);
@@ -196,8 +199,9 @@ class RowMaker {
 
 }  // namespace
 
-EdgeRows RowsOf(const Road& road, std::uint32_t path, int line, bool banked) {
-  return RowMaker(road, path, line, banked).Run();
+EdgeRows RowsOf(const Road& road, std::uint32_t path, int line, bool banked,
+                double longest_closing_m) {
+  return RowMaker(road, path, line, banked).Run(longest_closing_m);
 }
 
 }  // namespace trackd

@@ -34,8 +34,10 @@ struct EdgeRows {
 };
 
 // Each row's distances reach the real walls, whatever the interfaces' skew. Where that would cut a
-// corner of a wall by over half a percent of the width, rows are added. The path must not be empty.
-EdgeRows RowsOf(const Road& road, std::uint32_t path, int line, bool banked);
+// corner of a wall by over half a percent of the width, rows are added. They are also added until a
+// loop's last is within `longest_closing_m` of its first. The path must not be empty.
+EdgeRows RowsOf(const Road& road, std::uint32_t path, int line, bool banked,
+                double longest_closing_m = kInfinity);
 
 // Adds a note if the walls move at all.
 void NoteStraying(const EdgeRows& rows, const char* lacks, std::vector<std::string>& notes);
