@@ -1,10 +1,11 @@
 cmake_minimum_required(VERSION 3.22)
 project(trackd VERSION 0.1.0 LANGUAGES C CXX)
 
-option(TRACKD_BUILD_TESTS "Build the tests and benchmarks" OFF)
+option(TRACKD_CORE_ONLY "Build core alone, which needs no gRPC, Protobuf, Assimp or database" OFF)
 option(TRACKD_EDITOR "Build the browser editor into trackd, which needs Node.js" ON)
 option(TRACKD_WERROR "Treat compiler warnings as errors" OFF)
 
+set(TRACKD_TEST_SUITES "" CACHE STRING "Any of core, server, e2e, editor, deploy, bench and fuzz")
 set(TRACKD_SANITIZE "" CACHE STRING "The value of -fsanitize, such as address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -28,8 +29,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety> $<$<BOOL:${TRACKD_WERROR}>:-Werror>)
 # Paths in __FILE__ are the project's own, so that checkouts in different folders share a cache.
 add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
-# GCC takes the files of a unity build for headers.
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+# GCC takes the files of a unity build for headers, and would warn otherwise than without it.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage;-Wunused-const-variable=2>")
 
 if(TRACKD_SANITIZE)
   # Generated code is left as it is, like the libraries that it belongs with. The vptr check opens
@@ -51,21 +52,13 @@ if(fmt_VERSION VERSION_GREATER_EQUAL 11)
   add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)
 endif()
 find_package(nlohmann_json CONFIG REQUIRED)
-find_package(CLI11 CONFIG REQUIRED)
 find_package(pugixml CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 # Not every system's libzstd has a CMake package.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 find_package(Eigen3 CONFIG REQUIRED)
-find_package(OpenSSL REQUIRED)
 find_package(embree CONFIG REQUIRED)
-# Debian's Protobuf has no CMake package of its own.
-find_package(Protobuf CONFIG QUIET)
-if(NOT Protobuf_FOUND)
-  find_package(Protobuf MODULE REQUIRED)
-endif()
-find_package(gRPC CONFIG REQUIRED)
 
 # trackd_library(NAME FOLDER DEPENDENCY...) makes a library of a folder's sources, less its main.cc.
 # A library sees only what it names here, so a wrong dependency fails to link.
@@ -86,11 +79,18 @@ endfunction()
 
 enable_testing()
 add_subdirectory(core)
-add_subdirectory(proto)
-add_subdirectory(server)
-add_subdirectory(client)
-add_subdirectory(deploy)
-if(TRACKD_BUILD_TESTS)
-  add_subdirectory(tests)
-  add_subdirectory(tests/deploy)
+if(NOT TRACKD_CORE_ONLY)
+  find_package(CLI11 CONFIG REQUIRED)
+  find_package(OpenSSL REQUIRED)
+  # Debian's Protobuf has no CMake package of its own.
+  find_package(Protobuf CONFIG QUIET)
+  if(NOT Protobuf_FOUND)
+    find_package(Protobuf MODULE REQUIRED)
+  endif()
+  find_package(gRPC CONFIG REQUIRED)
+  add_subdirectory(proto)
+  add_subdirectory(server)
+  add_subdirectory(client)
+  add_subdirectory(deploy)
 endif()
+add_subdirectory(tests)

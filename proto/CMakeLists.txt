@@ -1,5 +1,6 @@
 set(TRACKD_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated CACHE INTERNAL "")
 file(MAKE_DIRECTORY ${TRACKD_GENERATED_DIR})
+add_custom_target(generated_code)
 
 # trackd_protoc(NAME cpp|grpc ROOT FILE...) makes a library of the code that protoc generates for
 # the files, whose paths are relative to ROOT.
@@ -18,7 +19,10 @@ function(trackd_protoc name kind root)
     OUTPUT ${sources} ${headers}
     COMMAND protobuf::protoc -I${root} ${plugin} --${kind}_out=${TRACKD_GENERATED_DIR} ${inputs}
     DEPENDS ${inputs})
+  add_custom_target(${name}_code DEPENDS ${sources})
+  add_dependencies(generated_code ${name}_code)
   add_library(${name} STATIC ${sources})
+  add_dependencies(${name} ${name}_code)
   target_include_directories(${name} SYSTEM PUBLIC $<BUILD_INTERFACE:${TRACKD_GENERATED_DIR}>)
   target_compile_options(${name} PRIVATE -w)
   set_property(TARGET ${name} PROPERTY TRACKD_GENERATED ON)

@@ -1,15 +1,5 @@
-find_package(GTest CONFIG REQUIRED)
-# Debian's has no CMake package, and conda-forge's has nothing else.
-pkg_check_modules(httplib_pc QUIET IMPORTED_TARGET cpp-httplib)
-if(httplib_pc_FOUND)
-  add_library(httplib::httplib ALIAS PkgConfig::httplib_pc)
-else()
-  find_package(httplib CONFIG REQUIRED)
-endif()
-include(GoogleTest)
+# Each suite of TRACKD_TEST_SUITES is a target and a CTest label: core_tests, server_tests and so on.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-
-trackd_library(trackd_test_support support trackd_formats trackd_plan trackd_traffic GTest::gtest)
 
 # trackd_tests(NAME FOLDERS folder... LIBRARIES library...)
 function(trackd_tests name)
@@ -24,59 +14,98 @@ function(trackd_tests name)
     set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${group})
   endforeach()
   target_link_libraries(${name} PRIVATE trackd_test_support GTest::gmock GTest::gtest_main ${arg_LIBRARIES})
-  # Optimising test code takes longer than it saves.
-  target_compile_options(${name} PRIVATE -Og)
+  trackd_optimize_lightly(${name})
   gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_TIMEOUT 60
                        PROPERTIES TIMEOUT 900 LABELS ${name})
 endfunction()
 
-trackd_tests(core_tests FOLDERS core LIBRARIES trackd_formats)
-# These link no gRPC, so that ThreadSanitizer can judge them.
-trackd_tests(server_tests FOLDERS proto server
-             LIBRARIES trackd_session trackd_access trackd_http_protocol trackd_postgres)
-if(TRACKD_SANITIZE STREQUAL thread)
-  target_sources(server_tests PRIVATE support/tsan/instrumented.cc)
+if(TRACKD_TEST_SUITES MATCHES "core|server|e2e|bench")
+  find_package(GTest CONFIG REQUIRED)
+  include(GoogleTest)
+  trackd_library(trackd_test_support support trackd_formats trackd_plan trackd_traffic GTest::gtest)
 endif()
-# Built always, so that it is linted and keeps compiling.
-add_library(tsan_support OBJECT support/tsan/instrumented.cc)
-target_link_libraries(tsan_support PRIVATE absl::synchronization)
+if(TRACKD_TEST_SUITES MATCHES "e2e|deploy")
+  # The system's own interpreter is the one that has its packages.
+  find_program(TRACKD_PYTHON python3 HINTS /usr/bin REQUIRED)
+endif()
 
-# Health and reflection are called through stubs made from gRPC's own definitions.
-find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
-set(standard_protos grpc/health/v1/health.proto grpc/reflection/v1alpha/reflection.proto)
-trackd_protoc(standard_messages cpp ${GRPC_PROTO_DIR} ${standard_protos})
-trackd_protoc(standard_stubs grpc ${GRPC_PROTO_DIR} ${standard_protos})
-target_link_libraries(standard_stubs PUBLIC standard_messages gRPC::grpc++)
-target_compile_options(standard_messages PRIVATE -O0)
-target_compile_options(standard_stubs PRIVATE -O0)
+if(core IN_LIST TRACKD_TEST_SUITES)
+  trackd_tests(core_tests FOLDERS core)
+endif()
 
-trackd_tests(e2e_tests FOLDERS e2e client
-             LIBRARIES trackd_bot trackd_formats trackd_session standard_stubs httplib::httplib
-                       OpenSSL::SSL)
-add_dependencies(e2e_tests trackd trackctl trackbot)
-target_compile_definitions(e2e_tests PRIVATE TRACKD_EDITOR=$<BOOL:${TRACKD_EDITOR}>)
+if(server IN_LIST TRACKD_TEST_SUITES)
+  # These link no gRPC, so that ThreadSanitizer can judge them.
+  trackd_tests(server_tests FOLDERS proto server
+               LIBRARIES trackd_session trackd_access trackd_http_protocol trackd_postgres
+                         trackd_import_worker)
+  add_library(tsan_support OBJECT EXCLUDE_FROM_ALL support/tsan/instrumented.cc)
+  target_link_libraries(tsan_support PRIVATE absl::synchronization)
+  if(TRACKD_SANITIZE STREQUAL thread)
+    target_link_libraries(server_tests PRIVATE tsan_support)
+  endif()
+endif()
 
-file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cc)
-add_executable(trackd_bench ${bench_sources} e2e/support/programs.cc)
-target_link_libraries(trackd_bench PRIVATE trackd_test_support trackd_bot trackd_formats trackd_store)
-add_executable(trackd_floor bench/floor/main.cc)
-target_link_libraries(trackd_floor PRIVATE trackd_stubs)
-set_property(TARGET trackd_floor PROPERTY RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_dependencies(trackd_bench trackd trackd_floor)
+if(e2e IN_LIST TRACKD_TEST_SUITES)
+  # Debian's has no CMake package, and conda-forge's has nothing else.
+  pkg_check_modules(httplib_pc QUIET IMPORTED_TARGET cpp-httplib)
+  if(httplib_pc_FOUND)
+    add_library(httplib::httplib ALIAS PkgConfig::httplib_pc)
+  else()
+    find_package(httplib CONFIG REQUIRED)
+  endif()
 
-# The system's own interpreter is the one that has its packages.
-find_program(TRACKD_PYTHON python3 HINTS /usr/bin REQUIRED)
-add_test(NAME Python COMMAND ${TRACKD_PYTHON} -B -m pytest -q -p no:cacheprovider
-                             ${CMAKE_CURRENT_SOURCE_DIR}/client/python)
-set_tests_properties(
-  Python PROPERTIES TIMEOUT 900 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python
-                    ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
+  # Health and reflection are called through stubs made from gRPC's own definitions.
+  find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
+  set(standard_protos grpc/health/v1/health.proto grpc/reflection/v1alpha/reflection.proto)
+  trackd_protoc(standard_messages cpp ${GRPC_PROTO_DIR} ${standard_protos})
+  trackd_protoc(standard_stubs grpc ${GRPC_PROTO_DIR} ${standard_protos})
+  target_link_libraries(standard_stubs PUBLIC standard_messages gRPC::grpc++)
+  trackd_optimize_lightly(standard_messages standard_stubs)
 
-# Built always, so that it is linted and keeps compiling. `./run fuzz` links it with libFuzzer.
-add_library(fuzz_targets OBJECT fuzz/parsers_fuzz.cc)
-target_link_libraries(fuzz_targets PUBLIC trackd_formats)
-if(TRACKD_SANITIZE MATCHES fuzzer)
-  add_executable(trackd_fuzz ${PROJECT_SOURCE_DIR}/server/import/worker/completeness.cc)
-  target_link_libraries(trackd_fuzz PRIVATE fuzz_targets)
+  trackd_tests(e2e_tests FOLDERS e2e client
+               LIBRARIES trackd_bot trackd_session standard_stubs httplib::httplib OpenSSL::SSL)
+  add_dependencies(e2e_tests trackd trackctl trackbot python_package)
+  target_compile_definitions(e2e_tests PRIVATE TRACKD_EDITOR=$<BOOL:${TRACKD_EDITOR}>)
+
+  add_test(NAME Python COMMAND ${TRACKD_PYTHON} -B -m pytest -q -p no:cacheprovider
+                               ${CMAKE_CURRENT_SOURCE_DIR}/client/python)
+  set_tests_properties(
+    Python PROPERTIES TIMEOUT 900 LABELS e2e_tests ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python
+                      ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
+endif()
+
+if(editor IN_LIST TRACKD_TEST_SUITES AND TRACKD_EDITOR)
+  add_custom_target(editor_tests)
+  add_dependencies(editor_tests trackd trackctl trackbot)
+  set(web ${PROJECT_SOURCE_DIR}/client/web)
+  file(GLOB files CONFIGURE_DEPENDS ${web}/tests/*.test.ts)
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM name)
+    add_test(NAME Editor.${name} COMMAND ${web}/node_modules/.bin/tsx ${file} WORKING_DIRECTORY ${web})
+    set_tests_properties(
+      Editor.${name} PROPERTIES TIMEOUT 900 LABELS editor_tests
+                                ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
+  endforeach()
+endif()
+
+# Sanitized programs are neither installed nor deployed.
+if(deploy IN_LIST TRACKD_TEST_SUITES AND NOT TRACKD_SANITIZE)
+  add_subdirectory(deploy)
+endif()
+
+# The rest is built only when it is asked for by name. Lint parses it, so it keeps compiling.
+if(bench IN_LIST TRACKD_TEST_SUITES)
+  file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cc)
+  add_executable(trackd_bench EXCLUDE_FROM_ALL ${bench_sources} e2e/support/programs.cc)
+  target_link_libraries(trackd_bench PRIVATE trackd_test_support trackd_bot trackd_store)
+  add_executable(trackd_floor EXCLUDE_FROM_ALL bench/floor/main.cc)
+  target_link_libraries(trackd_floor PRIVATE trackd_stubs)
+  set_property(TARGET trackd_floor PROPERTY RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  add_dependencies(trackd_bench trackd trackd_floor)
+endif()
+
+if(fuzz IN_LIST TRACKD_TEST_SUITES)
+  add_executable(trackd_fuzz EXCLUDE_FROM_ALL fuzz/parsers_fuzz.cc)
+  target_link_libraries(trackd_fuzz PRIVATE trackd_formats trackd_import_worker)
   target_link_options(trackd_fuzz PRIVATE -fsanitize=fuzzer)
 endif()

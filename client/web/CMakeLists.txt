@@ -33,15 +33,3 @@ add_custom_command(
   DEPENDS ${generated} ${sources} bundle.ts tsconfig.json
   WORKING_DIRECTORY ${here})
 add_custom_target(trackd_web DEPENDS ${files})
-
-if(TRACKD_BUILD_TESTS)
-  file(GLOB tests CONFIGURE_DEPENDS tests/*.test.ts)
-  foreach(file IN LISTS tests)
-    cmake_path(GET file STEM name)
-    add_test(NAME Editor.${name} COMMAND ${tools}/tsx ${file} WORKING_DIRECTORY ${here})
-    # Without a graphics card, Chromium draws on every core.
-    set_tests_properties(
-      Editor.${name} PROPERTIES TIMEOUT 900 PROCESSORS 2 LABELS editor_tests
-                                ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
-  endforeach()
-endif()

@@ -4,11 +4,12 @@ include(CMakePackageConfigHelpers)
 set(headers ${PROJECT_BINARY_DIR}/include)
 file(GLOB_RECURSE originals CONFIGURE_DEPENDS trackd/*.h ${PROJECT_SOURCE_DIR}/core/*.h
      ${PROJECT_SOURCE_DIR}/proto/*.h ${PROJECT_SOURCE_DIR}/client/cpp/*.h)
+file(GLOB api CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/proto/trackd/v1/*.proto)
 add_custom_command(
   OUTPUT ${headers}/trackd/client.h ${headers}/trackd/core.h
   COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DGENERATED=${TRACKD_GENERATED_DIR}
           -DOUTPUT=${headers} -P ${CMAKE_CURRENT_SOURCE_DIR}/gather_headers.cmake
-  DEPENDS gather_headers.cmake ${originals} trackd_messages)
+  DEPENDS gather_headers.cmake ${originals} ${api} trackd_messages_code)
 add_custom_target(trackd_headers ALL DEPENDS ${headers}/trackd/client.h)
 install(DIRECTORY ${headers}/trackd TYPE INCLUDE COMPONENT library)
 

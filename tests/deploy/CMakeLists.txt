@@ -1,13 +1,11 @@
-# Sanitized programs are neither installed nor deployed.
-if(TRACKD_SANITIZE)
-  return()
-endif()
+add_custom_target(deploy_tests)
+add_dependencies(deploy_tests installable python_package)
 
-# Built here too, so that they are linted.
-add_library(examples OBJECT ../../deploy/example/bot.cc ../../deploy/example/offline.cc)
+# Named here so that they are linted. test_install.py builds them.
+add_library(examples OBJECT EXCLUDE_FROM_ALL ../../deploy/example/bot.cc ../../deploy/example/offline.cc)
 target_include_directories(examples SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(examples PRIVATE trackd_client trackd_formats trackd_plan)
-add_dependencies(examples trackd_headers)
+set_property(TARGET examples PROPERTY UNITY_BUILD OFF)
 
 # trackd_deploy_test(NAME PATH [WRAPPER]) runs pytest on a file or a folder.
 function(trackd_deploy_test name path)
