@@ -8,7 +8,7 @@ namespace trackd {
 absl::StatusOr<Selection> Select(const Layout& layout, const Range& range) {
   const World world;
   ASSIGN_OR_RETURN(const std::vector<Stretch> stretches,
-                   Draft({layout.track()}, world, 0).Select(range));
+                   Draft({layout.track()}, world).Select(range));
   Selection selection{.slots = std::vector<bool>(layout.sections().size())};
   for (const Stretch& stretch : stretches) {
     ASSIGN_OR_RETURN(const std::uint32_t path, layout.IndexOf(stretch.path));

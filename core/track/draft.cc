@@ -18,6 +18,14 @@ absl::StatusOr<Id> Resolve(const Ref<Id>& ref, const TempIds& temp_ids, std::str
                  kind);
 }
 
+absl::Status TooManyAttributes(size_t bytes, const TrackLimits& limits) {
+  constexpr size_t kMegabyte = 1 << 20;
+  return Error(reason::kLimitExceeded,
+               "the track's attributes would take {} MB, and this server's --max-attributes-mb is "
+               "{}; give fewer or shorter ones, or give them to fewer interfaces",
+               (bytes + kMegabyte - 1) / kMegabyte, limits.max_attribute_bytes / kMegabyte);
+}
+
 }  // namespace
 
 absl::StatusOr<const Link*> Draft::Find(const InterfaceRef& ref) {
@@ -39,10 +47,10 @@ absl::Status Draft::NameTemporarily(const std::string& temp_id,
 }
 
 absl::Status Draft::CheckRoom(size_t paths, size_t interfaces) {
-  if (interfaces > max_interfaces_) {
+  if (interfaces > limits_.max_interfaces) {
     return Error(reason::kLimitExceeded,
                  "the track would have {} interfaces; this server's --max-interfaces is {}",
-                 interfaces, max_interfaces_);
+                 interfaces, limits_.max_interfaces);
   }
   if (paths > kMaxPaths) {
     return Error(reason::kLimitExceeded, "the track would have {} paths; the most is {}", paths,
@@ -56,17 +64,26 @@ absl::Status Draft::CheckRoom(size_t paths, size_t interfaces) {
   return absl::OkStatus();
 }
 
-Attributes Patched(const Attributes& attributes, const AttributePatch& patch) {
-  if (patch.empty()) return attributes;
-  Attributes::Map map = attributes.map();
-  for (const auto& [key, value] : patch) {
-    if (value) {
-      map[key] = *value;
-    } else {
-      map.erase(key);
-    }
-  }
-  return Attributes(std::move(map));
+absl::Status Draft::CheckAttributeRoom(size_t removed, size_t added) {
+  const size_t bytes = track().attribute_bytes() - removed + added;
+  if (added <= removed || bytes <= limits_.max_attribute_bytes) return absl::OkStatus();
+  return TooManyAttributes(bytes, limits_);
+}
+
+absl::Status Draft::CountWork(size_t interfaces) {
+  work_ += interfaces;
+  const size_t whole_track = track().interfaces().size() + track().attribute_bytes() / kBytesAsWork;
+  if (work_ <= 4 * whole_track + 1'000'000) return absl::OkStatus();
+  return Error(reason::kLimitExceeded,
+               "the batch goes over the whole track too often; send it in parts");
+}
+
+Draft::Result Draft::ApplyWithinLimits(const Edit& edit) {
+  const size_t before = track().attribute_bytes();
+  Result result = std::visit([&](const auto& kind) { return Apply(kind); }, edit);
+  const size_t after = track().attribute_bytes();
+  if (!result.ok() || after <= std::max(before, limits_.max_attribute_bytes)) return result;
+  return TooManyAttributes(after, limits_);
 }
 
 }  // namespace trackd

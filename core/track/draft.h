@@ -5,8 +5,10 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "core/track/attributes.h"
 #include "core/track/edits.h"
 #include "core/track/stretch.h"
+#include "core/track/track_limits.h"
 #include "core/track/workspace.h"
 #include "core/world/world.h"
 
@@ -18,13 +20,16 @@ class Draft {
  public:
   using Result = absl::StatusOr<EditResult>;
 
-  Draft(Workspace workspace, const World& world, size_t max_interfaces)
-      : workspace_(std::move(workspace)), world_(world), max_interfaces_(max_interfaces) {}
+  Draft(Workspace workspace, const World& world, const TrackLimits& limits = {})
+      : workspace_(std::move(workspace)), world_(world), limits_(limits) {}
 
   Workspace& workspace() { return workspace_; }
 
   // A stretch for each path that `range` has interfaces of.
   absl::StatusOr<std::vector<Stretch>> Select(const Range& range);
+
+  // Applies an edit of any kind, and fails if it has taken the attributes over their limit.
+  Result ApplyWithinLimits(const Edit& edit);
 
   Result Apply(const CreatePath& edit);
   Result Apply(const UpdatePath& edit);
@@ -60,6 +65,10 @@ class Draft {
  private:
   struct Gap;
 
+  // For CountWork(): this many bytes of attributes, or this many paths, count as one interface.
+  static constexpr size_t kBytesAsWork = 1024;
+  static constexpr size_t kPathsAsWork = 64;
+
   Track& track() { return workspace_.track; }
 
   absl::StatusOr<const Link*> Find(const InterfaceRef& ref);
@@ -68,6 +77,12 @@ class Draft {
 
   // Fails if the track would hold too many of something.
   absl::Status CheckRoom(size_t paths, size_t interfaces);
+
+  // Fails if attributes of `added` bytes in place of `removed` would grow past their limit.
+  absl::Status CheckAttributeRoom(size_t removed, size_t added);
+
+  // Counts a batch's work, in interfaces visited, and fails once that is too much.
+  absl::Status CountWork(size_t interfaces);
 
   Result WritePath(Path path, const PathPatch& patch);
 
@@ -79,6 +94,11 @@ class Draft {
                  absl::FunctionRef<absl::StatusOr<std::vector<Interface>>(const Stretch&)> reshape);
   Result ChangeEach(const Range& range, absl::FunctionRef<absl::Status(Interface&)> change);
 
+  // CheckAttributeRoom() for patching what `attributes_of` gives for each of the range's
+  // interfaces.
+  absl::Status CheckPatchFits(const Range& range, const AttributePatcher& patcher,
+                              absl::FunctionRef<Attributes(const Interface&)> attributes_of);
+
   // Makes these the interfaces of a path, in place of its own in another order.
   void Reorder(PathId path, std::vector<Interface> interfaces);
 
@@ -86,7 +106,9 @@ class Draft {
   absl::StatusOr<std::vector<InterfaceId>> Select(const std::vector<InterfaceRef>& refs,
                                                   const Range& range);
   absl::StatusOr<Gap> FindGap(const CreateInterface& edit);
-  absl::Status Patch(const InterfacePatch& patch, Interface& interface);
+  // `attributes` must be of the patch's own.
+  absl::Status Patch(const InterfacePatch& patch, AttributePatcher& attributes,
+                     Interface& interface);
   absl::Status Ground(const Grounding& grounding, Interface& interface, EditResult& result);
   Result WriteInterface(Interface interface, EditResult result);
 
@@ -100,12 +122,12 @@ class Draft {
 
   Workspace workspace_;
   const World& world_;
-  size_t max_interfaces_;
+  TrackLimits limits_;
   std::map<std::string, std::variant<InterfaceId, PathId>> temp_ids_;
-  size_t selected_ = 0;
+  size_t work_ = 0;
 };
 
-Attributes Patched(const Attributes& attributes, const AttributePatch& patch);
-void PatchNode(const NodePatch& patch, Node& node);
+// `attributes` must be of the patch's own.
+void PatchNode(const NodePatch& patch, AttributePatcher& attributes, Node& node);
 
 }  // namespace trackd

@@ -1,6 +1,7 @@
 // Edits of many interfaces at once.
 #include "absl/container/flat_hash_set.h"
 #include "core/errors/errors.h"
+#include "core/errors/interruption.h"
 #include "core/geometry/checks.h"
 #include "core/track/draft.h"
 #include "core/track/rail_marks.h"
@@ -11,9 +12,11 @@ absl::StatusOr<Stretch> Draft::SelectOn(const Track::Chain& chain, const Link* f
                                         const Link* last) {
   Stretch stretch{.path = chain.path.id,
                   .loop = chain.path.closed && first == nullptr && last == nullptr};
+  size_t attribute_bytes = 0;
   const InterfaceId end = last != nullptr ? last->interface.id : chain.last;
   for (const Link* link = first != nullptr ? first : track().interfaces().Find(chain.first);;) {
     stretch.interfaces.push_back(link->interface);
+    attribute_bytes += AttributeBytes(link->interface);
     if (link->interface.id == end) break;
     if (link->next == kNoInterface && !chain.path.closed) {
       return Invalid(
@@ -22,11 +25,8 @@ absl::StatusOr<Stretch> Draft::SelectOn(const Track::Chain& chain, const Link* f
     }
     link = track().interfaces().Find(link->next != kNoInterface ? link->next : chain.first);
   }
-  // Bounds the work of a batch that goes over the whole track again and again.
-  selected_ += stretch.size();
-  if (selected_ <= 4 * track().interfaces().size() + 1'000'000) return stretch;
-  return Error(reason::kLimitExceeded,
-               "the batch goes over the whole track too often; send it in parts");
+  RETURN_IF_ERROR(CountWork(stretch.size() + attribute_bytes / kBytesAsWork));
+  return stretch;
 }
 
 absl::StatusOr<std::vector<Stretch>> Draft::Select(const Range& range) {
@@ -47,7 +47,7 @@ absl::StatusOr<std::vector<Stretch>> Draft::Select(const Range& range) {
     path = (*link)->path;
   }
   absl::flat_hash_set<InterfaceId> junctions;
-  selected_ += track().paths().size();
+  RETURN_IF_ERROR(CountWork(track().paths().size()));
   for (const auto& [id, chain] : track().paths())
     junctions.insert({chain.path.from, chain.path.rejoin});
   std::vector<Stretch> stretches;
@@ -75,6 +75,7 @@ Draft::Result Draft::Reshape(
     auto old = stretch.interfaces.begin();
     InterfaceId previous = kNoInterface;
     for (Interface& interface : interfaces) {
+      CheckInterruptionSometimes();
       const bool is_new = interface.id == kNoInterface;
       if (is_new) interface.id = track().NewInterfaceId();
       RETURN_IF_ERROR(CheckInterface(interface));
@@ -98,6 +99,24 @@ Draft::Result Draft::ChangeEach(const Range& range,
     for (Interface& interface : interfaces) RETURN_IF_ERROR(change(interface));
     return interfaces;
   });
+}
+
+absl::Status Draft::CheckPatchFits(const Range& range, const AttributePatcher& patcher,
+                                   absl::FunctionRef<Attributes(const Interface&)> attributes_of) {
+  // The edit is about to select the same interfaces, and that is counted.
+  const size_t work = work_;
+  ASSIGN_OR_RETURN(const std::vector<Stretch> stretches, Select(range));
+  work_ = work;
+  size_t removed = 0;
+  size_t added = 0;
+  for (const Stretch& stretch : stretches) {
+    for (const Interface& interface : stretch.interfaces) {
+      const Attributes attributes = attributes_of(interface);
+      removed += AttributeBytes(attributes);
+      added += patcher.BytesAfter(attributes);
+    }
+  }
+  return CheckAttributeRoom(removed, added);
 }
 
 void Draft::Reorder(PathId path, std::vector<Interface> interfaces) {
@@ -196,9 +215,14 @@ Draft::Result Draft::Apply(const MoveStartLine& edit) {
 
 Draft::Result Draft::Apply(const ResampleInterfaces& edit) {
   RETURN_IF_ERROR(CheckPositive("spacing_m", edit.spacing_m));
-  return Reshape(edit.range, [&](const Stretch& stretch) {
-    return Resampled(stretch, edit.spacing_m, edit.straight,
-                     std::max(max_interfaces_, stretch.size()));
+  return Reshape(edit.range, [&](const Stretch& stretch) -> absl::StatusOr<std::vector<Interface>> {
+    ASSIGN_OR_RETURN(
+        const ResamplePlan plan,
+        PlanResampling(stretch, edit.spacing_m, std::max(limits_.max_interfaces, stretch.size())));
+    size_t removed = 0;
+    for (const Interface& interface : stretch.interfaces) removed += AttributeBytes(interface);
+    RETURN_IF_ERROR(CheckAttributeRoom(removed, plan.attribute_bytes));
+    return Resampled(stretch, plan, edit.straight);
   });
 }
 
@@ -223,14 +247,25 @@ Draft::Result Draft::Apply(const SmoothInterfaces& edit) {
 Draft::Result Draft::Apply(const UpdateInterfaces& edit) {
   if (edit.fields.position || edit.fields.rotation)
     return Invalid("a range cannot be given one position or rotation; transform it instead");
-  return ChangeEach(edit.range,
-                    [&](Interface& interface) { return Patch(edit.fields, interface); });
+  AttributePatcher attributes(edit.fields.attributes);
+  if (!edit.fields.attributes.empty())
+    RETURN_IF_ERROR(CheckPatchFits(
+        edit.range, attributes, [](const Interface& interface) { return interface.attributes; }));
+  return ChangeEach(
+      edit.range, [&](Interface& interface) { return Patch(edit.fields, attributes, interface); });
 }
 
 Draft::Result Draft::Apply(const UpdateNodes& edit) {
   RETURN_IF_ERROR(CheckLine(edit.line));
+  AttributePatcher attributes(edit.fields.attributes);
+  if (!edit.fields.attributes.empty()) {
+    RETURN_IF_ERROR(CheckPatchFits(edit.range, attributes, [&](const Interface& interface) {
+      const Node* node = interface.FindNode(edit.line);
+      return node != nullptr ? node->attributes : Attributes();
+    }));
+  }
   return ChangeEach(edit.range, [&](Interface& interface) {
-    PatchNode(edit.fields, interface.WriteNode(edit.line));
+    PatchNode(edit.fields, attributes, interface.WriteNode(edit.line));
     return absl::OkStatus();
   });
 }

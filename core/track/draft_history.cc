@@ -6,8 +6,13 @@
 namespace trackd {
 
 Draft::Result Draft::Apply(const Revert& edit) {
+  if (edit.read) {
+    ASSIGN_OR_RETURN(const Revert read, edit.read());
+    return Apply(read);
+  }
   const size_t interfaces = track().interfaces().size();
   EditResult result{.skipped = TakeBack(edit, workspace_)};
+  track().ReserveIds(edit.inverse.track.next_ids.value_or(NextIds{}));
   RETURN_IF_ERROR(CheckRoom(track().paths().size(), track().interfaces().size() > interfaces
                                                         ? track().interfaces().size()
                                                         : 0));

@@ -1,5 +1,6 @@
 // Edits of interfaces.
 #include "core/errors/errors.h"
+#include "core/errors/interruption.h"
 #include "core/geometry/checks.h"
 #include "core/track/draft.h"
 
@@ -59,7 +60,8 @@ absl::StatusOr<Draft::Gap> Draft::FindGap(const CreateInterface& edit) {
   return Gap{chain->path.id, chain->last, before != nullptr ? &before->interface : nullptr};
 }
 
-absl::Status Draft::Patch(const InterfacePatch& patch, Interface& interface) {
+absl::Status Draft::Patch(const InterfacePatch& patch, AttributePatcher& attributes,
+                          Interface& interface) {
   if (patch.position) {
     RETURN_IF_ERROR(CheckPoint("position", *patch.position));
     interface.position = track().pose().ToLocal(*patch.position);
@@ -71,7 +73,7 @@ absl::Status Draft::Patch(const InterfacePatch& patch, Interface& interface) {
   interface.width_m = patch.width_m.value_or(interface.width_m);
   interface.radius_m = patch.radius_m.value_or(interface.radius_m);
   interface.hidden = patch.hidden.value_or(interface.hidden);
-  interface.attributes = Patched(interface.attributes, patch.attributes);
+  interface.attributes = attributes.Apply(interface.attributes);
   return absl::OkStatus();
 }
 
@@ -124,7 +126,8 @@ Draft::Result Draft::Apply(const CreateInterface& edit) {
   Interface interface = gap.Fill(at, spacing_m, edit.spacing_m.has_value());
   interface.id = track().NewInterfaceId();
   RETURN_IF_ERROR(NameTemporarily(edit.temp_id, interface.id));
-  RETURN_IF_ERROR(Patch(edit.fields, interface));
+  AttributePatcher attributes(edit.fields.attributes);
+  RETURN_IF_ERROR(Patch(edit.fields, attributes, interface));
   EditResult result;
   RETURN_IF_ERROR(Ground(edit.grounding, interface, result));
   track().Insert(gap.path, gap.previous, interface);
@@ -134,7 +137,8 @@ Draft::Result Draft::Apply(const CreateInterface& edit) {
 Draft::Result Draft::Apply(const UpdateInterface& edit) {
   ASSIGN_OR_RETURN(const Link* link, Find(edit.interface));
   Interface interface = link->interface;
-  if (absl::Status status = Patch(edit.fields, interface); !status.ok()) {
+  AttributePatcher attributes(edit.fields.attributes);
+  if (absl::Status status = Patch(edit.fields, attributes, interface); !status.ok()) {
     return Within(fmt::format("interface {}", Number(interface.id)), status);
   }
   EditResult result;
@@ -154,6 +158,7 @@ Draft::Result Draft::Apply(const DeleteInterface& edit) {
     if (before == kNoInterface) before = own.last;
     if (after == kNoInterface) after = own.first;
   }
+  RETURN_IF_ERROR(CountWork(track().paths().size() / kPathsAsWork));
   // A junction here moves outwards by one interface, so that its branch stays drivable.
   for (const auto& [id, chain] : track().paths()) {
     if (chain.path.from != result.interface && chain.path.rejoin != result.interface) continue;
@@ -203,6 +208,7 @@ Draft::Result Draft::Apply(const SnapInterfaces& edit) {
   ASSIGN_OR_RETURN(const std::vector<InterfaceId> ids, Select(edit.interfaces, edit.range));
   EditResult result;
   for (const InterfaceId id : ids) {
+    CheckInterruptionSometimes();
     Interface interface = track().interfaces().Find(id)->interface;
     RETURN_IF_ERROR(Ground(edit.grounding, interface, result));
     RETURN_IF_ERROR(WriteInterface(std::move(interface), {}).status());

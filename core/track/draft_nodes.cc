@@ -12,7 +12,7 @@ absl::StatusOr<std::ptrdiff_t> IndexOfNode(const Interface& interface, int line)
 
 }  // namespace
 
-void PatchNode(const NodePatch& patch, Node& node) {
+void PatchNode(const NodePatch& patch, AttributePatcher& attributes, Node& node) {
   node.t = patch.t.value_or(node.t);
   if (patch.max_speed_mps) {
     node.max_speed_mps = *patch.max_speed_mps;
@@ -20,7 +20,7 @@ void PatchNode(const NodePatch& patch, Node& node) {
   }
   node.hidden = patch.hidden.value_or(node.hidden);
   node.pinned = patch.pinned.value_or(node.pinned);
-  node.attributes = Patched(node.attributes, patch.attributes);
+  node.attributes = attributes.Apply(node.attributes);
 }
 
 Draft::Result Draft::Apply(const AddNode& edit) {
@@ -40,7 +40,8 @@ Draft::Result Draft::Apply(const AddNode& edit) {
     node.max_speed_mps = model->max_speed_mps;
     node.speed_is_baked = model->speed_is_baked;
   }
-  PatchNode(edit.fields, node);
+  AttributePatcher attributes(edit.fields.attributes);
+  PatchNode(edit.fields, attributes, node);
   // Every line below the lowest free one is taken, so its number is also its index.
   interface.nodes.insert(interface.nodes.begin() + line, std::move(node));
   return WriteInterface(std::move(interface), {.line = line});
@@ -50,7 +51,8 @@ Draft::Result Draft::Apply(const UpdateNode& edit) {
   ASSIGN_OR_RETURN(const Link* link, Find(edit.interface));
   Interface interface = link->interface;
   ASSIGN_OR_RETURN(const std::ptrdiff_t index, IndexOfNode(interface, edit.line));
-  PatchNode(edit.fields, interface.nodes[index]);
+  AttributePatcher attributes(edit.fields.attributes);
+  PatchNode(edit.fields, attributes, interface.nodes[index]);
   return WriteInterface(std::move(interface), {.line = edit.line});
 }
 

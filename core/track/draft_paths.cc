@@ -1,4 +1,5 @@
 // Edits of paths, and of the track as a whole.
+#include "absl/container/flat_hash_set.h"
 #include "core/errors/errors.h"
 #include "core/geometry/checks.h"
 #include "core/track/draft.h"
@@ -44,7 +45,8 @@ absl::Status SetSwitch(Track& track, Path& path, const char* end, std::optional<
                    end);
   }
   for (const auto& [id, chain] : track.paths()) {
-    if (id == path.id || chain.path.*junction != path.*junction) continue;
+    if (id == path.id || chain.path.*junction != path.*junction || !(chain.path.*switched))
+      continue;
     Path other = chain.path;
     other.*switched = false;
     track.PutPath(other);
@@ -68,6 +70,8 @@ Draft::Result Draft::WritePath(Path path, const PathPatch& patch) {
     end = link->interface.id;
     return absl::OkStatus();
   };
+  if (patch.from_switched.value_or(false) || patch.rejoin_switched.value_or(false))
+    RETURN_IF_ERROR(CountWork(track().paths().size() / kPathsAsWork));
   RETURN_IF_ERROR(Within("from", join(patch.from, path.from)));
   RETURN_IF_ERROR(Within("rejoin", join(patch.rejoin, path.rejoin)));
   RETURN_IF_ERROR(
@@ -98,12 +102,18 @@ Draft::Result Draft::Apply(const DeletePath& edit) {
     return Error(reason::kPathInUse, "path {} is the main path; delete the other paths first",
                  Number(id));
   }
-  while (chain->last != kNoInterface) track().Erase(chain->last);
+  RETURN_IF_ERROR(CountWork(track().paths().size() / kPathsAsWork));
+  absl::flat_hash_set<InterfaceId> erased;
+  while (chain->last != kNoInterface) {
+    erased.insert(chain->last);
+    track().Erase(chain->last);
+  }
   track().ErasePath(id);
   for (const auto& [other_id, other] : track().paths()) {
+    if (!erased.contains(other.path.from) && !erased.contains(other.path.rejoin)) continue;
     Path path = other.path;
-    if (track().interfaces().Find(path.from) == nullptr) path.from = kNoInterface;
-    if (track().interfaces().Find(path.rejoin) == nullptr) path.rejoin = kNoInterface;
+    if (erased.contains(path.from)) path.from = kNoInterface;
+    if (erased.contains(path.rejoin)) path.rejoin = kNoInterface;
     track().PutPath(path);
   }
   return EditResult{.path = id};
@@ -118,6 +128,7 @@ Draft::Result Draft::Apply(const SetTrackPose& edit) {
 
 Draft::Result Draft::Apply(const ReplaceTrack& edit) {
   RETURN_IF_ERROR(CheckRoom(edit.track.paths().size(), edit.track.interfaces().size()));
+  RETURN_IF_ERROR(CheckAttributeRoom(track().attribute_bytes(), edit.track.attribute_bytes()));
   RETURN_IF_ERROR(edit.track.Check());
   track() = Renumbered(edit, track().next_ids());
   if (edit.settings) RETURN_IF_ERROR(Adopt(*edit.settings));

@@ -4,6 +4,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "core/errors/interruption.h"
 #include "core/track/field_merge.h"
 
 namespace trackd {
@@ -122,6 +123,7 @@ class TrackReverter {
         continue;
       }
       if (gone(first.previous)) continue;
+      CheckInterruption();
       // Interfaces that were deleted side by side return together.
       std::vector<const Link*> run;
       const Link* next = &first;

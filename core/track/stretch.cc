@@ -1,8 +1,10 @@
 #include "core/track/stretch.h"
 
 #include "core/errors/errors.h"
+#include "core/errors/interruption.h"
 #include "core/geometry/curve.h"
 #include "core/geometry/triangle.h"
+#include "core/track/attributes.h"
 
 namespace trackd {
 namespace {
@@ -154,34 +156,49 @@ Interface InterfaceAlong(const Stretch& stretch, Index index, double share, bool
   return made;
 }
 
-absl::StatusOr<std::vector<Interface>> Resampled(const Stretch& stretch, double spacing_m,
-                                                 bool straight, size_t most) {
+absl::StatusOr<ResamplePlan> PlanResampling(const Stretch& stretch, double spacing_m, size_t most) {
   const std::vector<Index> anchors = Anchors(stretch);
   const double least_pieces = stretch.loop && anchors.size() <= 3 ? 3 : 1;
-  std::vector<Interface> made;
-  for (size_t span = 0; span + 1 < anchors.size(); ++span) {
-    double length_m = 0;
-    for (Index i = anchors[span]; i < anchors[span + 1]; ++i) length_m += stretch.StepM(i);
-    const double pieces =
-        length_m > 0 ? std::max(least_pieces, std::round(length_m / spacing_m)) : 1;
-    if (static_cast<double>(made.size()) + pieces > static_cast<double>(most)) {
+  ResamplePlan plan;
+  double count = 0;
+  for (size_t i = 0; i + 1 < anchors.size(); ++i) {
+    ResamplePlan::Span span{anchors[i], anchors[i + 1]};
+    for (Index step = span.first; step < span.last; ++step) span.length_m += stretch.StepM(step);
+    if (span.length_m > 0)
+      span.pieces = std::max(least_pieces, std::round(span.length_m / spacing_m));
+    count += span.pieces;
+    if (count > static_cast<double>(most)) {
       return Error(
           reason::kLimitExceeded,
           "spacing_m is {}, which would take the track over this server's --max-interfaces",
           spacing_m);
     }
-    made.push_back(Kept(stretch, anchors[span]));
-    Index step = anchors[span];
+    // Interfaces that differ in their attributes stay, so all new ones of a span get the same.
+    const size_t kept_bytes = AttributeBytes(stretch.At(span.first));
+    const size_t new_bytes =
+        kept_bytes > 0 ? AttributeBytes(InterfaceAlong(stretch, span.first, 0.5, true)) : 0;
+    plan.attribute_bytes += kept_bytes + new_bytes * static_cast<size_t>(span.pieces - 1);
+    plan.spans.push_back(span);
+  }
+  if (!stretch.loop) plan.attribute_bytes += AttributeBytes(stretch.At(anchors.back()));
+  return plan;
+}
+
+std::vector<Interface> Resampled(const Stretch& stretch, const ResamplePlan& plan, bool straight) {
+  std::vector<Interface> made;
+  for (const auto& [first, last, length_m, pieces] : plan.spans) {
+    made.push_back(Kept(stretch, first));
+    Index step = first;
     double passed_m = 0;
     for (int piece = 1; piece < pieces; ++piece) {
       const double at_m = length_m * piece / pieces;
-      for (; step + 1 < anchors[span + 1] && passed_m + stretch.StepM(step) <= at_m; ++step)
+      for (; step + 1 < last && passed_m + stretch.StepM(step) <= at_m; ++step)
         passed_m += stretch.StepM(step);
       made.push_back(
           InterfaceAlong(stretch, step, (at_m - passed_m) / stretch.StepM(step), straight));
     }
   }
-  if (!stretch.loop) made.push_back(Kept(stretch, anchors.back()));
+  if (!stretch.loop) made.push_back(Kept(stretch, static_cast<Index>(stretch.steps())));
   return made;
 }
 
@@ -195,6 +212,7 @@ std::vector<Interface> Simplified(const Stretch& stretch, double tolerance_m) {
     if (i > 0) pending.emplace_back(anchors[i - 1], anchors[i]);
   }
   for (size_t count = pending.size(); !pending.empty();) {
+    CheckInterruptionSometimes();
     const auto [from, to] = pending.back();
     pending.pop_back();
     // A loop needs three.

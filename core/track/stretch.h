@@ -31,10 +31,25 @@ struct Stretch {
 // The interface that lies `share` of the way from the one at `index` to the next. It has no id.
 Interface InterfaceAlong(const Stretch& stretch, std::ptrdiff_t index, double share, bool straight);
 
+// What resampling a stretch would give, worked out without making any interface.
+struct ResamplePlan {
+  // From one interface that stays to the next.
+  struct Span {
+    std::ptrdiff_t first = 0;
+    std::ptrdiff_t last = 0;
+    double length_m = 0;
+    double pieces = 1;
+  };
+
+  std::vector<Span> spans;
+  size_t attribute_bytes = 0;  // Of the whole result: see AttributeBytes().
+};
+
+// RESOURCE_EXHAUSTED if there would be over `most` interfaces.
+absl::StatusOr<ResamplePlan> PlanResampling(const Stretch& stretch, double spacing_m, size_t most);
+
 // Each gives the stretch's new interfaces. Those that were there before keep their ids.
-// RESOURCE_EXHAUSTED if there would be over `most`.
-absl::StatusOr<std::vector<Interface>> Resampled(const Stretch& stretch, double spacing_m,
-                                                 bool straight, size_t most);
+std::vector<Interface> Resampled(const Stretch& stretch, const ResamplePlan& plan, bool straight);
 std::vector<Interface> Simplified(const Stretch& stretch, double tolerance_m);
 std::vector<Interface> Smoothed(const Stretch& stretch, double length_m);
 

@@ -2,6 +2,7 @@
 
 #include "core/errors/errors.h"
 #include "core/geometry/checks.h"
+#include "core/track/attributes.h"
 
 namespace trackd {
 
@@ -46,6 +47,7 @@ void Track::Insert(PathId path, InterfaceId previous, Interface interface) {
   const InterfaceId id = interface.id;
   const Link* before = interfaces_.Find(previous);
   const InterfaceId next = before != nullptr ? before->next : paths_.at(path).first;
+  attribute_bytes_ += AttributeBytes(interface);
   interfaces_.Write(id) = {std::move(interface), path};
   Join(path, previous, id);
   Join(path, id, next);
@@ -53,11 +55,13 @@ void Track::Insert(PathId path, InterfaceId previous, Interface interface) {
 
 void Track::Replace(Interface interface) {
   Link& link = interfaces_.Write(interface.id);
+  attribute_bytes_ += AttributeBytes(interface) - AttributeBytes(link.interface);
   link.interface = std::move(interface);
 }
 
 void Track::Erase(InterfaceId id) {
   const Link& link = interfaces_.Write(id);
+  attribute_bytes_ -= AttributeBytes(link.interface);
   Join(link.path, link.previous, link.next);
   interfaces_.Erase(id);
 }
@@ -117,9 +121,14 @@ void Track::Apply(const TrackChange& change) {
   };
   for (const Link& link : change.links) cut_loose(link.interface.id);
   for (const InterfaceId id : change.deleted_interfaces) cut_loose(id);
-  for (const InterfaceId id : change.deleted_interfaces) interfaces_.Erase(id);
+  for (const InterfaceId id : change.deleted_interfaces) {
+    if (const Link* link = interfaces_.Find(id))
+      attribute_bytes_ -= AttributeBytes(link->interface);
+    interfaces_.Erase(id);
+  }
   for (const Link& link : change.links) {
     Link& stored = interfaces_.Write(link.interface.id);
+    attribute_bytes_ += AttributeBytes(link.interface) - AttributeBytes(stored.interface);
     stored = {link.interface, link.path, link.previous, stored.next, link.revision};
     possible_ends.push_back(link.interface.id);
   }

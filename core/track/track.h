@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/errors/interruption.h"
 #include "core/track/interface_table.h"
 #include "core/track/model.h"
 
@@ -44,6 +45,9 @@ class Track {
   const NextIds& next_ids() const { return next_ids_; }
   const InterfaceTable& interfaces() const { return interfaces_; }
 
+  // Of all interfaces and nodes: see AttributeBytes().
+  size_t attribute_bytes() const { return attribute_bytes_; }
+
   // In order of id. The first is the main path.
   const std::map<PathId, Chain>& paths() const { return paths_; }
 
@@ -56,6 +60,7 @@ class Track {
   void ForEachIn(const Chain& chain, const Visitor& visit) const {
     for (const Link* link = interfaces_.Find(chain.first); link != nullptr;
          link = interfaces_.Find(link->next)) {
+      CheckInterruptionSometimes();
       visit(*link);
     }
   }
@@ -112,6 +117,7 @@ class Track {
   NextIds next_ids_;
   std::map<PathId, Chain> paths_;
   InterfaceTable interfaces_;
+  size_t attribute_bytes_ = 0;
 };
 
 }  // namespace trackd

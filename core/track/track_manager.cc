@@ -1,6 +1,7 @@
 #include "core/track/track_manager.h"
 
 #include "core/errors/errors.h"
+#include "core/errors/interruption.h"
 #include "core/track/draft.h"
 
 namespace trackd {
@@ -29,11 +30,11 @@ absl::StatusOr<Commit> TrackManager::Apply(const EditBatch& batch, const World& 
                                            const Expectations& expected) {
   RETURN_IF_ERROR(Check(expected));
   if (batch.empty()) return Invalid("edits is empty; a batch needs at least one edit");
-  Draft draft(workspace_, world, limits_.max_interfaces);
+  Draft draft(workspace_, world, limits_);
   Commit commit{.revision = revision_ + 1};
   for (const Edit& edit : batch) {
-    absl::StatusOr<EditResult> result =
-        std::visit([&](const auto& kind) { return draft.Apply(kind); }, edit);
+    CheckInterruption();
+    absl::StatusOr<EditResult> result = draft.ApplyWithinLimits(edit);
     if (!result.ok()) {
       if (batch.size() == 1) return result.status();
       return Within(fmt::format("edits[{}]", commit.results.size()), result.status());

@@ -4,14 +4,11 @@
 
 #include "absl/status/statusor.h"
 #include "core/track/edits.h"
+#include "core/track/track_limits.h"
 #include "core/track/workspace.h"
 #include "core/world/world.h"
 
 namespace trackd {
-
-struct TrackLimits {
-  size_t max_interfaces = 200'000;
-};
 
 struct Commit {
   std::uint64_t revision = 0;
