@@ -57,11 +57,13 @@ absl::Status CarBodies::Add(const CarBatch& batch, int car, const Pilot& pilot,
     if (!conduct) return DamagedState();
     conducts_[id] = *std::move(conduct);
   }
+  RETURN_IF_ERROR(CheckTrafficBytes(batch_bytes_));
   motorists_.emplace_back(
       id, pilot, *batch.KindOf(car),
       Stance{TripleAt(m.positions(), car), TripleAt(m.forwards(), car), speed_mps}, hint,
       conducts_[id]);
   motorists_.back().resumes = state.has_body();
+  batch_bytes_ += motorists_.back().mover.MemoryBytes();
   cars_.push_back(car);
   return absl::OkStatus();
 }
@@ -71,6 +73,7 @@ void CarBodies::Step(const std::shared_ptr<Traffic>& traffic, const CarBatch& ba
                      CarFaults& faults) {
   motorists_.clear();
   cars_.clear();
+  batch_bytes_ = 0;
   if (!batch.message().has_bodies() && conducts_.empty()) return;
   // The session may have been deleted and made anew.
   if (!owner_ || owner_->traffic() != traffic.get()) owner_.emplace(traffic, max_bodies_);

@@ -33,6 +33,7 @@ class CarBodies {
   absl::node_hash_map<BodyId, Conduct> conducts_;
   std::vector<Motorist> motorists_;  // Of the batch under way,
   std::vector<int> cars_;            // and their indexes in it.
+  size_t batch_bytes_ = 0;           // Of `motorists_`.
 };
 
 }  // namespace trackd

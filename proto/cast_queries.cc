@@ -1,6 +1,7 @@
 #include "proto/cast_queries.h"
 
 #include "core/errors/errors.h"
+#include "core/errors/interruption.h"
 #include "core/world/cast.h"
 #include "core/world/scan.h"
 #include "proto/drive_codec.h"
@@ -81,14 +82,13 @@ absl::Status AnswerOne(const Targets& targets, const v1::ShapeCast& message,
 
 }  // namespace
 
-absl::Status Answer(const Targets& targets, const v1::CastRequest& request, GoOn go_on,
+absl::Status Answer(const Targets& targets, const v1::CastRequest& request,
                     v1::CastResponse& response) {
-  constexpr int kCastsBetweenChecks = 64;
   size_t bytes = 0;
   int errors = 0;
   for (const v1::ShapeCast& cast : request.casts()) {
     v1::CastResponse::Result& result = *response.add_results();
-    if (response.results_size() % kCastsBetweenChecks == 0) RETURN_IF_ERROR(go_on());
+    CheckInterruption();
     if (const absl::Status status = AnswerOne(targets, cast, result); !status.ok()) {
       result.set_error_reason(ReasonOf(status));
       if (++errors <= kCarErrorsWithMessage) result.set_error_message(MessageOf(status));
@@ -118,6 +118,7 @@ absl::Status Answer(const Targets& targets, const v1::ScanRequest& request,
   response.mutable_ranges_m()->Resize(static_cast<int>(beams), 0);
   const std::span ranges(response.mutable_ranges_m()->mutable_data(), beams);
   for (int i = 0; i < request.scanners_size(); ++i) {
+    CheckInterruption();
     const v1::ScanRequest::Scanner& scanner = request.scanners(i);
     options.filter.ignore_body =
         BodyId{scanner.ignore_body_id() != 0 ? scanner.ignore_body_id()

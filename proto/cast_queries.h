@@ -15,10 +15,7 @@ struct Targets {
   const BodySet& bodies;
 };
 
-// `go_on` is asked now and then, and its error ends the work.
-using GoOn = absl::FunctionRef<absl::Status()>;
-
-absl::Status Answer(const Targets& targets, const v1::CastRequest& request, GoOn go_on,
+absl::Status Answer(const Targets& targets, const v1::CastRequest& request,
                     v1::CastResponse& response);
 absl::Status Answer(const Targets& targets, const v1::ScanRequest& request,
                     v1::ScanResponse& response);

@@ -4,6 +4,7 @@
 
 #include "core/drive/route_choice.h"
 #include "core/errors/errors.h"
+#include "core/errors/interruption.h"
 #include "proto/car_columns.h"
 #include "proto/model_codec.h"
 
@@ -25,21 +26,40 @@ std::vector<std::vector<std::uint32_t>> ByDriver(const CarBatch& batch, const Ca
   return cars;
 }
 
-absl::StatusOr<Pilot> PilotFor(const DriveScene& scene, const v1::Driver& driver) {
-  ASSIGN_OR_RETURN(const Profile profile, Decode(driver, scene.workspace.vehicles));
-  return scene.guide.PilotFor(scene.workspace.track.pose(), profile);
+// Those of the drivers that are valid and have cars.
+std::vector<Profile> ProfilesInUse(const DriveScene& scene, const CarBatch& batch,
+                                   const std::vector<std::vector<std::uint32_t>>& cars) {
+  std::vector<Profile> profiles;
+  for (size_t driver = 0; driver < cars.size(); ++driver) {
+    if (cars[driver].empty()) continue;
+    absl::StatusOr<Profile> profile = Decode(batch.DriverAt(driver), scene.workspace.vehicles);
+    if (profile.ok() && CheckLine(profile->line).ok() && scene.guide.WayFor(profile->route).ok())
+      profiles.push_back(*std::move(profile));
+  }
+  return profiles;
 }
 
 // By driver. An edit may take away a driver's branch or vehicle, and that must not stop the others.
-std::vector<std::optional<Pilot>> PilotsFor(const DriveScene& scene, const CarBatch& batch,
-                                            const std::vector<std::vector<std::uint32_t>>& cars,
-                                            CarFaults& faults) {
+// The whole batch is refused, with nothing built, if its envelopes are over their budget.
+absl::StatusOr<std::vector<std::optional<Pilot>>> PilotsFor(
+    const DriveScene& scene, const CarBatch& batch,
+    const std::vector<std::vector<std::uint32_t>>& cars, CarFaults& faults) {
+  std::optional<absl::StatusOr<Capacity::Share>> turn;
+  const auto admit = [&] {
+    if (!turn) turn = scene.guide.Admit(ProfilesInUse(scene, batch, cars));
+    return turn->status();
+  };
+  const auto pilot_for = [&](const v1::Driver& driver) -> absl::StatusOr<Pilot> {
+    ASSIGN_OR_RETURN(const Profile profile, Decode(driver, scene.workspace.vehicles));
+    return scene.guide.PilotFor(scene.workspace.track.pose(), profile, admit);
+  };
   std::vector<std::optional<Pilot>> pilots(batch.driver_count());
   for (size_t driver = 0; driver < cars.size(); ++driver) {
     if (cars[driver].empty()) continue;
-    if (absl::StatusOr<Pilot> pilot = PilotFor(scene, batch.DriverAt(driver)); pilot.ok()) {
+    if (absl::StatusOr<Pilot> pilot = pilot_for(batch.DriverAt(driver)); pilot.ok()) {
       pilots[driver] = *std::move(pilot);
     } else {
+      if (turn) RETURN_IF_ERROR(turn->status());
       for (const std::uint32_t car : cars[driver]) faults[car] = pilot.status();
     }
   }
@@ -57,7 +77,8 @@ absl::Status AnswerCars(const DriveScene& scene, const v1::CarBatch& message,
   CarFaults faults = batch.Admit(fleet);
   std::vector<std::vector<std::uint32_t>> cars = ByDriver(batch, faults);
   const size_t known_faults = faults.size();
-  const std::vector<std::optional<Pilot>> pilots = PilotsFor(scene, batch, cars, faults);
+  ASSIGN_OR_RETURN(const std::vector<std::optional<Pilot>> pilots,
+                   PilotsFor(scene, batch, cars, faults));
   memory.bodies.Step(traffic, batch, pilots, fleet, faults);
   if (faults.size() != known_faults) cars = ByDriver(batch, faults);
 
@@ -116,6 +137,7 @@ absl::Status Answer(const DriveScene& scene, const v1::FollowWaypointsRequest& r
   RETURN_IF_ERROR(CheckFollowOptions(options));
   ASSIGN_OR_RETURN(const Way way, scene.guide.WayFor(Decode(request.route())));
   for (const v1::Follower& follower : request.followers()) {
+    CheckInterruptionSometimes();
     const absl::StatusOr<Followed> followed =
         MoveFollower(way, scene.workspace.track.pose(), options, follower);
     if (followed.ok()) {

@@ -3,6 +3,8 @@
 #include "core/drive/incline.h"
 #include "core/drive/line_curve.h"
 #include "core/drive/steps_around.h"
+#include "core/errors/errors.h"
+#include "core/errors/interruption.h"
 
 namespace trackd {
 namespace {
@@ -14,11 +16,36 @@ double Squared(double value) { return value * value; }
 
 }  // namespace
 
+size_t Envelope::EstimateStepBytes(const Road& road, const Vehicle& vehicle, int line,
+                                   StepIndex step) {
+  const Step& span = road.steps()[step];
+  const double chord_m = Distance(road.LinePoint(span.from, line), road.LinePoint(span.to, line));
+  // Each of a speed limit's two edges cuts a piece in two.
+  const bool limited = NodeLimitMps(*road.sections()[span.from].interface, line) != kInfinity;
+  return (MostPiecesOfStep(chord_m, vehicle.length_m) + (limited ? 2 : 0)) * sizeof(Piece);
+}
+
+size_t Envelope::EstimateBytes(const Road& road, const Vehicle& vehicle, int line) {
+  size_t bytes = 0;
+  for (StepIndex step = 0; step < road.steps().size(); ++step)
+    bytes += EstimateStepBytes(road, vehicle, line, step);
+  return bytes;
+}
+
+absl::Status Envelope::CheckBudget(const Vehicle& vehicle, size_t bytes) {
+  if (bytes <= kBudgetBytes) return absl::OkStatus();
+  return Error(reason::kLimitExceeded,
+               "the speed envelope of a vehicle {} m long would take {} MB on this track, and the "
+               "most is {} MB; use a longer vehicle, or a shorter track",
+               vehicle.length_m, (bytes >> 20) + 1, kBudgetBytes >> 20);
+}
+
 Envelope::Envelope(const Way& way, const Vehicle& vehicle, int line)
     : vehicle_(vehicle.AsDriven()),
       line_(line),
       pages_((way.road().steps().size() + kPageSteps - 1) / kPageSteps),
       firsts_(pages_.size() * (kPageSteps + 1)) {
+  InterruptUnless([&] { return CheckBudget(vehicle, EstimateBytes(way.road(), vehicle, line)); });
   for (Slot slot = 0; slot < way.road().sections().size(); ++slot) NoteReach(way.road(), slot);
   const std::vector<StepIndex> steps = AllSteps(way.road());
   Rebuild(way, steps, steps);
@@ -69,6 +96,7 @@ void Envelope::Rebuild(const Way& way, std::span<const StepIndex> steps,
   std::vector<bool> own(pages_.size());
   Page pieces;
   for (auto next = steps.begin(); next != steps.end();) {
+    CheckInterruption();
     const StepIndex number = *next / kPageSteps;
     std::array<std::uint32_t, kPageSteps + 1> firsts{};
     pieces.clear();
@@ -185,6 +213,7 @@ void Envelope::Brake(const Way& way, std::span<const StepIndex> steps, std::vect
   // A loop settles within two rounds unless it is so short that braking gains next to nothing.
   for (size_t patience = 64 * road.steps().size() + 100'000; !pending.empty() && patience > 0;
        --patience) {
+    CheckInterruptionSometimes();
     const StepIndex step = pending.back();
     pending.pop_back();
     waits[step] = false;

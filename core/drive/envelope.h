@@ -18,7 +18,19 @@ namespace trackd {
 // on the road's size. Immutable and thread-safe.
 class Envelope {
  public:
-  // Linear in the road's size.
+  // The most memory for one envelope, for all that one request needs, and for a road's cache.
+  // Building an envelope takes as much again for a moment.
+  static constexpr size_t kBudgetBytes = 256 << 20;
+
+  // What MemoryBytes() would be, or a little more, at a small part of the cost of building.
+  static size_t EstimateBytes(const Road& road, const Vehicle& vehicle, int line);
+  static size_t EstimateStepBytes(const Road& road, const Vehicle& vehicle, int line,
+                                  StepIndex step);
+
+  // RESOURCE_EXHAUSTED if `bytes`, which are of this one vehicle's envelope, are over the budget.
+  static absl::Status CheckBudget(const Vehicle& vehicle, size_t bytes);
+
+  // Linear in the road's size. A server's call that it would take over the budget is interrupted.
   Envelope(const Way& way, const Vehicle& vehicle, int line);
 
   // The same as building afresh, bit for bit, for a road that differs from `earlier`'s only in the

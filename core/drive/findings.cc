@@ -1,6 +1,7 @@
 #include "core/drive/findings.h"
 
 #include <fmt/core.h>
+#include "core/errors/interruption.h"
 #include "core/track/rail_marks.h"
 
 namespace trackd {
@@ -21,6 +22,7 @@ class Inspector {
 
   std::vector<Finding> Run() {
     for (Slot slot = 0; slot < road_.sections().size(); ++slot) {
+      CheckInterruptionSometimes();
       CheckSteps(slot);
       CheckInterface(slot);
       CheckEnd(slot);

@@ -30,17 +30,20 @@ absl::Status Check(const SpeedQuery& query) {
 
 }  // namespace
 
-Guide::Guide(Track track) : road_(std::move(track)) { BuildDefaultEnvelope(); }
+Guide::Guide(Track track) : road_(std::move(track)) {
+  BuildDefaultEnvelope(EnvelopeCache::kBuildAheadBytes);
+}
 
 Guide::Guide(Track track, const Guide& earlier, const std::vector<Slot>* changed)
     : road_(changed != nullptr ? Road(std::move(track), earlier.road_, *changed)
                                : Road(std::move(track))) {
-  envelopes_.Inherit(road_, earlier.envelopes_, changed);
-  BuildDefaultEnvelope();
+  size_t allowance_bytes = EnvelopeCache::kBuildAheadBytes;
+  envelopes_.Inherit(road_, earlier.envelopes_, changed, allowance_bytes);
+  BuildDefaultEnvelope(allowance_bytes);
 }
 
-void Guide::BuildDefaultEnvelope() {
-  envelopes_.Get(*Way::Along(road_, {}), {.vehicle = *FindVehicle("")});
+void Guide::BuildDefaultEnvelope(size_t allowance_bytes) {
+  envelopes_.Prepare(road_, {.vehicle = *FindVehicle("")}, allowance_bytes);
 }
 
 std::shared_ptr<const Guide> Guide::After(const std::shared_ptr<const Guide>& earlier,
@@ -56,15 +59,17 @@ std::shared_ptr<const Guide> Guide::After(const std::shared_ptr<const Guide>& ea
                                           const Vehicles& before, const Workspace& workspace,
                                           const Change& change) {
   std::shared_ptr<const Guide> guide = After(earlier, workspace.track, change.track);
+  size_t allowance_bytes = EnvelopeCache::kBuildAheadBytes;
   for (const auto& [name, vehicle] : change.vehicles) {
     if (const absl::StatusOr<Vehicle> was = FindVehicle(name, before); was.ok())
-      guide->envelopes_.Convert(guide->road_, *was, vehicle);
+      guide->envelopes_.Convert(guide->road_, *was, vehicle, allowance_bytes);
   }
   return guide;
 }
 
 absl::StatusOr<const Walls*> Guide::walls() const {
   std::call_once(walls_built_, [this] {
+    const Uninterruptible kept_for_later_callers;
     const absl::StatusOr<std::vector<Wall>> quads = WallQuads(road_);
     walls_ = quads.ok() ? Walls::Build(*quads) : quads.status();
   });
@@ -80,9 +85,22 @@ absl::StatusOr<Way> Guide::WayFor(const Route& route) const {
 }
 
 absl::StatusOr<Pilot> Guide::PilotFor(const Pose& pose, const Profile& profile) const {
+  Capacity::Share turn;
+  return PilotFor(pose, profile, [&]() -> absl::Status {
+    ASSIGN_OR_RETURN(turn, Admit({&profile, 1}));
+    return absl::OkStatus();
+  });
+}
+
+absl::StatusOr<Pilot> Guide::PilotFor(const Pose& pose, const Profile& profile,
+                                      StatusFunction admit) const {
   RETURN_IF_ERROR(CheckLine(profile.line));
   ASSIGN_OR_RETURN(Way way, WayFor(profile.route));
-  std::shared_ptr<const Envelope> envelope = envelopes_.Get(way, profile);
+  std::shared_ptr<const Envelope> envelope = envelopes_.Find(profile);
+  if (envelope == nullptr) {
+    RETURN_IF_ERROR(admit());
+    envelope = envelopes_.Get(way, profile);
+  }
   return Pilot(std::move(way), pose, profile, std::move(envelope));
 }
 

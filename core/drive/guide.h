@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/drive/pilot.h"
+#include "core/errors/interruption.h"
 #include "core/track/workspace.h"
 #include "core/world/walls.h"
 
@@ -51,7 +52,8 @@ struct SpeedAnswer {
 // which it was reached. Thread-safe.
 class Guide {
  public:
-  // Builds the envelope of the default profile, so that drivers don't wait for it.
+  // Builds the envelope of the default profile, so that drivers don't wait for it, unless it is
+  // very large.
   explicit Guide(Track track);
 
   // The guide to `track`, which `change` made from the track of `earlier`. It has ready the
@@ -70,15 +72,26 @@ class Guide {
   // not pay for it. Fails as WallQuads() and Walls::Build() do.
   absl::StatusOr<const Walls*> walls() const;
 
-  // Each is FAILED_PRECONDITION if the track has no interfaces.
+  // Each is FAILED_PRECONDITION if the track has no interfaces. Those that need an envelope are
+  // RESOURCE_EXHAUSTED if it would be over its budget.
   absl::StatusOr<Way> WayFor(const Route& route) const;
   absl::StatusOr<Pilot> PilotFor(const Pose& pose, const Profile& profile) const;
   absl::StatusOr<SpeedAnswer> Answer(const Pose& pose, const SpeedQuery& query) const;
 
+  // PilotFor() for a request that has several profiles. `admit` is called before an envelope is
+  // built. It must have called Admit() once for all of the profiles, and return that status.
+  absl::StatusOr<Pilot> PilotFor(const Pose& pose, const Profile& profile,
+                                 StatusFunction admit) const;
+
+  // See EnvelopeCache::Admit(). The profiles' lines must be valid.
+  absl::StatusOr<Capacity::Share> Admit(std::span<const Profile> profiles) const {
+    return envelopes_.Admit(road_, profiles);
+  }
+
  private:
   Guide(Track track, const Guide& earlier, const std::vector<Slot>* changed);
 
-  void BuildDefaultEnvelope();
+  void BuildDefaultEnvelope(size_t allowance_bytes);
 
   Road road_;
   EnvelopeCache envelopes_;

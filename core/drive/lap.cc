@@ -4,6 +4,8 @@
 
 #include "core/drive/incline.h"
 #include "core/drive/line_curve.h"
+#include "core/errors/errors.h"
+#include "core/errors/interruption.h"
 
 namespace trackd {
 namespace {
@@ -53,9 +55,19 @@ LapPoint DriveTo(const Way& way, const Envelope& envelope, LapPoint at, const La
 void AddPlaces(const Road& road, StepIndex step, double spacing_m, std::vector<Place>& places) {
   const double pieces = std::clamp(std::ceil(road.steps()[step].length_m / spacing_m), 1.0, 256.0);
   for (int piece = 0; piece < pieces; ++piece) places.push_back({step, piece / pieces});
+  if (pieces > 1) InterruptUnless([&] { return CheckLapPoints(places.size(), spacing_m); });
 }
 
 }  // namespace
+
+absl::Status CheckLapPoints(size_t count, double spacing_m) {
+  if (count <= kMaxLapPoints) return absl::OkStatus();
+  return Error(
+      reason::kLimitExceeded,
+      "the lap would have over {} points, which is the most, at a spacing of {:.3g} m; use "
+      "a longer vehicle, or a shorter track",
+      kMaxLapPoints, spacing_m);
+}
 
 Way WayThrough(const Road& road, std::uint32_t path) {
   return *Way::Along(road, {.branches = {road.paths()[path].path->id}, .ignores_switches = true});
@@ -96,6 +108,7 @@ std::vector<LapPoint> DriveLap(const Way& way, const Envelope& envelope,
   for (int round = 0; round < (loop ? 2 : 1); ++round) {
     if (round > 0) lap.front().speed_mps = lap.back().speed_mps;
     for (size_t i = 0; i + 1 < lap.size(); ++i) {
+      CheckInterruptionSometimes();
       LapPoint& at = lap[i];
       LapPoint& next = lap[i + 1];
       const LapPoint was = std::exchange(next, DriveTo(way, envelope, at, next));

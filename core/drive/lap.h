@@ -22,6 +22,10 @@ struct LapPoint {
 // The way that drives a path from end to end, in its own order, however the switches are set.
 Way WayThrough(const Road& road, std::uint32_t path);
 
+// A server's call that would sample its laps at more places than this is interrupted.
+inline constexpr size_t kMaxLapPoints = 1'000'000;
+absl::Status CheckLapPoints(size_t count, double spacing_m);
+
 // A place at each of the path's own interfaces, and enough between that none is over `spacing_m`
 // from the next, up to 256 to a step. A loop's first is not repeated. The path must not be empty.
 std::vector<Place> PlacesAlong(const Road& road, std::uint32_t path, double spacing_m);

@@ -1,12 +1,18 @@
 #include "core/drive/line_samples.h"
 
 #include "core/drive/line_curve.h"
+#include "core/errors/interruption.h"
 
 namespace trackd {
 namespace {
 
 // Bounds the work on a heap of coincident interfaces.
 constexpr int kMaxSamplesInReach = 4096;
+
+// A long step has this many even pieces at each end. From there, each is 1 + 1 / kEvenPieces times
+// as far from the end as the last, up to kGrownShare of the step.
+constexpr double kEvenPieces = 8;
+constexpr double kGrownShare = 0.4;
 
 // Adds the samples of one step, about `piece_m` apart.
 void Cut(const LineCurve& curve, double piece_m, std::vector<LineSample>& samples) {
@@ -16,7 +22,6 @@ void Cut(const LineCurve& curve, double piece_m, std::vector<LineSample>& sample
     samples.push_back({point, std::max(last.driven, driven)});
   };
   samples.push_back({curve.At(0)});
-  constexpr double kEvenPieces = 8;
   const double pieces = std::floor(curve.ChordM() / piece_m);
   if (pieces <= 2 * kEvenPieces) {
     for (int piece = 1; piece < pieces; ++piece) {
@@ -26,7 +31,7 @@ void Cut(const LineCurve& curve, double piece_m, std::vector<LineSample>& sample
   } else {
     // A long step bends sharply only near its ends, so its pieces grow towards its middle.
     std::vector<double> shares = {1 / pieces};
-    while (shares.back() < 0.4)
+    while (shares.back() < kGrownShare)
       shares.push_back(shares.back() + std::max(1 / pieces, shares.back() / kEvenPieces));
     for (const double share : shares) add(curve.AtShare(share), share);
     std::for_each(shares.rbegin(), shares.rend(),
@@ -51,11 +56,19 @@ double SidewaysCurvature(const Vec3& before, const Vec3& here, const Vec3& after
 
 }  // namespace
 
+size_t MostPiecesOfStep(double chord_m, double span_m) {
+  const double pieces = std::floor(chord_m / (span_m / 2));
+  if (pieces <= 2 * kEvenPieces) return static_cast<size_t>(std::max(1.0, pieces));
+  const double grown = std::log(kGrownShare * pieces / kEvenPieces) / std::log(1 + 1 / kEvenPieces);
+  return static_cast<size_t>(2 * (kEvenPieces + std::floor(grown + 1e-9) + 1) + 1);
+}
+
 LineSamples::LineSamples(const Way& way, int line, double span_m, std::span<const StepIndex> steps)
     : steps_(steps) {
   firsts_.reserve(steps.size() + 1);
   samples_.reserve(steps.size() * 3);
   for (const StepIndex step : steps) {
+    CheckInterruptionSometimes();
     firsts_.push_back(samples_.size());
     Cut(LineCurve(way, step, line), span_m / 2, samples_);
   }

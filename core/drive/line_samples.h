@@ -15,6 +15,9 @@ struct LineSample {
   double curvature_per_m = 0;  // Sideways, so a crest has none. Positive turns right.
 };
 
+// No fewer than the pieces that LineSamples cuts a step into, and at most two more.
+size_t MostPiecesOfStep(double chord_m, double span_m);
+
 class LineSamples {
  public:
   // Samples the given steps, which are in rising order and must outlive this object.

@@ -59,15 +59,17 @@ Foot Settle(const Way& way, StepIndex start, const Vec3& point) {
 
 Place SearchAll(const Way& way, const Vec3& point) {
   const Road& road = way.road();
-  const StepIndex nearest = road.CheapestStep(point, [&](StepIndex step, double least) {
+  const auto cost_of = [&](StepIndex step, double least) {
     const double middle_m = std::sqrt(FootOn(road, step, point).squared_distance);
     double cost = kMiddleWeight * middle_m;
     if (way.PassesBy(road.steps()[step].path)) cost += kBranchHandicapM;
     if (cost + std::max(0.0, middle_m - road.WidthM(step) / 2) > least) return kInfinity;
     if (!road.Covers(step, kUp, point)) cost += kBesideHandicapM;
     return cost > least ? kInfinity : cost + road.SurfaceDistanceM(step, point);
-  });
-  return Settle(way, nearest, point).place;
+  };
+  // A step's middle and its surface both lie in its box. Far from the road, the middle's small
+  // weight is worth many steps, which need not be tried.
+  return Settle(way, road.CheapestStep(point, cost_of, 1 + kMiddleWeight), point).place;
 }
 
 Place SearchFrom(const Way& way, StepIndex hint, const Vec3& point) {
@@ -91,6 +93,28 @@ Place SearchFrom(const Way& way, StepIndex hint, const Vec3& point) {
       std::abs(there.height_m) <= kStandingM && BetweenWalls(way, fresh, there.up, point);
   return stands ? fresh : kept;
 }
+
+// SearchFrom() for one car after another. A game often parks the cars that it is not using at one
+// point, such as the origin. That may be the middle of a ring, where every step has to be tried.
+class Searches {
+ public:
+  explicit Searches(const Way& way) : way_(way) {}
+
+  Place From(StepIndex hint, const Vec3& point) {
+    if (found_.step == kNone || hint != hint_ || point != point_) {
+      found_ = SearchFrom(way_, hint, point);
+      hint_ = hint;
+      point_ = point;
+    }
+    return found_;
+  }
+
+ private:
+  const Way& way_;
+  StepIndex hint_ = kNone;
+  Vec3 point_;
+  Place found_;
+};
 
 // Sets the fix as if the car were in the cell of its step, and returns whether it is.
 [[gnu::always_inline]] inline bool TryCell(const Cell& cell, Fix& fix) {
@@ -131,6 +155,7 @@ void LocateChunk(const Way& way, std::span<Fix> fixes) {
   std::array<StepIndex, kChunk> starts;
   std::array<std::uint32_t, kChunk> left;
   size_t left_count = 0;
+  Searches searches(way);
 
   for (size_t i = 0; i < fixes.size(); ++i) {
     fixes[i].place.step = std::min(GuessedStep(fixes[i].hint), last_step);
@@ -144,7 +169,7 @@ void LocateChunk(const Way& way, std::span<Fix> fixes) {
     if (tried[i]->hint != fix.hint) [[unlikely]] {
       fix.place.step = StepOfHint(road, fix.hint);
       if (fix.place.step == kNone) {
-        fix.place = SearchAll(way, fix.point);
+        fix.place = searches.From(kNone, fix.point);
         fix.hint = cells[fix.place.step].hint;
         continue;
       }
@@ -157,7 +182,7 @@ void LocateChunk(const Way& way, std::span<Fix> fixes) {
   }
 
   const auto search = [&](size_t i) {
-    fixes[i].place = SearchFrom(way, starts[i], fixes[i].point);
+    fixes[i].place = searches.From(starts[i], fixes[i].point);
     fixes[i].hint = cells[fixes[i].place.step].hint;
   };
   for (int tries = 0; tries < kMaxTries; ++tries) {

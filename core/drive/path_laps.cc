@@ -1,6 +1,7 @@
 #include "core/drive/path_laps.h"
 
 #include "core/errors/errors.h"
+#include "core/errors/interruption.h"
 
 namespace trackd {
 namespace {
@@ -28,9 +29,13 @@ double SpacingM(const Road& road, const Vehicle& vehicle) {
 std::vector<PathLap> DriveEveryPath(const Way& way, const Envelope& envelope, double spacing_m) {
   const Road& road = way.road();
   std::vector<PathLap> laps;
+  size_t between = 0;  // The points that are not at the start of a step.
   for (std::uint32_t path = 0; path < road.paths().size(); ++path) {
     if (road.paths()[path].first == road.paths()[path].end) continue;
-    std::vector<LapPoint> points = DriveLap(way, envelope, PlacesThrough(road, path, spacing_m));
+    const std::vector<Place> places = PlacesThrough(road, path, spacing_m);
+    between += places.size() - (road.paths()[path].end_step - road.paths()[path].first_step);
+    InterruptUnless([&] { return CheckLapPoints(between, spacing_m); });
+    std::vector<LapPoint> points = DriveLap(way, envelope, places);
     laps.push_back({path, OwnTimeS(road, path, points), std::move(points)});
   }
   return laps;

@@ -65,9 +65,10 @@ void Road::Prefetch(StepIndex step) const {
   }
 }
 
-StepIndex Road::CheapestStep(const Vec3& point,
-                             absl::FunctionRef<double(StepIndex, double)> cost) const {
+StepIndex Road::CheapestStep(const Vec3& point, absl::FunctionRef<double(StepIndex, double)> cost,
+                             double cost_per_m) const {
   BoxTree::Search search(steps_index_, point);
+  const double m_per_cost = 1 / cost_per_m;
   StepIndex best = 0;
   double least = kInfinity;
   steps_index_.Visit(search, [&](std::uint32_t box) {
@@ -78,7 +79,7 @@ StepIndex Road::CheapestStep(const Vec3& point,
         least = value;
       }
     }
-    search.Narrow(static_cast<float>(least));
+    search.Narrow(static_cast<float>(least * m_per_cost));
   });
   return best;
 }

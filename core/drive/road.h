@@ -59,9 +59,10 @@ class Road : public Layout {
 
   // The step of least `cost`, the first if several tie. A step's cost must be no less than
   // SurfaceDistanceM(); `cost` is given the least so far, and may return anything above that
-  // for a step that cannot beat it. The road must not be empty.
-  StepIndex CheapestStep(const Vec3& point,
-                         absl::FunctionRef<double(StepIndex, double least)> cost) const;
+  // for a step that cannot beat it. If no cost is under `cost_per_m` times the distance to the box
+  // round the step's corners, saying so narrows the search. The road must not be empty.
+  StepIndex CheapestStep(const Vec3& point, absl::FunctionRef<double(StepIndex, double least)> cost,
+                         double cost_per_m = 1) const;
 
   // The corners of a step's surface, in order round it.
   std::array<Vec3, 4> Corners(StepIndex step) const;

@@ -74,6 +74,7 @@ Way::Arrival Way::Advance(Place place, double distance_m) const {
     return steps[at.step].station_m + at.share * steps[at.step].length_m;
   };
   for (int run = 0; run < kMaxRuns; ++run) {
+    CheckInterruptionSometimes();
     const Place end{EndOfRun(place.step), reversed_ ? 0.0 : 1.0};
     const double run_m = std::abs(station_at(end) - station_at(place));
     if (distance_m <= run_m) {

@@ -7,6 +7,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "core/drive/road.h"
+#include "core/errors/interruption.h"
 
 namespace trackd {
 
@@ -60,6 +61,7 @@ class Way {
   template <typename Visitor>
   void Walk(const Place& place, bool forwards, const Visitor& visit) const {
     constexpr int kMaxSteps = 2048;
+    CheckInterruptionSometimes();
     const std::span<const Step> steps = road_->steps();
     double gap_m = steps[place.step].length_m * (forwards ? 1 - place.share : place.share);
     StepIndex step = Beyond(place.step, forwards);

@@ -12,6 +12,10 @@ struct Advice {
   Hindrance hindrance = Hindrance::kNone;
 };
 
+// The most memory for all of a session's bodies, and for those of one batch.
+inline constexpr size_t kMaxTrafficBytes = 512 << 20;
+absl::Status CheckTrafficBytes(size_t bytes);
+
 // `body` and `velocity_mps` are in world space, and all else is in track space.
 struct Mover {
   // The older of two vehicles. No two are equal.
@@ -24,6 +28,12 @@ struct Mover {
     if (!other.is_vehicle || path != other.path || reversed != other.reversed) return std::nullopt;
     const double lead_m = (other.station_m - station_m) * (reversed ? -1 : 1);
     return lap_m > 0 ? std::remainder(lead_m, lap_m) : lead_m;
+  }
+
+  // Roughly, with the outlines that it will be given. A ghost has a sample for each stroke.
+  size_t MemoryBytes() const { return BytesOf(body) + 2 * ghost.outline().strokes().size_bytes(); }
+  static size_t BytesOf(const Body& body) {
+    return sizeof(Mover) + body.colliders.size() * (sizeof(Collider) + sizeof(Stroke));
   }
 
   Body body;

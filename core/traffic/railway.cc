@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/drive/hint.h"
 #include "core/errors/errors.h"
+#include "core/errors/interruption.h"
 #include "core/geometry/checks.h"
 #include "core/world/layers.h"
 
@@ -20,6 +21,20 @@ class Railway::Round {
  public:
   Round(Railway& railway, const Scene& scene, Traffic::Owner& owner)
       : railway_(railway), state_(railway.state_), scene_(scene), owner_(owner) {}
+
+  // Call this first. Trains may run either way, so it gets the pilots for both.
+  absl::Status FindPilots() {
+    const std::array<Profile, 2> profiles = {
+        {{scene_.vehicle}, {scene_.vehicle, 0, {.reversed = true}}}};
+    std::optional<absl::StatusOr<Capacity::Share>> turn;
+    for (size_t i = 0; i < profiles.size(); ++i) {
+      ASSIGN_OR_RETURN(pilots_[i], scene_.guide->PilotFor(scene_.pose, profiles[i], [&] {
+        if (!turn) turn = scene_.guide->Admit(profiles);
+        return turn->status();
+      }));
+    }
+    return absl::OkStatus();
+  }
 
   absl::Status Check(const SpawnRequest& request) const {
     RETURN_IF_ERROR(CheckRange("cars", request.cars, 0, kMaxTrainCars));
@@ -58,6 +73,7 @@ class Railway::Round {
       const Spawn* next = nullptr;
       double next_s = kInfinity;
       for (const Spawn& spawn : railway_.spawns_) {
+        CheckInterruptionSometimes();
         const double due_s = state_.due_s.try_emplace(spawn.interface, now_s).first->second;
         if (due_s > now_s || due_s >= next_s || !IsReady(spawn)) continue;
         next = &spawn;
@@ -115,12 +131,7 @@ class Railway::Round {
  private:
   const Road& road() const { return scene_.guide->road(); }
 
-  const Pilot& PilotFor(bool reversed) const {
-    std::optional<Pilot>& pilot = pilots_[reversed ? 1 : 0];
-    if (!pilot)
-      pilot = *scene_.guide->PilotFor(scene_.pose, {scene_.vehicle, 0, {.reversed = reversed}});
-    return *pilot;
-  }
+  const Pilot& PilotFor(bool reversed) const { return *pilots_[reversed ? 1 : 0]; }
 
   RailSpawn RulesAt(InterfaceId id) const {
     const Attributes& attributes = road().sections()[road().SlotOf(id)].interface->attributes;
@@ -171,7 +182,7 @@ class Railway::Round {
   RailwayState& state_;
   const Scene& scene_;
   Traffic::Owner& owner_;
-  mutable std::array<std::optional<Pilot>, 2> pilots_;
+  std::array<std::optional<Pilot>, 2> pilots_;
   std::vector<TrainEvent> events_;
 };
 
@@ -217,6 +228,7 @@ absl::StatusOr<std::vector<TrainEvent>> Railway::Run(const Scene& scene, double 
   if (state_.trains.size() + spawns.size() > kMaxTrains)
     return Error(reason::kLimitExceeded, "a stream runs {} trains at most", kMaxTrains);
   Round round(*this, scene, owner);
+  RETURN_IF_ERROR(round.FindPilots());
   for (size_t i = 0; i < spawns.size(); ++i)
     RETURN_IF_ERROR(Within(fmt::format("spawns[{}]", i), round.Check(spawns[i])));
 
@@ -226,6 +238,7 @@ absl::StatusOr<std::vector<TrainEvent>> Railway::Run(const Scene& scene, double 
   const int steps =
       std::max(1, static_cast<int>(std::ceil((time_s - from_s) / kLongestStepS - 1e-6)));
   for (int step = 1; step <= steps; ++step) {
+    CheckInterruption();
     state_.time_s = std::lerp(from_s, time_s, static_cast<double>(step) / steps);
     round.Move((time_s - from_s) / steps);
     for (size_t i = 0; i < spawns.size() && step == steps; ++i) round.SendFor(spawns[i]);

@@ -29,6 +29,14 @@ absl::Status Check(PlacedBody& placed, absl::flat_hash_set<BodyId>& ids) {
 
 }  // namespace
 
+absl::Status CheckTrafficBytes(size_t bytes) {
+  if (bytes <= kMaxTrafficBytes) return absl::OkStatus();
+  return Error(reason::kLimitExceeded,
+               "the session's bodies would take over {} MB, which is the most; use fewer bodies or "
+               "colliders, or lower speeds",
+               kMaxTrafficBytes >> 20);
+}
+
 Traffic::Owner::Owner(std::shared_ptr<Traffic> traffic, size_t max_bodies)
     : traffic_(std::move(traffic)), max_bodies_(max_bodies) {
   const absl::MutexLock lock(&traffic_->mutex_);
@@ -60,8 +68,10 @@ Mover* Traffic::Find(BodyId id) const {
 
 void Traffic::Put(Pack& pack, Mover mover) {
   const Seat last{&pack, static_cast<std::uint32_t>(pack.movers().size())};
-  const std::uint32_t index = seats_.try_emplace(mover.body.id, last).first->second.index;
-  pack.Put(index, std::move(mover));
+  Seat& seat = seats_.try_emplace(mover.body.id, last).first->second;
+  bytes_ -= std::exchange(seat.bytes, mover.MemoryBytes());
+  bytes_ += seat.bytes;
+  pack.Put(seat.index, std::move(mover));
   bodies_ = nullptr;
 }
 
@@ -69,14 +79,15 @@ void Traffic::Remove(const Pack& pack, BodyId id) {
   const auto found = seats_.find(id);
   if (found == seats_.end() || found->second.pack != &pack) return;
   const Seat seat = found->second;
-  seats_.at(pack.movers().back().body.id) = seat;
+  bytes_ -= seat.bytes;
+  seats_.at(pack.movers().back().body.id).index = seat.index;
   seats_.erase(found);
   seat.pack->Remove(seat.index);
   bodies_ = nullptr;
 }
 
 void Traffic::Disband(std::list<Pack>::iterator pack) {
-  for (const Mover& mover : pack->movers()) seats_.erase(mover.body.id);
+  for (const Mover& mover : pack->movers()) bytes_ -= seats_.extract(mover.body.id).mapped().bytes;
   packs_.erase(pack);
   bodies_ = nullptr;
 }
@@ -84,6 +95,8 @@ void Traffic::Disband(std::list<Pack>::iterator pack) {
 absl::Status Traffic::Admit(Pack& pack, Motorist& motorist, size_t max_bodies) {
   const BodyId id = motorist.id();
   const auto seat = seats_.find(id);
+  const size_t replaced_bytes = seat != seats_.end() ? seat->second.bytes : 0;
+  RETURN_IF_ERROR(CheckTrafficBytes(bytes_ - replaced_bytes + motorist.mover.MemoryBytes()));
   if (seat == seats_.end()) {
     if (seats_.size() >= max_bodies) return TooMany(max_bodies);
   } else {
@@ -109,16 +122,21 @@ absl::StatusOr<size_t> Traffic::Update(BodyUpdate update) {
   auto lease = leases_.find(update.owner);
   const Pack* const own = lease != leases_.end() ? &*lease->second.pack : nullptr;
   size_t count = seats_.size();
+  size_t bytes = bytes_;
   for (const PlacedBody& placed : update.bodies) {
     const auto seat = seats_.find(placed.body.id);
     if (seat != seats_.end() && seat->second.pack != own) return Taken(placed.body.id);
     count += seat == seats_.end() ? 1 : 0;
+    bytes += Mover::BytesOf(placed.body) - (seat == seats_.end() ? 0 : seat->second.bytes);
   }
   for (const BodyId id : update.removed) {
     const auto seat = seats_.find(id);
-    count -= seat != seats_.end() && seat->second.pack == own && ids.insert(id).second ? 1 : 0;
+    if (seat == seats_.end() || seat->second.pack != own || !ids.insert(id).second) continue;
+    --count;
+    bytes -= seat->second.bytes;
   }
   if (count > update.max_bodies) return TooMany(update.max_bodies);
+  RETURN_IF_ERROR(CheckTrafficBytes(bytes));
 
   if (own == nullptr)
     lease = leases_.emplace(update.owner, Lease{packs_.emplace(packs_.end())}).first;

@@ -80,6 +80,7 @@ class Traffic {
   struct Seat {
     Pack* pack;
     std::uint32_t index;
+    size_t bytes = 0;  // The mover's, when it was put there.
   };
   struct Lease {
     std::list<Pack>::iterator pack;
@@ -101,6 +102,7 @@ class Traffic {
   absl::flat_hash_map<BodyId, Seat> seats_ ABSL_GUARDED_BY(mutex_);
   std::map<std::string, Lease> leases_ ABSL_GUARDED_BY(mutex_);
   double next_expiry_s_ ABSL_GUARDED_BY(mutex_) = kInfinity;  // None expires sooner.
+  size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;                  // Of all seats.
   std::uint64_t last_seniority_ ABSL_GUARDED_BY(mutex_) = 0;
   std::shared_ptr<const BodySet> bodies_ ABSL_GUARDED_BY(mutex_);  // Null when out of date.
 };

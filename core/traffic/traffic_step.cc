@@ -1,4 +1,5 @@
 // One step of an owner's vehicles.
+#include "core/errors/interruption.h"
 #include "core/traffic/passing.h"
 #include "core/traffic/traffic.h"
 
@@ -7,6 +8,8 @@ namespace {
 
 // Bounds the work on a heap of vehicles. One that has this many is told to stand.
 constexpr size_t kMaxNeighbours = 512;
+
+constexpr size_t kCrowd = 32;
 
 struct Advised {
   Motorist* motorist;
@@ -32,11 +35,14 @@ void Traffic::Resolve(Pack& pack, const Pose& track_pose, std::span<Motorist> mo
   for (Motorist& motorist : motorists) {
     if (!motorist.status.ok()) continue;
     Mover* const mover = movers.emplace_back(Find(motorist.id()));
+    CheckInterruptionSometimes();
     const size_t first = found.size();
     for (const Pack* other : near) other->Find(*mover, first + kMaxNeighbours, found);
     all.push_back({&motorist, mover, first, found.size() - first});
   }
   const auto neighbours = [&](const Advised& one) {
+    // An interrupted stream ends, and its vehicles go with it. A crowd is what takes long.
+    if (one.count >= kCrowd) CheckInterruption();
     return Neighbours(found).subspan(one.first, one.count);
   };
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <tuple>
 
+#include "core/errors/interruption.h"
 #include "core/world/mesh_rays.h"
 #include "core/world/triangle_index.h"
 
@@ -25,6 +26,7 @@ void HitSearch::Keep(const Found& found) {
 }
 
 std::optional<HitSearch::Found> HitSearch::Meet(const Body& body) const {
+  CheckInterruptionSometimes();
   Hit hit{.kind = Hit::Kind::kBody, .layer = body.layer, .body = body.id};
   std::optional<Contact> best;
   std::optional<std::uint32_t> first_shield;
@@ -53,6 +55,7 @@ std::optional<HitSearch::Found> HitSearch::Meet(const Body& body) const {
 
 std::optional<Contact> HitSearch::SearchPart(const MeshScene& scene, std::uint32_t part,
                                              const Axes& axes, double limit) const {
+  CheckInterruptionSometimes();
   const Mesh& mesh = scene.mesh();
   const TriangleIndex& index = scene.triangles();
   const std::uint32_t first = index.part(part).first_triangle;

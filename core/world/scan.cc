@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "core/errors/errors.h"
+#include "core/errors/interruption.h"
 #include "core/geometry/checks.h"
 #include "core/geometry/slabs.h"
 #include "core/world/mesh_rays.h"
@@ -92,6 +93,7 @@ void ScanBodies(const BodySet& bodies, const Axes& axes, const ScanOptions& opti
     const Body& body = bodies.bodies()[index];
     if (!options.filter.Admits(body)) return;
     for (const Collider& collider : body.colliders) {
+      CheckInterruptionSometimes();
       const Axes placed = axes.ToLocal(Axes::Of(PoseOf(body, collider)));
       if (collider.shape == Collider::Shape::kSphere) {
         sweep.StopAtBall(placed.origin, collider.radius_m);

@@ -1,5 +1,6 @@
 #include "core/world/world.h"
 
+#include "core/errors/interruption.h"
 #include "core/world/mesh_scene_cast.h"
 
 namespace trackd {
@@ -65,6 +66,7 @@ void World::Snap(std::span<const Vec3> points, const SnapOptions& options,
                  std::span<std::optional<SnapHit>> hits) const {
   std::uint64_t rays = 0;
   for (size_t i = 0; i < points.size(); ++i) {
+    if (i % 64 == 63) CheckInterruption();
     SnapHit& hit = hits[i] ? *hits[i] : hits[i].emplace();
     const bool found =
         std::isfinite(points[i].y) && (Drop(meshes_, points[i], options, hit, rays) ||

@@ -29,7 +29,7 @@ absl::Status AnswerWithTargets(const Call& call, const Request& request, Respons
 absl::Status Handle(const Call& call, const v1::CastRequest& request, v1::CastResponse& response) {
   RETURN_IF_ERROR(CheckBatchSize(call.backend, "casts", request.casts_size()));
   return AnswerWithTargets(call, request, response, [&](const Targets& targets) {
-    return Answer(targets, request, [&] { return call.GoOn(); }, response);
+    return Answer(targets, request, response);
   });
 }
 
