@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "core/drive/line_curve.h"
+#include "core/errors/interruption.h"
 
 namespace trackd {
 
@@ -73,6 +74,7 @@ std::vector<Clearance> ClearancesOf(const Way& way, int line, const Corridor& co
     const Gate& exit = corridor.gates[corridor.Next(step)];
     if (!corridor.IsOwn(step) || !(corridor.Moves(step) || (entry.chosen && exit.chosen))) continue;
     if (entry.station_m + corridor.StepM(step) - last_m < spacing_m) continue;
+    CheckInterruptionSometimes();
     last_m = entry.station_m;
     const LineCurve curve(way, corridor.steps[step], line);
     // Short steps share their walls.

@@ -3,6 +3,8 @@
 #include <queue>
 
 #include "core/errors/errors.h"
+#include "core/errors/interruption.h"
+#include "core/plan/trace_size.h"
 
 namespace trackd {
 
@@ -20,7 +22,9 @@ TileIndex Paving::TileAt(const Footing& footing) {
 }
 
 absl::StatusOr<Piece> Paving::Spread(const Footing& seed, const Heartbeat& heartbeat) {
-  constexpr size_t kMaxTiles = 4'000'000;
+  // CheckTraceSize() has measured the surface, but only roughly, and from above.
+  constexpr auto kMaxTiles =
+      static_cast<size_t>(1.1 * kMaxTracedWidths * kTilesInWidth * kTilesInWidth);
   constexpr std::array<Vec3, 4> kSides = {{{1, 0, 0}, {0, 0, 1}, {-1, 0, 0}, {0, 0, -1}}};
   const auto first = static_cast<TileIndex>(tiles_.size());
   const Vec3 corner =
@@ -34,12 +38,7 @@ absl::StatusOr<Piece> Paving::Spread(const Footing& seed, const Heartbeat& heart
   }
   for (TileIndex index = first; std::cmp_less(index, tiles_.size()); ++index) {
     if (index % 4096 == 0) RETURN_IF_ERROR(heartbeat(static_cast<double>(tiles_.size())));
-    if (tiles_.size() > kMaxTiles) {
-      return Error(reason::kLimitExceeded,
-                   "the surface is as large as {} km of a road {:.3g} m wide, which is the most; "
-                   "put only the road on its layer",
-                   std::lround(kMaxTiles * tile_m_ / kTilesInWidth / 1000), surface_.width_m());
-    }
+    if (tiles_.size() > kMaxTiles) return TooLargeToTrace(surface_.width_m());
     for (int side = 0; side < 4; ++side) {
       if (tiles_[index].neighbours[side] != kNoTile) continue;
       const Footing from = tiles_[index].footing;
@@ -67,6 +66,7 @@ std::vector<double> Paving::DistancesM(const Piece& piece,
   };
   for (const TileIndex source : sources) reach(source, 0);
   while (!front.empty()) {
+    CheckInterruptionSometimes();
     const Entry entry = front.top();
     front.pop();
     if (entry.first > distances_m[entry.second - piece.first]) continue;

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "core/errors/interruption.h"
 #include "core/plan/median.h"
 
 namespace trackd {
@@ -106,6 +107,7 @@ std::vector<Post> RoadMap::Between(const Arm& from, const Arm& to) const {
   std::map<int, Arm> onward = {{goal, {}}};
   std::vector<int> front = {goal};
   for (size_t next = 0; next < front.size() && !onward.contains(start); ++next) {
+    CheckInterruptionSometimes();
     for (int index = 0; std::cmp_less(index, inner_legs.size()); ++index) {
       const std::array tips = {inner_legs[index].Tip(0), inner_legs[index].Tip(1)};
       for (const int end : {0, 1}) {

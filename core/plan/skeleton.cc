@@ -2,6 +2,8 @@
 
 #include <queue>
 
+#include "core/errors/interruption.h"
+
 namespace trackd {
 
 Skeleton::Skeleton(const Paving& paving, const Piece& piece)
@@ -33,6 +35,7 @@ void Skeleton::Gather(TileIndex seed, std::span<const double> bands) {
   links_.emplace_back();
   TileIndex best = seed;
   for (std::vector<TileIndex> pending = {seed}; !pending.empty();) {
+    CheckInterruptionSometimes();
     const TileIndex at = pending.back();
     pending.pop_back();
     if (merit(at) > merit(best)) best = at;
@@ -72,6 +75,7 @@ std::vector<Post> Skeleton::Thread(std::span<const int> numbers) const {
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> front;
   front.emplace(0, start);
   while (!front.empty() && front.top().second != goal) {
+    CheckInterruptionSometimes();
     const double cost = front.top().first;
     const State at = front.top().second;
     front.pop();

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "core/errors/interruption.h"
 #include "core/geometry/checks.h"
 #include "core/plan/median.h"
 #include "core/world/mesh_scene_cast.h"
@@ -11,27 +12,6 @@ namespace {
 
 constexpr double kLeastNormalY = 0.5;
 constexpr double kStridesInWidth = 32;
-
-// Calls `visit(a, b, c, area)` for each face that is level enough, with its area from above.
-template <typename Visitor>
-void ForEachFace(const World& world, LayerMask layers, const Visitor& visit) {
-  for (const auto& scene : world.meshes()) {
-    const Mesh& mesh = scene->mesh();
-    for (std::uint32_t index = 0; index < mesh.objects.size(); ++index) {
-      if ((LayerMask::Of(scene->LayerOf(index)).bits & layers.bits) == 0) continue;
-      const MeshObject& object = mesh.objects[index];
-      for (const auto& corners :
-           std::span(mesh.triangles).subspan(object.first_triangle, object.triangle_count)) {
-        const Vec3 a = mesh.Vertex(corners[0]);
-        const Vec3 b = mesh.Vertex(corners[1]);
-        const Vec3 c = mesh.Vertex(corners[2]);
-        const Vec3 normal = Cross(b - a, c - a);
-        if (std::abs(normal.y) > kLeastNormalY * Length(normal))
-          visit(a, b, c, std::abs(normal.y) / 2);
-      }
-    }
-  }
-}
 
 // To within a tenth. Little is known of the road's size yet, so strides grow with the distance.
 double RoughReachM(const World& world, LayerMask layers, double guess_m, const Footing& from,
@@ -83,6 +63,7 @@ std::optional<Footing> Surface::Cast(const Footing& near, const Vec3& place) con
 }
 
 std::optional<Footing> Surface::At(const Footing& near, const Vec3& place) const {
+  CheckInterruptionSometimes();
   if (std::optional<Footing> hit = Cast(near, place)) return hit;
   // Three ways, as two may both lie along cracks where those cross.
   for (const Vec3& axis : {Vec3{0.966, 0, 0.259}, Vec3{0.259, 0, 0.966}, Vec3{-0.707, 0, 0.707}}) {
@@ -125,27 +106,59 @@ std::optional<Footing> Surface::EdgeFrom(const Footing& from, const Vec3& direct
   return at;
 }
 
-std::vector<Footing> ScatterOver(const World& world, LayerMask layers, size_t count) {
-  double total = 0;
-  ForEachFace(world, layers,
-              [&](const Vec3&, const Vec3&, const Vec3&, double area) { total += area; });
-  std::vector<Footing> places;
-  if (total < 1e-9) return places;
+void ForEachLevelFace(const World& world, LayerMask layers,
+                      absl::FunctionRef<void(const LevelFace&)> visit) {
+  for (const auto& scene : world.meshes()) {
+    const Mesh& mesh = scene->mesh();
+    for (std::uint32_t index = 0; index < mesh.objects.size(); ++index) {
+      if ((LayerMask::Of(scene->LayerOf(index)).bits & layers.bits) == 0) continue;
+      const MeshObject& object = mesh.objects[index];
+      for (const auto& corners :
+           std::span(mesh.triangles).subspan(object.first_triangle, object.triangle_count)) {
+        CheckInterruptionSometimes();
+        const Vec3 a = mesh.Vertex(corners[0]);
+        const Vec3 b = mesh.Vertex(corners[1]);
+        const Vec3 c = mesh.Vertex(corners[2]);
+        const Vec3 normal = Cross(b - a, c - a);
+        if (std::abs(normal.y) > kLeastNormalY * Length(normal))
+          visit({a, b, c, std::abs(normal.y) / 2});
+      }
+    }
+  }
+}
+
+double LevelAreaM2(const World& world, LayerMask layers) {
+  double area_m2 = 0;
+  ForEachLevelFace(world, layers, [&](const LevelFace& face) { area_m2 += face.area_m2; });
+  return area_m2;
+}
+
+std::vector<Vec3> PointsOnLevelFaces(const World& world, LayerMask layers, size_t count) {
+  const double total_m2 = LevelAreaM2(world, layers);
+  std::vector<Vec3> points;
+  if (total_m2 < 1e-9) return points;
   double due = 0.5;
   double turn = 0;
-  ForEachFace(world, layers, [&](const Vec3& a, const Vec3& b, const Vec3& c, double area) {
-    due += area / total * static_cast<double>(count);
+  ForEachLevelFace(world, layers, [&](const LevelFace& face) {
+    due += face.area_m2 / total_m2 * static_cast<double>(count);
     while (due >= 1) {
       --due;
       ++turn;
       // Multiples of these two numbers cover a square evenly.
       const double u = std::fmod(0.5 + turn * 0.7548776662, 1);
       const double v = std::fmod(0.5 + turn * 0.5698402910, 1);
-      const std::optional<SnapHit> hit =
-          world.Snap(Lerp(a, Lerp(b, c, u), std::sqrt(v)), {layers, SnapMode::kTop});
-      if (hit && hit->normal.y > kLeastNormalY) places.push_back({hit->position, hit->normal});
+      points.push_back(Lerp(face.a, Lerp(face.b, face.c, u), std::sqrt(v)));
     }
   });
+  return points;
+}
+
+std::vector<Footing> ScatterOver(const World& world, LayerMask layers, size_t count) {
+  std::vector<Footing> places;
+  for (const Vec3& point : PointsOnLevelFaces(world, layers, count)) {
+    const std::optional<SnapHit> hit = world.Snap(point, {layers, SnapMode::kTop});
+    if (hit && hit->normal.y > kLeastNormalY) places.push_back({hit->position, hit->normal});
+  }
   return places;
 }
 

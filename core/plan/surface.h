@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "core/world/world.h"
 
 namespace trackd {
@@ -41,8 +42,22 @@ class Surface {
   double width_m_;
 };
 
-// Up to `count` places, spread evenly by area over the faces that a Surface would have. Each is on
-// the highest face there. Empty if there are none.
+// One of the triangles that a Surface would have.
+struct LevelFace {
+  Vec3 a;
+  Vec3 b;
+  Vec3 c;
+  double area_m2 = 0;  // As seen from above.
+};
+
+void ForEachLevelFace(const World& world, LayerMask layers,
+                      absl::FunctionRef<void(const LevelFace&)> visit);
+double LevelAreaM2(const World& world, LayerMask layers);
+
+// About `count` points, spread evenly by area over those faces. Empty if there are none.
+std::vector<Vec3> PointsOnLevelFaces(const World& world, LayerMask layers, size_t count);
+
+// The same, each moved up to the highest face there, and left out if that is too steep.
 std::vector<Footing> ScatterOver(const World& world, LayerMask layers, size_t count);
 
 // The median, over `places`, of the shortest way across the surface. There must be at least one.

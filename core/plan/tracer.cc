@@ -3,9 +3,11 @@
 #include <set>
 
 #include "core/errors/errors.h"
+#include "core/errors/interruption.h"
 #include "core/geometry/checks.h"
 #include "core/plan/median.h"
 #include "core/plan/spacing.h"
+#include "core/plan/trace_size.h"
 
 namespace trackd {
 namespace {
@@ -119,6 +121,7 @@ class Tracer {
       options_.start = start->point;
       seeds = {&*start, 1};
     }
+    RETURN_IF_ERROR(CheckTraceSize(world_, options_.layers, surface_.width_m(), options_.start));
     ASSIGN_OR_RETURN(const std::vector<Piece> pieces, Pave(seeds));
     ASSIGN_OR_RETURN(road_, Follow(pieces[0], options_.start, PartOf(heartbeat_, 0.3, 0.95)));
     if (!IsLongEnough()) {
@@ -289,6 +292,7 @@ class Tracer {
       const Interface& to = interfaces[(i + 1) % interfaces.size()];
       const double rows = std::ceil(Distance(from.position, to.position) * kAcross / width_m);
       for (int probe = 0; probe < rows * kAcross; ++probe) {
+        CheckInterruptionSometimes();
         const int row = probe / kAcross;
         const double t = (probe % kAcross + 0.5) / kAcross;
         const Vec3 point = Lerp(from.PointAt(t), to.PointAt(t), (row + 0.5) / rows);

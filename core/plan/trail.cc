@@ -3,6 +3,8 @@
 #include <deque>
 #include <numeric>
 
+#include "core/errors/interruption.h"
+
 namespace trackd {
 namespace {
 
@@ -17,6 +19,7 @@ double AngleRad(const Vec3& a, const Vec3& b) {
 }
 
 double CostOfPassing(const RoadMap& map, const Arm& in, const Arm& out) {
+  CheckInterruptionSometimes();
   const Leg& from = map.legs[in.leg];
   const Leg& to = map.legs[out.leg];
   const auto point = [&](const Arm& arm, double share) {
