@@ -1,5 +1,6 @@
 #include "server/session/feed.h"
 
+#include "core/errors/errors.h"
 #include "server/session/journal.h"
 
 namespace trackd {
@@ -30,6 +31,18 @@ std::shared_ptr<const LoggedCommit> Feed::Find(std::uint64_t revision) const {
   const absl::ReaderMutexLock lock(&mutex_);
   if (revision > newest_ || newest_ - revision >= commits_.size()) return nullptr;
   return commits_[commits_.size() - 1 - (newest_ - revision)];
+}
+
+absl::StatusOr<std::shared_ptr<const LoggedCommit>> Feed::ReadShared(
+    std::uint64_t revision, absl::FunctionRef<absl::StatusOr<LoggedCommit>()> read) {
+  const absl::MutexLock lock(&reading_mutex_);
+  std::erase_if(being_sent_, [](const auto& entry) { return entry.second.expired(); });
+  if (std::shared_ptr<const LoggedCommit> shared = being_sent_[revision].lock()) return shared;
+  ASSIGN_OR_RETURN(LoggedCommit commit, read());
+  commit.inverse = {};
+  auto shared = std::make_shared<const LoggedCommit>(std::move(commit));
+  being_sent_[revision] = shared;
+  return shared;
 }
 
 void Feed::Ring() {

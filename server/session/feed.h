@@ -3,6 +3,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 
@@ -23,6 +24,11 @@ class Feed {
   // Null if it is not among the latest; the store may still have it.
   std::shared_ptr<const LoggedCommit> Find(std::uint64_t revision) const;
 
+  // For a commit that Find() does not have. Watchers who want the same one at once share one copy,
+  // which the first of them gets from `read`.
+  absl::StatusOr<std::shared_ptr<const LoggedCommit>> ReadShared(
+      std::uint64_t revision, absl::FunctionRef<absl::StatusOr<LoggedCommit>()> read);
+
   void Ring();
 
   // Waits until the bell has rung more than `heard` times, or time is up, and returns how often.
@@ -33,6 +39,10 @@ class Feed {
   std::deque<std::shared_ptr<const LoggedCommit>> commits_ ABSL_GUARDED_BY(mutex_);
   std::uint64_t newest_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+
+  absl::Mutex reading_mutex_;
+  std::map<std::uint64_t, std::weak_ptr<const LoggedCommit>> being_sent_
+      ABSL_GUARDED_BY(reading_mutex_);
 
   // The standard one wakes all waiters with one system call; Abseil's would cost the editor one
   // each.

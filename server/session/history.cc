@@ -1,6 +1,7 @@
 #include "server/session/history.h"
 
 #include "core/errors/errors.h"
+#include "core/errors/interruption.h"
 #include "core/text/text.h"
 #include "server/session/journal.h"
 #include "trackd/v1/change.pb.h"
@@ -32,16 +33,22 @@ absl::Status ScanOwn(Store& store, const SessionHead& head, const std::string& a
   });
 }
 
-absl::StatusOr<EditBatch> RevertsOf(Store& store, const SessionHead& head,
-                                    const std::vector<std::uint64_t>& revisions) {
+absl::StatusOr<Revert> ReadRevert(Store& store, const SessionHead& head, std::uint64_t revision) {
+  ASSIGN_OR_RETURN(const LoggedCommit logged, store.ReadCommit(head, revision));
+  Revert revert;
+  ASSIGN_OR_RETURN(revert.done, DecodeRecord(logged.change));
+  ASSIGN_OR_RETURN(revert.inverse, DecodeRecord(logged.inverse));
+  return revert;
+}
+
+// A gesture may have thousands of large commits, so each is read only when it is taken back.
+EditBatch RevertsOf(Store& store, const SessionHead& head,
+                    const std::vector<std::uint64_t>& revisions) {
   EditBatch batch;
-  for (const std::uint64_t revision : revisions) {
-    ASSIGN_OR_RETURN(const LoggedCommit logged, store.ReadCommit(head, revision));
-    Revert revert;
-    ASSIGN_OR_RETURN(revert.done, DecodeRecord(logged.change));
-    ASSIGN_OR_RETURN(revert.inverse, DecodeRecord(logged.inverse));
-    batch.emplace_back(std::move(revert));
-  }
+  batch.reserve(revisions.size());
+  for (const std::uint64_t revision : revisions)
+    batch.emplace_back(
+        Revert{.read = [&store, head, revision] { return ReadRevert(store, head, revision); }});
   return batch;
 }
 
@@ -62,6 +69,7 @@ absl::StatusOr<PastWorkspace> WorkspaceAt(Store& store, const View& now,
   // The oldest commit is the first to go, so it is tried before the work of all the others.
   absl::Status status = store.ReadCommit(now.head, wanted + 1).status();
   for (; status.ok() && past.revision > wanted; --past.revision) {
+    CheckInterruption();
     const absl::StatusOr<LoggedCommit> logged = store.ReadCommit(now.head, past.revision);
     status = logged.ok() ? ApplyRecord(logged->inverse, past.workspace) : logged.status();
   }

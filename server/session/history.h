@@ -23,7 +23,7 @@ absl::StatusOr<PastWorkspace> WorkspaceAt(Store& store, const View& now,
                                           const v1::Version& version);
 
 // The edits that take back an author's latest step, or its latest undo. Each author's stacks follow
-// from the log alone, so they outlast a restart.
+// from the log alone, so they outlast a restart. The edits read from `store` as they are applied.
 absl::StatusOr<EditBatch> PlanUndo(Store& store, const SessionHead& head,
                                    const std::string& author);
 absl::StatusOr<EditBatch> PlanRedo(Store& store, const SessionHead& head,

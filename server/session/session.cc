@@ -1,59 +1,19 @@
 #include "server/session/session.h"
 
-#include <thread>
-
 #include "absl/time/clock.h"
 #include "core/errors/errors.h"
+#include "core/errors/interruption.h"
 #include "core/errors/refusal.h"
 #include "core/text/text.h"
 #include "core/track/change_summary.h"
 #include "core/traffic/traffic.h"
 #include "proto/model_codec.h"
-#include "server/import/mesh_data.h"
+#include "server/session/prepared_write.h"
 #include "server/store/sharing.h"
 #include "server/telemetry/log.h"
 
 namespace trackd {
 namespace {
-
-using Scenes = std::vector<std::shared_ptr<const MeshScene>>;
-
-absl::StatusOr<std::shared_ptr<const MeshScene>> SceneFor(const MeshEntry& entry,
-                                                          const LayerNames& names,
-                                                          const Scenes& at_hand, Store& store) {
-  for (const auto& scene : at_hand) {
-    if (scene->Serves(entry, names)) return scene;
-  }
-  for (const auto& scene : at_hand) {
-    if (scene->entry().content_hash == entry.content_hash)
-      return MeshScene::Build(entry, scene->mesh(), names);
-  }
-  ASSIGN_OR_RETURN(const std::string bytes, store.GetMesh(entry.content_hash));
-  ASSIGN_OR_RETURN(Mesh mesh, DecodeMesh(bytes));
-  return MeshScene::Build(entry, std::move(mesh), names);
-}
-
-absl::StatusOr<World> WorldOf(const Workspace& workspace, const Scenes& at_hand,
-                              const SessionContext& context) {
-  Scenes scenes;
-  for (const auto& [name, entry] : workspace.meshes) {
-    ASSIGN_OR_RETURN(scenes.emplace_back(),
-                     SceneFor(entry, workspace.settings.layer_names, at_hand, context.store));
-  }
-  return World(std::move(scenes), &context.metrics.rays());
-}
-
-absl::Status CheckUnchanged(const Workspace& workspace, const NewMesh& mesh) {
-  const std::string& name = mesh.scene->entry().name;
-  if (workspace.FindMesh(name) == mesh.replaces) return absl::OkStatus();
-  return Error(reason::kConflict,
-               "mesh {} was changed while this one was imported; add it again to replace that",
-               Quote(name));
-}
-
-// Linux often wakes a query's thread on the core that a commit is using, even beside an idle one,
-// and lets it wait. So a commit offers its core between its stages.
-void LetQueriesPass() { std::this_thread::yield(); }
 
 // A digest is a list of alternatives, in a fixed order.
 bool SameRequest(std::string_view first, std::string_view second) {
@@ -128,6 +88,7 @@ Session::Session(const SessionContext& context, std::shared_ptr<const View> view
 
 absl::StatusOr<std::shared_ptr<Session>> Session::Load(const SessionContext& context,
                                                        const std::string& name) {
+  const Uninterruptible kept_for_later_callers;
   auto view = std::make_shared<View>();
   absl::StatusOr<CompactionPolicy> snapshots = ReadView(context, name, {}, *view);
   // Another server may have deleted a mesh between the reading of the records and of that.
@@ -209,6 +170,7 @@ absl::Status Session::CatchUpLocked() {
 }
 
 absl::Status Session::TakeInMissed() {
+  const Uninterruptible kept_for_later_callers;
   const std::shared_ptr<const View> before = Current();
   const std::string& name = before->head.name;
   absl::StatusOr<MissedCommits> missed = sharing_->ReadSince(before->head);
@@ -262,50 +224,60 @@ absl::StatusOr<std::optional<std::string>> Session::FindResponse(const Write& wr
 }
 
 absl::StatusOr<std::string> Session::Commit(const Write& write) {
+  // After this many, the others wait, so that a slow write is not put off for ever.
+  constexpr int kTriesOutsideLock = 3;
+  if (!IsSlow(write)) return CommitInTurn(write, nullptr);
+  const Capacity::Share turn = slow_write_turns_.Take();
+  for (int tries = 0; tries < kTriesOutsideLock; ++tries) {
+    ASSIGN_OR_RETURN(std::optional<std::string> earlier, Recall(write));
+    if (earlier) return *std::move(earlier);
+    RETURN_IF_ERROR(CatchUp());
+    const absl::StatusOr<PreparedWrite> prepared = PrepareWrite(context_, write, Current());
+    absl::StatusOr<std::string> response = CommitInTurn(write, &prepared);
+    if (ReasonOf(response.status()) != kPreparedTooEarly.name) return response;
+  }
+  return CommitInTurn(write, nullptr);
+}
+
+absl::StatusOr<std::string> Session::CommitInTurn(const Write& write,
+                                                  const absl::StatusOr<PreparedWrite>* prepared) {
   const absl::MutexLock lock(&write_mutex_);
   const absl::Time started = absl::Now();
   LetQueriesPass();
   return Contend([&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_) -> absl::StatusOr<std::string> {
     ASSIGN_OR_RETURN(std::optional<std::string> earlier, FindAnswer(write));
     if (earlier) return *std::move(earlier);
-    absl::StatusOr<std::string> response = CommitAfresh(write, started);
+    absl::StatusOr<std::string> response = CommitAfresh(write, prepared, started);
     if (!response.ok()) return Refuse(write, response.status());
     return response;
   });
 }
 
-absl::StatusOr<std::string> Session::CommitAfresh(const Write& write, absl::Time started) {
+absl::StatusOr<std::string> Session::CommitAfresh(const Write& write,
+                                                  const absl::StatusOr<PreparedWrite>* prepared,
+                                                  absl::Time started) {
   LetQueriesPass();
+  if (prepared != nullptr) RETURN_IF_ERROR(prepared->status());
   const std::shared_ptr<const View> before = Current();
-  if (!write.expected_epoch.empty() && write.expected_epoch != before->head.epoch) {
-    return Error(
-        reason::kConflict,
-        "expected_epoch is {}, but the session has been replaced or restored; read it again",
-        Quote(write.expected_epoch));
+  const bool still_fits = prepared != nullptr && (*prepared)->before == before;
+  absl::StatusOr<PreparedWrite> afresh;
+  if (!still_fits) {
+    RETURN_IF_ERROR(CatchInterruption([&] {
+      afresh = prepared != nullptr ? RebaseWrite(context_, write, **prepared, before)
+                                   : PrepareWrite(context_, write, before);
+      return afresh.status();
+    }));
   }
-  Scenes at_hand = before->world.meshes();
-  if (write.new_mesh != nullptr) {
-    RETURN_IF_ERROR(CheckUnchanged(before->workspace, *write.new_mesh));
-    at_hand.push_back(write.new_mesh->scene);
-  }
-  ASSIGN_OR_RETURN(const EditBatch planned, write.plan ? write.plan(*before) : EditBatch());
-  TrackManager manager(before->workspace, before->head.revision, context_.limits);
-  ASSIGN_OR_RETURN(const trackd::Commit commit, manager.Apply(write.plan ? planned : write.batch,
-                                                              before->world, write.expected));
+  const PreparedWrite& ready = still_fits ? **prepared : *afresh;
 
   // All that can fail comes before the commit is durable.
-  auto after = std::make_shared<View>(View{before->head, manager.workspace()});
-  after->head.revision = commit.revision;
-  after->head.updated = context_.clock();
-  ASSIGN_OR_RETURN(after->world, WorldOf(after->workspace, at_hand, context_));
+  const Uninterruptible about_to_be_stored;
+  ready.after->head.updated = context_.clock();
   LetQueriesPass();
-  after->guide =
-      Guide::After(before->guide, before->workspace.vehicles, after->workspace, commit.change);
-  LetQueriesPass();
-  NewCommit record = Record(write, commit, *after);
+  NewCommit record = Record(write, ready.commit, *ready.after);
   std::string response = record.receipt.response;
   LetQueriesPass();
-  RETURN_IF_ERROR(Publish(std::move(after), std::move(record)));
+  RETURN_IF_ERROR(Publish(ready.after, std::move(record)));
   context_.metrics.RecordCommit(absl::Now() - started);
 
   // The log is whole without it, so after a failure the next try waits its usual turn.

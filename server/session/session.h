@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "absl/synchronization/mutex.h"
+#include "core/errors/capacity.h"
 #include "core/track/track_manager.h"
 #include "server/session/feed.h"
 #include "server/session/journal.h"
@@ -19,6 +20,7 @@
 namespace trackd {
 
 class Traffic;
+struct PreparedWrite;
 
 // What all sessions share. It must outlive them.
 struct SessionContext {
@@ -47,8 +49,12 @@ struct Outcome {
 // A request that makes one commit.
 struct Write {
   EditBatch batch;
-  // If set, it gives the batch, from the revision that the batch will be applied to.
+  // If set, it gives the batch, from the revision that the batch will be applied to. Other writes
+  // wait meanwhile, so it must be quick.
   std::function<absl::StatusOr<EditBatch>(const View&)> plan;
+  // The same for a batch that takes long to make or to apply. Other writes go on meanwhile, and
+  // what they change keeps their values. If the two cannot be merged, it is called again.
+  std::function<absl::StatusOr<EditBatch>(const View&)> slow_plan;
   const NewMesh* new_mesh = nullptr;
 
   std::string author;
@@ -66,6 +72,7 @@ struct Write {
 class Session {
  public:
   static constexpr absl::Duration kReceiptLifetime = absl::Hours(1);
+  static constexpr size_t kSlowWritesAtOnce = 3;  // Each holds a copy of what it changes.
 
   // Rebuilds a session from the store. NOT_FOUND if unknown, DATA_LOSS if it is damaged.
   static absl::StatusOr<std::shared_ptr<Session>> Load(const SessionContext& context,
@@ -78,7 +85,7 @@ class Session {
 
   // Applies a batch, makes it durable and publishes it, in that order, and returns the response.
   // A failure changes nothing, and neither does a retry. Once one try of a request is refused, so
-  // are its others: see Refusals.
+  // are its others: see Refusals. It can be interrupted until the store has been given the commit.
   absl::StatusOr<std::string> Commit(const Write& write);
 
   // The response or the refusal that this request has had before, if it is a retry.
@@ -116,7 +123,13 @@ class Session {
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
   absl::StatusOr<std::optional<std::string>> FindAnswer(const Write& write)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
-  absl::StatusOr<std::string> CommitAfresh(const Write& write, absl::Time started)
+  // `prepared` is what was worked out before the lock was taken, or null.
+  absl::StatusOr<std::string> CommitInTurn(const Write& write,
+                                           const absl::StatusOr<PreparedWrite>* prepared)
+      ABSL_LOCKS_EXCLUDED(write_mutex_);
+  absl::StatusOr<std::string> CommitAfresh(const Write& write,
+                                           const absl::StatusOr<PreparedWrite>* prepared,
+                                           absl::Time started)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(write_mutex_);
   // Notes `failure` if it is a refusal, and returns the error to answer with.
   absl::Status Refuse(const Write& write, const absl::Status& failure)
@@ -138,6 +151,7 @@ class Session {
   PresenceBoard presence_;
   std::shared_ptr<Traffic> traffic_;
 
+  Capacity slow_write_turns_{kSlowWritesAtOnce};
   absl::Mutex write_mutex_ ABSL_ACQUIRED_BEFORE(view_mutex_);
   CompactionPolicy compaction_ ABSL_GUARDED_BY(write_mutex_);
   Refusals refusals_ ABSL_GUARDED_BY(write_mutex_);

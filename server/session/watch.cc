@@ -2,6 +2,8 @@
 
 #include "core/errors/errors.h"
 #include "core/text/text.h"
+#include "core/track/attributes.h"
+#include "proto/model_codec.h"
 
 namespace trackd {
 namespace {
@@ -17,24 +19,51 @@ v1::WatchResponse Stamped(const std::string& epoch, std::uint64_t revision) {
   return message;
 }
 
-// Sends `message` once for each part, with that part in `into`.
-absl::Status SendParts(const Parts& parts, v1::WatchResponse& message, v1::Change* into,
+// Sends `message` once for each part, with that part in `into`. `more` says that others follow.
+absl::Status SendParts(const Parts& parts, bool more, v1::WatchResponse& message, v1::Change* into,
                        Send send) {
   for (size_t i = 0; i < parts.size(); ++i) {
     if (!into->ParseFromString(parts[i]))
       return Error(reason::kStoreDamaged, "a stored record cannot be parsed");
-    message.set_more(i + 1 < parts.size());
+    message.set_more(more || i + 1 < parts.size());
     RETURN_IF_ERROR(send(message));
   }
   return absl::OkStatus();
 }
 
-// Returns the revision that it sent. It holds no view while it sends, which may take for ever.
+// The snapshot of all but the interfaces.
+Change SnapshotWithoutLinks(Workspace workspace) {
+  Track bare;
+  bare.SetPose(workspace.track.pose());
+  bare.ReserveIds(workspace.track.next_ids());
+  for (const auto& [id, chain] : workspace.track.paths()) bare.PutPath(chain.path);
+  workspace.track = std::move(bare);
+  return workspace.Snapshot();
+}
+
+// Returns the revision that it sent. Hundreds may join at once, so the interfaces are encoded a
+// part at a time, from pages that the session shares. Sending may take for ever, so no view is
+// held.
 absl::StatusOr<std::uint64_t> SendSnapshot(Session& session, Send send) {
+  constexpr size_t kLinkBytes = 128;  // Roughly, without attributes.
   std::shared_ptr<const View> view = session.Current();
   v1::WatchResponse message = Stamped(view->head.epoch, view->head.revision);
-  const Parts parts = EncodeRecord(std::exchange(view, nullptr)->workspace.Snapshot());
-  RETURN_IF_ERROR(SendParts(parts, message, message.mutable_snapshot(), send));
+  const InterfaceTable interfaces = view->workspace.track.interfaces();
+  Change slice = SnapshotWithoutLinks(std::exchange(view, nullptr)->workspace);
+  size_t bytes = 0;
+  absl::Status status;
+  InterfaceTable::Compare({}, interfaces, [&](const Link* /*none*/, const Link* link) {
+    if (!status.ok()) return;
+    if (bytes >= kPartBytes) {
+      status = SendParts(EncodeRecord(std::exchange(slice, {})), true, message,
+                         message.mutable_snapshot(), send);
+      bytes = 0;
+    }
+    slice.track.links.push_back(*link);
+    bytes += kLinkBytes + AttributeBytes(link->interface);
+  });
+  RETURN_IF_ERROR(status);
+  RETURN_IF_ERROR(SendParts(EncodeRecord(slice), false, message, message.mutable_snapshot(), send));
   return message.revision();
 }
 
@@ -43,15 +72,16 @@ absl::StatusOr<std::uint64_t> SendNext(Session& session, const SessionHead& head
                                        std::uint64_t revision, Send send) {
   std::shared_ptr<const LoggedCommit> commit = session.feed().Find(revision + 1);
   if (commit == nullptr) {
-    absl::StatusOr<LoggedCommit> stored = session.context().store.ReadCommit(head, revision + 1);
+    auto stored = session.feed().ReadShared(
+        revision + 1, [&] { return session.context().store.ReadCommit(head, revision + 1); });
     if (absl::IsOutOfRange(stored.status())) return SendSnapshot(session, send);
     if (!stored.ok()) return stored.status();
-    commit = std::make_shared<LoggedCommit>(*std::move(stored));
+    commit = *std::move(stored);
   }
   v1::WatchResponse message = Stamped(head.epoch, revision + 1);
   if (!message.mutable_commit()->ParseFromString(commit->info))
     return Error(reason::kStoreDamaged, "the record of revision {} is damaged", revision + 1);
-  RETURN_IF_ERROR(SendParts(commit->change, message, message.mutable_change(), send));
+  RETURN_IF_ERROR(SendParts(commit->change, false, message, message.mutable_change(), send));
   return revision + 1;
 }
 
