@@ -40,17 +40,34 @@ absl::StatusOr<Quotas::Place> Quotas::OpenStream(const std::string& client) {
   });
 }
 
+absl::StatusOr<Quotas::Place> Quotas::OpenFiniteStream(const std::string& client) {
+  {
+    const absl::MutexLock lock(&mutex_);
+    int& own = clients_[client].finite_streams;
+    if (own < limits_.finite_streams_per_client && finite_streams_ < limits_.finite_streams) {
+      ++own;
+      ++finite_streams_;
+      return Place(nullptr, [this, client](void* /*unused*/) {
+        const absl::MutexLock closing(&mutex_);
+        --clients_[client].finite_streams;
+        --finite_streams_;
+      });
+    }
+  }
+  return OpenStream(client);
+}
+
 void Quotas::ForgetIdle() {
   const absl::Time oldest = clock_() - absl::Seconds(1);
   const absl::MutexLock lock(&mutex_);
   absl::erase_if(clients_, [&](const auto& entry) {
-    return entry.second.streams == 0 && entry.second.at < oldest;
+    return entry.second.streams + entry.second.finite_streams == 0 && entry.second.at < oldest;
   });
 }
 
 int Quotas::open_streams() const {
   const absl::MutexLock lock(&mutex_);
-  return streams_;
+  return streams_ + finite_streams_;
 }
 
 }  // namespace trackd

@@ -16,6 +16,9 @@ struct QuotaLimits {
   double requests_per_s = 50'000;  // For each client. It may spend a second's worth at once.
   int streams = 1024;
   int streams_per_client = 512;
+  // Streaming calls that end by themselves, such as exports, have these places besides.
+  int finite_streams = 256;
+  int finite_streams_per_client = 64;
 };
 
 // A client is a token, or on a server without tokens an address. Thread-safe.
@@ -31,6 +34,10 @@ class Quotas {
   absl::Status AdmitRequest(const std::string& client);
   absl::StatusOr<Place> OpenStream(const std::string& client);
 
+  // For a stream that ends by itself. It takes one of the places that are kept for those, so that
+  // watchers and bots cannot shut it out, or else the place of any other stream.
+  absl::StatusOr<Place> OpenFiniteStream(const std::string& client);
+
   // Forgets the clients that have their whole allowance back.
   void ForgetIdle();
 
@@ -41,6 +48,7 @@ class Quotas {
     double spent = 0;  // Requests that time has not yet made up for.
     absl::Time at;
     int streams = 0;
+    int finite_streams = 0;
   };
 
   const QuotaLimits limits_;
@@ -48,6 +56,7 @@ class Quotas {
   mutable absl::Mutex mutex_;
   absl::flat_hash_map<std::string, Use> clients_ ABSL_GUARDED_BY(mutex_);
   int streams_ ABSL_GUARDED_BY(mutex_) = 0;
+  int finite_streams_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace trackd

@@ -5,6 +5,7 @@
 #include <functional>
 #include <semaphore>
 
+#include "core/errors/capacity.h"
 #include "server/access/quotas.h"
 #include "server/access/tokens.h"
 #include "server/import/mesh_importer.h"
@@ -23,6 +24,7 @@ struct RequestLimits {
 struct Backend {
   static constexpr int kImportsAtOnce = 2;
   static constexpr int kJobsAtOnce = 2;
+  static constexpr size_t kCopyBytesAtOnce = size_t{2} << 30;
 
   Store& store;
   Sessions& sessions;
@@ -35,6 +37,7 @@ struct Backend {
   // An import holds its files in memory, so others wait their turn.
   std::counting_semaphore<kImportsAtOnce> import_turns{kImportsAtOnce};
   std::counting_semaphore<kJobsAtOnce> job_turns{kJobsAtOnce};  // For tracing and optimising.
+  Capacity copy_memory{kCopyBytesAtOnce};                       // See Call::ReserveCopies().
   std::atomic<bool> backing_up =
       false;  // A backup takes the store's size in disk, so one at a time.
   std::atomic<bool> stopping = false;
@@ -49,6 +52,11 @@ struct Call {
 
   // Why long work should stop, if it should: the client has gone, or its token has been revoked.
   absl::Status GoOn() const;
+
+  // For work that makes about `copies` copies of a whole workspace, such as an export. It waits
+  // until the server has that much memory to spare, and is RESOURCE_EXHAUSTED if that takes too
+  // long.
+  absl::StatusOr<Capacity::Share> ReserveCopies(const Workspace& workspace, size_t copies) const;
 
   // For streams that share in a session's live state: an error once that is on another replica.
   absl::Status CheckHome() const;

@@ -1,3 +1,4 @@
+// Reading a session at the revision that a request names.
 #pragma once
 
 #include "core/errors/errors.h"
@@ -8,6 +9,7 @@ namespace trackd {
 
 // One revision of a session, as a request's `at` and `min_revision` choose it.
 struct Chosen {
+  Capacity::Share memory;  // For what is made from it.
   std::shared_ptr<const View> latest;
   PastWorkspace past;
 
@@ -23,6 +25,9 @@ absl::StatusOr<Chosen> Choose(const Call& call, const Request& request) {
   Chosen chosen;
   ASSIGN_OR_RETURN(chosen.latest,
                    call.backend.sessions.Read(request.session(), request.min_revision()));
+  // An export is made whole before it is sent. An earlier revision is rebuilt.
+  const size_t copies = (requires { request.format(); } ? 3 : 0) + (request.has_at() ? 1 : 0);
+  ASSIGN_OR_RETURN(chosen.memory, call.ReserveCopies(chosen.latest->workspace, copies));
   ASSIGN_OR_RETURN(chosen.past, WorkspaceAt(call.backend.store, *chosen.latest, request.at()));
   return chosen;
 }

@@ -1,6 +1,7 @@
 #include "server/rpc/endpoint.h"
 
 #include "absl/time/clock.h"
+#include "core/errors/interruption.h"
 #include "core/text/text.h"
 #include "server/telemetry/log.h"
 
@@ -42,6 +43,19 @@ std::string Endpoint::ClientOf(const Peer& peer, const Caller& caller) {
   return caller.token_id.empty() ? peer.Address() : caller.token_id;
 }
 
+absl::Status Endpoint::StopWithCaller(const Call& call, absl::FunctionRef<absl::Status()> handler) {
+  // Asking the port takes a lock or a system call, which a quick call is spared.
+  constexpr absl::Duration kAskEvery = absl::Milliseconds(5);
+  absl::Time asked = absl::Now();
+  const auto go_on = [&] {
+    const absl::Time now = absl::Now();
+    if (absl::AbsDuration(now - asked) < kAskEvery) return absl::OkStatus();
+    asked = now;
+    return call.GoOn();
+  };
+  return RunInterruptibly(go_on, handler);
+}
+
 absl::StatusOr<Call> Endpoint::Admit(const Peer& peer) const {
   ASSIGN_OR_RETURN(Caller caller, Identify(peer));
   RETURN_IF_ERROR(backend_.quotas.AdmitRequest(ClientOf(peer, caller)));
@@ -67,7 +81,7 @@ absl::Status Endpoint::Run(const Peer& peer, const std::string* session,
     ASSIGN_OR_RETURN(Call call, Admit(peer));
     RETURN_IF_ERROR(CheckScope(call.caller, session));
     call.left = Arrive(peer, session);
-    return handler(call);
+    return StopWithCaller(call, [&] { return handler(call); });
   });
 }
 

@@ -55,8 +55,10 @@ class Endpoint {
   template <typename Response, typename Request, typename Writer>
   absl::Status Stream(const Peer& peer, const Request& request, Writer& writer) const {
     return Run(peer, SessionOf(request), [&](const Call& call) -> absl::Status {
-      ASSIGN_OR_RETURN(const Quotas::Place place,
-                       backend_.quotas.OpenStream(ClientOf(peer, call.caller)));
+      const std::string client = ClientOf(peer, call.caller);
+      ASSIGN_OR_RETURN(const Quotas::Place place, IsEndless(request)
+                                                      ? backend_.quotas.OpenStream(client)
+                                                      : backend_.quotas.OpenFiniteStream(client));
       return Handle(call, request, Send<Response>([&](const Response& message) -> absl::Status {
                       RETURN_IF_ERROR(call.GoOn());
                       return writer.Write(message)
@@ -84,7 +86,7 @@ class Endpoint {
         if (more) RETURN_IF_ERROR(backend_.quotas.AdmitRequest(client));
         return more;
       };
-      return Handle(call, request, Reply<Response>(reply));
+      return StopWithCaller(call, [&] { return Handle(call, request, Reply<Response>(reply)); });
     });
   }
 
@@ -100,6 +102,16 @@ class Endpoint {
     if constexpr (requires { request.session(); }) return &request.session();
     return nullptr;
   }
+
+  // Of the RPCs that stream only their responses, Watch alone goes on until it is cancelled.
+  template <typename Request>
+  static bool IsEndless(const Request& request) {
+    if constexpr (requires { request.once(); }) return !request.once();
+    return false;
+  }
+
+  // Runs `handler`, and interrupts its work soon after Call::GoOn() would fail.
+  static absl::Status StopWithCaller(const Call& call, absl::FunctionRef<absl::Status()> handler);
 
   // Whose quota a call comes out of.
   static std::string ClientOf(const Peer& peer, const Caller& caller);

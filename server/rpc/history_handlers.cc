@@ -1,6 +1,7 @@
 #include <set>
 
 #include "absl/strings/numbers.h"
+#include "core/errors/interruption.h"
 #include "core/text/text.h"
 #include "core/track/change_summary.h"
 #include "proto/change_codec.h"
@@ -17,7 +18,7 @@ template <typename Request, typename Response>
 absl::Status TakeBack(const Call& call, const Request& request, Response& response,
                       v1::Commit::Kind kind) {
   ASSIGN_OR_RETURN(Write write, BeginWrite(call, kind, request, request.write()));
-  write.plan = [&](const View& view) {
+  write.slow_plan = [&](const View& view) {
     return (kind == v1::Commit::KIND_UNDO ? PlanUndo : PlanRedo)(call.backend.store, view.head,
                                                                  call.caller.author);
   };
@@ -80,6 +81,7 @@ absl::Status Handle(const Call& call, const v1::DiffRequest& request, Send<v1::D
   if (request.from().kind_case() == v1::Version::KIND_NOT_SET)
     return Invalid("from is missing; give a revision or a checkpoint");
   ASSIGN_OR_RETURN(const auto view, call.backend.sessions.ReadLatest(request.session()));
+  ASSIGN_OR_RETURN(const Capacity::Share memory, call.ReserveCopies(view->workspace, 2));
   ASSIGN_OR_RETURN(const PastWorkspace from,
                    WorkspaceAt(call.backend.store, *view, request.from()));
   ASSIGN_OR_RETURN(const PastWorkspace to, WorkspaceAt(call.backend.store, *view, request.to()));
@@ -93,6 +95,7 @@ absl::Status Handle(const Call& call, const v1::DiffRequest& request, Send<v1::D
   absl::Status status;
   const auto send_in = [&](v1::Change* field) {
     return [&, field](const v1::Change& part) {
+      CheckInterruption();
       *field = part;
       if (status.ok()) status = send(message);
     };
@@ -107,15 +110,21 @@ absl::Status Handle(const Call& call, const v1::RestoreRequest& request,
                     v1::RestoreResponse& response) {
   if (request.to().kind_case() == v1::Version::KIND_NOT_SET)
     return Invalid("to is missing; give a revision or a checkpoint");
-  ASSIGN_OR_RETURN(Write write,
+  ASSIGN_OR_RETURN(const Write write,
                    BeginWrite(call, v1::Commit::KIND_RESTORE, request, request.write()));
-  write.plan = [&](const View& view) -> absl::StatusOr<EditBatch> {
-    ASSIGN_OR_RETURN(PastWorkspace past, WorkspaceAt(call.backend.store, view, request.to()));
-    return EditBatch{Restore{std::move(past.workspace)}};
-  };
-  return Commit(
-      call, request.session(), false, std::move(write), response,
-      [](const Outcome& outcome, v1::RestoreResponse& made) { made.set_summary(outcome.summary); });
+  return AttemptOnce(call, request.session(), write, response, [&]() -> absl::Status {
+    // The earlier revision is the same whatever is committed meanwhile, so it is read beforehand.
+    ASSIGN_OR_RETURN(const auto then, call.backend.sessions.ReadLatest(request.session()));
+    ASSIGN_OR_RETURN(const Capacity::Share memory, call.ReserveCopies(then->workspace, 2));
+    ASSIGN_OR_RETURN(PastWorkspace past, WorkspaceAt(call.backend.store, *then, request.to()));
+    Write restore = write;
+    restore.batch = {Restore{std::move(past.workspace)}};
+    if (restore.expected_epoch.empty()) restore.expected_epoch = then->head.epoch;
+    return Commit(call, request.session(), false, std::move(restore), response,
+                  [](const Outcome& outcome, v1::RestoreResponse& made) {
+                    made.set_summary(outcome.summary);
+                  });
+  });
 }
 
 absl::Status Handle(const Call& call, const v1::CreateCheckpointRequest& request,
@@ -133,6 +142,7 @@ absl::Status Handle(const Call& call, const v1::CreateCheckpointRequest& request
   if (existing.size() >= kMaxCheckpoints)
     return Error(reason::kLimitExceeded, "the session has {} checkpoints, the most; delete some",
                  kMaxCheckpoints);
+  ASSIGN_OR_RETURN(const Capacity::Share memory, call.ReserveCopies(view->workspace, 2));
   ASSIGN_OR_RETURN(const PastWorkspace past, WorkspaceAt(store, *view, request.at()));
   const Checkpoint checkpoint{request.name(), past.revision, call.caller.author,
                               call.backend.sessions.context().clock()};

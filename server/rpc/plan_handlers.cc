@@ -1,4 +1,5 @@
 #include "core/errors/errors.h"
+#include "core/errors/interruption.h"
 #include "core/plan/optimizer.h"
 #include "core/plan/tracer.h"
 #include "core/text/text.h"
@@ -21,12 +22,14 @@ absl::Status Serve(const Call& call, const Request& request, v1::Commit::Kind ki
   ASSIGN_OR_RETURN(const Write write, BeginWrite(call, kind, request, request.write()));
   const auto attempt = [&]() -> absl::Status {
     ASSIGN_OR_RETURN(const auto then, call.backend.sessions.ReadLatest(request.session()));
-    RETURN_IF_ERROR(RunJob(
-        call, [&](const Heartbeat& heartbeat) { return work(*then, heartbeat); },
-        [&](const v1::JobProgress& progress) {
-          *response.mutable_progress() = progress;
-          return send(response);
-        }));
+    // The job has a thread of its own, where only the heartbeat knows of the caller.
+    const auto interruptible_work = [&](const Heartbeat& heartbeat) {
+      return RunInterruptibly([&] { return heartbeat(0); }, [&] { return work(*then, heartbeat); });
+    };
+    RETURN_IF_ERROR(RunJob(call, interruptible_work, [&](const v1::JobProgress& progress) {
+      *response.mutable_progress() = progress;
+      return send(response);
+    }));
     Write planned = write;
     planned.plan = [&](const View& now) -> absl::StatusOr<EditBatch> {
       if (now.head.epoch == then->head.epoch) return plan(then->workspace, now.workspace);

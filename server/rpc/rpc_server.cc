@@ -122,12 +122,15 @@ class ServiceBase : public Generated::Service {
   template <typename Request, typename Response>
   grpc::Status Serve(const Endpoint& endpoint, grpc::ServerContext& context, const Request& request,
                      grpc::ServerWriter<Response>& writer) {
+    // A proxy counts the server's pings as signs of life only once it has these headers.
+    writer.SendInitialMetadata();
     return ToGrpc(endpoint.Stream<Response>(GrpcPeer(context), request, writer));
   }
 
   template <typename Request, typename Response>
   grpc::Status Serve(const Endpoint& endpoint, grpc::ServerContext& context,
                      grpc::ServerReaderWriter<Response, Request>& stream) {
+    stream.SendInitialMetadata();  // Likewise.
     const Exchanges::Entry entry(host_.exchanges, context);
     return ToGrpc(endpoint.Exchange<Response, Request>(GrpcPeer(context), stream));
   }

@@ -161,7 +161,9 @@ TEST_F(Access, StreamsAndRequestRateAreLimited) {
   Restart({"--max-streams", "1", "--max-request-rate", "5"});
   const Replica replica(*client, "s");
   Must(replica.Await(1, absl::Seconds(60)));
-  EXPECT_TRUE(FailsWith(FetchTrack(*client, "s"), reason::kRateLimited, "--max-streams"));
+  EXPECT_TRUE(
+      FailsWith(client->Call(Make<v1::WatchRequest>(""), [](const v1::WatchResponse& /*any*/) {}),
+                reason::kRateLimited, "--max-streams"));
   absl::Status status;
   for (int i = 0; i < 1000 && status.ok(); ++i) status = Call<v1::GetSessionRequest>().status();
   EXPECT_TRUE(FailsWith(status, reason::kRateLimited, "--max-request-rate"));

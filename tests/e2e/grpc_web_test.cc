@@ -124,7 +124,9 @@ TEST_F(GrpcWeb, AnAddressHasOneAllowanceOfStreamsForBothPorts) {
     Restart({flag, "1"});
     const RawConnection watch = Watch();
     EXPECT_TRUE(FailsWith(Post(kWatch).status, reason::kRateLimited, flag));
-    EXPECT_TRUE(FailsWith(FetchTrack(*client, "s"), reason::kRateLimited, flag));
+    EXPECT_TRUE(
+        FailsWith(client->Call(Make<v1::WatchRequest>(""), [](const v1::WatchResponse& /*any*/) {}),
+                  reason::kRateLimited, flag));
   }
 }
 
@@ -136,7 +138,9 @@ TEST_F(GrpcWeb, AnIpv6AddressIsOneClientOnBothPortsToo) {
     GTEST_SKIP() << "this system has no IPv6 loopback";
   }
   const RawConnection watch = Watch();
-  EXPECT_TRUE(FailsWith(FetchTrack(*client, "s"), reason::kRateLimited, "--max-client-streams"));
+  EXPECT_TRUE(
+      FailsWith(client->Call(Make<v1::WatchRequest>(""), [](const v1::WatchResponse& /*any*/) {}),
+                reason::kRateLimited, "--max-client-streams"));
 }
 
 TEST_F(GrpcWeb, TheRequestRateIsLimited) {

@@ -27,5 +27,19 @@ TEST(Quotas, StreamsAreBoundedForEachClientAndInAll) {
   EXPECT_EQ(quotas.open_streams(), 0);
 }
 
+TEST(Quotas, StreamsThatEndHaveTheirOwnPlacesAndThenShareTheOthers) {
+  Quotas quotas({.streams_per_client = 1, .finite_streams = 3, .finite_streams_per_client = 2},
+                absl::UnixEpoch);
+  std::vector<Quotas::Place> places = {Must(quotas.OpenStream("a"))};
+  for (int i = 0; i < 2; ++i) places.push_back(Must(quotas.OpenFiniteStream("a")));
+  EXPECT_TRUE(FailsWith(quotas.OpenFiniteStream("a"), reason::kRateLimited));
+  // The last of the three, and then the place of an ordinary stream.
+  for (int i = 0; i < 2; ++i) places.push_back(Must(quotas.OpenFiniteStream("b")));
+  EXPECT_TRUE(FailsWith(quotas.OpenStream("b"), reason::kRateLimited));
+  EXPECT_EQ(quotas.open_streams(), 5);
+  places.clear();
+  EXPECT_EQ(quotas.open_streams(), 0);
+}
+
 }  // namespace
 }  // namespace trackd
