@@ -100,12 +100,38 @@ void AddFlags(CLI::App& app, ServerConfig& config) {
   AddSeconds(app, "import-timeout-s", limits.import.time, "Time that reading a model may take");
 }
 
-absl::Status RestoreBackup(const ServerConfig& config, const std::string& backup) {
-  if (config.store.empty())
-    return AdoptCopy(config.data,
-                     [&](const std::string& copy) { return CopyBackup(backup, copy); });
-  ASSIGN_OR_RETURN(const PostgresUrl url, PostgresUrl::Parse(config.store));
-  return RestoreToPostgres(backup, config.data, url);
+// It tells the operator on standard output what came back, and what to do next.
+absl::Status RestoreBackup(const ServerConfig& config, const std::string& backup,
+                           const RestoreOptions& options) {
+  Restored found;
+  if (config.store.empty()) {
+    RETURN_IF_ERROR(AdoptCopy(config.data, [&](const std::string& copy) {
+      return CopyBackup(backup, copy, options, &found);
+    }));
+  } else {
+    ASSIGN_OR_RETURN(const PostgresUrl url, PostgresUrl::Parse(config.store));
+    RETURN_IF_ERROR(RestoreToPostgres(backup, config.data, url, options, &found));
+  }
+  fmt::print("Restored {} session{} and {} token{}.\n", found.sessions,
+             found.sessions == 1 ? "" : "s", found.tokens, found.tokens == 1 ? "" : "s");
+  if (found.log_missing) {
+    fmt::print(
+        "No -wal file lay beside the database. If its server was killed or was running, the latest "
+        "changes are in that file: put it there, and restore again.\n");
+  }
+  fmt::print("{}\n", options.no_tokens ? "The server will be open to all who can reach it."
+                                       : kStepsAfterRestore);
+  return absl::OkStatus();
+}
+
+absl::Status AllowNoTokens(const ServerConfig& config) {
+  std::error_code ignored;
+  if (config.store.empty() &&
+      !std::filesystem::exists(std::filesystem::path(config.data) / kDatabaseName, ignored)) {
+    return Invalid("{} holds no store; check --data", config.data);
+  }
+  ASSIGN_OR_RETURN(const std::unique_ptr<Store> store, OpenStore(config));
+  return store->AllowNoTokens();
 }
 
 absl::Status MoveStore(const ServerConfig& config, const std::string& engine) {
@@ -141,18 +167,26 @@ int Main(int argc, char** argv) {
       ->check(CLI::IsMember(levels));
   std::string backup;
   app.add_option("--restore", backup,
-                 "Restore this backup into an empty --store, or else --data folder, and exit")
+                 "Restore this backup, or a stopped server's trackd.db, into an empty --store, or "
+                 "else --data folder, and exit")
       ->type_name("FILE");
   std::string engine;
   app.add_option("--move-to", engine,
                  "Move the store from the --data folder to --store, or back, and exit")
       ->check(CLI::IsMember({"postgresql", "sqlite"}))
       ->excludes("--restore");
+  RestoreOptions restore;
+  app.add_flag("--no-tokens", restore.no_tokens,
+               "Let a restored store that holds no tokens be open to all, and exit")
+      ->excludes("--move-to");
   CLI11_PARSE(app, argc, argv);
 
   SetLogLevel(levels.at(log_level));
-  if (app.count("--restore") > 0)
-    return Conclude("restored", Within("cannot restore " + backup, RestoreBackup(config, backup)));
+  if (app.count("--restore") > 0) {
+    return Conclude("restored",
+                    Within("cannot restore " + backup, RestoreBackup(config, backup, restore)));
+  }
+  if (restore.no_tokens) return Conclude("open_to_all", AllowNoTokens(config));
   if (!engine.empty())
     return Conclude("moved", Within("cannot move the store", MoveStore(config, engine)));
   return Conclude("stopped", Serve(config));

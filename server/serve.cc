@@ -5,8 +5,10 @@
 
 #include <csignal>
 #include <fstream>
+#include <thread>
 
 #include "absl/strings/numbers.h"
+#include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
 #include "core/errors/errors.h"
 #include "core/text/text.h"
@@ -134,13 +136,8 @@ struct Stored {
 
 absl::StatusOr<Stored> OpenStored(const ServerConfig& config, const std::string& admin_token) {
   Stored stored;
-  if (config.store.empty()) {
-    ASSIGN_OR_RETURN(stored.store, OpenSqliteStore(config.data, config.store_limits));
-  } else {
-    ASSIGN_OR_RETURN(const PostgresUrl url, PostgresUrl::Parse(config.store));
-    ASSIGN_OR_RETURN(stored.store, OpenPostgresStore(url, config.data, config.store_limits));
-    stored.shown = url.shown();
-  }
+  ASSIGN_OR_RETURN(stored.store, OpenStore(config));
+  if (const auto url = PostgresUrl::Parse(config.store); url.ok()) stored.shown = url->shown();
   ASSIGN_OR_RETURN(stored.tokens, Tokens::Load(*stored.store, admin_token));
   return stored;
 }
@@ -159,7 +156,51 @@ absl::StatusOr<Stored> AwaitStored(const ServerConfig& config, const std::string
   return Stored();
 }
 
+// Maintains the store, and logs when it needs an operator. It has a thread, as the store may be
+// slow.
+class StoreUpkeep {
+ public:
+  StoreUpkeep(Store& store, const Tokens& tokens) : store_(store), tokens_(tokens) {
+    LogChanges();
+    thread_ = std::jthread([this] {
+      while (!stop_.WaitForNotificationWithTimeout(absl::Seconds(1))) {
+        store_.Maintain();
+        LogChanges();
+      }
+    });
+  }
+  ~StoreUpkeep() { stop_.Notify(); }
+
+ private:
+  void LogChanges() {
+    const bool was_full = std::exchange(full_, store_.Full());
+    if (full_ && !was_full) {
+      Log(LogLevel::kError, "store_full",
+          {{"message",
+            "edits fail for lack of room; delete sessions, trim their history, free some of the "
+            "disk or raise --max-store-mb"}});
+    }
+    if (was_full && !full_) Log(LogLevel::kInfo, "store_has_room");
+    const bool awaited = std::exchange(await_admin_, tokens_.AwaitAdmin());
+    if (await_admin_ && !awaited)
+      Log(LogLevel::kWarning, "tokens_unconfirmed", {{"message", kStepsAfterRestore}});
+  }
+
+  Store& store_;
+  const Tokens& tokens_;
+  bool full_ = false;
+  bool await_admin_ = false;
+  absl::Notification stop_;
+  std::jthread thread_;
+};
+
 }  // namespace
+
+absl::StatusOr<std::unique_ptr<Store>> OpenStore(const ServerConfig& config) {
+  if (config.store.empty()) return OpenSqliteStore(config.data, config.store_limits);
+  ASSIGN_OR_RETURN(const PostgresUrl url, PostgresUrl::Parse(config.store));
+  return OpenPostgresStore(url, config.data, config.store_limits);
+}
 
 absl::Status Serve(const ServerConfig& config) {
   // Debian builds Abseil with its deadlock search on, which takes one global lock for every other.
@@ -178,6 +219,7 @@ absl::Status Serve(const ServerConfig& config) {
   Store& store = *stored.store;
   Tokens& tokens = *stored.tokens;
   RETURN_IF_ERROR(CheckExposure(config, listen, http, tokens));
+  const StoreUpkeep upkeep(store, tokens);
 
   Metrics metrics;
   Sessions sessions({store, metrics, absl::Now, config.track_limits, config.retention});

@@ -28,6 +28,23 @@ struct ServerConfig {
   RequestLimits request_limits;
 };
 
+// What an operator does to get into a server whose store has been restored.
+inline constexpr const char* kStepsAfterRestore =
+    "No stored token works until an admin confirms it, as it may have been revoked since, and "
+    "every "
+    "call needs a token. To get in:\n"
+    "  1. Unless the server has an --admin-token-file, make one, and start trackd with that flag:\n"
+    "       (umask 077 && openssl rand -hex 32 > admin.token)\n"
+    "  2. export TRACKD_TOKEN=$(cat admin.token); trackctl token list\n"
+    "  3. Run `trackctl token confirm ID` for each token that still holds, and `trackctl token "
+    "revoke ID` for the others.\n"
+    "If the server never had a token and is to be open to all, run trackd once with --no-tokens "
+    "and "
+    "the same --data or --store.";
+
+// Of the engine that the configuration names.
+absl::StatusOr<std::unique_ptr<Store>> OpenStore(const ServerConfig& config);
+
 // Returns after SIGTERM or SIGINT, or at once if the server cannot start. It waits for a database
 // that is down. Call it before the process has other threads.
 absl::Status Serve(const ServerConfig& config);

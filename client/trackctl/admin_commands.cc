@@ -23,7 +23,17 @@ std::string NameOf(v1::Role role) {
 
 absl::Status Health(const Invocation& call) {
   RETURN_IF_ERROR(call.client.CheckHealth(absl::Seconds(3)));
-  return PrintLine(call.json ? TextsToJson({{"status", "serving"}}) : "serving");
+  const absl::Status store = call.client.CheckHealth(absl::Seconds(3), "trackd.store");
+  // A server of an earlier release does not know the name.
+  if (store.ok() || absl::IsNotFound(store))
+    return PrintLine(call.json ? TextsToJson({{"status", "serving"}}) : "serving");
+  if (ReasonOf(store) != reason::kStopping.name) return store;
+  // A server that has just begun to stop says the same of its store.
+  RETURN_IF_ERROR(call.client.CheckHealth(absl::Seconds(3)));
+  if (call.Has("--writable")) call.exit_status = 1;
+  return PrintLine(call.json ? TextsToJson({{"status", "store_full"}})
+                             : "store full: queries work, but edits fail until there is room; "
+                               "`session delete` and `session trim` make some");
 }
 
 absl::Status WhoAmI(const Invocation& call) {
@@ -57,13 +67,14 @@ absl::Status TokenCreate(const Invocation& call) {
 
 absl::Status TokenList(const Invocation& call) {
   ASSIGN_OR_RETURN(const auto response, FetchAllPages(call.client, v1::ListTokensRequest()));
-  std::vector<std::vector<std::string>> rows = {{"ID", "NAME", "ROLE", "SESSIONS", "CREATED"}};
+  std::vector<std::vector<std::string>> rows = {
+      {"ID", "NAME", "ROLE", "SESSIONS", "CREATED", "STATE"}};
   for (const v1::Token& token : response.tokens()) {
     rows.push_back({token.id(), token.name(), NameOf(token.role()),
                     token.sessions().empty()
                         ? "all"
                         : Join({token.sessions().begin(), token.sessions().end()}, ","),
-                    Describe(token.create_time())});
+                    Describe(token.create_time()), token.unconfirmed() ? "unconfirmed" : "works"});
   }
   return Print(call, response, Table(rows));
 }
@@ -73,6 +84,24 @@ absl::Status TokenRevoke(const Invocation& call) {
   request.set_id(call.Text("ID"));
   ASSIGN_OR_RETURN(const auto response, call.client.Call(request));
   return Print(call, response, "revoked token " + request.id());
+}
+
+absl::Status TokenConfirm(const Invocation& call) {
+  if (call.Has("ID") == call.Has("--all")) return Invalid("give either tokens' ids or --all");
+  std::vector<std::string> ids = call.All("ID");
+  if (call.Has("--all")) {
+    ASSIGN_OR_RETURN(const auto listed, FetchAllPages(call.client, v1::ListTokensRequest()));
+    for (const v1::Token& token : listed.tokens()) {
+      if (token.unconfirmed()) ids.push_back(token.id());
+    }
+  }
+  for (const std::string& id : ids) {
+    v1::ConfirmTokenRequest request;
+    request.set_id(id);
+    RETURN_IF_ERROR(call.client.Call(request).status());
+  }
+  return Print(call, v1::ConfirmTokenResponse(),
+               fmt::format("confirmed {} token{}", ids.size(), ids.size() == 1 ? "" : "s"));
 }
 
 // The file appears under its name only once it is whole, checked and on the disk.
@@ -114,24 +143,37 @@ absl::Status Backup(const Invocation& call) {
 }  // namespace
 
 std::vector<Command> AdminCommands() {
-  return {{"health", "Exit with 0 if the server is serving. It needs no token", {}, Health},
-          {"whoami", "Show who the server takes you for, and what you may do", {}, WhoAmI},
-          {"token create",
-           "Create a token and print its secret. From the first on, every call needs one",
-           {{"NAME", Takes::kText, "", "The author of its commits"},
-            {"--role", Takes::kText, "ROLE", "viewer, bot, editor or admin (required)"},
-            {"--sessions", Takes::kText, "A,B", "The only sessions that it may use; all by default",
-             true}},
-           TokenCreate},
-          {"token list", "List the tokens", {}, TokenList},
-          {"token revoke",
-           "Revoke a token at once",
-           {{"ID", Takes::kText, "", "The token's id"}},
-           TokenRevoke},
-          {"backup",
-           "Copy the whole store of a running server to a file",
-           {{"FILE", Takes::kText, "FILE", "Where to write"}},
-           Backup}};
+  return {
+      {"health",
+       "Exit with 0 if the server answers, and say if its store is full. It needs no token",
+       {{"--writable", Takes::kNothing, "", "Exit with 1 if the store is full"}},
+       Health},
+      {"whoami", "Show who the server takes you for, and what you may do", {}, WhoAmI},
+      {"token create",
+       "Create a token and print its secret. From the first on, every call needs one",
+       {{"NAME", Takes::kText, "", "The author of its commits"},
+        {"--role", Takes::kText, "ROLE", "viewer, bot, editor or admin (required)"},
+        {"--sessions", Takes::kText, "A,B", "The only sessions that it may use; all by default",
+         true}},
+       TokenCreate},
+      {"token list", "List the tokens", {}, TokenList},
+      {"token revoke",
+       "Revoke a token at once",
+       {{"ID", Takes::kText, "", "The token's id"}},
+       TokenRevoke},
+      {"token confirm",
+       "Let tokens work again after a restore",
+       {{.name = "ID",
+         .takes = Takes::kText,
+         .help = "The tokens' ids",
+         .repeats = true,
+         .optional = true},
+        {"--all", Takes::kNothing, "", "All of them, even any that were revoked after the backup"}},
+       TokenConfirm},
+      {"backup",
+       "Copy the whole store of a running server to a file",
+       {{"FILE", Takes::kText, "FILE", "Where to write"}},
+       Backup}};
 }
 
 }  // namespace trackd

@@ -108,7 +108,7 @@ absl::StatusOr<Tokens::Entry> Tokens::EntryOf(const StoredToken& token) {
       info.ParseFromString(token.info) ? CallerOf(info) : absl::DataLossError("");
   if (!caller.ok())
     return Error(reason::kStoreDamaged, "the stored token {} is damaged", Quote(token.id));
-  return Entry{*caller, token.hash, token.info};
+  return Entry{*caller, token.hash, token.info, token.unconfirmed};
 }
 
 absl::Status Tokens::Reload() {
@@ -118,6 +118,7 @@ absl::Status Tokens::Reload() {
     if (version == version_) return absl::OkStatus();
   }
   ASSIGN_OR_RETURN(const std::vector<StoredToken> stored, store_.ListTokens());
+  ASSIGN_OR_RETURN(const bool restored, store_.WasRestored());
   std::map<std::string, Entry, std::less<>> entries;
   for (const StoredToken& token : stored) {
     ASSIGN_OR_RETURN(entries[token.id], EntryOf(token));
@@ -130,7 +131,8 @@ absl::Status Tokens::Reload() {
   const absl::MutexLock lock(&mutex_);
   entries.insert(entries_.extract(kConfiguredId));
   entries_.swap(entries);
-  required_ = required_ || !entries_.empty();
+  restored_ = restored;
+  required_ = required_ || restored || !entries_.empty();
   return absl::OkStatus();
 }
 
@@ -162,25 +164,43 @@ bool Tokens::Required() const {
   return required_;
 }
 
+bool Tokens::AwaitAdmin() const {
+  const bool has_admin = HasAdminBesides("");
+  const absl::ReaderMutexLock lock(&mutex_);
+  const auto unconfirmed = [](const auto& entry) { return entry.second.unconfirmed; };
+  return restored_ && (!has_admin || std::any_of(entries_.begin(), entries_.end(), unconfirmed));
+}
+
 absl::StatusOr<Caller> Tokens::Identify(std::string_view bearer, std::string_view own_name) const {
   if (!Required()) {
     Caller caller{own_name.empty() ? "anonymous" : DecodeUri(own_name)};
     RETURN_IF_ERROR(CheckAuthor("the header trackd-author", caller.author));
     return caller;
   }
-  if (bearer.empty())
-    return Error(
-        reason::kBadToken,
-        "this server needs a token; set TRACKD_TOKEN, or send \"authorization: Bearer TOKEN\"");
+  if (bearer.empty()) {
+    const absl::ReaderMutexLock lock(&mutex_);
+    return Error(reason::kBadToken, "this server needs a token{}",
+                 restored_ && entries_.empty()
+                     ? ", as its store has been restored; its log tells an admin what to do"
+                     : "; set TRACKD_TOKEN, or send \"authorization: Bearer TOKEN\"");
+  }
   const std::string hash = Sha256::Of(bearer);
   const absl::ReaderMutexLock lock(&mutex_);
+  std::string_view unconfirmed;
   for (const std::string_view id :
        {bearer.substr(std::min(bearer.size(), kPrefix.size()), kIdLength),
         std::string_view(kConfiguredId)}) {
     const auto found = entries_.find(id);
     if (found == entries_.end() || found->second.hash.size() != hash.size()) continue;
-    if (CRYPTO_memcmp(found->second.hash.data(), hash.data(), hash.size()) == 0)
-      return found->second.caller;
+    if (CRYPTO_memcmp(found->second.hash.data(), hash.data(), hash.size()) != 0) continue;
+    if (!found->second.unconfirmed) return found->second.caller;
+    unconfirmed = id;
+  }
+  if (!unconfirmed.empty()) {
+    return Error(reason::kBadToken,
+                 "the store has been restored, and the token is not confirmed yet; ask an admin to "
+                 "run `trackctl token confirm {}`, with the token of trackd's --admin-token-file",
+                 unconfirmed);
   }
   return Error(reason::kBadToken,
                "the token is unknown or has been revoked; ask an admin for another");
@@ -188,17 +208,27 @@ absl::StatusOr<Caller> Tokens::Identify(std::string_view bearer, std::string_vie
 
 bool Tokens::StillHolds(const Caller& caller) const {
   const absl::ReaderMutexLock lock(&mutex_);
-  return caller.token_id.empty() ? !required_ : entries_.contains(caller.token_id);
+  if (caller.token_id.empty()) return !required_;
+  const auto found = entries_.find(caller.token_id);
+  return found != entries_.end() && !found->second.unconfirmed;
+}
+
+absl::Status Tokens::CheckStored(const std::string& id) const {
+  const absl::ReaderMutexLock lock(&mutex_);
+  if (id != kConfiguredId && entries_.contains(id)) return absl::OkStatus();
+  return Error(reason::kUnknownToken, "token {} does not exist; list the tokens for their ids",
+               Quote(id));
 }
 
 bool Tokens::HasAdminBesides(const std::string& id) const {
   const absl::ReaderMutexLock lock(&mutex_);
   return std::any_of(entries_.begin(), entries_.end(), [&](const auto& entry) {
-    return entry.first != id && ManagesTokens(entry.second.caller);
+    return entry.first != id && !entry.second.unconfirmed && ManagesTokens(entry.second.caller);
   });
 }
 
 absl::StatusOr<std::string> Tokens::Create(v1::Token& token) {
+  token.clear_unconfirmed();
   token.set_id(RandomToken().substr(0, kIdLength));
   ASSIGN_OR_RETURN(const Caller caller, CallerOf(token));
   std::string secret = std::string(kPrefix) + token.id() + RandomToken() + RandomToken();
@@ -226,10 +256,7 @@ absl::StatusOr<std::string> Tokens::Create(v1::Token& token) {
 
 absl::Status Tokens::Revoke(const std::string& id) {
   return Change([&] {
-    if (id.empty() || id == kConfiguredId || !StillHolds({.token_id = id})) {
-      return Error(reason::kUnknownToken, "token {} does not exist; list the tokens for their ids",
-                   Quote(id));
-    }
+    RETURN_IF_ERROR(CheckStored(id));
     if (!HasAdminBesides(id))
       return Error(reason::kAdminNeeded,
                    "token {} is the last that can manage tokens; create another first", id);
@@ -240,11 +267,23 @@ absl::Status Tokens::Revoke(const std::string& id) {
   });
 }
 
+absl::Status Tokens::Confirm(const std::string& id) {
+  return Change([&] {
+    RETURN_IF_ERROR(CheckStored(id));
+    RETURN_IF_ERROR(store_.ConfirmToken(id));
+    const absl::MutexLock lock(&mutex_);
+    entries_.at(id).unconfirmed = false;
+    return absl::OkStatus();
+  });
+}
+
 std::vector<v1::Token> Tokens::List() const {
   std::vector<v1::Token> tokens;
   const absl::ReaderMutexLock lock(&mutex_);
   for (const auto& [id, entry] : entries_) {
-    if (id != kConfiguredId) std::ignore = tokens.emplace_back().ParseFromString(entry.info);
+    if (id == kConfiguredId) continue;
+    std::ignore = tokens.emplace_back().ParseFromString(entry.info);
+    tokens.back().set_unconfirmed(entry.unconfirmed);
   }
   return tokens;
 }

@@ -44,8 +44,12 @@ class Tokens {
   // Takes in what other servers have done to a shared store's tokens.
   absl::Status Refresh();
 
-  // Whether there are any, or have been since the start, and so callers need one.
+  // Whether there are any, or have been since the start, or may have been before a restore, and so
+  // callers need one.
   bool Required() const;
+
+  // Whether a restore has left tokens that are not confirmed, or nobody who can manage tokens.
+  bool AwaitAdmin() const;
 
   // `bearer` is the token that was sent. `own_name` counts only if no token is needed.
   absl::StatusOr<Caller> Identify(std::string_view bearer, std::string_view own_name) const;
@@ -58,6 +62,9 @@ class Tokens {
 
   absl::Status Revoke(const std::string& id);
 
+  // Lets a token work again after a restore.
+  absl::Status Confirm(const std::string& id);
+
   // The stored ones, in order of id.
   std::vector<v1::Token> List() const;
 
@@ -66,6 +73,7 @@ class Tokens {
     Caller caller;
     std::string hash;
     std::string info;
+    bool unconfirmed = false;
   };
 
   explicit Tokens(Store& store) : store_(store) {}
@@ -77,6 +85,9 @@ class Tokens {
   // Runs `body` with the latest tokens, while no other thread or server can change them.
   absl::Status Change(absl::FunctionRef<absl::Status()> body);
 
+  // NOT_FOUND unless it is a stored token.
+  absl::Status CheckStored(const std::string& id) const;
+
   // Whether a token other than this one can manage tokens.
   bool HasAdminBesides(const std::string& id) const;
 
@@ -87,6 +98,7 @@ class Tokens {
   absl::Status refreshed_ ABSL_GUARDED_BY(change_mutex_);              // How the latest ended.
   mutable absl::Mutex mutex_;
   bool required_ ABSL_GUARDED_BY(mutex_) = false;
+  bool restored_ ABSL_GUARDED_BY(mutex_) = false;
   std::map<std::string, Entry, std::less<>> entries_ ABSL_GUARDED_BY(mutex_);
 };
 

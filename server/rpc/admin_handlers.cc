@@ -39,6 +39,13 @@ absl::Status Handle(const Call& call, const v1::RevokeTokenRequest& request,
   return absl::OkStatus();
 }
 
+absl::Status Handle(const Call& call, const v1::ConfirmTokenRequest& request,
+                    v1::ConfirmTokenResponse& /*response*/) {
+  RETURN_IF_ERROR(call.backend.tokens.Confirm(request.id()));
+  Log(LogLevel::kInfo, "token_confirmed", {{"id", request.id()}, {"by", call.caller.author}});
+  return absl::OkStatus();
+}
+
 absl::Status Handle(const Call& call, const v1::BackupRequest& /*request*/,
                     Send<v1::BackupResponse> send) {
   if (call.backend.backing_up.exchange(true))

@@ -11,7 +11,8 @@
   UNARY(GetSession, kViewer)                         \
   UNARY(CopySession, kEditor)                        \
   UNARY(DeleteSession, kAdmin)                       \
-  UNARY(GetCaller, kViewer)
+  UNARY(GetCaller, kViewer)                          \
+  UNARY(CancelWrite, kEditor)
 
 #define TRACKD_UPLOAD_RPCS(UNARY, STREAM, EXCHANGE) \
   UNARY(StartUpload, kEditor)                       \
@@ -80,6 +81,7 @@
   UNARY(CreateToken, kAdmin)                       \
   UNARY(ListTokens, kAdmin)                        \
   UNARY(RevokeToken, kAdmin)                       \
+  UNARY(ConfirmToken, kAdmin)                      \
   STREAM(Backup, kAdmin)
 
 // A file that includes a service's messages is slow to compile, so each includes only its own.

@@ -8,6 +8,7 @@
 
 #include "absl/synchronization/notification.h"
 #include "server/rpc/health.grpc.pb.h"
+#include "server/store/store.h"
 
 namespace trackd {
 
@@ -18,6 +19,13 @@ class HealthService final : public grpc::health::v1::Health::Service {
 
   // Before the server starts.
   void Add(const std::string& service) { services_.insert(service); }
+
+  // Before the server starts. A full store has a name of its own, and leaves the others SERVING: a
+  // probe that took the server away would also take away the means to delete from it.
+  void ReportOn(const Store& store) {
+    store_ = &store;
+    Add(kStoreName);
+  }
 
   // Reports NOT_SERVING from now on, and ends the watches.
   void Stop() { stopped_.Notify(); }
@@ -35,10 +43,13 @@ class HealthService final : public grpc::health::v1::Health::Service {
     if (!watches_.try_acquire())
       return {grpc::StatusCode::RESOURCE_EXHAUSTED,
               "too many watch the server's health; use Check"};
-    writer->Write(StatusOf(*request));
-    while (!context->IsCancelled() && !stopped_.WaitForNotificationWithTimeout(absl::Seconds(1))) {
+    Response told = StatusOf(*request);
+    writer->Write(told);
+    for (bool stopped = false; !stopped && !context->IsCancelled();) {
+      stopped = stopped_.WaitForNotificationWithTimeout(absl::Seconds(1));
+      const Response now = StatusOf(*request);
+      if (stopped || now.status() != told.status()) writer->Write(told = now);
     }
-    if (stopped_.HasBeenNotified()) writer->Write(StatusOf(*request));
     watches_.release();
     return grpc::Status::OK;
   }
@@ -46,15 +57,19 @@ class HealthService final : public grpc::health::v1::Health::Service {
  private:
   // Each holds a thread, and needs no token.
   static constexpr int kMaxWatches = 128;
+  static constexpr const char* kStoreName = "trackd.store";
 
   Response StatusOf(const Request& request) const {
     Response response;
     response.set_status(stopped_.HasBeenNotified() ? Response::NOT_SERVING : Response::SERVING);
+    if (store_ != nullptr && request.service() == kStoreName && store_->Full())
+      response.set_status(Response::NOT_SERVING);
     if (!services_.contains(request.service())) response.set_status(Response::SERVICE_UNKNOWN);
     return response;
   }
 
   std::set<std::string> services_ = {""};
+  const Store* store_ = nullptr;
   absl::Notification stopped_;
   std::counting_semaphore<kMaxWatches> watches_{kMaxWatches};
 };

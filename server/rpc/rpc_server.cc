@@ -204,6 +204,7 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& op
   // Or a second server would quietly take half of the first one's calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   const Host host{backend, metrics, started->parts_->exchanges};
+  started->parts_->health.ReportOn(backend.store);
   builder.RegisterService(&started->parts_->health);
   const auto add = [&]<typename Kind>(std::unique_ptr<Kind> service) {
     started->parts_->health.Add(Kind::Name());

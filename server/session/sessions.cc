@@ -171,6 +171,7 @@ void Sessions::UpdateGauges() {
   context_.metrics.SetLoadedSessions(loaded_);
   const absl::StatusOr<std::uint64_t> count = context_.store.CountSessions();
   context_.metrics.SetStoreUp(count.ok());
+  context_.metrics.SetStoreFull(context_.store.Full());
   if (count.ok()) context_.metrics.SetStoredSessions(*count);
 }
 

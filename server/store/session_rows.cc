@@ -2,33 +2,13 @@
 
 #include <zlib.h>
 
-#include <array>
-
 #include "core/errors/errors.h"
 #include "proto/checksum.h"
 
 namespace trackd {
 namespace {
 
-constexpr size_t kMeshPartBytes = 4 << 20;
-
 std::int64_t Number(RecordKind kind) { return static_cast<std::int64_t>(kind); }
-
-absl::Status PutMesh(Sql& db, const MeshBlob& mesh) {
-  // No sweep can see the reference until it is committed, so this keeps them off the mesh.
-  RETURN_IF_ERROR(db.ShareLock(mesh.hash));
-  ASSIGN_OR_RETURN(const std::int64_t stored,
-                   db.Integer("SELECT 1 FROM mesh_parts WHERE hash = ? LIMIT 1", {mesh.hash}));
-  if (stored != 0) return absl::OkStatus();
-  if (mesh.bytes.empty())
-    return Error(reason::kConflict, "a mesh was deleted meanwhile; try again");
-  for (size_t part = 0; part * kMeshPartBytes < mesh.bytes.size(); ++part) {
-    RETURN_IF_ERROR(db.Run("INSERT INTO mesh_parts VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
-                           {mesh.hash, Signed(part),
-                            Sql::Blob{mesh.bytes.substr(part * kMeshPartBytes, kMeshPartBytes)}}));
-  }
-  return absl::OkStatus();
-}
 
 }  // namespace
 
@@ -59,10 +39,39 @@ absl::StatusOr<SessionRows> SessionRows::Lock(Sql& db, const SessionHead& head) 
   return SessionRows(db, id);
 }
 
+SessionRows SessionRows::InSlices() const {
+  SessionRows rows = *this;
+  rows.in_slices_ = true;
+  return rows;
+}
+
+absl::Status SessionRows::Pace(size_t bytes) const {
+  return in_slices_ ? db_.Pace(Signed(bytes)) : absl::OkStatus();
+}
+
+absl::Status SessionRows::PutMesh(const MeshBlob& mesh) const {
+  // No other writer can see the reference until it is committed, so this keeps them off the mesh.
+  RETURN_IF_ERROR(db_.ShareLock(mesh.hash));
+  ASSIGN_OR_RETURN(
+      const std::int64_t whole,
+      db_.Integer("SELECT 1 FROM mesh_parts WHERE hash = ? AND part = 0", {mesh.hash}));
+  if (whole != 0) return absl::OkStatus();
+  if (mesh.bytes.empty())
+    return Error(reason::kConflict, "a mesh was deleted meanwhile; try again");
+  // The first part comes last, as it is what says that a mesh is whole.
+  for (std::int64_t part = (Signed(mesh.bytes.size()) - 1) / kMeshPartBytes; part >= 0; --part) {
+    const std::string_view bytes = mesh.bytes.substr(part * kMeshPartBytes, kMeshPartBytes);
+    RETURN_IF_ERROR(db_.Run("INSERT INTO mesh_parts VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+                            {mesh.hash, part, Sql::Blob{bytes}}));
+    RETURN_IF_ERROR(Pace(bytes.size()));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status SessionRows::Put(RecordKind kind, std::uint64_t revision, const Parts& parts,
                               const std::vector<MeshBlob>& meshes) const {
   for (const MeshBlob& mesh : meshes) {
-    RETURN_IF_ERROR(PutMesh(db_, mesh));
+    RETURN_IF_ERROR(PutMesh(mesh));
     RETURN_IF_ERROR(db_.Run("INSERT INTO mesh_refs VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
                             {id_, Number(kind), Signed(revision), mesh.hash}));
   }
@@ -70,6 +79,7 @@ absl::Status SessionRows::Put(RecordKind kind, std::uint64_t revision, const Par
     RETURN_IF_ERROR(db_.Run("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)",
                             {id_, Signed(revision), Number(kind), Signed(i), Signed(parts.size()),
                              Crc(parts[i]), Sql::Blob{parts[i]}}));
+    RETURN_IF_ERROR(Pace(parts[i].size()));
   }
   return absl::OkStatus();
 }
@@ -106,44 +116,23 @@ absl::StatusOr<Parts> SessionRows::Read(RecordKind kind, std::uint64_t revision)
 absl::StatusOr<std::vector<std::string>> SessionRows::ReadInfos(std::uint64_t first,
                                                                 std::uint64_t last) const {
   std::vector<std::string> infos;
-  RETURN_IF_ERROR(
-      db_.Query("SELECT revision, crc, info FROM commits WHERE session = ? AND revision BETWEEN ? "
-                "AND ? ORDER BY revision",
-                {id_, Signed(first), Signed(last)}, [&](const Sql::Row& row) {
-                  return row.Integer(1) == Crc(infos.emplace_back(row.Bytes(2)))
-                             ? absl::OkStatus()
-                             : DamagedRevision(row.Integer(0));
-                }));
+  RETURN_IF_ERROR(db_.Query(
+      "SELECT revision, crc, info FROM commits WHERE session = ?1 AND revision BETWEEN ?2 "
+      "AND ?3 AND revision > (SELECT trimmed FROM sessions WHERE id = ?1) ORDER BY revision",
+      {id_, Signed(first), Signed(last)}, [&](const Sql::Row& row) {
+        return row.Integer(1) == Crc(infos.emplace_back(row.Bytes(2)))
+                   ? absl::OkStatus()
+                   : DamagedRevision(row.Integer(0));
+      }));
   if (infos.size() == last - first + 1) return infos;
   return Error(reason::kRevisionNotKept, "the commit of revision {} is no longer kept", first);
 }
 
-absl::Status SessionRows::Drop(RecordKind kind, std::int64_t first, std::int64_t last) const {
-  const std::array<Sql::Value, 4> range = {id_, Number(kind), first, last};
-  RETURN_IF_ERROR(db_.Run(
-      "DELETE FROM records WHERE session = ? AND kind = ? AND revision BETWEEN ? AND ?", range));
+absl::Status SessionRows::SetSize(std::int64_t record_bytes) const {
   return db_.Run(
-      "DELETE FROM mesh_refs WHERE session = ? AND kind = ? AND revision BETWEEN ? AND ?", range);
-}
-
-absl::StatusOr<std::int64_t> SessionRows::Sweep() const {
-  ASSIGN_OR_RETURN(const std::vector<std::string> unused,
-                   db_.Texts("SELECT hash FROM mesh_parts EXCEPT SELECT hash FROM mesh_refs"));
-  for (const std::string& hash : unused) {
-    // Another writer may be about to refer to it, or may just have done so.
-    ASSIGN_OR_RETURN(const bool alone, db_.TryLock(hash));
-    if (!alone) continue;
-    RETURN_IF_ERROR(
-        db_.Run("DELETE FROM mesh_parts WHERE hash = ?1 AND NOT EXISTS "
-                "(SELECT 1 FROM mesh_refs WHERE hash = ?1)",
-                {hash}));
-  }
-  return db_.Integer(
-      "UPDATE sessions SET bytes = "
-      "(SELECT coalesce(sum(length(data)), 0) FROM records WHERE session = ?1) + "
-      "(SELECT coalesce(sum(length(data)), 0) FROM mesh_parts WHERE hash IN "
-      "(SELECT hash FROM mesh_refs WHERE session = ?1)) WHERE id = ?1 RETURNING bytes",
-      {id_});
+      "UPDATE sessions SET bytes = ?2 + (SELECT coalesce(sum(length(data)), 0) FROM mesh_parts "
+      "WHERE hash IN (SELECT hash FROM mesh_refs WHERE session = ?1)) WHERE id = ?1",
+      {id_, record_bytes});
 }
 
 absl::StatusOr<std::string> ReadMesh(Sql& db, const std::string& hash) {

@@ -9,6 +9,8 @@ namespace trackd {
 // The numbers are part of the stored format.
 enum class RecordKind : std::uint8_t { kChange = 0, kSnapshot = 1, kInverse = 2, kCheckpoint = 3 };
 
+inline constexpr std::int64_t kMeshPartBytes = 4 << 20;
+
 inline std::int64_t Signed(std::uint64_t value) { return static_cast<std::int64_t>(value); }
 std::int64_t Crc(std::string_view bytes);
 absl::Status DamagedRevision(std::int64_t revision);
@@ -25,6 +27,9 @@ class SessionRows {
   Sql& db() const { return db_; }
   std::int64_t id() const { return id_; }
 
+  // The same rows, for records that no reader can reach yet. Its Put() calls Sql::Pace().
+  SessionRows InSlices() const;
+
   // Stores a record, and the meshes that it refers to.
   absl::Status Put(RecordKind kind, std::uint64_t revision, const Parts& parts,
                    const std::vector<MeshBlob>& meshes = {}) const;
@@ -37,15 +42,16 @@ class SessionRows {
   // Of the commits `first` to `last`. OUT_OF_RANGE unless they are all kept.
   absl::StatusOr<std::vector<std::string>> ReadInfos(std::uint64_t first, std::uint64_t last) const;
 
-  // Deletes the records of revisions `first` to `last`, and their references to meshes.
-  absl::Status Drop(RecordKind kind, std::int64_t first, std::int64_t last) const;
-
-  // Deletes meshes that nothing refers to, counts the session's bytes afresh and returns them.
-  absl::StatusOr<std::int64_t> Sweep() const;
+  // Notes the session's size, which is that of its records and of the meshes that they refer to.
+  absl::Status SetSize(std::int64_t record_bytes) const;
 
  private:
+  absl::Status PutMesh(const MeshBlob& mesh) const;
+  absl::Status Pace(size_t bytes) const;
+
   Sql& db_;
   std::int64_t id_;
+  bool in_slices_ = false;
 };
 
 // DATA_LOSS unless its content has that hash.

@@ -58,10 +58,17 @@ class Sql {
     return rows;
   }
 
-  // Named locks between writers, which last until the transaction ends. Any number may share one.
-  // TryLock() takes it alone, or is false.
+  // Named locks between writers, which last until the write ends. Any number may share one.
+  // TryLock() takes it alone until the next Pace(), or is false.
   virtual absl::Status ShareLock(std::string_view name) = 0;
   virtual absl::StatusOr<bool> TryLock(std::string_view name) = 0;
+
+  // Where writers take turns, a long write must not keep the others waiting. So it says how many
+  // `bytes` it has just written or deleted, whenever all that it has done is invisible to readers.
+  // Once those add up to a slice, they may be committed, and other sessions' writers go first.
+  static constexpr std::int64_t kSliceBytes = 2 << 20;
+  virtual bool WritesInSlices() const { return false; }
+  virtual absl::Status Pace(std::int64_t /*bytes*/) { return absl::OkStatus(); }
 };
 
 }  // namespace trackd

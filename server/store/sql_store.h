@@ -13,7 +13,11 @@ enum class Access : std::uint8_t {
   kWrite,   // A transaction whose statements may be slow.
 };
 
-// Writers may run side by side. So each begins by writing its session's row, which locks that.
+// What a write is for. One that frees room, or is tiny, may use what the store keeps in reserve.
+enum class Space : std::uint8_t { kGrows, kFrees };
+
+// Writers may run side by side. So each begins by writing its session's row, which locks that. Or
+// they take turns, so each writes what is large before it makes that visible: see leftovers.h.
 class SqlStore : public Store {
  public:
   absl::Status Create(const SessionHead& head, const Snapshot& snapshot) override;
@@ -29,6 +33,9 @@ class SqlStore : public Store {
   absl::StatusOr<std::optional<Receipt>> FindReceipt(const SessionHead& head,
                                                      const std::string& author,
                                                      const std::string& request_id) override;
+  absl::StatusOr<std::optional<std::string>> Cancel(const RequestKey& request,
+                                                    absl::Time now) override;
+  absl::Status CheckNotCancelled(const RequestKey& request) override;
   absl::StatusOr<LoggedCommit> ReadCommit(const SessionHead& head, std::uint64_t revision) override;
   absl::Status ScanCommits(const SessionHead& head, const std::string& author,
                            absl::FunctionRef<bool(std::string_view)> visit) override;
@@ -39,16 +46,32 @@ class SqlStore : public Store {
   absl::Status DeleteCheckpoint(const SessionHead& head, const std::string& name) override;
   absl::Status PutToken(const StoredToken& token) override;
   absl::StatusOr<std::vector<StoredToken>> ListTokens() override;
+  absl::Status ConfirmToken(const std::string& id) override;
   absl::Status DeleteToken(const std::string& id) override;
+  absl::StatusOr<bool> WasRestored() override;
+  absl::Status AllowNoTokens() override;
 
  protected:
   using Body = absl::FunctionRef<absl::Status(Sql&)>;
   using SessionBody = absl::FunctionRef<absl::Status(const SessionRows&)>;
 
+  // It sets `id` to its session's before it writes any other row.
+  using WriteBody = absl::FunctionRef<absl::Status(Sql&, std::int64_t& id)>;
+
+  struct SessionWrite {
+    const std::string& name;
+    Space space = Space::kGrows;
+    bool obsoletes_rows = false;
+    Access access = Access::kWrite;
+  };
+
   explicit SqlStore(const StoreLimits& limits) : limits_(limits) {}
 
   // Commits what `body` does if it returns OK, and else rolls it back.
   virtual absl::Status Transact(Access access, Body body) = 0;
+
+  // The same for a write to a session, which may be long. It also deletes the write's leftovers.
+  virtual absl::Status Write(const SessionWrite& write, WriteBody body) = 0;
 
   // An engine's own reasons to turn down a commit whose session is locked, or any write that grows.
   virtual absl::Status Admit(const SessionRows& /*rows*/, const SessionHead& /*head*/,
@@ -59,8 +82,6 @@ class SqlStore : public Store {
 
   // Tells other servers of a change to a session, or to Sharing::kTokens, once it is committed.
   virtual absl::Status Announce(Sql& /*db*/, std::string_view /*name*/) { return absl::OkStatus(); }
-
-  absl::Status InSession(Access access, const SessionHead& head, SessionBody body);
 
   // Transact() for a body that has a result.
   template <typename Reader, typename Result = std::invoke_result_t<Reader, Sql&>>
@@ -77,7 +98,15 @@ class SqlStore : public Store {
   const StoreLimits& limits() const { return limits_; }
 
  private:
-  absl::Status CheckSize(Sql& db, const SessionHead& head, std::int64_t bytes);
+  static absl::Status CheckNotCancelledIn(Sql& db, const RequestKey& request);
+
+  absl::Status ReadSession(const SessionHead& head, SessionBody body);
+  absl::Status WriteSession(const SessionWrite& write, const SessionHead& head, SessionBody body);
+  absl::Status CheckSize(const SessionHead& head, std::int64_t bytes) const;
+  // Writes a large commit's records, which are invisible until its session's revision moves.
+  absl::Status PutAhead(Sql& db, const SessionHead& head, const NewCommit& commit,
+                        std::int64_t& id);
+  absl::Status ChangeTokens(const char* sql, Sql::Values values);
 
   const StoreLimits limits_;
 };

@@ -2,11 +2,15 @@
 
 #include <sqlite3.h>
 
+#include <cerrno>
+
 #include "absl/cleanup/cleanup.h"
 #include "core/errors/errors.h"
 
 namespace trackd {
 namespace {
+
+constexpr int kBusyTimeoutMs = 5000;
 
 int Bind(sqlite3_stmt* statement, int index, const Sqlite::Value& value) {
   // A null pointer would bind NULL in place of an empty value.
@@ -40,8 +44,13 @@ class SqliteRow final : public Sql::Row {
 
 }  // namespace
 
+absl::Status NoRoom() {
+  return Error(reason::kStoreFull,
+               "the server's disk is full or its store is at --max-store-mb, and nothing was "
+               "changed; delete sessions, trim their history or free some space, and try again");
+}
+
 absl::StatusOr<std::unique_ptr<Sqlite>> Sqlite::Open(const std::string& path) {
-  constexpr int kBusyTimeoutMs = 5000;
   std::unique_ptr<Sqlite> database(new Sqlite());
   RETURN_IF_ERROR(database->Check(
       sqlite3_open_v2(path.c_str(), &database->connection_,
@@ -60,14 +69,43 @@ void Sqlite::TidyOnClose() {
   sqlite3_db_config(connection_, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
 }
 
+void Sqlite::LeaveCheckpointsToCaller() {
+  sqlite3_wal_hook(
+      connection_,
+      [](void* self, sqlite3* /*connection*/, const char* /*name*/, int pages) {
+        static_cast<Sqlite*>(self)->log_pages_ = pages;
+        return SQLITE_OK;
+      },
+      this);
+}
+
+std::int64_t Sqlite::Checkpoint() {
+  int copied = 0;
+  sqlite3_wal_checkpoint_v2(connection_, nullptr, SQLITE_CHECKPOINT_PASSIVE, nullptr, &copied);
+  return std::max(copied, 0);
+}
+
+bool Sqlite::EmptyLog() {
+  sqlite3_busy_timeout(connection_, 0);
+  const int code =
+      sqlite3_wal_checkpoint_v2(connection_, nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+  sqlite3_busy_timeout(connection_, kBusyTimeoutMs);
+  if (code == SQLITE_OK) log_pages_ = 0;
+  return code == SQLITE_OK;
+}
+
+absl::Status Sqlite::Flush() { return Check(sqlite3_db_cacheflush(connection_)); }
+
+void Sqlite::RollBack() {
+  if (sqlite3_get_autocommit(connection_) == 0) Run("ROLLBACK").IgnoreError();
+}
+
 absl::Status Sqlite::Check(int code) const {
   if (code == SQLITE_OK || code == SQLITE_DONE) return absl::OkStatus();
   const char* cause = sqlite3_errmsg(connection_);
-  if (code == SQLITE_FULL) {
-    return Error(reason::kStoreFull,
-                 "the server's disk is full or its store is at --max-store-mb, and nothing was "
-                 "changed; free some space and try again");
-  }
+  const int system_error =
+      code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(connection_) : 0;
+  if (code == SQLITE_FULL || system_error == ENOSPC || system_error == EDQUOT) return NoRoom();
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
     return Error(reason::kStoreDamaged, "the store is damaged ({}); restore it from a backup",
                  cause);
@@ -101,9 +139,7 @@ absl::Status Sqlite::Query(const char* sql, Values values, Visitor visit) {
 
 absl::Status Sqlite::Transact(const char* begin, absl::FunctionRef<absl::Status()> body) {
   RETURN_IF_ERROR(Run(begin));
-  const absl::Cleanup roll_back = [&] {
-    if (sqlite3_get_autocommit(connection_) == 0) Run("ROLLBACK").IgnoreError();
-  };
+  const absl::Cleanup roll_back = [&] { RollBack(); };
   RETURN_IF_ERROR(body());
   return Run("COMMIT");
 }

@@ -30,11 +30,29 @@ absl::Status AdoptCopy(const std::filesystem::path& folder, CopyMaker make);
 // Lets `use` read a copy that is made in the folder, and then deletes that.
 absl::Status UseCopy(const std::filesystem::path& folder, CopyMaker make, CopyMaker use);
 
-// A CopyMaker that checks all of a backup. Every session gets a new epoch, so that no client takes
-// a revision from after the backup for a restored one.
-absl::Status CopyBackup(const std::filesystem::path& backup, const std::string& path);
+// Rewrites the store of a folder that the caller has locked, as a file that can give pages back to
+// the disk. No connection may be open. A failure leaves the store as it was.
+absl::Status RewriteToShrink(const std::filesystem::path& folder);
 
-// A CopyMaker for a store of any engine. Call it within a transaction on that.
-absl::Status CopyStore(Sql& from, const std::string& path);
+struct RestoreOptions {
+  bool no_tokens = false;  // The server is to be open to all. Refused if the backup has tokens.
+};
+
+// What a backup turned out to hold.
+struct Restored {
+  std::int64_t sessions = 0;
+  std::int64_t tokens = 0;
+  bool log_missing = false;  // It is a server's own file, and no -wal file lay beside it.
+};
+
+// A CopyMaker that checks all of a backup, and marks the copy as restored: see MarkRestored(). The
+// backup may also be a stopped server's database, with its log beside it, or that server's folder.
+// It is only read.
+absl::Status CopyBackup(const std::filesystem::path& backup, const std::string& path,
+                        const RestoreOptions& options = {}, Restored* found = nullptr);
+
+// A CopyMaker for a store of any engine and of format `version`. Call it within a transaction on
+// that.
+absl::Status CopyStore(Sql& from, std::int64_t version, const std::string& path);
 
 }  // namespace trackd

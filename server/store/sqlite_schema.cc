@@ -10,7 +10,7 @@ constexpr std::int64_t kApplicationId = 0x7472'6b64;  // "trkd"
 
 }  // namespace
 
-absl::Status PrepareSchema(Sqlite& database) {
+absl::StatusOr<std::int64_t> CheckSchema(Sqlite& database) {
   ASSIGN_OR_RETURN(const std::int64_t application, database.Integer("PRAGMA application_id"));
   ASSIGN_OR_RETURN(const std::int64_t version, database.Integer("PRAGMA user_version"));
   ASSIGN_OR_RETURN(const std::int64_t tables,
@@ -26,13 +26,24 @@ absl::Status PrepareSchema(Sqlite& database) {
     return Error(reason::kStoreDamaged, "the store is damaged ({}); restore it from a backup",
                  row.Bytes(0));
   }));
-  RETURN_IF_ERROR(
-      database.Script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA "
-                      "journal_size_limit = 67108864"));
-  if (!empty) return absl::OkStatus();
+  return version;
+}
+
+absl::Status UseWriteAheadLog(Sqlite& database) {
+  return database.Script(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864");
+}
+
+absl::Status PrepareSchema(Sqlite& database) {
+  ASSIGN_OR_RETURN(const std::int64_t version, CheckSchema(database));
+  // This lets the file shrink, and can only be set before it has a table.
+  if (version == 0) RETURN_IF_ERROR(database.Script("PRAGMA auto_vacuum = INCREMENTAL"));
+  RETURN_IF_ERROR(UseWriteAheadLog(database));
+  if (version == kStoreFormatVersion) return absl::OkStatus();
   return database.Write([&] {
     return database.Script(fmt::format("{} PRAGMA application_id = {}; PRAGMA user_version = {};",
-                                       kTables, kApplicationId, kStoreFormatVersion));
+                                       UpgradeScript(version), kApplicationId,
+                                       kStoreFormatVersion));
   });
 }
 

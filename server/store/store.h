@@ -72,10 +72,18 @@ struct Checkpoint {
   absl::Time created;
 };
 
+// Names one write, whichever try of it.
+struct RequestKey {
+  std::string session;
+  std::string author;
+  std::string id;
+};
+
 struct StoredToken {
   std::string id;
-  std::string hash;  // Of its secret.
-  std::string info;  // A trackd.v1.Token.
+  std::string hash;          // Of its secret.
+  std::string info;          // A trackd.v1.Token.
+  bool unconfirmed = false;  // It came back in a restore, and no admin has confirmed it since.
 };
 
 struct StoreLimits {
@@ -85,7 +93,8 @@ struct StoreLimits {
 
 // Thread-safe. Each write is atomic, and durable when it returns OK. One that fails leaves the
 // store as it was, except that after UNAVAILABLE from a shared store it may have been made. Damaged
-// data gives DATA_LOSS, and is never returned.
+// data gives DATA_LOSS, and is never returned. However large a write is, it holds up other sessions
+// only for moments. Deleting, compacting and changing tokens work when the store is full.
 //
 // A `head` names a session by its name and epoch. If there is no such session any more, the error
 // is SESSION_MOVED.
@@ -100,7 +109,8 @@ class Store {
   virtual absl::Status Append(const SessionHead& head, const NewCommit& commit) = 0;
 
   // Lets later loads start from `head.revision`, and drops the commits that are beyond `keep`, the
-  // meshes that only they refer to, and any receipts from before `receipts_since`.
+  // meshes that only they refer to, and any receipts from before `receipts_since`. If there is no
+  // room for the snapshot, it drops what loading does not need, and succeeds.
   virtual absl::Status Compact(const SessionHead& head, const Snapshot& snapshot,
                                const Retention& keep, std::optional<absl::Time> receipts_since) = 0;
 
@@ -123,6 +133,14 @@ class Store {
                                                              const std::string& author,
                                                              const std::string& request_id) = 0;
 
+  static constexpr absl::Duration kCancellationLifetime = absl::Hours(7 * 24);
+
+  // The request's response if it has been committed. If not, Append() refuses it from now on with
+  // WRITE_CANCELLED, on every server. The session need not exist.
+  virtual absl::StatusOr<std::optional<std::string>> Cancel(const RequestKey& request,
+                                                            absl::Time now) = 0;
+  virtual absl::Status CheckNotCancelled(const RequestKey& request) = 0;
+
   // OUT_OF_RANGE if it is not kept.
   virtual absl::StatusOr<LoggedCommit> ReadCommit(const SessionHead& head,
                                                   std::uint64_t revision) = 0;
@@ -141,10 +159,22 @@ class Store {
 
   virtual absl::Status PutToken(const StoredToken& token) = 0;
   virtual absl::StatusOr<std::vector<StoredToken>> ListTokens() = 0;
+  virtual absl::Status ConfirmToken(const std::string& id) = 0;
   virtual absl::Status DeleteToken(const std::string& id) = 0;
+
+  // A store that was restored may have had tokens that it does not know of, so callers need one.
+  virtual absl::StatusOr<bool> WasRestored() = 0;
+  // Takes that back. STORE_REFUSED if it holds any token.
+  virtual absl::Status AllowNoTokens() = 0;
 
   // Gives `sink` a consistent copy of everything, piece by piece, without holding up writes.
   virtual absl::Status Backup(absl::FunctionRef<absl::Status(std::string_view)> sink) = 0;
+
+  // Whether writes that add to it are failing, or about to, for lack of room. It never waits.
+  virtual bool Full() const = 0;
+
+  // Measures the room that is left, and frees what it can. Call it about once a second.
+  virtual void Maintain() = 0;
 
   // Null unless other servers may be using the store too.
   virtual Sharing* sharing() { return nullptr; }

@@ -2,12 +2,14 @@
 
 #include <array>
 
+#include "absl/time/clock.h"
 #include "core/errors/errors.h"
 #include "proto/checksum.h"
 
 namespace trackd {
+namespace {
 
-const char* const kTables = R"sql(
+constexpr const char* kVersion1 = R"sql(
   CREATE TABLE sessions (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL UNIQUE,
@@ -88,21 +90,56 @@ const char* const kTables = R"sql(
   ) STRICT, WITHOUT ROWID;
 )sql";
 
-namespace {
+// A Change of this version may also have a session's placement and a mesh's scale.
+constexpr const char* kVersion2 = R"sql(
+  -- The commits up to this revision are not kept, even if they still have rows.
+  ALTER TABLE sessions ADD COLUMN trimmed INTEGER NOT NULL DEFAULT 0;
+
+  -- 1 from a restore until an admin confirms the token.
+  ALTER TABLE tokens ADD COLUMN unconfirmed INTEGER NOT NULL DEFAULT 0;
+
+  -- It has a row if the store has been restored, and so callers need a token even if it has none.
+  CREATE TABLE restored (time_us INTEGER NOT NULL) STRICT;
+
+  -- The requests that were given up before they were committed, and so never may be. session is a
+  -- name, as an import can be cancelled before it has created its session.
+  CREATE TABLE cancellations (
+    session TEXT NOT NULL,
+    author TEXT NOT NULL,
+    request_id TEXT NOT NULL,
+    time_us INTEGER NOT NULL,
+    PRIMARY KEY (session, author, request_id)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX cancellations_by_time ON cancellations (time_us);
+
+  CREATE INDEX mesh_refs_by_hash ON mesh_refs (hash);
+)sql";
+
+constexpr std::array<const char*, kStoreFormatVersion> kUpgrades = {kVersion1, kVersion2};
 
 struct Table {
   const char* name;
-  std::string_view columns;  // A letter for each: integer, text or blob.
+  // For each version, a letter for each column that it added: integer, text or blob. A column that
+  // is added to a table is 0 in the rows that it has.
+  std::array<std::string_view, kStoreFormatVersion> columns;
+
+  std::string ColumnsIn(std::int64_t version) const {
+    std::string types;
+    for (std::int64_t i = 0; i < version; ++i) types += columns.at(i);
+    return types;
+  }
 };
 
-constexpr std::array<Table, 8> kShapes = {{{"sessions", "ittiiiii"},
-                                           {"commits", "iitiib"},
-                                           {"records", "iiiiiib"},
-                                           {"checkpoints", "ititi"},
-                                           {"receipts", "ittitb"},
-                                           {"mesh_parts", "tib"},
-                                           {"mesh_refs", "iiit"},
-                                           {"tokens", "ttb"}}};
+constexpr std::array<Table, 10> kShapes = {{{"sessions", {"ittiiiii", "i"}},
+                                            {"commits", {"iitiib"}},
+                                            {"records", {"iiiiiib"}},
+                                            {"checkpoints", {"ititi"}},
+                                            {"receipts", {"ittitb"}},
+                                            {"mesh_parts", {"tib"}},
+                                            {"mesh_refs", {"iiit"}},
+                                            {"tokens", {"ttb", "i"}},
+                                            {"restored", {"", "i"}},
+                                            {"cancellations", {"", "ttti"}}}};
 
 Sql::Value ValueOf(const Sql::Row& row, int column, char type) {
   if (type == 'i') return row.Integer(column);
@@ -112,6 +149,12 @@ Sql::Value ValueOf(const Sql::Row& row, int column, char type) {
 
 }  // namespace
 
+std::string UpgradeScript(std::int64_t version) {
+  std::string script;
+  for (; version < kStoreFormatVersion; ++version) script += kUpgrades.at(version);
+  return script;
+}
+
 absl::Status CheckFormatVersion(std::int64_t version) {
   if (version <= kStoreFormatVersion) return absl::OkStatus();
   return Error(reason::kStoreRefused,
@@ -119,16 +162,19 @@ absl::Status CheckFormatVersion(std::int64_t version) {
                version, kStoreFormatVersion);
 }
 
-absl::Status CopyTables(Sql& from, Sql& to) {
+absl::Status CopyTables(Sql& from, std::int64_t version, Sql& to) {
   for (const Table& table : kShapes) {
+    const std::string types = table.ColumnsIn(version);
+    if (types.empty()) continue;
     std::string insert = fmt::format("INSERT INTO {} VALUES (?", table.name);
-    for (size_t i = 1; i < table.columns.size(); ++i) insert += ", ?";
+    for (size_t i = 1; i < table.ColumnsIn(kStoreFormatVersion).size(); ++i)
+      insert += i < types.size() ? ", ?" : ", 0";
     insert += ")";
     const std::string select = fmt::format("SELECT * FROM {}", table.name);
     RETURN_IF_ERROR(from.Query(select.c_str(), {}, [&](const Sql::Row& row) {
       std::vector<Sql::Value> values;
-      values.reserve(table.columns.size());
-      for (const char type : table.columns)
+      values.reserve(types.size());
+      for (const char type : types)
         values.push_back(ValueOf(row, static_cast<int>(values.size()), type));
       return to.Run(insert.c_str(), values);
     }));
@@ -141,6 +187,12 @@ absl::Status RenewEpochs(Sql& db) {
   for (const std::string& name : names)
     RETURN_IF_ERROR(db.Run("UPDATE sessions SET epoch = ? WHERE name = ?", {RandomToken(), name}));
   return absl::OkStatus();
+}
+
+absl::Status MarkRestored(Sql& db) {
+  RETURN_IF_ERROR(RenewEpochs(db));
+  RETURN_IF_ERROR(db.Script("UPDATE tokens SET unconfirmed = 1; DELETE FROM restored"));
+  return db.Run("INSERT INTO restored VALUES (?)", {absl::ToUnixMicros(absl::Now())});
 }
 
 }  // namespace trackd

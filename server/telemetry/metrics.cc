@@ -48,6 +48,9 @@ struct Metrics::Series {
   prometheus::Gauge& store_up =
       Add(prometheus::BuildGauge(), "trackd_store_up", "1 if the store answers, and else 0.")
           .Add({});
+  prometheus::Gauge& store_full = Add(prometheus::BuildGauge(), "trackd_store_full",
+                                      "1 if the store has no room for edits, and else 0.")
+                                      .Add({});
   prometheus::Gauge& stored =
       Add(prometheus::BuildGauge(), "trackd_sessions", "Sessions in the store.").Add({});
   prometheus::Gauge& loaded =
@@ -94,6 +97,7 @@ void Metrics::CountCars(int count) {
   series_->cars.Increment(count);
 }
 void Metrics::SetStoreUp(bool up) { series_->store_up.Set(up ? 1 : 0); }
+void Metrics::SetStoreFull(bool full) { series_->store_full.Set(full ? 1 : 0); }
 void Metrics::SetStoredSessions(std::uint64_t count) {
   series_->stored.Set(static_cast<double>(count));
 }

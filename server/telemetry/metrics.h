@@ -26,6 +26,7 @@ class Metrics {
   void RecordCommit(absl::Duration took);
   void CountCars(int count);  // One batch of a Drive stream.
   void SetStoreUp(bool up);
+  void SetStoreFull(bool full);
   void SetStoredSessions(std::uint64_t count);
   void SetLoadedSessions(std::uint64_t count);
   void SetOpenStreams(int count);

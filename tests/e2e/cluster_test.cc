@@ -314,7 +314,7 @@ TEST_F(Cluster, TheStoreMovesToSqliteAndBackAndIsRestoredFromABackup) {
   expect_whole(true);
 
   const std::string restore =
-      "trackd --data @file --restore @backup.db --store " + database.Url("restored");
+      "trackd --data @file --restore @backup.db --no-tokens --store " + database.Url("restored");
   Run(restore);
   ExpectFailure(restore, "holds a store already");
   serve("file", {"--store", database.Url("restored")});

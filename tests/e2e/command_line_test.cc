@@ -178,8 +178,11 @@ TEST_F(CommandLine, ABackupOfARunningServerIsRestoredWholeWithNewEpochs) {
   ExpectFailure("trackd --data @data --restore @backup.db", "another trackd");
   Run("trackd --data @restored --restore @backup.db");
   ExpectFailure("trackd --data @restored --restore @backup.db", "holds a store already");
-  server = std::make_unique<ServerProcess>(folder / "restored");
+  const std::string admin(32, 'k');
+  server = std::make_unique<ServerProcess>(folder / "restored",
+                                           Words{"--admin-token-file", folder.Put("admin", admin)});
   ExpectFailure("trackctl show s", "needs a token");
+  Ctl("--token " + admin + " token confirm --all");
   const Json after = Ctl(token + " show s");
   EXPECT_EQ(after.at("paths"), before.at("paths"));
   EXPECT_EQ(after.at("revision"), 2);

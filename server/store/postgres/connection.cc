@@ -160,7 +160,18 @@ absl::StatusOr<std::unique_ptr<Postgres>> Postgres::ConnectFirst(const PostgresU
   const std::unique_ptr<PGconn, decltype(&PQfinish)> again(
       WithParameters(url, PQconnectdbParams, "any"), PQfinish);
   if (PQstatus(again.get()) == CONNECTION_OK) return Connect(url);
-  return Error(reason::kStoreRefused, "{}", FirstLine(PQerrorMessage(again.get())));
+  const std::string cause = FirstLine(PQerrorMessage(again.get()));
+  // libpq gives a connection's SQLSTATE only within a verbose message, which it is in any language.
+  // Class 53 is a lack of resources, such as connection slots, and 57P a start or a shutdown.
+  PQsetErrorVerbosity(again.get(), PQERRORS_VERBOSE);
+  PQreset(again.get());
+  if (PQstatus(again.get()) == CONNECTION_OK) return db;
+  const std::string_view verbose = PQerrorMessage(again.get());
+  for (const char* passing : {":  53", ":  57P"}) {
+    if (verbose.find(passing) != std::string_view::npos) return db;
+  }
+  if (WithParameters(url, PQpingParams) != PQPING_OK) return db;
+  return Error(reason::kStoreRefused, "{}", cause);
 }
 
 std::int64_t Postgres::LockKey(std::string_view name) {

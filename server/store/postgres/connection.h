@@ -21,7 +21,7 @@ class Postgres final : public Sql {
   static absl::StatusOr<std::unique_ptr<Postgres>> Connect(const PostgresUrl& url,
                                                            std::function<bool()> abandoned = {});
 
-  // The same, but STORE_REFUSED if the server is up and turns this client down.
+  // The same, but STORE_REFUSED if the server turns this client down, and waiting would not help.
   static absl::StatusOr<std::unique_ptr<Postgres>> ConnectFirst(const PostgresUrl& url);
 
   // The number of the advisory lock of this name.

@@ -4,6 +4,7 @@
 #include "core/errors/errors.h"
 #include "proto/checksum.h"
 #include "server/store/postgres/schema.h"
+#include "server/store/tables.h"
 #include "server/telemetry/log.h"
 
 namespace trackd {
@@ -14,33 +15,43 @@ constexpr absl::Duration kPatience = absl::Seconds(3);
 constexpr absl::Duration kConnectEvery = absl::Milliseconds(200);
 constexpr absl::Duration kCheckStopEvery = absl::Milliseconds(100);
 
-absl::Status Subscribe(Postgres& db) {
-  db.set_patience(kPatience);
-  ASSIGN_OR_RETURN(const std::int64_t serving, db.Integer("SELECT pg_try_advisory_lock_shared(?)",
-                                                          {Postgres::LockKey(kServingLock)}));
-  if (serving == 0) return Error(reason::kStoreUnavailable, "it is being moved or restored");
-  // The database drops a server that has frozen or vanished, as notices would pile up for it.
-  return db.Script("SET idle_session_timeout = '10s'; LISTEN trackd");
-}
-
-absl::StatusOr<std::unique_ptr<Postgres>> Reconnect(const PostgresUrl& url) {
-  ASSIGN_OR_RETURN(std::unique_ptr<Postgres> db, Postgres::Connect(url));
-  RETURN_IF_ERROR(CheckSchema(*db));
-  RETURN_IF_ERROR(Subscribe(*db));
-  return db;
-}
-
 }  // namespace
+
+absl::StatusOr<Monitor::Link> Monitor::Subscribe(std::unique_ptr<Postgres> db, Sighting& sighting) {
+  ASSIGN_OR_RETURN(const std::int64_t serving, db->Integer("SELECT pg_try_advisory_lock_shared(?)",
+                                                           {Postgres::LockKey(kServingLock)}));
+  if (serving == 0) return Error(reason::kStoreUnavailable, "it is being moved or restored");
+  ASSIGN_OR_RETURN(const Origin origin, Origin::Of(*db));
+  ASSIGN_OR_RETURN(sighting, origin.Recover(sighting));
+  db->set_patience(kPatience);
+  // The database drops a server that has frozen or vanished, as notices would pile up for it.
+  RETURN_IF_ERROR(db->Script("SET idle_session_timeout = '10s'; LISTEN trackd"));
+  return Link{std::move(db), origin};
+}
+
+absl::StatusOr<Monitor::Link> Monitor::Reconnect() {
+  ASSIGN_OR_RETURN(std::unique_ptr<Postgres> db, Postgres::Connect(url_));
+  ASSIGN_OR_RETURN(const std::int64_t version, CheckSchema(*db));
+  if (version < kStoreFormatVersion) {
+    // This server has seen a later format, so the database has gone back.
+    RETURN_IF_ERROR(PrepareSchema(*db, /*restored=*/true));
+  }
+  return Subscribe(std::move(db), sighting_);
+}
 
 absl::StatusOr<std::unique_ptr<Monitor>> Monitor::Start(const PostgresUrl& url) {
   ASSIGN_OR_RETURN(std::unique_ptr<Postgres> db, Postgres::ConnectFirst(url));
   RETURN_IF_ERROR(PrepareSchema(*db));
-  RETURN_IF_ERROR(Subscribe(*db));
-  return std::unique_ptr<Monitor>(new Monitor(url, std::move(db)));
+  Sighting sighting;
+  ASSIGN_OR_RETURN(Link link, Subscribe(std::move(db), sighting));
+  return std::unique_ptr<Monitor>(new Monitor(url, std::move(link), std::move(sighting)));
 }
 
-Monitor::Monitor(PostgresUrl url, std::unique_ptr<Postgres> db)
-    : url_(std::move(url)), sender_(RandomToken()), thread_(&Monitor::Run, this, std::move(db)) {}
+Monitor::Monitor(PostgresUrl url, Link link, Sighting sighting)
+    : url_(std::move(url)),
+      sender_(RandomToken()),
+      sighting_(std::move(sighting)),
+      thread_(&Monitor::Run, this, std::move(link)) {}
 
 Monitor::~Monitor() { stop_.Notify(); }
 
@@ -58,24 +69,23 @@ absl::Status Monitor::Check() const {
   return status_;
 }
 
-void Monitor::Run(std::unique_ptr<Postgres> db) {
-  absl::StatusOr<std::unique_ptr<Postgres>> connected = std::move(db);
-  while (!stop_.HasBeenNotified()) {
-    Report(connected.status());
-    if (connected.ok()) {
-      Report(Relay(**connected));
-      connected->reset();
-    }
-    if (!stop_.WaitForNotificationWithTimeout(kConnectEvery)) connected = Reconnect(url_);
+void Monitor::Run(Link first) {
+  Report(Relay(first));
+  first.db.reset();
+  while (!stop_.WaitForNotificationWithTimeout(kConnectEvery)) {
+    const absl::StatusOr<Link> link = Reconnect();
+    Report(link.status());
+    if (link.ok()) Report(Relay(*link));
   }
 }
 
 // Returns OK when it is time to stop, and else why the connection failed.
-absl::Status Monitor::Relay(Postgres& db) {
+absl::Status Monitor::Relay(const Link& link) {
+  Postgres& db = *link.db;
   auto ask_at = std::chrono::steady_clock::now();
   while (!stop_.HasBeenNotified()) {
     if (std::chrono::steady_clock::now() >= ask_at) {
-      RETURN_IF_ERROR(db.Run("SELECT 1"));
+      ASSIGN_OR_RETURN(sighting_, link.origin.Check(sighting_));
       Tell("");
       ask_at = std::chrono::steady_clock::now() + absl::ToChronoNanoseconds(kAskEvery);
     }

@@ -7,11 +7,13 @@
 #include "absl/synchronization/mutex.h"
 #include "absl/synchronization/notification.h"
 #include "server/store/postgres/connection.h"
+#include "server/store/postgres/origin.h"
 #include "server/store/sharing.h"
 
 namespace trackd {
 
 // It asks the database twice a second whether it is there, and connects again when it is not.
+// A restore of the database counts as an outage, which ends once it has been dealt with.
 // Thread-safe.
 class Monitor {
  public:
@@ -32,15 +34,23 @@ class Monitor {
   std::uint64_t outages() const { return outages_; }
 
  private:
-  Monitor(PostgresUrl url, std::unique_ptr<Postgres> db);
+  struct Link {
+    std::unique_ptr<Postgres> db;
+    Origin origin;
+  };
 
-  void Run(std::unique_ptr<Postgres> db);
-  absl::Status Relay(Postgres& db);
+  Monitor(PostgresUrl url, Link link, Sighting sighting);
+
+  static absl::StatusOr<Link> Subscribe(std::unique_ptr<Postgres> db, Sighting& sighting);
+  absl::StatusOr<Link> Reconnect();
+  void Run(Link first);
+  absl::Status Relay(const Link& link);
   void Tell(const std::string& name);
   void Report(const absl::Status& status);
 
   const PostgresUrl url_;
   const std::string sender_;  // Begins this server's own notices.
+  Sighting sighting_;         // Only the thread uses it.
   std::atomic<std::uint64_t> outages_ = 0;
   mutable absl::Mutex mutex_;
   absl::Status status_ ABSL_GUARDED_BY(mutex_);

@@ -19,10 +19,15 @@ class Pool {
  private:
   // Null stands for the right to make a new connection.
   absl::StatusOr<std::unique_ptr<Postgres>> Take();
+  absl::StatusOr<std::unique_ptr<Postgres>> Connect() const;
+  // Waits for another call's connection, and leaves it the caller's right to make one. Null if
+  // there is none to wait for.
+  std::unique_ptr<Postgres> AwaitOpen();
 
   const PostgresUrl url_;
   const Monitor& monitor_;
   absl::Mutex mutex_;
+  int in_use_ ABSL_GUARDED_BY(mutex_) = 0;  // Open connections that calls have.
   std::vector<std::unique_ptr<Postgres>> free_ ABSL_GUARDED_BY(mutex_) =
       std::vector<std::unique_ptr<Postgres>>(kMaxConnections);
 };

@@ -4,10 +4,14 @@
 #include "absl/time/clock.h"
 #include "core/errors/errors.h"
 #include "core/text/text.h"
+#include "server/store/fullness.h"
+#include "server/store/leftovers.h"
+#include "server/store/postgres/origin.h"
 #include "server/store/postgres/pool.h"
 #include "server/store/postgres/refusal_rows.h"
 #include "server/store/sql_store.h"
 #include "server/store/sqlite_folder.h"
+#include "server/store/tables.h"
 
 namespace trackd {
 namespace {
@@ -36,13 +40,18 @@ class PostgresStore final : public SqlStore, public Sharing {
         folder_(std::move(folder)),
         lock_(std::move(lock)),
         monitor_(std::move(monitor)),
-        pool_(url, *monitor_) {}
+        pool_(url, *monitor_),
+        fullness_(std::min<std::int64_t>(1 << 20, Signed(limits.total_bytes / 16))) {}
 
   absl::Status Backup(absl::FunctionRef<absl::Status(std::string_view)> sink) override {
     return SendCopy(folder_, sink, [&](const std::string& copy) {
-      return Transact(Access::kRead, [&](Sql& db) { return CopyStore(db, copy); });
+      return Transact(Access::kRead,
+                      [&](Sql& db) { return CopyStore(db, kStoreFormatVersion, copy); });
     });
   }
+
+  bool Full() const override { return fullness_.full(); }
+  void Maintain() override;
 
   Sharing* sharing() override { return this; }
 
@@ -58,8 +67,10 @@ class PostgresStore final : public SqlStore, public Sharing {
 
  private:
   absl::Status Transact(Access access, Body body) override;
+  absl::Status Write(const SessionWrite& write, WriteBody body) override;
   absl::Status Admit(const SessionRows& rows, const SessionHead& head,
                      const NewCommit& commit) override;
+  absl::StatusOr<std::int64_t> RoomIn(Sql& db) const;
   absl::Status CheckRoom(Sql& db) override;
   absl::Status Announce(Sql& db, std::string_view name) override {
     return monitor_->Announce(db, name);
@@ -69,6 +80,7 @@ class PostgresStore final : public SqlStore, public Sharing {
   const Descriptor lock_;
   const std::unique_ptr<Monitor> monitor_;
   Pool pool_;
+  Fullness fullness_;
   std::atomic<std::int64_t> roomy_in_second_ = 0;  // When the store was last found far from full.
 };
 
@@ -80,6 +92,35 @@ absl::Status PostgresStore::Transact(Access access, Body body) {
     return db.Transact(access == Access::kRead ? kBeginRead : kBeginWrite,
                        [&] { return body(db); });
   });
+}
+
+absl::Status PostgresStore::Write(const SessionWrite& write, WriteBody body) {
+  absl::Status status = Transact(write.access, [&](Sql& db) {
+    std::int64_t id = 0;
+    RETURN_IF_ERROR(body(db, id));
+    if (!write.obsoletes_rows) return absl::OkStatus();
+    RETURN_IF_ERROR(DeleteLeftovers(db, id));
+    return DeleteUnusedMeshes(db);
+  });
+  const bool made_room = status.ok() && write.space == Space::kFrees && fullness_.full();
+  if (made_room) {
+    // Until autovacuum comes, the deleted rows would keep their place on a disk that is full.
+    pool_
+        .With([](Postgres& db) {
+          db.set_patience(kSlowPatience);
+          return db.Script("VACUUM (SKIP_LOCKED) records, mesh_parts, commits, receipts");
+        })
+        .IgnoreError();
+  }
+  if (made_room || IsStoreFull(status)) Maintain();
+  fullness_.NoteWrite(status);
+  return status;
+}
+
+void PostgresStore::Maintain() {
+  const absl::StatusOr<std::int64_t> room =
+      Get(Access::kLookUp, [&](Sql& db) { return RoomIn(db); });
+  if (room.ok()) fullness_.NoteRoom(*room);
 }
 
 absl::Status PostgresStore::Admit(const SessionRows& rows, const SessionHead& head,
@@ -94,13 +135,17 @@ absl::Status PostgresStore::Admit(const SessionRows& rows, const SessionHead& he
 }
 
 // PostgreSQL's files do not shrink when rows go, so it is the sessions' sizes that count.
+absl::StatusOr<std::int64_t> PostgresStore::RoomIn(Sql& db) const {
+  ASSIGN_OR_RETURN(const std::int64_t used,
+                   db.Integer("SELECT CAST(sum(bytes) AS bigint) FROM sessions"));
+  return Signed(limits().total_bytes) - used;
+}
+
 absl::Status PostgresStore::CheckRoom(Sql& db) {
   constexpr std::int64_t kFarFromFull = std::int64_t{4} << 30;
   const std::int64_t second = absl::ToUnixSeconds(absl::Now());
   if (roomy_in_second_ == second) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const std::int64_t used,
-                   db.Integer("SELECT CAST(sum(bytes) AS bigint) FROM sessions"));
-  const std::int64_t room = Signed(limits().total_bytes) - used;
+  ASSIGN_OR_RETURN(const std::int64_t room, RoomIn(db));
   if (room > kFarFromFull) roomy_in_second_ = second;
   if (room >= 0) return absl::OkStatus();
   return Error(reason::kStoreFull,
@@ -158,8 +203,13 @@ absl::StatusOr<MissedCommits> PostgresStore::ReadSince(const SessionHead& head) 
 
 absl::StatusOr<std::string> PostgresStore::TokensVersion() {
   return Get(Access::kLookUp, [](Sql& db) -> absl::StatusOr<std::string> {
-    ASSIGN_OR_RETURN(const std::vector<std::string> sums,
-                     db.Texts("SELECT sha256(string_agg(id, ' ' ORDER BY id)) FROM tokens"));
+    ASSIGN_OR_RETURN(
+        const std::vector<std::string> sums,
+        db.Texts(
+            "SELECT coalesce(sha256(string_agg(id || int8send(unconfirmed), ' ' ORDER BY id)), "
+            "'') || int8send((SELECT count(*) FROM restored)) FROM tokens"));
+    // The tokens of a dump that has just been loaded are yet to be suspended.
+    RETURN_IF_ERROR(CheckNotReloaded(db));
     return sums.at(0);
   });
 }

@@ -1,6 +1,8 @@
 #include "server/store/postgres/transfer.h"
 
 #include "core/errors/errors.h"
+#include "server/store/leftovers.h"
+#include "server/store/postgres/origin.h"
 #include "server/store/postgres/schema.h"
 #include "server/store/session_rows.h"
 #include "server/store/sqlite_folder.h"
@@ -26,9 +28,10 @@ absl::StatusOr<std::unique_ptr<Postgres>> ConnectAlone(const PostgresUrl& url) {
                url.shown());
 }
 
-absl::Status Fill(const PostgresUrl& url, Sqlite& from) {
+absl::Status Fill(const PostgresUrl& url, Sqlite& from, std::int64_t version) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Postgres> db, ConnectAlone(url));
   RETURN_IF_ERROR(PrepareSchema(*db));
+  ASSIGN_OR_RETURN(const Origin origin, Origin::Of(*db));
   db->set_patience(absl::Minutes(5));
   return db->Transact("BEGIN", [&]() -> absl::Status {
     ASSIGN_OR_RETURN(const std::int64_t used,
@@ -37,9 +40,12 @@ absl::Status Fill(const PostgresUrl& url, Sqlite& from) {
       return Error(reason::kStoreRefused, "{} holds a store already; give an empty database",
                    url.shown());
     }
-    // Meshes that nothing refers to may be waiting for a sweep.
-    RETURN_IF_ERROR(db->Run("DELETE FROM mesh_parts"));
-    RETURN_IF_ERROR(from.Read([&] { return CopyTables(from, *db); }));
+    // A store with no sessions can still have these.
+    RETURN_IF_ERROR(
+        db->Script("DELETE FROM mesh_parts; DELETE FROM cancellations; DELETE FROM restored"));
+    RETURN_IF_ERROR(from.Read([&] { return CopyTables(from, version, *db); }));
+    RETURN_IF_ERROR(DeleteAllLeftovers(*db));
+    RETURN_IF_ERROR(origin.Record());
     return db->Script(
         "SELECT setval(pg_get_serial_sequence('sessions', 'id'), max(id)) FROM sessions; "
         "ANALYZE sessions, commits, records, receipts");
@@ -58,20 +64,27 @@ absl::Status MoveToPostgres(const fs::path& folder, const PostgresUrl& url) {
     return Error(reason::kStoreRefused, "{} holds no store; check --data", folder.string());
   ASSIGN_OR_RETURN(const Descriptor lock, LockFolder(folder));
   ASSIGN_OR_RETURN(const std::unique_ptr<Sqlite> from, Sqlite::Open(folder / kDatabaseName));
-  RETURN_IF_ERROR(PrepareSchema(*from));
+  ASSIGN_OR_RETURN(const std::int64_t version, CheckSchema(*from));
+  if (version == 0)
+    return Error(reason::kStoreRefused, "{} holds no store; check --data", folder.string());
   RETURN_IF_ERROR(CheckContents(*from));
-  RETURN_IF_ERROR(Fill(url, *from));
+  RETURN_IF_ERROR(Fill(url, *from, version));
   from->TidyOnClose();
   return Retire(from->Write([&] { return RenewEpochs(*from); }));
 }
 
 absl::Status MoveToSqlite(const PostgresUrl& url, const fs::path& folder) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Postgres> db, ConnectAlone(url));
-  RETURN_IF_ERROR(CheckSchema(*db));
+  ASSIGN_OR_RETURN(const std::int64_t version, CheckSchema(*db));
+  if (version > 1) {
+    // A move must not hide a restore that no server has seen yet.
+    ASSIGN_OR_RETURN(const Origin origin, Origin::Of(*db));
+    RETURN_IF_ERROR(origin.Recover().status());
+  }
   db->set_patience(absl::Minutes(5));
   RETURN_IF_ERROR(AdoptCopy(folder, [&](const std::string& path) -> absl::Status {
     RETURN_IF_ERROR(db->Transact("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-                                 [&] { return CopyStore(*db, path); }));
+                                 [&] { return CopyStore(*db, version, path); }));
     ASSIGN_OR_RETURN(const std::unique_ptr<Sqlite> copy, Sqlite::Open(path));
     return CheckContents(*copy);
   }));
@@ -79,12 +92,13 @@ absl::Status MoveToSqlite(const PostgresUrl& url, const fs::path& folder) {
 }
 
 absl::Status RestoreToPostgres(const fs::path& backup, const fs::path& folder,
-                               const PostgresUrl& url) {
+                               const PostgresUrl& url, const RestoreOptions& options,
+                               Restored* found) {
   return UseCopy(
-      folder, [&](const std::string& path) { return CopyBackup(backup, path); },
+      folder, [&](const std::string& path) { return CopyBackup(backup, path, options, found); },
       [&](const std::string& path) -> absl::Status {
         ASSIGN_OR_RETURN(const std::unique_ptr<Sqlite> from, Sqlite::Open(path));
-        return Fill(url, *from);
+        return Fill(url, *from, kStoreFormatVersion);
       });
 }
 

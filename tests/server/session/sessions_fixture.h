@@ -68,6 +68,18 @@ class WatchedStore final : public Store {
   absl::Status PutToken(const StoredToken& token) override { return real_->PutToken(token); }
   absl::StatusOr<std::vector<StoredToken>> ListTokens() override { return real_->ListTokens(); }
   absl::Status DeleteToken(Text id) override { return real_->DeleteToken(id); }
+  absl::Status ConfirmToken(Text id) override { return real_->ConfirmToken(id); }
+  absl::StatusOr<bool> WasRestored() override { return real_->WasRestored(); }
+  absl::Status AllowNoTokens() override { return real_->AllowNoTokens(); }
+  absl::StatusOr<std::optional<std::string>> Cancel(const RequestKey& request,
+                                                    absl::Time now) override {
+    return real_->Cancel(request, now);
+  }
+  absl::Status CheckNotCancelled(const RequestKey& request) override {
+    return real_->CheckNotCancelled(request);
+  }
+  bool Full() const override { return real_->Full(); }
+  void Maintain() override { real_->Maintain(); }
   absl::Status Backup(absl::FunctionRef<absl::Status(std::string_view)> sink) override {
     return real_->Backup(sink);
   }

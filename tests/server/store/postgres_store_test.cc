@@ -56,8 +56,8 @@ TEST_F(PostgresStoreTest, RefusesWhatWaitingWouldNotMend) {
   EXPECT_TRUE(FailsWith(open(guest), reason::kStoreRefused, "permission denied"));
   database.Ask("CREATE SCHEMA trackd AUTHORIZATION guest");
   Must(open(guest));
-  database.Ask("UPDATE store_format SET version = 2");
-  EXPECT_TRUE(FailsWith(backing.Open(), reason::kStoreRefused, "format version 2"));
+  database.Ask("UPDATE store_format SET version = 3");
+  EXPECT_TRUE(FailsWith(backing.Open(), reason::kStoreRefused, "format version 3"));
   database.Ask("DROP TABLE store_format");
   EXPECT_TRUE(FailsWith(backing.Open(), reason::kStoreRefused, "not a trackd store"));
   database.Crash();
@@ -163,11 +163,11 @@ TEST_F(PostgresStoreTest, NoticesNameWhatAnotherServerHasChanged) {
 
 TEST_F(PostgresStoreTest, StaysDownIfTheDatabaseComesBackInANewerFormat) {
   const std::unique_ptr<Store> store = Must(backing.Open());
-  database.Ask("UPDATE store_format SET version = 2");
+  database.Ask("UPDATE store_format SET version = 3");
   database.Crash();
   database.Start();
   EXPECT_TRUE(Eventually([&] {
-    return FailsWith(store->CountSessions(), reason::kStoreUnavailable, "format version 2");
+    return FailsWith(store->CountSessions(), reason::kStoreUnavailable, "format version 3");
   }));
 }
 

@@ -23,8 +23,8 @@ TEST_F(SqliteStoreTest, RefusesAFolderInUseANewerFormatAndWhatIsNotAStore) {
   folder.Put("trackd.db", std::string(whole).replace(8192, 64, 64, 'x'));
   ExpectRefusedUntouched(reason::kStoreDamaged, "damaged");
   folder.Put("trackd.db", whole);
-  backing.Tamper("PRAGMA user_version = 2");
-  ExpectRefusedUntouched(reason::kStoreRefused, "format version 2");
+  backing.Tamper("PRAGMA user_version = 3");
+  ExpectRefusedUntouched(reason::kStoreRefused, "format version 3");
   backing.Tamper("PRAGMA application_id = 0");
   ExpectRefusedUntouched(reason::kStoreRefused, "not a trackd store");
   folder.Put("trackd.db", std::string(8192, 'x'));

@@ -28,7 +28,7 @@ class Transfer : public testing::Test {
   Transfer() {
     std::filesystem::create_directory(first);
     const std::unique_ptr<Sqlite> db = Must(Sqlite::Open(first + "/trackd.db"));
-    Must(db->Script(ReadFile("tests/server/session/store_v1.sql")));
+    Must(db->Script(ReadFile("tests/server/session/store_v2.sql")));
   }
 
   Backing backing{Engine::kPostgres};
