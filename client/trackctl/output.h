@@ -12,7 +12,7 @@
 namespace trackd {
 
 using JsonExtra = std::variant<std::uint64_t, std::vector<std::uint64_t>, bool, std::string,
-                               const google::protobuf::Message*>;
+                               std::vector<std::string>, const google::protobuf::Message*>;
 using JsonObject = std::map<std::string, JsonExtra>;
 
 // One object with every field of the messages, by its snake_case name. Zero values are included,

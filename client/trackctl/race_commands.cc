@@ -58,27 +58,9 @@ absl::Status ChooseRoute(const Invocation& call) {
   return Print(call, response, ids.empty() ? "no branches" : "branches " + Join(ids, ","));
 }
 
-// By time, and then by car.
-using Recording = std::map<double, std::map<std::uint64_t, Vec3>>;
-
-absl::StatusOr<Recording> ReadRecording(const std::string& path) {
-  ASSIGN_OR_RETURN(const std::vector<double> numbers,
-                   ReadColumns(path, {"time_s", "car", "x", "y", "z"}));
-  Recording recording;
-  for (size_t at = 0; at < numbers.size(); at += 5) {
-    const double car = numbers[at + 1];
-    if (car < 0 || car > 0x1p53 || car != std::floor(car))
-      return Invalid("car is {}; it must be a whole number", car);
-    const Vec3 position{numbers[at + 2], numbers[at + 3], numbers[at + 4]};
-    if (!recording[numbers[at]].emplace(static_cast<std::uint64_t>(car), position).second)
-      return Invalid("car {} has two rows for time_s {}", car, numbers[at]);
-  }
-  return recording;
-}
-
 absl::Status Standings(const Invocation& call) {
-  const absl::StatusOr<Recording> recording = ReadRecording(call.Text("FILE"));
-  RETURN_IF_ERROR(Within(call.Text("FILE"), recording.status()));
+  const absl::StatusOr<RecordedRace> race = ReadRecordedRace(call.Text("FILE"));
+  RETURN_IF_ERROR(Within(call.Text("FILE"), race.status()));
   auto request = ForSession<v1::DriveRequest>(call);
   v1::CarBatch& batch = *request.mutable_cars();
   batch.add_outputs(v1::OUTPUT_PROGRESS);
@@ -96,11 +78,11 @@ absl::Status Standings(const Invocation& call) {
     RETURN_IF_ERROR(stream->Ask(request, response));
     if (response.cars().errors().empty()) return absl::OkStatus();
     const v1::CarError& error = response.cars().errors(0);
-    return Invalid("car {} at {} s: {}", batch.ids(static_cast<int>(error.index())), time_s,
-                   error.message());
+    return Invalid("car {} at {} s: {}", race->names.at(batch.ids(static_cast<int>(error.index()))),
+                   time_s, error.message());
   };
   std::map<std::uint64_t, Vec3> last;
-  for (const auto& [time_s, cars] : *recording) {
+  for (const auto& [time_s, cars] : race->positions) {
     RETURN_IF_ERROR(send(time_s, cars));
     for (const auto& [id, position] : cars) last[id] = position;
   }
@@ -109,16 +91,18 @@ absl::Status Standings(const Invocation& call) {
   const v1::CarAnswers& a = response.cars();
   const auto seconds = [](double time_s) { return std::isnan(time_s) ? "-" : Rounded(time_s); };
   Rows rows(last.size() + 1, {"PLACE", "CAR", "PROGRESS", "LAPS", "BEST LAP", "LAST LAP"});
+  std::vector<std::string> names;
   for (int i = 0; i < batch.ids_size(); ++i) {
-    rows[a.places(i)] = {std::to_string(a.places(i)),      std::to_string(batch.ids(i)),
+    names.push_back(race->names.at(batch.ids(i)));
+    rows[a.places(i)] = {std::to_string(a.places(i)),      names.back(),
                          Rounded(a.progress_m(i)),         std::to_string(a.laps(i)),
                          seconds(a.best_lap_s(i)),         seconds(a.last_lap_s(i)),
                          a.wrong_way(i) ? "wrong way" : ""};
   }
   return PrintLine(
-      call.json
-          ? ToJson({&response}, {{"ids", std::vector(batch.ids().begin(), batch.ids().end())}})
-          : Table(rows));
+      call.json ? ToJson({&response}, {{"ids", std::vector(batch.ids().begin(), batch.ids().end())},
+                                       {"names", names}})
+                : Table(rows));
 }
 
 }  // namespace
@@ -148,7 +132,8 @@ std::vector<Command> RaceCommands() {
            ChooseRoute},
           {"standings", "Time a recorded race",
            InSession({{"FILE", Takes::kText, "FILE",
-                       "A CSV file with time_s, car, x, y and z, such as trackbot's telemetry"},
+                       "A CSV file with time_s, car (a number or a name), x, y and z, such as "
+                       "trackbot's telemetry"},
                       VehicleParameter()},
                      RouteParameters()),
            Standings}};

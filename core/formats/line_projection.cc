@@ -161,8 +161,8 @@ void MendHairpins(const Road& plan, std::span<Crossing> crossings) {
 
 }  // namespace
 
-absl::StatusOr<Track> ProjectLine(const Track& track, const DrivenLine& line, int number,
-                                  std::vector<std::string>& notes) {
+absl::StatusOr<ProjectedLine> ProjectLine(const Track& track, const DrivenLine& line, int number,
+                                          std::vector<std::string>& notes) {
   const Road plan(InPlan(track, true));
   const std::vector<Sample> samples = Refined(line);
   size_t astray = 0;
@@ -188,7 +188,8 @@ absl::StatusOr<Track> ProjectLine(const Track& track, const DrivenLine& line, in
   if (astray > samples.size() / 2 || crossed == 0) {
     return BadFile(
         "the race line does not lie on the session's track; check that it is of this circuit, and "
-        "its --frame");
+        "its --frame; to replace the track with a road along it, give --format centerline-csv and "
+        "--width");
   }
   notes.push_back(fmt::format("it was written to line {} of {} of the {} interfaces", number,
                               crossed, crossings.size()));
@@ -204,7 +205,10 @@ absl::StatusOr<Track> ProjectLine(const Track& track, const DrivenLine& line, in
         fmt::format("warning: it was moved in to the wall at {} interfaces, first at interface {}",
                     outside.size(), Number(outside[0])));
   }
-  return result;
+  const Slot main_end = plan.paths()[0].end;
+  const size_t on_main = std::ranges::count_if(
+      std::span(crossings).first(main_end), [](const Crossing& one) { return one.t != kInfinity; });
+  return ProjectedLine{std::move(result), 1.0 * on_main / std::max<Slot>(main_end, 1)};
 }
 
 }  // namespace trackd

@@ -16,10 +16,15 @@ struct DrivenLine {
   bool closed = false;
 };
 
+struct ProjectedLine {
+  Track track;
+  double share_of_main_path = 0;  // Of its interfaces, how many the line crosses: 0 to 1.
+};
+
 // `track` with a node of line `number` where a smooth curve through the points crosses each
 // interface. The line is followed along the road, so a crossing does not confuse it. Fails if most
 // of the line is off the road.
-absl::StatusOr<Track> ProjectLine(const Track& track, const DrivenLine& line, int number,
-                                  std::vector<std::string>& notes);
+absl::StatusOr<ProjectedLine> ProjectLine(const Track& track, const DrivenLine& line, int number,
+                                          std::vector<std::string>& notes);
 
 }  // namespace trackd

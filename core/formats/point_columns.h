@@ -1,32 +1,36 @@
-// The coordinates of a CSV file's rows.
+// The coordinates of a table's rows: which columns hold them, their units, and where they lie.
 #pragma once
 
-#include <map>
 #include <optional>
+#include <vector>
 
-#include "core/formats/number_table.h"
-#include "core/geometry/frame.h"
+#include "core/formats/column_table.h"
+#include "core/formats/file_frame.h"
 
 namespace trackd {
 
+inline constexpr const char* kTableFrame = "ros";  // Unless another is named.
+
 struct PointColumns {
-  // Fails if the header has two for one axis, or is in centimetres and the frame is not.
-  static absl::StatusOr<PointColumns> Named(const std::vector<std::string>& headings,
-                                            const Frame& frame);
+  // Fails, quoting the header, unless it names two coordinates or more, each of them once.
+  static absl::StatusOr<PointColumns> Named(const ColumnTable& table);
 
-  bool enough() const { return x && (y || z); }
+  // The metres in one unit of a column of lengths. A unit in the header wins over the frame's. A
+  // column that has none is in the unit of x.
+  absl::StatusOr<double> UnitM(const ColumnTable& table, size_t column, const Frame& frame) const;
 
-  // In the wire frame. Two coordinates are the ground plane, whichever axis the frame has up.
-  absl::StatusOr<Vec3> Read(const NumberTable& table, size_t row, const Frame& frame) const;
+  // Each row's point, in the wire frame. It places the file in the session, as PlaceFile() does,
+  // and notes the frame and the unit. Fails if the points are latitudes and longitudes.
+  absl::StatusOr<std::vector<Vec3>> Read(const ColumnTable& table, FileRole role,
+                                         const ImportOptions& options,
+                                         ImportedTrack& imported) const;
 
-  std::optional<size_t> x;
-  std::optional<size_t> y;
+  // With `z`, these are the frame's three axes. Without it, `x` and `y` are the ground plane,
+  // whichever axis the frame has up, and `height` is up.
+  size_t x = 0;
+  size_t y = 0;
   std::optional<size_t> z;
-  size_t count = 0;  // How many cells a row may have.
+  std::optional<size_t> height;
 };
-
-// The column whose heading has this MeaningOfHeading(). Fails if two have.
-absl::StatusOr<std::optional<size_t>> ColumnFor(const std::vector<std::string>& headings,
-                                                std::string_view meaning);
 
 }  // namespace trackd

@@ -4,10 +4,12 @@
 #include "core/formats/assetto_corsa.h"
 #include "core/formats/centerline_csv.h"
 #include "core/formats/file_frame.h"
+#include "core/formats/foreign_file.h"
 #include "core/formats/model_writers.h"
 #include "core/formats/raceline_csv.h"
 #include "core/formats/stk.h"
 #include "core/formats/svg_map.h"
+#include "core/formats/table_format.h"
 #include "core/formats/tiled.h"
 #include "core/formats/track_json.h"
 #include "core/formats/vertex_path.h"
@@ -22,13 +24,13 @@ struct Reader {
   absl::StatusOr<ImportedTrack> (*read)(std::string_view, const ImportOptions&);
   bool takes_text;  // From DecodeTextFile(), and else the bytes as they are.
   bool takes_side_files;
-  const char* frame;  // Its usual one. Null if a file says its own.
+  const char* frame;  // Its usual one. Null if the reader sees to that itself.
 };
 
 constexpr std::array<Reader, 7> kReaders = {{
     {kJsonFormat, ReadTrackJson, true, false, nullptr},
-    {kCenterlineCsvFormat, ReadCenterlineCsv, true, false, "ros"},
-    {kRacelineCsvFormat, ReadRacelineCsv, true, false, "ros"},
+    {kCenterlineCsvFormat, ReadCenterlineCsv, true, false, nullptr},
+    {kRacelineCsvFormat, ReadRacelineCsv, true, false, nullptr},
     {kStkFormat, ReadStk, true, true, "stk"},
     {kAssettoCorsaFormat, ReadAssettoCorsa, false, true, "gltf"},
     {kVertexPathFormat, ReadVertexPath, false, true, "gltf"},
@@ -40,10 +42,15 @@ struct Writer {
   absl::StatusOr<ExportedTrack> (*write)(const Workspace&, const ExportOptions&);
 };
 
-constexpr std::array<Writer, 9> kWriters = {{
+constexpr std::array<Writer, 14> kWriters = {{
     {kJsonFormat, WriteTrackJson},
     {kCenterlineCsvFormat, WriteCenterlineCsv},
     {kRacelineCsvFormat, WriteRacelineCsv},
+    {"f1tenth-centerline", WriteFlatCenterline},
+    {"f1tenth-raceline", WriteF1tenthRaceline},
+    {"tum-centerline", WriteFlatCenterline},
+    {"tum-raceline", WriteTumRaceline},
+    {"tum-laptime", WriteTumLaptimeLine},
     {kStkFormat, WriteStk},
     {kAssettoCorsaFormat, WriteAssettoCorsa},
     {"obj", WriteObj},
@@ -71,7 +78,7 @@ const char* DetectFormat(std::string_view bytes, const ImportOptions& options) {
   if (LooksLikeModel(head, bytes)) return kVertexPathFormat;
   if (Trim(head).starts_with('{')) return kJsonFormat;
   if (Trim(head).starts_with('<')) return kStkFormat;
-  return LooksLikeRacelineCsv(head) ? kRacelineCsvFormat : kCenterlineCsvFormat;
+  return TableFormatOf(head, options);
 }
 
 }  // namespace
@@ -100,6 +107,7 @@ absl::StatusOr<std::string> FormatOf(std::string_view bytes, const ImportOptions
 absl::StatusOr<ImportedTrack> ImportTrack(std::string_view bytes, const ImportOptions& options) {
   RETURN_IF_ERROR(CheckLine(options.line));
   RETURN_IF_ERROR(CheckPositive("width_m", options.width_m.value_or(1)));
+  RETURN_IF_ERROR(RefuseForeignFile(bytes));
   ASSIGN_OR_RETURN(const std::string format, FormatOf(bytes, options));
   ASSIGN_OR_RETURN(const Reader reader, Named(kReaders, format));
   if (!reader.takes_side_files && !options.side_files.empty())

@@ -70,7 +70,7 @@ TEST(CenterlineCsv, ABadFileIsRefusedWithItsLineAndCause) {
   refused("0,0,1,1\n#REF!,#REF!,1,1\n5,0,1,1\n", "line 2: x");
   refused(",0,1,1\n5,0,1,1\n", "line 1: x (column 1) is missing");
   refused("east,north,left,right\n0,0,1,2\n", "does not name the coordinates");
-  refused("x_cm,y_cm,width_cm\n0,0,900\n", "centimetres");
+  refused("x_px,y_px,width_px\n0,0,900\n", R"("x_px" is in "px")");
   refused("# x_m,y_m,w_tr_right_m,w_tr_left_m\n", "no rows of numbers");
   refused(std::string("PK\3\4\0\0\0\0", 8), "not text");
   refused("0,0,1,1\n5,nan,1,1\n", "line 2: y (column 2) is \"nan\"");
