@@ -8,19 +8,36 @@ import itertools
 import json
 import os
 import signal
+import socketserver
 import subprocess
+import threading
 import urllib.request
 from pathlib import Path
 
 from project import BUILD, ENVIRONMENT, SOURCE, attempt, eventually, run
 
+_BRIDGE = "10.0.0.1"
 _NUMBERS = itertools.count(2)
 _SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache",
            "/etc/localtime", "/etc/ssl"]
 
 
+class _NoSuchName(socketserver.BaseRequestHandler):
+    """A name server that knows no name, as they are all in the hosts file.
+
+    gRPC also asks for an IPv6 address, and would wait three seconds for a server that is not there.
+    """
+
+    def handle(self):
+        query, socket = self.request
+        socket.sendto(query[:2] + b"\x81\x83" + query[4:], self.client_address)  # NXDOMAIN
+
+
 class Network:
     def __init__(self, folder):
+        self._name_server = socketserver.UDPServer((_BRIDGE, 53), _NoSuchName)
+        threading.Thread(target=self._name_server.serve_forever, args=[0.05], daemon=True).start()
+        (folder / "resolv.conf").write_text(f"nameserver {_BRIDGE}\n")
         self.folder = folder
         self.addresses = {"localhost": "127.0.0.1"}
         self.containers = {}
@@ -48,6 +65,8 @@ class Network:
             return 0, ""
 
     def close(self):
+        self._name_server.shutdown()
+        self._name_server.server_close()
         for name, container in self.containers.items():
             if container.process is not None:
                 container.process.kill()
@@ -80,6 +99,7 @@ class Container:
             words += ["--ro-bind-try", path, path]
         mounts = [(BUILD / "bin", "/opt/bin", False), (SOURCE / "build/tools", "/opt/tools", False),
                   (own.parent / "hosts", "/etc/hosts", False), (own / "passwd", "/etc/passwd", False),
+                  (own.parent / "resolv.conf", "/etc/resolv.conf", False),
                   *((None, path, True) for path in image.scratch), *mounts]
         for index, (source, target, writable) in enumerate(mounts):
             if source is None:
