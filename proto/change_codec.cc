@@ -1,5 +1,6 @@
 #include "proto/change_codec.h"
 
+#include "core/track/attributes.h"
 #include "proto/model_codec.h"
 
 namespace trackd {
@@ -66,6 +67,9 @@ void DecodePart(const v1::Change& part, Change& change) {
     track.links.push_back({Decode(link.interface()), PathId{link.interface().path_id()},
                            InterfaceId{link.previous_id()}, kNoInterface,
                            link.interface().revision()});
+    // One edit may have given a whole track the same attributes, which are then kept once.
+    if (track.links.size() > 1)
+      ShareAttributes(track.links.end()[-2].interface, track.links.back().interface);
   }
   for (const std::uint64_t id : part.deleted_interface_ids())
     track.deleted_interfaces.push_back(InterfaceId{id});
