@@ -57,7 +57,8 @@ absl::Status ReadAndCommit(const Call& call, const v1::ImportTrackRequest& reque
                    WorkspaceToImportInto(call, request.session(), request.create_session()));
   RETURN_IF_ERROR(read(basis));
   write.batch = imported.Batch();
-  write.plan = [&](const View& view) -> absl::StatusOr<EditBatch> {
+  auto& plan = imported.adds_to_track ? write.slow_plan : write.plan;
+  plan = [&](const View& view) -> absl::StatusOr<EditBatch> {
     const Workspace& now = view.workspace;
     if (now.FilePlacement() != options.placement || now.meshes.empty() == options.has_meshes ||
         (imported.adds_to_track && now.track != basis.track)) {
