@@ -113,6 +113,7 @@ void Encode(const MeshEntry& value, v1::Mesh* message) {
   message->set_object_count(value.object_count);
   message->set_triangle_count(value.triangle_count);
   Encode(value.bounds, message->mutable_bounds());
+  if (value.scale != 1) message->set_scale(value.scale);
 }
 
 void EncodeInWorld(const Layout& layout, Slot slot, const Pose& pose, v1::Interface* message) {
@@ -200,7 +201,8 @@ MeshEntry Decode(const v1::Mesh& message) {
                   .frame = message.frame(),
                   .object_count = message.object_count(),
                   .triangle_count = message.triangle_count(),
-                  .bounds = {Decode(message.bounds().min()), Decode(message.bounds().max())}};
+                  .bounds = {Decode(message.bounds().min()), Decode(message.bounds().max())},
+                  .scale = message.has_scale() ? message.scale() : 1};
   for (const v1::LayerRule& rule : message.layers()) value.rules.push_back(Decode(rule));
   return value;
 }

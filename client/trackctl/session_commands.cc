@@ -4,6 +4,7 @@
 #include "client/trackctl/requests.h"
 #include "core/errors/errors.h"
 #include "core/text/text.h"
+#include "core/track/workspace.h"
 #include "proto/model_codec.h"
 
 namespace trackd {
@@ -64,6 +65,13 @@ absl::Status SessionGet(const Invocation& call) {
   const v1::Settings& settings = r.settings();
   const std::vector<std::string> layers(settings.layer_names().begin(),
                                         settings.layer_names().end());
+  Workspace known{.settings = Decode(settings)};
+  if (!settings.has_placement() && r.mesh_count() > 0) {
+    ASSIGN_OR_RETURN(const auto listed,
+                     FetchAllPages(call.client, ForSession<v1::ListMeshesRequest>(call)));
+    for (const v1::Mesh& mesh : listed.meshes()) known.meshes[mesh.name()] = Decode(mesh);
+  }
+  const auto [frame, origin] = known.FilePlacement();
   return Print(
       call, r,
       Table({{"session", r.session().name()},
@@ -74,6 +82,8 @@ absl::Status SessionGet(const Invocation& call) {
              {"holds", fmt::format("{} on {}, {}", Count(r.interface_count(), "interface"),
                                    Count(r.path_count(), "path"), Count(r.mesh_count(), "mesh"))},
              {"length", fmt::format("{:.1f} m", r.length_m())},
+             {"frame", frame.empty() ? "none" : frame},
+             {"origin", fmt::format("{:.12g},{:.12g},{:.12g}", origin.x, origin.y, origin.z)},
              {"spacing", Rounded(settings.spacing_m()) + " m"},
              {"layers", NamesIn(LayerMask::All().bits, layers)},
              {"cast layers", NamesIn(settings.cast_layer_mask(), layers)},
@@ -90,6 +100,9 @@ absl::Status SessionSet(const Invocation& call) {
     ReadColour(call.Text("--wall-colour"), update->mutable_wall_colour());
   if (call.Has("--node-colour"))
     ReadColour(call.Text("--node-colour"), update->mutable_node_colour());
+  if (call.Has("--frame"))
+    update->set_placement_frame(call.Clears("--frame") ? "" : call.Text("--frame"));
+  if (call.Has("--origin")) ReadVec3(call.Text("--origin"), update->mutable_placement_origin());
   if (call.Has("--gizmos")) {
     ASSIGN_OR_RETURN(const std::uint32_t mask, MaskOf(call, "--gizmos", GizmoNames(), kAllGizmos));
     update->set_gizmo_mask(mask);
@@ -124,21 +137,26 @@ absl::Status SessionDelete(const Invocation& call) {
 }  // namespace
 
 std::vector<Command> SessionCommands() {
-  return {{"session create", "Create an empty session", InSession(), SessionCreate},
-          {"session list", "List the sessions", {}, SessionList},
-          {"session get", "Show a session's size and settings", InSession(), SessionGet},
-          {"session set", "Change a session's settings",
-           Writing({{"--spacing", Takes::kNumber, "M", "How far apart appended interfaces are"},
-                    {"--cast-layers", Takes::kText, "A,B|all|none",
-                     "The layers that snaps land on by default"},
-                    {"--wall-colour", Takes::kQuadruple, "R,G,B,A", "Each from 0 to 1"},
-                    {"--node-colour", Takes::kQuadruple, "R,G,B,A", "Each from 0 to 1"},
-                    {"--gizmos", Takes::kText, "A,B|all|none",
-                     "Which of interface, creation, editing and nodes editors show"}}),
-           SessionSet},
-          {"session copy", "Copy a session",
-           InSession({{"NEW", Takes::kText, "", "The copy's name"}}), Copy},
-          {"session delete", "Delete a session for good", InSession(), SessionDelete}};
+  return {
+      {"session create", "Create an empty session", InSession(), SessionCreate},
+      {"session list", "List the sessions", {}, SessionList},
+      {"session get", "Show a session's size and settings", InSession(), SessionGet},
+      {"session set", "Change a session's settings",
+       Writing({{"--spacing", Takes::kNumber, "M", "How far apart appended interfaces are"},
+                {"--cast-layers", Takes::kText, "A,B|all|none",
+                 "The layers that snaps land on by default"},
+                {"--wall-colour", Takes::kQuadruple, "R,G,B,A", "Each from 0 to 1"},
+                {"--node-colour", Takes::kQuadruple, "R,G,B,A", "Each from 0 to 1"},
+                {"--gizmos", Takes::kText, "A,B|all|none",
+                 "Which of interface, creation, editing and nodes editors show"},
+                {"--frame", Takes::kText, "F|none",
+                 "The frame that files are turned to agree with; it moves nothing in the session"},
+                {"--origin", Takes::kTriple, "X,Y,Z",
+                 "The point of that frame, in metres, that lies at the session's 0,0,0"}}),
+       SessionSet},
+      {"session copy", "Copy a session", InSession({{"NEW", Takes::kText, "", "The copy's name"}}),
+       Copy},
+      {"session delete", "Delete a session for good", InSession(), SessionDelete}};
 }
 
 }  // namespace trackd

@@ -14,6 +14,10 @@ absl::StatusOr<Frame> FrameOf(const ImportOptions& options, std::string_view usu
 absl::StatusOr<Frame> FrameOf(const Workspace& workspace, const ExportOptions& options,
                               std::string_view usual);
 
+// For the files of games that compute in single precision, which is too coarse for map coordinates.
+// Such a file is measured from the session's origin, and a note says so if that is not zero.
+Frame FromOrigin(Frame frame, std::vector<std::string>& notes);
+
 enum class FileRole : std::uint8_t { kReplacesTrack, kAddsToTrack };
 
 // A reader calls this once, before it converts any point. `bounds` holds the file's points, in its
@@ -22,5 +26,9 @@ enum class FileRole : std::uint8_t { kReplacesTrack, kAddsToTrack };
 // `imported.placement`. Each converted point must still be checked with InBounds().
 absl::Status PlaceFile(const Box& bounds, FileRole role, const ImportOptions& options, Frame& frame,
                        ImportedTrack& imported);
+
+// The same for a file that is measured from the origin: it gives the frame to read it with.
+absl::StatusOr<Frame> PlaceGameFile(std::string_view usual, FileRole role,
+                                    const ImportOptions& options, ImportedTrack& imported);
 
 }  // namespace trackd

@@ -9,6 +9,7 @@
 #include "core/formats/file_frame.h"
 #include "core/formats/reading.h"
 #include "core/formats/writing.h"
+#include "core/text/text.h"
 
 namespace trackd {
 namespace {
@@ -77,6 +78,26 @@ absl::StatusOr<std::vector<Part>> PartsOf(const Workspace& workspace, const Expo
   return parts;
 }
 
+// glTF's vertices are in single precision, and its nodes' places are not. So a part that lies far
+// out is measured from a round point near it.
+Vec3 NodeOriginOf(const Part& part) {
+  constexpr double kFar = 10'000;
+  const Vec3& first = part.vertices.front();
+  const auto rounded = [](double value) {
+    return std::abs(value) < kFar ? 0 : std::round(value / 1000) * 1000;
+  };
+  return {rounded(first.x), rounded(first.y), rounded(first.z)};
+}
+
+void NoteAxes(const ExportOptions& options, std::vector<std::string>& notes) {
+  const std::string frame = LowerCase(options.frame);
+  if (frame.empty() || frame == "gltf" || frame == "godot") return;
+  notes.push_back(fmt::format(
+      "warning: its points are in frame {}, but a glTF importer converts them once more; leave "
+      "out --frame for a file that a program will import",
+      frame));
+}
+
 // All but the buffer's place.
 OrderedJson GltfOf(const std::vector<Part>& parts, std::string& buffer) {
   constexpr int kFloat = 5126;
@@ -109,7 +130,9 @@ OrderedJson GltfOf(const std::vector<Part>& parts, std::string& buffer) {
   for (const Part& part : parts) {
     size_t offset = buffer.size();
     Box bounds;
-    for (const Vec3& vertex : part.vertices) {
+    const Vec3 origin = NodeOriginOf(part);
+    for (const Vec3& point : part.vertices) {
+      const Vec3 vertex = point - origin;
       AppendAs<float>(buffer, vertex.x, vertex.y, vertex.z);
       bounds.Add(vertex);
     }
@@ -132,6 +155,7 @@ OrderedJson GltfOf(const std::vector<Part>& parts, std::string& buffer) {
     document["meshes"].push_back(
         {{"name", part.name}, {"primitives", OrderedJson::array({primitive})}});
     document["nodes"].push_back({{"name", part.name}, {"mesh", number}});
+    if (origin != Vec3{}) document["nodes"][number]["translation"] = {origin.x, origin.y, origin.z};
     document["scenes"][0]["nodes"].push_back(number);
   }
   document["buffers"][0]["byteLength"] = buffer.size();
@@ -167,6 +191,7 @@ absl::StatusOr<ExportedTrack> WriteObj(const Workspace& workspace, const ExportO
 absl::StatusOr<ExportedTrack> WriteGltf(const Workspace& workspace, const ExportOptions& options) {
   ExportedTrack exported;
   ASSIGN_OR_RETURN(const std::vector<Part> parts, PartsOf(workspace, options, exported.notes));
+  NoteAxes(options, exported.notes);
   std::string buffer;
   OrderedJson document = GltfOf(parts, buffer);
   document["buffers"][0]["uri"] =
@@ -178,6 +203,7 @@ absl::StatusOr<ExportedTrack> WriteGltf(const Workspace& workspace, const Export
 absl::StatusOr<ExportedTrack> WriteGlb(const Workspace& workspace, const ExportOptions& options) {
   ExportedTrack exported;
   ASSIGN_OR_RETURN(const std::vector<Part> parts, PartsOf(workspace, options, exported.notes));
+  NoteAxes(options, exported.notes);
   std::string buffer;
   std::string json = Dump(GltfOf(parts, buffer));
   json.resize((json.size() + 3) / 4 * 4, ' ');

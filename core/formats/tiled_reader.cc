@@ -106,6 +106,8 @@ absl::StatusOr<ImportedTrack> ReadTiledMap(std::string_view text, const ImportOp
   ASSIGN_OR_RETURN(const XmlFile file, XmlFile::Parse(std::string(text), kMaxTmxElements));
   RETURN_IF_ERROR(CheckMap(file));
   ImportedTrack imported;
+  // A map is no view of a model, so it always lies in the wire's own axes.
+  if (options.placement.frame.empty()) imported.placement = Placement{"unity"};
   ASSIGN_OR_RETURN(const RailScale scale, ReadScale(file, options, imported.notes));
   ASSIGN_OR_RETURN(const RailTiles tiles, ReadRailTiles(file, options, imported.notes));
   RETURN_IF_ERROR(CheckInBounds(tiles, scale));

@@ -10,8 +10,8 @@ inline constexpr int kTrackJsonVersion = 1;
 
 absl::StatusOr<ImportedTrack> ReadTrackJson(std::string_view text, const ImportOptions& options);
 
-// The same track always gives the same bytes. A frame changes the axes only: lengths stay in
-// metres, as the keys say, which keeps every frame exact.
+// The same track always gives the same bytes. With no frame named it has the wire's own
+// coordinates. In every frame lengths stay in metres, as the keys say.
 absl::StatusOr<ExportedTrack> WriteTrackJson(const Workspace& workspace,
                                              const ExportOptions& options);
 

@@ -1,8 +1,8 @@
 #include "core/errors/errors.h"
 #include "core/formats/json_fields.h"
+#include "core/formats/json_frame.h"
 #include "core/formats/track_json.h"
 #include "core/geometry/checks.h"
-#include "core/geometry/frame.h"
 #include "core/text/text.h"
 
 namespace trackd {
@@ -24,17 +24,19 @@ double RequiredNumber(JsonFields& fields, const char* key) {
   return fields.Number(key).value_or(0);
 }
 
-void ReadPose(JsonFields& fields, const Frame& frame, Vec3& position, Quat& rotation) {
-  fields.Object("position", [&](JsonFields& p) {
-    position =
-        frame.AxesToWire({RequiredNumber(p, "x"), RequiredNumber(p, "y"), RequiredNumber(p, "z")});
-  });
+Vec3 ReadVec3(JsonFields& fields) {
+  return {RequiredNumber(fields, "x"), RequiredNumber(fields, "y"), RequiredNumber(fields, "z")};
+}
+
+// As the file has them.
+void ReadPose(JsonFields& fields, Vec3& position, Quat& rotation) {
+  fields.Object("position", [&](JsonFields& p) { position = ReadVec3(p); });
   fields.Object("rotation", [&](JsonFields& q) {
     const Quat read{RequiredNumber(q, "x"), RequiredNumber(q, "y"), RequiredNumber(q, "z"),
                     RequiredNumber(q, "w")};
     if (const absl::Status status = CheckRotation("it", read); !status.ok())
       q.Fail(MessageOf(status));
-    rotation = Normalized(frame.ToWire(read));
+    rotation = Normalized(read);
   });
 }
 
@@ -57,14 +59,21 @@ Settings ReadSettings(JsonFields& fields) {
   read_colour("wall_colour", settings.wall_colour);
   read_colour("node_colour", settings.node_colour);
   settings.gizmo_mask = fields.Whole("gizmo_mask", kAllGizmos).value_or(settings.gizmo_mask);
+  fields.Object("placement", [&](JsonFields& p) {
+    p.Require("frame");
+    settings.placement.frame = LowerCase(p.Text("frame").value_or(""));
+    p.Object("origin", [&](JsonFields& origin) { settings.placement.origin = ReadVec3(origin); });
+    if (const absl::Status status = CheckPlacement(settings.placement); !status.ok())
+      p.Fail(MessageOf(status));
+  });
   return settings;
 }
 
-Interface ReadInterface(JsonFields& fields, const Frame& frame) {
+Interface ReadInterface(JsonFields& fields) {
   Interface interface{.id = InterfaceId{fields.Whole("id", kMaxId).value_or(0)}};
   fields.Require("position");
   fields.Require("rotation");
-  ReadPose(fields, frame, interface.position, interface.rotation);
+  ReadPose(fields, interface.position, interface.rotation);
   interface.width_m = RequiredNumber(fields, "width_m");
   interface.radius_m = fields.Number("radius_m");
   interface.hidden = fields.Flag("hidden").value_or(false);
@@ -87,7 +96,7 @@ Interface ReadInterface(JsonFields& fields, const Frame& frame) {
   return interface;
 }
 
-ListedPath ReadPath(JsonFields& fields, const Frame& frame) {
+ListedPath ReadPath(JsonFields& fields) {
   ListedPath listed{{.id = PathId{fields.Whole("id", kMaxId).value_or(0)},
                      .name = fields.Text("name").value_or(""),
                      .closed = fields.Flag("closed").value_or(false),
@@ -99,7 +108,7 @@ ListedPath ReadPath(JsonFields& fields, const Frame& frame) {
                      .from_switched = fields.Flag("from_switched").value_or(false),
                      .rejoin_switched = fields.Flag("rejoin_switched").value_or(false)}};
   fields.Objects("interfaces",
-                 [&](JsonFields& one) { listed.interfaces.push_back(ReadInterface(one, frame)); });
+                 [&](JsonFields& one) { listed.interfaces.push_back(ReadInterface(one)); });
   return listed;
 }
 
@@ -153,6 +162,7 @@ absl::StatusOr<ImportedTrack> ReadTrackJson(std::string_view text, const ImportO
   ImportedTrack imported;
   std::vector<ListedPath> paths;
   Pose pose;
+  StatedFrame stated;
   const size_t max_values = (options.max_interfaces + kMaxPaths) * kValuesPerInterface;
   RETURN_IF_ERROR(JsonFields::Read(text, max_values, [&](JsonFields& top) {
     if (top.Text("format") != kTrackJsonMark &&
@@ -167,28 +177,19 @@ absl::StatusOr<ImportedTrack> ReadTrackJson(std::string_view text, const ImportO
       top.Fail(fmt::format("version is {}; this trackd reads version {}", version.value_or(0),
                            kTrackJsonVersion));
     }
-    const std::optional<std::string> stated = top.Text("frame");
-    const absl::StatusOr<Frame> frame = FindFrame(options.frame, stated.value_or("unity"));
-    if (!frame.ok()) {
-      top.Fail(MessageOf(frame.status()));
-      return;
-    }
-    if (stated && LowerCase(*stated) != frame->name) {
-      imported.notes.push_back(
-          fmt::format("the file's own frame, {}, was overridden", Quote(*stated)));
-    }
-    top.Object("pose",
-               [&](JsonFields& fields) { ReadPose(fields, *frame, pose.position, pose.rotation); });
+    stated = {top.Text("frame"), top.Text("forward")};
+    top.Object("pose", [&](JsonFields& fields) { ReadPose(fields, pose.position, pose.rotation); });
     top.Object("settings",
                [&](JsonFields& fields) { imported.edit.settings = ReadSettings(fields); });
     top.Objects("vehicles",
                 [&](JsonFields& fields) { ReadVehicle(fields, imported.edit.vehicles); });
     top.Require("paths");
-    top.Objects("paths", [&](JsonFields& fields) { paths.push_back(ReadPath(fields, *frame)); });
+    top.Objects("paths", [&](JsonFields& fields) { paths.push_back(ReadPath(fields)); });
   }));
   if (options.closed && !paths.empty()) paths[0].path.closed = *options.closed;
   imported.edit.track.SetPose(pose);
   RETURN_IF_ERROR(Assemble(std::move(paths), imported.edit));
+  RETURN_IF_ERROR(ConvertJsonTrack(stated, options, imported));
   return imported;
 }
 

@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
 #include "core/errors/errors.h"
+#include "core/formats/json_frame.h"
 #include "core/formats/track_json.h"
-#include "core/geometry/frame.h"
 #include "core/text/text.h"
 
 namespace trackd {
@@ -29,9 +29,9 @@ OrderedJson ToJson(const Node& node) {
 
 OrderedJson ToJson(const Interface& interface, const Frame& frame) {
   OrderedJson json = {{"id", Number(interface.id)},
-                      {"position", ToJson(frame.AxesFromWire(interface.position))},
-                      {"rotation", ToJson(frame.FromWire(interface.rotation))},
-                      {"width_m", interface.width_m}};
+               {"position", ToJson(frame.FromWire(interface.position))},
+               {"rotation", ToJson(frame.FacingFromWire(interface.rotation))},
+               {"width_m", interface.width_m}};
   if (interface.radius_m) json["radius_m"] = *interface.radius_m;
   if (interface.hidden) json["hidden"] = true;
   for (const Node& node : interface.nodes) json["nodes"].push_back(ToJson(node));
@@ -51,15 +51,18 @@ OrderedJson ToJson(const Path& path) {
   return json;
 }
 
-OrderedJson ToJson(const Settings& settings) {
+OrderedJson ToJson(const Settings& settings, const Placement& placement) {
   std::vector<std::string> layers(settings.layer_names.begin(), settings.layer_names.end());
   while (layers.back().empty()) layers.pop_back();
-  return {{"spacing_m", settings.spacing_m},
-          {"layer_names", layers},
-          {"cast_layer_mask", settings.cast_layers.bits},
-          {"wall_colour", ToJson(settings.wall_colour)},
-          {"node_colour", ToJson(settings.node_colour)},
-          {"gizmo_mask", settings.gizmo_mask}};
+  OrderedJson json = {{"spacing_m", settings.spacing_m},
+               {"layer_names", layers},
+               {"cast_layer_mask", settings.cast_layers.bits},
+               {"wall_colour", ToJson(settings.wall_colour)},
+               {"node_colour", ToJson(settings.node_colour)},
+               {"gizmo_mask", settings.gizmo_mask}};
+  if (!placement.frame.empty())
+    json["placement"] = {{"frame", placement.frame}, {"origin", ToJson(placement.origin)}};
+  return json;
 }
 
 std::string OneLine(const OrderedJson& json) {
@@ -89,18 +92,20 @@ std::string VehiclesMember(const Vehicles& vehicles) {
 
 absl::StatusOr<ExportedTrack> WriteTrackJson(const Workspace& workspace,
                                              const ExportOptions& options) {
-  ASSIGN_OR_RETURN(const Frame frame, FindFrame(options.frame, "unity"));
+  const Placement placement = workspace.FilePlacement();
+  const bool named = !options.frame.empty();
+  ASSIGN_OR_RETURN(Frame frame, FindFrame(options.frame, "unity", named ? placement : Placement()));
+  frame.units_per_m = 1;
   const Track& track = workspace.track;
-  const OrderedJson pose = {{"position", ToJson(frame.AxesFromWire(track.pose().position))},
-                            {"rotation", ToJson(frame.FromWire(track.pose().rotation))}};
+  const Pose pose = PoseFor(track.pose(), frame.origin);
+  OrderedJson head = {{"format", kTrackJsonMark}, {"version", kTrackJsonVersion}, {"frame", frame.name}};
+  if (named) head["forward"] = NameOfAxis(frame.forward);
+  head["pose"] = {{"position", ToJson(frame.AxesFromWire(pose.position))},
+                  {"rotation", ToJson(frame.FromWire(pose.rotation))}};
+  head["settings"] = ToJson(workspace.settings, placement);
   ExportedTrack exported;
   std::string& text = exported.bytes;
-  text = "{\n" + Members({{"format", kTrackJsonMark},
-                          {"version", kTrackJsonVersion},
-                          {"frame", frame.name},
-                          {"pose", pose},
-                          {"settings", ToJson(workspace.settings)}},
-                         "  ");
+  text = "{\n" + Members(head, "  ");
   text += VehiclesMember(workspace.vehicles) + "  \"paths\": [";
   const char* before_path = "\n";
   for (const auto& [id, chain] : track.paths()) {

@@ -115,6 +115,23 @@ absl::StatusOr<Chain> PathOf(Sketch& sketch, std::vector<std::string>& notes) {
       "as a mesh");
 }
 
+// A placeholder's faces may lie anywhere, so only the other vertices count.
+absl::Status ConvertToWire(Sketch& sketch, Frame& frame, const ImportOptions& options,
+                           ImportedTrack& imported) {
+  Box bounds;
+  for (size_t i = 0; i < sketch.vertices.size(); ++i) {
+    if (!sketch.in_face[i]) bounds.Add(sketch.vertices[i]);
+  }
+  RETURN_IF_ERROR(PlaceFile(bounds, FileRole::kReplacesTrack, options, frame, imported));
+  for (size_t i = 0; i < sketch.vertices.size(); ++i) {
+    Vec3& vertex = sketch.vertices[i];
+    vertex = frame.ToWire(vertex);
+    if (!InBounds(vertex) && !(sketch.in_face[i] && std::isfinite(Length(vertex))))
+      return BadFile("{}", MessageOf(CheckPoint(fmt::format("vertex {}", i + 1), vertex)));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status Sketch::CheckSize(const ImportOptions& options, std::uint64_t more) const {
@@ -138,19 +155,14 @@ bool LooksLikeModel(std::string_view head, std::string_view bytes) {
 }
 
 absl::StatusOr<ImportedTrack> ReadVertexPath(std::string_view bytes, const ImportOptions& options) {
-  ASSIGN_OR_RETURN(const Frame frame, FrameOf(options, "gltf"));
+  ASSIGN_OR_RETURN(Frame frame, FrameOf(options, "gltf"));
   const std::string head = DecodeTextFile(bytes.substr(0, 4096));
   const bool gltf = bytes.starts_with("glTF") || Trim(head).starts_with('{');
   ASSIGN_OR_RETURN(Sketch sketch, gltf          ? ReadGltfSketch(bytes, options)
                                   : IsPly(head) ? ReadPlySketch(bytes, options)
                                                 : ReadObjSketch(DecodeTextFile(bytes), options));
-  for (size_t i = 0; i < sketch.vertices.size(); ++i) {
-    sketch.vertices[i] = frame.ToWire(sketch.vertices[i]);
-    if (!InBounds(sketch.vertices[i]))
-      return BadFile("{}",
-                     MessageOf(CheckPoint(fmt::format("vertex {}", i + 1), sketch.vertices[i])));
-  }
   ImportedTrack imported;
+  RETURN_IF_ERROR(ConvertToWire(sketch, frame, options, imported));
   ASSIGN_OR_RETURN(const Chain chain, PathOf(sketch, imported.notes));
   RETURN_IF_ERROR(CheckCount(chain.vertices.size(), "vertices in its path", options));
   const double half_m = AssumeWidthM(options, imported.notes) / 2;

@@ -54,13 +54,6 @@ Quat TurnToForward(const Frame& frame) {
   return {0, forward.x * std::numbers::sqrt2 / 2, 0, std::numbers::sqrt2 / 2};
 }
 
-// Adding zero drops the minus sign of a zero.
-std::string DescribeOrigin(const Frame& frame) {
-  const Vec3 point = frame.AxesFromWire(frame.origin) + Vec3{};
-  return fmt::format("({:.12g}, {:.12g}, {:.12g}) m in frame {}", point.x, point.y, point.z,
-                     frame.name);
-}
-
 }  // namespace
 
 Quat Frame::ToWire(const Quat& rotation) const {
@@ -90,6 +83,11 @@ absl::StatusOr<Frame> FindFrame(std::string_view name, std::string_view fallback
   }
   frame.origin = first.frame.AxesToWire(placement.origin) + Vec3{};
   return frame;
+}
+
+bool PlaceAlike(const Placement& a, const Placement& b) {
+  return !a.frame.empty() && !b.frame.empty() &&
+         FindFrame("unity", "", a) == FindFrame("unity", "", b);
 }
 
 absl::Status CheckPlacement(const Placement& placement) {
@@ -126,6 +124,12 @@ absl::Status FitOrigin(const Box& bounds, bool may_move, Frame& frame) {
 Placement PlacementAfter(const Placement& before, const Frame& frame) {
   const Frame first = FindFrame(before.frame, frame.name).value_or(frame);
   return {std::string(first.name), first.AxesFromWire(frame.origin) + Vec3{}};
+}
+
+std::string DescribeOrigin(const Frame& frame) {
+  const Vec3 point = frame.AxesFromWire(frame.origin) + Vec3{};  // Drops the minus sign of a zero.
+  return fmt::format("({:.12g}, {:.12g}, {:.12g}) m in frame {}", point.x, point.y, point.z,
+                     frame.name);
 }
 
 std::string OriginNote(const Frame& frame) {

@@ -49,6 +49,9 @@ struct Frame {
 absl::StatusOr<Frame> FindFrame(std::string_view name, std::string_view fallback,
                                 const Placement& placement = {});
 
+// Whether both are decided, and convert every frame in the same way.
+bool PlaceAlike(const Placement& a, const Placement& b);
+
 absl::Status CheckPlacement(const Placement& placement);
 
 // Makes sure that a file's points come within the wire's bounds. `bounds` holds them all, in the
@@ -60,6 +63,9 @@ absl::Status FitOrigin(const Box& bounds, bool may_move, Frame& frame);
 // A session's placement once it has taken a file in `frame`, which came from FindFrame() with
 // `before`, and perhaps through FitOrigin().
 Placement PlacementAfter(const Placement& before, const Frame& frame);
+
+// Such as "(600000, 5400000, 0) m in frame ros".
+std::string DescribeOrigin(const Frame& frame);
 
 // Tells whoever imports a file in `frame` where the origin is.
 std::string OriginNote(const Frame& frame);

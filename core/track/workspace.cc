@@ -13,8 +13,7 @@ Placement Workspace::FilePlacement() const {
   if (!settings.placement.frame.empty() || meshes.empty()) return settings.placement;
   const Placement first{meshes.begin()->second.frame};
   for (const auto& [name, mesh] : meshes) {
-    const absl::StatusOr<Frame> placed = FindFrame(mesh.frame, "", first);
-    if (!placed.ok() || placed != FindFrame(mesh.frame, "")) return {};
+    if (!PlaceAlike(first, {mesh.frame})) return {};
   }
   return first;
 }

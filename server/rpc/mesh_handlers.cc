@@ -47,30 +47,46 @@ absl::StatusOr<std::uint32_t> FirstObjectOfPage(const std::string& token, const 
   return Invalid("page_token is {}; it must come from the previous page", Quote(token));
 }
 
-// Adds a mesh that was converted with `frame`, and stores the placement that goes with it.
-absl::StatusOr<EditBatch> BatchFor(const MeshEntry& entry, const Frame& frame,
-                                   const Workspace& workspace) {
+// Whether the mesh would be all that the session holds.
+bool WouldBeAlone(const std::string& mesh, const Workspace& workspace) {
+  return workspace.track.interfaces().size() == 0 &&
+         workspace.meshes.size() == workspace.meshes.count(mesh);
+}
+
+// A model that is ready to be committed.
+struct PreparedMesh {
+  MeshEntry entry;
+  Frame asked;  // As the session had it.
+  Frame used;   // With the origin that the model chose, if it did.
+  std::string bytes;
+  std::shared_ptr<const MeshScene> scene;
+  std::vector<std::string> notes;
+};
+
+// The edits that add the mesh and store the placement that goes with it. ABORTED if the session has
+// come to be placed otherwise since the model was converted.
+absl::StatusOr<EditBatch> BatchFor(const PreparedMesh& mesh, const Workspace& workspace) {
   const Placement placement = workspace.FilePlacement();
-  if (FindFrame(frame.name, "", placement).value_or(Frame()) != frame) {
+  if (FindFrame(mesh.asked.name, "", placement).value_or(Frame()) != mesh.asked ||
+      (mesh.used != mesh.asked && !WouldBeAlone(mesh.entry.name, workspace))) {
     return Error(reason::kConflict,
                  "the session's frame or origin was set while mesh {} was read; add it again",
-                 Quote(entry.name));
+                 Quote(mesh.entry.name));
   }
-  EditBatch batch = {PutMesh{entry}};
-  // No placement suits meshes whose frames disagree, so it is left for an editor to choose.
-  if (placement.frame.empty() && !workspace.meshes.empty()) return batch;
-  const Placement after = PlacementAfter(placement, frame);
+  EditBatch batch = {PutMesh{mesh.entry}};
+  // Beside a track or meshes that came with no placement, the meshes' own frames speak for it.
+  if (placement.frame.empty() && !WouldBeAlone(mesh.entry.name, workspace)) return batch;
+  const Placement after = PlacementAfter(placement, mesh.used);
   batch.emplace_back(
       UpdateSettings{.placement_frame = after.frame, .placement_origin = after.origin});
   return batch;
 }
 
-absl::Status ReadAndCommit(const Call& call, const v1::AddMeshRequest& request, ImportJob& job,
-                           Write write,
-                           absl::FunctionRef<absl::Status(v1::AddMeshResponse::Stage)> begin,
-                           v1::AddMeshResponse& response) {
-  ASSIGN_OR_RETURN(const Workspace before,
-                   WorkspaceToImportInto(call, request.session(), request.create_session()));
+using BeginStage = absl::FunctionRef<absl::Status(v1::AddMeshResponse::Stage)>;
+
+absl::StatusOr<PreparedMesh> PrepareMesh(const Call& call, const v1::AddMeshRequest& request,
+                                         const Workspace& before, ImportJob& job,
+                                         BeginStage begin) {
   ASSIGN_OR_RETURN(const Frame frame, FindFrame(request.frame(), "gltf", before.FilePlacement()));
   const double scale = request.has_scale() ? request.scale() : 1;
   RETURN_IF_ERROR(CheckPositive("scale", scale));
@@ -78,7 +94,8 @@ absl::Status ReadAndCommit(const Call& call, const v1::AddMeshRequest& request, 
     return Invalid("files is empty; give the model, and then its side files");
   const std::string& file_name = request.files(0).name();
   MeshEntry entry{.name = request.name().empty() ? file_name : request.name(),
-                  .frame = std::string(frame.name)};
+                  .frame = std::string(frame.name),
+                  .scale = scale};
   for (const v1::LayerRule& rule : request.layers()) entry.rules.push_back(Decode(rule));
 
   // A trial refuses a bad name or rule before the long part, and numbers the layers for the index.
@@ -89,7 +106,7 @@ absl::Status ReadAndCommit(const Call& call, const v1::AddMeshRequest& request, 
   ASSIGN_OR_RETURN(std::vector<NamedFile> files, job.Begin());
   absl::StatusOr<ImportedMesh> imported = ImportMesh(
       call.backend.program, std::move(files), frame, call.backend.limits.import,
-      [&] { return !call.GoOn().ok(); }, scale);
+      [&] { return !call.GoOn().ok(); }, scale, WouldBeAlone(entry.name, before));
   if (!imported.ok()) return Within(fmt::format("file {}", Quote(file_name)), imported.status());
 
   RETURN_IF_ERROR(begin(v1::AddMeshResponse::STAGE_INDEXING));
@@ -97,18 +114,39 @@ absl::Status ReadAndCommit(const Call& call, const v1::AddMeshRequest& request, 
   entry.object_count = imported->mesh.objects.size();
   entry.triangle_count = imported->mesh.triangles.size();
   entry.bounds = imported->mesh.Bounds();
-  NewMesh mesh{.bytes = imported->bytes, .replaces = before.FindMesh(entry.name)};
+  PreparedMesh mesh{entry, frame, frame, std::move(imported->bytes), {}, imported->notes};
+  mesh.used.origin = imported->origin;
+  if (mesh.used.origin != Vec3{} || frame.origin != Vec3{})
+    mesh.notes.push_back(OriginNote(mesh.used));
   ASSIGN_OR_RETURN(mesh.scene, MeshScene::Build(entry, std::move(imported->mesh),
                                                 trial.workspace().settings.layer_names));
+  return mesh;
+}
+
+absl::Status ReadAndCommit(const Call& call, const v1::AddMeshRequest& request, ImportJob& job,
+                           Write write, BeginStage begin, v1::AddMeshResponse& response) {
+  const auto latest = [&] {
+    return WorkspaceToImportInto(call, request.session(), request.create_session());
+  };
+  ASSIGN_OR_RETURN(const Workspace before, latest());
+  ASSIGN_OR_RETURN(PreparedMesh mesh, PrepareMesh(call, request, before, job, begin));
+  // Another file may have become the session's first meanwhile. This one then follows it.
+  ASSIGN_OR_RETURN(const Workspace now, latest());
+  if (!BatchFor(mesh, now).ok()) {
+    mesh = {};
+    ASSIGN_OR_RETURN(mesh, PrepareMesh(call, request, now, job, begin));
+  }
 
   RETURN_IF_ERROR(begin(v1::AddMeshResponse::STAGE_STORING));
-  ASSIGN_OR_RETURN(write.batch, BatchFor(entry, frame, before));
-  write.plan = [&](const View& view) { return BatchFor(entry, frame, view.workspace); };
-  write.new_mesh = &mesh;
+  NewMesh added{.bytes = mesh.bytes, .replaces = before.FindMesh(mesh.entry.name)};
+  added.scene = mesh.scene;
+  write.new_mesh = &added;
+  ASSIGN_OR_RETURN(write.batch, BatchFor(mesh, now));
+  write.plan = [&](const View& view) { return BatchFor(mesh, view.workspace); };
   return Commit(call, request.session(), request.create_session(), std::move(write), response,
                 [&](const Outcome& /*outcome*/, v1::AddMeshResponse& made) {
-                  Encode(entry, made.mutable_mesh());
-                  for (const std::string& note : imported->notes) made.add_notes(note);
+                  Encode(mesh.entry, made.mutable_mesh());
+                  for (const std::string& note : mesh.notes) made.add_notes(note);
                   NoteIdleRules(*mesh.scene, made);
                 });
 }

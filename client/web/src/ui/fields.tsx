@@ -184,6 +184,8 @@ export const FRAMES = [
   ["unity", "Unity: left-handed, Y up"],
   ["gltf", "glTF: right-handed, Y up"],
   ["godot", "Godot: right-handed, Y up"],
-  ["blender", "Blender, ROS: Z up"],
+  ["blender", "Blender: Z up"],
+  ["ros", "ROS: Z up, X forward"],
   ["unreal", "Unreal: Z up, centimetres"],
+  ["stk", "SuperTuxKart: left-handed, Y up"],
 ] as const;
