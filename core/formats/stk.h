@@ -7,6 +7,12 @@ namespace trackd {
 
 // The attribute that keeps a quad's `direction`.
 inline constexpr const char* kStkDirectionKey = "stk.direction";
+inline constexpr const char* kStkReverse = "reverse";  // For a quad that only such races have.
+
+// Attributes of the main <edge-loop> that the game passes over. With them an import takes back
+// what an export had to change: that the path is open, and the node that the start line is at.
+inline constexpr const char* kStkOpenKey = "trackd-open";
+inline constexpr const char* kStkStartKey = "trackd-start";
 
 // `text` comes from DecodeTextFile(). It may be the graph, with the quads as the side file.
 absl::StatusOr<ImportedTrack> ReadStk(std::string_view text, const ImportOptions& options);

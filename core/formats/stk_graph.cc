@@ -1,6 +1,7 @@
 #include "core/formats/stk_graph.h"
 
 #include "core/formats/reading.h"
+#include "core/formats/stk.h"
 #include "core/text/text.h"
 
 namespace trackd {
@@ -23,7 +24,7 @@ class Graph {
   Graph(const XmlFile& file, size_t quad_count, size_t max_nodes)
       : file_(file), quad_count_(quad_count), max_nodes_(max_nodes) {}
 
-  absl::StatusOr<std::vector<QuadRun>> Read() {
+  absl::StatusOr<std::vector<QuadRun>> Read(std::vector<std::string>& notes) {
     for (const pugi::xml_node& element : file_.root().children())
       RETURN_IF_ERROR(ReadNodes(element));
     // The game gives each quad a node if the file lists none.
@@ -31,9 +32,10 @@ class Graph {
       nodes_.push_back({quad});
     for (const pugi::xml_node& element : file_.root().children())
       RETURN_IF_ERROR(ReadEdges(element));
-    if (edges_ == 0 && std::ranges::none_of(nodes_, &GraphNode::in_line))
+    if (file_.root().first_child().empty())
       return file_.ErrorAt(file_.root(),
                            "the graph has no edges; leave it out to make all quads one loop");
+    RETURN_IF_ERROR(AddMissingEdges(notes));
     AddRun(MainNodes());
     for (NodeIndex node = 0; node < nodes_.size(); ++node) {
       const GraphNode& one = nodes_[node];
@@ -41,6 +43,7 @@ class Graph {
         AddRun(BranchNodes(node));
     }
     JoinRuns();
+    RestoreMainPath();
     if (runs_.size() <= kMaxPaths) return std::move(runs_);
     return Error(reason::kLimitExceeded, "the graph has {} branches; the most is {}", runs_.size(),
                  kMaxPaths);
@@ -73,6 +76,12 @@ class Graph {
     if (!line || loop) RETURN_IF_ERROR(loop ? AddEdge(to, from) : AddEdge(from, to));
     if (!line) return absl::OkStatus();
     if (loop && !first_loop_) first_loop_ = {from, to};
+    if (loop && from == 0) {
+      open_ = XmlFile::Attribute(element, kStkOpenKey) == "yes";
+      if (XmlFile::Attribute(element, kStkStartKey)) {
+        ASSIGN_OR_RETURN(start_, file_.Index(element, kStkStartKey, to + 1));
+      }
+    }
     nodes_[from].name = ToUtf8(XmlFile::Attribute(element, "name").value_or(""), kMaxNameBytes);
     for (NodeIndex node = from; node <= to; ++node) {
       nodes_[node].in_line = true;
@@ -92,6 +101,54 @@ class Graph {
     next.push_back(to);
     nodes_[to].previous.push_back(from);
     return absl::OkStatus();
+  }
+
+  // The game leads a node that has no successor to the next, and the last to node 0. That is done
+  // here for the nodes that can be reached, unless it gives no lap and so no track for the game.
+  absl::Status AddMissingEdges(std::vector<std::string>& notes) {
+    const auto successor = [&](NodeIndex node) {
+      const std::vector<NodeIndex>& next = nodes_[node].next;
+      const auto following = static_cast<NodeIndex>((node + 1) % nodes_.size());
+      return next.empty() || nodes_[node].line_goes_on ? following : next[0];
+    };
+    NodeIndex at = successor(0);
+    for (size_t steps = 0; at != 0 && steps < nodes_.size(); ++steps) at = successor(at);
+    if (at != 0) return absl::OkStatus();
+
+    std::vector<bool> seen(nodes_.size());
+    size_t added = 0;
+    for (std::vector<NodeIndex> pending = {0}; !pending.empty();) {
+      const NodeIndex node = pending.back();
+      pending.pop_back();
+      if (seen[node]) continue;
+      seen[node] = true;
+      if (nodes_[node].next.empty()) {
+        RETURN_IF_ERROR(AddEdge(node, successor(node)));
+        ++added;
+      }
+      pending.insert(pending.end(), nodes_[node].next.begin(), nodes_[node].next.end());
+    }
+    if (added > 0) {
+      notes.push_back(fmt::format(
+          "the graph gives no successor for {} of its nodes; as in the game, each leads to the "
+          "next, and the last to node 0",
+          added));
+    }
+    return absl::OkStatus();
+  }
+
+  // Takes back what an export did to the main path for the game's sake.
+  void RestoreMainPath() {
+    std::vector<std::uint32_t>& quads = runs_[0].quads;
+    if (open_) runs_[0].closed = false;
+    if (!runs_[0].closed || start_ >= quads.size()) return;
+    std::rotate(quads.begin(), quads.begin() + start_, quads.end());
+    for (QuadRun& run : runs_) {
+      for (std::optional<QuadRun::Joint>* joint : {&run.from, &run.rejoin}) {
+        if (*joint && (*joint)->run == 0)
+          (*joint)->index = ((*joint)->index + quads.size() - start_) % quads.size();
+      }
+    }
   }
 
   // From node 0: the first loop if it starts there, or else wherever the first edges lead round to
@@ -162,6 +219,8 @@ class Graph {
   size_t max_nodes_;
   size_t edges_ = 0;
   std::optional<std::pair<NodeIndex, NodeIndex>> first_loop_;
+  bool open_ = false;
+  NodeIndex start_ = 0;
   std::vector<GraphNode> nodes_;
   std::vector<QuadRun> runs_;
 };
@@ -169,8 +228,9 @@ class Graph {
 }  // namespace
 
 absl::StatusOr<std::vector<QuadRun>> ReadQuadRuns(const XmlFile& graph, size_t quad_count,
-                                                  size_t max_nodes) {
-  return Graph(graph, quad_count, max_nodes).Read();
+                                                  size_t max_nodes,
+                                                  std::vector<std::string>& notes) {
+  return Graph(graph, quad_count, max_nodes).Read(notes);
 }
 
 }  // namespace trackd

@@ -26,6 +26,7 @@ struct QuadRun {
 
 // There is at least one run, and the first has quads.
 absl::StatusOr<std::vector<QuadRun>> ReadQuadRuns(const XmlFile& graph, size_t quad_count,
-                                                  size_t max_nodes);
+                                                  size_t max_nodes,
+                                                  std::vector<std::string>& notes);
 
 }  // namespace trackd

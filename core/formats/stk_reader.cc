@@ -49,8 +49,8 @@ absl::StatusOr<std::vector<Quad>> ReadQuads(const XmlFile& file, const Frame& fr
   for (const pugi::xml_node& element : file.root().children()) {
     if (!XmlFile::Is(element, "quad")) continue;
     RETURN_IF_ERROR(CheckCount(quads.size() + 1, "quads", options));
-    Quad quad{.direction =
-                  ToUtf8(XmlFile::Attribute(element, "direction").value_or(""), kMaxNameBytes)};
+    Quad quad{.direction = LowerCase(
+                  ToUtf8(XmlFile::Attribute(element, "direction").value_or(""), kMaxNameBytes))};
     for (size_t i = 0; i < quad.corners.size(); ++i) {
       const std::optional<std::string_view> text =
           XmlFile::Attribute(element, fmt::format("p{}", i));
@@ -127,11 +127,13 @@ Track Assemble(const std::vector<QuadRun>& runs, std::span<const Quad> quads,
     used += run.quads.size();
     const bool ignored =
         std::ranges::any_of(run.quads, [&](std::uint32_t quad) { return quads[quad].ai_ignore; });
+    const bool for_reverse = std::ranges::any_of(
+        run.quads, [&](std::uint32_t quad) { return quads[quad].direction == kStkReverse; });
     const bool main = first_ids.size() == 1;
     if (ignored && main) notes.emplace_back("ai-ignore on the main path was dropped");
     const Path path{.name = run.name.empty() && main ? "main" : run.name,
                     .closed = run.closed,
-                    .ai_avoid = ignored && !main};
+                    .ai_avoid = (ignored || for_reverse) && !main};
     if (!run.quads.empty()) {
       AddNewPath(track, path, InterfacesOf(run, quads, gaps));
     } else if (run.from) {
@@ -162,7 +164,6 @@ Track Assemble(const std::vector<QuadRun>& runs, std::span<const Quad> quads,
 }  // namespace
 
 absl::StatusOr<ImportedTrack> ReadStk(std::string_view text, const ImportOptions& options) {
-  ASSIGN_OR_RETURN(const Frame frame, FrameOf(options, "stk"));
   if (options.side_files.size() > 1)
     return Invalid("it has {} side files; only {} goes with it", options.side_files.size(),
                    kStkGraphFile);
@@ -184,6 +185,8 @@ absl::StatusOr<ImportedTrack> ReadStk(std::string_view text, const ImportOptions
             Quote(file.root().name())));
 
   ImportedTrack imported;
+  ASSIGN_OR_RETURN(const Frame frame,
+                   PlaceGameFile("stk", FileRole::kReplacesTrack, options, imported));
   ASSIGN_OR_RETURN(std::vector<Quad> quads, ReadQuads(file, frame, options));
   PutUpright(quads, imported.notes);
   absl::StatusOr<std::vector<QuadRun>> runs = std::vector<QuadRun>{{.closed = true}};
@@ -192,7 +195,7 @@ absl::StatusOr<ImportedTrack> ReadStk(std::string_view text, const ImportOptions
     imported.notes.push_back(
         fmt::format("there is no {}, so all quads form one path", kStkGraphFile));
   } else {
-    runs = ReadQuadRuns(*graph, quads.size(), options.max_interfaces + 1);
+    runs = ReadQuadRuns(*graph, quads.size(), options.max_interfaces + 1, imported.notes);
     RETURN_IF_ERROR(Within("its graph", runs.status()));
   }
   (*runs)[0].closed = options.closed.value_or((*runs)[0].closed);

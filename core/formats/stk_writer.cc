@@ -5,6 +5,7 @@
 #include "core/formats/file_frame.h"
 #include "core/formats/reading.h"
 #include "core/formats/stk.h"
+#include "core/formats/stk_layout.h"
 #include "core/formats/writing.h"
 #include "core/text/text.h"
 
@@ -17,22 +18,19 @@ std::string TextOf(const pugi::xml_document& document) {
   return text.str();
 }
 
-// Each interface starts a quad, but for the last of an open path. A lone one is a quad of no
-// length.
-size_t QuadCount(const PathLayout& path) {
-  const size_t count = path.end - path.first;
-  return path.path->closed || count < 2 ? count : count - 1;
-}
-
-std::string QuadsOf(const Road& road, const Frame& frame) {
+std::string QuadsOf(const Road& road, const StkLayout& layout, const Frame& frame) {
   pugi::xml_document document;
   pugi::xml_node quads = document.append_child("quads");
-  size_t number = 0;
-  for (const PathLayout& path : road.paths()) {
-    for (Slot i = 0; i < QuadCount(path); ++i, ++number) {
-      const Interface& entry = *road.sections()[path.first + i].interface;
-      const Interface& exit =
-          *road.sections()[path.first + (i + 1) % (path.end - path.first)].interface;
+  for (const PathQuads& run : layout.paths) {
+    const PathLayout& path = *run.path;
+    const auto interface = [&](size_t i) -> const Interface& {
+      const size_t index = (run.first == 0 ? layout.start + i : i) % (path.end - path.first);
+      return *road.sections()[path.first + index].interface;
+    };
+    for (size_t i = 0; i < run.count; ++i) {
+      const size_t number = run.first + i;
+      const Interface& entry = interface(i);
+      const Interface& exit = interface(i + 1);
       pugi::xml_node quad = quads.append_child("quad");
       const auto set = [&](const char* name, const std::string& value) {
         quad.append_attribute(name) = value.c_str();
@@ -42,10 +40,12 @@ std::string QuadsOf(const Road& road, const Frame& frame) {
         return fmt::format("{:.5f} {:.5f} {:.5f}", Tidy(p.x), Tidy(p.y), Tidy(p.z));
       };
       if (entry.hidden) set("invisible", "yes");
-      if (i == 0 && path.path->ai_avoid) set("ai-ignore", "yes");
-      if (const auto found = entry.attributes.map().find(kStkDirectionKey);
-          found != entry.attributes.map().end())
-        set("direction", Printable(found->second));
+      const auto found = entry.attributes.map().find(kStkDirectionKey);
+      const std::string direction = found != entry.attributes.map().end() ? found->second : "";
+      // The game's drivers keep off a branch for races in reverse, except in those races.
+      if (i == 0 && run.first > 0 && path.path->ai_avoid && direction != kStkReverse)
+        set("ai-ignore", "yes");
+      if (!direction.empty()) set("direction", Printable(direction));
       set("p0", i > 0 ? fmt::format("{}:3", number - 1) : corner(entry.PointAt(0)));
       set("p1", i > 0 ? fmt::format("{}:2", number - 1) : corner(entry.PointAt(1)));
       set("p2", corner(exit.PointAt(1)));
@@ -55,18 +55,8 @@ std::string QuadsOf(const Road& road, const Frame& frame) {
   return TextOf(document);
 }
 
-std::string GraphOf(const Road& road, std::vector<std::string>& notes) {
-  std::vector<size_t> firsts = {0};  // The first quad of each path, and one more.
-  for (const PathLayout& path : road.paths()) firsts.push_back(firsts.back() + QuadCount(path));
-  const auto quad_at = [&](InterfaceId id) {
-    const Slot slot = road.SlotOf(id);
-    const std::uint32_t path = road.sections()[slot].path;
-    const size_t quad = firsts[path] + slot - road.paths()[path].first;
-    if (quad < firsts[path + 1]) return quad;
-    notes.push_back(fmt::format("no quad starts at interface {}, so its junction moves back by one",
-                                Number(id)));
-    return quad - 1;
-  };
+// The main loop comes first, as the game takes a quad's first edges for the main road.
+std::string GraphOf(const StkLayout& layout) {
   pugi::xml_document document;
   pugi::xml_node graph = document.append_child("graph");
   const auto add = [&](const char* kind, size_t from, size_t to) {
@@ -76,15 +66,17 @@ std::string GraphOf(const Road& road, std::vector<std::string>& notes) {
     element.append_attribute(list ? "to-quad" : "to") = to;
     return element;
   };
-  add("node-list", 0, firsts.back() - 1);
-  for (size_t i = 0; i < road.paths().size(); ++i) {
-    const Path& path = *road.paths()[i].path;
-    if (firsts[i] == firsts[i + 1]) continue;
-    if (path.from != kNoInterface) add("edge", quad_at(path.from), firsts[i]);
-    pugi::xml_node line =
-        add(path.closed ? "edge-loop" : "edge-line", firsts[i], firsts[i + 1] - 1);
+  add("node-list", 0, layout.paths.back().first + layout.paths.back().count - 1);
+  for (const PathQuads& run : layout.paths) {
+    const Path& path = *run.path->path;
+    const bool main = run.first == 0;
+    const size_t last = run.first + run.count - 1;
+    if (!main) add("edge", run.from, run.first);
+    pugi::xml_node line = add(main ? "edge-loop" : "edge-line", run.first, last);
     if (!path.name.empty()) line.append_attribute("name") = Printable(path.name).c_str();
-    if (path.rejoin != kNoInterface) add("edge", firsts[i + 1] - 1, quad_at(path.rejoin));
+    if (main && !path.closed) line.append_attribute(kStkOpenKey) = "yes";
+    if (main && layout.start > 0) line.append_attribute(kStkStartKey) = run.count - layout.start;
+    if (!main) add("edge", last, run.rejoin);
   }
   return TextOf(document);
 }
@@ -94,8 +86,10 @@ std::string GraphOf(const Road& road, std::vector<std::string>& notes) {
 absl::StatusOr<ExportedTrack> WriteStk(const Workspace& workspace, const ExportOptions& options) {
   ASSIGN_OR_RETURN(const Frame frame, FrameOf(workspace, options, "stk"));
   const Road road(InWorld(workspace.track));
-  ExportedTrack exported{QuadsOf(road, frame)};
-  exported.side_files.push_back({kStkGraphFile, GraphOf(road, exported.notes)});
+  ExportedTrack exported;
+  const StkLayout layout = LayOutQuads(road, exported.notes);
+  exported.bytes = QuadsOf(road, layout, FromOrigin(frame, exported.notes));
+  exported.side_files.push_back({kStkGraphFile, GraphOf(layout)});
   NoteLosses(road, {.paths = road.paths().size(), .flags = true}, exported.notes);
   if (std::ranges::any_of(road.sections(),
                           [](const Section& one) { return one.interface->MatchingT(0) != 0.5; }))

@@ -72,7 +72,7 @@ TEST(Stk, FilesAsPeopleSaveThemGiveTheSameTrack) {
     EXPECT_TRUE(Read(text) == Read(Quads(2))) << text;
   EXPECT_EQ(Shape(Read("<graph><edge-line from='0' to='1'/></graph>",
                        {.side_files = {{"quads.xml", Quads(2)}}})),
-            "0>3>0 ");
+            "0>2o>0 ");
 }
 
 TEST(Stk, ABadFileIsRefusedWithItsLineAndCause) {
