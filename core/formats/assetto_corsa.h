@@ -42,7 +42,7 @@ bool IsLonePitLane(const ImportOptions& options);
 absl::StatusOr<ImportedTrack> ReadAssettoCorsa(std::string_view bytes,
                                                const ImportOptions& options);
 
-// The main path, and as the pit lane the first other path that has "pit" in its name.
+// The main path, and as the pit lane another path that has the word "pit" in its name.
 absl::StatusOr<ExportedTrack> WriteAssettoCorsa(const Workspace& workspace,
                                                 const ExportOptions& options);
 

@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "core/drive/bearings.h"
 #include "core/drive/locate.h"
 #include "core/formats/assetto_corsa.h"
@@ -36,6 +38,13 @@ void FillWidths(std::vector<CenterlineRow>& rows, const ImportOptions& options,
   }
 }
 
+// Banks a row that has no normal by its roll, which is positive where the right is higher.
+void BankByRoll(std::vector<CenterlineRow>& rows, size_t index, double roll_rad) {
+  if (!(std::abs(roll_rad) > 0 && std::abs(roll_rad) < std::numbers::pi / 2)) return;
+  const Interface level = InterfaceOfRow(rows, index, false);
+  rows[index].up = level.up() * std::cos(roll_rad) - level.right() * std::sin(roll_rad);
+}
+
 absl::StatusOr<Lane> ReadLane(std::string_view bytes, const Frame& frame,
                               const ImportOptions& options, std::vector<std::string>& notes) {
   using namespace ai_spline;  // NOLINT(google-build-using-namespace)
@@ -54,6 +63,7 @@ absl::StatusOr<Lane> ReadLane(std::string_view bytes, const Frame& frame,
     return BadFile("it has {} points but edges for {}; it is damaged", count, again);
 
   Lane lane;
+  std::vector<double> rolls_rad(count);  // Of the points that have no normal.
   for (size_t i = 0; i < count; ++i) {
     const auto floats = [&](size_t offset) {
       return Vec3{NumberAt<float>(bytes, offset), NumberAt<float>(bytes, offset + 4),
@@ -63,10 +73,11 @@ absl::StatusOr<Lane> ReadLane(std::string_view bytes, const Frame& frame,
       return floats(extras + (i * kExtras + which) * sizeof(float));
     };
     const Vec3 normal = frame.AxesToWire(extra(kNormal));
+    const bool has_normal = std::abs(Length(normal) - 1) < 0.1 && normal.y > 0;
+    if (!has_normal) rolls_rad[i] = extra(kCamber).x * extra(kDirection).x;
     const CenterlineRow row{frame.ToWire(floats(kHeaderBytes + i * kPointBytes)),
                             extra(Extra::kRight).x / frame.units_per_m,
-                            extra(kLeft).x / frame.units_per_m,
-                            std::abs(Length(normal) - 1) < 0.1 && normal.y > 0 ? normal : kUp};
+                            extra(kLeft).x / frame.units_per_m, has_normal ? normal : kUp};
     absl::Status status = CheckPoint("its position", row.point);
     status.Update(CheckRange("its distance to the left edge", row.left_m, -1000, kMaxCoordinateM));
     status.Update(
@@ -77,6 +88,7 @@ absl::StatusOr<Lane> ReadLane(std::string_view bytes, const Frame& frame,
         extra(kSpeed).x > 0 && extra(kSpeed).x <= kMaxSpeedMps ? extra(kSpeed).x : 0);
   }
   FillWidths(lane.rows, options, notes);
+  for (size_t i = 0; i < count; ++i) BankByRoll(lane.rows, i, rolls_rad[i]);
   return lane;
 }
 
@@ -197,11 +209,12 @@ bool IsLonePitLane(const ImportOptions& options) {
 
 absl::StatusOr<ImportedTrack> ReadAssettoCorsa(std::string_view bytes,
                                                const ImportOptions& options) {
-  ASSIGN_OR_RETURN(const Frame frame, FrameOf(options, "gltf"));
   if (options.side_files.size() > 1)
     return Invalid("it has {} side files; only {} goes with it", options.side_files.size(),
                    kPitLaneFile);
   ImportedTrack imported;
+  const FileRole role = IsLonePitLane(options) ? FileRole::kAddsToTrack : FileRole::kReplacesTrack;
+  ASSIGN_OR_RETURN(const Frame frame, PlaceGameFile("gltf", role, options, imported));
   ASSIGN_OR_RETURN(Lane lane, ReadLane(bytes, frame, options, imported.notes));
   if (IsLonePitLane(options)) {
     Track track = options.onto != nullptr ? *options.onto : Track();

@@ -1,3 +1,4 @@
+#include "absl/strings/ascii.h"
 #include "core/formats/assetto_corsa.h"
 #include "core/formats/bytes.h"
 #include "core/formats/file_frame.h"
@@ -8,9 +9,36 @@
 namespace trackd {
 namespace {
 
+// Whether "pit" is a word of the name, as in "Pit lane", "pit_2", "mainPits" or "pitlane".
+bool NamesPitLane(std::string_view name) {
+  std::string words;
+  char previous = ' ';
+  for (const char c : name) {
+    if (absl::ascii_islower(previous) && absl::ascii_isupper(c)) words += ' ';
+    words += absl::ascii_isalpha(c) || !absl::ascii_isascii(c) ? absl::ascii_tolower(c) : ' ';
+    previous = c;
+  }
+  return std::ranges::any_of(WordsOf(words), [](std::string_view word) {
+    return word == "pit" || word == "pits" || word == "pitlane" || word == "pitroad";
+  });
+}
+
+// Of the paths that are named so, the first that bots avoid, or else the first.
+std::optional<std::uint32_t> FindPitLane(const Road& road) {
+  std::optional<std::uint32_t> found;
+  for (std::uint32_t index = 1; index < road.paths().size(); ++index) {
+    const PathLayout& path = road.paths()[index];
+    if (path.end - path.first < 2 || !NamesPitLane(path.path->name)) continue;
+    if (path.path->ai_avoid) return index;
+    if (!found) found = index;
+  }
+  return found;
+}
+
 std::string LaneBytes(const Road& road, std::uint32_t path, const Vehicle& vehicle, int line,
                       const Frame& frame, std::vector<std::string>& notes) {
-  const EdgeRows edges = RowsOf(road, path, line, true);
+  // A lane is closed if its ends are near each other. The margin is for single precision.
+  const EdgeRows edges = RowsOf(road, path, line, true, 0.99 * ai_spline::kLongestClosingM);
   NoteStraying(edges, path == 0 ? "skew" : "skew in the pit lane", notes);
   const Way way = WayThrough(road, path);
   const std::vector<LapPoint> lap = DriveLap(way, Envelope(way, vehicle, line), edges.places);
@@ -32,13 +60,15 @@ std::string LaneBytes(const Road& road, std::uint32_t path, const Vehicle& vehic
     const Vec3 forward = frame.AxesFromWire(section.look());
     const double push_mps2 =
         at.acceleration_mps2 + vehicle.drag_per_m * at.speed_mps * at.speed_mps;
+    // Readers take camber * direction for the roll, which is positive where the right is higher.
+    const double direction = at.curvature_per_m < 0 ? 1 : -1;
+    const double roll_rad = std::asin(std::clamp(section.right().y, -1.0, 1.0));
     constexpr double kStraightRadiusM = 10'000;
     AppendAs<float>(bytes, at.speed_mps, std::clamp(push_mps2 / vehicle.drive_mps2, 0.0, 1.0),
                     std::clamp(-push_mps2 / vehicle.braking_mps2, 0.0, 1.0), 0,
                     unit / std::max(std::abs(at.curvature_per_m), 1 / kStraightRadiusM),
-                    edges.rows[i].left_m * unit, edges.rows[i].right_m * unit,
-                    std::asin(std::clamp(-section.right().y, -1.0, 1.0)),
-                    at.curvature_per_m < 0 ? 1 : -1);
+                    edges.rows[i].left_m * unit, edges.rows[i].right_m * unit, roll_rad * direction,
+                    direction);
     AppendAs<float>(bytes, normal.x, normal.y, normal.z,
                     (lap[std::min(i + 1, lap.size() - 1)].distance_m - at.distance_m) * unit,
                     forward.x, forward.y, forward.z, 0, section.look().y);
@@ -51,30 +81,27 @@ std::string LaneBytes(const Road& road, std::uint32_t path, const Vehicle& vehic
 
 absl::StatusOr<ExportedTrack> WriteAssettoCorsa(const Workspace& workspace,
                                                 const ExportOptions& options) {
-  ASSIGN_OR_RETURN(const Frame frame, FrameOf(workspace, options, "gltf"));
+  ASSIGN_OR_RETURN(const Frame placed, FrameOf(workspace, options, "gltf"));
   ASSIGN_OR_RETURN(const Vehicle vehicle, FindVehicle(options.vehicle, workspace.vehicles));
   const Road road(InWorld(workspace.track));
   const PathLayout& main = road.paths()[0];
   if (main.end - main.first < 2)
     return Error(reason::kEmptyTrack, "the main path has one interface, and a lane needs two");
   ExportedTrack exported;
+  const Frame frame = FromOrigin(placed, exported.notes);
   exported.bytes = LaneBytes(road, 0, vehicle, options.line, frame, exported.notes);
-  for (std::uint32_t index = 1; index < road.paths().size() && exported.side_files.empty();
-       ++index) {
-    const PathLayout& path = road.paths()[index];
-    if (path.end - path.first < 2 || LowerCase(path.path->name).find("pit") == std::string::npos)
-      continue;
+  if (const std::optional<std::uint32_t> pit = FindPitLane(road)) {
     exported.side_files.push_back(
-        {kPitLaneFile, LaneBytes(road, index, vehicle, options.line, frame, exported.notes)});
+        {kPitLaneFile, LaneBytes(road, *pit, vehicle, options.line, frame, exported.notes)});
   }
   NoteLosses(road, {.paths = 1 + exported.side_files.size()}, exported.notes);
   const double gap_m = Distance(road.LinePoint(main.first, options.line),
                                 road.LinePoint(main.end - 1, options.line));
-  if ((gap_m <= ai_spline::kLongestClosingM) != main.path->closed) {
+  if (!main.path->closed && gap_m <= ai_spline::kLongestClosingM) {
     exported.notes.push_back(
-        fmt::format("the format takes a track to be closed if its ends are within 20 m; these are "
-                    "{:.1f} m apart, so import it with --{}",
-                    gap_m, main.path->closed ? "closed" : "open"));
+        fmt::format("warning: the format takes a track to be closed if its ends are within 20 m; "
+                    "these are {:.1f} m apart, so import it with --open",
+                    gap_m));
   }
   return exported;
 }
