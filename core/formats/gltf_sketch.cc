@@ -3,8 +3,8 @@
 #include <numeric>
 #include <set>
 
-#include "absl/strings/escaping.h"
 #include "core/formats/bytes.h"
+#include "core/formats/gltf_accessors.h"
 #include "core/formats/json_fields.h"
 #include "core/formats/reading.h"
 #include "core/formats/vertex_path.h"
@@ -44,21 +44,40 @@ Transform TransformOf(const Json& node, const Transform& parent) {
   return {parent.Turn(own.x), parent.Turn(own.y), parent.Turn(own.z), parent.Place(own.origin)};
 }
 
-// The library's own conversion of a number that is out of range is undefined.
-std::uint64_t WholeOf(const Json& value) {
-  return value.is_number_unsigned() ? value.get<std::uint64_t>() : ~std::uint64_t{0};
+constexpr const char* kDracoExtension = "KHR_draco_mesh_compression";
+constexpr const char* kInstancingExtension = "EXT_mesh_gpu_instancing";
+
+// Those that are read, those that are judged where they are used, and those that change only looks.
+bool IsHarmless(std::string_view extension) {
+  return extension == "KHR_mesh_quantization" || extension == kDracoExtension ||
+         extension == kInstancingExtension ||
+         std::ranges::any_of(
+             Split("KHR_materials_ KHR_texture_ EXT_texture_ MSFT_texture_ "
+                   "KHR_lights_ EXT_lights_",
+                   ' '),
+             [&](std::string_view family) { return extension.starts_with(family); });
 }
-std::uint64_t WholeOf(const Json& object, const char* key, std::uint64_t absent) {
-  return object.contains(key) ? WholeOf(object.at(key)) : absent;
+
+bool UsesExtension(const Json& part, const char* extension) {
+  return part.contains("extensions") && part.at("extensions").contains(extension);
+}
+
+absl::Status RefuseInPath(std::string_view feature) {
+  return BadFile("it uses {}, which a vertex path cannot; export the path again without it",
+                 Quote(feature));
 }
 
 // A part of the document that is missing, or of the wrong type, throws.
 class GltfReader {
  public:
   GltfReader(const Json& document, std::string_view chunk, const ImportOptions& options)
-      : document_(document), chunk_(chunk), options_(options) {}
+      : document_(document), accessors_(document, chunk, options), options_(options) {}
 
   absl::StatusOr<Sketch> Read() {
+    for (const auto& extension :
+         document_.value("extensionsRequired", std::vector<std::string>())) {
+      if (!IsHarmless(extension)) return RefuseInPath(extension);
+    }
     if (!document_.contains("scenes")) return BadFile("it has no scene");
     std::vector<std::pair<std::uint64_t, Transform>> pending;
     const auto add = [&](const Json& parent, const char* key, const Transform& transform) {
@@ -66,17 +85,20 @@ class GltfReader {
       const Json& nodes = parent.at(key);
       for (size_t i = nodes.size(); i-- > 0;) pending.emplace_back(WholeOf(nodes.at(i)), transform);
     };
-    add(Item("scenes", WholeOf(document_, "scene", 0)), "nodes", {});
+    add(accessors_.Item("scenes", WholeOf(document_, "scene", 0)), "nodes", {});
     for (std::set<std::uint64_t> seen; !pending.empty();) {
       const auto [index, parent] = pending.back();
       pending.pop_back();
       if (!seen.insert(index).second) return BadFile("node {} is in the scene twice", index);
-      const Json& node = Item("nodes", index);
+      const Json& node = accessors_.Item("nodes", index);
       const Transform transform = TransformOf(node, parent);
       add(node, "children", transform);
       if (!node.contains("mesh")) continue;
-      for (const Json& primitive : Item("meshes", WholeOf(node.at("mesh"))).at("primitives"))
-        RETURN_IF_ERROR(Within(fmt::format("node {}", index), ReadPrimitive(primitive, transform)));
+      const Json& mesh = accessors_.Item("meshes", WholeOf(node.at("mesh")));
+      for (const Json& primitive : mesh.at("primitives")) {
+        RETURN_IF_ERROR(
+            Within(fmt::format("node {}", index), ReadPrimitive(node, mesh, primitive, transform)));
+      }
     }
     return std::move(sketch_);
   }
@@ -84,82 +106,66 @@ class GltfReader {
  private:
   enum Mode : std::uint8_t { kPoints, kLines, kLineLoop, kLineStrip, kTriangles };
 
-  const Json& Item(const char* list, std::uint64_t index) const {
-    const Json& items = document_.at(list);
-    return items.at(std::min<std::uint64_t>(index, items.size()));
+  // The vertices' coordinates, with the morph targets at their default weights.
+  absl::StatusOr<std::vector<double>> Positions(const Json& node, const Json& mesh,
+                                                const Json& primitive) {
+    const Json& positions = primitive.at("attributes").at("POSITION");
+    if (UsesExtension(node, kInstancingExtension)) return RefuseInPath(kInstancingExtension);
+    if (node.contains("skin")) return RefuseInPath("skin");
+    if (UsesExtension(primitive, kDracoExtension) &&
+        !accessors_.Item("accessors", WholeOf(positions)).contains("bufferView"))
+      return RefuseInPath(kDracoExtension);
+    ASSIGN_OR_RETURN(std::vector<double> xyz, accessors_.Numbers(positions, 3));
+    const Json& weighted = node.contains("weights") ? node : mesh;
+    if (!weighted.contains("weights") || !primitive.contains("targets")) return xyz;
+    for (size_t index = 0; index < primitive.at("targets").size(); ++index) {
+      const Json& target = primitive.at("targets").at(index);
+      if (!target.contains("POSITION")) continue;
+      const auto weight = weighted.at("weights").at(index).get<double>();
+      ASSIGN_OR_RETURN(const auto moves, accessors_.Numbers(target.at("POSITION"), 3));
+      if (moves.size() != xyz.size())
+        return BadFile("morph target {} has another number of vertices than its mesh", index);
+      for (size_t i = 0; i < xyz.size(); ++i) xyz[i] += weight * moves[i];
+    }
+    return xyz;
   }
 
-  absl::StatusOr<std::string_view> Buffer(std::uint64_t index) {
-    const Json& buffer = Item("buffers", index);
-    if (!buffer.contains("uri")) return chunk_;
-    if (decoded_.contains(index)) return decoded_.at(index);
-    const auto& uri = buffer.at("uri").get_ref<const std::string&>();
-    if (uri.starts_with("data:")) {
-      if (absl::Base64Unescape(uri.substr(uri.find(',') + 1), &decoded_[index]))
-        return decoded_.at(index);
-      return BadFile("the data of buffer {} is not base64", index);
-    }
-    const std::string name = DecodeUri(uri.substr(0, 1024));
-    for (const SideFile& file : options_.side_files) {
-      if (name == file.name || name == "./" + file.name) return file.bytes;
-    }
-    return BadFile("it needs the side file {}, which was not sent with it", Quote(name));
-  }
-
-  // An accessor's numbers, `width` to each of its elements.
-  absl::StatusOr<std::vector<double>> Numbers(const Json& index, size_t width) {
-    const Json& accessor = Item("accessors", WholeOf(index));
-    const std::uint64_t type = WholeOf(accessor.at("componentType"));
-    const size_t size = type == 5121 ? 1 : type == 5123 ? 2 : type == 5125 || type == 5126 ? 4 : 0;
-    if (size == 0 || (type == 5126) != (width == 3) || accessor.contains("sparse") ||
-        !accessor.contains("bufferView"))
-      return BadFile(
-          "its vertices are compressed, quantised or sparse; export it again without that");
-    const std::uint64_t count = WholeOf(accessor.at("count"));
+  // Faces are no part of a path, so their vertices are counted and not read.
+  absl::Status CountFaceVertices(const Json& primitive) {
+    const std::uint64_t index = WholeOf(primitive.at("attributes").at("POSITION"));
+    const std::uint64_t count = WholeOf(accessors_.Item("accessors", index).at("count"));
     RETURN_IF_ERROR(sketch_.CheckSize(options_, count));
-    // Bounds the work of a scene that shows one mesh again and again.
-    RETURN_IF_ERROR(Sketch().CheckSize(options_, (read_ += count + 1) / 8));
-    const Json& view = Item("bufferViews", WholeOf(accessor.at("bufferView")));
-    ASSIGN_OR_RETURN(std::string_view bytes, Buffer(WholeOf(view.at("buffer"))));
-    for (const Json* part : {&view, &accessor})
-      bytes.remove_prefix(std::min<std::uint64_t>(bytes.size(), WholeOf(*part, "byteOffset", 0)));
-    const std::uint64_t stride = WholeOf(view, "byteStride", size * width);
-    if (stride > 252 || (count > 0 && (count - 1) * stride + size * width > bytes.size()))
-      return BadFile("accessor {} reaches past its buffer; the file is truncated or damaged",
-                     WholeOf(index));
-    std::vector<double> numbers(count * width);
-    for (size_t i = 0; i < numbers.size(); ++i) {
-      const size_t at = i / width * stride + i % width * size;
-      if (type == 5126) numbers[i] = NumberAt<float>(bytes, at);
-      if (type == 5125) numbers[i] = NumberAt<std::uint32_t>(bytes, at);
-      if (size < 4)
-        numbers[i] =
-            size == 1 ? NumberAt<std::uint8_t>(bytes, at) : NumberAt<std::uint16_t>(bytes, at);
-    }
-    return numbers;
+    sketch_.vertices.resize(sketch_.vertices.size() + count);
+    sketch_.in_face.resize(sketch_.vertices.size(), true);
+    return absl::OkStatus();
   }
 
-  absl::Status ReadPrimitive(const Json& primitive, const Transform& transform) {
+  absl::Status ReadPrimitive(const Json& node, const Json& mesh, const Json& primitive,
+                             const Transform& transform) {
+    // Bounds the work of a scene that shows one mesh again and again.
+    RETURN_IF_ERROR(Sketch().CheckSize(options_, ++primitives_));
     const std::uint64_t mode = WholeOf(primitive, "mode", kTriangles);
-    ASSIGN_OR_RETURN(const std::vector<double> xyz,
-                     Numbers(primitive.at("attributes").at("POSITION"), 3));
+    if (mode >= kTriangles) return CountFaceVertices(primitive);
+    ASSIGN_OR_RETURN(const std::vector<double> xyz, Positions(node, mesh, primitive));
     const size_t count = xyz.size() / 3;
     std::vector<double> order(count);
     std::iota(order.begin(), order.end(), 0);
-    if (primitive.contains("indices") && mode < kTriangles) {
-      ASSIGN_OR_RETURN(order, Numbers(primitive.at("indices"), 1));
+    if (primitive.contains("indices")) {
+      ASSIGN_OR_RETURN(order, accessors_.Numbers(primitive.at("indices"), 1));
     }
-    if (std::ranges::any_of(order,
-                            [&](double index) { return index >= static_cast<double>(count); }))
+    if (std::ranges::any_of(order, [&](double index) {
+          return !(index >= 0 && index < static_cast<double>(count));
+        }))
       return BadFile("an index names a vertex that does not exist");
+    RETURN_IF_ERROR(sketch_.CheckSize(options_, std::max(count, order.size())));
     const size_t first = sketch_.vertices.size();
     // Points may share their positions with the faces of the same mesh, so only those listed count.
     for (size_t i = 0; i < (mode == kPoints ? order.size() : count); ++i) {
       const size_t at = 3 * (mode == kPoints ? static_cast<size_t>(order[i]) : i);
       sketch_.vertices.push_back(transform.Place({xyz[at], xyz[at + 1], xyz[at + 2]}));
-      sketch_.in_face.push_back(mode >= kTriangles);
+      sketch_.in_face.push_back(false);
     }
-    if (mode == kPoints || mode >= kTriangles || order.empty()) return absl::OkStatus();
+    if (mode == kPoints || order.empty()) return absl::OkStatus();
     if (mode == kLineLoop) order.push_back(order[0]);
     for (size_t i = 0; i + 1 < order.size(); i += mode == kLines ? 2 : 1)
       sketch_.edges.emplace_back(first + static_cast<size_t>(order[i]),
@@ -168,10 +174,9 @@ class GltfReader {
   }
 
   const Json& document_;
-  std::string_view chunk_;  // A GLB's own buffer.
+  GltfAccessors accessors_;
   const ImportOptions& options_;
-  std::map<std::uint64_t, std::string> decoded_;
-  std::uint64_t read_ = 0;
+  std::uint64_t primitives_ = 0;
   Sketch sketch_;
 };
 
