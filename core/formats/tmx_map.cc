@@ -39,8 +39,7 @@ class MapReader {
           "property scenery",
           MessageOf(faults_.status()), AllTileKinds());
     RETURN_IF_ERROR(faults_.status());
-    if (tiles_.empty())
-      return BadFile("it has no rail tiles on any layer that is visible and not scenery");
+    if (tiles_.empty()) return BadFile("it has no rail tiles: {}", WhyNoRails());
     ApplyObjects();
     RETURN_IF_ERROR(ApplyDefaults());
     RETURN_IF_ERROR(faults_.status());
@@ -54,6 +53,13 @@ class MapReader {
   }
 
  private:
+  const char* WhyNoRails() const {
+    if (hidden_layers_ > 0) return "its hidden layers were left out; show the one with the rails";
+    if (has_scenery_) return "all that it has is marked as scenery";
+    if (has_tile_objects_) return "its tiles are objects; draw the rails on a tile layer";
+    return "the map is empty; draw the rails on a tile layer, and save it";
+  }
+
   // NOLINTNEXTLINE(misc-no-recursion): kMaxGroupDepth bounds it.
   absl::Status ReadLayers(const pugi::xml_node& group, Pixels group_offset, int depth) {
     if (depth > kMaxGroupDepth)
@@ -61,11 +67,12 @@ class MapReader {
     for (const pugi::xml_node& layer : group.children()) {
       const bool is_group = XmlFile::Is(layer, "group");
       const bool has_tiles = XmlFile::Is(layer, "layer");
-      if (!(is_group || has_tiles || XmlFile::Is(layer, "objectgroup")) || IsScenery(layer))
-        continue;
+      if (!(is_group || has_tiles || XmlFile::Is(layer, "objectgroup"))) continue;
       const Pixels own = PixelsOf(layer, "offsetx", "offsety");
       const Pixels offset{group_offset.x + own.x, group_offset.y + own.y};
-      if (XmlFile::Attribute(layer, "visible") == "0") {
+      if (IsScenery(layer)) {
+        has_scenery_ = true;
+      } else if (XmlFile::Attribute(layer, "visible") == "0") {
         ++hidden_layers_;
       } else if (is_group) {
         RETURN_IF_ERROR(ReadLayers(layer, offset, depth + 1));
@@ -89,6 +96,7 @@ class MapReader {
         ++unknown_tiles_;
         faults_.Add(placed.place, MessageOf(found.status()));
       }
+      if (found.ok() && *found == nullptr) has_scenery_ = true;
       if (!found.ok() || *found == nullptr) return absl::OkStatus();
       if (shifted)
         return map_.ErrorAt(layer, "its offset moves its rails off their places; set it to 0");
@@ -103,8 +111,9 @@ class MapReader {
     for (const pugi::xml_node& element : layer.children()) {
       if (!XmlFile::Is(element, "object")) continue;
       if (XmlFile::Attribute(element, "template")) ++templates_;
+      if (XmlFile::Attribute(element, "gid")) has_tile_objects_ = true;
       ASSIGN_OR_RETURN(std::optional<SettingsObject> object,
-                       ReadSettingsObject(map_, element, offset, tile_size_));
+                       ReadSettingsObject(map_, tilesets_, element, offset, tile_size_));
       if (object) objects_.push_back(*std::move(object));
     }
     return absl::OkStatus();
@@ -158,6 +167,8 @@ class MapReader {
   size_t hidden_layers_ = 0;
   size_t idle_names_ = 0;
   size_t templates_ = 0;
+  bool has_scenery_ = false;
+  bool has_tile_objects_ = false;
 };
 
 }  // namespace

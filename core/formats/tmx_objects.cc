@@ -11,12 +11,9 @@
 namespace trackd {
 namespace {
 
-double NumberOf(const pugi::xml_node& element, std::string_view name) {
-  return ParseNumber(XmlFile::Attribute(element, name).value_or("0")).value_or(std::nan(""));
-}
-
 // From the object's own x and y, before it is rotated about those.
-Pixels ToMiddle(const pugi::xml_node& object) {
+absl::StatusOr<Pixels> ToMiddle(const XmlFile& map, const TmxTilesets& tilesets,
+                                const pugi::xml_node& object) {
   for (const char* shape : {"polygon", "polyline"}) {
     const std::vector<std::string_view> points =
         WordsOf(XmlFile::Attribute(XmlFile::Child(object, shape), "points").value_or(""));
@@ -28,20 +25,18 @@ Pixels ToMiddle(const pugi::xml_node& object) {
       sum.y += ParseNumber(point.substr(comma + 1)).value_or(std::nan(""));
     }
     const auto count = static_cast<double>(points.size());
-    return {sum.x / count, sum.y / count};
+    return Pixels{sum.x / count, sum.y / count};
   }
-  // A picture stands on its x and y, where a shape hangs from them.
   const Pixels size = PixelsOf(object, "width", "height");
-  return {size.x / 2, XmlFile::Attribute(object, "gid") ? -size.y / 2 : size.y / 2};
+  if (!XmlFile::Attribute(object, "gid")) return Pixels{size.x / 2, size.y / 2};
+  ASSIGN_OR_RETURN(const std::uint32_t gid, map.Index(object, "gid", size_t{1} << 32));
+  return tilesets.ToMiddleOfObject(gid, size);
 }
 
 }  // namespace
 
-Pixels PixelsOf(const pugi::xml_node& element, std::string_view x, std::string_view y) {
-  return {NumberOf(element, x), NumberOf(element, y)};
-}
-
 absl::StatusOr<std::optional<SettingsObject>> ReadSettingsObject(const XmlFile& map,
+                                                                 const TmxTilesets& tilesets,
                                                                  const pugi::xml_node& object,
                                                                  Pixels offset, Pixels tile_size) {
   const absl::StatusOr<RailSettings> own = ReadRailSettings(object);
@@ -49,8 +44,8 @@ absl::StatusOr<std::optional<SettingsObject>> ReadSettingsObject(const XmlFile& 
   if (own.ok() && own->Over(named) == RailSettings{}) return std::nullopt;
 
   const Pixels at = PixelsOf(object, "x", "y");
-  const Pixels arm = ToMiddle(object);
-  const double angle = NumberOf(object, "rotation") * std::numbers::pi / 180;
+  ASSIGN_OR_RETURN(const Pixels arm, ToMiddle(map, tilesets, object));
+  const double angle = TmxNumber(object, "rotation") * std::numbers::pi / 180;
   const double column =
       (offset.x + at.x + arm.x * std::cos(angle) - arm.y * std::sin(angle)) / tile_size.x;
   const double row =

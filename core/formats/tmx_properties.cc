@@ -1,10 +1,20 @@
 #include "core/formats/tmx_properties.h"
 
+#include <cmath>
+
 #include "core/formats/reading.h"
 #include "core/text/text.h"
 #include "core/track/rail_marks.h"
 
 namespace trackd {
+
+double TmxNumber(const pugi::xml_node& element, std::string_view name) {
+  return ParseNumber(XmlFile::Attribute(element, name).value_or("0")).value_or(std::nan(""));
+}
+
+Pixels PixelsOf(const pugi::xml_node& element, std::string_view x, std::string_view y) {
+  return {TmxNumber(element, x), TmxNumber(element, y)};
+}
 
 std::string_view TmxProperty(const pugi::xml_node& owner, std::string_view name) {
   for (const pugi::xml_node& property : XmlFile::Child(owner, "properties").children()) {

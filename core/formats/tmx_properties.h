@@ -6,6 +6,16 @@
 
 namespace trackd {
 
+// Right and down.
+struct Pixels {
+  double x = 0;
+  double y = 0;
+};
+
+// An attribute, which is 0 if it is absent and NaN if it is no number.
+double TmxNumber(const pugi::xml_node& element, std::string_view name);
+Pixels PixelsOf(const pugi::xml_node& element, std::string_view x, std::string_view y);
+
 // The property of a map, tileset, tile, layer or object. Empty if it has none.
 std::string_view TmxProperty(const pugi::xml_node& owner, std::string_view name);
 

@@ -25,15 +25,47 @@ absl::StatusOr<RailTile> ReadRailTile(TileKind kind, const pugi::xml_node& eleme
   return tile;
 }
 
+absl::StatusOr<Pixels> ReadObjectAnchor(const XmlFile& file, const pugi::xml_node& tileset) {
+  constexpr std::array<std::pair<std::string_view, Pixels>, 10> kAlignments = {{
+      {"unspecified", {0, 1}},
+      {"topleft", {0, 0}},
+      {"top", {0.5, 0}},
+      {"topright", {1, 0}},
+      {"left", {0, 0.5}},
+      {"center", {0.5, 0.5}},
+      {"right", {1, 0.5}},
+      {"bottomleft", {0, 1}},
+      {"bottom", {0.5, 1}},
+      {"bottomright", {1, 1}},
+  }};
+  const std::string given =
+      LowerCase(XmlFile::Attribute(tileset, "objectalignment").value_or("unspecified"));
+  std::vector<std::string> names;
+  for (const auto& [name, anchor] : kAlignments) {
+    if (name == given) return anchor;
+    names.emplace_back(name);
+  }
+  return file.ErrorAt(tileset, fmt::format("objectalignment is {}; it must be one of {}",
+                                           Quote(given), Join(names, ", ")));
+}
+
 }  // namespace
 
 absl::StatusOr<TmxTilesets::Shared> TmxTilesets::ReadOne(const XmlFile& file,
                                                          const pugi::xml_node& element) {
   Tileset tileset{.quoted_name = Quote(XmlFile::Attribute(element, "name").value_or("")),
-                  .scenery = IsScenery(element)};
+                  .scenery = IsScenery(element),
+                  .offset = PixelsOf(XmlFile::Child(element, "tileoffset"), "x", "y"),
+                  .tile_size = PixelsOf(element, "tilewidth", "tileheight")};
+  ASSIGN_OR_RETURN(tileset.anchor, ReadObjectAnchor(file, element));
   for (const pugi::xml_node& child : element.children()) {
     if (!XmlFile::Is(child, "tile")) continue;
     ASSIGN_OR_RETURN(const std::uint32_t id, file.Index(child, "id", kGidEnd));
+    if (const pugi::xml_node image = XmlFile::Child(child, "image"); !image.empty()) {
+      // The tile has a size if it is only a part of its image.
+      const bool cut = XmlFile::Attribute(child, "width").has_value();
+      tileset.own_sizes[id] = PixelsOf(cut ? child : image, "width", "height");
+    }
     const std::string rail = LowerCase(TmxProperty(child, "rail"));
     const std::optional<TileKind> kind = FindTileKind(rail.empty() ? TmxType(child) : rail);
     if (!rail.empty() && !kind)
@@ -88,7 +120,8 @@ absl::StatusOr<TmxTilesets> TmxTilesets::Read(const XmlFile& map,
   return tilesets;
 }
 
-absl::StatusOr<const RailTile*> TmxTilesets::Find(std::uint32_t gid) const {
+absl::StatusOr<std::pair<const TmxTilesets::Tileset*, std::uint32_t>> TmxTilesets::Lookup(
+    std::uint32_t gid) const {
   const auto after = by_first_gid_.upper_bound(gid);
   if (after == by_first_gid_.begin()) return BadFile("unknown tile {}, of no tileset", gid);
   const auto& [first, tileset] = *std::prev(after);
@@ -97,12 +130,33 @@ absl::StatusOr<const RailTile*> TmxTilesets::Find(std::uint32_t gid) const {
         "its tileset {} was not sent with it; put that where the map names it, or send it along",
         tileset->quoted_name));
   }
-  if (const auto found = tileset->tiles.find(gid - first); found != tileset->tiles.end()) {
+  return std::pair(tileset.get(), gid - first);
+}
+
+absl::StatusOr<Pixels> TmxTilesets::ToMiddleOfObject(std::uint32_t gid, Pixels size) const {
+  const auto found = Lookup(gid % kGidEnd);
+  if (!found.ok()) return BadFile("a tile object: {}", MessageOf(found.status()));
+  const auto [tileset, id] = *found;
+  const Pixels own =
+      tileset->own_sizes.contains(id) ? tileset->own_sizes.at(id) : tileset->tile_size;
+  // The offset is stretched with the picture.
+  const auto along = [&, set = tileset](double Pixels::* axis) {
+    const double length = size.*axis != 0 ? size.*axis : own.*axis;
+    const double stretch = own.*axis > 0 ? length / own.*axis : 1;
+    return (0.5 - set->anchor.*axis) * length + set->offset.*axis * stretch;
+  };
+  return Pixels{along(&Pixels::x), along(&Pixels::y)};
+}
+
+absl::StatusOr<const RailTile*> TmxTilesets::Find(std::uint32_t gid) const {
+  ASSIGN_OR_RETURN(const auto place, Lookup(gid));
+  const auto [tileset, id] = place;
+  if (const auto found = tileset->tiles.find(id); found != tileset->tiles.end()) {
     const std::optional<RailTile>& tile = found->second;
     return tile ? &*tile : nullptr;
   }
   if (tileset->scenery) return nullptr;
-  return BadFile("unknown tile {} of tileset {}", gid - first, tileset->quoted_name);
+  return BadFile("unknown tile {} of tileset {}", id, tileset->quoted_name);
 }
 
 }  // namespace trackd

@@ -110,12 +110,12 @@ absl::StatusOr<ImportedTrack> ImportTrack(std::string_view bytes, const ImportOp
   RETURN_IF_ERROR(RefuseForeignFile(bytes));
   ASSIGN_OR_RETURN(const std::string format, FormatOf(bytes, options));
   ASSIGN_OR_RETURN(const Reader reader, Named(kReaders, format));
-  if (!reader.takes_side_files && !options.side_files.empty())
-    return Invalid("it is {}, which is one file; leave out {}", format,
-                   Quote(options.side_files[0].name));
   const std::string text = reader.takes_text ? DecodeTextFile(bytes) : "";
   if (reader.takes_text ? Trim(text).empty() : bytes.empty())
     return Error(reason::kBadFile, "the file is empty");
+  if (!reader.takes_side_files && !options.side_files.empty())
+    return Invalid("it is {}, which is one file; leave out {}", format,
+                   Quote(options.side_files[0].name));
   if (text.find('\0') != std::string::npos) {
     return Error(
         reason::kBadFile,
