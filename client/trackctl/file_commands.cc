@@ -129,7 +129,7 @@ absl::Status Sample(const Invocation& call) {
 
 std::vector<Command> FileCommands() {
   const Parameter frame{"--frame", Takes::kText, "F",
-                        "The file's axes: unity, gltf, godot, blender, ros or unreal"};
+                        "The file's axes: unity, gltf, godot, blender, ros, unreal or stk"};
   return {
       {"import",
        "Replace a session's track with a file's, or add a race line to it; creates the session if "
@@ -150,12 +150,15 @@ std::vector<Command> FileCommands() {
             {"--closed", Takes::kNothing, "",
              "The main path is a loop, whatever the file suggests"},
             {"--open", Takes::kNothing, "",
-             "The main path has two ends, whatever the file suggests"}}),
+             "The main path has two ends, or the race line covers only a stretch, whatever the "
+             "file suggests"}}),
        Import},
       {"export", "Write a session's track to a file",
        InSession({{"FILE", Takes::kText, "FILE", "Where to write, or - for standard output"},
                   {"--format", Takes::kText, "F",
-                   "json, centerline-csv, raceline-csv, stk, assetto-corsa, obj, gltf, glb or svg; "
+                   "json, centerline-csv, raceline-csv, f1tenth-centerline, f1tenth-raceline, "
+                   "tum-centerline, tum-raceline, tum-laptime, stk, assetto-corsa, obj, gltf, glb "
+                   "or svg; "
                    "by default, as FILE's extension suggests"},
                   frame,
                   {"--line", Takes::kLine, "K",
