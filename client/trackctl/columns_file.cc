@@ -1,8 +1,10 @@
 #include "client/trackctl/columns_file.h"
 
 #include <cmath>
+#include <set>
 #include <span>
 
+#include "absl/strings/ascii.h"
 #include "client/trackctl/local_files.h"
 #include "core/errors/errors.h"
 #include "core/formats/column_table.h"
@@ -76,6 +78,41 @@ std::optional<std::uint64_t> CarNumberIn(const NumberTable& table, size_t row, s
   return static_cast<std::uint64_t>(number);
 }
 
+// What is left of a name without case, spaces and punctuation.
+std::string CarKey(std::string_view name) {
+  std::string key = LowerCase(name);
+  std::erase_if(key, [](char c) { return absl::ascii_isascii(c) && !absl::ascii_isalnum(c); });
+  return key;
+}
+
+// A name that is spelt in two ways would split one car's race between two cars.
+absl::Status CheckCarSpellings(const RecordedRace& race) {
+  constexpr size_t kManyRows = 10;
+  std::map<std::uint64_t, std::set<double>> times;
+  size_t most_rows = 0;
+  for (const auto& [time_s, cars] : race.positions) {
+    for (const auto& [id, position] : cars) {
+      times[id].insert(time_s);
+      most_rows = std::max(most_rows, times[id].size());
+    }
+  }
+  std::map<std::string, std::uint64_t> by_key;
+  for (const auto& [id, name] : race.names) {
+    if (times[id].size() == 1 && most_rows >= kManyRows) {
+      return Invalid("car {} has only one row, at time_s {}; correct its name, or remove the row",
+                     Quote(name), *times[id].begin());
+    }
+    const std::uint64_t twin = by_key.try_emplace(CarKey(name), id).first->second;
+    const std::set<double>& twins_times = times[twin];
+    if (std::ranges::none_of(times[id],
+                             [&](double time_s) { return twins_times.contains(time_s); })) {
+      return Invalid("cars {} and {} seem to be one; spell its name in one way",
+                     Quote(race.names.at(twin)), Quote(name));
+    }
+  }
+  return absl::OkStatus();
+}
+
 // The id of each row's car. Fills in `names`.
 absl::StatusOr<std::vector<std::uint64_t>> CarIdsIn(const NumberTable& table, size_t column,
                                                     std::map<std::uint64_t, std::string>& names) {
@@ -145,6 +182,9 @@ absl::StatusOr<RecordedRace> ReadRecordedRace(const std::string& path) {
     return Invalid("line {}: car {} has two rows for time_s {}", numbers.LineNumber(row),
                    race.names[ids[row]], time * *unit_s);
   }
+  const bool has_names = std::ranges::any_of(
+      race.names, [](const auto& car) { return car.second != std::to_string(car.first); });
+  if (has_names) RETURN_IF_ERROR(CheckCarSpellings(race));
   return race;
 }
 

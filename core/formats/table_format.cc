@@ -153,12 +153,13 @@ absl::Status RefuseOtherTable(const ColumnTable& table, const ImportOptions& opt
     return absl::OkStatus();
   if (NamesEdges(table)) {
     return table.BadHeader(fmt::format(
-        "is of a table of a road's edges, {}{}", kRemedy,
+        "is that of a table of a road's edges, {}{}", kRemedy,
         has_line ? "; or give --format raceline-csv to take its x and y as a race line" : ""));
   }
   if (has_points && options.format.empty() && IsTelemetryLog(table)) {
     return table.BadHeader(
-        "is of a telemetry log, which trackd does not read; to take its positions as a race line, "
+        "is that of a telemetry log, which trackd does not read; to take its positions as a race "
+        "line, "
         "cut it to one lap and give --format raceline-csv");
   }
   return absl::OkStatus();

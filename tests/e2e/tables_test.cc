@@ -70,6 +70,12 @@ TEST_F(CommandLine, StandingsTakeCarNamesAndTheUnitsOfTheHeader) {
   EXPECT_NEAR(timed.at("cars").at("best_lap_s").at(0), 12, 0.01);
   EXPECT_NEAR(timed.at("cars").at("best_lap_s").at(1), 9.6, 0.01);
   EXPECT_TRUE(Has(Run("trackctl standings s @race.csv"), "M\xC3\xBCller, A."));
+
+  const std::string alice = "car,time_ms,x_cm,y_cm,z_cm\n" + race("Alice", 500);
+  folder.Put("typo.csv", alice + "Alcie,30000,-5000,0,0\n");
+  ExpectFailure("trackctl standings s @typo.csv", "\"Alcie\" has only one row");
+  folder.Put("twice.csv", alice + "Alice.,30000,-5000,0,0\nAlice.,30500,-4830,0,-1294\n");
+  ExpectFailure("trackctl standings s @twice.csv", "seem to be one");
 }
 
 TEST_F(CommandLine, AFileOfPointsIsReadByItsHeaderOrNotAtAll) {
