@@ -2,6 +2,8 @@ find_package(SQLite3 REQUIRED)
 find_package(PostgreSQL REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(assimp CONFIG REQUIRED)
+find_package(draco CONFIG REQUIRED)
+find_package(meshoptimizer CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED)
 
@@ -14,7 +16,9 @@ target_link_libraries(trackd_postgres PRIVATE PostgreSQL::PostgreSQL)
 
 trackd_protoc(trackd_mesh_data cpp ${PROJECT_SOURCE_DIR} server/import/mesh_data.proto)
 trackd_library(trackd_import import trackd_codec trackd_posix trackd_mesh_data)
-trackd_library(trackd_import_worker import/worker trackd_import assimp::assimp)
+trackd_library(trackd_gltf import/gltf trackd_import nlohmann_json::nlohmann_json draco::draco
+               meshoptimizer::meshoptimizer)
+trackd_library(trackd_import_worker import/worker trackd_gltf trackd_formats assimp::assimp ZLIB::ZLIB)
 
 trackd_library(trackd_session session trackd_store trackd_import trackd_telemetry)
 trackd_library(trackd_access access trackd_store)

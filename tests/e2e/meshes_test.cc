@@ -46,9 +46,12 @@ TEST_F(Meshes, AFrameIsAppliedOnceEvenToAFileThatDeclaresItsOwn) {
   EXPECT_TRUE(Spans(Must(AddMesh({{"a.obj", TriangleObj()}}, "frame: 'unreal'")), {0.01, 0, 0},
                     {0.01, 0.04, 0.08}));
   for (const Files& files : {Files{{"a.dae", TriangleDae()}}, Files{{"a.fbx", TriangleFbx()}}}) {
-    EXPECT_TRUE(Spans(Must(AddMesh(files, "frame: 'blender'")), {0, 1, -4}, {8, 1, 0}));
-    EXPECT_TRUE(Spans(Must(AddMesh(files, "frame: 'godot'")), {0, 1, -4}, {8, 1, 0}));
-    EXPECT_TRUE(Spans(Must(AddMesh(files, "frame: 'unreal'")), {-4, 1, 0}, {0, 1, 8}));
+    EXPECT_TRUE(
+        Spans(Must(AddMesh(files, "session: 'blender' frame: 'blender'")), {0, 1, -4}, {8, 1, 0}));
+    EXPECT_TRUE(
+        Spans(Must(AddMesh(files, "session: 'godot' frame: 'godot'")), {0, 1, -4}, {8, 1, 0}));
+    EXPECT_TRUE(
+        Spans(Must(AddMesh(files, "session: 'unreal' frame: 'unreal'")), {0, 1, 0}, {4, 1, 8}));
   }
 }
 
@@ -62,10 +65,26 @@ TEST_F(Meshes, FileUnitsAreHonoured) {
   }
 }
 
+TEST_F(Meshes, AWebGamesDracoTrackIsRead) {
+  SKIP_WITHOUT_REAL_DATA();
+  const v1::Mesh mesh =
+      Must(AddMesh({{"d.glb", ReadFile(RealData("meshes/pmndrs/track-draco.glb"))}})).mesh();
+  EXPECT_EQ(mesh.triangle_count(), 120720);  // The sum of its index accessors' counts, over three.
+}
+
+TEST_F(Meshes, AScaleMultipliesTheModelsSize) {
+  EXPECT_TRUE(
+      Spans(Must(AddMesh({{"a.obj", TriangleObj()}}, "scale: 0.5")), {-4, 0.5, 0}, {0, 0.5, 2}));
+  EXPECT_TRUE(
+      Spans(Must(AddMesh({{"a.fbx", TriangleFbx()}}, "scale: 3")), {-24, 3, 0}, {0, 3, 12}));
+  for (const std::string scale : {"0", "-1", "nan", "inf"}) {
+    EXPECT_TRUE(FailsWith(AddMesh({{"a.obj", TriangleObj()}}, "scale: " + scale),
+                          reason::kInvalidValue, "scale"));
+  }
+}
+
 TEST_F(Meshes, RealFilesThatCannotBeReadSayWhy) {
   SKIP_WITHOUT_REAL_DATA();
-  EXPECT_TRUE(FailsWith(AddMesh({{"d.glb", ReadFile(RealData("meshes/pmndrs/track-draco.glb"))}}),
-                        reason::kBadFile, "Draco"));
   const std::string fbx = ReadFile(RealData("meshes/kenney/collision-track-corner.fbx"));
   EXPECT_TRUE(FailsWith(AddMesh({{"a.fbx", fbx.substr(0, fbx.size() / 2)}}), reason::kBadFile,
                         "truncated"));
@@ -159,6 +178,14 @@ TEST_F(Meshes, AnImportKeepsToTheServersLimits) {
   greedy.replace(greedy.find("numsurf 1"), 9, "numsurf 60000000");
   EXPECT_TRUE(
       FailsWith(AddMesh({{"a.ac", greedy}}), reason::kLimitExceeded, "over 512 MB of memory"));
+  // A few bytes of meshopt data that promise 12 GB.
+  std::string packed = TriangleGltf("a.bin");
+  const std::string view = R"({"buffer":0,"byteLength":36)";
+  packed.insert(packed.find(view) + view.size(),
+                R"(,"extensions":{"EXT_meshopt_compression":{"buffer":0,"byteLength":36,)"
+                R"("mode":"ATTRIBUTES","byteStride":12,"count":1000000000}})");
+  EXPECT_TRUE(FailsWith(AddMesh({{"a.gltf", packed}, {"a.bin", TriangleGltfBuffer()}}),
+                        reason::kLimitExceeded, "over 512 MB of memory"));
 #endif
   Must(AddMesh({{"a.obj", TriangleObj()}}));
   Restart({"--import-timeout-s", "0"});

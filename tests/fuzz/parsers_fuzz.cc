@@ -8,7 +8,9 @@
 #include "core/formats/reading.h"
 #include "core/formats/sample_railway.h"
 #include "core/text/text.h"
-#include "server/import/worker/completeness.h"
+#include "server/import/gltf/scene_reader.h"
+#include "server/import/worker/preparation.h"
+#include "server/import/worker/remainders.h"
 
 namespace trackd {
 namespace {
@@ -89,7 +91,25 @@ std::vector<std::string> TiledSeeds() {
 void CheckModel(std::string_view input) {
   std::vector<std::string> notes;
   const size_t colon = input.find(':');
-  CheckComplete(input.substr(0, colon), input.substr(colon + 1), notes).IgnoreError();
+  const std::string_view extension = input.substr(0, colon);
+  std::string content(input.substr(colon + 1));
+  if (PrepareModel(extension, content, notes).ok()) ReplaceWithRemainders(extension, 8, content);
+}
+
+// Sizes that the file only declares are left to the worker's limit on memory.
+void ReadGltfModel(std::string_view input) {
+  constexpr std::uint64_t kMostElements = 10'000;
+  const absl::StatusOr<gltf::Document> document = gltf::Parse(input);
+  if (!document.ok()) return;
+  for (const gltf::Accessor& accessor : document->accessors) {
+    if (accessor.numbers.count > kMostElements) return;
+  }
+  for (const gltf::BufferView& view : document->views) {
+    if (view.meshopt && view.meshopt->count > kMostElements) return;
+  }
+  gltf::ReadScene(
+      *document, [&](std::string_view /*uri*/) { return input; }, kMostElements)
+      .IgnoreError();
 }
 
 struct Parser {
@@ -129,6 +149,7 @@ std::vector<Parser> Parsers() {
             std::string("\xFF\xFEv\0 \0"
                         "1\0",
                         8)}},
+          {"gltf-model", ReadGltfModel, {Exported("gltf"), Exported("glb")}},
           {"model-framing",
            CheckModel,
            {"obj:" + Exported("obj"), "glb:" + Exported("glb"), "ply:" + text_ply,

@@ -1,10 +1,10 @@
 #include "server/import/worker/given_files.h"
 
-#include <assimp/MemoryIOWrapper.h>
-
 #include <algorithm>
 #include <filesystem>
 
+#include "core/errors/errors.h"
+#include "core/formats/foreign_file.h"
 #include "core/text/text.h"
 
 namespace trackd {
@@ -35,16 +35,18 @@ const NamedFile* GivenFiles::Find(std::string_view path) const {
   return same_name;
 }
 
-Assimp::IOStream* GivenFiles::Open(const char* path, const char* /*mode*/) {
+absl::StatusOr<std::string_view> GivenFiles::Needed(std::string_view path) const {
   const NamedFile* file = Find(path);
   if (file == nullptr) {
-    missing_.insert(path);
-    return nullptr;
+    return Error(reason::kBadFile,
+                 "it needs the side file {}, which was not uploaded with it; files on the server "
+                 "are never read",
+                 Quote(DecodeUri(path)));
   }
-  return new Assimp::MemoryIOStream(reinterpret_cast<const std::uint8_t*>(file->content.data()),
-                                    file->content.size());
+  // A buffer's numbers may start like any kind of file, so only a Git LFS pointer is looked for.
+  if (file->content.starts_with("version "))
+    RETURN_IF_ERROR(Within("side file " + Quote(file->name), RefuseForeignFile(file->content)));
+  return std::string_view(file->content);
 }
-
-void GivenFiles::Close(Assimp::IOStream* stream) { delete stream; }
 
 }  // namespace trackd

@@ -1,36 +1,31 @@
-// Assimp's view of the disk: the uploaded files and nothing else.
+// The uploaded files of one model, which are all of the disk that its reader sees.
 #pragma once
 
-#include <assimp/IOSystem.hpp>
-
-#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "server/import/uploads.h"
 
 namespace trackd {
 
-class GivenFiles final : public Assimp::IOSystem {
+class GivenFiles {
  public:
   // The model comes first.
   explicit GivenFiles(std::vector<NamedFile> files);
 
   const NamedFile& model() const { return files_[0]; }
+  NamedFile& model() { return files_[0]; }
 
-  // The names that Assimp tried to open in vain.
-  const std::set<std::string>& missing() const { return missing_; }
-
-  bool Exists(const char* path) const override { return Find(path) != nullptr; }
-  char getOsSeparator() const override { return '/'; }
-  Assimp::IOStream* Open(const char* path, const char* mode) override;
-  void Close(Assimp::IOStream* stream) override;
-
- private:
+  // The file that a model means by `path`, or null.
   const NamedFile* Find(std::string_view path) const;
 
+  // The content of a side file that the model cannot do without.
+  absl::StatusOr<std::string_view> Needed(std::string_view path) const;
+
+ private:
   std::vector<NamedFile> files_;
-  std::set<std::string> missing_;
 };
 
 }  // namespace trackd

@@ -1,125 +1,66 @@
 #include "server/import/worker/model_reader.h"
 
-#include <assimp/config.h>
-#include <assimp/importerdesc.h>
-#include <assimp/postprocess.h>
-#include <assimp/scene.h>
-#include <assimp/Importer.hpp>
-
-#include <cstring>
-
 #include "core/errors/errors.h"
 #include "core/text/text.h"
-#include "server/import/worker/completeness.h"
+#include "server/import/gltf/scene_reader.h"
+#include "server/import/worker/assimp_reader.h"
 #include "server/import/worker/given_files.h"
+#include "server/import/worker/preparation.h"
 #include "server/import/worker/scene_flattener.h"
 
 namespace trackd {
 namespace {
 
-// Assimp chooses a reader by content when it can't by name, and most of its forty are not wanted.
-void KeepOnlyReadersOf(const std::string& extension, Assimp::Importer& importer) {
-  for (size_t i = importer.GetImporterCount(); i-- > 0;) {
-    const aiImporterDesc* info = importer.GetImporterInfo(i);
-    const std::vector<std::string_view> claimed = Split(info->mFileExtensions, ' ');
-    if (std::find(claimed.begin(), claimed.end(), extension) == claimed.end()) {
-      importer.UnregisterLoader(importer.GetImporter(i));
-    }
-  }
+// The wire frame is left-handed, so the frames that do not mirror it are too.
+bool IsLeftHanded(const Frame& frame) { return !Affine{frame.x, frame.y, frame.z}.Mirrors(); }
+
+// Where the program that a frame stands for puts a model that is right-handed, in metres and has Y
+// up: Godot at (x, y, z), Unity at (-x, y, z), Blender at (x, -z, y) and Unreal at (x, z, y).
+Affine UprightToFrame(const Frame& frame) {
+  const double hand = IsLeftHanded(frame) ? -1 : 1;
+  const Affine axes = frame.z_is_up() ? Affine{{1, 0, 0}, {0, 0, 1}, {0, -hand, 0}}
+                                      : Affine{{hand, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+  return Affine::Scaling(frame.units_per_m) * axes;
 }
 
-// Takes off what Assimp would trip over in an otherwise good file.
-void Tidy(const std::string& extension, std::string& content) {
-  constexpr size_t kStlHeaderBytes = 84;
-  constexpr size_t kStlTriangleBytes = 50;
-  if (extension == "stl" && content.size() > kStlHeaderBytes) {
-    std::uint32_t triangles = 0;
-    std::memcpy(&triangles, &content[kStlHeaderBytes - sizeof(triangles)], sizeof(triangles));
-    const size_t declared = kStlHeaderBytes + kStlTriangleBytes * triangles;
-    if (content.size() >= declared && content.size() < declared + kStlTriangleBytes) {
-      content.resize(declared);  // Some exporters pad a binary STL.
-      return;
-    }
-  }
-  if (content.starts_with("\xEF\xBB\xBF")) content.erase(0, 3);
-  if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF"))
-    content = DecodeTextFile(content);
-}
-
-// The turn that brings an FBX scene's declared up axis to +Y.
-aiMatrix4x4 FbxUpright(const aiScene& scene) {
-  std::int32_t axis = 1;
-  std::int32_t sign = 1;
-  if (scene.mMetaData != nullptr) {
-    scene.mMetaData->Get("UpAxis", axis);
-    scene.mMetaData->Get("UpAxisSign", sign);
-  }
-  const ai_real s = sign < 0 ? -1 : 1;
-  if (axis == 0) return {0, -s, 0, 0, s, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1};
-  if (axis == 2) return {1, 0, 0, 0, 0, 0, s, 0, 0, -s, 0, 0, 0, 0, 0, 1};
-  return {1, 0, 0, 0, 0, s, 0, 0, 0, 0, s, 0, 0, 0, 0, 1};
-}
-
-absl::Status ExplainFailure(const Assimp::Importer& importer, const GivenFiles& given,
-                            const std::string& extension) {
-  if (extension == "gltf" || extension == "glb") {
-    for (const std::string_view packing :
-         {"KHR_draco_mesh_compression", "EXT_meshopt_compression"}) {
-      if (given.model().content.find(packing) != std::string::npos) {
-        return Error(reason::kBadFile,
-                     "it uses {}, which is not supported; export it again without Draco or meshopt "
-                     "compression",
-                     packing);
-      }
-    }
-    if (!given.missing().empty()) {
-      return Error(reason::kBadFile,
-                   "it needs the side file {}, which was not uploaded with it; files on the server "
-                   "are never read",
-                   Quote(*given.missing().begin()));
-    }
-  }
-  return Error(reason::kBadFile,
-               "it cannot be read as .{} ({}); it is truncated, damaged or of another type",
-               extension, ToUtf8(Trim(importer.GetErrorString()), 300));
+// Nothing if the file is of glTF 1, which is left to Assimp.
+absl::StatusOr<std::optional<Scene>> ReadGltf2(const GivenFiles& given,
+                                               std::uint64_t max_triangles) {
+  ASSIGN_OR_RETURN(const gltf::Document document, gltf::Parse(given.model().content));
+  if (document.is_version_1) return std::nullopt;
+  const auto find = [&](std::string_view uri) { return given.Needed(uri); };
+  ASSIGN_OR_RETURN(Scene scene, gltf::ReadScene(document, find, max_triangles));
+  return scene;
 }
 
 }  // namespace
 
-absl::StatusOr<Mesh> ReadModel(std::vector<NamedFile> files, const Frame& frame, double scale,
-                               std::uint64_t max_triangles, std::vector<std::string>& notes) {
+absl::StatusOr<Model> ReadModel(std::vector<NamedFile> files, const ModelOptions& options,
+                                std::vector<std::string>& notes) {
+  const Frame& frame = options.frame;
   const std::string extension = ExtensionOf(files[0].name);
-  Tidy(extension, files[0].content);
-  RETURN_IF_ERROR(CheckComplete(extension, files[0].content, notes));
+  RETURN_IF_ERROR(PrepareModel(extension, files[0].content, notes));
+  GivenFiles given(std::move(files));
 
-  Assimp::Importer importer;
-  auto* given = new GivenFiles(std::move(files));  // The importer takes ownership.
-  importer.SetIOHandler(given);
-  KeepOnlyReadersOf(extension, importer);
-  // A Z-up frame describes the file's own axes, so a declared up axis must not turn them as well.
-  importer.SetPropertyBool(AI_CONFIG_IMPORT_COLLADA_IGNORE_UP_DIRECTION, frame.z_is_up());
-  // Assimp 5 never applies it to FBX, and so no version may.
-  importer.SetPropertyBool("AI_CONFIG_IMPORT_FBX_IGNORE_UP_DIRECTION", true);
-  importer.SetPropertyBool(AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, true);
-  importer.SetPropertyBool(AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
-  importer.SetPropertyBool(AI_CONFIG_IMPORT_FBX_READ_ANIMATIONS, false);
-  const aiScene* scene =
-      importer.ReadFile(given->model().name, aiProcess_Triangulate | aiProcess_GlobalScale);
-  if (scene == nullptr || scene->mRootNode == nullptr)
-    return ExplainFailure(importer, *given, extension);
-  if (extension == "obj" && !given->missing().empty()) {
-    notes.emplace_back(
-        "a material file that it names was not uploaded, and was left out; material names still "
-        "work");
+  const bool declares_axes = extension == "fbx" || extension == "dae";
+  const Affine to_frame =
+      Affine::Scaling(options.scale) * (declares_axes ? UprightToFrame(frame) : Affine());
+  std::optional<Scene> scene;
+  if (extension == "gltf" || extension == "glb") {
+    ASSIGN_OR_RETURN(scene, ReadGltf2(given, options.max_triangles));
+    if (IsLeftHanded(frame)) {
+      notes.push_back(fmt::format(
+          "warning: frame {} is left-handed and glTF is right-handed, so the model is mirrored; "
+          "add a glTF that any engine exported with the default frame",
+          frame.name));
+    }
   }
-
-  Frame applied = frame;
-  if (extension == "fbx" || extension == "dae")
-    applied.units_per_m = 1;  // These declare their unit.
-  applied.units_per_m /= scale;
-  const aiMatrix4x4 upright =
-      extension == "fbx" && !frame.z_is_up() ? FbxUpright(*scene) : aiMatrix4x4();
-  return Flatten(*scene, upright, applied, max_triangles, notes);
+  if (!scene) {
+    const AssimpOptions assimp{.collada_z_is_up = frame.z_is_up(),
+                               .metres_per_unit = Length(to_frame.x) / frame.units_per_m};
+    ASSIGN_OR_RETURN(scene, ReadWithAssimp(given, assimp, notes));
+  }
+  return Flatten(*scene, to_frame, options, notes);
 }
 
 }  // namespace trackd

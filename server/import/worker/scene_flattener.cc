@@ -1,5 +1,8 @@
 #include "server/import/worker/scene_flattener.h"
 
+#include <limits>
+#include <span>
+
 #include "absl/container/flat_hash_map.h"
 #include "core/errors/errors.h"
 #include "core/geometry/checks.h"
@@ -8,124 +11,137 @@
 namespace trackd {
 namespace {
 
-using Matrix = aiMatrix4x4t<double>;
-
-// One use of a mesh by a node.
-struct Instance {
-  const aiNode* node;
-  unsigned position;  // Among the node's meshes.
-  const aiMesh* mesh;
-  Matrix transform;
-};
-
-// Walking the nodes is twenty times as fast as aiProcess_PreTransformVertices, and keeps names.
-std::vector<Instance> InstancesOf(const aiScene& scene, const aiMatrix4x4& root) {
-  std::vector<Instance> instances;
-  std::vector<std::pair<const aiNode*, Matrix>> pending = {{scene.mRootNode, root}};
-  while (!pending.empty()) {
-    const aiNode* node = pending.back().first;
-    const Matrix transform = pending.back().second * static_cast<Matrix>(node->mTransformation);
-    pending.pop_back();
-    for (unsigned i = 0; i < node->mNumMeshes; ++i) {
-      if (node->mMeshes[i] < scene.mNumMeshes)
-        instances.push_back({node, i, scene.mMeshes[node->mMeshes[i]], transform});
-    }
-    for (unsigned i = node->mNumChildren; i-- > 0;)
-      pending.emplace_back(node->mChildren[i], transform);
-  }
-  return instances;
+std::span<const Affine> PlacementsOf(const Scene& scene, const SceneObject& object) {
+  return std::span(scene.placements).subspan(object.first_placement, object.placement_count);
 }
 
-Vec3 VertexOf(const Instance& instance, unsigned index, const Frame& frame) {
-  const aiVector3D& v = instance.mesh->mVertices[index];
-  const aiVector3t<double> placed = instance.transform * aiVector3t<double>(v.x, v.y, v.z);
-  return frame.ToWire(Vec3{placed.x, placed.y, placed.z});
+absl::Status CheckVertex(const SceneObject& object, const Vec3& vertex) {
+  if (InBounds(vertex)) return absl::OkStatus();
+  return Within(fmt::format("object {}", Quote(object.node_name)), CheckPoint("a vertex", vertex));
 }
 
-MeshObject NamesOf(const aiScene& scene, const Instance& instance) {
-  constexpr size_t kMaxBytes = 128;
-  std::string_view mesh_name = instance.mesh->mName.C_Str();
-  // Assimp numbers the primitives of a glTF mesh; the user knows the mesh's own name.
-  const std::string number = fmt::format("-{}", instance.position);
-  if (instance.node->mNumMeshes > 1 && mesh_name.ends_with(number))
-    mesh_name.remove_suffix(number.size());
-  MeshObject object{ToUtf8(instance.node->mName.C_Str(), kMaxBytes), ToUtf8(mesh_name, kMaxBytes)};
-  if (instance.mesh->mMaterialIndex < scene.mNumMaterials) {
-    object.material_name =
-        ToUtf8(scene.mMaterials[instance.mesh->mMaterialIndex]->GetName().C_Str(), kMaxBytes);
-  }
-  return object;
-}
-
-// The whole kilometre, near enough, at the middle of the model. Zero keeps a file's numbers exact.
-absl::StatusOr<Vec3> OriginOf(const std::vector<Instance>& instances, const Frame& frame) {
+// In the frame's own axes and unit.
+absl::StatusOr<Box> BoundsOf(const Scene& scene, const Affine& to_frame) {
   Box bounds;
-  for (const Instance& instance : instances) {
-    for (unsigned i = 0; i < instance.mesh->mNumVertices; ++i) {
-      const Vec3 vertex = VertexOf(instance, i, frame);
-      if (!InBounds(vertex)) {
-        return Within(fmt::format("object {}", Quote(instance.node->mName.C_Str())),
-                      CheckPoint("a vertex", vertex));
+  for (const SceneObject& object : scene.objects) {
+    const SceneShape& shape = scene.shapes[object.shape];
+    for (const Affine& placement : PlacementsOf(scene, object)) {
+      const Affine transform = to_frame * placement;
+      for (size_t i = 0; i < shape.vertices.size(); ++i) {
+        const Vec3 vertex = transform.Point(shape.Vertex(i));
+        if (!std::isfinite(vertex.x + vertex.y + vertex.z)) return CheckVertex(object, vertex);
+        bounds.Add(vertex);
       }
-      bounds.Add(vertex);
     }
+  }
+  return bounds;
+}
+
+// Chooses the frame's origin and the mesh's, which is the whole kilometre, near enough, at the
+// middle of the model. Zero keeps a file's numbers exact.
+absl::Status ChooseOrigins(const Box& bounds, bool may_move_origin, Model& model,
+                           std::vector<std::string>& notes) {
+  constexpr std::string_view kUnitHint = "if its unit is smaller than it seems, give a scale";
+  const double span_m = LargestCoordinate(bounds.high - bounds.low) / model.frame.units_per_m;
+  // Something larger than this is in the wrong unit, rather than in map coordinates.
+  if (span_m <= kMaxCoordinateM) RETURN_IF_ERROR(FitOrigin(bounds, may_move_origin, model.frame));
+  const Vec3 low = model.frame.ToWire(bounds.low);
+  const Vec3 high = model.frame.ToWire(bounds.high);
+  for (const Vec3& corner : {low, high}) {
+    if (const absl::Status status = CheckPoint("a corner of its bounds", corner); !status.ok())
+      return Error(reason::kBadFile, "{}; {}", MessageOf(status), kUnitHint);
   }
   const auto coarse = [](double value) { return std::trunc(value / 1024) * 1024; };
-  return Vec3{coarse(bounds.Centre().x), coarse(bounds.Centre().y), coarse(bounds.Centre().z)};
-}
-
-// Adds an instance's triangles, with each distinct vertex once.
-absl::Status AddTriangles(const Instance& instance, const Frame& frame, Mesh& mesh) {
-  absl::flat_hash_map<std::array<float, 3>, std::uint32_t> indices;
-  for (unsigned f = 0; f < instance.mesh->mNumFaces; ++f) {
-    const aiFace& face = instance.mesh->mFaces[f];
-    if (face.mNumIndices != 3) continue;
-    std::array<std::uint32_t, 3>& triangle = mesh.triangles.emplace_back();
-    for (size_t corner = 0; corner < 3; ++corner) {
-      if (face.mIndices[corner] >= instance.mesh->mNumVertices) {
-        return Error(reason::kBadFile, "a face of object {} names a vertex that does not exist",
-                     Quote(instance.node->mName.C_Str()));
-      }
-      const Vec3 v = VertexOf(instance, face.mIndices[corner], frame) - mesh.origin;
-      const std::array vertex = {static_cast<float>(v.x), static_cast<float>(v.y),
-                                 static_cast<float>(v.z)};
-      const auto [entry, is_new] = indices.try_emplace(vertex, mesh.vertices.size());
-      if (is_new) mesh.vertices.push_back(vertex);
-      triangle.at(corner) = entry->second;
-    }
+  const Vec3 middle = (low + high) / 2;
+  Vec3& origin = model.mesh.origin;
+  origin = {coarse(middle.x), coarse(middle.y), coarse(middle.z)};
+  // Floats below 2^14 are under 1 mm apart.
+  const double reach_m =
+      std::max(LargestCoordinate(low - origin), LargestCoordinate(high - origin));
+  if (reach_m > 1 << 14) {
+    notes.push_back(fmt::format(
+        "warning: it is {:.0f} km across, so its outermost vertices may be {:.0f} mm off; add it "
+        "in parts of up to 30 km, or, {}",
+        span_m / 1000, 1000 * std::ldexp(1, std::ilogb(reach_m) - 23), kUnitHint));
   }
   return absl::OkStatus();
 }
 
+// Adds copies of shapes to a mesh, each with its distinct vertices once.
+class TriangleWriter {
+ public:
+  TriangleWriter(Model& model, bool turn_over)
+      : frame_(model.frame), mesh_(model.mesh), turn_over_(turn_over) {}
+
+  void Add(const SceneShape& shape, const Affine& transform) {
+    constexpr std::uint32_t kUnseen = std::numeric_limits<std::uint32_t>::max();
+    by_position_.clear();
+    by_index_.assign(shape.vertices.size(), kUnseen);
+    for (std::array<std::uint32_t, 3> triangle : shape.triangles) {
+      for (std::uint32_t& corner : triangle) {
+        if (by_index_[corner] == kUnseen)
+          by_index_[corner] = IndexOf(transform.Point(shape.Vertex(corner)));
+        corner = by_index_[corner];
+      }
+      if (turn_over_) std::swap(triangle[1], triangle[2]);
+      mesh_.triangles.push_back(triangle);
+    }
+  }
+
+ private:
+  std::uint32_t IndexOf(const Vec3& point) {
+    const std::array<float, 3> vertex = ToFloats(frame_.ToWire(point) - mesh_.origin);
+    const auto [entry, is_new] = by_position_.try_emplace(vertex, mesh_.vertices.size());
+    if (is_new) mesh_.vertices.push_back(vertex);
+    return entry->second;
+  }
+
+  const Frame& frame_;
+  Mesh& mesh_;
+  const bool turn_over_;
+  // Places in the mesh of the vertices of the copy that is being added.
+  absl::flat_hash_map<std::array<float, 3>, std::uint32_t> by_position_;
+  std::vector<std::uint32_t> by_index_;
+};
+
 }  // namespace
 
-absl::StatusOr<Mesh> Flatten(const aiScene& scene, const aiMatrix4x4& root, const Frame& frame,
-                             std::uint64_t max_triangles, std::vector<std::string>& notes) {
-  const std::vector<Instance> instances = InstancesOf(scene, root);
-  std::uint64_t faces = 0;
-  for (const Instance& instance : instances) faces += instance.mesh->mNumFaces;
-  if (faces > max_triangles) {
-    return Error(reason::kLimitExceeded, "it has {} triangles; this server's --max-triangles is {}",
-                 faces, max_triangles);
+absl::StatusOr<Model> Flatten(const Scene& scene, const Affine& to_frame,
+                              const ModelOptions& options, std::vector<std::string>& notes) {
+  constexpr size_t kMaxNameBytes = 128;
+  double triangles = 0;
+  std::uint64_t left_out = 0;
+  for (const SceneObject& object : scene.objects) {
+    const SceneShape& shape = scene.shapes[object.shape];
+    triangles +=
+        static_cast<double>(shape.triangles.size()) * static_cast<double>(object.placement_count);
+    left_out += shape.points_and_lines;
   }
-  Mesh mesh;
-  ASSIGN_OR_RETURN(mesh.origin, OriginOf(instances, frame));
-  mesh.triangles.reserve(faces);
-  for (const Instance& instance : instances) {
-    MeshObject object = NamesOf(scene, instance);
-    object.first_triangle = mesh.triangles.size();
-    RETURN_IF_ERROR(AddTriangles(instance, frame, mesh));
-    object.triangle_count = mesh.triangles.size() - object.first_triangle;
-    if (object.triangle_count > 0) mesh.objects.push_back(std::move(object));
-  }
-  if (mesh.triangles.empty()) {
+  RETURN_IF_ERROR(CheckSceneSize(triangles, scene.objects.size(), options.max_triangles));
+  if (triangles == 0) {
     return Error(reason::kBadFile,
                  "it has no triangles; it is truncated, of another type, or only points and lines");
   }
-  if (faces > mesh.triangles.size())
-    notes.push_back(
-        fmt::format("{} points and lines were left out", faces - mesh.triangles.size()));
-  return mesh;
+  Model model{.frame = options.frame};
+  ASSIGN_OR_RETURN(const Box bounds, BoundsOf(scene, to_frame));
+  RETURN_IF_ERROR(ChooseOrigins(bounds, options.may_move_origin, model, notes));
+
+  Mesh& mesh = model.mesh;
+  mesh.triangles.reserve(static_cast<size_t>(triangles));
+  TriangleWriter writer(model, to_frame.Mirrors());
+  for (const SceneObject& object : scene.objects) {
+    const SceneShape& shape = scene.shapes[object.shape];
+    const std::uint32_t first = mesh.triangles.size();
+    for (const Affine& placement : PlacementsOf(scene, object))
+      writer.Add(shape, to_frame * placement);
+    if (mesh.triangles.size() == first) continue;
+    mesh.objects.push_back({ToUtf8(object.node_name, kMaxNameBytes),
+                            ToUtf8(shape.mesh_name, kMaxNameBytes),
+                            ToUtf8(shape.material_name, kMaxNameBytes), first,
+                            static_cast<std::uint32_t>(mesh.triangles.size() - first)});
+  }
+  if (left_out > 0) notes.push_back(fmt::format("{} points and lines were left out", left_out));
+  return model;
 }
 
 }  // namespace trackd

@@ -64,12 +64,12 @@ absl::Status Convert(internal::WorkerReply& reply) {
   for (internal::WorkerRequest::File& file : *request.mutable_files()) {
     files.push_back({file.name(), std::move(*file.mutable_content())});
   }
-  const Frame frame = DecodeFrame(request.frame());
+  const ModelOptions options{DecodeFrame(request.frame()), request.scale(),
+                             request.may_move_origin(), request.max_triangles()};
   std::vector<std::string> notes;
-  ASSIGN_OR_RETURN(const Mesh mesh, ReadModel(std::move(files), frame, request.scale(),
-                                              request.max_triangles(), notes));
-  Encode(frame.origin, reply.mutable_origin());
-  reply.set_mesh(EncodeMesh(mesh));
+  ASSIGN_OR_RETURN(const Model model, ReadModel(std::move(files), options, notes));
+  Encode(model.frame.origin, reply.mutable_origin());
+  reply.set_mesh(EncodeMesh(model.mesh));
   for (const std::string& note : notes) reply.add_notes(ToUtf8(note));
   return absl::OkStatus();
 }

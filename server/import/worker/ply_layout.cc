@@ -1,0 +1,111 @@
+#include "server/import/worker/ply_layout.h"
+
+#include <array>
+#include <map>
+
+#include "core/text/text.h"
+#include "server/import/worker/scanning.h"
+
+namespace trackd {
+namespace {
+
+size_t PlyTypeBytes(std::string_view type) {
+  static const std::map<std::string_view, size_t> kBytes = {
+      {"char", 1},   {"uchar", 1}, {"int8", 1},   {"uint8", 1},  {"short", 2},
+      {"ushort", 2}, {"int16", 2}, {"uint16", 2}, {"double", 8}, {"float64", 8}};
+  const auto found = kBytes.find(type);
+  return found != kBytes.end() ? found->second : 4;
+}
+
+// Takes one property's values off the front of `body`. False if they are not all there.
+bool TakePlyProperty(const PlyProperty& property, PlyLayout::Encoding encoding,
+                     std::string_view& body) {
+  std::uint64_t values = 1;
+  if (encoding == PlyLayout::Encoding::kText) {
+    if (property.count_bytes > 0) {
+      const std::string_view word = TakeWord(body);
+      if (word.empty()) return false;
+      values = CountOf(word);
+    }
+    while (values > 0 && !TakeWord(body).empty()) --values;
+    return values == 0;
+  }
+  if (body.size() < property.count_bytes) return false;
+  if (property.count_bytes > 0)
+    values = IntegerAt(body, 0, property.count_bytes, encoding == PlyLayout::Encoding::kBigEndian);
+  body.remove_prefix(property.count_bytes);
+  if (values > body.size() / property.value_bytes) return false;
+  body.remove_prefix(values * property.value_bytes);
+  return true;
+}
+
+}  // namespace
+
+absl::StatusOr<PlyLayout> ReadPlyLayout(std::string_view content) {
+  std::string_view rest = content;
+  if (LowerCase(TakeLine(rest)) != "ply") return WrongType("PLY");
+  PlyLayout layout;
+  for (std::string_view keyword; keyword != "end_header";) {
+    if (rest.empty()) return Truncated("it ends in its header");
+    std::string_view line = TakeLine(rest);
+    keyword = TakeWord(line);
+    const std::string_view first = TakeWord(line);
+    const std::string_view second = TakeWord(line);
+    if (keyword == "format" && first != "ascii") {
+      layout.encoding = first == "binary_big_endian" ? PlyLayout::Encoding::kBigEndian
+                                                     : PlyLayout::Encoding::kLittleEndian;
+    }
+    if (keyword == "element") layout.elements.push_back({CountOf(second), {}});
+    if (keyword == "property" && !layout.elements.empty()) {
+      const bool list = first == "list";
+      layout.elements.back().properties.push_back(
+          {list ? PlyTypeBytes(second) : 0, PlyTypeBytes(list ? TakeWord(line) : first)});
+    }
+  }
+  layout.body_offset = content.size() - rest.size();
+  return layout;
+}
+
+bool WalkPly(const PlyLayout& layout, std::string_view content,
+             absl::FunctionRef<void(const PlyProperty&, size_t)> visit) {
+  std::string_view body = content.substr(layout.body_offset);
+  for (const PlyLayout::Element& element : layout.elements) {
+    for (std::uint64_t i = 0; i < element.count && !element.properties.empty(); ++i) {
+      for (const PlyProperty& property : element.properties) {
+        const size_t offset = content.size() - body.size();
+        if (!TakePlyProperty(property, layout.encoding, body)) return false;
+        visit(property, offset);
+      }
+    }
+  }
+  return true;
+}
+
+std::string PlainPly(const PlyLayout& layout, std::string_view content) {
+  constexpr std::array kUsedElements = {"vertex", "face", "tristrips", "material"};
+  const bool binary = layout.encoding != PlyLayout::Encoding::kText;
+  std::string plain = "ply\n";
+  plain.reserve(content.size() + 64);
+  // Assimp takes a comment or an empty line for the end of an element's properties.
+  for (std::string_view header = content.substr(0, layout.body_offset); !header.empty();) {
+    std::vector<std::string_view> words = WordsOf(TakeLine(header));
+    if (words.size() < 2 ||
+        (words[0] != "format" && words[0] != "element" && words[0] != "property"))
+      continue;
+    // It steps over the data of edges, but not over that of an element that it does not know.
+    if (words[0] == "element" && std::ranges::count(kUsedElements, words[1]) == 0)
+      words[1] = "edge";
+    plain += Join({words.begin(), words.end()}, " ") + '\n';
+    // It takes a first byte of 0x0A for part of the header, so a harmless byte comes first.
+    if (binary && words[0] == "format") plain += "element edge 1\nproperty uchar unused\n";
+  }
+  plain += "end_header\n";
+  std::string_view body = content.substr(layout.body_offset);
+  if (binary) return std::move(plain.append("x").append(body));
+  while (!body.empty()) {
+    if (const std::string_view line = TakeLine(body); !line.empty()) plain.append(line) += '\n';
+  }
+  return plain;
+}
+
+}  // namespace trackd

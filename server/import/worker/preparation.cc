@@ -1,0 +1,74 @@
+#include "server/import/worker/preparation.h"
+
+#include "core/errors/errors.h"
+#include "core/formats/foreign_file.h"
+#include "core/text/text.h"
+#include "server/import/worker/completeness.h"
+#include "server/import/worker/obj_text.h"
+#include "server/import/worker/ply_layout.h"
+#include "server/import/worker/scanning.h"
+
+namespace trackd {
+namespace {
+
+bool IsBinaryModel(std::string_view extension, std::string_view content) {
+  if (extension == "ply") {
+    const absl::StatusOr<PlyLayout> layout = ReadPlyLayout(content);
+    return layout.ok() && layout->encoding != PlyLayout::Encoding::kText;
+  }
+  // A binary STL has no mark of its own, and one that is cut short does not have its size either.
+  if (extension == "stl" && !content.starts_with("\xFF\xFE") && !content.starts_with("\xFE\xFF"))
+    return IsBinaryStl(content) || content.find('\0') != std::string_view::npos;
+  return content.starts_with("glTF") || IsBinaryFbx(content);
+}
+
+// Some exporters pad a binary STL.
+void DropStlPadding(std::string& content) {
+  const size_t declared = kStlHeaderBytes + kStlTriangleBytes * DeclaredStlTriangles(content);
+  if (content.size() > declared && content.size() < declared + kStlTriangleBytes)
+    content.resize(declared);
+}
+
+// Text that was copied from a web page has no-break spaces between its words. Names keep theirs.
+void ReplaceNoBreakSpaces(std::string& content) {
+  constexpr std::string_view kNoBreak = "\xC2\xA0";
+  if (content.find(kNoBreak) == std::string::npos) return;
+  std::string text;
+  for (std::string_view line : Split(content, '\n')) {
+    const size_t start = text.size();
+    for (bool in_name = false; !line.empty();) {
+      const bool no_break = !in_name && line.starts_with(kNoBreak);
+      text += no_break ? ' ' : line[0];
+      line.remove_prefix(no_break ? kNoBreak.size() : 1);
+      const std::string_view so_far = std::string_view(text).substr(start);
+      if (text.back() == '"') in_name = !in_name;
+      for (const std::string_view keyword : {"o ", "g ", "usemtl ", "mtllib ", "solid "})
+        in_name |= so_far == keyword;
+    }
+    text += '\n';
+  }
+  text.pop_back();
+  content = std::move(text);
+}
+
+}  // namespace
+
+absl::Status PrepareModel(std::string_view extension, std::string& content,
+                          std::vector<std::string>& notes) {
+  if (extension == "stl") DropStlPadding(content);
+  // The first 80 bytes of a binary STL may be anything.
+  if (extension != "stl" || !IsBinaryStl(content)) RETURN_IF_ERROR(RefuseForeignFile(content));
+  if (!IsBinaryModel(extension, content)) {
+    content = DecodeTextFile(content);
+    if (extension != "gltf" && extension != "dae") ReplaceNoBreakSpaces(content);
+  }
+  RETURN_IF_ERROR(CheckComplete(extension, content, notes));
+  if (extension == "obj") return TidyObj(content);
+  if (extension == "ply") {
+    ASSIGN_OR_RETURN(const PlyLayout layout, ReadPlyLayout(content));
+    content = PlainPly(layout, content);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace trackd
