@@ -5,6 +5,7 @@
 #include "client/trackctl/requests.h"
 #include "client/trackctl/side_files.h"
 #include "core/errors/errors.h"
+#include "core/track/workspace.h"
 #include "proto/model_codec.h"
 
 namespace trackd {
@@ -107,26 +108,31 @@ absl::Status Layers(const Invocation& call) {
   });
 }
 
-absl::StatusOr<Frame> SourceFrame(const Invocation& call) {
+// The session's settings and meshes, which decide how its files are converted.
+absl::StatusOr<Workspace> FetchSettingsAndMeshes(const Invocation& call) {
+  ASSIGN_OR_RETURN(const auto session, call.client.Call(ForSession<v1::GetSessionRequest>(call)));
   ASSIGN_OR_RETURN(const v1::ListMeshesResponse listed,
                    FetchAllPages(call.client, ForSession<v1::ListMeshesRequest>(call)));
-  for (const v1::Mesh& mesh : listed.meshes()) {
-    if (mesh.name() == call.Text("MESH")) return FindFrame(mesh.frame(), "gltf");
-  }
-  return UnknownMesh(call.Text("MESH"));
+  Workspace known{.settings = Decode(session.settings())};
+  for (const v1::Mesh& mesh : listed.meshes()) known.meshes[mesh.name()] = Decode(mesh);
+  return known;
 }
 
 absl::Status MeshExport(const Invocation& call) {
-  ASSIGN_OR_RETURN(const Frame frame, FindFrame(call.Text("--frame"), "gltf"));
-  ASSIGN_OR_RETURN(const Frame source, SourceFrame(call));
+  RETURN_IF_ERROR(FindFrame(call.Text("--frame"), "gltf").status());
   auto request = ForSession<v1::GetTrianglesRequest>(call);
   request.set_mesh(call.Text("MESH"));
   std::vector<v1::GetTrianglesResponse> parts;
   RETURN_IF_ERROR(call.client.Call(
       request, [&](const v1::GetTrianglesResponse& part) { parts.push_back(part); }));
   // Asked for afterwards, so that it knows of any layer that was created meanwhile.
-  ASSIGN_OR_RETURN(const auto session, call.client.Call(ForSession<v1::GetSessionRequest>(call)));
-  const LayerNames names = Decode(session.settings()).layer_names;
+  ASSIGN_OR_RETURN(const Workspace known, FetchSettingsAndMeshes(call));
+  const auto entry = known.meshes.find(call.Text("MESH"));
+  if (entry == known.meshes.end()) return UnknownMesh(call.Text("MESH"));
+  ASSIGN_OR_RETURN(const Frame source, FindFrame(entry->second.frame, "gltf"));
+  ASSIGN_OR_RETURN(const Frame frame,
+                   FindFrame(call.Text("--frame"), "gltf", known.FilePlacement()));
+  const LayerNames& names = known.settings.layer_names;
   ObjWriter writer(source, frame);
   std::uint64_t revision = 0;
   for (const v1::GetTrianglesResponse& part : parts) {
