@@ -49,6 +49,10 @@ class RowMaker {
   }
 
   EdgeRows Run(double longest_closing_m) {
+    // Rows in one step of a coarse loop would skew its neighbours', so all its steps get them.
+    const Step& last = road_.steps()[path_.end_step - 1];
+    if (path_.path->closed && last.length_m > longest_closing_m)
+      made_.places = PlacesAlong(road_, last.path, longest_closing_m);
     constexpr int kMaxRounds = 12;
     for (int round = 1;; ++round) {
       Measure();

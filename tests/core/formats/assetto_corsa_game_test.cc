@@ -64,6 +64,20 @@ TEST(AssettoCorsaGame, ALoopsEndsAreWithin20MetresHoweverCoarseItIs) {
   }
 }
 
+TEST(AssettoCorsaGame, ACoarseRingKeepsItsWalls) {
+  const Track ring = BankedCircle(24, 100, 0);
+  const Road back(Read(Must(ExportTrack({ring}, {"assetto-corsa"}))));
+  for (std::uint64_t id = 1; id <= 24; ++id) {
+    for (const double t : {0, 1}) {
+      double least_m = kInfinity;
+      for (const Section& section : back.sections())
+        least_m =
+            std::min(least_m, Distance(section.interface->PointAt(t), At(ring, id).PointAt(t)));
+      EXPECT_LT(least_m, 1e-3) << id;
+    }
+  }
+}
+
 TEST(AssettoCorsaGame, OnlyABranchWithTheWordPitIsThePitLane) {
   const auto add = [](Track& track, const std::string& name, double x, bool avoided = false) {
     AddPath(track, {.name = name, .ai_avoid = avoided}, {{x, 0, 20}, {x, 0, 80}});
