@@ -1,5 +1,6 @@
 #include "core/formats/gltf_accessors.h"
 
+#include <cmath>
 #include <limits>
 
 #include "absl/strings/escaping.h"
@@ -36,7 +37,9 @@ constexpr std::array kComponentTypes = {
 
 // The library's own conversion of a number that is out of range is undefined.
 std::uint64_t WholeOf(const nlohmann::json& value) {
-  return value.is_number_unsigned() ? value.get<std::uint64_t>() : ~std::uint64_t{0};
+  const auto number = value.get<double>();
+  const bool whole = number >= 0 && number < 0x1p53 && number == std::floor(number);
+  return whole ? static_cast<std::uint64_t>(number) : ~std::uint64_t{0};
 }
 
 std::uint64_t WholeOf(const nlohmann::json& object, const char* key, std::uint64_t absent) {

@@ -12,7 +12,8 @@
 
 namespace trackd {
 
-// An index or a count. Anything else gives a number that is too large for either.
+// An index or a count. Any other number gives one that is too large for either, and what is no
+// number throws.
 std::uint64_t WholeOf(const nlohmann::json& value);
 std::uint64_t WholeOf(const nlohmann::json& object, const char* key, std::uint64_t absent);
 

@@ -115,6 +115,8 @@ Pose PoseFor(const Pose& pose, const Vec3& shift) {
 
 absl::Status ConvertJsonTrack(const StatedFrame& stated, const ImportOptions& options,
                               ImportedTrack& imported) {
+  if (stated.forward && !stated.frame && options.frame.empty())
+    return BadFile("it has forward but no frame, so its axes are unknown; add the key frame");
   const absl::StatusOr<Frame> found = FindFrame(options.frame, stated.frame.value_or("unity"));
   if (!found.ok()) return BadFile("{}", MessageOf(found.status()));
   Frame frame = *found;

@@ -15,6 +15,11 @@ const SideFile* FindSideFile(std::string_view source, std::span<const SideFile> 
     const auto found = std::ranges::find(side_files, name, &SideFile::name);
     if (found != side_files.end()) return &*found;
   }
+  // A map that was made on Windows or macOS need not have the name's letter case.
+  const std::string name = LowerCase(source.substr(source.find_last_of("/\\") + 1));
+  for (const SideFile& file : side_files) {
+    if (LowerCase(file.name) == name) return &file;
+  }
   return nullptr;
 }
 

@@ -19,7 +19,8 @@ inline constexpr size_t kMaxTmxElements = 500'000;
 class TmxTilesets {
  public:
   // An external tileset is the side file that has the name in the map, or else that name less its
-  // folders. One that is missing is an error only when a tile of it is asked for.
+  // folders, in any letter case. One that is missing is an error only when a tile of it is asked
+  // for.
   static absl::StatusOr<TmxTilesets> Read(const XmlFile& map, std::span<const SideFile> side_files);
 
   // The tile as its picture is drawn, or null for scenery. BAD_FILE if it is neither, and

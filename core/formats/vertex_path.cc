@@ -14,6 +14,12 @@ bool IsPly(std::string_view head) {
   return LowerCase(Trim(Trim(head).substr(0, Trim(head).find('\n')))) == "ply";
 }
 
+// Also with something before the JSON, so that the error is about that.
+bool IsGltf(std::string_view head, std::string_view bytes) {
+  const auto has = [&](std::string_view text) { return head.find(text) != std::string_view::npos; };
+  return bytes.starts_with("glTF") || (has("{") && (has("\"asset\"") || has("\"accessors\"")));
+}
+
 struct Chain {
   std::vector<Vertex> vertices;
   std::optional<bool> closed;
@@ -142,11 +148,8 @@ absl::Status Sketch::CheckSize(const ImportOptions& options, std::uint64_t more)
 }
 
 bool LooksLikeModel(std::string_view head, std::string_view bytes) {
-  if (bytes.starts_with("glTF") || IsPly(head)) return true;
-  if (Trim(head).starts_with('{')) {
-    return head.find("\"asset\"") != std::string_view::npos ||
-           head.find("\"accessors\"") != std::string_view::npos;
-  }
+  if (IsGltf(head, bytes) || IsPly(head)) return true;
+  if (Trim(head).starts_with('{')) return false;
   return std::ranges::any_of(Split(head, '\n'), [](std::string_view line) {
     const std::vector<std::string_view> words = WordsOf(line.substr(0, 256));
     return words.size() >= 4 && LowerCase(words[0]) == "v" &&
@@ -157,7 +160,7 @@ bool LooksLikeModel(std::string_view head, std::string_view bytes) {
 absl::StatusOr<ImportedTrack> ReadVertexPath(std::string_view bytes, const ImportOptions& options) {
   ASSIGN_OR_RETURN(Frame frame, FrameOf(options, "gltf"));
   const std::string head = DecodeTextFile(bytes.substr(0, 4096));
-  const bool gltf = bytes.starts_with("glTF") || Trim(head).starts_with('{');
+  const bool gltf = IsGltf(head, bytes) || Trim(head).starts_with('{');
   ASSIGN_OR_RETURN(Sketch sketch, gltf          ? ReadGltfSketch(bytes, options)
                                   : IsPly(head) ? ReadPlySketch(bytes, options)
                                                 : ReadObjSketch(DecodeTextFile(bytes), options));

@@ -16,7 +16,9 @@ absl::StatusOr<XmlFile> XmlFile::Parse(std::string text, size_t max_elements) {
   const pugi::xml_parse_result result = file.document_->load_buffer(
       file.text_.data(), file.text_.size(), pugi::parse_default, pugi::encoding_utf8);
   if (result) return file;
-  if (result.status == pugi::status_no_document_element && Trim(file.text_).starts_with('<'))
+  const std::string_view trimmed = Trim(file.text_);
+  if (trimmed.empty()) return BadFile("the file is empty");
+  if (result.status == pugi::status_no_document_element && trimmed.starts_with('<'))
     return BadFile("the file is empty: it is XML with no element");
   return BadFile("line {}: it is not valid XML: {}", file.LineAt(result.offset),
                  LowerCase(result.description()));

@@ -171,6 +171,12 @@ TEST(Frames, JsonWithoutAForwardAxisKeepsItsMeaning) {
                         "forward is \"+z\""));
 }
 
+TEST(Frames, JsonThatHasLostItsFrameIsRefused) {
+  auto file = nlohmann::json::parse(JsonOf({SquareTrack()}, "ros"));
+  file.erase("frame");
+  EXPECT_TRUE(FailsWith(ImportTrack(file.dump(), {}), reason::kBadFile, "no frame"));
+}
+
 TEST(Frames, ASessionWithNoStoredPlacementGoesByItsMeshes) {
   const std::string path = PathShownIn("blender", AlongX());
   const Workspace agreed = AfterImport(WithMeshesIn({"gltf", "unity"}), path, {.frame = "blender"});

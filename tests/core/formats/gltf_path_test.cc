@@ -58,6 +58,14 @@ TEST(GltfPath, ExtensionsForLooksAndACompressedPlaceholderDoNotMatter) {
                    {0, 0, 100}));
 }
 
+TEST(GltfPath, AWholeNumberMayHaveAPointAndOtherFaultsOfTheJsonAreNamed) {
+  EXPECT_TRUE(Near(EndOfGltfPath(R"({"nodes": [{"mesh": 0.0}]})"), {0, 0, 100}));
+  EXPECT_TRUE(FailsWith(ImportTrack(GltfPathWith(R"({"nodes": [{"mesh": "0"}]})"), {}),
+                        reason::kBadFile, "must be number"));
+  EXPECT_TRUE(FailsWith(ImportTrack("// A path.\n" + GltfPathWith("{}"), {}), reason::kBadFile,
+                        "not valid JSON"));
+}
+
 TEST(GltfPath, WhatCannotBeReadIsRefusedByName) {
   for (
       const auto& [patch, words] : std::vector<std::pair<std::string, std::string>>{

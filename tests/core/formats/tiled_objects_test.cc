@@ -52,6 +52,17 @@ TEST(TiledObjects, SoDoItsOffsetItsOwnSizeAndItsRotation) {
                         "\"icons.tsx\" was not sent"));
 }
 
+TEST(TiledObjects, ATilesetIsFoundInAnyLetterCase) {
+  const std::string map = MapWith(R"(<tileset firstgid="50" source="art\Ends.tsx"/>
+      <layer width="2" height="1"><data encoding="csv">50,7</data></layer>)");
+  const std::string ends = fmt::format(R"(<tileset><tile id="0" type="spawn">{}</tile></tileset>)",
+                                       PropertiesOf({{"sides", "E"}}));
+  const Track track = Must(ImportMap(map, {.side_files = {{"ends.TSX", ends}}})).edit.track;
+  EXPECT_FALSE(InterfacesNamed(track, "r0c0").empty());
+  EXPECT_TRUE(FailsWith(ImportMap(map, {.side_files = {{"Ends.tsx", ""}}}), reason::kBadFile,
+                        "the file is empty"));
+}
+
 TEST(TiledObjects, AMapWithNoRailsIsRefusedWithTheReason) {
   const TileDrawing line = Drawn({"Oe Xw"});
   for (const auto& [map, words] : std::vector<std::pair<std::string, std::string>>{
