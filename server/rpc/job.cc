@@ -12,6 +12,7 @@ namespace trackd {
 namespace {
 
 constexpr auto kPollPeriod = std::chrono::milliseconds(100);
+constexpr int kPollsPerReport = 10;
 constexpr int kNiceness = 19;
 
 absl::Status CheckStillWanted(const Call& call) {
@@ -31,8 +32,11 @@ absl::Status RunJob(const Call& call, absl::FunctionRef<absl::Status(const Heart
     return report(progress);
   };
   RETURN_IF_ERROR(tell(v1::JobProgress::STAGE_WAITING, 0));
-  while (!call.backend.job_turns.try_acquire_for(kPollPeriod))
-    RETURN_IF_ERROR(CheckStillWanted(call));
+  // Saying so again lets a client tell a long queue from a server that has gone silent.
+  for (int polls = 1; !call.backend.job_turns.try_acquire_for(kPollPeriod); ++polls) {
+    RETURN_IF_ERROR(polls % kPollsPerReport == 0 ? tell(v1::JobProgress::STAGE_WAITING, 0)
+                                                 : CheckStillWanted(call));
+  }
 
   std::atomic<double> done = 0;
   std::atomic<bool> abandoned = false;

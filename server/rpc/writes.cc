@@ -47,7 +47,9 @@ absl::Status AttemptOnce(const Call& call, const std::string& session, const Wri
     ASSIGN_OR_RETURN(const std::optional<std::string> bytes, (*opened)->Recall(write));
     if (bytes) return ParseResponse(*bytes, response);
   }
-  absl::Status status = attempt();
+  absl::Status status =
+      call.backend.store.CheckNotCancelled({session, write.author, write.request_id});
+  if (status.ok()) status = attempt();
   if (status.ok()) return status;
   const auto opened = call.backend.sessions.Open(session);
   if (!opened.ok()) return status;

@@ -39,6 +39,18 @@ absl::Status AttemptOnce(const Call& call, const std::string& session, const Wri
 
 absl::Status ParseResponse(const std::string& bytes, google::protobuf::Message& response);
 
+// What is kept of a job is its last message, as that is what CancelWrite gives.
+template <typename Response>
+void MarkDone(Response& response) {
+  if constexpr (requires { response.mutable_progress(); }) {
+    auto& progress = *response.mutable_progress();
+    progress.set_stage(progress.STAGE_DONE);
+    progress.set_done(1);
+  } else if constexpr (requires { Response::STAGE_DONE; }) {
+    response.set_stage(Response::STAGE_DONE);
+  }
+}
+
 // Commits a write. `describe` adds to the response what is not its revision and epoch; a retry gets
 // the first response without it.
 template <typename Response, typename Describe>
@@ -48,8 +60,13 @@ absl::Status Commit(const Call& call, const std::string& session, bool create, W
     Response made;
     Stamp(outcome.view, made);
     describe(outcome, made);
+    MarkDone(made);
     return made.SerializeAsString();
   };
+  // The store would refuse a cancelled write too, but only after its session had been created.
+  if (create && !call.backend.sessions.Open(session).ok())
+    RETURN_IF_ERROR(
+        call.backend.store.CheckNotCancelled({session, write.author, write.request_id}));
   ASSIGN_OR_RETURN(const std::string bytes, call.backend.sessions.Commit(session, create, write));
   return ParseResponse(bytes, response);
 }
