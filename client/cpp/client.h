@@ -1,8 +1,9 @@
-// A connection to a trackd server.
+// A connection to a trackd server, with one overload of Call() for each RPC.
 #pragma once
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/functional/function_ref.h"
@@ -10,18 +11,23 @@
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 #include "client/cpp/exchange.h"
-#include "trackd/v1/admin_service.pb.h"
-#include "trackd/v1/cast_service.pb.h"
-#include "trackd/v1/drive_service.pb.h"
-#include "trackd/v1/history_service.pb.h"
-#include "trackd/v1/mesh_service.pb.h"
-#include "trackd/v1/plan_service.pb.h"
-#include "trackd/v1/session_service.pb.h"
-#include "trackd/v1/track_service.pb.h"
-#include "trackd/v1/upload_service.pb.h"
-#include "trackd/v1/watch_service.pb.h"
+#include "client/cpp/rpcs.h"
 
 namespace trackd {
+
+// A service's messages are slow to compile, so they are only declared here. Include those that you
+// use, or messages.h for all.
+namespace v1 {
+#define TRACKD_DECLARE_MESSAGES(Service, Name, pace, effect) \
+  class Name##Request;                                       \
+  class Name##Response;
+TRACKD_CLIENT_RPCS(TRACKD_DECLARE_MESSAGES, TRACKD_DECLARE_MESSAGES)
+#undef TRACKD_DECLARE_MESSAGES
+}  // namespace v1
+
+// The defaults of ClientOptions::timeout. rpcs.h says which each call has.
+inline constexpr absl::Duration kQuickTimeout = absl::Seconds(30);
+inline constexpr absl::Duration kSlowTimeout = absl::Minutes(10);
 
 struct ClientOptions {
   std::string address = "127.0.0.1:7450";  // HOST:PORT.
@@ -29,9 +35,16 @@ struct ClientOptions {
   std::string author;  // Counts only on a server that has no tokens.
   bool tls = false;
   std::string trusted_certificates;  // In PEM. Empty means the system's.
+
+  // The longest that a whole call may take before it is DEADLINE_EXCEEDED. For a watch it limits
+  // the wait for the first message, and for a DriveStream each Ask(). It may be infinite. Without
+  // it, most calls get kQuickTimeout, and imports, jobs and transfers run for as long as the server
+  // is not silent for kSlowTimeout.
+  std::optional<absl::Duration> timeout;
 };
 
-// Ends streaming calls from another thread: the one under way, and all later ones.
+// Ends calls from another thread: the one under way, and all later ones. Give it to one call at a
+// time.
 class Canceller {
  public:
   void Cancel();
@@ -46,108 +59,51 @@ class Canceller {
   std::function<void()> end_ ABSL_GUARDED_BY(mutex_);
 };
 
+class Channel;
+
 // Call() makes the RPC that takes its request, and blocks until that ends. An error keeps the
 // server's reason: see ReasonOf(). A request's session also goes in the header trackd-session, for
-// a proxy to route by. Thread-safe.
+// a proxy to route by. Thread-safe. Copies share one connection.
+//
+// When a call that makes a commit is cancelled or times out, Call() asks the server what became of
+// it, which can take a few seconds more. If the commit was made, the call succeeds after all. If
+// not, the error's reason is WRITE_CANCELLED, and it never will be. If the server cannot say, the
+// error passes MayHaveCommitted(). A request with no `write.request_id` is given one for this.
 class Client {
  public:
   template <typename Message>
   using Reader = absl::FunctionRef<void(const Message&)>;
 
   // Nothing is sent until the first call.
-  explicit Client(ClientOptions options);
-  ~Client();
+  explicit Client(const ClientOptions& options);
+
+  // A copy with another timeout, as in client.WithTimeout(absl::Seconds(1)).Call(request).
+  Client WithTimeout(absl::Duration timeout) const;
+  const std::optional<absl::Duration>& timeout() const { return timeout_; }
 
   // OK if the server says within `timeout` that it is serving. It needs no token. `service` is
   // a name for gRPC's health service, where the empty one stands for the whole server.
   absl::Status CheckHealth(absl::Duration timeout, const std::string& service = "") const;
 
-  absl::StatusOr<v1::CreateSessionResponse> Call(const v1::CreateSessionRequest& request) const;
-  absl::StatusOr<v1::ListSessionsResponse> Call(const v1::ListSessionsRequest& request) const;
-  absl::StatusOr<v1::GetSessionResponse> Call(const v1::GetSessionRequest& request) const;
-  absl::StatusOr<v1::CopySessionResponse> Call(const v1::CopySessionRequest& request) const;
-  absl::StatusOr<v1::DeleteSessionResponse> Call(const v1::DeleteSessionRequest& request) const;
-  absl::StatusOr<v1::GetCallerResponse> Call(const v1::GetCallerRequest& request) const;
+  // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
+#define TRACKD_DECLARE_UNARY(Service, Name, pace, effect)                   \
+  absl::StatusOr<v1::Name##Response> Call(const v1::Name##Request& request, \
+                                          Canceller* canceller = nullptr) const;
+#define TRACKD_DECLARE_STREAM(Service, Name, pace, effect)                             \
+  absl::Status Call(const v1::Name##Request& request, Reader<v1::Name##Response> read, \
+                    Canceller* canceller = nullptr) const;
+  // NOLINTEND(bugprone-macro-parentheses)
+  TRACKD_CLIENT_RPCS(TRACKD_DECLARE_UNARY, TRACKD_DECLARE_STREAM)
+#undef TRACKD_DECLARE_UNARY
+#undef TRACKD_DECLARE_STREAM
 
-  absl::StatusOr<v1::StartUploadResponse> Call(const v1::StartUploadRequest& request) const;
-  absl::StatusOr<v1::WriteUploadResponse> Call(const v1::WriteUploadRequest& request) const;
-  absl::StatusOr<v1::FinishUploadResponse> Call(const v1::FinishUploadRequest& request) const;
-  absl::StatusOr<v1::DeleteUploadResponse> Call(const v1::DeleteUploadRequest& request) const;
-
-  absl::StatusOr<v1::EditTrackResponse> Call(const v1::EditTrackRequest& request) const;
-  absl::StatusOr<v1::GetInterfaceResponse> Call(const v1::GetInterfaceRequest& request) const;
-  absl::StatusOr<v1::GetNodeResponse> Call(const v1::GetNodeRequest& request) const;
-  absl::StatusOr<v1::ImportTrackResponse> Call(const v1::ImportTrackRequest& request) const;
-  absl::Status Call(const v1::GetTrackRequest& request, Reader<v1::GetTrackResponse> read,
-                    Canceller* canceller = nullptr) const;
-  absl::Status Call(const v1::ExportTrackRequest& request, Reader<v1::ExportTrackResponse> read,
-                    Canceller* canceller = nullptr) const;
-  absl::Status Call(const v1::ValidateTrackRequest& request, Reader<v1::ValidateTrackResponse> read,
-                    Canceller* canceller = nullptr) const;
-  absl::Status Call(const v1::GetLapsRequest& request, Reader<v1::GetLapsResponse> read,
-                    Canceller* canceller = nullptr) const;
-
-  absl::Status Call(const v1::AddMeshRequest& request, Reader<v1::AddMeshResponse> read,
-                    Canceller* canceller = nullptr) const;
-  absl::StatusOr<v1::ListMeshesResponse> Call(const v1::ListMeshesRequest& request) const;
-  absl::StatusOr<v1::ListMeshObjectsResponse> Call(const v1::ListMeshObjectsRequest& request) const;
-  absl::Status Call(const v1::GetTrianglesRequest& request, Reader<v1::GetTrianglesResponse> read,
-                    Canceller* canceller = nullptr) const;
-  absl::StatusOr<v1::SnapResponse> Call(const v1::SnapRequest& request) const;
-
-  absl::Status Call(const v1::TraceRoadRequest& request, Reader<v1::TraceRoadResponse> read,
-                    Canceller* canceller = nullptr) const;
-  absl::Status Call(const v1::OptimizeLineRequest& request, Reader<v1::OptimizeLineResponse> read,
-                    Canceller* canceller = nullptr) const;
-
-  absl::StatusOr<v1::GetSpeedResponse> Call(const v1::GetSpeedRequest& request) const;
-  absl::StatusOr<v1::QueryCarsResponse> Call(const v1::QueryCarsRequest& request) const;
-  absl::StatusOr<v1::FollowWaypointsResponse> Call(const v1::FollowWaypointsRequest& request) const;
-  absl::StatusOr<v1::ChooseRouteResponse> Call(const v1::ChooseRouteRequest& request) const;
-  absl::StatusOr<v1::GetGridResponse> Call(const v1::GetGridRequest& request) const;
-  absl::StatusOr<v1::GetRespawnResponse> Call(const v1::GetRespawnRequest& request) const;
-  absl::StatusOr<v1::ListVehiclesResponse> Call(const v1::ListVehiclesRequest& request) const;
-  // This client must outlive the streams. Each opens with its first request.
+  // Each stream opens with its first request.
   std::unique_ptr<DriveStream> OpenDrive() const;
   std::unique_ptr<TrainStream> OpenTrains() const;
 
-  absl::StatusOr<v1::UpdateBodiesResponse> Call(const v1::UpdateBodiesRequest& request) const;
-  absl::StatusOr<v1::ListBodiesResponse> Call(const v1::ListBodiesRequest& request) const;
-  absl::StatusOr<v1::HoldVehiclesResponse> Call(const v1::HoldVehiclesRequest& request) const;
-  absl::StatusOr<v1::CastResponse> Call(const v1::CastRequest& request) const;
-  absl::StatusOr<v1::ScanResponse> Call(const v1::ScanRequest& request) const;
-
-  absl::StatusOr<v1::UpdatePresenceResponse> Call(const v1::UpdatePresenceRequest& request) const;
-  absl::StatusOr<v1::ListPresenceResponse> Call(const v1::ListPresenceRequest& request) const;
-  absl::Status Call(const v1::WatchRequest& request, Reader<v1::WatchResponse> read,
-                    Canceller* canceller = nullptr) const;
-
-  absl::StatusOr<v1::UndoResponse> Call(const v1::UndoRequest& request) const;
-  absl::StatusOr<v1::RedoResponse> Call(const v1::RedoRequest& request) const;
-  absl::StatusOr<v1::ListCommitsResponse> Call(const v1::ListCommitsRequest& request) const;
-  absl::StatusOr<v1::RestoreResponse> Call(const v1::RestoreRequest& request) const;
-  absl::StatusOr<v1::CreateCheckpointResponse> Call(
-      const v1::CreateCheckpointRequest& request) const;
-  absl::StatusOr<v1::ListCheckpointsResponse> Call(const v1::ListCheckpointsRequest& request) const;
-  absl::StatusOr<v1::DeleteCheckpointResponse> Call(
-      const v1::DeleteCheckpointRequest& request) const;
-  absl::StatusOr<v1::TrimHistoryResponse> Call(const v1::TrimHistoryRequest& request) const;
-  absl::Status Call(const v1::DiffRequest& request, Reader<v1::DiffResponse> read,
-                    Canceller* canceller = nullptr) const;
-
-  absl::StatusOr<v1::CreateTokenResponse> Call(const v1::CreateTokenRequest& request) const;
-  absl::StatusOr<v1::ListTokensResponse> Call(const v1::ListTokensRequest& request) const;
-  absl::StatusOr<v1::RevokeTokenResponse> Call(const v1::RevokeTokenRequest& request) const;
-  absl::StatusOr<v1::ConfirmTokenResponse> Call(const v1::ConfirmTokenRequest& request) const;
-  absl::Status Call(const v1::BackupRequest& request, Reader<v1::BackupResponse> read,
-                    Canceller* canceller = nullptr) const;
-
  private:
-  struct Stubs;
-  template <typename Request, typename Response>
-  class Remote;
-
-  std::unique_ptr<Stubs> stubs_;
+  std::shared_ptr<const Channel> channel_;
+  std::optional<absl::Duration> timeout_;
 };
 
 }  // namespace trackd

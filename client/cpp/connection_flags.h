@@ -34,6 +34,17 @@ inline void AddConnectionFlags(CLI::App& app, ClientOptions& options) {
          "Use TLS, and trust the certificates in this PEM file")
       ->type_name("FILE")
       ->envname("TRACKD_CA_FILE");
+  app.add_option_function<double>(
+         "--timeout",
+         [&options](double seconds) {
+           if (!(seconds >= 0))
+             throw CLI::ValidationError("--timeout", "it must be a number of seconds, or 0");
+           options.timeout = seconds > 0 ? absl::Seconds(seconds) : absl::InfiniteDuration();
+         },
+         "The longest that each call may take, or 0 for no limit. By default 30, but imports, "
+         "jobs and transfers go on unless the server is silent for 10 minutes")
+      ->type_name("SECONDS")
+      ->envname("TRACKD_TIMEOUT");
 }
 
 }  // namespace trackd

@@ -121,6 +121,9 @@ void Replica::Take(const v1::WatchResponse& last_part, const Change& change) {
 
 void Replica::KeepPresence() {
   constexpr absl::Duration kRenewEvery = absl::Seconds(5);
+  // The destructor waits for this thread, and a late presence is of no use.
+  const Client client =
+      client_.WithTimeout(std::min(client_.timeout().value_or(kRenewEvery), kRenewEvery));
   v1::UpdatePresenceRequest request;
   request.set_session(session_);
   while (!request.leave()) {
@@ -135,7 +138,7 @@ void Replica::KeepPresence() {
       if (!presence_) continue;
       *request.mutable_presence() = *presence_;
     }
-    client_.Call(request).IgnoreError();  // It is sent again soon, or else expires.
+    client.Call(request).IgnoreError();  // It is sent again soon, or else expires.
   }
 }
 

@@ -10,6 +10,8 @@
 #include "absl/synchronization/mutex.h"
 #include "client/cpp/client.h"
 #include "core/drive/guide.h"
+#include "trackd/v1/track_service.pb.h"
+#include "trackd/v1/watch_service.pb.h"
 
 namespace trackd {
 
@@ -49,6 +51,7 @@ class Replica {
                                                      absl::Duration timeout) const;
 
   // Applies a batch exactly once, retrying for up to `patience`, and waits until it is here.
+  // After an error it has not been applied, unless the error passes MayHaveCommitted().
   absl::StatusOr<v1::EditTrackResponse> Edit(v1::EditTrackRequest request,
                                              absl::Duration patience = absl::Seconds(30)) const;
 

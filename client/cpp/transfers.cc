@@ -3,6 +3,7 @@
 #include "client/cpp/retry.h"
 #include "proto/checksum.h"
 #include "proto/model_codec.h"
+#include "trackd/v1/upload_service.pb.h"
 
 namespace trackd {
 namespace {
@@ -49,7 +50,8 @@ void DiscardUpload(const Client& client, const std::string& session, const std::
   v1::DeleteUploadRequest request;
   request.set_session(session);
   request.set_upload_id(upload_id);
-  client.Call(request).IgnoreError();
+  // It often follows a failure, whose report should not wait long for a server that is silent.
+  client.WithTimeout(absl::Seconds(2)).Call(request).IgnoreError();
 }
 
 absl::StatusOr<v1::GetTrackResponse> FetchTrack(const Client& client, const std::string& session,

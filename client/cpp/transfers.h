@@ -7,6 +7,7 @@
 
 #include "client/cpp/client.h"
 #include "core/errors/errors.h"
+#include "trackd/v1/track_service.pb.h"
 
 namespace trackd {
 

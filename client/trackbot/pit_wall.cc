@@ -2,6 +2,7 @@
 
 #include "absl/time/clock.h"
 #include "core/errors/errors.h"
+#include "trackd/v1/session_service.pb.h"
 
 namespace trackd {
 

@@ -39,6 +39,9 @@ struct Parameter {
 // Empty if `text` suits `parameter`, and else what it should have been.
 std::string FaultOf(const Parameter& parameter, const std::string& text);
 
+// The exit status of a command whose change may or may not have been made.
+inline constexpr int kOutcomeUnknown = 4;
+
 // One run of a command, with the values that it was given.
 struct Invocation {
   const Client& client;

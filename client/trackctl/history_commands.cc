@@ -119,6 +119,17 @@ absl::Status RestoreVersion(const Invocation& call) {
                fmt::format("revision {}: {}", response.revision(), response.summary()));
 }
 
+absl::Status CancelWrite(const Invocation& call) {
+  auto request = ForSession<v1::CancelWriteRequest>(call);
+  request.set_request_id(call.Text("REQUEST_ID"));
+  ASSIGN_OR_RETURN(auto response, CallPatiently(call.client, request, kPatience));
+  response.clear_response();  // It is binary.
+  return Print(call, response,
+               response.committed()
+                   ? fmt::format("it was committed, as revision {}", response.revision())
+                   : "it was not committed, and never will be");
+}
+
 absl::Status SessionTrim(const Invocation& call) {
   auto request = ForSession<v1::TrimHistoryRequest>(call);
   request.set_keep_commits(call.Whole("KEEP"));
@@ -170,6 +181,9 @@ std::vector<Command> HistoryCommands() {
           {"redo", "Take back your latest undo", Writing(), TakeBack<v1::RedoRequest>},
           {"restore", "Make a session as it was, in a new commit that can be undone",
            Writing({{"VERSION", Takes::kText, "", "A revision or a checkpoint"}}), RestoreVersion},
+          {"cancel", "Say whether a write was committed, and if it was not, stop it for good",
+           InSession({{"REQUEST_ID", Takes::kText, "", "The id of one of your own writes"}}),
+           CancelWrite},
           {"checkpoint create", "Name a revision, and keep it for good",
            InSession({name, VersionParameter()}), CheckpointCreate},
           {"checkpoint list", "List a session's checkpoints", InSession(), CheckpointList},

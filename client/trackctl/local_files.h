@@ -8,6 +8,7 @@
 #include "client/cpp/client.h"
 #include "client/trackctl/command.h"
 #include "client/trackctl/status_line.h"
+#include "trackd/v1/upload_service.pb.h"
 
 namespace trackd {
 

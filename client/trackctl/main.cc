@@ -2,8 +2,12 @@
 // for.
 #include <CLI/CLI.hpp>
 
+#include <set>
+
 #include "client/cpp/connection_flags.h"
+#include "client/cpp/outcome.h"
 #include "client/trackctl/command.h"
+#include "client/trackctl/interrupts.h"
 #include "core/errors/errors.h"
 
 namespace trackd {
@@ -51,6 +55,42 @@ CLI::App* AddCommand(CLI::App& app, const Command& command) {
   return added;
 }
 
+bool MakesCommit(const Command& command) {
+  return std::ranges::count(command.parameters, "--request-id", &Parameter::name) > 0;
+}
+
+// These have no request id, so their calls cannot be cancelled.
+bool MakesOtherChange(const Command& command) {
+  static const std::set<std::string> kWords = {
+      "session create",    "session copy", "session delete", "session trim", "checkpoint create",
+      "checkpoint delete", "token create", "token revoke",   "token confirm"};
+  return kWords.contains(command.words);
+}
+
+// Returns the exit status.
+int Run(const Command& command, const CLI::App& parsed, const ClientOptions& server, bool json) {
+  if (MakesCommit(command) || MakesOtherChange(command)) CatchInterrupts();
+  if (MakesOtherChange(command))
+    HoldInterrupts("the change may have been made, so look before you repeat it");
+  const Client client(server);
+  Invocation call{client, json};
+  for (const Parameter& parameter : command.parameters) {
+    const CLI::Option* option = parsed.get_option(parameter.name);
+    if (option->count() > 0) call.values[parameter.name] = option->results();
+  }
+  const absl::Status status = command.run(call);
+  if (status.ok()) {
+    if (InterruptCanceller().cancelled())
+      fmt::print(stderr, "trackctl: it was too late to cancel, and the change was made\n");
+    return call.exit_status;
+  }
+  fmt::print(stderr, "trackctl: {}\n", MessageOf(status));
+  const bool in_doubt = MakesOtherChange(command) && MayHaveCommitted(status);
+  if (in_doubt || call.exit_status == kOutcomeUnknown) return kOutcomeUnknown;
+  DieIfInterrupted();
+  return 1;
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("Edits and queries tracks on a trackd server. Lengths are in metres; +Y is up.",
                "trackctl");
@@ -76,15 +116,7 @@ int Main(int argc, char** argv) {
     std::cerr << app.help();
     return 2;
   }
-  const Client client(server);
-  Invocation call{client, json};
-  for (const Parameter& parameter : chosen->second.parameters) {
-    const CLI::Option* option = chosen->first->get_option(parameter.name);
-    if (option->count() > 0) call.values[parameter.name] = option->results();
-  }
-  const absl::Status status = chosen->second.run(call);
-  if (!status.ok()) fmt::print(stderr, "trackctl: {}\n", MessageOf(status));
-  return status.ok() ? call.exit_status : 1;
+  return Run(chosen->second, *chosen->first, server, json);
 }
 
 }  // namespace

@@ -56,9 +56,7 @@ absl::Status Add(const Invocation& call) {
     if (progress.stage() == v1::AddMeshResponse::STAGE_INDEXING) uploader.Show("indexing it");
     if (progress.stage() == v1::AddMeshResponse::STAGE_STORING) uploader.Show("storing it");
   };
-  ReadWriteOptions(call, request.mutable_write());
-  MakeRepeatable(request);
-  RETURN_IF_ERROR(Persist(kPatience, [&] { return call.client.Call(request, show); }));
+  RETURN_IF_ERROR(SendJob<v1::AddMeshResponse>(call, request, show).status());
   uploader.Done();
   const v1::Mesh& mesh = last.mesh();
   return Print(

@@ -7,21 +7,14 @@
 namespace trackd {
 namespace {
 
-// Shows the job's progress, and returns its last response. Ending the program cancels it.
+// Shows the job's progress, and returns its last response.
 template <typename Response, typename Request>
 absl::StatusOr<Response> RunJob(const Invocation& call, Request request, const std::string& step) {
-  ReadWriteOptions(call, request.mutable_write());
-  MakeRepeatable(request);
   StatusLine status(call);
-  Response last;
-  RETURN_IF_ERROR(Persist(kPatience, [&] {
-    return call.client.Call(request, [&](const Response& response) {
-      last = response;
-      if (response.progress().stage() == v1::JobProgress::STAGE_WORKING)
-        status.Show(step, response.progress().done());
-    });
-  }));
-  return last;
+  return SendJob<Response>(call, std::move(request), [&](const Response& response) {
+    if (response.progress().stage() == v1::JobProgress::STAGE_WORKING)
+      status.Show(step, response.progress().done());
+  });
 }
 
 absl::Status Trace(const Invocation& call) {

@@ -3,15 +3,39 @@
 #include "client/trackctl/columns_file.h"
 #include "client/trackctl/output.h"
 #include "core/errors/errors.h"
+#include "core/errors/refusal.h"
 #include "core/text/text.h"
 #include "proto/model_codec.h"
 
 namespace trackd {
+namespace {
 
-void ReadWriteOptions(const Invocation& call, v1::WriteOptions* options) {
+std::string HowToSettle(const WriteId& write) {
+  return fmt::format("`trackctl cancel {} {}` says for certain whether it was committed",
+                     write.session, write.request_id);
+}
+
+}  // namespace
+
+WriteId BeginWrite(const Invocation& call, v1::WriteOptions* options) {
   if (call.Has("--if-revision")) options->set_expected_revision(call.Whole("--if-revision"));
   if (call.Has("--request-id")) options->set_request_id(call.Text("--request-id"));
   if (call.Has("--gesture")) options->set_gesture(call.Text("--gesture"));
+  if (options->request_id().empty()) options->set_request_id(RandomToken());
+  WriteId write{call.Session(), options->request_id()};
+  HoldInterrupts("the change may have been made; " + HowToSettle(write));
+  return write;
+}
+
+absl::Status EndWrite(const Invocation& call, const WriteId& write, const absl::Status& status) {
+  if (!MayHaveCommitted(status)) {
+    HoldInterrupts(status.ok() ? "the change was committed" : "nothing was changed");
+    const bool says_so = ReasonOf(status) == reason::kWriteCancelled.name;
+    if (!IsGivenUp(status) || says_so) return status;
+    return Error({status.code(), ReasonOf(status)}, "{}; nothing was changed", MessageOf(status));
+  }
+  call.exit_status = kOutcomeUnknown;
+  return LeftOpen(status, HowToSettle(write));
 }
 
 void ReadVersion(const std::string& text, v1::Version* version) {
@@ -239,6 +263,8 @@ absl::Status SendEdit(const Invocation& call, const v1::Edit& edit,
   if (call.Has("--if-unchanged-since"))
     request.mutable_edits(0)->set_expected_revision(call.Whole("--if-unchanged-since"));
   ASSIGN_OR_RETURN(const v1::EditTrackResponse response, SendWrite(call, request));
+  if (response.results().empty())
+    return Error(reason::kRequestIdReused, "--request-id was used for another kind of request");
   const v1::EditResult& result = response.results(0);
   return PrintLine(call.json
                        ? ToJson({&response, &result})

@@ -5,8 +5,11 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "client/cpp/messages.h"
 #include "client/cpp/retry.h"
 #include "client/trackctl/command.h"
+#include "client/trackctl/interrupts.h"
+#include "core/errors/errors.h"
 #include "core/geometry/vec3.h"
 
 namespace trackd {
@@ -21,14 +24,28 @@ Request ForSession(const Invocation& call) {
 // Long enough for a dropped connection, and short enough for a server that is not running.
 inline constexpr absl::Duration kPatience = absl::Seconds(2);
 
-// From the options of Writing().
-void ReadWriteOptions(const Invocation& call, v1::WriteOptions* options);
+// The two halves of SendWrite(). The first reads the options of Writing(), and from then on Ctrl-C
+// cancels the write. The second gives `status`, with what the user should do if that leaves doubt.
+WriteId BeginWrite(const Invocation& call, v1::WriteOptions* options);
+absl::Status EndWrite(const Invocation& call, const WriteId& write, const absl::Status& status);
 
 // Sends a request that makes a commit. It is applied once, however often it has to be sent.
 template <typename Request>
-auto SendWrite(const Invocation& call, Request request) {
-  ReadWriteOptions(call, request.mutable_write());
-  return CallPatiently(call.client, std::move(request), kPatience);
+auto SendWrite(const Invocation& call, Request request) -> decltype(call.client.Call(request)) {
+  const WriteId write = BeginWrite(call, request.mutable_write());
+  auto response = CallPatiently(call.client, std::move(request), kPatience, &InterruptCanceller());
+  RETURN_IF_ERROR(EndWrite(call, write, response.status()));
+  return response;
+}
+
+// The same for a job. `show` gets each message of its progress, and the last one is returned.
+template <typename Response, typename Request>
+absl::StatusOr<Response> SendJob(const Invocation& call, Request request,
+                                 Client::Reader<Response> show) {
+  const WriteId write = BeginWrite(call, request.mutable_write());
+  auto last = RunPatiently(call.client, std::move(request), show, kPatience, &InterruptCanceller());
+  RETURN_IF_ERROR(EndWrite(call, write, last.status()));
+  return last;
 }
 
 // A revision's number or a checkpoint's name. Empty leaves `version` as it is.

@@ -1,5 +1,6 @@
 // How an import's cost grows with its file, through a real server.
 #include "absl/time/clock.h"
+#include "client/cpp/messages.h"
 #include "client/cpp/transfers.h"
 #include "core/formats/track_file.h"
 #include "tests/bench/bench.h"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/cpp/client.h"
+#include "client/cpp/messages.h"
 #include "tests/support/shapes.h"
 
 namespace trackd {

@@ -42,7 +42,7 @@ int LeastRoleFor(const std::string& rpc) {
     return v1::ROLE_BOT;
   if (in("CreateSession CopySession StartUpload WriteUpload FinishUpload DeleteUpload EditTrack "
          "ImportTrack AddMesh TraceRoad OptimizeLine Undo Redo Restore CreateCheckpoint "
-         "DeleteCheckpoint"))
+         "DeleteCheckpoint CancelWrite"))
     return v1::ROLE_EDITOR;
   return v1::ROLE_ADMIN;
 }

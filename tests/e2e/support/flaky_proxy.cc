@@ -4,6 +4,9 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 
+#include <algorithm>
+#include <string_view>
+
 #include "tests/support/shapes.h"
 
 namespace trackd {
@@ -38,7 +41,7 @@ FlakyProxy::FlakyProxy(const std::string& server_address, double cut_chance, std
 void FlakyProxy::Run(const std::stop_token& stop, int server_port, double cut_chance,
                      std::uint64_t seed) {
   Random random(seed);
-  std::vector<Descriptor> ends;  // Each connection's two ends are side by side.
+  std::vector<Descriptor> ends;  // Each connection's two ends are side by side, the client's first.
   std::vector<char> buffer(1 << 16);
   while (!stop.stop_requested()) {
     if (stalled_) {
@@ -47,13 +50,25 @@ void FlakyProxy::Run(const std::stop_token& stop, int server_port, double cut_ch
     }
     std::vector<pollfd> waiting;
     waiting.reserve(ends.size() + 1);
-    for (const Descriptor& end : ends) waiting.push_back({end.get(), POLLIN});
+    for (const Descriptor& end : ends) {
+      const bool is_held = holds_answers_ && waiting.size() % 2 == 1;
+      waiting.push_back({end.get(), static_cast<short>(is_held ? POLLRDHUP : POLLIN)});
+    }
     waiting.push_back({listener_.get(), POLLIN});
     poll(waiting.data(), waiting.size(), 20);
     if (stalled_) continue;  // What was sent after Stall() must not slip through.
     for (size_t i = 0; i < ends.size(); ++i) {
       if (waiting[i].revents == 0 || !ends[i].valid()) continue;
       const ssize_t got = recv(ends[i].get(), buffer.data(), buffer.size(), 0);
+      const std::string_view data(buffer.data(), std::max<ssize_t>(got, 0));
+      if (i % 2 == 0 && data.find(kHoldAnswers) != std::string_view::npos)
+        holds_answers_ = !holds_answers_;
+      if (i % 2 == 1 && holds_answers_ && (waiting[i].revents & POLLRDHUP) != 0) {
+        // The server has gone, and what was held is lost with it.
+        ends[i] = Descriptor();
+        ends[i ^ 1] = Descriptor();
+        continue;
+      }
       const bool cut = got > 0 && random.Chance(cut_chance);
       cuts_ += cut ? 1 : 0;
       if (got > 0 && !cut && send(ends[i ^ 1].get(), buffer.data(), got, MSG_NOSIGNAL) == got)

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "client/cpp/messages.h"
 #include "client/cpp/transfers.h"
 #include "core/track/track.h"
 #include "proto/model_codec.h"
