@@ -4,18 +4,21 @@ Units are metres, seconds and radians, and +Y is up. The API's own messages are 
 """
 
 from trackd._answers import Answers, CarError, Preview
+from trackd._calls import Call
 from trackd._cars import Bodies, Cars, Driver, Output, Route, Turn
 from trackd._client import Client, Spots, Stream
-from trackd._errors import Error
+from trackd._errors import Error, Interrupted
 
 __all__ = [
     "Answers",
     "Bodies",
+    "Call",
     "CarError",
     "Cars",
     "Client",
     "Driver",
     "Error",
+    "Interrupted",
     "Output",
     "Preview",
     "Route",

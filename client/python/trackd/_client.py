@@ -1,12 +1,14 @@
 """The connection to one session of a server."""
 
+import math
 import os
 import queue
+import time
+import weakref
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
-from urllib.parse import quote
+from typing import Any
 
 import grpc
 import numpy as np
@@ -14,14 +16,24 @@ from google.protobuf.message import Message
 from numpy.typing import ArrayLike, NDArray
 
 from trackd._answers import Answers
+from trackd._calls import Call, Request
 from trackd._cars import Cars, Driver, Route, encode_cars, encode_driver
-from trackd._errors import Error, decode_error
+from trackd._connection import (
+    QUICK_TIMEOUT_S,
+    Connection,
+    Response,
+    Watchdog,
+    checked_timeout,
+    serialize,
+    timeout_from_environment,
+)
+from trackd._errors import Error
+from trackd._parts import join_parts
 from trackd._wire import twin
 from trackd.v1 import cast_service_pb2 as cast
 from trackd.v1 import drive_service_pb2 as drive
 from trackd.v1.model_pb2 import Vehicle
-
-_Response = TypeVar("_Response", bound=Message)
+from trackd.v1.session_service_pb2 import CancelWriteResponse
 
 
 @dataclass(frozen=True)
@@ -47,15 +59,16 @@ def _spots(messages: Iterable[drive.Spot]) -> Spots:
     )
 
 
-def _serialize(request: Message) -> bytes:
-    return bytes(request.SerializeToString())
-
-
 class Client:
     """Each call raises `Error` if it fails as a whole. Threads may share a client.
 
     `server` and `token` default to TRACKD_SERVER and TRACKD_TOKEN. For TLS, pass
     `grpc.ssl_channel_credentials()`.
+
+    `timeout` is the longest that a whole call may take, in seconds, and defaults to TRACKD_TIMEOUT.
+    For a watch it limits the wait for the first message, and for `drive()` each batch. `math.inf`
+    means no limit. Without it most calls get 30 seconds, and imports, jobs and transfers run for as
+    long as the server is not silent for 10 minutes.
     """
 
     def __init__(
@@ -65,24 +78,13 @@ class Client:
         *,
         token: str | None = None,
         credentials: grpc.ChannelCredentials | None = None,
+        timeout: float | None = None,
     ) -> None:
         self.session = session
         self.server = server or os.environ.get("TRACKD_SERVER") or "127.0.0.1:7450"
         token = (token or os.environ.get("TRACKD_TOKEN") or "").strip()
-        self._metadata = [("authorization", "Bearer " + quote(token, "/+=%"))] if token else []
-        options = [
-            ("grpc.initial_reconnect_backoff_ms", 100),
-            ("grpc.max_reconnect_backoff_ms", 2000),
-            ("grpc.keepalive_time_ms", 1_000),
-            ("grpc.http2.max_pings_without_data", 0),
-        ]
-        if self.server.startswith(("127.", "localhost:", "[::1]")):
-            options.append(("grpc.enable_http_proxy", 0))
-        self._channel = (
-            grpc.secure_channel(self.server, credentials, options)
-            if credentials
-            else grpc.insecure_channel(self.server, options)
-        )
+        self.timeout = checked_timeout(timeout) or timeout_from_environment()
+        self._connection = Connection(self.server, token, credentials)
 
     def __enter__(self) -> "Client":
         return self
@@ -91,20 +93,42 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        self._channel.close()
+        self._connection.channel.close()
 
-    def call(self, request: Message, response: type[_Response]) -> _Response:
-        """Makes any unary RPC, with messages from `trackd.v1`. An empty session means this one."""
-        rpc = request.DESCRIPTOR.name.removesuffix("Request")
-        (service,) = request.DESCRIPTOR.file.services_by_name.values()
-        if getattr(request, "session", None) == "":
-            setattr(request, "session", self.session)
-        path = f"/{service.full_name}/{rpc}"
-        metadata = self._metadata_for(getattr(request, "session", ""))
-        with self._errors():
-            method = self._channel.unary_unary(path, _serialize, response.FromString)
-            answer: _Response = method(request, metadata=metadata)
-        return answer
+    def call(
+        self, request: Message, response: type[Response], *, timeout: float | None = None
+    ) -> Response:
+        """Makes any RPC, with messages from `trackd.v1`. An empty session means this one.
+
+        A job gives its result, and an answer that comes in parts gives them joined. What one
+        message cannot hold, such as a watch, is a `ValueError` that asks for `stream()`.
+
+        When a write times out, the server is asked what became of it. So the call either succeeds,
+        or raises an `Error` with the reason WRITE_CANCELLED, or one that `may_have_committed`.
+        Ctrl-C does the same, and raises `Interrupted`.
+        """
+        prepared = self._prepare(request, response, timeout)
+        if not prepared.rpc.streams:
+            return prepared.send()
+        if prepared.rpc.name == "Watch":
+            raise ValueError("a watch has many messages; use Client.stream()")
+        with Call(prepared) as call:
+            if not prepared.rpc.commits:
+                return join_parts(prepared.rpc.name, call)
+            return deque(call, maxlen=1).pop()
+
+    def stream(
+        self, request: Message, response: type[Response], *, timeout: float | None = None
+    ) -> Call[Response]:
+        """Starts a streaming RPC, for a job's progress, a watch, or an answer part by part."""
+        prepared = self._prepare(request, response, timeout)
+        if not prepared.rpc.streams:
+            raise ValueError(f"{prepared.rpc.name} has one answer to a request; use Client.call()")
+        return Call(prepared)
+
+    def cancel_write(self, request_id: str) -> CancelWriteResponse:
+        """Says whether one of your writes was `committed`. If it was not, it never will be."""
+        return self._connection.cancel_write(self.session, request_id, self.timeout, patiently=True)
 
     def query(self, cars: Cars, min_revision: int = 0) -> Answers:
         """One batch. Give the cars their last `hints` or `states`, as the server keeps nothing."""
@@ -112,8 +136,8 @@ class Client:
         count = encode_cars(cars, request.cars)
         return Answers(self.call(request, twin("QueryCarsResponse")), count, cars.preview_count)
 
-    def drive(self) -> "Stream":
-        return Stream(self)
+    def drive(self, *, timeout: float | None = None) -> "Stream":
+        return Stream(self, timeout)
 
     def grid(self, count: int, driver: Driver = Driver(), columns: int = 2) -> Spots:
         """A starting grid, pole position first."""
@@ -167,17 +191,12 @@ class Client:
         listed = self.call(drive.ListVehiclesRequest(), drive.ListVehiclesResponse)
         return {vehicle.name: vehicle for vehicle in listed.vehicles}
 
-    def _metadata_for(self, session: str) -> list[tuple[str, str]]:
-        """A proxy routes by the session. The server refuses a name that has to be cut or quoted."""
-        routing = [("trackd-session", quote(session[:64]))] if session else []
-        return self._metadata + routing
-
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        try:
-            yield
-        except grpc.RpcError as failed:
-            raise decode_error(failed, self.server) from None
+    def _prepare(
+        self, request: Message, response: type[Response], timeout: float | None
+    ) -> Request[Response]:
+        if getattr(request, "session", None) == "":
+            setattr(request, "session", self.session)
+        return Request(self._connection, request, response, checked_timeout(timeout) or self.timeout)
 
 
 class Stream:
@@ -186,15 +205,18 @@ class Stream:
     After an `Error` it is over: open another, and give the cars their last `states`.
     """
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, timeout: float | None = None) -> None:
         self._client = client
+        self._limit = checked_timeout(timeout) or client.timeout or QUICK_TIMEOUT_S
         self._requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        method = client._channel.stream_stream(
-            "/trackd.v1.DriveService/Drive", _serialize, twin("DriveResponse").FromString
+        method = client._connection.channel.stream_stream(
+            "/trackd.v1.DriveService/Drive", serialize, twin("DriveResponse").FromString
         )
-        metadata = client._metadata_for(client.session)
+        metadata = client._connection.metadata_for(client.session)
         self._call = method(iter(self._requests.get, None), metadata=metadata)
         self._responses: Iterator[Any] = self._call
+        self._watchdog = Watchdog(self._call.cancel, self._limit)
+        weakref.finalize(self, self._watchdog.stop)
 
     def __enter__(self) -> "Stream":
         return self
@@ -204,6 +226,7 @@ class Stream:
 
     def close(self) -> None:
         self._requests.put(None)
+        self._watchdog.stop()
 
     def ask(self, cars: Cars, forget_ids: Sequence[int] = (), min_revision: int = 0) -> Answers:
         """`forget_ids` are the cars that have left, or that start afresh with this batch."""
@@ -211,14 +234,19 @@ class Stream:
         request.forget_ids.extend(int(one) for one in forget_ids)
         count = encode_cars(cars, request.cars)
         self._requests.put(request)
+        self._watchdog.due = time.monotonic() + self._limit
         try:
-            with self._client._errors():
-                response = next(self._responses, None)
-        except BaseException:
+            response = next(self._responses, None)
+        except BaseException as failure:
             # After an interrupt too, the next answer would be to the wrong batch.
             self._responses = iter(())
             self._call.cancel()
+            if isinstance(failure, grpc.RpcError):
+                late = self._watchdog.fired
+                raise self._client._connection.explain(failure, self._limit, late) from None
             raise
+        finally:
+            self._watchdog.due = math.inf
         if response is None:
             raise Error("CANCELLED", "", "the stream is over; open another")
         return Answers(response, count, cars.preview_count)

@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,43 +12,12 @@ import numpy as np
 import pytest
 
 import trackd
+from conftest import ctl
 from trackd import Bodies, Cars, Driver, Output, Route
 from trackd.v1 import body_pb2, cars_pb2, driver_pb2
 from trackd.v1 import drive_service_pb2 as drive
 
 EVERYTHING = ~(Output.TRAFFIC | Output.TRAILERS)  # That needs no bodies.
-
-
-def ctl(*words):
-    return subprocess.run(["trackctl", *map(str, words)], check=True, capture_output=True).stdout
-
-
-@pytest.fixture
-def server(tmp_path, monkeypatch):
-    log = tmp_path / "log"
-    free = "127.0.0.1:0"
-    with log.open("w") as errors:
-        process = subprocess.Popen(
-            ["trackd", "--listen", free, "--http", free, "--data", tmp_path / "data"], stderr=errors
-        )
-    try:
-        while not (found := re.search(r'"grpc":"([^"]+)"', log.read_text())):
-            assert process.poll() is None, log.read_text()
-            time.sleep(0.01)
-        monkeypatch.setenv("TRACKD_SERVER", found[1])
-        monkeypatch.delenv("TRACKD_TOKEN", raising=False)
-        ctl("sample", tmp_path)
-        ctl("import", "s", tmp_path / "sample.json")
-        yield process
-    finally:
-        process.kill()
-        process.wait()
-
-
-@pytest.fixture
-def client(server):
-    with trackd.Client("s") as opened:
-        yield opened
 
 
 def test_every_column_is_what_the_plain_messages_give(client):

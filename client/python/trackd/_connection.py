@@ -1,0 +1,196 @@
+"""The gRPC channel, and how long each kind of call on it may take."""
+
+import functools
+import math
+import os
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+from urllib.parse import quote
+
+import grpc
+from google.protobuf.descriptor import Descriptor
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
+from google.protobuf.empty_pb2 import Empty
+from google.protobuf.message import Message
+
+from trackd._errors import Error, decode_error, is_cut_off
+from trackd.v1.session_service_pb2 import CancelWriteRequest, CancelWriteResponse
+
+Response = TypeVar("Response", bound=Message)
+
+QUICK_TIMEOUT_S = 30.0
+SLOW_TIMEOUT_S = 600.0
+
+# These change the store without a request id, so CancelWrite cannot settle them.
+_CHANGES = {
+    "CreateSession", "CopySession", "DeleteSession", "CreateCheckpoint", "DeleteCheckpoint",
+    "TrimHistory", "CreateToken", "RevokeToken", "ConfirmToken",
+}
+# Besides the streams, these get SLOW_TIMEOUT_S.
+_SLOW = {
+    "ImportTrack", "Restore", "CopySession", "DeleteSession", "CreateCheckpoint",
+    "DeleteCheckpoint", "TrimHistory",
+}
+
+
+def serialize(request: Message) -> bytes:
+    return bytes(request.SerializeToString())
+
+
+def checked_timeout(timeout: float | None) -> float | None:
+    if timeout is not None and not timeout > 0:
+        raise ValueError(f"timeout is {timeout}; it must be positive, or math.inf for no limit")
+    return timeout
+
+
+def grpc_timeout(limit: float) -> float | None:
+    return limit if limit < 1e8 else None  # gRPC overflows on a deadline that is centuries away.
+
+
+def timeout_from_environment() -> float | None:
+    """TRACKD_TIMEOUT, as trackctl reads it: seconds, or 0 for no limit."""
+    text = os.environ.get("TRACKD_TIMEOUT", "").strip()
+    try:
+        return checked_timeout(float(text) or math.inf) if text else None
+    except ValueError:
+        raise ValueError(f"TRACKD_TIMEOUT is {text!r}; it must be a number of seconds") from None
+
+
+@dataclass(frozen=True)
+class Rpc:
+    name: str
+    path: str
+    streams: bool  # It answers one request with any number of messages.
+    commits: bool  # It takes `write` options.
+
+    @property
+    def changes(self) -> bool:
+        return self.commits or self.name in _CHANGES
+
+    @property
+    def default_timeout(self) -> float:
+        slow = self.name in _SLOW or (self.streams and self.name != "Watch")
+        return SLOW_TIMEOUT_S if slow else QUICK_TIMEOUT_S
+
+
+@functools.cache
+def rpc_taking(request: Descriptor) -> Rpc:
+    # Older releases of Protobuf say only in this form whether a method streams.
+    file = FileDescriptorProto.FromString(request.file.serialized_pb)
+    for service in file.service:
+        for method in service.method:
+            if method.input_type == "." + request.full_name:
+                return Rpc(
+                    method.name,
+                    f"/{file.package}.{service.name}/{method.name}",
+                    streams=method.server_streaming and not method.client_streaming,
+                    commits="write" in request.fields_by_name,
+                )
+    raise TypeError(f"{request.full_name} is not the request of any RPC")
+
+
+class Watchdog:
+    """Ends a stream whose next message is late, as gRPC's own deadline covers only a whole call.
+
+    A wait costs no more than setting `due`, which matters at thousands of batches a second.
+    """
+
+    def __init__(self, cancel: Callable[[], object], limit: float) -> None:
+        self.due = math.inf  # By time.monotonic(). Infinite while nothing is awaited.
+        self.fired = False
+        self._cancel = cancel
+        self._period = min(max(limit / 10, 0.005), 1)
+        self._stopped = threading.Event()
+        threading.Thread(target=self._run, daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def _run(self) -> None:
+        while not self._stopped.wait(self._period):
+            if time.monotonic() >= self.due:
+                self.fired = True
+                self._cancel()
+                return
+
+
+class Connection:
+    """A gRPC channel, with the caller's token."""
+
+    def __init__(self, server: str, token: str, credentials: grpc.ChannelCredentials | None) -> None:
+        self.server = server
+        self._answering = False  # Whether the last unary call got through.
+        self._metadata = [("authorization", "Bearer " + quote(token, "/+=%"))] if token else []
+        options = [
+            ("grpc.initial_reconnect_backoff_ms", 100),
+            ("grpc.max_reconnect_backoff_ms", 2000),
+            ("grpc.min_reconnect_backoff_ms", 10_000),  # How long a server gets to greet us.
+            ("grpc.keepalive_time_ms", 1_000),
+            ("grpc.keepalive_timeout_ms", 20_000),
+            ("grpc.http2.max_pings_without_data", 0),
+            # So that a new client does not inherit another's dead connection, or its back-off.
+            ("grpc.use_local_subchannel_pool", 1),
+        ]
+        if server.startswith(("127.", "localhost:", "[::1]")):
+            options.append(("grpc.enable_http_proxy", 0))
+        self.channel = (
+            grpc.secure_channel(server, credentials, options)
+            if credentials
+            else grpc.insecure_channel(server, options)
+        )
+
+    def metadata_for(self, session: str) -> list[tuple[str, str]]:
+        """A proxy routes by the session. The server refuses a name that has to be cut or quoted."""
+        routing = [("trackd-session", quote(session[:64]))] if session else []
+        return self._metadata + routing
+
+    def explain(self, failed: grpc.RpcError, limit: float, late: bool) -> Error:
+        """`late` says that the call's `limit` has passed."""
+        error = decode_error(failed, self.server)
+        if is_cut_off(error) and (late or error.code == "DEADLINE_EXCEEDED"):
+            message = f"trackd at {self.server} has not answered in {limit:g} s"
+            return Error("DEADLINE_EXCEEDED", "", message)
+        return error
+
+    def unary(
+        self, path: str, request: Message, response: type[Response], session: str, limit: float
+    ) -> Response:
+        method = self.channel.unary_unary(path, serialize, response.FromString)
+        metadata, started = self.metadata_for(session), time.monotonic()
+        try:
+            answer: Response = method(request, metadata=metadata, timeout=grpc_timeout(limit))
+        except grpc.RpcError as failed:
+            error = self.explain(failed, limit, time.monotonic() - started >= limit)
+            self._answering = not is_cut_off(error)
+            raise error from None
+        self._answering = True
+        return answer
+
+    def check_reachable(self, session: str, limit: float) -> None:
+        """gRPC does not say whether a call that failed was ever sent. So a harmless one connects
+        first, and a server that is simply not there leaves no doubt about a change."""
+        try:
+            if not self._answering:
+                self.unary("/grpc.health.v1.Health/Check", Empty(), Empty, session, limit)
+        except Error as error:
+            if is_cut_off(error):
+                raise
+
+    def cancel_write(self, session: str, request_id: str, timeout: float | None,
+                     patiently: bool) -> CancelWriteResponse:
+        # Even after a very short timeout, there must be time for a proxy to pass over a frozen replica.
+        limit = min(max(timeout or QUICK_TIMEOUT_S, 5), QUICK_TIMEOUT_S)
+        deadline = time.monotonic() + limit
+        request = CancelWriteRequest(session=session, request_id=request_id)
+        while True:
+            try:
+                return self.unary(rpc_taking(request.DESCRIPTOR).path, request, CancelWriteResponse, session, limit)
+            except Error as error:
+                limit = deadline - time.monotonic() - 0.2
+                passing = is_cut_off(error) or error.code == "UNAVAILABLE" or error.reason == "RATE_LIMITED"
+                if not (patiently and passing and limit > 0):
+                    raise
+            time.sleep(0.2)
