@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import http.client
+import json
 import os
 import signal
 import struct
@@ -12,8 +13,9 @@ import time
 import pytest
 
 import trackd
-from routing import a_session_on_each_replica, connect, new_session, replica_for
+from routing import a_session_on_each_replica, await_return, connect, new_session, replica_for
 from servers import HTTP_PORT
+from trackd.v1 import plan_service_pb2 as plan
 from trackd.v1 import upload_service_pb2 as upload
 from trackd.v1 import watch_service_pb2 as watch
 
@@ -113,6 +115,50 @@ def test_a_drive_stream_outlasts_a_pause_but_not_a_frozen_replica(cluster):
         finally:
             thaw.cancel()
             replica.process.send_signal(signal.SIGCONT)
+
+
+@contextlib.contextmanager
+def frozen(replica):
+    replica.process.send_signal(signal.SIGSTOP)
+    os.waitpid(replica.process.pid, os.WUNTRACED)  # Its threads can still answer after the signal is sent.
+    try:
+        yield
+    finally:
+        replica.process.send_signal(signal.SIGCONT)
+
+
+def test_calls_on_both_ports_pass_a_frozen_replica_by_and_return_when_it_thaws(cluster):
+    session = new_session(cluster)
+    cluster.trackctl("import", session, "sample.json")
+    home = replica_for(cluster, session)
+    with frozen(home):
+        # It makes one call and no retry, which would wait out its timeout on that replica.
+        assert cluster.trackctl("--timeout", 15, "speed", session, "--at=0,0,0")
+        assert "revision 2" in cluster.trackctl("--timeout", 15, "session", "set", session, "--spacing", 11)
+        present = watch.UpdatePresenceRequest(session=session, presence={"id": "browser"})
+        web_call(cluster, present)
+        with connect(cluster, session) as client:
+            listed = client.call(watch.ListPresenceRequest(), watch.ListPresenceResponse)
+        assert [one.id for one in listed.present] == ["browser"]
+    await_return(cluster, home, session)
+
+
+def test_a_job_that_is_cancelled_while_its_replica_is_frozen_stays_so_when_it_thaws(cluster):
+    session = new_session(cluster)
+    cluster.trackctl("import", session, "sample.json")
+    home = replica_for(cluster, session)
+    request = plan.OptimizeLineRequest(overtaking=True, write={"request_id": "job"})
+    # The job's own call stays open, so only the store can tell the replica that it was cancelled.
+    with connect(cluster, session, home) as direct, connect(cluster, session) as proxied:
+        job = direct.stream(request, plan.OptimizeLineResponse)
+        next(job)
+        with frozen(home):
+            assert not proxied.cancel_write("job").committed
+        with pytest.raises(trackd.Error) as refused:
+            list(job)
+        assert refused.value.reason == "WRITE_CANCELLED"
+    assert json.loads(cluster.trackctl("--json", "log", session, server=home))["revision"] == 1
+    await_return(cluster, home, session)
 
 
 def test_a_browsers_watch_is_not_held_back(cluster):
