@@ -5,6 +5,7 @@ import type { GetCallerResponse } from "../gen/trackd/v1/session_service_pb";
 import { type Api, connect, type Credentials } from "./api";
 import { inWords, needsToken } from "./errors";
 import { patiently } from "./retry";
+import { timeoutMsIn } from "./timeouts";
 
 export type Standing =
   | { readonly kind: "asking"; readonly trouble?: string }
@@ -20,6 +21,7 @@ export class Account {
   readonly caller = computed(() =>
     this.standing.value.kind === "known" ? this.standing.value.caller : undefined,
   );
+  private readonly timeoutMs = timeoutMsIn(location.search);
   private credentials: Credentials;
   private asking = new AbortController();
 
@@ -28,7 +30,7 @@ export class Account {
     const name = localStorage.getItem(NAME_KEY) ?? `Guest ${Math.floor(1e4 + Math.random() * 9e4)}`;
     localStorage.setItem(NAME_KEY, name);
     this.credentials = { token: localStorage.getItem(TOKEN_KEY) ?? "", name };
-    this.api = connect(baseUrl, () => this.credentials);
+    this.api = connect(baseUrl, () => this.credentials, this.timeoutMs);
     addEventListener("storage", ({ key }) => {
       if (key !== TOKEN_KEY) return;
       this.credentials = { ...this.credentials, token: localStorage.getItem(TOKEN_KEY) ?? "" };
@@ -86,7 +88,11 @@ export class Account {
   }
 
   private async become(credentials: Credentials): Promise<void> {
-    const caller = await connect(this.baseUrl, () => credentials).sessions.getCaller({});
+    const caller = await connect(
+      this.baseUrl,
+      () => credentials,
+      this.timeoutMs,
+    ).sessions.getCaller({});
     this.credentials = credentials;
     this.standing.value = { kind: "known", caller };
   }

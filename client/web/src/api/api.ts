@@ -11,6 +11,7 @@ import { TrackService } from "../gen/trackd/v1/track_service_pb";
 import { TrafficService } from "../gen/trackd/v1/traffic_service_pb";
 import { UploadService } from "../gen/trackd/v1/upload_service_pb";
 import { WatchService } from "../gen/trackd/v1/watch_service_pb";
+import { DEFAULT_TIMEOUT_MS, limitSilence } from "./timeouts";
 
 export interface Credentials {
   readonly token: string; // Empty for none.
@@ -47,14 +48,18 @@ const nameSession: Interceptor = (next) => async (request) => {
   return next({ ...request, message: createAsyncIterable(messages) });
 };
 
-export function connect(baseUrl: string, credentials: () => Credentials): Api {
+export function connect(
+  baseUrl: string,
+  credentials: () => Credentials,
+  timeoutMs = DEFAULT_TIMEOUT_MS,
+): Api {
   const identify: Interceptor = (next) => (request) => {
     const { token, name } = credentials();
     if (token !== "") request.header.set("authorization", `Bearer ${token}`);
     if (name !== "") request.header.set("trackd-author", encodeURIComponent(name));
     return next(request);
   };
-  const options = { baseUrl, interceptors: [identify, nameSession] };
+  const options = { baseUrl, interceptors: [identify, nameSession, limitSilence(timeoutMs)] };
   const transport = createGrpcWebTransport(options);
   const lasting = createGrpcWebTransport({
     ...options,

@@ -8,7 +8,7 @@ import { nextSetting, type Switch } from "../track/switches";
 import { Role } from "../gen/trackd/v1/admin_service_pb";
 import type { LiveBody } from "./bodies";
 import type { Editor } from "./editor";
-import { complain, counted, tell } from "./notices";
+import { complainOfCall, counted, tell } from "./notices";
 import type { Receipt } from "./outbox";
 
 export function choose(editor: Editor, id: bigint, extend: boolean): void {
@@ -163,8 +163,7 @@ export function toggleHeld(editor: Editor, { body, held }: LiveBody): void {
   }
   editor.api.traffic.holdVehicles({ session: editor.session, ids: [body.id], held: !held }).then(
     () => tell(`Vehicle ${body.id} ${held ? "starts again" : "stops"}.`),
-    (error: unknown) =>
-      complain(`Vehicle ${body.id} was not ${held ? "started" : "stopped"}.`, error),
+    (error: unknown) => complainOfCall(`Vehicle ${body.id}`, held ? "started" : "stopped", error),
   );
 }
 

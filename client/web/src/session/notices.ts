@@ -1,6 +1,6 @@
 // Short messages for the person at the screen.
 import { signal } from "@preact/signals";
-import { inWords } from "../api/errors";
+import { inWords, isPassing } from "../api/errors";
 
 export interface Notice {
   readonly kind: "info" | "error";
@@ -35,6 +35,14 @@ export function tell(text: string, details: readonly string[] = []): void {
 /** `what` is a sentence on what did not happen. */
 export function complain(what: string, error: unknown): void {
   show({ kind: "error", text: what, details: [inWords(error)] });
+}
+
+/** For a change that is sent only once. If its answer was lost, it may have been made. */
+export function complainOfCall(subject: string, done: string, error: unknown): void {
+  complain(
+    `${subject} ${isPassing(error) ? "may or may not have been" : "was not"} ${done}.`,
+    error,
+  );
 }
 
 export function counted(count: number, noun: string): string {

@@ -67,7 +67,6 @@ export interface OutboxHost {
 
 // The server knows a request id for an hour.
 const SAFE_RETRY_MS = 55 * 60_000;
-const TRY_TIMEOUT_MS = 30_000;
 // Others see a drag as it goes, but it need not fill the history at the pointer's rate.
 const GESTURE_PACE_MS = 80;
 
@@ -201,21 +200,20 @@ export class Outbox {
   private call({ action, requestId, gesture, epoch }: Entry): Promise<Receipt> {
     const { api, session } = this.host;
     const request = { session, write: { requestId, gesture, expectedEpoch: epoch } };
-    const options = { timeoutMs: TRY_TIMEOUT_MS };
     switch (action.kind) {
       case "edit": {
         const edits: Edit[] = action.edits.map((one) => fromJson(EditSchema, one));
-        return api.tracks.editTrack({ ...request, edits }, options);
+        return api.tracks.editTrack({ ...request, edits });
       }
       case "undo":
-        return api.history.undo(request, options);
+        return api.history.undo(request);
       case "redo":
-        return api.history.redo(request, options);
+        return api.history.redo(request);
       case "restore": {
         const kind = action.checkpoint
           ? ({ case: "checkpoint", value: action.checkpoint } as const)
           : ({ case: "revision", value: BigInt(action.revision) } as const);
-        return api.history.restore({ ...request, to: { kind } }, options);
+        return api.history.restore({ ...request, to: { kind } });
       }
     }
   }

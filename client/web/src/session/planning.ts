@@ -6,6 +6,8 @@ import {
   type JobProgress,
   JobProgress_Stage as Stage,
   type OptimizeLineRequestSchema,
+  OptimizeLineResponseSchema,
+  TraceRoadResponseSchema,
 } from "../gen/trackd/v1/plan_service_pb";
 import type { ValidateTrackResponse } from "../gen/trackd/v1/track_service_pb";
 import type { Edit } from "../track/edits";
@@ -24,7 +26,7 @@ export type OptimiseOptions = Pick<
 function showProgress(job: Job, { progress }: { progress?: JobProgress }): void {
   if (progress?.stage === Stage.WAITING) job.show("Waiting its turn");
   else if (progress?.stage === Stage.WORKING) job.show("Working", progress.done);
-  else job.showStoring();
+  else job.show("Saving", 1);
 }
 
 /** A job is retried, but never on a session that has taken this one's place. */
@@ -50,7 +52,7 @@ export async function trace(
   editor.edit(preparation);
   const request = { session: editor.session, layers, spacingM, write: writeIn(editor) };
   const traced = await afterEdits(editor, "Tracing", (job) =>
-    job.persist((how) =>
+    job.commit(editor.api, request, TraceRoadResponseSchema, (how) =>
       lastOf(editor.api.plans.traceRoad(request, how), (one) => showProgress(job, one)),
     ),
   );
@@ -78,7 +80,7 @@ export async function optimise(editor: Editor, options: OptimiseOptions): Promis
     write: writeIn(editor),
   };
   const made = await afterEdits(editor, "Optimising", (job) =>
-    job.persist((how) =>
+    job.commit(editor.api, request, OptimizeLineResponseSchema, (how) =>
       lastOf(editor.api.plans.optimizeLine(request, how), (one) => showProgress(job, one)),
     ),
   );

@@ -2,8 +2,12 @@
 import { type Api, randomId } from "../api/api";
 import { reasonOf, sentence } from "../api/errors";
 import { discardUpload, upload } from "../api/uploads";
-import { AddMeshResponse_Stage as Stage } from "../gen/trackd/v1/mesh_service_pb";
+import {
+  AddMeshResponse_Stage as Stage,
+  AddMeshResponseSchema,
+} from "../gen/trackd/v1/mesh_service_pb";
 import type { LayerRule } from "../gen/trackd/v1/model_pb";
+import { ImportTrackResponseSchema } from "../gen/trackd/v1/track_service_pb";
 import type { Editor } from "./editor";
 import type { Bundle } from "./files";
 import { type Job, lastOf, runJob } from "./jobs";
@@ -52,17 +56,17 @@ async function uploadAndImport(
       write: { requestId, expectedEpoch },
     };
     if (format !== "mesh") {
-      job.showStoring();
-      const made = await job.persist((how) =>
+      job.show("Saving", 1);
+      const made = await job.commit(api, request, ImportTrackResponseSchema, (how) =>
         api.tracks.importTrack({ ...request, format, line }, how),
       );
       const size = `${counted(made.interfaceCount, "interface")}, ${metres(made.lengthM)}`;
       tell(`Imported ${what.files[0].path}: ${size}.`, brief(made.notes));
       return made.revision;
     }
-    const made = await job.persist((how) =>
+    const made = await job.commit(api, request, AddMeshResponseSchema, (how) =>
       lastOf(api.meshes.addMesh({ ...request, layers }, how), ({ stage }) => {
-        if (stage >= Stage.STORING) job.showStoring();
+        if (stage >= Stage.STORING) job.show("Saving", 1);
         else job.show(stage === Stage.READING ? "Reading the model" : "Indexing");
       }),
     );

@@ -9,7 +9,7 @@ import { pause } from "../api/retry";
 import { type Commit, Commit_Kind as Kind } from "../gen/trackd/v1/change_pb";
 import type { Checkpoint } from "../gen/trackd/v1/history_service_pb";
 import type { Editor } from "../session/editor";
-import { complain, tell } from "../session/notices";
+import { complainOfCall, tell } from "../session/notices";
 import { moment } from "../session/units";
 import { Button, Dialog, Panel, Trouble } from "./controls";
 import { DraftField } from "./fields";
@@ -127,7 +127,7 @@ export function HistoryTab({ editor }: { editor: Editor }): VNode {
   const remove = (name: string): void =>
     void editor.api.history
       .deleteCheckpoint({ session: editor.session, name })
-      .then(refresh, (error: unknown) => complain(`${name} was not deleted.`, error));
+      .then(refresh, (error: unknown) => complainOfCall(name, "deleted", error));
   const offerRemoval = (name: string): void =>
     showDialog(
       <Dialog

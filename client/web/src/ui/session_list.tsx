@@ -8,7 +8,7 @@ import { inWords } from "../api/errors";
 import { pause } from "../api/retry";
 import { Role } from "../gen/trackd/v1/admin_service_pb";
 import type { Session } from "../gen/trackd/v1/session_service_pb";
-import { complain } from "../session/notices";
+import { complainOfCall } from "../session/notices";
 import { moment } from "../session/units";
 import { AccountButton } from "./account";
 import { Button, Dialog, Icon, Trouble } from "./controls";
@@ -62,7 +62,7 @@ function Row({
   const remove = () =>
     sessions
       .deleteSession({ session: name })
-      .then(onChange, (error: unknown) => complain(`${name} was not deleted.`, error));
+      .then(onChange, (error: unknown) => complainOfCall(name, "deleted", error));
   const confirmation = (
     <Dialog title={`Delete ${name}?`} action="Delete for good" onAction={remove}>
       <p>Its track, meshes and history go, for everyone. This cannot be undone.</p>

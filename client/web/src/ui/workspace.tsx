@@ -6,7 +6,7 @@ import type { Account } from "../api/account";
 import { Role } from "../gen/trackd/v1/admin_service_pb";
 import { flyToAll } from "../session/commands";
 import { type Editor, openEditor } from "../session/editor";
-import { complain } from "../session/notices";
+import { complainOfCall } from "../session/notices";
 import { Button } from "./controls";
 import { DropZone } from "./import";
 import { Inspector } from "./inspector";
@@ -29,7 +29,7 @@ function Unavailable({
   const create = (): void => {
     api.sessions.createSession({ session }).then(
       () => watcher.hurry(),
-      (error: unknown) => complain(`${session} was not created.`, error),
+      (error: unknown) => complainOfCall(session, "created", error),
     );
   };
   return (
