@@ -1,6 +1,7 @@
 // Edits that go back to earlier values.
 #include "core/errors/errors.h"
 #include "core/track/draft.h"
+#include "core/track/placement_undo.h"
 #include "core/track/revert.h"
 
 namespace trackd {
@@ -11,7 +12,9 @@ Draft::Result Draft::Apply(const Revert& edit) {
     return Apply(read);
   }
   const size_t interfaces = track().interfaces().size();
+  const Placement placement = workspace_.FilePlacement();
   EditResult result{.skipped = TakeBack(edit, workspace_)};
+  KeepPlacementInUse(edit, placement, workspace_, result.skipped);
   track().ReserveIds(edit.inverse.track.next_ids.value_or(NextIds{}));
   RETURN_IF_ERROR(CheckRoom(track().paths().size(), track().interfaces().size() > interfaces
                                                         ? track().interfaces().size()
