@@ -76,14 +76,20 @@ absl::Status TooEarly() { return Error(kPreparedTooEarly, "the session has chang
 
 // Which step an undo or a redo takes back depends on all of its author's commits.
 absl::Status CheckSameStep(Store& store, const Write& write, const View& then, const View& now) {
-  if (write.kind != v1::Commit::KIND_UNDO && write.kind != v1::Commit::KIND_REDO)
-    return absl::OkStatus();
   v1::Commit latest;
   RETURN_IF_ERROR(store.ScanCommits(now.head, write.author, [&](std::string_view info) {
     std::ignore = latest.ParseFromArray(info.data(), static_cast<int>(info.size()));
     return false;
   }));
   return latest.revision() > then.head.revision ? TooEarly() : absl::OkStatus();
+}
+
+// A line is made for the interfaces that there were, in their order: it would be mirrored on a
+// track that has been reversed, and have holes on one that has been resampled.
+absl::Status CheckSameInterfaces(const View& then, const View& now) {
+  const TrackChange meanwhile = now.workspace.track.ChangeFrom(then.workspace.track);
+  const bool same = !meanwhile.next_ids && then.layout().SlotsChangedInPlace(meanwhile).has_value();
+  return same ? absl::OkStatus() : TooEarly();
 }
 
 }  // namespace
@@ -115,11 +121,10 @@ absl::StatusOr<PreparedWrite> RebaseWrite(const SessionContext& context, const W
   const Scenes& scenes = prepared.after->world.meshes();
   if (!write.slow_plan) return PlanAndApply(context, write, std::move(now), scenes);
   RETURN_IF_ERROR(CheckStillWanted(write, *now));
-  RETURN_IF_ERROR(CheckSameStep(context.store, write, *prepared.before, *now));
-  const bool same_new_ids =
-      prepared.commit.change.track.next_ids &&
-      now->workspace.track.next_ids() != prepared.before->workspace.track.next_ids();
-  if (same_new_ids) return TooEarly();
+  const bool takes_back =
+      write.kind == v1::Commit::KIND_UNDO || write.kind == v1::Commit::KIND_REDO;
+  RETURN_IF_ERROR(takes_back ? CheckSameStep(context.store, write, *prepared.before, *now)
+                             : CheckSameInterfaces(*prepared.before, *now));
 
   // Taking back the inverse makes the change, wherever the values are still those that it replaces.
   EditBatch merge;

@@ -51,17 +51,14 @@ TEST_P(SlowWrites, ALineIsMergedWithEditsThatCameMeanwhileAndOverwritesNone) {
     Alter(with_line, id, [](Interface& one) { one.nodes[0].t = 0.2; });
   EXPECT_EQ(Must(CommitAround({ReplaceTrack{with_line, with_line.next_ids()}},
                               {UpdateInterface{InterfaceId{1}, {.width_m = 3}},
-                               UpdateNode{InterfaceId{2}, 0, {.t = 0.9}},
-                               DeleteInterface{InterfaceId{3}}, CreateInterface{}})),
+                               UpdateNode{InterfaceId{2}, 0, {.t = 0.9}}})),
             "2");
   EXPECT_EQ(plans, 1);
   const Track track = Stored();
   EXPECT_EQ(At(track, 1).width_m, 3);
   EXPECT_EQ(At(track, 1).nodes[0].t, 0.2);
   EXPECT_EQ(At(track, 2).nodes[0].t, 0.9);
-  EXPECT_FALSE(track.GetLink(InterfaceId{3}).ok());
   EXPECT_EQ(At(track, 4).nodes[0].t, 0.2);
-  EXPECT_EQ(At(track, 5).nodes[0].t, 0.5);
 }
 
 TEST_P(SlowWrites, NewIdsAreNeverHandedOutTwice) {
@@ -84,6 +81,14 @@ TEST_P(SlowWrites, OneThatCannotBeMergedIsPlannedAgain) {
   EXPECT_EQ(Must(track.GetLink(InterfaceId{1}))->next, InterfaceId{4});
 }
 
+TEST_P(SlowWrites, ALineIsPlannedAgainForATrackThatWasReversedOrResampled) {
+  for (const Edit& meanwhile : {Edit(ReversePaths{}), Edit(ResampleInterfaces{.spacing_m = 50})}) {
+    plans = 0;
+    Must(CommitAround({UpdateNodes{{}, 0, {.t = 0.2}}}, {meanwhile}));
+    EXPECT_EQ(plans, 2);
+  }
+}
+
 TEST_P(SlowWrites, OneThatNeverFitsGetsTheLockInTheEnd) {
   Must(Commit({.slow_plan = [&](const View& /*view*/) {
     if (++plans <= 3) Must(Commit({{CreateInterface{}}}));
@@ -100,11 +105,15 @@ TEST_P(SlowWrites, AnExpectedRevisionCountsWhenTheWriteIsCommitted) {
 
 TEST_P(SlowWrites, AnUndoKeepsWhatAnotherAuthorDidMeanwhile) {
   Must(Commit({.batch = {UpdateInterfaces{{}, {.width_m = 4}}}, .author = "ann"}));
-  Must(UndoAround([&] { Must(SetWidth(7, "bob")); }));
+  Must(UndoAround([&] {
+    Must(SetWidth(7, "bob"));
+    Must(Commit({.batch = {CreateInterface{}}, .author = "bob"}));
+  }));
   EXPECT_EQ(plans, 1);
   const Track track = Stored();
   EXPECT_EQ(At(track, 1).width_m, 7);
   EXPECT_EQ(At(track, 2).width_m, 10);
+  EXPECT_EQ(At(track, 5).width_m, 4);
 }
 
 TEST_P(SlowWrites, TwoUndosAtOnceTakeBackTwoSteps) {
