@@ -63,9 +63,18 @@ Place SearchAll(const Way& way, const Vec3& point) {
     const double middle_m = std::sqrt(FootOn(road, step, point).squared_distance);
     double cost = kMiddleWeight * middle_m;
     if (way.PassesBy(road.steps()[step].path)) cost += kBranchHandicapM;
-    if (cost + std::max(0.0, middle_m - road.WidthM(step) / 2) > least) return kInfinity;
-    if (!road.Covers(step, kUp, point)) cost += kBesideHandicapM;
-    return cost > least ? kInfinity : cost + road.SurfaceDistanceM(step, point);
+    const double width_m = road.WidthM(step);
+    const double least_surface_m = std::max(0.0, middle_m - width_m / 2);
+    if (cost + least_surface_m > least) return kInfinity;
+    // Most of the steps that a far car tries are too far aside to be under it.
+    const Step& span = road.steps()[step];
+    const double reach_m = span.length_m + width_m;
+    if (SquaredLength(Horizontal(point - road.middles()[span.from])) > reach_m * reach_m ||
+        !road.Covers(step, kUp, point))
+      cost += kBesideHandicapM;
+    constexpr double kRoundingM = 1e-6;
+    return cost + least_surface_m > least + kRoundingM ? kInfinity
+                                                       : cost + road.SurfaceDistanceM(step, point);
   };
   // A step's middle and its surface both lie in its box. Far from the road, the middle's small
   // weight is worth many steps, which need not be tried.

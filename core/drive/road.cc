@@ -1,5 +1,6 @@
 #include "core/drive/road.h"
 
+#include "core/errors/interruption.h"
 #include "core/geometry/triangle.h"
 
 namespace trackd {
@@ -72,6 +73,7 @@ StepIndex Road::CheapestStep(const Vec3& point, absl::FunctionRef<double(StepInd
   StepIndex best = 0;
   double least = kInfinity;
   steps_index_.Visit(search, [&](std::uint32_t box) {
+    CheckInterruptionSometimes();
     for (StepIndex step = box_firsts_[box]; step < box_firsts_[box + 1]; ++step) {
       const double value = cost(step, least);
       if (value < least || (value == least && step < best)) {
