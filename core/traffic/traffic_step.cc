@@ -1,4 +1,5 @@
 // One step of an owner's vehicles.
+#include "core/errors/errors.h"
 #include "core/errors/interruption.h"
 #include "core/traffic/passing.h"
 #include "core/traffic/traffic.h"
@@ -10,6 +11,16 @@ namespace {
 constexpr size_t kMaxNeighbours = 512;
 
 constexpr size_t kCrowd = 32;
+
+// A step holds the session's traffic lock, and its time goes by this: for each vehicle, its strokes
+// times its neighbours.
+absl::Status CheckCrowding(size_t crowding) {
+  constexpr size_t kMaxCrowding = 200'000'000;
+  if (crowding <= kMaxCrowding) return absl::OkStatus();
+  return Error(reason::kLimitExceeded,
+               "too many vehicles are in each other's way to be advised in one step; spread them "
+               "out, or give them lower speeds or fewer colliders");
+}
 
 struct Advised {
   Motorist* motorist;
@@ -30,6 +41,7 @@ void Traffic::Resolve(Pack& pack, const Pose& track_pose, std::span<Motorist> mo
   std::vector<Advised> all;
   std::vector<Mover*> movers;
   std::vector<const Mover*> found;
+  size_t crowding = 0;
   all.reserve(motorists.size());
   movers.reserve(motorists.size());
   for (Motorist& motorist : motorists) {
@@ -39,7 +51,10 @@ void Traffic::Resolve(Pack& pack, const Pose& track_pose, std::span<Motorist> mo
     const size_t first = found.size();
     for (const Pack* other : near) other->Find(*mover, first + kMaxNeighbours, found);
     all.push_back({&motorist, mover, first, found.size() - first});
+    crowding += all.back().count *
+                (mover->outline.strokes().size() + mover->ghost.outline().strokes().size());
   }
+  InterruptUnless([&] { return CheckCrowding(crowding); });
   const auto neighbours = [&](const Advised& one) {
     // An interrupted stream ends, and its vehicles go with it. A crowd is what takes long.
     if (one.count >= kCrowd) CheckInterruption();
