@@ -90,6 +90,8 @@ void AddFlags(CLI::App& app, ServerConfig& config) {
   RequestLimits& limits = config.request_limits;
   AddCount(app, "max-interfaces", config.track_limits.max_interfaces, 1, 4'000'000,
            "Interfaces in a session");
+  AddMegabytes(app, "max-attributes-mb", config.track_limits.max_attribute_bytes, 1, 1'000'000,
+               "Size of all attributes in a session");
   AddCount(app, "max-batch", limits.max_batch, 1, 1'000'000, "Edits or points in a request");
   AddMegabytes(app, "max-upload-mb", limits.max_upload_bytes, 1, 2000,
                "Size of an import's files together");

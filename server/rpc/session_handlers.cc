@@ -68,6 +68,7 @@ absl::Status Handle(const Call& call, const v1::CopySessionRequest& request,
                     v1::CopySessionResponse& response) {
   RETURN_IF_ERROR(call.caller.CheckScope(request.new_session()));
   ASSIGN_OR_RETURN(const auto view, call.backend.sessions.ReadLatest(request.session()));
+  ASSIGN_OR_RETURN(const Capacity::Share memory, call.ReserveCopies(view->workspace, 2));
   ASSIGN_OR_RETURN(
       const SessionHead head,
       call.backend.sessions.Create(request.new_session(), view->workspace, view->head.revision));
