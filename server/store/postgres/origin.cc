@@ -47,7 +47,7 @@ absl::StatusOr<Origin> Origin::Of(Postgres& db) {
 }
 
 absl::Status Origin::Record() const {
-  RETURN_IF_ERROR(db_.Run("DELETE FROM written_in"));
+  RETURN_IF_ERROR(ForgetOrigin(db_));
   // A row's xmin is the low 32 bits of its transaction's id.
   return db_.Run("INSERT INTO written_in VALUES (?, ?, txid_current() & 4294967295)",
                  {RandomToken(), installation_});
@@ -99,5 +99,7 @@ absl::Status CheckNotReloaded(Sql& db) {
   ASSIGN_OR_RETURN(const std::vector<std::string> recorded, db.Texts(kSelectRecorded));
   return recorded.empty() ? JustRestored() : absl::OkStatus();
 }
+
+absl::Status ForgetOrigin(Sql& db) { return db.Run("DELETE FROM written_in"); }
 
 }  // namespace trackd

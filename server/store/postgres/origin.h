@@ -50,4 +50,7 @@ class Origin {
 // The same as Check() for a connection that has passed it, after which only a dump can be loaded.
 absl::Status CheckNotReloaded(Sql& db);
 
+// For a caller that has other proof of a restore. The servers deal with it at their next check.
+absl::Status ForgetOrigin(Sql& db);
+
 }  // namespace trackd

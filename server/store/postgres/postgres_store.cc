@@ -9,6 +9,7 @@
 #include "server/store/postgres/origin.h"
 #include "server/store/postgres/pool.h"
 #include "server/store/postgres/refusal_rows.h"
+#include "server/store/postgres/reserve_rows.h"
 #include "server/store/sql_store.h"
 #include "server/store/sqlite_folder.h"
 #include "server/store/tables.h"
@@ -71,6 +72,8 @@ class PostgresStore final : public SqlStore, public Sharing {
   absl::Status Admit(const SessionRows& rows, const SessionHead& head,
                      const NewCommit& commit) override;
   absl::StatusOr<std::int64_t> RoomIn(Sql& db) const;
+  void MeasureRoom();
+  void Vacuum();
   absl::Status CheckRoom(Sql& db) override;
   absl::Status Announce(Sql& db, std::string_view name) override {
     return monitor_->Announce(db, name);
@@ -81,6 +84,7 @@ class PostgresStore final : public SqlStore, public Sharing {
   const std::unique_ptr<Monitor> monitor_;
   Pool pool_;
   Fullness fullness_;
+  std::atomic<bool> vacuum_due_ = false;
   std::atomic<std::int64_t> roomy_in_second_ = 0;  // When the store was last found far from full.
 };
 
@@ -102,25 +106,42 @@ absl::Status PostgresStore::Write(const SessionWrite& write, WriteBody body) {
     RETURN_IF_ERROR(DeleteLeftovers(db, id));
     return DeleteUnusedMeshes(db);
   });
-  const bool made_room = status.ok() && write.space == Space::kFrees && fullness_.full();
-  if (made_room) {
-    // Until autovacuum comes, the deleted rows would keep their place on a disk that is full.
-    pool_
-        .With([](Postgres& db) {
-          db.set_patience(kSlowPatience);
-          return db.Script("VACUUM (SKIP_LOCKED) records, mesh_parts, commits, receipts");
-        })
-        .IgnoreError();
+  if (IsStoreFull(status)) {
+    // Another server, or this one before a restart, may have deleted rows already.
+    if (!fullness_.full()) vacuum_due_ = true;
+    MeasureRoom();
+  } else if (status.ok() && write.space == Space::kFrees && fullness_.full()) {
+    Vacuum();
+    MeasureRoom();
   }
-  if (made_room || IsStoreFull(status)) Maintain();
   fullness_.NoteWrite(status);
   return status;
 }
 
-void PostgresStore::Maintain() {
+void PostgresStore::Vacuum() {
+  vacuum_due_ = false;
+  const auto vacuum = [](Postgres& db) {
+    db.set_patience(kSlowPatience);
+    return VacuumWithReserve(db);
+  };
+  pool_.With(vacuum).IgnoreError();
+}
+
+void PostgresStore::MeasureRoom() {
   const absl::StatusOr<std::int64_t> room =
       Get(Access::kLookUp, [&](Sql& db) { return RoomIn(db); });
   if (room.ok()) fullness_.NoteRoom(*room);
+}
+
+void PostgresStore::Maintain() {
+  if (vacuum_due_) Vacuum();
+  MeasureRoom();
+  if (fullness_.full()) return;
+  const auto take = [](Postgres& db) {
+    db.set_patience(kQuickPatience);
+    return TakeReserve(db);
+  };
+  pool_.With(take).IgnoreError();
 }
 
 absl::Status PostgresStore::Admit(const SessionRows& rows, const SessionHead& head,
@@ -171,22 +192,24 @@ absl::StatusOr<std::vector<SessionHead>> PostgresStore::Heads(
 }
 
 absl::StatusOr<MissedCommits> PostgresStore::ReadSince(const SessionHead& head) {
-  return Get(Access::kRead, [&](Sql& db) -> absl::StatusOr<MissedCommits> {
+  bool gone_back = false;
+  auto result = Get(Access::kRead, [&](Sql& db) -> absl::StatusOr<MissedCommits> {
     MissedCommits missed;
     std::int64_t id = 0;
     std::int64_t bytes = 0;
     RETURN_IF_ERROR(db.Query(
         "SELECT name, epoch, revision, created_us, updated_us, id, (SELECT CAST(sum(bytes) AS "
         "bigint) FROM commits WHERE session = id AND revision > ?3) FROM sessions "
-        "WHERE name = ?1 AND epoch = ?2 AND revision >= ?3",
+        "WHERE name = ?1 AND epoch = ?2",
         {head.name, head.epoch, Signed(head.revision)}, [&](const Sql::Row& row) {
           missed.head = HeadOf(row);
           id = row.Integer(5);
           bytes = row.Integer(6);
           return absl::OkStatus();
         }));
-    if (id == 0) return SessionMoved(head.name);
     const std::uint64_t last = missed.head.revision;
+    gone_back = id != 0 && last < head.revision;
+    if (id == 0 || gone_back) return SessionMoved(head.name);
     if (last == head.revision) return missed;
     if (last - head.revision > kMaxMissedCommits || bytes > kMaxMissedBytes)
       return Error(reason::kRevisionNotKept, "revision {} is too far behind", head.revision);
@@ -199,6 +222,9 @@ absl::StatusOr<MissedCommits> PostgresStore::ReadSince(const SessionHead& head) 
         }));
     return missed;
   });
+  // Only a restore can take a revision away and leave the epoch.
+  if (gone_back) RETURN_IF_ERROR(Transact(Access::kCommit, ForgetOrigin));
+  return result;
 }
 
 absl::StatusOr<std::string> PostgresStore::TokensVersion() {
@@ -262,8 +288,10 @@ absl::StatusOr<std::unique_ptr<Store>> OpenPostgresStore(const PostgresUrl& url,
   if (!lock.ok()) return Within(fmt::format("--data {}", folder.string()), lock.status());
   absl::StatusOr<std::unique_ptr<Monitor>> monitor = Monitor::Start(url);
   if (!monitor.ok()) return Within("the store at " + url.shown(), monitor.status());
-  return std::make_unique<PostgresStore>(url, folder, *std::move(lock), limits,
-                                         *std::move(monitor));
+  auto store =
+      std::make_unique<PostgresStore>(url, folder, *std::move(lock), limits, *std::move(monitor));
+  store->Maintain();
+  return store;
 }
 
 }  // namespace trackd

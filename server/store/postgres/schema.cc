@@ -32,8 +32,11 @@ constexpr const char* kOwnVersion1 = R"sql(
   ALTER TABLE mesh_parts ALTER data SET STORAGE EXTERNAL;
 )sql";
 
-// See origin.h. A dump is loaded in order of name, so this table's row comes after all the others'.
 constexpr const char* kOwnVersion2 = R"sql(
+  -- See reserve_rows.h. Its pages are mostly empty, so that it is quick to fill.
+  CREATE TABLE reserve (filler bigint NOT NULL) WITH (fillfactor = 10, autovacuum_enabled = false);
+
+  -- See origin.h. A dump is loaded in order of name, so this row comes after all the other tables'.
   CREATE TABLE written_in (
     generation bytea PRIMARY KEY,
     installation bytea NOT NULL,

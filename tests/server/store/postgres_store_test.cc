@@ -161,6 +161,16 @@ TEST_F(PostgresStoreTest, NoticesNameWhatAnotherServerHasChanged) {
   }));
 }
 
+TEST_F(PostgresStoreTest, ARevisionThatHasGoneIsProofOfARestore) {
+  const std::unique_ptr<Store> store = Must(backing.Open());
+  Must(store->Create(Head(0), {{""}}));
+  Must(store->Append(Head(1), CommitOf({""})));
+  database.Ask("UPDATE sessions SET revision = 0");
+  EXPECT_TRUE(FailsWith(store->sharing()->ReadSince(Head(1)), reason::kSessionMoved));
+  ASSERT_TRUE(Eventually([&] { return store->WasRestored().value_or(false); }));
+  EXPECT_NE(Must(store->List("", 1)).at(0).epoch, "e");
+}
+
 TEST_F(PostgresStoreTest, StaysDownIfTheDatabaseComesBackInANewerFormat) {
   const std::unique_ptr<Store> store = Must(backing.Open());
   database.Ask("UPDATE store_format SET version = 3");
