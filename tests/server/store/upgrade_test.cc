@@ -103,6 +103,33 @@ TEST_P(Upgrade, ABackupOfVersionOneIsRestored) {
   ExpectVersionOneWorks(*RestoreDump(1), /*restored=*/true);
 }
 
+// The dump is of a store that format version 2 wrote. It must open in every later release.
+TEST(StoreFormat, VersionTwoOpensWhole) {
+  const ScratchFolder folder;
+  LoadDump(2, folder / "trackd.db");
+  const std::unique_ptr<Store> store = Must(OpenSqliteStore(folder.path()));
+  Metrics metrics;
+  Sessions sessions({*store, metrics, absl::UnixEpoch, {}});
+  for (const char* name : {"original", "copy"}) {
+    const std::shared_ptr<const View> view = Must(sessions.Read(name));
+    EXPECT_EQ(view->head.revision, 3U);
+    // Three corners of a rectangle of 40 by 30 m.
+    EXPECT_NEAR(view->layout().paths()[0].length_m, 40 + 30 + 50, 1e-3);
+    EXPECT_EQ(view->world.meshes().size(), 1U);
+    EXPECT_EQ(view->workspace.meshes.at("road.obj").scale, 2);
+    EXPECT_EQ(view->workspace.settings.placement.frame, "ros");
+  }
+  const SessionHead head = Must(sessions.Read("original"))->head;
+  EXPECT_TRUE(FailsWith(store->ReadCommit(head, 2), reason::kRevisionNotKept));
+  Must(store->ReadCommit(head, 3));
+  Must(store->ReadCheckpoint(head, 2));
+  EXPECT_EQ(ReasonOf(store->CheckNotCancelled({"original", "ann", "given-up"})), "WRITE_CANCELLED");
+  EXPECT_TRUE(Must(store->WasRestored()));
+  const std::vector<StoredToken> tokens = Must(store->ListTokens());
+  ASSERT_EQ(tokens.size(), 2U);
+  EXPECT_NE(tokens[0].unconfirmed, tokens[1].unconfirmed);
+}
+
 TEST(UpgradeInPostgres, AMoveTakesVersionOneEitherWayAndLeavesTheSourceInThatFormat) {
   const Backing backing(Engine::kPostgres);
   const PostgresServer& database = *backing.database;
