@@ -22,14 +22,15 @@ std::string NameOf(v1::Role role) {
 }
 
 absl::Status Health(const Invocation& call) {
-  RETURN_IF_ERROR(call.client.CheckHealth(absl::Seconds(3)));
-  const absl::Status store = call.client.CheckHealth(absl::Seconds(3), "trackd.store");
+  const absl::Duration timeout = call.client.timeout().value_or(absl::Seconds(3));
+  RETURN_IF_ERROR(call.client.CheckHealth(timeout));
+  const absl::Status store = call.client.CheckHealth(timeout, "trackd.store");
   // A server of an earlier release does not know the name.
   if (store.ok() || absl::IsNotFound(store))
     return PrintLine(call.json ? TextsToJson({{"status", "serving"}}) : "serving");
   if (ReasonOf(store) != reason::kStopping.name) return store;
   // A server that has just begun to stop says the same of its store.
-  RETURN_IF_ERROR(call.client.CheckHealth(absl::Seconds(3)));
+  RETURN_IF_ERROR(call.client.CheckHealth(timeout));
   if (call.Has("--writable")) call.exit_status = 1;
   return PrintLine(call.json ? TextsToJson({{"status", "store_full"}})
                              : "store full: queries work, but edits fail until there is room; "
