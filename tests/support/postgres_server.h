@@ -31,9 +31,13 @@ class PostgresServer {
   // Runs statements in the store's schema with psql, and returns their rows, one to a line.
   std::string Ask(const std::string& sql) const;
 
+  // Runs one of PostgreSQL's programs in folder(), which has the database's files in "data" and the
+  // program's output in "out". False if it fails.
+  bool Run(const std::vector<std::string>& command) const;
+  const ScratchFolder& folder() const { return folder_; }
+
  private:
   pid_t Spawn(std::vector<std::string> command, const std::string& output) const;
-  bool Run(const std::vector<std::string>& command) const;
 
   ScratchFolder folder_;
   std::string port_;
