@@ -23,6 +23,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot reach its store, so edits fail."
 
+      - alert: TrackdStoreFull
+        expr: trackd_store_full{job="trackd"} == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has no room for edits. Delete or trim sessions, or give it more."
+
       # A series starts at its first error, which increase() alone would miss.
       - alert: TrackdStoreDamaged
         expr: |

@@ -42,6 +42,19 @@ tests:
           - exp_labels: {severity: critical, job: trackd, instance: a}
             exp_annotations: {summary: "a cannot reach its store, so edits fail."}
 
+  - name: one write is too large, and later the store stays full
+    interval: 1m
+    input_series:
+      - {series: 'trackd_store_full{job="trackd", instance="a"}', values: 0 1 0 0 1 1 1}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: TrackdStoreFull}
+      - eval_time: 5m
+        alertname: TrackdStoreFull
+        exp_alerts:
+          - exp_labels: {severity: critical, job: trackd, instance: a}
+            exp_annotations:
+              summary: a has no room for edits. Delete or trim sessions, or give it more.
+
   - name: the very first damaged record, and one much later
     interval: 1m
     input_series:
