@@ -39,6 +39,15 @@ void Describe(const Layout& layout, const ImportedTrack& imported,
   for (const std::string& note : imported.notes) response.add_notes(note);
 }
 
+// What is added to a track is merged with the edits that came while it was read.
+void NoteKeptValues(const Outcome& outcome, v1::ImportTrackResponse& response) {
+  size_t kept = 0;
+  for (const EditResult& result : outcome.results) kept += result.skipped.size();
+  if (kept == 0) return;
+  response.add_notes(fmt::format(
+      "warning: {} of its values were left as others set them during the import", kept));
+}
+
 absl::Status ReadAndCommit(const Call& call, const v1::ImportTrackRequest& request, ImportJob& job,
                            Write write, v1::ImportTrackResponse& response) {
   ASSIGN_OR_RETURN(std::vector<NamedFile> files, job.Begin());
@@ -70,6 +79,7 @@ absl::Status ReadAndCommit(const Call& call, const v1::ImportTrackRequest& reque
   return Commit(call, request.session(), request.create_session(), std::move(write), response,
                 [&](const Outcome& outcome, v1::ImportTrackResponse& made) {
                   Describe(outcome.view.layout(), imported, made);
+                  NoteKeptValues(outcome, made);
                 });
 }
 
