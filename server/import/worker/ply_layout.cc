@@ -1,6 +1,6 @@
 #include "server/import/worker/ply_layout.h"
 
-#include <array>
+#include <algorithm>
 #include <map>
 
 #include "core/text/text.h"
@@ -15,6 +15,10 @@ size_t PlyTypeBytes(std::string_view type) {
       {"ushort", 2}, {"int16", 2}, {"uint16", 2}, {"double", 8}, {"float64", 8}};
   const auto found = kBytes.find(type);
   return found != kBytes.end() ? found->second : 4;
+}
+
+bool IsUsedPlyElement(std::string_view name) {
+  return name == "vertex" || name == "face" || name == "tristrips" || name == "material";
 }
 
 // Takes one property's values off the front of `body`. False if they are not all there.
@@ -39,6 +43,36 @@ bool TakePlyProperty(const PlyProperty& property, PlyLayout::Encoding encoding,
   return true;
 }
 
+// Takes all of one element's data off `body`, which is the end of `content`. As WalkPly().
+bool TakePlyElement(const PlyLayout::Element& element, PlyLayout::Encoding encoding,
+                    std::string_view content, std::string_view& body,
+                    absl::FunctionRef<void(const PlyProperty&, size_t)> visit) {
+  for (std::uint64_t i = 0; i < element.count && !element.properties.empty(); ++i) {
+    for (const PlyProperty& property : element.properties) {
+      const size_t offset = content.size() - body.size();
+      if (!TakePlyProperty(property, encoding, body)) return false;
+      visit(property, offset);
+    }
+  }
+  return true;
+}
+
+// Assimp takes a comment or an empty line for the end of an element's properties, and does not step
+// over the data of an element that it does not know. So those are left out.
+std::string PlainPlyHeader(std::string_view header, bool binary) {
+  std::string plain = "ply\n";
+  for (bool used = false; !header.empty();) {
+    const std::vector<std::string_view> words = WordsOf(TakeLine(header));
+    if (words.size() < 2) continue;
+    if (words[0] == "element") used = IsUsedPlyElement(words[1]);
+    if (words[0] == "format" || (used && (words[0] == "element" || words[0] == "property")))
+      plain += Join({words.begin(), words.end()}, " ") + '\n';
+    // It takes a first byte of 0x0A for part of the header, so a harmless byte comes first.
+    if (binary && words[0] == "format") plain += "element edge 1\nproperty uchar unused\n";
+  }
+  return plain + (binary ? "end_header\nx" : "end_header\n");
+}
+
 }  // namespace
 
 absl::StatusOr<PlyLayout> ReadPlyLayout(std::string_view content) {
@@ -55,7 +89,8 @@ absl::StatusOr<PlyLayout> ReadPlyLayout(std::string_view content) {
       layout.encoding = first == "binary_big_endian" ? PlyLayout::Encoding::kBigEndian
                                                      : PlyLayout::Encoding::kLittleEndian;
     }
-    if (keyword == "element") layout.elements.push_back({CountOf(second), {}});
+    if (keyword == "element")
+      layout.elements.push_back({IsUsedPlyElement(first), CountOf(second), {}});
     if (keyword == "property" && !layout.elements.empty()) {
       const bool list = first == "list";
       layout.elements.back().properties.push_back(
@@ -69,41 +104,30 @@ absl::StatusOr<PlyLayout> ReadPlyLayout(std::string_view content) {
 bool WalkPly(const PlyLayout& layout, std::string_view content,
              absl::FunctionRef<void(const PlyProperty&, size_t)> visit) {
   std::string_view body = content.substr(layout.body_offset);
-  for (const PlyLayout::Element& element : layout.elements) {
-    for (std::uint64_t i = 0; i < element.count && !element.properties.empty(); ++i) {
-      for (const PlyProperty& property : element.properties) {
-        const size_t offset = content.size() - body.size();
-        if (!TakePlyProperty(property, layout.encoding, body)) return false;
-        visit(property, offset);
-      }
-    }
-  }
-  return true;
+  return std::ranges::all_of(layout.elements, [&](const PlyLayout::Element& element) {
+    return TakePlyElement(element, layout.encoding, content, body, visit);
+  });
 }
 
 std::string PlainPly(const PlyLayout& layout, std::string_view content) {
-  constexpr std::array kUsedElements = {"vertex", "face", "tristrips", "material"};
   const bool binary = layout.encoding != PlyLayout::Encoding::kText;
-  std::string plain = "ply\n";
-  plain.reserve(content.size() + 64);
-  // Assimp takes a comment or an empty line for the end of an element's properties.
-  for (std::string_view header = content.substr(0, layout.body_offset); !header.empty();) {
-    std::vector<std::string_view> words = WordsOf(TakeLine(header));
-    if (words.size() < 2 ||
-        (words[0] != "format" && words[0] != "element" && words[0] != "property"))
-      continue;
-    // It steps over the data of edges, but not over that of an element that it does not know.
-    if (words[0] == "element" && std::ranges::count(kUsedElements, words[1]) == 0)
-      words[1] = "edge";
-    plain += Join({words.begin(), words.end()}, " ") + '\n';
-    // It takes a first byte of 0x0A for part of the header, so a harmless byte comes first.
-    if (binary && words[0] == "format") plain += "element edge 1\nproperty uchar unused\n";
-  }
-  plain += "end_header\n";
+  std::string plain = PlainPlyHeader(content.substr(0, layout.body_offset), binary);
   std::string_view body = content.substr(layout.body_offset);
-  if (binary) return std::move(plain.append("x").append(body));
-  while (!body.empty()) {
-    if (const std::string_view line = TakeLine(body); !line.empty()) plain.append(line) += '\n';
+  plain.reserve(plain.size() + body.size() + 1);
+  const auto append = [&](std::string_view data) {
+    if (binary) plain += data;
+    while (!binary && !data.empty()) {
+      if (const std::string_view line = TakeLine(data); !line.empty()) plain.append(line) += '\n';
+    }
+  };
+  if (std::ranges::all_of(layout.elements, &PlyLayout::Element::used)) {
+    append(body);
+    return plain;
+  }
+  for (const PlyLayout::Element& element : layout.elements) {
+    const std::string_view start = body;
+    TakePlyElement(element, layout.encoding, content, body, [](const PlyProperty&, size_t) {});
+    if (element.used) append(start.substr(0, start.size() - body.size()));
   }
   return plain;
 }

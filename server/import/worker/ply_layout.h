@@ -19,6 +19,7 @@ struct PlyProperty {
 struct PlyLayout {
   enum class Encoding : std::uint8_t { kText, kLittleEndian, kBigEndian };
   struct Element {
+    bool used;  // It holds vertices, faces or materials.
     std::uint64_t count;
     std::vector<PlyProperty> properties;
   };
@@ -35,7 +36,8 @@ absl::StatusOr<PlyLayout> ReadPlyLayout(std::string_view content);
 bool WalkPly(const PlyLayout& layout, std::string_view content,
              absl::FunctionRef<void(const PlyProperty&, size_t)> visit);
 
-// The same model in the plain form that every version of Assimp reads rightly.
+// The same model in the plain form that every version of Assimp reads rightly. `content` must be
+// whole.
 std::string PlainPly(const PlyLayout& layout, std::string_view content);
 
 }  // namespace trackd

@@ -212,13 +212,18 @@ TEST_F(Models, ABinaryPlysDataMayStartWithAnyByte) {
 }
 
 TEST_F(Models, APlysOtherElementsAndCommentsAreSteppedOver) {
-  const std::string header = absl::StrReplaceAll(
-      PlyHeader("binary_little_endian", "float"),
-      {{"element vertex", "element camera 2\nproperty float zoom\nelement vertex"},
-       {"property float y", "comment Height\nproperty float y"}});
+  const auto header = [](const char* format) {
+    return absl::StrReplaceAll(
+        PlyHeader(format, "float"),
+        {{"element vertex", "element camera 2\nproperty float zoom\nelement vertex"},
+         {"property float y", "comment Height\nproperty float y"},
+         {"end_header", "element edge 1\nproperty uchar vertex1\nend_header"}});
+  };
+  const std::string floats = BytesOf<float>({5, 5, 1, 2, 3, 9, 2, 3, 1, 2, 7});
   EXPECT_TRUE(HasCorners(
-      Read("a.ply", header + BytesOf<float>({5, 5, 1, 2, 3, 9, 2, 3, 1, 2, 7}) + kBinaryPlyFace),
-      near));
+      Read("a.ply", header("binary_little_endian") + floats + kBinaryPlyFace + "\1"), near));
+  EXPECT_TRUE(
+      HasCorners(Read("a.ply", header("ascii") + "5\n5\n1 2 3\n9 2 3\n1 2 7\n3 0 1 2\n1\n"), near));
 }
 
 TEST_F(Models, FarCoordinatesKeepTheirMillimetresInEveryFormat) {
