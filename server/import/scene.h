@@ -15,6 +15,9 @@ namespace trackd {
 // Each object costs the server an Embree geometry, however few triangles it has.
 inline constexpr std::uint64_t kMaxMeshObjects = 1'000'000;
 
+// A mesh's own origin is its middle, rounded towards zero to a multiple of this.
+inline constexpr double kMeshOriginStepM = 1024;
+
 // Where a child's three axes and its origin lie in its parent.
 struct Affine {
   Vec3 x = kRight;

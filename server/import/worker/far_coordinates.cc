@@ -26,12 +26,8 @@ bool RestorePoint(Vec3& rounded, const Vec3& remainder, double modulus) {
   return restore(rounded.z, remainder.z) && x && y;
 }
 
-// Measures the mesh's vertices from the middle of their bounds, which goes to `offset`.
-bool RestoreMesh(const aiMesh& mesh, const aiMesh& remainders, double modulus, Vec3& offset) {
-  if (mesh.mNumVertices != remainders.mNumVertices) return false;
-  Box bounds;
-  for (const aiVector3D& v : std::span(mesh.mVertices, mesh.mNumVertices)) bounds.Add(VectorOf(v));
-  offset = bounds.Centre();
+// Also measures the mesh's vertices from `offset`. The two meshes have as many vertices.
+bool RestoreMesh(const aiMesh& mesh, const aiMesh& remainders, double modulus, const Vec3& offset) {
   bool exact = true;
   for (unsigned i = 0; i < mesh.mNumVertices; ++i) {
     Vec3 vertex = VectorOf(mesh.mVertices[i]);
@@ -54,6 +50,18 @@ bool RestoreAxis(Vec3& axis) {
   if (!(LargestCoordinate(rounded - axis) <= 3 * kFloatStep * size)) return false;
   axis = rounded;
   return true;
+}
+
+double ReachOf(const Box& box) {
+  return std::max(LargestCoordinate(box.low), LargestCoordinate(box.high));
+}
+
+void AddCorners(const Box& box, const Affine& transform, Box& sum) {
+  for (const double x : {box.low.x, box.high.x}) {
+    for (const double y : {box.low.y, box.high.y}) {
+      for (const double z : {box.low.z, box.high.z}) sum.Add(transform.Point({x, y, z}));
+    }
+  }
 }
 
 double LongestAxis(const Affine& transform) {
@@ -79,9 +87,9 @@ FarCoordinates::FarCoordinates(const aiScene& scene, NodeList& nodes, double met
       exact_origins_(nodes.size()),
       exact_axes_(nodes.size()) {
   for (const aiMesh* mesh : std::span(scene.mMeshes, scene.mNumMeshes)) {
-    double& reach = reaches_.emplace_back();
+    Box& bounds = bounds_.emplace_back(mesh->mNumVertices > 0 ? Box() : Box{{}, {}});
     for (const aiVector3D& v : std::span(mesh->mVertices, mesh->mNumVertices))
-      reach = std::max(reach, LargestCoordinate(VectorOf(v)));
+      bounds.Add(VectorOf(v));
   }
 }
 
@@ -90,6 +98,7 @@ double FarCoordinates::ErrorM() const {
   // The longest distance, on the way to each node, that was rounded or taken along rounded axes.
   std::vector<double> doubts(nodes_.size());
   double worst = 0;
+  Box whole;
   for (size_t i = 0; i < nodes_.size(); ++i) {
     const std::optional<size_t> parent = nodes_[i].parent;
     if (parent) doubts[i] = doubts[*parent];
@@ -98,19 +107,24 @@ double FarCoordinates::ErrorM() const {
                                           (parent ? LongestAxis(worlds[*parent]) : 1));
     }
     for (const unsigned mesh : std::span(nodes_[i].node->mMeshes, nodes_[i].node->mNumMeshes)) {
-      if (mesh >= reaches_.size()) continue;
+      if (mesh >= bounds_.size()) continue;
+      AddCorners(bounds_[mesh], worlds[i], whole);
       worst = std::max(worst, doubts[i]);
       if (!exact_meshes_[mesh] || !exact_axes_[i])
-        worst = std::max(worst, reaches_[mesh] * LongestAxis(worlds[i]));
+        worst = std::max(worst, ReachOf(bounds_[mesh]) * LongestAxis(worlds[i]));
     }
   }
+  // A Mesh measures a model that lies around zero, such as one under a sky dome, from zero too.
+  if (LargestCoordinate(whole.Centre()) * metres_per_unit_ < kMeshOriginStepM &&
+      worst <= 1.01 * ReachOf(whole))
+    return 0;
   const double error_m = worst * metres_per_unit_ * kFloatStep;
   return error_m >= 1e-3 && std::isfinite(error_m) ? error_m : 0;
 }
 
 double FarCoordinates::modulus() const {
   double largest = 1;
-  for (const double reach : reaches_) largest = std::max(largest, reach);
+  for (const Box& bounds : bounds_) largest = std::max(largest, ReachOf(bounds));
   for (const ListedNode& node : nodes_)
     largest = std::max(largest, LargestCoordinate(node.local.origin));
   // 256 of the largest number's steps, and more than the version number in any header.
@@ -120,8 +134,11 @@ double FarCoordinates::modulus() const {
 void FarCoordinates::Restore(const aiScene& remainders, const NodeList& remainder_nodes) {
   if (remainders.mNumMeshes != scene_.mNumMeshes || remainder_nodes.size() != nodes_.size()) return;
   const double m = modulus();
-  for (unsigned i = 0; i < scene_.mNumMeshes; ++i)
+  for (unsigned i = 0; i < scene_.mNumMeshes; ++i) {
+    if (scene_.mMeshes[i]->mNumVertices != remainders.mMeshes[i]->mNumVertices) continue;
+    offsets_[i] = bounds_[i].Centre();
     exact_meshes_[i] = RestoreMesh(*scene_.mMeshes[i], *remainders.mMeshes[i], m, offsets_[i]);
+  }
   for (size_t i = 0; i < nodes_.size(); ++i)
     exact_origins_[i] = RestorePoint(nodes_[i].local.origin, remainder_nodes[i].local.origin, m);
   RestoreAxes();

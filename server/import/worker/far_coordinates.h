@@ -33,7 +33,8 @@ class FarCoordinates {
   // scene's vertices.
   FarCoordinates(const aiScene& scene, NodeList& nodes, double metres_per_unit);
 
-  // How far rounding may have moved a vertex. Zero if that is under 1 mm.
+  // How far rounding may have moved a vertex. Zero if that is under 1 mm, or if a Mesh would round
+  // it as much anyway.
   double ErrorM() const;
 
   // The modulus for the second reading.
@@ -54,7 +55,7 @@ class FarCoordinates {
   const aiScene& scene_;
   NodeList& nodes_;
   const double metres_per_unit_;
-  std::vector<double> reaches_;  // Each mesh's largest coordinate.
+  std::vector<Box> bounds_;  // By mesh, as first read.
   std::vector<Vec3> offsets_;
   std::vector<bool> exact_meshes_;
   std::vector<bool> exact_origins_;  // By node.

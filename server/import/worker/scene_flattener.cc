@@ -51,7 +51,9 @@ absl::Status ChooseOrigins(const Box& bounds, bool may_move_origin, Model& model
     if (const absl::Status status = CheckPoint("a corner of its bounds", corner); !status.ok())
       return Error(reason::kBadFile, "{}; {}", MessageOf(status), kUnitHint);
   }
-  const auto coarse = [](double value) { return std::trunc(value / 1024) * 1024; };
+  const auto coarse = [](double value) {
+    return std::trunc(value / kMeshOriginStepM) * kMeshOriginStepM;
+  };
   const Vec3 middle = (low + high) / 2;
   Vec3& origin = model.mesh.origin;
   origin = {coarse(middle.x), coarse(middle.y), coarse(middle.z)};

@@ -270,6 +270,12 @@ TEST_F(Models, MillimetresThatCannotBeKeptAreReported) {
   EXPECT_TRUE(Has(notes[0], "200 km across, so its outermost vertices may be 8 mm off"));
 }
 
+TEST_F(Models, ATurnedModelThatLiesAroundZeroGetsNoWarning) {
+  Must(Read("a.dae", DaeOf({{-9000, 0, -9000}, {9000, 0, -9000}, {0, 0, 9000}}, "",
+                           "<rotate>0 1 0 10</rotate>")));
+  EXPECT_EQ(notes, std::vector<std::string>());
+}
+
 TEST_F(Models, MapCoordinatesMoveTheOriginOnlyIfTheyMay) {
   UseFrame("ros");
   const Triangle utm = {{691000.125, 5334000.521, 3}, {691009, 5334000, 3}, {691000, 5334007, 3}};
