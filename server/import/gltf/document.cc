@@ -88,8 +88,11 @@ class Value {
     if (present() && !json_->is_string()) Fail("text");
     return present() ? json_->get<std::string>() : "";
   }
-  // A name moves no triangle, so a faulty one counts as none.
-  std::string Name() const { return present() && json_->is_string() ? Text() : ""; }
+  // A name moves no triangle, so a faulty one counts as none. Some exporters pad names with NULs.
+  std::string Name() const {
+    const std::string name = present() && json_->is_string() ? Text() : "";
+    return name.substr(0, name.find('\0'));
+  }
   std::string NameOrPlace() const {
     const std::string name = (*this)["name"].Name();
     return name.empty() ? Place() : name;

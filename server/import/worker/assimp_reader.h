@@ -1,5 +1,5 @@
-// Reads OBJ, FBX, COLLADA, PLY, STL, AC3D and glTF 1 with Assimp. The result does not depend on
-// Assimp's version.
+// Reads OBJ, FBX, COLLADA, PLY, STL, AC3D and glTF 1 with Assimp. Axes and units come out the same
+// with each of Assimp's versions, though those may divide a polygon differently.
 #pragma once
 
 #include <string>

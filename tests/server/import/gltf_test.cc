@@ -221,7 +221,7 @@ TEST_F(Gltf, ObjectsWithoutNamesAreCalledByTheirPlaces) {
   const Model model = Must(Load(
       {.primitive = R"("attributes":{"POSITION":0},"material":0},{"attributes":{"POSITION":0})",
        .nodes = R"({"children":[1]},{"mesh":0})",
-       .document = ",\"materials\":[{\"name\":\"Stra\xDF\"}]"}));
+       .document = ",\"materials\":[{\"name\":\"Stra\xDF\\u0000\"}]"}));
   ASSERT_EQ(model.mesh.objects.size(), 2);
   EXPECT_EQ(model.mesh.objects[1].node_name, "nodes[1]");
   EXPECT_EQ(model.mesh.objects[1].mesh_name, "meshes[0]");

@@ -122,15 +122,16 @@ struct FbxRecord {
   std::vector<std::string> properties;
   std::vector<FbxRecord> children;
 
-  void AppendTo(std::string& file) const {
+  void AppendTo(std::string& file, size_t word_bytes) const {
+    const auto word = [&](size_t value) { return BytesOf<size_t>({value}).substr(0, word_bytes); };
     const size_t start = file.size();
     std::string values;
     for (const std::string& property : properties) values += property;
-    file += Words({0, properties.size(), values.size()}) + static_cast<char>(name.size()) + name;
-    file += values;
-    for (const FbxRecord& child : children) child.AppendTo(file);
-    if (!children.empty()) file.append(13, '\0');
-    file.replace(start, 4, Words({file.size()}));
+    file += word(0) + word(properties.size()) + word(values.size());
+    file += static_cast<char>(name.size()) + name + values;
+    for (const FbxRecord& child : children) child.AppendTo(file, word_bytes);
+    if (!children.empty()) file.append(3 * word_bytes + 1, '\0');
+    file.replace(start, word_bytes, word(file.size()));
   }
 
   static std::string Words(std::initializer_list<size_t> words) {
@@ -139,7 +140,7 @@ struct FbxRecord {
 };
 
 // In centimetres with Y up, with its vertices deflated and its node moved along X.
-std::string BinaryFbxOf(const Triangle& corners, double moved_x) {
+std::string BinaryFbxOf(const Triangle& corners, double moved_x, size_t version = 7400) {
   using namespace std::string_literals;
   const auto text = [](const std::string& s) { return "S" + FbxRecord::Words({s.size()}) + s; };
   const auto id = [](std::int64_t value) { return "L" + BytesOf<std::int64_t>({value}); };
@@ -159,13 +160,14 @@ std::string BinaryFbxOf(const Triangle& corners, double moved_x) {
                          real(moved_x), real(0), real(0)}};
   const FbxRecord model{
       "Model", {id(2), text("Road\0\1Model"s), text("Mesh")}, {{"Properties70", {}, {moved}}}};
-  std::string file = "Kaydara FBX Binary  \0\x1A\0"s + FbxRecord::Words({7400});
-  FbxRecord{"FBXHeaderExtension", {}, {{"FBXVersion", {"I" + FbxRecord::Words({7400})}}}}.AppendTo(
-      file);
-  FbxRecord{"Objects", {}, {geometry, model}}.AppendTo(file);
+  const size_t word_bytes = version >= 7500 ? 8 : 4;
+  std::string file = "Kaydara FBX Binary  \0\x1A\0"s + FbxRecord::Words({version});
+  FbxRecord{"FBXHeaderExtension", {}, {{"FBXVersion", {"I" + FbxRecord::Words({version})}}}}
+      .AppendTo(file, word_bytes);
+  FbxRecord{"Objects", {}, {geometry, model}}.AppendTo(file, word_bytes);
   FbxRecord{
       "Connections", {}, {{"C", {text("OO"), id(2), id(0)}}, {"C", {text("OO"), id(1), id(2)}}}}
-      .AppendTo(file);
+      .AppendTo(file, word_bytes);
   return file.append(160, '\0');
 }
 
@@ -240,7 +242,8 @@ TEST_F(Models, FarCoordinatesKeepTheirMillimetresInEveryFormat) {
        {"inches.fbx", FbxOf(WithZUp(Times(far, 1 / 0.0254)), kUnrealAxes, 2.54)},
        {"turned.fbx", FbxOf(WithZUp(far), kMayaAxes, 100,
                             R"(P: "Lcl Rotation", "Lcl Rotation", "", "A",-90,0,0)")},
-       {"binary.fbx", BinaryFbxOf(Times(far, 100), 0)}});
+       {"binary.fbx", BinaryFbxOf(Times(far, 100), 0)},
+       {"wide.fbx", BinaryFbxOf(Times(far, 100), 0, 7500)}});
   for (const auto& [name, content] : files) {
     EXPECT_TRUE(HasCorners(Read(name, content), far, 1e-3)) << name;
     EXPECT_EQ(notes, std::vector<std::string>()) << name;
@@ -292,7 +295,7 @@ TEST_F(Models, AScaleBringsAModelInMillimetresWithinBounds) {
   EXPECT_TRUE(HasCorners(Read("a.obj", ObjOf(Times(metres, 1000))), metres, 2e-4));
 }
 
-// Assimp 5.2 leaves a file's axes and unit alone, and 5.4 and 6 apply them.
+// Assimp 5.2 leaves an FBX scene's root alone, and later versions turn it.
 TEST_F(Models, AFileThatDeclaresItsAxesLandsWhereEachProgramShowsIt) {
   const Triangle z_up_cm = Times(WithZUp(near), 100);
   const std::vector<NamedFile> files = {
