@@ -15,6 +15,7 @@ absl::Status CheckShape(std::string_view text, size_t max_values) {
   constexpr int kMaxDepth = 16;
   int depth = 0;
   size_t values = 0;
+  size_t containers = 0;
   bool quoted = false;
   for (size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
@@ -23,6 +24,11 @@ absl::Status CheckShape(std::string_view text, size_t max_values) {
       if (c == '\\') ++i;
     } else if (c == '{' || c == '[') {
       if (++depth > kMaxDepth) return Error(reason::kBadFile, "it nests over {} deep", kMaxDepth);
+      // An empty one takes three bytes as text, and eighty once it is parsed.
+      if (++containers > max_values / 4) {
+        return Error(reason::kLimitExceeded,
+                     "it has over {} objects and lists, more than a track may", max_values / 4);
+      }
     } else if (c == '}' || c == ']') {
       --depth;
     } else if (c == ',' && ++values > max_values) {

@@ -19,6 +19,23 @@ struct ListedPath {
   std::vector<Interface> interfaces;
 };
 
+// Counts paths or interfaces as they are read, and stops the reading at the first too many.
+struct ListLimit {
+  void Count(JsonFields& fields) {
+    if (++count > most) fields.Fail("it is one too many");
+  }
+
+  absl::Status status() const {
+    if (count <= most) return absl::OkStatus();
+    return Error(reason::kLimitExceeded, "it has over {} {}, the most that a track may have", most,
+                 what);
+  }
+
+  const char* what;
+  size_t most;
+  size_t count = 0;
+};
+
 double RequiredNumber(JsonFields& fields, const char* key) {
   fields.Require(key);
   return fields.Number(key).value_or(0);
@@ -96,7 +113,7 @@ Interface ReadInterface(JsonFields& fields) {
   return interface;
 }
 
-ListedPath ReadPath(JsonFields& fields) {
+ListedPath ReadPath(JsonFields& fields, ListLimit& interfaces) {
   ListedPath listed{{.id = PathId{fields.Whole("id", kMaxId).value_or(0)},
                      .name = fields.Text("name").value_or(""),
                      .closed = fields.Flag("closed").value_or(false),
@@ -107,8 +124,10 @@ ListedPath ReadPath(JsonFields& fields) {
                      .rejoin = InterfaceId{fields.Whole("rejoin_interface_id", kMaxId).value_or(0)},
                      .from_switched = fields.Flag("from_switched").value_or(false),
                      .rejoin_switched = fields.Flag("rejoin_switched").value_or(false)}};
-  fields.Objects("interfaces",
-                 [&](JsonFields& one) { listed.interfaces.push_back(ReadInterface(one)); });
+  fields.Objects("interfaces", [&](JsonFields& one) {
+    interfaces.Count(one);
+    listed.interfaces.push_back(ReadInterface(one));
+  });
   return listed;
 }
 
@@ -164,7 +183,9 @@ absl::StatusOr<ImportedTrack> ReadTrackJson(std::string_view text, const ImportO
   Pose pose;
   StatedFrame stated;
   const size_t max_values = (options.max_interfaces + kMaxPaths) * kValuesPerInterface;
-  RETURN_IF_ERROR(JsonFields::Read(text, max_values, [&](JsonFields& top) {
+  ListLimit path_limit{"paths", kMaxPaths};
+  ListLimit interface_limit{"interfaces", options.max_interfaces};
+  const absl::Status read = JsonFields::Read(text, max_values, [&](JsonFields& top) {
     if (top.Text("format") != kTrackJsonMark &&
         text.find("\"tiledversion\"") != std::string_view::npos) {
       top.Fail("it is a Tiled map in JSON; save it as .tmx");
@@ -184,8 +205,14 @@ absl::StatusOr<ImportedTrack> ReadTrackJson(std::string_view text, const ImportO
     top.Objects("vehicles",
                 [&](JsonFields& fields) { ReadVehicle(fields, imported.edit.vehicles); });
     top.Require("paths");
-    top.Objects("paths", [&](JsonFields& fields) { paths.push_back(ReadPath(fields)); });
-  }));
+    top.Objects("paths", [&](JsonFields& fields) {
+      path_limit.Count(fields);
+      paths.push_back(ReadPath(fields, interface_limit));
+    });
+  });
+  RETURN_IF_ERROR(path_limit.status());
+  RETURN_IF_ERROR(interface_limit.status());
+  RETURN_IF_ERROR(read);
   if (options.closed && !paths.empty()) paths[0].path.closed = *options.closed;
   imported.edit.track.SetPose(pose);
   RETURN_IF_ERROR(Assemble(std::move(paths), imported.edit));

@@ -77,6 +77,21 @@ TEST(TrackJson, AFileWrittenByHandNeedsNoIds) {
   EXPECT_EQ(Must(track.GetLink(InterfaceId{7}))->interface.rotation, Quat{});
 }
 
+TEST(TrackJson, AFileWithTooMuchIsRefusedBeforeItIsBuilt) {
+  const auto with_paths = [](size_t count) {
+    return fmt::format(R"({{"format":"trackd-track","version":1,"paths":[{}]}})",
+                       Join(std::vector<std::string>(count, "{}"), ","));
+  };
+  const auto refused = [](const std::string& text, std::string_view words) {
+    EXPECT_TRUE(FailsWith(ImportTrack(text, {.max_interfaces = 2}), reason::kLimitExceeded, words));
+  };
+  refused(with_paths(kMaxPaths + 1), "over 20000 paths");
+  refused(with_paths(30 * kMaxPaths), "objects and lists");
+  const std::string wide = R"("width_m":4)";
+  refused(WithInterfaces({wide, wide, wide}), "over 2 interfaces");
+  EXPECT_TRUE(ImportTrack(WithInterfaces({wide, wide}), {.max_interfaces = 2}).ok());
+}
+
 TEST(TrackJson, ABadFileIsRefusedWithItsPlaceAndCause) {
   const auto refused = [](const std::string& text, std::string_view words) {
     EXPECT_TRUE(FailsWith(ImportTrack(text, {}), reason::kBadFile, words)) << text;
