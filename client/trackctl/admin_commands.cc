@@ -24,7 +24,7 @@ std::string NameOf(v1::Role role) {
 absl::Status Health(const Invocation& call) {
   const absl::Duration timeout = call.client.timeout().value_or(absl::Seconds(3));
   RETURN_IF_ERROR(call.client.CheckHealth(timeout));
-  const absl::Status store = call.client.CheckHealth(timeout, "trackd.store");
+  absl::Status store = call.client.CheckHealth(timeout, "trackd.store");
   // A server of an earlier release does not know the name.
   if (store.ok() || absl::IsNotFound(store))
     return PrintLine(call.json ? TextsToJson({{"status", "serving"}}) : "serving");

@@ -66,7 +66,7 @@ absl::StatusOr<Step> ReadStep(Sql& db, const std::string& select, Sql::Values va
   constexpr std::int64_t kStepCost = 256 << 10;
   constexpr std::int64_t kRowCost = 512;
   Step step;
-  const absl::Status status = db.Query(select.c_str(), values, [&](const Sql::Row& row) {
+  absl::Status status = db.Query(select.c_str(), values, [&](const Sql::Row& row) {
     const bool in_set = row.Integer(1) != 0;
     step.any_in_set |= in_set;
     step.cost += kRowCost + (in_set ? row.Integer(0) : 0);

@@ -146,7 +146,8 @@ absl::Status SqliteStore::Write(const SessionWrite& write, WriteBody body) {
     Tidy(write.name).IgnoreError();  // It changes no answer, and Maintain() tries again.
     return made;
   });
-  if (IsStoreFull(status) || (write.obsoletes_rows && fullness_.full()))
+  if (IsStoreFull(status) || write.space == Space::kFrees ||
+      (write.obsoletes_rows && fullness_.full()))
     fullness_.NoteRoom(writer_->Reclaim(kReclaimBytes));
   fullness_.NoteWrite(status);
   return status;

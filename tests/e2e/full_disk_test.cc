@@ -165,6 +165,7 @@ TEST_F(FullStore, OnADiskThatAnotherProgramFillsTheyWorkAfterAnyRestart) {
   Must(Call<v1::DeleteSessionRequest>("session: 'first'"));
   ExpectReported(false);
 
+  client.reset();  // Or the server would give its connection some seconds to close.
   trackd->Signal(SIGTERM);
   EXPECT_EQ(trackd->Wait(), 0);
   disk.Fill();
@@ -181,6 +182,17 @@ TEST_F(FullStore, OnADiskThatAnotherProgramFillsTheyWorkAfterAnyRestart) {
   ServeOn(disk);
   EXPECT_TRUE(Export() == before);
   Must(Overwrite("s"));
+}
+
+TEST_F(FullStore, ADeletionMakesRoomAtOnceEvenIfTheServerHasYetToNoticeTheFullDisk) {
+  const SmallDisk disk(16);
+  if (!disk.why_not().empty()) GTEST_SKIP() << disk.why_not();
+  ServeOn(disk);
+  Create("s", 0);
+  Create("spare", 40);  // 4 MB, with the inverses.
+  disk.Fill();
+  Must(Call<v1::DeleteSessionRequest>("session: 'spare'"));
+  Must(Upload(*client, "s", std::string(3 << 20, 'u')));
 }
 
 TEST_F(FullStore, ASessionWhoseSnapshotIsLargerThanTheReserveIsTrimmedAndLoadsWhole) {

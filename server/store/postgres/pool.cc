@@ -77,6 +77,7 @@ absl::Status Pool::With(absl::FunctionRef<absl::Status(Postgres&)> body) {
   }
   if (db == nullptr) {
     absl::StatusOr<std::unique_ptr<Postgres>> made = Connect();
+    absl::Status failure = made.status();
     if (made.ok()) {
       db = *std::move(made);
       const absl::MutexLock lock(&mutex_);
@@ -84,7 +85,7 @@ absl::Status Pool::With(absl::FunctionRef<absl::Status(Postgres&)> body) {
     } else if (monitor_.Check().ok()) {
       db = AwaitOpen();  // The database is there, so it may only be out of connection slots.
     }
-    if (db == nullptr) return made.status();
+    if (db == nullptr) return failure;
   }
   current_loan = {this, db.get()};
   return body(*db);

@@ -84,6 +84,7 @@ class PostgresStore final : public SqlStore, public Sharing {
   const std::unique_ptr<Monitor> monitor_;
   Pool pool_;
   Fullness fullness_;
+  absl::Mutex measuring_;  // So that no measurement of the room replaces a later one.
   std::atomic<bool> vacuum_due_ = false;
   std::atomic<std::int64_t> roomy_in_second_ = 0;  // When the store was last found far from full.
 };
@@ -110,7 +111,7 @@ absl::Status PostgresStore::Write(const SessionWrite& write, WriteBody body) {
     // Another server, or this one before a restart, may have deleted rows already.
     if (!fullness_.full()) vacuum_due_ = true;
     MeasureRoom();
-  } else if (status.ok() && write.space == Space::kFrees && fullness_.full()) {
+  } else if (status.ok() && write.obsoletes_rows && fullness_.full()) {
     Vacuum();
     MeasureRoom();
   }
@@ -128,6 +129,7 @@ void PostgresStore::Vacuum() {
 }
 
 void PostgresStore::MeasureRoom() {
+  const absl::MutexLock lock(&measuring_);
   const absl::StatusOr<std::int64_t> room =
       Get(Access::kLookUp, [&](Sql& db) { return RoomIn(db); });
   if (room.ok()) fullness_.NoteRoom(*room);
