@@ -46,6 +46,8 @@ Change SnapshotWithoutLinks(Workspace workspace) {
 // held.
 absl::StatusOr<std::uint64_t> SendSnapshot(Session& session, Send send) {
   constexpr size_t kLinkBytes = 128;  // Roughly, without attributes.
+  // A watcher that stops reading holds one slice, which takes nine times this as objects.
+  constexpr size_t kSliceBytes = kPartBytes / 4;
   std::shared_ptr<const View> view = session.Current();
   v1::WatchResponse message = Stamped(view->head.epoch, view->head.revision);
   const InterfaceTable interfaces = view->workspace.track.interfaces();
@@ -54,7 +56,7 @@ absl::StatusOr<std::uint64_t> SendSnapshot(Session& session, Send send) {
   absl::Status status;
   InterfaceTable::Compare({}, interfaces, [&](const Link* /*none*/, const Link* link) {
     if (!status.ok()) return;
-    if (bytes >= kPartBytes) {
+    if (bytes >= kSliceBytes) {
       status = SendParts(EncodeRecord(std::exchange(slice, {})), true, message,
                          message.mutable_snapshot(), send);
       bytes = 0;
