@@ -2,12 +2,22 @@
 
 #include "car_state.pb.h"
 #include "core/drive/hint.h"
+#include "core/errors/capacity.h"
 #include "core/errors/errors.h"
 #include "core/geometry/checks.h"
 #include "proto/body_codec.h"
 
 namespace trackd {
 namespace {
+
+// A batch's vehicles count towards their session's memory only once all are made. So the batches
+// that grow past this size take turns, however many streams send them.
+constexpr size_t kLargeBatchBytes = 16 << 20;
+
+Capacity& LargeBatchTurns() {
+  static auto* const turns = new Capacity(4);
+  return *turns;
+}
 
 BodyId IdOf(const CarBatch& batch, int car) {
   return BodyId{batch.message().ids().empty() ? car : batch.message().ids(car)};
@@ -78,9 +88,11 @@ void CarBodies::Step(const std::shared_ptr<Traffic>& traffic, const CarBatch& ba
   // The session may have been deleted and made anew.
   if (!owner_ || owner_->traffic() != traffic.get()) owner_.emplace(traffic, max_bodies_);
   std::vector<std::uint64_t> gone;
+  Capacity::Share turn;
   motorists_.reserve(batch.message().has_bodies() ? batch.size() : 0);
   for (int car = 0; std::cmp_less(car, batch.size()); ++car) {
     if (faults.contains(car)) continue;
+    if (batch_bytes_ > kLargeBatchBytes && turn == nullptr) turn = LargeBatchTurns().Take();
     if (batch.KindOf(car) == nullptr) {
       gone.push_back(Number(IdOf(batch, car)));
     } else if (absl::Status status =

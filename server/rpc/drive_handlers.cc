@@ -111,6 +111,7 @@ absl::Status Handle(const Call& call, const v1::ValidateTrackRequest& request,
   ASSIGN_OR_RETURN(const Way way, view->guide->WayFor({.ignores_switches = true}));
   ASSIGN_OR_RETURN(const Vehicle vehicle, FindVehicle(request.vehicle(), view->workspace.vehicles));
   ASSIGN_OR_RETURN(const SnapOptions ground, Decode(request.ground(), view->workspace.settings));
+  ASSIGN_OR_RETURN(const Capacity::Share memory, call.ReserveCopies(view->workspace, 1));
   const World world = WorldOf(*view, request.ground());
   if (world.meshes().empty()) part.add_notes("the interfaces were not checked against a mesh");
   for (const Finding& finding : Inspect({way, view->pose(), vehicle, world, ground})) {

@@ -27,6 +27,7 @@ absl::Status Handle(const Call& call, const v1::GetLapsRequest& request,
   ASSIGN_OR_RETURN(const auto view,
                    call.backend.sessions.Read(request.session(), request.min_revision()));
   ASSIGN_OR_RETURN(const Vehicle vehicle, FindVehicle(request.vehicle(), view->workspace.vehicles));
+  ASSIGN_OR_RETURN(const Capacity::Share memory, call.ReserveCopies(view->workspace, 1));
   ASSIGN_OR_RETURN(const std::vector<PathLap> laps,
                    DriveEveryPath(*view->guide, vehicle, DecodeSmall(request.line())));
   v1::GetLapsResponse part;
