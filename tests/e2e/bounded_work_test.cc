@@ -1,4 +1,6 @@
 // Small requests that ask for much, and callers who leave.
+#include <thread>
+
 #include "tests/e2e/support/capped_server.h"
 #include "tests/support/eventually.h"
 
@@ -100,6 +102,44 @@ TEST_F(BoundedWork, WorkStopsWithABrowserThatRunsOutOfTimeOrHangsUp) {
     ASSERT_TRUE(Eventually([&] { return server->process().ProcessorSeconds() > before_s + 0.1; }));
   }
   EXPECT_TRUE(Eventually([&] { return Ended("QueryCars", "CANCELLED") == 2; }));
+}
+
+TEST_F(BoundedWork, ARaceLineAndItsUndoLoseNoEditThatIsMadeBesideThem) {
+  MakeRing(5000, 25'000);
+  const auto set_line = [&](double t) {
+    Must(Edit(fmt::format("edits {{update_nodes {{fields {{t: {}}}}}}}", t)));
+  };
+  set_line(0.25);
+  auto import = Make<v1::ImportTrackRequest>("files {name: 'line.csv'}");
+  Must(client->Call(Make<v1::ExportTrackRequest>("format: 'raceline-csv'"),
+                    [&](const v1::ExportTrackResponse& part) {
+                      import.mutable_files(0)->mutable_content()->append(part.data());
+                    }));
+  set_line(0.5);
+  const auto t_of_last = [&] {
+    return Must(Call<v1::GetNodeRequest>("interface_id: 5000")).node().t();
+  };
+
+  // Resampling gave the interfaces ids from 501 on.
+  std::atomic<int> marked = 0;
+  std::jthread editor([&](const std::stop_token& stop) {
+    const Client bob({server->grpc(), "", "bob"});
+    for (; !stop.stop_requested() && marked < 4000; ++marked) {
+      Must(bob.Call(Make<v1::EditTrackRequest>(
+          fmt::format("edits {{update_interface {{interface {{id: {}}} fields {{hidden: true}}}}}}",
+                      marked + 501))));
+    }
+  });
+  ASSERT_TRUE(Eventually([&] { return marked > 0; }));
+  for (int round = 0; round < 3; ++round) {
+    Must(client->Call(import));
+    EXPECT_NEAR(t_of_last(), 0.25, 1e-3);
+    Must(Call<v1::UndoRequest>());
+    EXPECT_EQ(t_of_last(), 0.5);
+  }
+  editor = {};
+  const v1::GetTrackResponse track = Must(FetchTrack(*client, "s"));
+  EXPECT_EQ(std::ranges::count_if(track.paths(0).interfaces(), &v1::Interface::hidden), marked);
 }
 
 TEST_F(BoundedWork, AClientAtItsStreamLimitCanStillReadAndExport) {
