@@ -60,15 +60,20 @@ pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(embree CONFIG REQUIRED)
 
-# trackd_library(NAME FOLDER DEPENDENCY...) makes a library of a folder's sources, less its main.cc.
-# A library sees only what it names here, so a wrong dependency fails to link.
-function(trackd_library name folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+# trackd_library(NAME FOLDERS DEPENDENCY...) makes a library of the folders' sources, less main.cc.
+# A file may include what is in its own folder, in an earlier one of the list, or in a library that
+# this one links. Lint checks that against folders.tsv.
+function(trackd_library name folders)
+  list(TRANSFORM folders APPEND /*.cc OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(${name} PUBLIC ${ARGN})
+  list(TRANSFORM folders PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  file(APPEND ${PROJECT_BINARY_DIR}/folders.tsv "${name}\t${folders}\t${ARGN}\n")
 endfunction()
+file(WRITE ${PROJECT_BINARY_DIR}/folders.tsv "")
 
 # For code that only parses flags, prints or passes calls on, and takes long to optimise.
 function(trackd_optimize_lightly)

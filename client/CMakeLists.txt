@@ -1,4 +1,4 @@
-trackd_library(trackd_client cpp trackd_codec trackd_stubs)
+trackd_library(trackd_client cpp trackd_queries trackd_stubs)
 trackd_library(trackd_ctl trackctl trackd_client trackd_formats)
 trackd_library(trackd_bot trackbot trackd_client)
 

@@ -1,24 +1,41 @@
-trackd_library(trackd_errors errors absl::statusor absl::cord fmt::fmt)
-trackd_library(trackd_text text absl::strings)
-trackd_library(trackd_geometry geometry trackd_errors trackd_text)
+# GCC would inline less in a unit as large as a folder, which slows the queries by a fifth.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=large-unit-insns=1000000>)
 
-trackd_library(trackd_world world trackd_geometry embree absl::flat_hash_map absl::inlined_vector)
+trackd_library(trackd_base base absl::statusor absl::cord absl::strings fmt::fmt)
+trackd_library(trackd_geometry geometry trackd_base)
+trackd_library(trackd_vehicle vehicle trackd_geometry)
+trackd_library(trackd_ground ground trackd_geometry)
+trackd_library(trackd_track "track/model;track/history;track/edit" trackd_ground trackd_vehicle
+               absl::flat_hash_map absl::flat_hash_set absl::inlined_vector)
+
+trackd_library(trackd_world world trackd_ground embree absl::flat_hash_map absl::inlined_vector)
 string(REGEX MATCH "^[0-9]+" embree_major ${embree_VERSION})
 target_compile_definitions(trackd_world PUBLIC TRACKD_EMBREE_MAJOR=${embree_major})
 
-trackd_library(trackd_track track trackd_world absl::flat_hash_map absl::flat_hash_set absl::inlined_vector)
-trackd_library(trackd_drive drive trackd_track absl::synchronization)
-trackd_library(trackd_traffic traffic trackd_drive)
-trackd_library(trackd_plan plan trackd_drive)
-target_link_libraries(trackd_plan PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
+trackd_library(trackd_road "road/locate;road/line;road/speed;road/queries" trackd_track trackd_world
+               absl::synchronization)
+trackd_library(trackd_race race trackd_road)
+trackd_library(trackd_validate validate trackd_race)
+trackd_library(trackd_traffic "traffic/bodies;traffic/avoidance;traffic/rail" trackd_road)
+
+trackd_library(trackd_numerics numerics)
+target_link_libraries(trackd_numerics PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
+trackd_library(trackd_trace trace trackd_track trackd_world trackd_numerics)
+trackd_library(trackd_optimize optimize trackd_validate trackd_numerics)
 # Derivatives are short arrays, which only this level takes a vector at a time.
-target_compile_options(trackd_plan PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${TRACKD_SANITIZE}>>>:-O3>)
-trackd_library(trackd_formats formats trackd_drive nlohmann_json::nlohmann_json pugixml::pugixml)
+foreach(name trackd_numerics trackd_optimize)
+  target_compile_options(${name} PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${TRACKD_SANITIZE}>>>:-O3>)
+endforeach()
+
+set(families base tables stk assetto_corsa json models svg rail tiled samples)
+list(TRANSFORM families PREPEND formats/)
+trackd_library(trackd_formats "${families};formats" trackd_road nlohmann_json::nlohmann_json
+               pugixml::pugixml)
 target_link_libraries(trackd_formats PRIVATE ZLIB::ZLIB PkgConfig::zstd)
-# The sample railway's files become string literals, for formats/sample_railway.cc.
+# The sample railway's files become string literals, for formats/samples/sample_railway.cc.
 foreach(name railway.tmx rails.tsx rails.png)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS formats/tiles/${name})
-  file(READ formats/tiles/${name} bytes HEX)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS formats/samples/tiles/${name})
+  file(READ formats/samples/tiles/${name} bytes HEX)
   string(REGEX REPLACE "(..)" "\\\\x\\1" bytes ${bytes})
   file(CONFIGURE OUTPUT embedded/tiles/${name}.inc CONTENT "\"@bytes@\"s\n" @ONLY)
 endforeach()

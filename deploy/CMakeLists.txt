@@ -11,4 +11,4 @@ add_subdirectory(library)
 add_subdirectory(debian)
 
 add_custom_target(installable)
-add_dependencies(installable trackd trackctl trackbot trackd_plan trackd_headers)
+add_dependencies(installable trackd trackctl trackbot trackd_optimize trackd_headers)

@@ -46,4 +46,5 @@ target_link_libraries(trackd_stubs PUBLIC trackd_messages gRPC::grpc++)
 # The stubs only pass calls on, and take long to optimise.
 target_compile_options(trackd_stubs PRIVATE -O1)
 
-trackd_library(trackd_codec . trackd_messages trackd_traffic OpenSSL::Crypto)
+trackd_library(trackd_codec codec trackd_messages trackd_track OpenSSL::Crypto)
+trackd_library(trackd_queries queries trackd_codec trackd_race trackd_traffic)

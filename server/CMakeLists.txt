@@ -7,11 +7,11 @@ find_package(meshoptimizer CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED)
 
-trackd_library(trackd_posix posix trackd_errors absl::time)
-trackd_library(trackd_telemetry telemetry absl::status absl::synchronization prometheus-cpp::core
+trackd_library(trackd_posix posix trackd_base absl::time)
+trackd_library(trackd_observability observability absl::status absl::synchronization prometheus-cpp::core
                nlohmann_json::nlohmann_json)
 trackd_library(trackd_store store trackd_codec trackd_posix SQLite::SQLite3 ZLIB::ZLIB)
-trackd_library(trackd_postgres store/postgres trackd_store trackd_telemetry)
+trackd_library(trackd_postgres store/postgres trackd_store trackd_observability)
 target_link_libraries(trackd_postgres PRIVATE PostgreSQL::PostgreSQL)
 
 trackd_protoc(trackd_mesh_data cpp ${PROJECT_SOURCE_DIR} server/import/mesh_data.proto)
@@ -20,18 +20,19 @@ trackd_library(trackd_gltf import/gltf trackd_import nlohmann_json::nlohmann_jso
                meshoptimizer::meshoptimizer)
 trackd_library(trackd_import_worker import/worker trackd_gltf trackd_formats assimp::assimp ZLIB::ZLIB)
 
-trackd_library(trackd_session session trackd_store trackd_import trackd_telemetry)
+trackd_library(trackd_session session trackd_traffic trackd_store trackd_import trackd_observability)
 trackd_library(trackd_access access trackd_store)
 trackd_protoc(trackd_health_messages cpp ${PROJECT_SOURCE_DIR} server/rpc/health.proto)
 trackd_protoc(trackd_health_stubs grpc ${PROJECT_SOURCE_DIR} server/rpc/health.proto)
 target_link_libraries(trackd_health_stubs PUBLIC trackd_health_messages gRPC::grpc++)
-trackd_library(trackd_rpc rpc trackd_session trackd_access trackd_formats trackd_plan trackd_stubs
+trackd_library(trackd_rpc rpc trackd_session trackd_access trackd_formats trackd_trace
+               trackd_optimize trackd_queries trackd_stubs
                trackd_health_stubs gRPC::grpc++_reflection)
 if(TARGET absl::log_initialize)
   target_link_libraries(trackd_rpc PRIVATE absl::log_initialize absl::log_sink_registry)
 endif()
 
-trackd_library(trackd_http_protocol http/protocol trackd_codec trackd_posix trackd_telemetry
+trackd_library(trackd_http_protocol http/protocol trackd_codec trackd_posix trackd_observability
                Boost::headers OpenSSL::SSL Threads::Threads)
 trackd_library(trackd_editor_files http/editor)
 if(TRACKD_EDITOR)

@@ -3,12 +3,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "server/import/worker/worker.h"
+#include "server/observability/log.h"
 #include "server/serve.h"
 #include "server/store/postgres/transfer.h"
 #include "server/store/sqlite_folder.h"
-#include "server/telemetry/log.h"
 
 namespace trackd {
 namespace {

@@ -10,16 +10,16 @@
 #include "absl/strings/numbers.h"
 #include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
-#include "core/errors/errors.h"
-#include "core/text/text.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 #include "server/http/http_server.h"
+#include "server/observability/log.h"
 #include "server/posix/descriptor.h"
 #include "server/posix/heap_keeper.h"
 #include "server/rpc/rpc_server.h"
 #include "server/session/store_follower.h"
 #include "server/store/postgres/postgres_store.h"
 #include "server/store/sqlite_store.h"
-#include "server/telemetry/log.h"
 
 namespace trackd {
 namespace {
@@ -224,10 +224,10 @@ absl::Status Serve(const ServerConfig& config) {
   Metrics metrics;
   Sessions sessions({store, metrics, absl::Now, config.track_limits, config.retention});
   Sharing* const sharing = store.sharing();
-  Homes homes;
+  SessionAffinity affinity;
   std::optional<StoreFollower> follower;
   if (sharing != nullptr)
-    follower.emplace(*sharing, sessions, homes, [&] { return tokens.Refresh(); });
+    follower.emplace(*sharing, sessions, affinity, [&] { return tokens.Refresh(); });
   Uploads uploads(config.data, config.request_limits.max_upload_bytes, absl::Now);
   Quotas quotas(config.quota_limits, absl::Now);
   // This path stays the running program even if an upgrade has replaced the file.
@@ -238,7 +238,7 @@ absl::Status Serve(const ServerConfig& config) {
                   quotas,
                   config.request_limits,
                   "/proc/self/exe",
-                  sharing != nullptr ? &homes : nullptr};
+                  sharing != nullptr ? &affinity : nullptr};
   ASSIGN_OR_RETURN(const auto http_server,
                    HttpServer::Start(HttpOptionsOf(config, http, rpc_options), backend, metrics));
   ASSIGN_OR_RETURN(const auto rpc_server, RpcServer::Start(rpc_options, backend, metrics));

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "core/track/track_manager.h"
+#include "core/track/edit/track_manager.h"
 #include "server/rpc/backend.h"
 
 namespace trackd {

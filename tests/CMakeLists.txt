@@ -22,7 +22,11 @@ endfunction()
 if(TRACKD_TEST_SUITES MATCHES "core|server|e2e|bench")
   find_package(GTest CONFIG REQUIRED)
   include(GoogleTest)
-  trackd_library(trackd_test_support support trackd_formats trackd_plan trackd_traffic GTest::gtest)
+  trackd_library(trackd_test_support support trackd_formats trackd_trace trackd_optimize
+                 trackd_traffic GTest::gtest)
+endif()
+if(TRACKD_TEST_SUITES MATCHES "server|e2e|bench")
+  trackd_library(trackd_test_database support/database trackd_test_support trackd_posix)
 endif()
 if(TRACKD_TEST_SUITES MATCHES "e2e|deploy")
   # The system's own interpreter is the one that has its packages.
@@ -36,8 +40,8 @@ endif()
 if(server IN_LIST TRACKD_TEST_SUITES)
   # These link no gRPC, so that ThreadSanitizer can judge them.
   trackd_tests(server_tests FOLDERS proto server
-               LIBRARIES trackd_session trackd_access trackd_http_protocol trackd_postgres
-                         trackd_import_worker)
+               LIBRARIES trackd_queries trackd_session trackd_access trackd_http_protocol trackd_postgres
+                         trackd_import_worker trackd_test_database)
   add_library(tsan_support OBJECT EXCLUDE_FROM_ALL support/tsan/instrumented.cc)
   target_link_libraries(tsan_support PRIVATE absl::synchronization)
   if(TRACKD_SANITIZE STREQUAL thread)
@@ -63,7 +67,8 @@ if(e2e IN_LIST TRACKD_TEST_SUITES)
   trackd_optimize_lightly(standard_messages standard_stubs)
 
   trackd_tests(e2e_tests FOLDERS e2e client
-               LIBRARIES trackd_bot trackd_session standard_stubs httplib::httplib OpenSSL::SSL)
+               LIBRARIES trackd_bot trackd_session standard_stubs httplib::httplib OpenSSL::SSL
+                         trackd_test_database)
   add_dependencies(e2e_tests trackd trackctl trackbot python_package)
   target_compile_definitions(e2e_tests PRIVATE TRACKD_EDITOR=$<BOOL:${TRACKD_EDITOR}>)
 
@@ -97,7 +102,7 @@ endif()
 if(bench IN_LIST TRACKD_TEST_SUITES)
   file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cc)
   add_executable(trackd_bench EXCLUDE_FROM_ALL ${bench_sources} e2e/support/programs.cc)
-  target_link_libraries(trackd_bench PRIVATE trackd_test_support trackd_bot trackd_store)
+  target_link_libraries(trackd_bench PRIVATE trackd_test_database trackd_bot trackd_store)
   add_executable(trackd_floor EXCLUDE_FROM_ALL bench/floor/main.cc)
   target_link_libraries(trackd_floor PRIVATE trackd_stubs)
   set_property(TARGET trackd_floor PROPERTY RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

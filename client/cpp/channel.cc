@@ -9,9 +9,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/time/clock.h"
 #include "client/cpp/outcome.h"
-#include "core/errors/errors.h"
-#include "core/text/text.h"
-#include "proto/status_codec.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
+#include "proto/codec/status_codec.h"
 
 namespace trackd {
 namespace {

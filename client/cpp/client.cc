@@ -4,7 +4,7 @@
 #include "client/cpp/messages.h"
 #include "client/cpp/outcome.h"
 #include "client/cpp/retry.h"
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 
 namespace trackd {
 namespace {

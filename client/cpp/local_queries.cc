@@ -1,7 +1,7 @@
 #include "client/cpp/local_queries.h"
 
-#include "core/errors/errors.h"
-#include "proto/drive_queries.h"
+#include "core/base/errors.h"
+#include "proto/queries/drive_queries.h"
 
 namespace trackd {
 namespace {

@@ -5,8 +5,8 @@
 #include "absl/strings/cord.h"
 #include "absl/time/clock.h"
 #include "client/cpp/retry.h"
-#include "core/errors/errors.h"
-#include "core/errors/refusal.h"
+#include "core/base/errors.h"
+#include "proto/codec/refusal.h"
 #include "trackd/v1/session_service.pb.h"
 
 namespace trackd {

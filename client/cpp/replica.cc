@@ -1,8 +1,8 @@
 #include "client/cpp/replica.h"
 
 #include "client/cpp/retry.h"
-#include "core/errors/errors.h"
-#include "proto/change_codec.h"
+#include "core/base/errors.h"
+#include "proto/codec/change_codec.h"
 
 namespace trackd {
 

@@ -9,7 +9,7 @@
 
 #include "absl/synchronization/mutex.h"
 #include "client/cpp/client.h"
-#include "core/drive/guide.h"
+#include "core/road/queries/guide.h"
 #include "trackd/v1/track_service.pb.h"
 #include "trackd/v1/watch_service.pb.h"
 

@@ -3,8 +3,8 @@
 #include <random>
 
 #include "absl/time/clock.h"
-#include "core/errors/errors.h"
-#include "core/errors/refusal.h"
+#include "core/base/errors.h"
+#include "proto/codec/refusal.h"
 
 namespace trackd {
 

@@ -5,7 +5,7 @@
 #include "absl/time/time.h"
 #include "client/cpp/client.h"
 #include "client/cpp/outcome.h"
-#include "proto/checksum.h"
+#include "proto/codec/checksum.h"
 
 namespace trackd {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/track/switches.h"
+#include "core/track/model/switches.h"
 #include "trackd/v1/edit.pb.h"
 
 namespace trackd {

@@ -1,8 +1,8 @@
 #include "client/cpp/transfers.h"
 
 #include "client/cpp/retry.h"
-#include "proto/checksum.h"
-#include "proto/model_codec.h"
+#include "proto/codec/checksum.h"
+#include "proto/codec/model_codec.h"
 #include "trackd/v1/upload_service.pb.h"
 
 namespace trackd {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "client/cpp/client.h"
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "trackd/v1/track_service.pb.h"
 
 namespace trackd {

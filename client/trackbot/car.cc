@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/drive/incline.h"
+#include "core/road/speed/incline.h"
 
 namespace trackd {
 

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "core/geometry/vec3.h"
-#include "core/track/vehicle.h"
+#include "core/vehicle/vehicle.h"
 
 namespace trackd {
 

@@ -1,7 +1,7 @@
 // What a race's cars are entered with: a vehicle, a route and a place on the grid.
 #pragma once
 
-#include "client/trackbot/pit_wall.h"
+#include "client/trackbot/bot_connection.h"
 #include "client/trackbot/race.h"
 
 namespace trackd {
@@ -11,13 +11,15 @@ struct Drivers {
   std::vector<std::uint32_t> indexes;                   // Into `list`, by car.
 };
 
-absl::StatusOr<Drivers> ChooseDrivers(const PitWall& pit_wall, const RaceOptions& options);
+absl::StatusOr<Drivers> ChooseDrivers(const BotConnection& bot_connection,
+                                      const RaceOptions& options);
 
 // The first of a block of ids, after the block at `first_id`, that has no bodies now.
-absl::StatusOr<std::uint64_t> FreeBlockOfIds(const PitWall& pit_wall, std::uint64_t first_id);
+absl::StatusOr<std::uint64_t> FreeBlockOfIds(const BotConnection& bot_connection,
+                                             std::uint64_t first_id);
 
 // Spots for the longest of the vehicles. If there are fewer than cars, those share them in turn.
-absl::StatusOr<std::vector<v1::Spot>> FetchGrid(const PitWall& pit_wall,
+absl::StatusOr<std::vector<v1::Spot>> FetchGrid(const BotConnection& bot_connection,
                                                 const RaceOptions& options);
 
 }  // namespace trackd

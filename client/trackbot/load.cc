@@ -1,9 +1,9 @@
 #include "client/trackbot/load.h"
 
 #include "client/trackbot/entries.h"
+#include "client/trackbot/load_test_cars.h"
 #include "client/trackbot/metronome.h"
-#include "client/trackbot/shuttle.h"
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 
 namespace trackd {
 namespace {
@@ -16,11 +16,11 @@ double SecondsSince(Clock::time_point start) {
 
 class LoadStream {
  public:
-  LoadStream(const ClientOptions& server, v1::DriveRequest request, Shuttle shuttle)
-      : client_(server), request_(std::move(request)), shuttle_(std::move(shuttle)) {}
+  LoadStream(const ClientOptions& server, v1::DriveRequest request, LoadTestCars load_cars)
+      : client_(server), request_(std::move(request)), load_cars_(std::move(load_cars)) {}
 
   absl::Status Send() {
-    shuttle_.Next(*request_.mutable_cars());
+    load_cars_.Next(*request_.mutable_cars());
     request_.mutable_cars()->set_time_s(request_.cars().time_s() + kTickS);
     const Clock::time_point sent = Clock::now();
     RETURN_IF_ERROR(stream_->Ask(request_, response_));
@@ -44,7 +44,7 @@ class LoadStream {
   std::unique_ptr<DriveStream> stream_ = client_.OpenDrive();
   v1::DriveRequest request_;
   v1::DriveResponse response_;
-  Shuttle shuttle_;
+  LoadTestCars load_cars_;
   double took_s_ = 0;
   absl::Status status_;
   Latencies latencies_;
@@ -54,17 +54,17 @@ absl::StatusOr<std::vector<std::unique_ptr<LoadStream>>> OpenStreams(const Clien
                                                                      const RaceOptions& race,
                                                                      const LoadOptions& load) {
   const Client client(server);
-  PitWall pit_wall(client, race.session, absl::ZeroDuration(), [] { return false; });
-  RETURN_IF_ERROR(pit_wall.Connect());
-  const Replica::State& state = pit_wall.state();
-  ASSIGN_OR_RETURN(const Drivers drivers, ChooseDrivers(pit_wall, race));
+  BotConnection bot_connection(client, race.session, absl::ZeroDuration(), [] { return false; });
+  RETURN_IF_ERROR(bot_connection.Connect());
+  const Replica::State& state = bot_connection.state();
+  ASSIGN_OR_RETURN(const Drivers drivers, ChooseDrivers(bot_connection, race));
   ASSIGN_OR_RETURN(const Vehicle vehicle,
                    FindVehicle(drivers.list[0].vehicle(), state.workspace.vehicles));
 
   std::vector<std::unique_ptr<LoadStream>> streams;
   for (int i = 0; i < load.streams; ++i) {
-    Shuttle shuttle(state.guide->road(), state.workspace.track.pose(), race.cars,
-                    vehicle.top_speed_mps, race.seed + i);
+    LoadTestCars load_cars(state.guide->road(), state.workspace.track.pose(), race.cars,
+                           vehicle.top_speed_mps, race.seed + i);
     v1::DriveRequest request;
     request.set_session(race.session);
     v1::CarBatch& batch = *request.mutable_cars();
@@ -73,14 +73,15 @@ absl::StatusOr<std::vector<std::unique_ptr<LoadStream>>> OpenStreams(const Clien
       batch.mutable_driver_indexes()->Add(drivers.indexes.begin(), drivers.indexes.end());
     if (load.full) {
       AskForRacing(batch);
-      batch.mutable_forwards()->Add(shuttle.forwards().begin(), shuttle.forwards().end());
+      batch.mutable_forwards()->Add(load_cars.forwards().begin(), load_cars.forwards().end());
       batch.add_look_ahead_m(
           LookAheadM({.vehicle = vehicle, .speed_mps = vehicle.top_speed_mps / 2}));
     } else {
       batch.add_outputs(v1::OUTPUT_STATION);
       batch.add_outputs(v1::OUTPUT_TARGET_SPEED);
     }
-    streams.push_back(std::make_unique<LoadStream>(server, std::move(request), std::move(shuttle)));
+    streams.push_back(
+        std::make_unique<LoadStream>(server, std::move(request), std::move(load_cars)));
     RETURN_IF_ERROR(streams.back()->Send());
   }
   return streams;

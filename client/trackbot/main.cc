@@ -9,7 +9,7 @@
 #include "client/cpp/connection_flags.h"
 #include "client/cpp/train_events.h"
 #include "client/trackbot/reports.h"
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 
 namespace trackd {
 namespace {

@@ -2,11 +2,11 @@
 
 #include "client/trackbot/entries.h"
 #include "client/trackbot/metronome.h"
+#include "client/trackbot/race_monitor.h"
 #include "client/trackbot/road_judge.h"
-#include "client/trackbot/stewards.h"
-#include "core/errors/errors.h"
-#include "proto/drive_codec.h"
-#include "proto/model_codec.h"
+#include "core/base/errors.h"
+#include "proto/codec/model_codec.h"
+#include "proto/queries/drive_codec.h"
 
 namespace trackd {
 namespace {
@@ -18,12 +18,12 @@ class Race {
   Race(const Client& client, const RaceOptions& options, const RaceEvents& events)
       : options_(options),
         events_(events),
-        pit_wall_(client, options.session, options.patience, events.stopped) {}
+        bot_connection_(client, options.session, options.patience, events.stopped) {}
 
   absl::StatusOr<std::vector<CarResult>> Run() {
-    RETURN_IF_ERROR(pit_wall_.Connect());
-    ASSIGN_OR_RETURN(drivers_, ChooseDrivers(pit_wall_, options_));
-    pose_ = pit_wall_.state().workspace.track.pose();
+    RETURN_IF_ERROR(bot_connection_.Connect());
+    ASSIGN_OR_RETURN(drivers_, ChooseDrivers(bot_connection_, options_));
+    pose_ = bot_connection_.state().workspace.track.pose();
     for (Metronome metronome; !events_.stopped() && finished_ < options_.cars; now_s_ += kTickS) {
       while (std::cmp_less(bots_.size(), options_.cars) && MayRelease()) {
         bots_.emplace_back();
@@ -55,8 +55,8 @@ class Race {
       bots_[index].hint = 0;
       RETURN_IF_ERROR(Drive(index));
     }
-    stewards_.CountContacts(bots_);
-    stewards_.CountOvertakes(bots_);
+    race_monitor_.CountContacts(bots_);
+    race_monitor_.CountOvertakes(bots_);
     return absl::OkStatus();
   }
 
@@ -73,11 +73,11 @@ class Race {
 
   absl::Status PutOnGrid(int index) {
     if (grid_.empty()) {
-      ASSIGN_OR_RETURN(grid_, FetchGrid(pit_wall_, options_));
+      ASSIGN_OR_RETURN(grid_, FetchGrid(bot_connection_, options_));
     }
     Bot& bot = bots_[index];
-    ASSIGN_OR_RETURN(bot.car.vehicle,
-                     FindVehicle(DriverOf(index).vehicle(), pit_wall_.state().workspace.vehicles));
+    ASSIGN_OR_RETURN(bot.car.vehicle, FindVehicle(DriverOf(index).vehicle(),
+                                                  bot_connection_.state().workspace.vehicles));
     Put(bot, grid_[index % grid_.size()]);
     if (!std::exchange(bot.state, {}).empty()) request_.add_forget_ids(first_id_ + index);
     bot.laps_heard = 0;
@@ -91,7 +91,7 @@ class Race {
     Encode(bot.car.position, request.mutable_position());
     *request.mutable_driver() = DriverOf(index);
     request.mutable_ground()->set_ignore_meshes(true);
-    ASSIGN_OR_RETURN(const v1::GetRespawnResponse response, pit_wall_.Call(request));
+    ASSIGN_OR_RETURN(const v1::GetRespawnResponse response, bot_connection_.Call(request));
     Put(bot, response.spot());
     ++bot.result.respawns;
     return absl::OkStatus();
@@ -140,7 +140,7 @@ class Race {
     for (int tries = 1;; ++tries) {
       WriteBatch();
       if (tries > 1) add_states();
-      RETURN_IF_ERROR(pit_wall_.Ask(request_, response_, add_states));
+      RETURN_IF_ERROR(bot_connection_.Ask(request_, response_, add_states));
       request_.clear_forget_ids();
       const bool carried = TakeUpEdits();
       if (answers().errors().empty()) {
@@ -156,7 +156,7 @@ class Race {
     if (may && error.reason() == reason::kBodyTaken.name) {
       for (size_t index = 0; index < bots_.size(); ++index)
         request_.add_forget_ids(first_id_ + index);
-      ASSIGN_OR_RETURN(first_id_, FreeBlockOfIds(pit_wall_, first_id_));
+      ASSIGN_OR_RETURN(first_id_, FreeBlockOfIds(bot_connection_, first_id_));
       return absl::OkStatus();
     }
     const bool lost_vehicle = error.reason() == reason::kUnknownVehicle.name;
@@ -165,13 +165,13 @@ class Race {
           fmt::format("car {}: {}", error.index(), error.message()));
     if (lost_vehicle)
       std::ranges::replace(options_.vehicles, DriverOf(error.index()).vehicle(), "gt");
-    ASSIGN_OR_RETURN(drivers_, ChooseDrivers(pit_wall_, options_));
+    ASSIGN_OR_RETURN(drivers_, ChooseDrivers(bot_connection_, options_));
     return absl::OkStatus();
   }
 
   // Returns whether the track has moved. The cars then ride along, as they stand on it.
   bool TakeUpEdits() {
-    const Replica::State& state = pit_wall_.state();
+    const Replica::State& state = bot_connection_.state();
     if (std::exchange(taken_up_, {state.epoch, state.revision}) ==
         std::pair(state.epoch, state.revision))
       return false;
@@ -218,7 +218,7 @@ class Race {
       bot.result.off_track_ticks += on_track || at_end ? 0 : 1;
       if (events_.tick) events_.tick({now_s_, index, car, answers(), on_track || at_end});
       if (lapped && !std::isnan(answers().last_lap_s(index))) CountLap(index);
-      RETURN_IF_ERROR(stewards_.CheckProgress(bot, answers(), index, now_s_));
+      RETURN_IF_ERROR(race_monitor_.CheckProgress(bot, answers(), index, now_s_));
     }
     if (at_end) return PutOnGrid(index);
     if (now_s_ - bot.on_track_s > kLostS) return Respawn(index);
@@ -278,7 +278,7 @@ class Race {
 
   RaceOptions options_;
   const RaceEvents& events_;
-  PitWall pit_wall_;
+  BotConnection bot_connection_;
   Drivers drivers_;
   v1::DriveRequest request_;
   v1::DriveResponse response_;
@@ -292,7 +292,7 @@ class Race {
 
   std::vector<Bot> bots_;  // Those that have left the grid. A finished one drives on, uncounted.
   std::uint64_t first_id_ = 1;
-  Stewards stewards_;
+  RaceMonitor race_monitor_;
   int finished_ = 0;
   double now_s_ = 0;
 };

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "core/text/text.h"
+#include "core/base/text.h"
 
 namespace trackd {
 namespace {

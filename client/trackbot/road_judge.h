@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/geometry/box_tree.h"
-#include "core/track/track.h"
+#include "core/track/model/track.h"
 
 namespace trackd {
 

@@ -1,6 +1,6 @@
 #include "client/trackbot/train_judge.h"
 
-#include "proto/drive_codec.h"
+#include "proto/queries/drive_codec.h"
 
 namespace trackd {
 

@@ -3,10 +3,10 @@
 #include <random>
 
 #include "client/cpp/switch_edit.h"
+#include "client/trackbot/bot_connection.h"
 #include "client/trackbot/metronome.h"
-#include "client/trackbot/pit_wall.h"
-#include "core/errors/errors.h"
-#include "core/track/rail_marks.h"
+#include "core/base/errors.h"
+#include "core/track/model/rail_marks.h"
 
 namespace trackd {
 namespace {
@@ -25,13 +25,14 @@ absl::Status CheckForSpawn(const Road& road, const std::string& session) {
 }
 
 // Returns the revision that has it thrown, or zero if there is no switch.
-absl::StatusOr<std::uint64_t> ThrowASwitch(const PitWall& pit_wall, std::uint64_t draw) {
-  const std::vector<Switch> switches = SwitchesOf(pit_wall.state().workspace.track);
+absl::StatusOr<std::uint64_t> ThrowASwitch(const BotConnection& bot_connection,
+                                           std::uint64_t draw) {
+  const std::vector<Switch> switches = SwitchesOf(bot_connection.state().workspace.track);
   if (switches.empty()) return 0;
   const Switch& chosen = switches[draw % switches.size()];
   v1::EditTrackRequest request;
   *request.add_edits() = SwitchEdit(chosen, chosen.NextSetting());
-  const absl::StatusOr<v1::EditTrackResponse> response = pit_wall.Call(request);
+  const absl::StatusOr<v1::EditTrackResponse> response = bot_connection.Call(request);
   // An editor may just have deleted it.
   if (ReasonOf(response.status()) == reason::kUnknownPath.name) return 0;
   if (!response.ok()) return Within("throwing a switch", response.status());
@@ -42,9 +43,9 @@ absl::StatusOr<std::uint64_t> ThrowASwitch(const PitWall& pit_wall, std::uint64_
 
 absl::StatusOr<TrainsResult> RunTrains(const Client& client, const RaceOptions& race,
                                        const TrainOptions& options, const TrainEvents& events) {
-  PitWall pit_wall(client, race.session, race.patience, events.stopped);
-  RETURN_IF_ERROR(pit_wall.Connect());
-  RETURN_IF_ERROR(CheckForSpawn(pit_wall.state().guide->road(), race.session));
+  BotConnection bot_connection(client, race.session, race.patience, events.stopped);
+  RETURN_IF_ERROR(bot_connection.Connect());
+  RETURN_IF_ERROR(CheckForSpawn(bot_connection.state().guide->road(), race.session));
   const std::string vehicle = race.vehicles.empty() ? "train" : race.vehicles[0];
   v1::RunTrainsRequest request;
   request.set_wants_state(true);
@@ -62,19 +63,21 @@ absl::StatusOr<TrainsResult> RunTrains(const Client& client, const RaceOptions& 
   for (std::uint64_t tick = 0; !events.stopped(); ++tick) {
     const double now_s = static_cast<double>(tick) * kTrainTickS;
     request.set_time_s(now_s);
-    const absl::Status status = pit_wall.Ask(request, response, [&] { request.set_state(state); });
+    const absl::Status status =
+        bot_connection.Ask(request, response, [&] { request.set_state(state); });
     if (!status.ok() && events.stopped()) break;
     RETURN_IF_ERROR(status);
     request.clear_state();
     request.clear_min_revision();
     state = response.state();
-    ASSIGN_OR_RETURN(const Vehicle car, FindVehicle(vehicle, pit_wall.state().workspace.vehicles));
-    judge.Note(now_s, response, car, pit_wall.state());
+    ASSIGN_OR_RETURN(const Vehicle car,
+                     FindVehicle(vehicle, bot_connection.state().workspace.vehicles));
+    judge.Note(now_s, response, car, bot_connection.state());
     if (events.tick) events.tick(response);
     if (options.seconds > 0 && now_s >= options.seconds) break;
     if (options.throw_every_s > 0 &&
         static_cast<double>(random() >> 11) * 0x1p-53 < kTrainTickS / options.throw_every_s) {
-      ASSIGN_OR_RETURN(const std::uint64_t revision, ThrowASwitch(pit_wall, random()));
+      ASSIGN_OR_RETURN(const std::uint64_t revision, ThrowASwitch(bot_connection, random()));
       request.set_min_revision(revision);
       throws += revision > 0 ? 1 : 0;
     }

@@ -9,7 +9,7 @@
 #include "client/cpp/transfers.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
-#include "core/text/text.h"
+#include "core/base/text.h"
 
 namespace trackd {
 namespace {

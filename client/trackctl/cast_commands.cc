@@ -3,9 +3,9 @@
 
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
-#include "core/errors/errors.h"
-#include "core/text/text.h"
-#include "proto/model_codec.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
+#include "proto/codec/model_codec.h"
 
 namespace trackd {
 namespace {
@@ -81,9 +81,9 @@ absl::Status Cast(const Invocation& call) {
   if (call.Has("--direction")) ReadVec3(call.Text("--direction"), cast.mutable_direction());
   if (call.Has("--to")) {
     ReadVec3(call.Text("--to"), cast.mutable_direction());
-    const Vec3 way = Decode(cast.direction()) - Decode(cast.origin());
-    Encode(way, cast.mutable_direction());
-    cast.set_range_m(Length(way));
+    const Vec3 route_view = Decode(cast.direction()) - Decode(cast.origin());
+    Encode(route_view, cast.mutable_direction());
+    cast.set_range_m(Length(route_view));
   }
   cast.set_range_m(call.Number("--range", cast.range_m()));
   if (call.Has("--up")) ReadVec3(call.Text("--up"), cast.mutable_up());

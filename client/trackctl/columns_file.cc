@@ -6,9 +6,9 @@
 
 #include "absl/strings/ascii.h"
 #include "client/trackctl/local_files.h"
-#include "core/errors/errors.h"
-#include "core/formats/column_table.h"
-#include "core/text/text.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
+#include "core/formats/tables/column_table.h"
 
 namespace trackd {
 namespace {

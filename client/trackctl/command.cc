@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "core/text/text.h"
+#include "core/base/text.h"
 
 namespace trackd {
 

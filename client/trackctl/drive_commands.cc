@@ -1,9 +1,9 @@
 // Commands that ask what a driver would.
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
-#include "core/errors/errors.h"
-#include "proto/drive_codec.h"
-#include "proto/model_codec.h"
+#include "core/base/errors.h"
+#include "proto/codec/model_codec.h"
+#include "proto/queries/drive_codec.h"
 
 namespace trackd {
 namespace {

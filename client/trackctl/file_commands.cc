@@ -3,11 +3,11 @@
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
 #include "client/trackctl/side_files.h"
-#include "core/errors/errors.h"
-#include "core/formats/sample_circuit.h"
-#include "core/formats/sample_railway.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
+#include "core/formats/samples/sample_circuit.h"
+#include "core/formats/samples/sample_railway.h"
 #include "core/formats/track_file.h"
-#include "core/text/text.h"
 
 namespace trackd {
 namespace {

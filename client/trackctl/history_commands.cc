@@ -2,9 +2,9 @@
 #include "client/cpp/transfers.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
-#include "core/text/text.h"
-#include "core/track/change_summary.h"
-#include "proto/model_codec.h"
+#include "core/base/text.h"
+#include "core/track/history/change_summary.h"
+#include "proto/codec/model_codec.h"
 
 namespace trackd {
 namespace {

@@ -1,7 +1,7 @@
 // Commands on interfaces and their nodes.
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 
 namespace trackd {
 namespace {

@@ -5,7 +5,7 @@
 #include "client/cpp/replica.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 
 namespace trackd {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstdio>
 
 #include "client/cpp/transfers.h"
-#include "core/errors/errors.h"
-#include "core/text/text.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 
 namespace trackd {
 namespace {

@@ -8,7 +8,7 @@
 #include "client/cpp/outcome.h"
 #include "client/trackctl/command.h"
 #include "client/trackctl/interrupts.h"
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 
 namespace trackd {
 namespace {

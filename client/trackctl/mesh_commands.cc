@@ -4,9 +4,9 @@
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
 #include "client/trackctl/side_files.h"
-#include "core/errors/errors.h"
-#include "core/track/workspace.h"
-#include "proto/model_codec.h"
+#include "core/base/errors.h"
+#include "core/track/model/workspace.h"
+#include "proto/codec/model_codec.h"
 
 namespace trackd {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "proto/model_codec.h"
+#include "proto/codec/model_codec.h"
 
 namespace trackd {
 namespace {

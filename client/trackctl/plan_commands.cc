@@ -1,8 +1,8 @@
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
 #include "client/trackctl/status_line.h"
-#include "core/errors/errors.h"
-#include "core/text/text.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 
 namespace trackd {
 namespace {

@@ -2,10 +2,10 @@
 #include "client/trackctl/columns_file.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
-#include "core/errors/errors.h"
-#include "core/text/text.h"
-#include "proto/drive_codec.h"
-#include "proto/model_codec.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
+#include "proto/codec/model_codec.h"
+#include "proto/queries/drive_codec.h"
 
 namespace trackd {
 namespace {

@@ -10,11 +10,11 @@
 #include "client/cpp/train_events.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 #include "core/geometry/checks.h"
-#include "core/text/text.h"
-#include "core/track/rail_marks.h"
-#include "proto/model_codec.h"
+#include "core/track/model/rail_marks.h"
+#include "proto/codec/model_codec.h"
 
 namespace trackd {
 namespace {

@@ -2,10 +2,10 @@
 
 #include "client/trackctl/columns_file.h"
 #include "client/trackctl/output.h"
-#include "core/errors/errors.h"
-#include "core/errors/refusal.h"
-#include "core/text/text.h"
-#include "proto/model_codec.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
+#include "proto/codec/model_codec.h"
+#include "proto/codec/refusal.h"
 
 namespace trackd {
 namespace {

@@ -9,7 +9,7 @@
 #include "client/cpp/retry.h"
 #include "client/trackctl/command.h"
 #include "client/trackctl/interrupts.h"
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "core/geometry/vec3.h"
 
 namespace trackd {

@@ -5,9 +5,9 @@
 #include <cstring>
 #include <fstream>
 
-#include "core/formats/tiled.h"
+#include "core/base/text.h"
+#include "core/formats/tiled/tiled.h"
 #include "core/formats/track_file.h"
-#include "core/text/text.h"
 
 namespace trackd {
 namespace {

@@ -1,7 +1,7 @@
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
-#include "core/errors/errors.h"
-#include "proto/model_codec.h"
+#include "core/base/errors.h"
+#include "proto/codec/model_codec.h"
 
 namespace trackd {
 namespace {

@@ -4,8 +4,8 @@
 #include <array>
 #include <string>
 
-#include "core/errors/errors.h"
-#include "core/text/text.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 
 namespace trackd {
 namespace {

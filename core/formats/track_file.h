@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/track/edits.h"
-#include "core/track/workspace.h"
+#include "core/track/model/edits.h"
+#include "core/track/model/workspace.h"
 
 namespace trackd {
 

@@ -60,7 +60,7 @@ void BoxTree::Update(uint32_t index, const Box& box) {
     if (seat < kWidth) return;
     local = {};
     for (uint32_t i = 0; i < node.count; ++i) {
-      for (const LanePoint& corner : {node.boxes[i / 4].low, node.boxes[i / 4].high}) {
+      for (const Point4& corner : {node.boxes[i / 4].low, node.boxes[i / 4].high}) {
         local.Add(Vec3{corner.x[i % 4], corner.y[i % 4], corner.z[i % 4]});
       }
     }

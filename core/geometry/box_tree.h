@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/geometry/lanes.h"
+#include "core/geometry/simd.h"
 #include "core/geometry/vec3.h"
 
 namespace trackd {
@@ -30,10 +30,10 @@ class BoxTree {
     // Whether something at this single-precision squared distance may be within the bound.
     bool Reaches(float squared_distance) const { return squared_distance <= squared_reach_; }
 
-    const LanePoint& point() const { return point_; }
+    const Point4& point() const { return point_; }
 
    private:
-    LanePoint point_;
+    Point4 point_;
     float rounding_m_;
     float squared_reach_ = 1e30F;
   };
@@ -67,13 +67,13 @@ class BoxTree {
   static constexpr uint32_t kLeaf = 1U << 31;
 
   struct FourBoxes {
-    LanePoint low;
-    LanePoint high;
+    Point4 low;
+    Point4 high;
 
-    Lanes SquaredDistances(const LanePoint& p) const {
-      const Lanes x = Min(Max(p.x, low.x), high.x) - p.x;
-      const Lanes y = Min(Max(p.y, low.y), high.y) - p.y;
-      const Lanes z = Min(Max(p.z, low.z), high.z) - p.z;
+    Float4 SquaredDistances(const Point4& p) const {
+      const Float4 x = Min(Max(p.x, low.x), high.x) - p.x;
+      const Float4 y = Min(Max(p.y, low.y), high.y) - p.y;
+      const Float4 z = Min(Max(p.z, low.z), high.z) - p.z;
       return x * x + y * y + z * z;
     }
   };
@@ -92,9 +92,9 @@ class BoxTree {
 
   template <typename Visitor>
   void VisitNode(const Node& node, const Search& search, const Visitor& visit) const {
-    Lanes first = Tag(node.boxes[0].SquaredDistances(search.point()), 0);
-    Lanes second = Tag(node.boxes[1].SquaredDistances(search.point()), 4);
-    Lanes nearest = Least(Min(first, second));
+    Float4 first = Tag(node.boxes[0].SquaredDistances(search.point()), 0);
+    Float4 second = Tag(node.boxes[1].SquaredDistances(search.point()), 4);
+    Float4 nearest = Least(Min(first, second));
     while (search.Reaches(nearest[0])) {
       const uint32_t child = node.children[TagOf(nearest)];
       first = Without(first, nearest);

@@ -4,7 +4,7 @@
 #include <bit>
 #include <numbers>
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 
 namespace trackd {
 namespace {

@@ -3,9 +3,9 @@
 #include <array>
 #include <numbers>
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 #include "core/geometry/checks.h"
-#include "core/text/text.h"
 
 namespace trackd {
 namespace {

@@ -3,10 +3,10 @@
 namespace trackd {
 namespace {
 
-Lanes SquaredDistances(const LanePoint& a, const LanePoint& b) {
-  const Lanes x = a.x - b.x;
-  const Lanes y = a.y - b.y;
-  const Lanes z = a.z - b.z;
+Float4 SquaredDistances(const Point4& a, const Point4& b) {
+  const Float4 x = a.x - b.x;
+  const Float4 y = a.y - b.y;
+  const Float4 z = a.z - b.z;
   return x * x + y * y + z * z;
 }
 
@@ -62,11 +62,11 @@ uint32_t PointIndex::Nearest(const Vec3& point) const {
   };
   tree_.Visit(search, [&](uint32_t index) {
     const Leaf& leaf = leaves_[index];
-    Lanes a = Tag(SquaredDistances(leaf.points[0], search.point()), 0);
-    Lanes b = Tag(SquaredDistances(leaf.points[1], search.point()), 4);
-    Lanes c = Tag(SquaredDistances(leaf.points[2], search.point()), 8);
-    Lanes d = Tag(SquaredDistances(leaf.points[3], search.point()), 12);
-    Lanes nearest = Least(Min(Min(a, b), Min(c, d)));
+    Float4 a = Tag(SquaredDistances(leaf.points[0], search.point()), 0);
+    Float4 b = Tag(SquaredDistances(leaf.points[1], search.point()), 4);
+    Float4 c = Tag(SquaredDistances(leaf.points[2], search.point()), 8);
+    Float4 d = Tag(SquaredDistances(leaf.points[3], search.point()), 12);
+    Float4 nearest = Least(Min(Min(a, b), Min(c, d)));
     // Single precision nearly always decides. Double precision costs a cache miss, and is for when
     // two points are too close to tell apart.
     while (search.Reaches(nearest[0])) {

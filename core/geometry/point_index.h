@@ -29,7 +29,7 @@ class PointIndex {
   static constexpr uint32_t kLeafSize = 16;
 
   struct Leaf {
-    std::array<LanePoint, kLeafSize / 4> points;
+    std::array<Point4, kLeafSize / 4> points;
     uint32_t first;
   };
 

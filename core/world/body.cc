@@ -1,8 +1,8 @@
 #include "core/world/body.h"
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "core/geometry/checks.h"
-#include "core/world/layers.h"
+#include "core/ground/layers.h"
 
 namespace trackd {
 namespace {

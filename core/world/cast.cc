@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "core/geometry/checks.h"
 #include "core/world/hit_search.h"
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <tuple>
 
-#include "core/errors/interruption.h"
+#include "core/base/interruption.h"
 #include "core/world/mesh_rays.h"
 #include "core/world/triangle_index.h"
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "core/world/embree.h"
 #include "core/world/triangle_index.h"
 

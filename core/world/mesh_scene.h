@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/world/mesh.h"
-#include "core/world/snap.h"
+#include "core/ground/mesh.h"
+#include "core/ground/snap.h"
 
 struct RTCSceneTy;
 

@@ -2,8 +2,8 @@
 
 #include <numbers>
 
-#include "core/errors/errors.h"
-#include "core/errors/interruption.h"
+#include "core/base/errors.h"
+#include "core/base/interruption.h"
 #include "core/geometry/checks.h"
 #include "core/geometry/slabs.h"
 #include "core/world/mesh_rays.h"

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "core/geometry/box_tree.h"
-#include "core/world/mesh.h"
+#include "core/ground/mesh.h"
 
 namespace trackd {
 

@@ -1,6 +1,6 @@
 #include "core/world/walls.h"
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 
 namespace trackd {
 namespace {

@@ -1,4 +1,4 @@
-// A track's walls, as casts see them. core/drive/wall_quads.h says where they stand.
+// A track's walls, as casts see them. core/road/queries/wall_quads.h says where they stand.
 #pragma once
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "core/world/world.h"
 
-#include "core/errors/interruption.h"
+#include "core/base/interruption.h"
 #include "core/world/mesh_scene_cast.h"
 
 namespace trackd {

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "core/ground/snap.h"
 #include "core/world/mesh_scene.h"
-#include "core/world/snap.h"
 
 namespace trackd {
 

@@ -48,7 +48,7 @@ function(trackd_public_library name)
 endfunction()
 
 trackd_public_library(client trackd_client)
-trackd_public_library(core trackd_formats trackd_plan)
+trackd_public_library(core trackd_formats trackd_optimize)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/trackd)
 install(EXPORT trackd NAMESPACE trackd:: FILE trackd-targets.cmake DESTINATION ${package_dir}

@@ -1,6 +1,6 @@
 #include "server/access/quotas.h"
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 
 namespace trackd {
 

@@ -3,9 +3,9 @@
 #include <openssl/crypto.h>
 
 #include "absl/strings/ascii.h"
-#include "core/errors/errors.h"
-#include "core/text/text.h"
-#include "proto/checksum.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
+#include "proto/codec/checksum.h"
 #include "server/store/sharing.h"
 #include "trackd/v1/admin_service.pb.h"
 

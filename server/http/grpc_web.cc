@@ -1,6 +1,6 @@
 #include "server/http/grpc_web.h"
 
-#include "core/text/text.h"
+#include "core/base/text.h"
 #include "server/rpc/services.h"
 #include "trackd/v1/admin_service.pb.h"
 #include "trackd/v1/cast_service.pb.h"

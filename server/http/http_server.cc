@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "server/http/grpc_web.h"
 #include "server/http/pages.h"
 #include "server/http/protocol/listener.h"

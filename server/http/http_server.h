@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "server/observability/metrics.h"
 #include "server/rpc/backend.h"
-#include "server/telemetry/metrics.h"
 
 namespace trackd {
 

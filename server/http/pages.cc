@@ -1,7 +1,7 @@
 #include "server/http/pages.h"
 
-#include "core/errors/errors.h"
-#include "proto/checksum.h"
+#include "core/base/errors.h"
+#include "proto/codec/checksum.h"
 #include "server/rpc/endpoint.h"
 
 namespace trackd {

@@ -7,8 +7,8 @@
 
 #include "server/http/editor/files.h"
 #include "server/http/protocol/conversation.h"
+#include "server/observability/metrics.h"
 #include "server/rpc/backend.h"
-#include "server/telemetry/metrics.h"
 
 namespace trackd {
 

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstring>
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "server/import/mesh_data.pb.h"
 
 namespace trackd {
@@ -12,7 +12,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "stored meshes are little-endian");
 
 template <typename T>
-void Pack(const std::vector<T>& items, std::string& bytes) {
+void OwnerBodies(const std::vector<T>& items, std::string& bytes) {
   bytes.assign(reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T));
 }
 
@@ -32,8 +32,8 @@ std::string EncodeMesh(const Mesh& mesh) {
   data.set_origin_x(mesh.origin.x);
   data.set_origin_y(mesh.origin.y);
   data.set_origin_z(mesh.origin.z);
-  Pack(mesh.vertices, *data.mutable_vertices());
-  Pack(mesh.triangles, *data.mutable_triangles());
+  OwnerBodies(mesh.vertices, *data.mutable_vertices());
+  OwnerBodies(mesh.triangles, *data.mutable_triangles());
   for (const MeshObject& object : mesh.objects) {
     internal::MeshData::Object* added = data.add_objects();
     added->set_node_name(object.node_name);

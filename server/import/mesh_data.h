@@ -4,7 +4,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "core/world/mesh.h"
+#include "core/ground/mesh.h"
 
 namespace trackd {
 

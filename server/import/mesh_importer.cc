@@ -1,6 +1,6 @@
 #include "server/import/mesh_importer.h"
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "server/import/mesh_data.h"
 #include "server/import/mesh_data.pb.h"
 #include "server/import/worker_vector.h"

@@ -7,7 +7,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/geometry/frame.h"
-#include "core/world/mesh.h"
+#include "core/ground/mesh.h"
 #include "server/import/uploads.h"
 
 namespace trackd {

@@ -2,9 +2,9 @@
 
 #include <fcntl.h>
 
-#include "core/errors/errors.h"
-#include "core/text/text.h"
-#include "proto/checksum.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
+#include "proto/codec/checksum.h"
 #include "server/posix/descriptor.h"
 
 namespace trackd {

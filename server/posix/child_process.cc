@@ -11,7 +11,7 @@
 #include <csignal>
 
 #include "absl/cleanup/cleanup.h"
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "server/posix/descriptor.h"
 
 namespace trackd {

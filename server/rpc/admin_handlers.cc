@@ -1,9 +1,9 @@
 #include "absl/cleanup/cleanup.h"
-#include "core/errors/errors.h"
-#include "proto/checksum.h"
-#include "proto/model_codec.h"
+#include "core/base/errors.h"
+#include "proto/codec/checksum.h"
+#include "proto/codec/model_codec.h"
+#include "server/observability/log.h"
 #include "server/rpc/handlers.h"
-#include "server/telemetry/log.h"
 #include "trackd/v1/admin_service.pb.h"
 
 namespace trackd {

@@ -5,12 +5,12 @@
 #include <functional>
 #include <semaphore>
 
-#include "core/errors/capacity.h"
+#include "core/base/capacity.h"
 #include "server/access/quotas.h"
 #include "server/access/tokens.h"
 #include "server/import/mesh_importer.h"
 #include "server/import/uploads.h"
-#include "server/session/homes.h"
+#include "server/session/session_affinity.h"
 #include "server/session/sessions.h"
 
 namespace trackd {
@@ -32,8 +32,8 @@ struct Backend {
   Tokens& tokens;
   Quotas& quotas;
   RequestLimits limits;
-  std::string program;     // What to run as the import worker.
-  Homes* homes = nullptr;  // Null unless the store is shared.
+  std::string program;                  // What to run as the import worker.
+  SessionAffinity* affinity = nullptr;  // Null unless the store is shared.
   // An import holds its files in memory, so others wait their turn.
   std::counting_semaphore<kImportsAtOnce> import_turns{kImportsAtOnce};
   std::counting_semaphore<kJobsAtOnce> job_turns{kJobsAtOnce};  // For tracing and optimising.
@@ -48,7 +48,7 @@ struct Call {
   Backend& backend;
   Caller caller;
   std::function<bool()> client_gone;
-  Homes::Left left;  // Null unless a proxy has routed the call by its session.
+  SessionAffinity::Left left;  // Null unless a proxy has routed the call by its session.
 
   // Why long work should stop, if it should: the client has gone, or its token has been revoked.
   absl::Status GoOn() const;

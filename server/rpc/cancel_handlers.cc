@@ -1,7 +1,7 @@
 // The RPC that settles a write whose caller has stopped waiting for it.
 #include <google/protobuf/wrappers.pb.h>
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/writes.h"
 #include "trackd/v1/session_service.pb.h"

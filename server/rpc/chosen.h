@@ -1,7 +1,7 @@
 // Reading a session at the revision that a request names.
 #pragma once
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "server/rpc/backend.h"
 #include "server/session/history.h"
 

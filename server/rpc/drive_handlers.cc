@@ -1,8 +1,8 @@
-#include "core/drive/findings.h"
-#include "core/errors/errors.h"
-#include "proto/drive_codec.h"
-#include "proto/drive_queries.h"
-#include "proto/model_codec.h"
+#include "core/base/errors.h"
+#include "core/validate/findings.h"
+#include "proto/codec/model_codec.h"
+#include "proto/queries/drive_codec.h"
+#include "proto/queries/drive_queries.h"
 #include "server/rpc/exchanges.h"
 #include "server/rpc/handlers.h"
 #include "trackd/v1/track_service.pb.h"
@@ -75,16 +75,18 @@ absl::Status Handle(const Call& call, v1::DriveRequest& request, Reply<v1::Drive
 absl::Status Handle(const Call& call, const v1::GetGridRequest& request,
                     v1::GetGridResponse& response) {
   ASSIGN_OR_RETURN(const auto view, Read(call, request, response));
-  ASSIGN_OR_RETURN(const Way way,
-                   view->guide->WayFor({.reversed = request.reversed(), .ignores_switches = true}));
+  ASSIGN_OR_RETURN(
+      const RouteView route_view,
+      view->guide->RouteViewFor({.reversed = request.reversed(), .ignores_switches = true}));
   ASSIGN_OR_RETURN(const Vehicle vehicle, FindVehicle(request.vehicle(), view->workspace.vehicles));
   ASSIGN_OR_RETURN(const SnapOptions ground, Decode(request.ground(), view->workspace.settings));
   GridOptions options{.count = request.count(), .gap_m = If(request.has_gap_m(), request.gap_m())};
   if (request.columns() > 0) options.columns = request.columns();
   ASSIGN_OR_RETURN(
-      const std::vector<Spot> spots,
-      LayGrid({way, view->pose(), vehicle, WorldOf(*view, request.ground()), ground}, options));
-  for (const Spot& spot : spots) Encode(way.road(), spot, response.add_spots());
+      const std::vector<SpawnPose> spots,
+      LayGrid({route_view, view->pose(), vehicle, WorldOf(*view, request.ground()), ground},
+              options));
+  for (const SpawnPose& spot : spots) Encode(route_view.road(), spot, response.add_spots());
   return absl::OkStatus();
 }
 
@@ -93,13 +95,13 @@ absl::Status Handle(const Call& call, const v1::GetRespawnRequest& request,
   ASSIGN_OR_RETURN(const auto view, Read(call, request, response));
   if (!request.has_position()) return Invalid("position is missing; give the car's");
   ASSIGN_OR_RETURN(const Profile profile, Decode(request.driver(), view->workspace.vehicles));
-  ASSIGN_OR_RETURN(const Way way, view->guide->WayFor(profile.route));
+  ASSIGN_OR_RETURN(const RouteView route_view, view->guide->RouteViewFor(profile.route));
   ASSIGN_OR_RETURN(const SnapOptions ground, Decode(request.ground(), view->workspace.settings));
-  ASSIGN_OR_RETURN(
-      const Spot spot,
-      FindRespawn({way, view->pose(), profile.vehicle, WorldOf(*view, request.ground()), ground},
-                  Decode(request.position()), request.hint(), request.run_up_m()));
-  Encode(way.road(), spot, response.mutable_spot());
+  ASSIGN_OR_RETURN(const SpawnPose spot,
+                   FindRespawn({route_view, view->pose(), profile.vehicle,
+                                WorldOf(*view, request.ground()), ground},
+                               Decode(request.position()), request.hint(), request.run_up_m()));
+  Encode(route_view.road(), spot, response.mutable_spot());
   return absl::OkStatus();
 }
 
@@ -108,23 +110,24 @@ absl::Status Handle(const Call& call, const v1::ValidateTrackRequest& request,
   constexpr int kFindingsInPart = 4096;
   v1::ValidateTrackResponse part;
   ASSIGN_OR_RETURN(const auto view, Read(call, request, part));
-  ASSIGN_OR_RETURN(const Way way, view->guide->WayFor({.ignores_switches = true}));
+  ASSIGN_OR_RETURN(const RouteView route_view,
+                   view->guide->RouteViewFor({.ignores_switches = true}));
   ASSIGN_OR_RETURN(const Vehicle vehicle, FindVehicle(request.vehicle(), view->workspace.vehicles));
   ASSIGN_OR_RETURN(const SnapOptions ground, Decode(request.ground(), view->workspace.settings));
   ASSIGN_OR_RETURN(const Capacity::Share memory, call.ReserveCopies(view->workspace, 1));
   const World world = WorldOf(*view, request.ground());
   if (world.meshes().empty()) part.add_notes("the interfaces were not checked against a mesh");
-  for (const Finding& finding : Inspect({way, view->pose(), vehicle, world, ground})) {
+  for (const Finding& finding : Inspect({route_view, view->pose(), vehicle, world, ground})) {
     if (part.findings_size() == kFindingsInPart) {
       RETURN_IF_ERROR(send(part));
       part.clear_findings();
       part.clear_notes();
     }
-    const Section& section = way.road().sections()[finding.slot];
+    const Section& section = route_view.road().sections()[finding.slot];
     v1::Finding* added = part.add_findings();
     added->set_kind(static_cast<v1::Finding::Kind>(finding.kind));
     added->set_warning(finding.IsWarning());
-    added->set_path_id(Number(way.road().paths()[section.path].path->id));
+    added->set_path_id(Number(route_view.road().paths()[section.path].path->id));
     added->set_interface_id(Number(section.interface->id));
     Encode(view->pose().ToWorld(section.interface->position), added->mutable_position());
     added->set_message(finding.message);

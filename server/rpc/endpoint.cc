@@ -1,9 +1,9 @@
 #include "server/rpc/endpoint.h"
 
 #include "absl/time/clock.h"
-#include "core/errors/interruption.h"
-#include "core/text/text.h"
-#include "server/telemetry/log.h"
+#include "core/base/interruption.h"
+#include "core/base/text.h"
+#include "server/observability/log.h"
 
 namespace trackd {
 namespace {
@@ -69,10 +69,10 @@ absl::Status Endpoint::CheckScope(const Caller& caller, const std::string* sessi
   return role_ != Role::kViewer ? caller.CheckUnscoped() : absl::OkStatus();
 }
 
-Homes::Left Endpoint::Arrive(const Peer& peer, const std::string* session) const {
-  const bool routed = backend_.homes != nullptr && session != nullptr &&
+SessionAffinity::Left Endpoint::Arrive(const Peer& peer, const std::string* session) const {
+  const bool routed = backend_.affinity != nullptr && session != nullptr &&
                       peer.Header("trackd-routed") == *session && IsPlainName(*session);
-  return routed ? backend_.homes->Arrive(*session, absl::Now()) : nullptr;
+  return routed ? backend_.affinity->Arrive(*session, absl::Now()) : nullptr;
 }
 
 absl::Status Endpoint::Run(const Peer& peer, const std::string* session,

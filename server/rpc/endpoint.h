@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
+#include "server/observability/metrics.h"
 #include "server/rpc/handlers.h"
-#include "server/telemetry/metrics.h"
 
 namespace trackd {
 
@@ -118,7 +118,7 @@ class Endpoint {
 
   absl::StatusOr<Call> Admit(const Peer& peer) const;
   absl::Status CheckScope(const Caller& caller, const std::string* session) const;
-  Homes::Left Arrive(const Peer& peer, const std::string* session) const;
+  SessionAffinity::Left Arrive(const Peer& peer, const std::string* session) const;
   absl::Status Run(const Peer& peer, const std::string* session,
                    absl::FunctionRef<absl::Status(const Call&)> handler) const;
   absl::Status Run(absl::FunctionRef<absl::Status()> body) const;

@@ -1,8 +1,8 @@
 // The loop of every RPC that answers one session's requests in turn.
 #pragma once
 
-#include "core/errors/errors.h"
-#include "core/text/text.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 #include "server/rpc/backend.h"
 
 namespace trackd {

@@ -1,8 +1,8 @@
 // The track's RPCs that move files in and out.
+#include "core/base/text.h"
 #include "core/formats/track_file.h"
-#include "core/text/text.h"
-#include "proto/drive_codec.h"
-#include "proto/model_codec.h"
+#include "proto/codec/model_codec.h"
+#include "proto/queries/drive_codec.h"
 #include "server/rpc/chosen.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/import_job.h"

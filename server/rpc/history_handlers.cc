@@ -1,11 +1,11 @@
 #include <set>
 
 #include "absl/strings/numbers.h"
-#include "core/errors/interruption.h"
-#include "core/text/text.h"
-#include "core/track/change_summary.h"
-#include "proto/change_codec.h"
-#include "proto/model_codec.h"
+#include "core/base/interruption.h"
+#include "core/base/text.h"
+#include "core/track/history/change_summary.h"
+#include "proto/codec/change_codec.h"
+#include "proto/codec/model_codec.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/writes.h"
 #include "server/session/history.h"

@@ -6,7 +6,7 @@
 #include <future>
 
 #include "absl/cleanup/cleanup.h"
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 
 namespace trackd {
 namespace {
@@ -22,7 +22,7 @@ absl::Status CheckStillWanted(const Call& call) {
 
 }  // namespace
 
-absl::Status RunJob(const Call& call, absl::FunctionRef<absl::Status(const Heartbeat&)> work,
+absl::Status RunJob(const Call& call, absl::FunctionRef<absl::Status(const ProgressCallback&)> work,
                     absl::FunctionRef<absl::Status(const v1::JobProgress&)> report) {
   const auto tell = [&](v1::JobProgress::Stage stage, double done) {
     RETURN_IF_ERROR(CheckStillWanted(call));

@@ -1,7 +1,7 @@
 // The RPC that samples a track's lines.
-#include "core/drive/path_laps.h"
-#include "core/errors/errors.h"
-#include "proto/model_codec.h"
+#include "core/base/errors.h"
+#include "core/road/queries/path_laps.h"
+#include "proto/codec/model_codec.h"
 #include "server/rpc/handlers.h"
 #include "trackd/v1/track_service.pb.h"
 

@@ -3,7 +3,7 @@
 #include <google/protobuf/stubs/common.h>
 #include <grpcpp/version_info.h>
 
-#include "server/telemetry/log.h"
+#include "server/observability/log.h"
 
 // Older releases each have a hook of their own, and later ones log through Abseil.
 #define TRACKD_GRPC_HOOK (GRPC_CPP_VERSION_MAJOR <= 1 && GRPC_CPP_VERSION_MINOR < 65)

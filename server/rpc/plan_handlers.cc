@@ -1,10 +1,10 @@
-#include "core/errors/errors.h"
-#include "core/errors/interruption.h"
-#include "core/plan/optimizer.h"
-#include "core/plan/tracer.h"
-#include "core/text/text.h"
-#include "proto/edit_codec.h"
-#include "proto/model_codec.h"
+#include "core/base/errors.h"
+#include "core/base/interruption.h"
+#include "core/base/text.h"
+#include "core/optimize/optimizer.h"
+#include "core/trace/tracer.h"
+#include "proto/codec/edit_codec.h"
+#include "proto/codec/model_codec.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/job.h"
 #include "server/rpc/writes.h"
@@ -23,8 +23,9 @@ absl::Status Serve(const Call& call, const Request& request, v1::Commit::Kind ki
   const auto attempt = [&]() -> absl::Status {
     ASSIGN_OR_RETURN(const auto then, call.backend.sessions.ReadLatest(request.session()));
     // The job has a thread of its own, where only the heartbeat knows of the caller.
-    const auto interruptible_work = [&](const Heartbeat& heartbeat) {
-      return RunInterruptibly([&] { return heartbeat(0); }, [&] { return work(*then, heartbeat); });
+    const auto interruptible_work = [&](const ProgressCallback& on_progress) {
+      return RunInterruptibly([&] { return on_progress(0); },
+                              [&] { return work(*then, on_progress); });
     };
     RETURN_IF_ERROR(RunJob(call, interruptible_work, [&](const v1::JobProgress& progress) {
       *response.mutable_progress() = progress;
@@ -97,7 +98,7 @@ void DescribeLines(const Optimized& optimized, v1::OptimizeLineResponse& respons
 absl::Status Handle(const Call& call, const v1::TraceRoadRequest& request,
                     Send<v1::TraceRoadResponse> send) {
   Traced traced;
-  const auto work = [&](const View& view, const Heartbeat& heartbeat) -> absl::Status {
+  const auto work = [&](const View& view, const ProgressCallback& on_progress) -> absl::Status {
     const Settings& settings = view.workspace.settings;
     const SnapRequest asked{.layers = {request.layers().begin(), request.layers().end()}};
     ASSIGN_OR_RETURN(const SnapOptions ground,
@@ -109,7 +110,7 @@ absl::Status Handle(const Call& call, const v1::TraceRoadRequest& request,
                If(request.has_spacing_m(), request.spacing_m()),
                If(request.has_max_gap_m(), request.max_gap_m()),
                call.backend.sessions.context().limits.max_interfaces},
-              heartbeat);
+              on_progress);
     if (ReasonOf(result.status()) == reason::kNoRoad.name)
       return Within(asked.layers.empty() ? "the cast layers" : "layer " + Join(asked.layers, ", "),
                     result.status());
@@ -139,9 +140,9 @@ absl::Status Handle(const Call& call, const v1::OptimizeLineRequest& request,
                           .bake_speeds = request.bake_speeds()};
   ASSIGN_OR_RETURN(options.objective, ObjectiveOf(request));
   Optimized optimized;
-  const auto work = [&](const View& view, const Heartbeat& heartbeat) -> absl::Status {
+  const auto work = [&](const View& view, const ProgressCallback& on_progress) -> absl::Status {
     ASSIGN_OR_RETURN(options.vehicle, FindVehicle(request.vehicle(), view.workspace.vehicles));
-    ASSIGN_OR_RETURN(optimized, Optimize(view.guide->road(), options, heartbeat));
+    ASSIGN_OR_RETURN(optimized, Optimize(view.guide->road(), options, on_progress));
     return absl::OkStatus();
   };
   const auto plan = [&](const Workspace& then, const Workspace& now) -> absl::StatusOr<EditBatch> {

@@ -6,8 +6,8 @@
 
 #include <set>
 
-#include "core/errors/errors.h"
-#include "proto/status_codec.h"
+#include "core/base/errors.h"
+#include "proto/codec/status_codec.h"
 #include "server/rpc/endpoint.h"
 #include "server/rpc/health_service.h"
 #include "server/rpc/library_logs.h"

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
+#include "server/observability/metrics.h"
 #include "server/rpc/backend.h"
-#include "server/telemetry/metrics.h"
 
 namespace trackd {
 

@@ -1,5 +1,5 @@
-#include "core/errors/errors.h"
-#include "proto/model_codec.h"
+#include "core/base/errors.h"
+#include "proto/codec/model_codec.h"
 #include "server/rpc/handlers.h"
 #include "trackd/v1/session_service.pb.h"
 

@@ -1,12 +1,12 @@
 // The RPCs that report, list and hit a session's live bodies.
 #include "absl/strings/numbers.h"
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 #include "core/geometry/checks.h"
-#include "core/text/text.h"
-#include "proto/body_codec.h"
-#include "proto/cast_queries.h"
-#include "proto/model_codec.h"
-#include "proto/train_runner.h"
+#include "proto/codec/model_codec.h"
+#include "proto/queries/body_codec.h"
+#include "proto/queries/cast_queries.h"
+#include "proto/queries/train_runner.h"
 #include "server/rpc/exchanges.h"
 #include "server/rpc/handlers.h"
 
@@ -75,15 +75,15 @@ absl::Status Handle(const Call& call, const v1::ListBodiesRequest& request,
   const Pose pose = session->Current()->pose();
   const size_t page_size = PageSize(request.page_size(), 1000);
   size_t bytes = 0;
-  session->LiveTraffic()->List(BodyId{after}, [&](const Mover& mover) {
+  session->LiveTraffic()->List(BodyId{after}, [&](const TrafficBody& traffic_body) {
     if (std::cmp_equal(response.entries_size(), page_size) || bytes > kPartBytes) {
       response.set_next_page_token(std::to_string(after));
       return false;
     }
     v1::ListBodiesResponse::Entry* entry = response.add_entries();
-    Encode(mover, pose, entry);
+    Encode(traffic_body, pose, entry);
     bytes += entry->ByteSizeLong();
-    after = Number(mover.body.id);
+    after = Number(traffic_body.body.id);
     return true;
   });
   return absl::OkStatus();

@@ -1,4 +1,4 @@
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "server/rpc/handlers.h"
 #include "trackd/v1/upload_service.pb.h"
 

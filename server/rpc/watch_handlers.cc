@@ -1,4 +1,4 @@
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "server/rpc/handlers.h"
 #include "server/session/watch.h"
 

@@ -3,8 +3,8 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
-#include "proto/checksum.h"
-#include "proto/model_codec.h"
+#include "proto/codec/checksum.h"
+#include "proto/codec/model_codec.h"
 
 namespace trackd {
 

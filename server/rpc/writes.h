@@ -1,7 +1,7 @@
 // What every RPC that makes a commit has in common.
 #pragma once
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "server/rpc/backend.h"
 
 namespace trackd {

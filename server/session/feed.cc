@@ -1,6 +1,6 @@
 #include "server/session/feed.h"
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "server/session/journal.h"
 
 namespace trackd {

@@ -1,8 +1,8 @@
 #include "server/session/history.h"
 
-#include "core/errors/errors.h"
-#include "core/errors/interruption.h"
-#include "core/text/text.h"
+#include "core/base/errors.h"
+#include "core/base/interruption.h"
+#include "core/base/text.h"
 #include "server/session/journal.h"
 #include "trackd/v1/change.pb.h"
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/track/edits.h"
+#include "core/track/model/edits.h"
 #include "server/session/view.h"
 
 namespace trackd {

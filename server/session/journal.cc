@@ -1,7 +1,7 @@
 #include "server/session/journal.h"
 
-#include "core/errors/errors.h"
-#include "proto/change_codec.h"
+#include "core/base/errors.h"
+#include "proto/codec/change_codec.h"
 
 namespace trackd {
 namespace {

@@ -1,7 +1,7 @@
 // Workspaces and changes as the store's records.
 #pragma once
 
-#include "core/track/workspace.h"
+#include "core/track/model/workspace.h"
 #include "server/store/store.h"
 
 namespace trackd {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <thread>
 
-#include "core/errors/interruption.h"
-#include "core/text/text.h"
+#include "core/base/interruption.h"
+#include "core/base/text.h"
 #include "server/import/mesh_data.h"
 
 namespace trackd {

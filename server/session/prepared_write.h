@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "server/session/session.h"
 
 namespace trackd {

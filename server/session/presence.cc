@@ -2,9 +2,9 @@
 
 #include <numbers>
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "core/geometry/checks.h"
-#include "proto/model_codec.h"
+#include "proto/codec/model_codec.h"
 #include "trackd/v1/watch_service.pb.h"
 
 namespace trackd {

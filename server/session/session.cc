@@ -1,16 +1,16 @@
 #include "server/session/session.h"
 
 #include "absl/time/clock.h"
-#include "core/errors/errors.h"
-#include "core/errors/interruption.h"
-#include "core/errors/refusal.h"
-#include "core/text/text.h"
-#include "core/track/change_summary.h"
-#include "core/traffic/traffic.h"
-#include "proto/model_codec.h"
+#include "core/base/errors.h"
+#include "core/base/interruption.h"
+#include "core/base/text.h"
+#include "core/track/history/change_summary.h"
+#include "core/traffic/avoidance/traffic.h"
+#include "proto/codec/model_codec.h"
+#include "proto/codec/refusal.h"
+#include "server/observability/log.h"
 #include "server/session/prepared_write.h"
 #include "server/store/sharing.h"
-#include "server/telemetry/log.h"
 
 namespace trackd {
 namespace {
@@ -22,7 +22,7 @@ bool SameRequest(std::string_view first, std::string_view second) {
   return a[0] == b[0] || (a.size() > 1 && b.size() > 1 && a[1] == b[1]);
 }
 
-Refusals::Request RequestOf(const Write& write) {
+RejectedRequestCache::Request RequestOf(const Write& write) {
   return {write.author, write.request_id, write.digest};
 }
 
@@ -135,7 +135,7 @@ absl::Status Session::Refuse(const Write& write, const absl::Status& failure) {
   if (sharing_ != nullptr && IsRefusal(failure)) {
     return sharing_->Refuse(Current()->head,
                             {write.author, write.request_id, write.digest, failure},
-                            Refusals::kLifetime);
+                            RejectedRequestCache::kLifetime);
   }
   refusals_.Note(RequestOf(write), failure, context_.clock());
   return failure;

@@ -6,15 +6,15 @@
 #include <memory>
 
 #include "absl/synchronization/mutex.h"
-#include "core/errors/capacity.h"
-#include "core/track/track_manager.h"
+#include "core/base/capacity.h"
+#include "core/track/edit/track_manager.h"
+#include "server/observability/metrics.h"
 #include "server/session/feed.h"
 #include "server/session/journal.h"
 #include "server/session/presence.h"
-#include "server/session/refusals.h"
+#include "server/session/rejected_request_cache.h"
 #include "server/session/view.h"
 #include "server/store/store.h"
-#include "server/telemetry/metrics.h"
 #include "trackd/v1/change.pb.h"
 
 namespace trackd {
@@ -85,7 +85,8 @@ class Session {
 
   // Applies a batch, makes it durable and publishes it, in that order, and returns the response.
   // A failure changes nothing, and neither does a retry. Once one try of a request is refused, so
-  // are its others: see Refusals. It can be interrupted until the store has been given the commit.
+  // are its others: see RejectedRequestCache. It can be interrupted until the store has been given
+  // the commit.
   absl::StatusOr<std::string> Commit(const Write& write);
 
   // The response or the refusal that this request has had before, if it is a retry.
@@ -154,7 +155,7 @@ class Session {
   Capacity slow_write_turns_{kSlowWritesAtOnce};
   absl::Mutex write_mutex_ ABSL_ACQUIRED_BEFORE(view_mutex_);
   CompactionPolicy compaction_ ABSL_GUARDED_BY(write_mutex_);
-  Refusals refusals_ ABSL_GUARDED_BY(write_mutex_);
+  RejectedRequestCache refusals_ ABSL_GUARDED_BY(write_mutex_);
   absl::Time receipts_expired_ ABSL_GUARDED_BY(write_mutex_) = absl::InfinitePast();
 
   mutable absl::Mutex view_mutex_;  // Held only to copy or swap the pointer.

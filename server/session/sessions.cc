@@ -1,10 +1,10 @@
 #include "server/session/sessions.h"
 
-#include "core/errors/errors.h"
-#include "core/text/text.h"
-#include "core/traffic/traffic.h"
-#include "proto/checksum.h"
-#include "server/telemetry/log.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
+#include "core/traffic/avoidance/traffic.h"
+#include "proto/codec/checksum.h"
+#include "server/observability/log.h"
 
 namespace trackd {
 

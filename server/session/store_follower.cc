@@ -1,22 +1,22 @@
 #include "server/session/store_follower.h"
 
 #include "absl/time/clock.h"
-#include "core/errors/errors.h"
-#include "server/telemetry/log.h"
+#include "core/base/errors.h"
+#include "server/observability/log.h"
 
 namespace trackd {
 
-StoreFollower::StoreFollower(Sharing& sharing, Sessions& sessions, Homes& homes,
+StoreFollower::StoreFollower(Sharing& sharing, Sessions& sessions, SessionAffinity& affinity,
                              std::function<absl::Status()> refresh_tokens)
     : sharing_(sharing),
       sessions_(sessions),
-      homes_(homes),
+      affinity_(affinity),
       refresh_tokens_(std::move(refresh_tokens)) {
   constexpr int kThreads = 4;
   for (int i = 0; i < kThreads; ++i) threads_.emplace_back([this] { Work(); });
   sharing_.Listen([this](const std::string& name) {
     if (name.starts_with(Sharing::kClaim)) {
-      homes_.Hear(name.substr(1), absl::Now());
+      affinity_.Hear(name.substr(1), absl::Now());
       return;
     }
     if (name.empty()) {
@@ -77,7 +77,7 @@ absl::Status StoreFollower::Attend(const std::string& name) {
 }
 
 absl::Status StoreFollower::SendClaims() {
-  const std::vector<std::string> claims = homes_.TakeClaims(absl::Now());
+  const std::vector<std::string> claims = affinity_.TakeClaims(absl::Now());
   return claims.empty() ? absl::OkStatus() : sharing_.Claim(claims);
 }
 

@@ -5,7 +5,7 @@
 #include <set>
 #include <thread>
 
-#include "server/session/homes.h"
+#include "server/session/session_affinity.h"
 #include "server/session/sessions.h"
 #include "server/store/sharing.h"
 
@@ -16,7 +16,7 @@ namespace trackd {
 class StoreFollower {
  public:
   // `refresh_tokens` is called whenever they may have changed.
-  StoreFollower(Sharing& sharing, Sessions& sessions, Homes& homes,
+  StoreFollower(Sharing& sharing, Sessions& sessions, SessionAffinity& affinity,
                 std::function<absl::Status()> refresh_tokens);
   ~StoreFollower();
 
@@ -31,7 +31,7 @@ class StoreFollower {
 
   Sharing& sharing_;
   Sessions& sessions_;
-  Homes& homes_;
+  SessionAffinity& affinity_;
   const std::function<absl::Status()> refresh_tokens_;
 
   absl::Mutex mutex_;

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "core/drive/guide.h"
-#include "core/track/workspace.h"
+#include "core/road/queries/guide.h"
+#include "core/track/model/workspace.h"
 #include "core/world/world.h"
 #include "server/store/store.h"
 

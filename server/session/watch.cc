@@ -1,9 +1,9 @@
 #include "server/session/watch.h"
 
-#include "core/errors/errors.h"
-#include "core/text/text.h"
-#include "core/track/attributes.h"
-#include "proto/model_codec.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
+#include "core/track/model/attributes.h"
+#include "proto/codec/model_codec.h"
 
 namespace trackd {
 namespace {

@@ -3,7 +3,7 @@
 #include <limits>
 #include <variant>
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "server/store/session_rows.h"
 
 namespace trackd {

@@ -2,8 +2,8 @@
 
 #include <zlib.h>
 
-#include "core/errors/errors.h"
-#include "proto/checksum.h"
+#include "core/base/errors.h"
+#include "proto/codec/checksum.h"
 
 namespace trackd {
 namespace {

@@ -1,7 +1,7 @@
 // The part of SqlStore that keeps cancelled requests from being committed.
-#include "core/errors/errors.h"
-#include "core/errors/refusal.h"
-#include "core/text/text.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
+#include "proto/codec/refusal.h"
 #include "server/store/sql_store.h"
 
 namespace trackd {

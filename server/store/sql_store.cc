@@ -1,7 +1,7 @@
 #include "server/store/sql_store.h"
 
-#include "core/errors/errors.h"
-#include "core/text/text.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 #include "server/store/fullness.h"
 #include "server/store/leftovers.h"
 

@@ -1,5 +1,5 @@
 // The part of SqlStore that keeps tokens.
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "server/store/sharing.h"
 #include "server/store/sql_store.h"
 

@@ -7,8 +7,8 @@
 #include <fstream>
 
 #include "absl/cleanup/cleanup.h"
-#include "core/errors/errors.h"
-#include "proto/checksum.h"
+#include "core/base/errors.h"
+#include "proto/codec/checksum.h"
 #include "server/store/session_rows.h"
 #include "server/store/sqlite_schema.h"
 #include "server/store/tables.h"

@@ -1,6 +1,6 @@
 #include "server/store/sqlite_schema.h"
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "server/store/tables.h"
 
 namespace trackd {

@@ -5,7 +5,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/synchronization/mutex.h"
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "server/store/fullness.h"
 #include "server/store/leftovers.h"
 #include "server/store/sql_store.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/cleanup/cleanup.h"
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "server/store/fullness.h"
 #include "server/store/sqlite_folder.h"
 #include "server/store/sqlite_schema.h"

@@ -3,8 +3,8 @@
 #include <array>
 
 #include "absl/time/clock.h"
-#include "core/errors/errors.h"
-#include "proto/checksum.h"
+#include "core/base/errors.h"
+#include "proto/codec/checksum.h"
 
 namespace trackd {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/ground/mesh.h"
 #include "core/world/embree.h"
-#include "core/world/mesh.h"
 
 namespace trackd {
 

@@ -4,8 +4,8 @@
 
 #include <numbers>
 
-#include "core/drive/guide.h"
-#include "core/drive/wall_quads.h"
+#include "core/road/queries/guide.h"
+#include "core/road/queries/wall_quads.h"
 #include "core/world/cast.h"
 #include "core/world/scan.h"
 #include "tests/bench/bare_scene.h"

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "absl/time/clock.h"
-#include "proto/model_codec.h"
+#include "proto/codec/model_codec.h"
 #include "server/store/sqlite.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/nudger.h"

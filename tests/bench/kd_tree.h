@@ -3,7 +3,7 @@
 
 #include <nanoflann.hpp>
 
-#include "core/drive/road.h"
+#include "core/road/locate/road.h"
 
 namespace trackd {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/synchronization/mutex.h"
-#include "core/plan/median.h"
+#include "core/numerics/median.h"
 #include "tests/bench/bench.h"
 
 namespace trackd {

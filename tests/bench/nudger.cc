@@ -2,7 +2,7 @@
 
 #include "client/cpp/transfers.h"
 #include "core/formats/track_file.h"
-#include "proto/model_codec.h"
+#include "proto/codec/model_codec.h"
 #include "tests/support/checks.h"
 
 namespace trackd {

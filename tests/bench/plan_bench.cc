@@ -2,9 +2,9 @@
 #include <ctime>
 
 #include "core/formats/track_file.h"
-#include "core/plan/median.h"
-#include "core/plan/optimizer.h"
-#include "core/plan/tracer.h"
+#include "core/numerics/median.h"
+#include "core/optimize/optimizer.h"
+#include "core/trace/tracer.h"
 #include "tests/bench/bench.h"
 #include "tests/support/ribbons.h"
 #include "tests/support/tracks.h"

@@ -6,7 +6,7 @@
 #include "tests/bench/nudger.h"
 #include "tests/e2e/support/programs.h"
 #include "tests/support/checks.h"
-#include "tests/support/postgres_server.h"
+#include "tests/support/database/postgres_server.h"
 
 namespace trackd {
 namespace {

@@ -1,9 +1,9 @@
 // What queries, and preparing a revision for them, cost in process.
 #include <fmt/core.h>
 
+#include "client/trackbot/load_test_cars.h"
 #include "client/trackbot/race.h"
-#include "client/trackbot/shuttle.h"
-#include "proto/drive_queries.h"
+#include "proto/queries/drive_queries.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/kd_tree.h"
 #include "tests/support/checks.h"
@@ -23,7 +23,7 @@ Workspace LoopOf(size_t interfaces, double length_m) {
 class Field {
  public:
   Field(size_t interfaces, double length_m, size_t cars)
-      : workspace_(LoopOf(interfaces, length_m)), cars_(cars), fixes_(cars), speeds_(cars) {}
+      : workspace_(LoopOf(interfaces, length_m)), cars_(cars), located_cars_(cars), speeds_(cars) {}
 
   // Hinted, with station and target speed.
   double Locate(size_t at_once) {
@@ -31,14 +31,15 @@ class Field {
     for (size_t done = 0; done < kQueriesInRound; done += cars_) {
       const std::span<const double> xyz = ours_.Next();
       for (size_t first = 0; first < cars_; first += at_once) {
-        const std::span<Fix> fixes = std::span(fixes_).subspan(first, at_once);
+        const std::span<LocateQuery> located_cars =
+            std::span(located_cars_).subspan(first, at_once);
         for (size_t i = first; i < first + at_once; ++i)
-          fixes_[i].point = {xyz[3 * i], xyz[3 * i + 1], xyz[3 * i + 2]};
-        pilot_.Locate(fixes);
-        pilot_.TargetSpeeds(fixes, speeds_);
+          located_cars_[i].point = {xyz[3 * i], xyz[3 * i + 1], xyz[3 * i + 2]};
+        driver_queries_.Locate(located_cars);
+        driver_queries_.TargetSpeeds(located_cars, speeds_);
         int sound = 0;
         for (size_t i = 0; i < at_once; ++i)
-          sound += guide_.road().StationAt(fixes[i].place) >= 0 && speeds_[i] > 0 ? 1 : 0;
+          sound += guide_.road().StationAt(located_cars[i].place) >= 0 && speeds_[i] > 0 ? 1 : 0;
         answered += sound;
       }
     }
@@ -78,11 +79,11 @@ class Field {
 
   double Whole(bool hinted) {
     const std::span<const double> xyz = ours_.Next();
-    SpeedQuery query{.profile = {pilot_.vehicle()}, .look_ahead_m = 15};
+    SpeedQuery query{.profile = {driver_queries_.vehicle()}, .look_ahead_m = 15};
     for (size_t i = 0; i < cars_; ++i) {
       query.position = {xyz[3 * i], xyz[3 * i + 1], xyz[3 * i + 2]};
-      query.hint = hinted ? fixes_[i].hint : 0;
-      fixes_[i].hint = Must(guide_.Answer({}, query)).hint;
+      query.hint = hinted ? located_cars_[i].hint : 0;
+      located_cars_[i].hint = Must(guide_.Answer({}, query)).hint;
     }
     return static_cast<double>(cars_);
   }
@@ -92,12 +93,12 @@ class Field {
  private:
   Workspace workspace_;
   Guide guide_{workspace_.track};
-  Pilot pilot_ = Must(guide_.PilotFor({}, {Must(FindVehicle("gt"))}));
+  DriverQueries driver_queries_ = Must(guide_.QueriesFor({}, {Must(FindVehicle("gt"))}));
   KdTree tree_{guide_.road()};
   size_t cars_;
-  Shuttle ours_{guide_.road(), {}, cars_, pilot_.vehicle().top_speed_mps, 1};
-  Shuttle theirs_ = ours_;
-  std::vector<Fix> fixes_;
+  LoadTestCars ours_{guide_.road(), {}, cars_, driver_queries_.vehicle().top_speed_mps, 1};
+  LoadTestCars theirs_ = ours_;
+  std::vector<LocateQuery> located_cars_;
   std::vector<double> speeds_;
   DriveMemory memory_{cars_};
   v1::DriveResponse response_;

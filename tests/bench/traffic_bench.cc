@@ -3,7 +3,7 @@
 
 #include <chrono>
 
-#include "core/plan/median.h"
+#include "core/numerics/median.h"
 #include "tests/bench/bench.h"
 #include "tests/support/shapes.h"
 #include "tests/support/traffic_rig.h"

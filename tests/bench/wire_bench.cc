@@ -3,10 +3,10 @@
 
 #include "absl/time/clock.h"
 #include "client/trackbot/latencies.h"
+#include "client/trackbot/load_test_cars.h"
 #include "client/trackbot/metronome.h"
-#include "client/trackbot/shuttle.h"
-#include "core/text/text.h"
-#include "proto/model_codec.h"
+#include "core/base/text.h"
+#include "proto/codec/model_codec.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/nudger.h"
 #include "tests/e2e/support/programs.h"
@@ -20,8 +20,8 @@ constexpr size_t kBatchCars = 1024;
 // One connection that asks about moving cars. Each query returns how many were answered.
 class Asker {
  public:
-  Asker(const std::string& address, const std::string& session, Shuttle shuttle)
-      : client_({address}), shuttle_(std::move(shuttle)) {
+  Asker(const std::string& address, const std::string& session, LoadTestCars load_cars)
+      : client_({address}), load_cars_(std::move(load_cars)) {
     one_.set_session(session);
     one_.set_look_ahead_m(15);
     batch_.set_session(session);
@@ -32,7 +32,7 @@ class Asker {
   // Each of some cars in turn.
   int One() {
     const size_t car = turn_++ % hints_.size();
-    if (car == 0) positions_ = shuttle_.Next();
+    if (car == 0) positions_ = load_cars_.Next();
     Encode(Vec3{positions_[3 * car], positions_[3 * car + 1], positions_[3 * car + 2]},
            one_.mutable_position());
     one_.set_hint(hints_[car]);
@@ -42,7 +42,7 @@ class Asker {
   }
 
   int Batch() {
-    shuttle_.Next(*batch_.mutable_cars());
+    load_cars_.Next(*batch_.mutable_cars());
     Must(stream_->Ask(batch_, answers_));
     return answers_.cars().target_speed_mps_size() - answers_.cars().errors_size();
   }
@@ -53,7 +53,7 @@ class Asker {
  private:
   Client client_;
   std::unique_ptr<DriveStream> stream_ = client_.OpenDrive();
-  Shuttle shuttle_;
+  LoadTestCars load_cars_;
   std::span<const double> positions_;
   std::array<std::uint64_t, 64> hints_{};
   size_t turn_ = 0;
@@ -112,8 +112,8 @@ void BenchWire(Report& report) {
   const auto connect = [&](const std::string& address) {
     Askers askers;
     for (size_t i = 0; i < kMostClients; ++i)
-      askers.push_back(
-          std::make_unique<Asker>(address, nudger.session(), Shuttle(road, {}, kBatchCars, 70, i)));
+      askers.push_back(std::make_unique<Asker>(address, nudger.session(),
+                                               LoadTestCars(road, {}, kBatchCars, 70, i)));
     return askers;
   };
   const Askers ours = connect(server.grpc());

@@ -4,7 +4,7 @@ add_dependencies(deploy_tests installable python_package)
 # Named here so that they are linted. test_install.py builds them.
 add_library(examples OBJECT EXCLUDE_FROM_ALL ../../deploy/example/bot.cc ../../deploy/example/offline.cc)
 target_include_directories(examples SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/include)
-target_link_libraries(examples PRIVATE trackd_client trackd_formats trackd_plan)
+target_link_libraries(examples PRIVATE trackd_client trackd_formats trackd_optimize)
 set_property(TARGET examples PROPERTY UNITY_BUILD OFF)
 
 # trackd_deploy_test(NAME PATH [WRAPPER]) runs pytest on a file or a folder.

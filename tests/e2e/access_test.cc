@@ -1,5 +1,5 @@
 #include "client/cpp/replica.h"
-#include "core/text/text.h"
+#include "core/base/text.h"
 #include "tests/e2e/support/any_rpc.h"
 #include "tests/e2e/support/served.h"
 #include "tests/support/shapes.h"

@@ -11,8 +11,8 @@
 #include "client/cpp/retry.h"
 #include "tests/e2e/support/command_line.h"
 #include "tests/e2e/support/flaky_proxy.h"
+#include "tests/support/database/postgres_server.h"
 #include "tests/support/eventually.h"
-#include "tests/support/postgres_server.h"
 #include "tests/support/shapes.h"
 
 namespace trackd {

@@ -2,8 +2,8 @@
 #include <future>
 
 #include "tests/e2e/support/operated.h"
+#include "tests/support/database/postgres_server.h"
 #include "tests/support/eventually.h"
-#include "tests/support/postgres_server.h"
 #include "tests/support/shapes.h"
 
 namespace trackd {

@@ -1,5 +1,5 @@
 // What an editor draws a session from: laps, triangles and their layers.
-#include "core/formats/sample_circuit.h"
+#include "core/formats/samples/sample_circuit.h"
 #include "tests/e2e/support/command_line.h"
 #include "tests/support/shapes.h"
 

@@ -1,5 +1,5 @@
 #include "client/trackbot/race.h"
-#include "core/formats/sample_circuit.h"
+#include "core/formats/samples/sample_circuit.h"
 #include "tests/e2e/support/served.h"
 #include "tests/support/shapes.h"
 

@@ -1,6 +1,6 @@
 // Tracks in, reshaped, checked and out again, as a user does it.
 #include "client/trackbot/race.h"
-#include "core/formats/sample_circuit.h"
+#include "core/formats/samples/sample_circuit.h"
 #include "tests/e2e/support/command_line.h"
 #include "tests/support/shapes.h"
 
@@ -80,11 +80,11 @@ TEST_F(CommandLine, KartsLapSuperTuxKartsTracksBothWaysAndKeepOffIgnoredBranches
   SKIP_WITHOUT_REAL_DATA();
   for (const char* name : {"city", "hacienda", "xr591"}) {
     Ctl("import s", {RealData("stk") + "/" + name + "/quads.xml"});
-    for (const char* way : {"forwards", "reversed"}) {
+    for (const char* route_view : {"forwards", "reversed"}) {
       const Json car =
           Json::parse(Run("trackbot --json s --laps 2 --fast --vehicle kart")).at("cars").at(0);
       EXPECT_EQ(std::tuple(car.at("laps"), car.at("off_track_ticks")), std::tuple(Json(2), Json(0)))
-          << name << " " << way;
+          << name << " " << route_view;
       const v1::GetTrackResponse track = Must(FetchTrack(*client, "s"));
       std::set<std::uint64_t> driven;
       const RaceEvents events{
@@ -94,7 +94,7 @@ TEST_F(CommandLine, KartsLapSuperTuxKartsTracksBothWaysAndKeepOffIgnoredBranches
                    events));
       for (const v1::Path& path : track.paths())
         EXPECT_EQ(driven.contains(path.id()), !path.ai_avoid())
-            << name << " " << way << " " << path.id();
+            << name << " " << route_view << " " << path.id();
       Ctl("track reverse s");
     }
   }

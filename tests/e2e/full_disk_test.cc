@@ -6,8 +6,8 @@
 #include <fstream>
 
 #include "tests/e2e/support/operated.h"
+#include "tests/support/database/postgres_server.h"
 #include "tests/support/eventually.h"
-#include "tests/support/postgres_server.h"
 
 namespace trackd {
 namespace {

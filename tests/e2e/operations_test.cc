@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "core/text/text.h"
+#include "core/base/text.h"
 #include "grpc/health/v1/health.grpc.pb.h"
 #include "grpc/reflection/v1alpha/reflection.grpc.pb.h"
 #include "tests/e2e/support/served.h"

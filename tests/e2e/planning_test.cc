@@ -2,7 +2,7 @@
 #include <numbers>
 
 #include "client/trackbot/race.h"
-#include "core/formats/sample_circuit.h"
+#include "core/formats/samples/sample_circuit.h"
 #include "tests/e2e/support/command_line.h"
 #include "tests/support/ribbons.h"
 #include "tests/support/tracks.h"

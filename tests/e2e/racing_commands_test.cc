@@ -1,7 +1,7 @@
 #include <csignal>
 #include <thread>
 
-#include "core/formats/sample_circuit.h"
+#include "core/formats/samples/sample_circuit.h"
 #include "tests/e2e/support/command_line.h"
 #include "tests/support/eventually.h"
 #include "tests/support/shapes.h"

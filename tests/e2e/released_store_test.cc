@@ -5,7 +5,7 @@
 
 #include "server/store/sqlite.h"
 #include "tests/e2e/support/command_line.h"
-#include "tests/support/postgres_server.h"
+#include "tests/support/database/postgres_server.h"
 
 namespace trackd {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "tests/e2e/support/operated.h"
-#include "tests/support/postgres_server.h"
+#include "tests/support/database/postgres_server.h"
 #include "tests/support/shapes.h"
 
 namespace trackd {

@@ -1,7 +1,7 @@
 // Debian's torcs-data: whole circuits as AC3D meshes.
 #include <sstream>
 
-#include "core/text/text.h"
+#include "core/base/text.h"
 #include "tests/e2e/support/served.h"
 #include "tests/support/shapes.h"
 

@@ -1,8 +1,8 @@
 // Bots that race in traffic, and bodies and casts through the API.
 #include "client/cpp/local_queries.h"
 #include "client/trackbot/race.h"
-#include "core/formats/sample_circuit.h"
-#include "proto/drive_codec.h"
+#include "core/formats/samples/sample_circuit.h"
+#include "proto/queries/drive_codec.h"
 #include "tests/e2e/support/command_line.h"
 #include "tests/support/shapes.h"
 

@@ -4,10 +4,10 @@
 #include <fstream>
 #include <iostream>
 
-#include "core/drive/findings.h"
-#include "core/formats/reading.h"
-#include "core/formats/sample_railway.h"
-#include "core/text/text.h"
+#include "core/base/text.h"
+#include "core/formats/base/reading.h"
+#include "core/formats/samples/sample_railway.h"
+#include "core/validate/findings.h"
 #include "server/import/gltf/scene_reader.h"
 #include "server/import/worker/preparation.h"
 #include "server/import/worker/remainders.h"
@@ -59,7 +59,7 @@ void Import(std::string_view input, const char* format) {
   }
   if (imported->edit.track.interfaces().size() == 0) return;
   const Road road(imported->edit.track);
-  Inspect({*Way::Along(road, {}), {}, *FindVehicle(""), World()});
+  Inspect({*RouteView::Along(road, {}), {}, *FindVehicle(""), World()});
   // Writing is slow, so only some inputs get one writer.
   constexpr std::array kFormats = {
       "json", "centerline-csv", "raceline-csv", "stk", "assetto-corsa", "glb", "svg"};

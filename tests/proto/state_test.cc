@@ -1,7 +1,7 @@
 // States come back from clients, who may have damaged them.
 #include "car_state.pb.h"
-#include "proto/body_codec.h"
-#include "proto/train_runner.h"
+#include "proto/queries/body_codec.h"
+#include "proto/queries/train_runner.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"
 
@@ -49,7 +49,7 @@ TEST(States, ARailwaysThatIsDamagedAnywhereIsRefusedOrRunsOn) {
 
 TEST(States, ABodysWithANumberThatIsNoneIsRefused) {
   internal::BodyState message;
-  Encode(Conduct{.trail = {{1, 2, 3}}}, &message);
+  Encode(TrafficState{.trail = {{1, 2, 3}}}, &message);
   EXPECT_EQ(Decode(message)->trail[0], (Vec3{1, 2, 3}));
   message.set_trail(1, std::nan(""));
   EXPECT_FALSE(Decode(message));

@@ -6,7 +6,7 @@
 #include <ostream>
 #include <stdexcept>
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "core/geometry/vec3.h"
 
 namespace trackd {

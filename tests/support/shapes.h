@@ -5,7 +5,7 @@
 #include <random>
 #include <vector>
 
-#include "core/drive/road.h"
+#include "core/road/locate/road.h"
 #include "core/world/world.h"
 
 namespace trackd {

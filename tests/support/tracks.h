@@ -1,8 +1,8 @@
 // Reading tracks, and looking into them.
 #pragma once
 
+#include "core/base/text.h"
 #include "core/formats/track_file.h"
-#include "core/text/text.h"
 #include "tests/support/checks.h"
 #include "tests/support/files.h"
 

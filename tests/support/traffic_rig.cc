@@ -1,6 +1,6 @@
 #include "tests/support/traffic_rig.h"
 
-#include "core/drive/hint.h"
+#include "core/road/locate/hint.h"
 #include "tests/support/checks.h"
 
 namespace trackd {
@@ -27,34 +27,34 @@ RigCar& TrafficRig::Add(const Vec3& position, const Vec3& forward, double speed_
   car.id = BodyId{cars.size()};
   car.stance = {position, forward, speed_mps};
   car.owner = owner;
-  car.conduct.seniority = cars.size();
+  car.traffic_state.seniority = cars.size();
   return car;
 }
 
 void TrafficRig::Advise() {
-  std::deque<std::pair<Profile, Pilot>> pilots;
-  const auto pilot_for = [&](const Profile& profile) -> const Pilot& {
-    for (const auto& [known, pilot] : pilots) {
-      if (known == profile) return pilot;
+  std::deque<std::pair<Profile, DriverQueries>> queries_by_driver;
+  const auto queries_for = [&](const Profile& profile) -> const DriverQueries& {
+    for (const auto& [known, driver_queries] : queries_by_driver) {
+      if (known == profile) return driver_queries;
     }
-    return pilots.emplace_back(profile, Must(guide_->PilotFor({}, profile))).second;
+    return queries_by_driver.emplace_back(profile, Must(guide_->QueriesFor({}, profile))).second;
   };
   for (size_t owner = 0; owner < owners_.size(); ++owner) {
-    std::vector<Motorist> motorists;
-    motorists.reserve(cars.size());
+    std::vector<TrafficVehicle> traffic_vehicles;
+    traffic_vehicles.reserve(cars.size());
     for (RigCar& car : cars) {
       if (car.owner == owner)
-        motorists.emplace_back(car.id, pilot_for(car.profile), car.kind, car.stance, car.hint,
-                               car.conduct);
+        traffic_vehicles.emplace_back(car.id, queries_for(car.profile), car.kind, car.stance,
+                                      car.hint, car.traffic_state);
     }
-    owners_[owner].Step({}, motorists);
-    for (const Motorist& motorist : motorists) {
-      Must(motorist.status);
-      RigCar& car = cars[Number(motorist.id()) - 1];
-      car.advice = motorist.advice;
-      car.hint = HintFor(guide_->road(), motorist.itinerary().place().step);
-      car.cars.assign(motorist.cars().begin(), motorist.cars().end());
-      car.aim = motorist.itinerary()
+    owners_[owner].Step({}, traffic_vehicles);
+    for (const TrafficVehicle& traffic_vehicle : traffic_vehicles) {
+      Must(traffic_vehicle.status);
+      RigCar& car = cars[Number(traffic_vehicle.id()) - 1];
+      car.advice = traffic_vehicle.advice;
+      car.hint = HintFor(guide_->road(), traffic_vehicle.planned_path().place().step);
+      car.cars.assign(traffic_vehicle.cars().begin(), traffic_vehicle.cars().end());
+      car.aim = traffic_vehicle.planned_path()
                     .AimFrom(0.6 * car.profile.vehicle.length_m + 0.2 * car.stance.speed_mps)
                     .point;
     }
@@ -82,7 +82,7 @@ void TrafficRig::Move() {
 bool TrafficRig::AnyTouch() const {
   for (const RigCar& a : cars) {
     for (const RigCar& b : cars) {
-      if (a.id >= b.id || !a.conduct.present || !b.conduct.present) continue;
+      if (a.id >= b.id || !a.traffic_state.present || !b.traffic_state.present) continue;
       for (const CarPlace& one : a.cars) {
         if (std::ranges::any_of(b.cars, [&](const CarPlace& other) {
               return BoxesOverlap(a.profile.vehicle, one, other);

@@ -3,8 +3,8 @@
 
 #include <deque>
 
-#include "core/drive/guide.h"
-#include "core/traffic/traffic.h"
+#include "core/road/queries/guide.h"
+#include "core/traffic/avoidance/traffic.h"
 
 namespace trackd {
 
@@ -19,7 +19,7 @@ struct RigCar {
   size_t owner = 0;
   double most_mps = kInfinity;  // It chooses to go no faster.
 
-  Conduct conduct;
+  TrafficState traffic_state;
   std::uint64_t hint = 0;
   Advice advice;
   std::vector<CarPlace> cars;  // Itself and its trailers.

@@ -11,5 +11,5 @@
 #include "client/cpp/replica.h"
 #include "client/cpp/retry.h"
 #include "client/cpp/transfers.h"
-#include "core/errors/errors.h"
-#include "core/errors/refusal.h"
+#include "core/base/errors.h"
+#include "proto/codec/refusal.h"

@@ -4,8 +4,8 @@
 // Include this file, and not those that it includes: their paths may change.
 #pragma once
 
-#include "core/drive/guide.h"
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "core/formats/track_file.h"
-#include "core/plan/optimizer.h"
-#include "core/track/track_manager.h"
+#include "core/optimize/optimizer.h"
+#include "core/road/queries/guide.h"
+#include "core/track/edit/track_manager.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "absl/time/clock.h"
-#include "server/telemetry/log.h"
+#include "server/observability/log.h"
 
 namespace trackd {
 

@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 
 #include "absl/cleanup/cleanup.h"
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 
 namespace trackd {
 namespace {

@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "absl/strings/ascii.h"
-#include "core/errors/errors.h"
-#include "core/text/text.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 
 namespace trackd {
 namespace {

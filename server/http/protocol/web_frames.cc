@@ -5,8 +5,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
-#include "core/text/text.h"
-#include "proto/status_codec.h"
+#include "core/base/text.h"
+#include "proto/codec/status_codec.h"
 
 namespace trackd {
 namespace {

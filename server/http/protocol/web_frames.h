@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 
 namespace trackd {
 

@@ -6,8 +6,8 @@
 #include <limits>
 
 #include "absl/strings/escaping.h"
-#include "core/errors/errors.h"
-#include "core/text/text.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 
 namespace trackd::gltf {
 namespace {

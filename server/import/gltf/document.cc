@@ -5,9 +5,9 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 #include "core/geometry/pose.h"
-#include "core/text/text.h"
 
 namespace trackd::gltf {
 namespace {

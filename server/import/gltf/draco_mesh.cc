@@ -2,8 +2,8 @@
 
 #include <draco/compression/decode.h>
 
-#include "core/errors/errors.h"
-#include "core/text/text.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 
 namespace trackd::gltf {
 

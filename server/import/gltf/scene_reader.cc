@@ -3,8 +3,8 @@
 #include <map>
 #include <tuple>
 
-#include "core/errors/errors.h"
-#include "core/text/text.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 #include "server/import/gltf/shape_reader.h"
 
 namespace trackd::gltf {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 
 namespace trackd::gltf {
 namespace {

@@ -14,8 +14,8 @@
 #include <set>
 #include <span>
 
-#include "core/errors/errors.h"
-#include "core/text/text.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 #include "server/import/worker/far_coordinates.h"
 #include "server/import/worker/obj_text.h"
 #include "server/import/worker/remainders.h"

@@ -2,8 +2,8 @@
 
 #include <charconv>
 
-#include "core/errors/errors.h"
-#include "core/text/text.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 #include "server/import/scene.h"
 #include "server/import/worker/ply_layout.h"
 #include "server/import/worker/scanning.h"

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 #include "core/formats/foreign_file.h"
-#include "core/text/text.h"
 
 namespace trackd {
 namespace {

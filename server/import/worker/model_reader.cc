@@ -1,7 +1,7 @@
 #include "server/import/worker/model_reader.h"
 
-#include "core/errors/errors.h"
-#include "core/text/text.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 #include "server/import/gltf/scene_reader.h"
 #include "server/import/worker/assimp_reader.h"
 #include "server/import/worker/given_files.h"

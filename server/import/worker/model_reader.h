@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/geometry/frame.h"
-#include "core/world/mesh.h"
+#include "core/ground/mesh.h"
 #include "server/import/uploads.h"
 
 namespace trackd {

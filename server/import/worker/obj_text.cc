@@ -1,7 +1,7 @@
 #include "server/import/worker/obj_text.h"
 
-#include "core/errors/errors.h"
-#include "core/text/text.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 #include "server/import/worker/scanning.h"
 
 namespace trackd {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/text/text.h"
+#include "core/base/text.h"
 #include "server/import/worker/scanning.h"
 
 namespace trackd {

@@ -1,8 +1,8 @@
 #include "server/import/worker/preparation.h"
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 #include "core/formats/foreign_file.h"
-#include "core/text/text.h"
 #include "server/import/worker/completeness.h"
 #include "server/import/worker/obj_text.h"
 #include "server/import/worker/ply_layout.h"

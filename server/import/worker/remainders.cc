@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "absl/strings/ascii.h"
-#include "core/text/text.h"
+#include "core/base/text.h"
 #include "server/import/worker/ply_layout.h"
 #include "server/import/worker/scanning.h"
 

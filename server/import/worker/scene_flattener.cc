@@ -4,9 +4,9 @@
 #include <span>
 
 #include "absl/container/flat_hash_map.h"
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 #include "core/geometry/checks.h"
-#include "core/text/text.h"
 
 namespace trackd {
 namespace {

@@ -7,8 +7,8 @@
 #include <csignal>
 #include <new>
 
-#include "core/errors/errors.h"
-#include "core/text/text.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 #include "server/import/mesh_data.h"
 #include "server/import/mesh_data.pb.h"
 #include "server/import/worker/model_reader.h"

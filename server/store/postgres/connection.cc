@@ -8,9 +8,9 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
-#include "core/errors/errors.h"
-#include "core/text/text.h"
-#include "proto/checksum.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
+#include "proto/codec/checksum.h"
 
 namespace trackd {
 namespace {

@@ -1,11 +1,11 @@
 #include "server/store/postgres/monitor.h"
 
 #include "absl/time/clock.h"
-#include "core/errors/errors.h"
-#include "proto/checksum.h"
+#include "core/base/errors.h"
+#include "proto/codec/checksum.h"
+#include "server/observability/log.h"
 #include "server/store/postgres/schema.h"
 #include "server/store/tables.h"
-#include "server/telemetry/log.h"
 
 namespace trackd {
 namespace {

@@ -1,9 +1,9 @@
 #include "server/store/postgres/origin.h"
 
-#include "core/errors/errors.h"
-#include "proto/checksum.h"
+#include "core/base/errors.h"
+#include "proto/codec/checksum.h"
+#include "server/observability/log.h"
 #include "server/store/tables.h"
-#include "server/telemetry/log.h"
 
 namespace trackd {
 namespace {

@@ -1,7 +1,7 @@
 #include "server/store/postgres/pool.h"
 
 #include "absl/cleanup/cleanup.h"
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 
 namespace trackd {
 namespace {

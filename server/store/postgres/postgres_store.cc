@@ -2,8 +2,8 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
-#include "core/errors/errors.h"
-#include "core/text/text.h"
+#include "core/base/errors.h"
+#include "core/base/text.h"
 #include "server/store/fullness.h"
 #include "server/store/leftovers.h"
 #include "server/store/postgres/origin.h"

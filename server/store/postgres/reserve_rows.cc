@@ -1,6 +1,6 @@
 #include "server/store/postgres/reserve_rows.h"
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 
 namespace trackd {
 

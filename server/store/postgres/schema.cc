@@ -3,7 +3,7 @@
 #include <array>
 
 #include "absl/strings/str_replace.h"
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "server/store/postgres/origin.h"
 #include "server/store/tables.h"
 

@@ -1,6 +1,6 @@
 #include "server/store/postgres/transfer.h"
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 #include "server/store/leftovers.h"
 #include "server/store/postgres/origin.h"
 #include "server/store/postgres/schema.h"

@@ -5,7 +5,7 @@
 #include <map>
 #include <memory>
 
-#include "core/errors/errors.h"
+#include "core/base/errors.h"
 
 namespace trackd {
 namespace {

@@ -4,12 +4,12 @@
 
 #include "absl/time/clock.h"
 #include "client/cpp/retry.h"
-#include "core/errors/refusal.h"
-#include "core/formats/sample_circuit.h"
+#include "core/formats/samples/sample_circuit.h"
+#include "proto/codec/refusal.h"
 #include "tests/e2e/support/command_line.h"
 #include "tests/e2e/support/flaky_proxy.h"
+#include "tests/support/database/postgres_server.h"
 #include "tests/support/eventually.h"
-#include "tests/support/postgres_server.h"
 #include "tests/support/ribbons.h"
 #include "tests/support/shapes.h"
 

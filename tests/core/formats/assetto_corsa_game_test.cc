@@ -1,7 +1,7 @@
 // Assetto Corsa's splines, judged as the programs that read them do.
 #include <cstring>
 
-#include "core/formats/bytes.h"
+#include "core/formats/base/bytes.h"
 #include "tests/support/shapes.h"
 #include "tests/support/tracks.h"
 

@@ -1,8 +1,8 @@
 #include <numbers>
 
-#include "core/formats/bytes.h"
-#include "core/formats/sample_circuit.h"
-#include "core/track/layout.h"
+#include "core/formats/base/bytes.h"
+#include "core/formats/samples/sample_circuit.h"
+#include "core/track/model/layout.h"
 #include "tests/support/shapes.h"
 #include "tests/support/tracks.h"
 

@@ -1,5 +1,5 @@
-#include "core/text/text.h"
-#include "core/track/layout.h"
+#include "core/base/text.h"
+#include "core/track/model/layout.h"
 #include "tests/support/checks.h"
 #include "tests/support/files.h"
 #include "tests/support/shapes.h"

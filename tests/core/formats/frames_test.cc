@@ -1,9 +1,9 @@
 // A session is one place: its files agree as they would in the programs that their frames name.
 #include <nlohmann/json.hpp>
 
-#include "core/formats/reading.h"
+#include "core/formats/base/reading.h"
 #include "core/geometry/frame.h"
-#include "core/track/track_manager.h"
+#include "core/track/edit/track_manager.h"
 #include "tests/support/shapes.h"
 #include "tests/support/tracks.h"
 

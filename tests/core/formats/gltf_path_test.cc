@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/escaping.h"
-#include "core/formats/bytes.h"
+#include "core/formats/base/bytes.h"
 #include "tests/support/tracks.h"
 
 namespace trackd {

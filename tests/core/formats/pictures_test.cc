@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "core/formats/reading.h"
-#include "core/formats/sample_circuit.h"
+#include "core/formats/base/reading.h"
+#include "core/formats/samples/sample_circuit.h"
 #include "tests/support/shapes.h"
 #include "tests/support/tracks.h"
 

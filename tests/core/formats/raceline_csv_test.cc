@@ -1,6 +1,6 @@
 #include <numbers>
 
-#include "core/formats/number_table.h"
+#include "core/formats/tables/number_table.h"
 #include "core/geometry/triangle.h"
 #include "tests/support/shapes.h"
 #include "tests/support/tracks.h"

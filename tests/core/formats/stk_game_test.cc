@@ -1,7 +1,7 @@
 // SuperTuxKart's files, judged by the rules with which the game loads them.
 #include <pugixml.hpp>
 
-#include "core/formats/sample_circuit.h"
+#include "core/formats/samples/sample_circuit.h"
 #include "tests/support/shapes.h"
 #include "tests/support/tracks.h"
 

@@ -1,5 +1,5 @@
-#include "core/drive/guide.h"
-#include "core/drive/progress.h"
+#include "core/race/progress.h"
+#include "core/road/queries/guide.h"
 #include "tests/support/shapes.h"
 #include "tests/support/tracks.h"
 
@@ -139,28 +139,28 @@ TEST(Stk, TheGamesOwnTracksComeInWholeAndGoOutAgain) {
 TEST(Stk, HaciendasBridgeIsNotTheRoadUnderIt) {
   SKIP_WITHOUT_REAL_DATA();
   const Road road(RealStkTrack("hacienda"));
-  std::array<Fix, 2> fixes = {{{{226.53, -0.5, 98.46}}, {{226.53, 9.5, 98.46}}}};
-  Locate(Must(Way::Along(road, {})), fixes);
-  EXPECT_EQ(fixes[0].place.step, 22U);
-  EXPECT_EQ(fixes[1].place.step, 46U);
+  std::array<LocateQuery, 2> located_cars = {{{{226.53, -0.5, 98.46}}, {{226.53, 9.5, 98.46}}}};
+  Locate(Must(RouteView::Along(road, {})), located_cars);
+  EXPECT_EQ(located_cars[0].place.step, 22U);
+  EXPECT_EQ(located_cars[1].place.step, 46U);
 }
 
 TEST(Stk, OnXr591QuadZeroFollowsTheMainLoopsLastAndALapCountsOffTheTrack) {
   SKIP_WITHOUT_REAL_DATA();
   const Road road(RealStkTrack("xr591"));
-  const Way way = Must(Way::Along(road, {}));
+  const RouteView route_view = Must(RouteView::Along(road, {}));
   EXPECT_EQ(road.steps()[193].to, 0U);
-  Fix fix;
+  LocateQuery located;
   Progress progress;
   for (StepIndex step = 0; step <= 194; ++step) {
     const Place place{step % 194, 0.5};
     const Vec3 half = road.HalfAt(place);
-    fix.point = road.MiddleAt(place) + (step >= 193 ? half + DirectionOr(half, {}) : Vec3{});
-    Locate(way, {&fix, 1});
-    progress.Note(way, {fix.place, 1.0 * step, 2});
+    located.point = road.MiddleAt(place) + (step >= 193 ? half + DirectionOr(half, {}) : Vec3{});
+    Locate(route_view, {&located, 1});
+    progress.Note(route_view, {located.place, 1.0 * step, 2});
   }
   EXPECT_EQ(progress.laps, 1U);
-  EXPECT_FALSE(BetweenWalls(way, fix.place, kUp, fix.point));
+  EXPECT_FALSE(BetweenWalls(route_view, located.place, kUp, located.point));
 }
 
 }  // namespace

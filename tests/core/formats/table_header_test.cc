@@ -1,6 +1,6 @@
 // What a table's header, units and ways of spelling numbers mean.
-#include "core/drive/lap.h"
-#include "core/formats/number_table.h"
+#include "core/formats/tables/number_table.h"
+#include "core/road/speed/lap.h"
 #include "tests/core/formats/table_text.h"
 
 namespace trackd {
@@ -103,9 +103,9 @@ TEST(TableBanking, LeansIntoTheTurnInEachUnitAndRaisesTheSpeed) {
         Near(At(track, 1).PointAt(1), {100 + 6 * std::cos(angle), 6 * std::sin(angle), 0}, 1e-6))
         << name;
     const Road road(track);
-    const Way way = WayThrough(road, 0);
-    const std::vector<LapPoint> lap =
-        DriveLap(way, Envelope(way, Must(FindVehicle("gt", {})), 0), PlacesAlong(road, 0, 5));
+    const RouteView route_view = RouteThrough(road, 0);
+    const std::vector<LapPoint> lap = DriveLap(
+        route_view, Envelope(route_view, Must(FindVehicle("gt", {})), 0), PlacesAlong(road, 0, 5));
     // v^2 = r (g sin a + grip cos a) / (cos a - grip / g sin a), so v is 53 m/s; 34.6 if level.
     EXPECT_NEAR(LapTimeS(lap), 2 * std::numbers::pi * 100 / 53, 0.3) << name;
   }

@@ -8,7 +8,7 @@
 #include <numbers>
 #include <string>
 
-#include "core/track/layout.h"
+#include "core/track/model/layout.h"
 #include "tests/support/tracks.h"
 
 namespace trackd {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "core/formats/sample_railway.h"
-#include "core/text/text.h"
-#include "core/track/rail_marks.h"
+#include "core/base/text.h"
+#include "core/formats/samples/sample_railway.h"
+#include "core/track/model/rail_marks.h"
 
 namespace trackd {
 namespace {

@@ -1,9 +1,9 @@
 // What a Tiled map may hold, and what is said when it is wrong.
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_replace.h"
-#include "core/formats/sample_railway.h"
-#include "core/formats/tiled.h"
-#include "core/track/rail_marks.h"
+#include "core/formats/samples/sample_railway.h"
+#include "core/formats/tiled/tiled.h"
+#include "core/track/model/rail_marks.h"
 #include "tests/core/formats/tile_drawing.h"
 #include "tests/support/tracks.h"
 

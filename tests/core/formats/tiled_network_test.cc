@@ -1,8 +1,8 @@
 // What trains meet on an imported tile map.
 #include <numbers>
 
-#include "core/drive/line_curve.h"
-#include "core/track/rail_marks.h"
+#include "core/road/line/line_curve.h"
+#include "core/track/model/rail_marks.h"
 #include "tests/core/formats/tile_drawing.h"
 #include "tests/support/tracks.h"
 
@@ -64,12 +64,12 @@ struct Journey {
   double worst_curvature = 0;  // Per metre.
 };
 
-Journey Ride(const Way& way, Slot start) {
-  const Road& road = way.road();
+Journey Ride(const RouteView& route_view, Slot start) {
+  const Road& road = route_view.road();
   Journey journey{{PlaceOf(road.middles()[start])}};
   std::optional<Vec3> heading;
-  for (StepIndex step = way.Leaving(start); step != kNone; step = way.Ahead(step)) {
-    const LineCurve curve(way, step, 0);
+  for (StepIndex step = route_view.Leaving(start); step != kNone; step = route_view.Ahead(step)) {
+    const LineCurve curve(route_view, step, 0);
     const auto direction = [&](double at) {
       return DirectionOr(curve.At(at + 1e-6) - curve.At(at - 1e-6), {});
     };
@@ -81,8 +81,8 @@ Journey Ride(const Way& way, Slot start) {
           std::max(journey.worst_curvature, Distance(direction(at), direction(at + 0.25)) /
                                                 Distance(curve.At(at), curve.At(at + 0.25)));
     }
-    journey.against_one_way |= way.reversed() && !road.PathAt({step}).two_way;
-    const Interface& reached = *road.sections()[way.Exit(step)].interface;
+    journey.against_one_way |= route_view.reversed() && !road.PathAt({step}).two_way;
+    const Interface& reached = *road.sections()[route_view.Exit(step)].interface;
     const RowColumn place = PlaceOf(reached.position);
     if (place != journey.places.back()) {
       if (journey.places.size() == kWalkPlaces) break;
@@ -100,7 +100,7 @@ Journey ExpectRideFollowsTiles(const TileDrawing& drawing, const Road& road, Slo
   const std::vector<RowColumn> walk =
       WalkTiles(drawing, PlaceOf(first.position), SideAlong(first.look() * (reversed ? -1 : 1)),
                 thrown, kWalkPlaces);
-  const Journey journey = Ride(Must(Way::Along(road, {.reversed = reversed})), start);
+  const Journey journey = Ride(Must(RouteView::Along(road, {.reversed = reversed})), start);
   EXPECT_EQ(journey.places, walk);
   std::vector<RowColumn> stations;
   std::copy_if(walk.begin() + 1, walk.end(), std::back_inserter(stations),

@@ -4,11 +4,11 @@
 #include <cstdlib>
 
 #include "absl/strings/str_replace.h"
-#include "core/drive/findings.h"
-#include "core/formats/rail_network.h"
-#include "core/formats/sample_railway.h"
-#include "core/formats/tmx_layer_data.h"
-#include "core/formats/tmx_map.h"
+#include "core/formats/rail/rail_network.h"
+#include "core/formats/samples/sample_railway.h"
+#include "core/formats/tiled/tmx_layer_data.h"
+#include "core/formats/tiled/tmx_map.h"
+#include "core/validate/findings.h"
 #include "tests/core/formats/tile_drawing.h"
 #include "tests/support/tracks.h"
 
@@ -25,7 +25,7 @@ RailTiles SampleTiles() {
 TEST(SampleRailway, IsBuiltInByteForByte) {
   const SampleRailway sample = MakeSampleRailway();
   for (const SideFile& file : {sample.map, sample.tileset, sample.picture})
-    EXPECT_EQ(file.bytes, ReadFile("core/formats/tiles/" + file.name)) << file.name;
+    EXPECT_EQ(file.bytes, ReadFile("core/formats/samples/tiles/" + file.name)) << file.name;
 }
 
 TEST(SampleRailway, IsAOneWayLoopWithNothingAmiss) {
@@ -35,7 +35,7 @@ TEST(SampleRailway, IsAOneWayLoopWithNothingAmiss) {
   const Road road(imported.edit.track);
   for (const PathLayout& path : road.paths()) EXPECT_FALSE(path.path->two_way);
   for (const Finding& finding :
-       Inspect({Must(Way::Along(road, {})), {}, Must(FindVehicle("train")), World()}))
+       Inspect({Must(RouteView::Along(road, {})), {}, Must(FindVehicle("train")), World()}))
     EXPECT_EQ(finding.kind, Finding::Kind::kDeadEnd);  // At the sinks.
 }
 

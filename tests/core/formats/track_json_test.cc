@@ -1,8 +1,8 @@
 #include <numeric>
 
+#include "core/base/text.h"
 #include "core/formats/track_file.h"
-#include "core/text/text.h"
-#include "core/track/track_manager.h"
+#include "core/track/edit/track_manager.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"
 

@@ -1,6 +1,6 @@
 #include "absl/strings/escaping.h"
-#include "core/formats/bytes.h"
-#include "core/track/layout.h"
+#include "core/formats/base/bytes.h"
+#include "core/track/model/layout.h"
 #include "tests/support/shapes.h"
 #include "tests/support/tracks.h"
 

@@ -1,8 +1,8 @@
 #include <numbers>
 
-#include "core/drive/guide.h"
 #include "core/geometry/triangle.h"
-#include "core/track/track_manager.h"
+#include "core/road/queries/guide.h"
+#include "core/track/edit/track_manager.h"
 #include "tests/support/shapes.h"
 #include "tests/support/tracks.h"
 

@@ -66,7 +66,7 @@ bool ReferenceModel::Apply(const EditBatch& batch) {
   return true;
 }
 
-ReferenceModel::Spot ReferenceModel::Find(const InterfaceRef& ref) {
+ReferenceModel::SpawnPose ReferenceModel::Find(const InterfaceRef& ref) {
   for (ListedPath& listed : paths) {
     for (size_t i = 0; i < listed.interfaces.size(); ++i) {
       if (InterfaceRef(listed.interfaces[i].id) == ref) return {&listed, i};
@@ -82,7 +82,7 @@ ReferenceModel::ListedPath& ReferenceModel::Find(const PathRef& ref) {
   throw Refused();
 }
 
-const Interface* ReferenceModel::Neighbour(const Spot& spot, bool after) {
+const Interface* ReferenceModel::Neighbour(const SpawnPose& spot, bool after) {
   const std::vector<Interface>& list = spot.path->interfaces;
   if (after && spot.index + 1 < list.size()) return &list[spot.index + 1];
   if (!after && spot.index > 0) return &list[spot.index - 1];
@@ -136,7 +136,7 @@ void ReferenceModel::Do(const DeletePath& edit) {
 }
 
 void ReferenceModel::Do(const CreateInterface& edit) {
-  Spot spot;
+  SpawnPose spot;
   const Interface* before = nullptr;
   const Interface* after = nullptr;
   if (const auto* end = std::get_if<CreateInterface::AtEndOf>(&edit.place)) {
@@ -179,7 +179,7 @@ void ReferenceModel::Do(const UpdateInterface& edit) {
 }
 
 void ReferenceModel::Do(const DeleteInterface& edit) {
-  const Spot spot = Find(edit.interface);
+  const SpawnPose spot = Find(edit.interface);
   std::vector<Interface>& list = spot.path->interfaces;
   const InterfaceId id = spot.interface().id;
   list.erase(list.begin() + static_cast<int>(spot.index));
@@ -198,7 +198,7 @@ void ReferenceModel::Do(const DeleteInterface& edit) {
 }
 
 void ReferenceModel::Do(const AddNode& edit) {
-  const Spot spot = Find(edit.interface);
+  const SpawnPose spot = Find(edit.interface);
   Interface& interface = spot.interface();
   Node node;
   while (NodeOn(interface, node.line) != interface.nodes.end()) ++node.line;

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/track/edits.h"
+#include "core/track/model/edits.h"
 
 namespace trackd {
 
@@ -21,7 +21,7 @@ class ReferenceModel {
   NextIds next;
 
  private:
-  struct Spot {
+  struct SpawnPose {
     ListedPath* path = nullptr;
     size_t index = 0;
 
@@ -29,7 +29,7 @@ class ReferenceModel {
   };
 
   // Each throws if what it is given is unknown or not allowed.
-  Spot Find(const InterfaceRef& ref);
+  SpawnPose Find(const InterfaceRef& ref);
   ListedPath& Find(const PathRef& ref);
   void Do(const CreatePath& edit);
   void Do(const UpdatePath& edit);
@@ -42,7 +42,7 @@ class ReferenceModel {
   void Do(const DeleteNode& edit);
   void CheckAll();
 
-  const Interface* Neighbour(const Spot& spot, bool after);
+  const Interface* Neighbour(const SpawnPose& spot, bool after);
 };
 
 }  // namespace trackd

@@ -1,5 +1,5 @@
-#include "core/track/change_summary.h"
-#include "core/track/track_manager.h"
+#include "core/track/edit/track_manager.h"
+#include "core/track/history/change_summary.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"
 

@@ -1,5 +1,5 @@
-#include "core/track/attributes.h"
-#include "core/track/track_manager.h"
+#include "core/track/edit/track_manager.h"
+#include "core/track/model/attributes.h"
 #include "tests/support/shapes.h"
 #include "tests/support/tracks.h"
 

@@ -1,8 +1,8 @@
-#include "core/track/switches.h"
+#include "core/track/model/switches.h"
 
-#include "core/drive/way.h"
 #include "core/formats/track_file.h"
-#include "core/track/track_manager.h"
+#include "core/road/locate/route_view.h"
+#include "core/track/edit/track_manager.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"
 
@@ -63,12 +63,13 @@ TEST(Switches, AWayFollowsThemAsItWouldARouteOfTheSameBranches) {
     }
     const Road plain_road(plain);
     const Road switched_road(switched);
-    const Way expected = Must(Way::Along(plain_road, route));
-    const Way way = Must(Way::Along(switched_road, {.reversed = route.reversed}));
+    const RouteView expected = Must(RouteView::Along(plain_road, route));
+    const RouteView route_view =
+        Must(RouteView::Along(switched_road, {.reversed = route.reversed}));
     for (StepIndex step = 0; step < plain_road.steps().size(); ++step) {
-      ASSERT_EQ(way.Ahead(step), expected.Ahead(step));
+      ASSERT_EQ(route_view.Ahead(step), expected.Ahead(step));
       const double distance_m = random.Between(0, 2 * plain_road.paths()[0].length_m);
-      const Place end = way.Advance({step, 0.5}, distance_m).place;
+      const Place end = route_view.Advance({step, 0.5}, distance_m).place;
       ASSERT_TRUE(Near(plain_road.MiddleAt(end),
                        plain_road.MiddleAt(expected.Advance({step, 0.5}, distance_m).place), 1e-6));
       turned_off +=

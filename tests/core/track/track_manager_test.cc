@@ -1,6 +1,6 @@
-#include "core/track/track_manager.h"
+#include "core/track/edit/track_manager.h"
 
-#include "core/track/layout.h"
+#include "core/track/model/layout.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"
 

@@ -1,5 +1,5 @@
-#include "core/track/layout.h"
-#include "core/track/track_manager.h"
+#include "core/track/edit/track_manager.h"
+#include "core/track/model/layout.h"
 #include "tests/core/track/reference_model.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"

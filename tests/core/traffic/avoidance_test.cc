@@ -145,7 +145,7 @@ TEST(Avoidance, RandomStreamsOfCarsAndConvoysCrossAndMergeWithoutContactOrDeadlo
       const size_t path = random.Below(2);
       const Interface& at = *road.sections()[road.paths()[path].first + next[path]].interface;
       RigCar& car = rig.Add(at.position, at.look(), 0, random.Below(2));
-      car.conduct.seniority = 1 + random.Below(1000);
+      car.traffic_state.seniority = 1 + random.Below(1000);
       car.most_mps = random.Between(12, 45);
       car.kind.trailers = static_cast<int>(random.Below(3));
       next[path] -= 4 + static_cast<int>(random.Below(2));
@@ -223,7 +223,7 @@ TEST(Passing, ACarWeavesThroughObstaclesWithOneChangeOfLaneForEach) {
   Must(rig.traffic->Update(update));
   std::vector<Lane> lanes = {Lane::kLine};
   rig.Run(40, [&] {
-    if (car.conduct.plan.lane != lanes.back()) lanes.push_back(car.conduct.plan.lane);
+    if (car.traffic_state.plan.lane != lanes.back()) lanes.push_back(car.traffic_state.plan.lane);
     for (const PlacedBody& rock : update.bodies)
       ASSERT_GT(Distance(car.stance.position, rock.body.pose.position), 3);
   });

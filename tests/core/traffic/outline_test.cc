@@ -1,4 +1,4 @@
-#include "core/traffic/outline.h"
+#include "core/traffic/bodies/outline.h"
 
 #include "core/geometry/triangle.h"
 #include "tests/support/checks.h"

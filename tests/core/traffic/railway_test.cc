@@ -1,4 +1,4 @@
-#include "core/traffic/railway.h"
+#include "core/traffic/rail/railway.h"
 
 #include "tests/core/traffic/roads.h"
 #include "tests/support/checks.h"
@@ -36,7 +36,7 @@ struct RailRig {
         events.push_back(event);
       for (const Train& a : trains()) {
         for (const Train& b : trains()) {
-          if (a.id < b.id && a.conduct.present && b.conduct.present) {
+          if (a.id < b.id && a.traffic_state.present && b.traffic_state.present) {
             ASSERT_FALSE(Touch(a, b)) << now_s;
           }
         }

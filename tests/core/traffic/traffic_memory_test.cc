@@ -1,4 +1,4 @@
-#include "core/traffic/traffic.h"
+#include "core/traffic/avoidance/traffic.h"
 #include "tests/support/checks.h"
 
 namespace trackd {

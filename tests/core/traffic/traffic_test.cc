@@ -74,30 +74,32 @@ TEST(Bodies, ABadOneFailsTheWholeUpdateAndIsNamed) {
 
 TEST(Bodies, AVehicleGoesWithItsOwnerUnlessAnotherHasResumedIt) {
   const Guide guide(Highway());
-  const Pilot pilot = Must(guide.PilotFor({}, {*FindVehicle("gt")}));
+  const DriverQueries driver_queries = Must(guide.QueriesFor({}, {*FindVehicle("gt")}));
   const auto traffic = std::make_shared<Traffic>();
   const BodyKind kind;
-  const auto step = [&](Traffic::Owner& owner, std::uint64_t id, Conduct& conduct, bool resumes) {
-    Motorist motorist(BodyId{id}, pilot, kind, Stance{kLook * (20.0 * static_cast<double>(id))}, 0,
-                      conduct);
-    motorist.resumes = resumes;
-    owner.Step({}, {&motorist, 1});
-    return motorist.status;
+  const auto step = [&](Traffic::Owner& owner, std::uint64_t id, TrafficState& traffic_state,
+                        bool resumes) {
+    TrafficVehicle traffic_vehicle(BodyId{id}, driver_queries, kind,
+                                   Stance{kLook * (20.0 * static_cast<double>(id))}, 0,
+                                   traffic_state);
+    traffic_vehicle.resumes = resumes;
+    owner.Step({}, {&traffic_vehicle, 1});
+    return traffic_vehicle.status;
   };
-  std::array<Conduct, 3> conducts;
+  std::array<TrafficState, 3> traffic_states;
   Traffic::Owner second(traffic, 2);
   {
     Traffic::Owner first(traffic, 2);
-    Must(step(first, 1, conducts[0], false));
-    Must(step(first, 2, conducts[1], false));
-    EXPECT_TRUE(FailsWith(step(second, 3, conducts[2], false), reason::kLimitExceeded));
-    EXPECT_TRUE(FailsWith(step(second, 2, conducts[2], false), reason::kBodyTaken));
-    Must(step(second, 2, conducts[1], true));
-    EXPECT_TRUE(FailsWith(step(first, 2, conducts[2], false), reason::kBodyTaken));
+    Must(step(first, 1, traffic_states[0], false));
+    Must(step(first, 2, traffic_states[1], false));
+    EXPECT_TRUE(FailsWith(step(second, 3, traffic_states[2], false), reason::kLimitExceeded));
+    EXPECT_TRUE(FailsWith(step(second, 2, traffic_states[2], false), reason::kBodyTaken));
+    Must(step(second, 2, traffic_states[1], true));
+    EXPECT_TRUE(FailsWith(step(first, 2, traffic_states[2], false), reason::kBodyTaken));
   }
   ASSERT_EQ(traffic->Bodies()->bodies().size(), 1U);
-  Must(step(second, 3, conducts[2], false));
-  EXPECT_EQ(std::pair(conducts[1].seniority, conducts[2].seniority),
+  Must(step(second, 3, traffic_states[2], false));
+  EXPECT_EQ(std::pair(traffic_states[1].seniority, traffic_states[2].seniority),
             (std::pair<std::uint64_t, std::uint64_t>(2, 3)));
   EXPECT_TRUE(FailsWith(traffic->Hold(std::array{BodyId{1}}, true), reason::kUnknownBody));
 }

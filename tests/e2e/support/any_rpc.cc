@@ -4,7 +4,7 @@
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/grpcpp.h>
 
-#include "proto/status_codec.h"
+#include "proto/codec/status_codec.h"
 #include "tests/support/files.h"
 
 namespace trackd {

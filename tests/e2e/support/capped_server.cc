@@ -8,7 +8,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
-#include "proto/status_codec.h"
+#include "proto/codec/status_codec.h"
 #include "tests/e2e/support/any_rpc.h"
 #include "tests/support/eventually.h"
 #include "tests/support/ribbons.h"

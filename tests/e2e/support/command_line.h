@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/text/text.h"
+#include "core/base/text.h"
 #include "tests/e2e/support/served.h"
 
 namespace trackd {

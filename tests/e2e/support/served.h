@@ -6,8 +6,8 @@
 
 #include "client/cpp/messages.h"
 #include "client/cpp/transfers.h"
-#include "core/track/track.h"
-#include "proto/model_codec.h"
+#include "core/track/model/track.h"
+#include "proto/codec/model_codec.h"
 #include "tests/e2e/support/programs.h"
 #include "tests/support/checks.h"
 #include "tests/support/messages.h"

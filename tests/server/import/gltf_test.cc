@@ -2,7 +2,7 @@
 #include <draco/mesh/triangle_soup_mesh_builder.h>
 #include <meshoptimizer.h>
 
-#include "core/text/text.h"
+#include "core/base/text.h"
 #include "tests/server/import/model_checks.h"
 
 namespace trackd {

@@ -1,6 +1,6 @@
 #include "server/import/uploads.h"
 
-#include "proto/checksum.h"
+#include "proto/codec/checksum.h"
 #include "tests/support/checks.h"
 #include "tests/support/files.h"
 

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "proto/change_codec.h"
+#include "proto/codec/change_codec.h"
 #include "server/session/watch.h"
 #include "tests/server/session/sessions_fixture.h"
 

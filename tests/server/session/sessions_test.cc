@@ -1,9 +1,9 @@
 #include <future>
 #include <thread>
 
-#include "core/traffic/traffic.h"
+#include "core/traffic/avoidance/traffic.h"
 #include "core/world/cast.h"
-#include "proto/checksum.h"
+#include "proto/codec/checksum.h"
 #include "server/import/mesh_data.h"
 #include "server/session/history.h"
 #include "server/store/sqlite.h"
@@ -71,13 +71,14 @@ TEST_P(SessionsTest, OwnersStepTheirVehiclesBesideEditsAndCasts) {
   const auto drive = [&](std::uint64_t id) {
     Traffic::Owner owner(session->traffic(), 10);
     const BodyKind kind;
-    Conduct conduct;
+    TrafficState traffic_state;
     const Vec3 position = kLook * (20.0 * static_cast<double>(id));
     for (int tick = 0; tick < 200; ++tick) {
       const std::shared_ptr<const View> view = session->Current();
-      const Pilot pilot = Must(view->guide->PilotFor({}, {*FindVehicle("gt")}));
-      Motorist motorist(BodyId{id}, pilot, kind, Stance{position}, 0, conduct);
-      owner.Step({}, {&motorist, 1});
+      const DriverQueries driver_queries = Must(view->guide->QueriesFor({}, {*FindVehicle("gt")}));
+      TrafficVehicle traffic_vehicle(BodyId{id}, driver_queries, kind, Stance{position}, 0,
+                                     traffic_state);
+      owner.Step({}, {&traffic_vehicle, 1});
       const std::shared_ptr<const BodySet> bodies = session->LiveTraffic()->Bodies();
       const ShapeCast cast{
           .shape = ShapeCast::Sphere{1, true}, .origin = position, .aim_at_body = BodyId{id}};

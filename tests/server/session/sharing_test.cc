@@ -1,7 +1,7 @@
 // Two servers' sessions on one store. Nothing follows the notices, so each lags until it must not.
 #include <thread>
 
-#include "proto/checksum.h"
+#include "proto/codec/checksum.h"
 #include "server/access/tokens.h"
 #include "server/import/mesh_data.h"
 #include "tests/server/session/sessions_fixture.h"

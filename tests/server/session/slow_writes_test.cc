@@ -1,5 +1,5 @@
-#include "core/errors/interruption.h"
-#include "proto/change_codec.h"
+#include "core/base/interruption.h"
+#include "proto/codec/change_codec.h"
 #include "server/session/history.h"
 #include "server/session/watch.h"
 #include "tests/server/session/sessions_fixture.h"

@@ -7,7 +7,7 @@
 #include "server/store/sqlite.h"
 #include "server/store/sqlite_store.h"
 #include "tests/support/checks.h"
-#include "tests/support/postgres_server.h"
+#include "tests/support/database/postgres_server.h"
 
 namespace trackd {
 

@@ -1,7 +1,7 @@
 // What only a store in a database server has to face.
 #include <future>
 
-#include "proto/checksum.h"
+#include "proto/codec/checksum.h"
 #include "server/store/postgres/connection.h"
 #include "server/store/session_rows.h"
 #include "server/store/sharing.h"

@@ -6,7 +6,7 @@
 #include <future>
 #include <set>
 
-#include "proto/checksum.h"
+#include "proto/codec/checksum.h"
 #include "server/store/session_rows.h"
 #include "tests/server/store/backing.h"
 

@@ -1,5 +1,5 @@
 // What every engine must do alike.
-#include "proto/checksum.h"
+#include "proto/codec/checksum.h"
 #include "server/store/sqlite_folder.h"
 #include "tests/server/store/backing.h"
 

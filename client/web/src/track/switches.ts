@@ -1,4 +1,4 @@
-// The forks of a track, by the same rules as the server's core/track/switches.cc.
+// The forks of a track, by the same rules as the server's core/track/model/switches.cc.
 import type { Path } from "../gen/trackd/v1/model_pb";
 import type { Layout, Road } from "./layout";
 import type { Section } from "./section";

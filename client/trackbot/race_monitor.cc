@@ -1,0 +1,62 @@
+#include "client/trackbot/race_monitor.h"
+
+#include <fmt/core.h>
+
+#include "core/race/progress.h"
+
+namespace trackd {
+namespace {
+
+constexpr double kStuckS = 30;
+constexpr double kJammedS = 120;  // For a car that waits for others, while none of them gets on.
+
+}  // namespace
+
+absl::Status RaceMonitor::CheckProgress(Bot& bot, const v1::CarAnswers& answers, int index,
+                                        double now_s) {
+  bot.progress_m = answers.progress_m(index);
+  if (bot.progress_m > bot.furthest_m + bot.car.vehicle.length_m / 10) {
+    bot.furthest_m = bot.progress_m;
+    bot.furthest_s = any_got_on_s_ = now_s;
+  }
+  const v1::Hindrance hindrance = HindranceOf(answers, index);
+  if (hindrance == v1::HINDRANCE_HELD) any_got_on_s_ = now_s;
+  if (hindrance != v1::HINDRANCE_NONE) {
+    bot.furthest_s = now_s;
+    if (now_s - any_got_on_s_ <= kJammedS) return absl::OkStatus();
+    return absl::FailedPreconditionError(fmt::format(
+        "no car has got on for {} s; car {} waits at station {:.1f} m of path {} for {}{}",
+        kJammedS, index, answers.station_m(index), answers.path_ids(index),
+        hindrance == v1::HINDRANCE_NO_ROOM ? "room"
+                                           : fmt::format("body {}", answers.yields_to_ids(index)),
+        hindrance == v1::HINDRANCE_STANDSTILL ? ", in a standstill that cannot clear" : ""));
+  }
+  if (now_s - bot.furthest_s <= kStuckS) return absl::OkStatus();
+  return absl::FailedPreconditionError(fmt::format(
+      "car {} has been stuck for {} s at station {:.1f} m of path {}, where the target speed "
+      "is {:.1f} m/s",
+      index, kStuckS, answers.station_m(index), answers.path_ids(index),
+      answers.target_speed_mps(index)));
+}
+
+void RaceMonitor::CountContacts(std::span<Bot> bots) {
+  std::vector<const Car*> cars;
+  cars.reserve(bots.size());
+  for (const Bot& bot : bots) cars.push_back(bot.races() ? &bot.car : nullptr);
+  const CarPairs before = std::exchange(touching_, TouchingPairs(cars));
+  for (const auto& [a, b] : touching_) {
+    if (before.contains({a, b})) continue;
+    ++bots[a].result.contacts;
+    ++bots[b].result.contacts;
+  }
+}
+
+void RaceMonitor::CountOvertakes(std::span<Bot> bots) {
+  std::vector<double> progress_m;
+  progress_m.reserve(bots.size());
+  for (const Bot& bot : bots) progress_m.push_back(bot.races() ? bot.progress_m : kNoValue);
+  order_.Note(progress_m, bots[0].car.vehicle.length_m,
+              [&](size_t car) { ++bots[car].result.overtakes; });
+}
+
+}  // namespace trackd

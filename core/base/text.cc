@@ -1,0 +1,215 @@
+#include "core/base/text.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+
+#include "absl/strings/ascii.h"
+
+namespace trackd {
+namespace {
+
+void AppendUtf8(uint32_t code, std::string& out) {
+  if (code < 0x80) {
+    out += static_cast<char>(code);
+    return;
+  }
+  const int more = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  out += static_cast<char>((0xFF80U >> more) | (code >> (6 * more)));
+  for (int i = more - 1; i >= 0; --i) out += static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F));
+}
+
+// The length of the well-formed UTF-8 character that starts `text`, or 0.
+size_t CharacterLength(std::string_view text) {
+  const auto lead = static_cast<uint8_t>(text[0]);
+  if (lead < 0x80) return 1;
+  const size_t length = lead < 0xC2 ? 0 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : lead < 0xF5 ? 4 : 0;
+  if (length == 0 || text.size() < length) return 0;
+  uint32_t code = lead & (0x7FU >> length);
+  for (size_t i = 1; i < length; ++i) {
+    const auto byte = static_cast<uint8_t>(text[i]);
+    if ((byte & 0xC0) != 0x80) return 0;
+    code = (code << 6) | (byte & 0x3F);
+  }
+  const bool overlong = code < (length == 4 ? 0x10000U : length == 3 ? 0x800U : 0x80U);
+  return overlong || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000) ? 0 : length;
+}
+
+std::string DecodeUtf16(std::string_view bytes, bool big_endian) {
+  const auto unit = [&](size_t at) -> uint32_t {
+    const auto first = static_cast<uint8_t>(bytes[at]);
+    const auto second = static_cast<uint8_t>(bytes[at + 1]);
+    return big_endian ? (first << 8) | second : (second << 8) | first;
+  };
+  std::string text;
+  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    uint32_t code = unit(at);
+    if (code >= 0xD800 && code < 0xDC00 && at + 3 < bytes.size()) {
+      at += 2;
+      code = 0x10000 + ((code & 0x3FF) << 10) + (unit(at) & 0x3FF);
+    }
+    AppendUtf8(code, text);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string_view Trim(std::string_view text) {
+  while (!text.empty() && absl::ascii_isspace(text.front())) text.remove_prefix(1);
+  while (!text.empty() && absl::ascii_isspace(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string LowerCase(std::string_view text) {
+  std::string lower(text);
+  absl::AsciiStrToLower(&lower);
+  return lower;
+}
+
+std::vector<std::string_view> Split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
+    end = text.find(separator);
+    parts.push_back(text.substr(0, end));
+  }
+  return parts;
+}
+
+std::string Join(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string joined;
+  for (size_t i = 0; i < parts.size(); ++i) joined.append(i > 0 ? separator : "").append(parts[i]);
+  return joined;
+}
+
+std::optional<double> ParseNumber(std::string_view text) {
+  text = Trim(text);
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+bool IsPlainName(std::string_view name) {
+  return !name.empty() && name.size() <= 64 && std::all_of(name.begin(), name.end(), [](char c) {
+    return absl::ascii_isalnum(c) || c == '_' || c == '-' || c == '.';
+  });
+}
+
+std::string ExtensionOf(std::string_view file_name) {
+  const size_t dot = file_name.find_last_of("./\\");
+  if (dot == std::string_view::npos || file_name[dot] != '.') return "";
+  return LowerCase(file_name.substr(dot + 1));
+}
+
+std::string DecodeUri(std::string_view uri) {
+  std::string text;
+  for (size_t i = 0; i < uri.size(); ++i) {
+    auto byte = static_cast<uint8_t>(uri[i]);
+    if (byte == '%' && i + 2 < uri.size() && absl::ascii_isxdigit(uri[i + 1]) &&
+        absl::ascii_isxdigit(uri[i + 2])) {
+      std::from_chars(&uri[i + 1], &uri[i + 1] + 2, byte, 16);
+      i += 2;
+    }
+    text += static_cast<char>(byte);
+  }
+  return text;
+}
+
+bool GlobMatches(std::string_view glob, std::string_view text) {
+  size_t g = 0;
+  size_t t = 0;
+  size_t after_star = 0;  // Zero until a star is passed.
+  size_t star_reach = 0;
+  while (t < text.size()) {
+    if (g < glob.size() && glob[g] == '*') {
+      after_star = ++g;
+      star_reach = t;
+    } else if (g < glob.size() &&
+               (glob[g] == '?' || absl::ascii_tolower(glob[g]) == absl::ascii_tolower(text[t]))) {
+      ++g;
+      ++t;
+    } else if (after_star > 0) {
+      g = after_star;
+      t = ++star_reach;
+    } else {
+      return false;
+    }
+  }
+  return glob.find_first_not_of('*', g) == std::string_view::npos;
+}
+
+std::string ToUtf8(std::string_view bytes, size_t max_bytes) {
+  std::string text;
+  while (!bytes.empty()) {
+    const size_t length = CharacterLength(bytes);
+    if (text.size() + (length > 0 ? length : 2) > max_bytes) break;
+    if (length > 0) {
+      text += bytes.substr(0, length);
+    } else {
+      AppendUtf8(static_cast<uint8_t>(bytes[0]), text);
+    }
+    bytes.remove_prefix(std::max<size_t>(length, 1));
+  }
+  return text;
+}
+
+std::string Quote(std::string_view text) {
+  constexpr size_t kMaxBytes = 100;
+  std::string shown = ToUtf8(text, kMaxBytes);
+  std::replace_if(shown.begin(), shown.end(), [](char c) { return absl::ascii_iscntrl(c); }, '?');
+  return '"' + shown + (text.size() > kMaxBytes ? "...\"" : "\"");
+}
+
+std::string DecodeTextFile(std::string_view bytes) {
+  std::string wide;
+  if (bytes.size() >= 4) {
+    const bool little = bytes.starts_with("\xFF\xFE") || (bytes[1] == 0 && bytes[3] == 0);
+    const bool big = bytes.starts_with("\xFE\xFF") || (bytes[0] == 0 && bytes[2] == 0);
+    if (little != big) bytes = wide = DecodeUtf16(bytes, big);
+  }
+  while (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+  if (bytes.ends_with('\x1A')) bytes.remove_suffix(1);  // The end-of-file mark of DOS.
+  std::string text;
+  text.reserve(bytes.size());
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    if (bytes[i] != '\r') {
+      text += bytes[i];
+    } else if (i + 1 == bytes.size() || bytes[i + 1] != '\n') {
+      text += '\n';
+    }
+  }
+  return text;
+}
+
+std::optional<double> ParseDecimal(std::string_view text) {
+  if (const std::optional<double> plain = ParseNumber(text)) return plain;
+  constexpr std::string_view kMinusSign = "\xE2\x88\x92";
+  std::string plainer(text);
+  if (plainer.starts_with(kMinusSign)) plainer.replace(0, kMinusSign.size(), "-");
+  std::replace(plainer.begin(), plainer.end(), ',', '.');
+  return ParseNumber(plainer);
+}
+
+std::vector<std::string_view> WordsOf(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  std::vector<std::string_view> words;
+  for (size_t at = text.find_first_not_of(kSpace); at != std::string_view::npos;) {
+    words.push_back(text.substr(at, text.find_first_of(kSpace, at) - at));
+    at = text.find_first_not_of(kSpace, at + words.back().size());
+  }
+  return words;
+}
+
+std::string Printable(std::string_view text) {
+  std::string safe = ToUtf8(text);
+  std::replace_if(safe.begin(), safe.end(), [](unsigned char c) { return c < ' '; }, '?');
+  for (const std::string_view other : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"}) {
+    for (size_t at = safe.find(other); at != std::string::npos; at = safe.find(other, at))
+      safe.replace(at, other.size(), "?");
+  }
+  return safe;
+}
+
+}  // namespace trackd

@@ -1,0 +1,57 @@
+#include "core/formats/base/writing.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "core/base/text.h"
+#include "core/formats/stk/stk.h"
+
+namespace trackd {
+
+std::vector<int> LinesOf(const Road& road) {
+  std::set<int> lines;
+  for (const Section& section : road.sections()) {
+    for (const Node& node : section.interface->nodes) lines.insert(node.line);
+  }
+  return lines.empty() ? std::vector{0} : std::vector(lines.begin(), lines.end());
+}
+
+void NoteLosses(const Road& road, const Holds& holds, std::vector<std::string>& notes) {
+  if (road.paths().size() > holds.paths)
+    notes.push_back(fmt::format("{} of the {} paths were left out",
+                                road.paths().size() - holds.paths, road.paths().size()));
+  std::set<std::string> lost;
+  const auto note = [&](bool has, const char* what) {
+    if (has) lost.insert(what);
+  };
+  note(!holds.lines && LinesOf(road).size() > 1, "further lines");
+  for (const PathLayout& path : road.paths()) {
+    note(path.path->speed_limit_mps.has_value(), "speed limits");
+    note(path.path->two_way || path.path->from_switched || path.path->rejoin_switched ||
+             (path.path->ai_avoid && !holds.flags),
+         "paths' flags");
+  }
+  for (const Section& section : road.sections()) {
+    const Interface& interface = *section.interface;
+    note(interface.radius_m.has_value(), "radii");
+    const Attributes::Map& attributes = interface.attributes.map();
+    note(attributes.size() > (holds.flags ? attributes.count(kStkDirectionKey) : 0), "attributes");
+    note(interface.hidden && !holds.flags, "hiding");
+    for (const Node& node : interface.nodes) {
+      note(node.max_speed_mps && !node.speed_is_baked, "speed limits");
+      note(!node.attributes.map().empty(), "attributes");
+      note(node.pinned, "pins");
+    }
+  }
+  if (!lost.empty())
+    notes.push_back("the format has no " + Join({lost.begin(), lost.end()}, ", no "));
+}
+
+void NoteStraying(const EdgeRows& rows, const char* lacks, std::vector<std::string>& notes) {
+  if (rows.strays_m > 1e-3)
+    notes.push_back(fmt::format("the format has no {}: in plan, walls move by up to {:.3f} m",
+                                lacks, rows.strays_m));
+}
+
+}  // namespace trackd

@@ -1,0 +1,71 @@
+#include "core/formats/base/xml_file.h"
+
+#include "core/base/text.h"
+#include "core/formats/base/reading.h"
+
+namespace trackd {
+
+absl::StatusOr<XmlFile> XmlFile::Parse(std::string text, size_t max_elements) {
+  constexpr size_t kAttributesEach = 8;
+  if (std::cmp_greater(std::ranges::count(text, '<'), 2 * max_elements) ||
+      std::cmp_greater(std::ranges::count(text, '='), kAttributesEach * max_elements))
+    return Error(reason::kLimitExceeded, "it has over {} elements, more than a track may",
+                 max_elements);
+  XmlFile file;
+  file.text_ = std::move(text);
+  const pugi::xml_parse_result result = file.document_->load_buffer(
+      file.text_.data(), file.text_.size(), pugi::parse_default, pugi::encoding_utf8);
+  if (result) return file;
+  const std::string_view trimmed = Trim(file.text_);
+  if (trimmed.empty()) return BadFile("the file is empty");
+  if (result.status == pugi::status_no_document_element && trimmed.starts_with('<'))
+    return BadFile("the file is empty: it is XML with no element");
+  return BadFile("line {}: it is not valid XML: {}", file.LineAt(result.offset),
+                 LowerCase(result.description()));
+}
+
+std::string XmlFile::RootNameOf(std::string_view text) {
+  const std::string_view head = Trim(text.substr(0, 1 << 16));
+  if (!head.starts_with('<')) return "";
+  // What was parsed before the cut stays in the document.
+  pugi::xml_document document;
+  document.load_buffer(head.data(), head.size(), pugi::parse_minimal, pugi::encoding_utf8);
+  return LowerCase(document.document_element().name());
+}
+
+pugi::xml_node XmlFile::Child(const pugi::xml_node& element, std::string_view name) {
+  return element.find_child([&](const pugi::xml_node& child) { return Is(child, name); });
+}
+
+bool XmlFile::Is(const pugi::xml_node& element, std::string_view name) {
+  return LowerCase(element.name()) == name;
+}
+
+std::optional<std::string_view> XmlFile::Attribute(const pugi::xml_node& element,
+                                                   std::string_view name) {
+  for (const pugi::xml_attribute& attribute : element.attributes()) {
+    if (LowerCase(attribute.name()) == name) return Trim(attribute.value());
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<std::uint32_t> XmlFile::Index(const pugi::xml_node& element, std::string_view name,
+                                             size_t end) const {
+  const std::optional<std::string_view> text = Attribute(element, name);
+  const double number = ParseNumber(text.value_or("")).value_or(-1);
+  if (number >= 0 && number < static_cast<double>(end) && number == std::floor(number))
+    return static_cast<std::uint32_t>(number);
+  return ErrorAt(element, fmt::format("{} is {}; it must be a whole number under {}", name,
+                                      text ? Quote(*text) : "missing", end));
+}
+
+absl::Status XmlFile::ErrorAt(const pugi::xml_node& element, std::string_view cause) const {
+  return BadFile("line {}: {}", LineAt(element.offset_debug()), cause);
+}
+
+size_t XmlFile::LineAt(std::ptrdiff_t offset) const {
+  return 1 + std::ranges::count(
+                 std::string_view(text_).substr(0, std::max<std::ptrdiff_t>(offset, 0)), '\n');
+}
+
+}  // namespace trackd

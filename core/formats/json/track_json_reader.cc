@@ -1,0 +1,223 @@
+#include "core/base/errors.h"
+#include "core/base/text.h"
+#include "core/formats/base/json_fields.h"
+#include "core/formats/json/json_frame.h"
+#include "core/formats/json/track_json.h"
+#include "core/geometry/checks.h"
+
+namespace trackd {
+namespace {
+
+// The second half of the ids is kept for what the session creates afterwards.
+constexpr std::uint64_t kMaxId = kIdLimit / 2;
+
+// An allowance for an interface with all its nodes and some attributes.
+constexpr size_t kValuesPerInterface = 100;
+
+struct ListedPath {
+  Path path;
+  std::vector<Interface> interfaces;
+};
+
+// Counts paths or interfaces as they are read, and stops the reading at the first too many.
+struct ListLimit {
+  void Count(JsonFields& fields) {
+    if (++count > most) fields.Fail("it is one too many");
+  }
+
+  absl::Status status() const {
+    if (count <= most) return absl::OkStatus();
+    return Error(reason::kLimitExceeded, "it has over {} {}, the most that a track may have", most,
+                 what);
+  }
+
+  const char* what;
+  size_t most;
+  size_t count = 0;
+};
+
+double RequiredNumber(JsonFields& fields, const char* key) {
+  fields.Require(key);
+  return fields.Number(key).value_or(0);
+}
+
+Vec3 ReadVec3(JsonFields& fields) {
+  return {RequiredNumber(fields, "x"), RequiredNumber(fields, "y"), RequiredNumber(fields, "z")};
+}
+
+// As the file has them.
+void ReadPose(JsonFields& fields, Vec3& position, Quat& rotation) {
+  fields.Object("position", [&](JsonFields& p) { position = ReadVec3(p); });
+  fields.Object("rotation", [&](JsonFields& q) {
+    const Quat read{RequiredNumber(q, "x"), RequiredNumber(q, "y"), RequiredNumber(q, "z"),
+                    RequiredNumber(q, "w")};
+    if (const absl::Status status = CheckRotation("it", read); !status.ok())
+      q.Fail(MessageOf(status));
+    rotation = Normalized(read);
+  });
+}
+
+Settings ReadSettings(JsonFields& fields) {
+  Settings settings;
+  settings.spacing_m = fields.Number("spacing_m").value_or(settings.spacing_m);
+  const std::vector<std::string> layers = fields.Texts("layer_names");
+  if (layers.size() > kLayerCount)
+    fields.Fail(fmt::format("layer_names has over {} names", kLayerCount));
+  std::copy_n(layers.begin(), std::min<size_t>(layers.size(), kLayerCount),
+              settings.layer_names.begin());
+  settings.cast_layers.bits =
+      fields.Whole("cast_layer_mask", LayerMask::All().bits).value_or(settings.cast_layers.bits);
+  const auto read_colour = [&](const char* key, Colour& colour) {
+    fields.Object(key, [&](JsonFields& c) {
+      colour = {RequiredNumber(c, "r"), RequiredNumber(c, "g"), RequiredNumber(c, "b"),
+                c.Number("a").value_or(1)};
+    });
+  };
+  read_colour("wall_colour", settings.wall_colour);
+  read_colour("node_colour", settings.node_colour);
+  settings.gizmo_mask = fields.Whole("gizmo_mask", kAllGizmos).value_or(settings.gizmo_mask);
+  fields.Object("placement", [&](JsonFields& p) {
+    p.Require("frame");
+    settings.placement.frame = LowerCase(p.Text("frame").value_or(""));
+    p.Object("origin", [&](JsonFields& origin) { settings.placement.origin = ReadVec3(origin); });
+    if (const absl::Status status = CheckPlacement(settings.placement); !status.ok())
+      p.Fail(MessageOf(status));
+  });
+  return settings;
+}
+
+Interface ReadInterface(JsonFields& fields) {
+  Interface interface{.id = InterfaceId{fields.Whole("id", kMaxId).value_or(0)}};
+  fields.Require("position");
+  fields.Require("rotation");
+  ReadPose(fields, interface.position, interface.rotation);
+  interface.width_m = RequiredNumber(fields, "width_m");
+  interface.radius_m = fields.Number("radius_m");
+  interface.hidden = fields.Flag("hidden").value_or(false);
+  fields.Objects("nodes", [&](JsonFields& node) {
+    if (interface.nodes.size() == kMaxNodes)
+      node.Fail(fmt::format("an interface has at most {} nodes", kMaxNodes));
+    node.Require("line");
+    interface.nodes.push_back(
+        {.line = static_cast<int>(node.Whole("line", kMaxNodes - 1).value_or(0)),
+         .t = RequiredNumber(node, "t"),
+         .max_speed_mps = node.Number("max_speed_mps"),
+         .speed_is_baked = node.Flag("speed_is_baked").value_or(false),
+         .hidden = node.Flag("hidden").value_or(false),
+         .pinned = node.Flag("pinned").value_or(false),
+         .attributes = Attributes(node.TextMap("attributes"))});
+  });
+  std::sort(interface.nodes.begin(), interface.nodes.end(),
+            [](const Node& a, const Node& b) { return a.line < b.line; });
+  interface.attributes = Attributes(fields.TextMap("attributes"));
+  return interface;
+}
+
+ListedPath ReadPath(JsonFields& fields, ListLimit& interfaces) {
+  ListedPath listed{{.id = PathId{fields.Whole("id", kMaxId).value_or(0)},
+                     .name = fields.Text("name").value_or(""),
+                     .closed = fields.Flag("closed").value_or(false),
+                     .speed_limit_mps = fields.Number("speed_limit_mps"),
+                     .ai_avoid = fields.Flag("ai_avoid").value_or(false),
+                     .two_way = fields.Flag("two_way").value_or(false),
+                     .from = InterfaceId{fields.Whole("from_interface_id", kMaxId).value_or(0)},
+                     .rejoin = InterfaceId{fields.Whole("rejoin_interface_id", kMaxId).value_or(0)},
+                     .from_switched = fields.Flag("from_switched").value_or(false),
+                     .rejoin_switched = fields.Flag("rejoin_switched").value_or(false)}};
+  fields.Objects("interfaces", [&](JsonFields& one) {
+    interfaces.Count(one);
+    listed.interfaces.push_back(ReadInterface(one));
+  });
+  return listed;
+}
+
+void ReadVehicle(JsonFields& fields, Vehicles& vehicles) {
+  fields.Require("name");
+  const std::string name = fields.Text("name").value_or("");
+  Vehicle vehicle = FindVehicle(name).value_or(*FindVehicle(""));
+  for (const VehicleField& field : kVehicleFields)
+    vehicle.*field.value = fields.Number(field.name).value_or(vehicle.*field.value);
+  if (const absl::Status status = CheckVehicle(name, vehicle); !status.ok())
+    fields.Fail(MessageOf(status));
+  if (!vehicles.emplace(name, vehicle).second) fields.Fail("its name is listed twice");
+}
+
+// Gives ids above all the file's own to whatever has none, and puts the track together.
+absl::Status Assemble(std::vector<ListedPath> paths, ReplaceTrack& edit) {
+  Track& track = edit.track;
+  for (const ListedPath& listed : paths) {
+    track.ReserveIds({.path = Number(listed.path.id) + 1});
+    for (const Interface& one : listed.interfaces)
+      track.ReserveIds({.interface = Number(one.id) + 1});
+  }
+  edit.named_ids = track.next_ids();
+  for (ListedPath& listed : paths) {
+    Path& path = listed.path;
+    if (path.id == kNoPath) path.id = track.NewPathId();
+    if (!track.paths().empty() && path.id <= track.paths().rbegin()->first) {
+      return Error(reason::kBadFile,
+                   "path {} comes after path {}; paths must be in rising order of id",
+                   Number(path.id), Number(track.paths().rbegin()->first));
+    }
+    track.PutPath(path);
+    InterfaceId previous = kNoInterface;
+    for (Interface& interface : listed.interfaces) {
+      if (interface.id == kNoInterface) interface.id = track.NewInterfaceId();
+      if (track.interfaces().Find(interface.id) != nullptr) {
+        return Error(reason::kBadFile,
+                     "interface {} is listed twice; remove the id from the new one",
+                     Number(interface.id));
+      }
+      const InterfaceId after = std::exchange(previous, interface.id);
+      track.Insert(path.id, after, std::move(interface));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<ImportedTrack> ReadTrackJson(std::string_view text, const ImportOptions& options) {
+  ImportedTrack imported;
+  std::vector<ListedPath> paths;
+  Pose pose;
+  StatedFrame stated;
+  const size_t max_values = (options.max_interfaces + kMaxPaths) * kValuesPerInterface;
+  ListLimit path_limit{"paths", kMaxPaths};
+  ListLimit interface_limit{"interfaces", options.max_interfaces};
+  const absl::Status read = JsonFields::Read(text, max_values, [&](JsonFields& top) {
+    if (top.Text("format") != kTrackJsonMark &&
+        text.find("\"tiledversion\"") != std::string_view::npos) {
+      top.Fail("it is a Tiled map in JSON; save it as .tmx");
+    } else if (top.Text("format") != kTrackJsonMark) {
+      top.Fail(
+          fmt::format("it is JSON, but not a track: \"format\" must be \"{}\"", kTrackJsonMark));
+    }
+    top.Require("version");
+    if (const auto version = top.Whole("version", kMaxId); version != kTrackJsonVersion) {
+      top.Fail(fmt::format("version is {}; this trackd reads version {}", version.value_or(0),
+                           kTrackJsonVersion));
+    }
+    stated = {top.Text("frame"), top.Text("forward")};
+    top.Object("pose", [&](JsonFields& fields) { ReadPose(fields, pose.position, pose.rotation); });
+    top.Object("settings",
+               [&](JsonFields& fields) { imported.edit.settings = ReadSettings(fields); });
+    top.Objects("vehicles",
+                [&](JsonFields& fields) { ReadVehicle(fields, imported.edit.vehicles); });
+    top.Require("paths");
+    top.Objects("paths", [&](JsonFields& fields) {
+      path_limit.Count(fields);
+      paths.push_back(ReadPath(fields, interface_limit));
+    });
+  });
+  RETURN_IF_ERROR(path_limit.status());
+  RETURN_IF_ERROR(interface_limit.status());
+  RETURN_IF_ERROR(read);
+  if (options.closed && !paths.empty()) paths[0].path.closed = *options.closed;
+  imported.edit.track.SetPose(pose);
+  RETURN_IF_ERROR(Assemble(std::move(paths), imported.edit));
+  RETURN_IF_ERROR(ConvertJsonTrack(stated, options, imported));
+  return imported;
+}
+
+}  // namespace trackd

@@ -1,0 +1,19 @@
+// A railway to try things on: the files of core/formats/samples/tiles/, built into the library.
+#pragma once
+
+#include <vector>
+
+#include "core/formats/track_file.h"
+
+namespace trackd {
+
+struct SampleRailway {
+  SideFile map;
+  SideFile tileset;  // The map's one side file.
+  SideFile picture;  // Of the tiles. Only Tiled needs it.
+};
+
+// The three name each other, so they belong in one folder under these names.
+SampleRailway MakeSampleRailway();
+
+}  // namespace trackd

@@ -1,0 +1,16 @@
+// The best line through one corridor.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "core/base/progress_callback.h"
+#include "core/optimize/trial_line.h"
+
+namespace trackd {
+
+// Solves the model, measures the real curve against the walls, and solves again with what that
+// showed, until the curve keeps its margin. If it never does, the result is the one that came
+// nearest. Fails only if `heartbeat` does.
+absl::StatusOr<TrialLine> SearchLine(const Road& road, const LineTask& task,
+                                     const ProgressCallback& on_progress);
+
+}  // namespace trackd

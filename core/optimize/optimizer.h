@@ -1,0 +1,51 @@
+// Optimising a track's race lines. plan_service.proto gives the options' meanings.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/base/progress_callback.h"
+#include "core/optimize/objective.h"
+#include "core/road/locate/road.h"
+#include "core/track/model/edits.h"
+
+namespace trackd {
+
+struct OptimizeOptions {
+  Vehicle vehicle;
+  int line = 0;
+  std::optional<double> margin_m;
+  Objective objective = Objective::kTime;
+  Range range;
+  bool overtaking = false;
+  bool bake_speeds = false;
+};
+
+struct LineResult {
+  PathId path{};
+  int line = 0;
+  double lap_time_before_s = 0;
+  double lap_time_s = 0;
+  double length_m = 0;
+  double clearance_m = 0;
+  bool kept = false;
+};
+
+struct Optimized {
+  EditBatch edits;
+  std::vector<LineResult> results;  // There is at least one.
+  std::vector<std::string> notes;
+  std::set<PathId> read;  // The paths that the result depends on.
+};
+
+// The same road and options give the same result. A line that had its margin to begin with is never
+// made worse.
+absl::StatusOr<Optimized> Optimize(const Road& road, const OptimizeOptions& options,
+                                   const ProgressCallback& on_progress = KeepGoing);
+
+// ABORTED if `now` differs from `then` in anything that `optimized` rests on, or would overwrite.
+absl::Status CheckStillFits(const Optimized& optimized, const Track& then, const Track& now);
+
+}  // namespace trackd

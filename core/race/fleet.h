@@ -1,0 +1,47 @@
+// What is kept about cars from one batch to the next.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/race/progress.h"
+
+namespace trackd {
+
+// The cars of the latest batch are lined up in its order, so a batch that has the same ones as the
+// last costs no look-ups. Not thread-safe.
+class Fleet {
+ public:
+  explicit Fleet(size_t max_cars) : max_cars_(max_cars) {}
+
+  // Lines up `count` cars. Empty `ids` mean 0, 1, 2 and so on; a car that is new starts afresh.
+  // RESOURCE_EXHAUSTED if it would then keep too many.
+  absl::Status LineUp(std::span<const std::uint64_t> ids, size_t count);
+
+  void Forget(std::span<const std::uint64_t> ids);
+
+  // By position in the line.
+  std::span<std::uint64_t> hints() { return hints_; }
+  std::span<Progress> progress() { return progress_; }
+
+  // The positions whose id an earlier one has. Nothing is kept for those.
+  std::span<const std::uint32_t> repeats() const { return repeats_; }
+
+ private:
+  struct Car {
+    std::uint64_t hint = 0;
+    Progress progress;
+  };
+
+  void ParkAll();
+
+  size_t max_cars_;
+  std::vector<std::uint64_t> ids_;  // As they were given.
+  std::vector<std::uint64_t> hints_;
+  std::vector<Progress> progress_;
+  std::vector<std::uint32_t> repeats_;
+  absl::flat_hash_map<std::uint64_t, Car> parked_;  // All that are not lined up.
+};
+
+}  // namespace trackd

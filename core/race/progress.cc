@@ -1,0 +1,111 @@
+#include "core/race/progress.h"
+
+namespace trackd {
+namespace {
+
+// The share of the main path that lies behind a car at `place`, give or take whole laps.
+std::optional<double> ShareOfLap(const RouteView& route_view, const Place& place) {
+  const Road& road = route_view.road();
+  const PathLayout& main = road.paths()[0];
+  const std::optional<double> station_m =
+      road.station_map().MainStationM(road.steps()[place.step].path, road.StationAt(place));
+  if (!station_m || main.length_m == 0) return std::nullopt;
+  const double share =
+      route_view.reversed() ? 1 - *station_m / main.length_m : *station_m / main.length_m;
+  return main.path->closed ? share - std::floor(share) : std::min(share, 1.0);
+}
+
+// 1 if a car has gone forwards over a loop's line since it was last seen, -1 if backwards, else 0.
+double Crossed(const Progress& progress, double share, double lap_m) {
+  const double share_before = progress.turns - progress.crossings;
+  if (lap_m == progress.lap_length_m) return std::nearbyint(share_before - share);
+  // The road may have changed behind the car, ahead of it or all round. The shortest move explains
+  // it.
+  const double done_m = share * lap_m;
+  const double done_before_m = share_before * progress.lap_length_m;
+  const double left_m = lap_m - done_m;
+  const double left_before_m = progress.lap_length_m - done_before_m;
+  const double stayed_m =
+      std::min({std::abs(done_m - done_before_m), std::abs(left_m - left_before_m),
+                std::abs(share - share_before) * std::min(lap_m, progress.lap_length_m)});
+  if (left_before_m + done_m < stayed_m) return 1;
+  return done_before_m + left_m < stayed_m ? -1 : 0;
+}
+
+void CountLaps(Progress& progress, double turns, double time_s) {
+  const auto crossed_s = [&](double line) {
+    const double share =
+        turns > progress.turns ? (line - progress.turns) / (turns - progress.turns) : 1;
+    return std::lerp(progress.time_s, time_s, std::clamp(share, 0.0, 1.0));
+  };
+  if (progress.turns < 0 && turns >= 0 && progress.laps == 0 && !progress.lap_is_whole) {
+    progress.lap_began_s = crossed_s(0);
+    progress.lap_is_whole = true;
+  }
+  if (turns < progress.laps + 1.0) return;
+  const double ended_s = crossed_s(++progress.laps);
+  progress.last_lap_s = ended_s - std::exchange(progress.lap_began_s, ended_s);
+  if (std::exchange(progress.lap_is_whole, true))
+    progress.best_lap_s = std::fmin(progress.best_lap_s, progress.last_lap_s);
+}
+
+void NoteDirection(Progress& progress, double length_m) {
+  const double gained_m = (progress.turns - progress.furthest_turns) * progress.lap_length_m *
+                          (progress.going_back ? -1 : 1);
+  if (gained_m < -length_m) progress.going_back = !progress.going_back;
+  if (gained_m < -length_m || gained_m > 0) progress.furthest_turns = progress.turns;
+}
+
+}  // namespace
+
+void Progress::Note(const RouteView& route_view, const Sighting& sighting) {
+  const PathLayout& main = route_view.road().paths()[0];
+  if (reversed != route_view.reversed()) *this = {.reversed = route_view.reversed()};
+  if (const std::optional<double> share = ShareOfLap(route_view, sighting.place)) {
+    const InterfaceId line = route_view.road().sections()[main.first].interface->id;
+    const bool line_moved = std::exchange(start, line) != line && seen;
+    if (line_moved && main.path->closed) {
+      // The lap under way goes on to the new line, and is no measure of speed.
+      lap_is_whole = false;
+      furthest_turns = turns = crossings + *share;
+    } else if (main.path->closed) {
+      crossings += seen ? Crossed(*this, *share, main.length_m) : -std::nearbyint(*share);
+    }
+    const double now = crossings + *share;
+    if (seen) {
+      CountLaps(*this, now, sighting.time_s);
+    } else if (now >= 0) {
+      lap_began_s = sighting.time_s;
+      lap_is_whole = !main.path->closed || now * main.length_m < 1e-6;
+    }
+    seen = true;
+    turns = now;
+    // An edit shifts the turns of a car that stands still.
+    if (std::exchange(lap_length_m, main.length_m) != main.length_m) furthest_turns = turns;
+    NoteDirection(*this, sighting.length_m);
+  }
+  time_s = sighting.time_s;
+  wrong_way =
+      sighting.faces_back.value_or(going_back) && !route_view.road().PathAt(sighting.place).two_way;
+}
+
+bool Progress::IsSound() const {
+  constexpr double kMostTurns = 1e9;
+  return std::abs(turns) < kMostTurns && std::abs(crossings) < kMostTurns &&
+         std::abs(furthest_turns) < kMostTurns && laps < kMostTurns && lap_length_m >= 0 &&
+         std::isfinite(lap_length_m) && std::isfinite(time_s) && !(lap_began_s > time_s) &&
+         !(last_lap_s < 0) && !(best_lap_s < 0);
+}
+
+void Rank(std::span<const double> distances_m, std::span<std::uint32_t> places) {
+  std::vector<std::pair<double, std::uint32_t>> order;
+  order.reserve(distances_m.size());
+  for (std::uint32_t i = 0; i < distances_m.size(); ++i) {
+    places[i] = 0;
+    if (!std::isnan(distances_m[i])) order.emplace_back(-distances_m[i], i);
+  }
+  std::sort(order.begin(), order.end());
+  for (std::uint32_t i = 0; i < order.size(); ++i) places[order[i].second] = i + 1;
+}
+
+}  // namespace trackd

@@ -1,0 +1,58 @@
+// How far one car has got in a race.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/road/locate/route_view.h"
+
+namespace trackd {
+
+inline constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
+
+// One look at a car.
+struct Sighting {
+  Place place;
+  double time_s = 0;
+  double length_m = 0;             // The car's own: moves that are shorter show no direction.
+  std::optional<bool> faces_back;  // Against its route, if that is known.
+};
+
+// It counts in laps rather than metres, so an edit that changes the lap's length neither gives nor
+// takes one. A car must be seen at least twice in each half of a lap.
+struct Progress {
+  // Counts the move since the last sighting, whose time must not be later than this one's. A car
+  // that has changed its route's direction starts afresh.
+  void Note(const RouteView& route_view, const Sighting& sighting);
+
+  double DistanceM() const { return seen ? turns * lap_length_m : 0; }
+  double LapS() const { return std::isnan(lap_began_s) ? 0 : time_s - lap_began_s; }
+
+  // False for values that Note() cannot have made.
+  bool IsSound() const;
+
+  double turns = 0;      // Laps from the start line, with their fraction. Negative before it.
+  double crossings = 0;  // The whole part of that: forwards over the line, less backwards.
+  InterfaceId start{};   // Where the line was.
+  double lap_length_m = 0;
+  double time_s = 0;
+  double furthest_turns = 0;  // In the direction that it has lately been going.
+  double lap_began_s = kNoValue;
+  double last_lap_s = kNoValue;
+  double best_lap_s = kNoValue;
+  std::uint32_t laps = 0;
+  bool seen = false;
+  bool reversed = false;
+  bool lap_is_whole = false;  // The one under way began at the line.
+  bool going_back = false;
+  bool wrong_way = false;
+};
+
+// Each car's place, from 1 for the furthest. Of cars that are level, the first listed leads. A car
+// whose distance is NaN gets 0.
+void Rank(std::span<const double> distances_m, std::span<std::uint32_t> places);
+
+}  // namespace trackd

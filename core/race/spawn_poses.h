@@ -1,0 +1,40 @@
+// Where to put cars: on the starting grid, and back on the road.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/road/locate/route_view.h"
+#include "core/vehicle/vehicle.h"
+#include "core/world/world.h"
+
+namespace trackd {
+
+// All that says whether a vehicle can stand somewhere. The road must not be empty.
+struct Site {
+  const RouteView& route_view;
+  const Pose& pose;  // The track's.
+  const Vehicle& vehicle;
+  const World& world;  // If it has no meshes, the interfaces are the ground.
+  SnapOptions ground;
+};
+
+// A vehicle with its middle and corners between the walls, and on the ground.
+struct SpawnPose {
+  Pose pose;  // In world space.
+  Place place;
+  bool on_mesh = false;
+};
+
+struct GridOptions {
+  std::uint32_t count = 0;
+  std::uint32_t columns = 2;
+  std::optional<double> gap_m;
+};
+
+// Pole position first. drive_service.proto describes both.
+absl::StatusOr<std::vector<SpawnPose>> LayGrid(const Site& site, const GridOptions& options);
+absl::StatusOr<SpawnPose> FindRespawn(const Site& site, const Vec3& position, std::uint64_t hint,
+                                      double run_up_m);
+
+}  // namespace trackd

@@ -1,0 +1,49 @@
+// A race line cut into short pieces, with its curvature at each cut.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/road/locate/route_view.h"
+
+namespace trackd {
+
+struct LineSample {
+  Vec3 point;
+  double driven = 0;           // The share of its step that lies behind it.
+  double gap_m = 0;            // To the next sample of its step. Zero for the last.
+  double curvature_per_m = 0;  // Sideways, so a crest has none. Positive turns right.
+};
+
+// No fewer than the pieces that LineSamples cuts a step into, and at most two more.
+size_t MostPiecesOfStep(double chord_m, double span_m);
+
+class LineSamples {
+ public:
+  // Samples the given steps, which are in rising order and must outlive this object.
+  //
+  // Curvature is that of the circle through a sample and the nearest ones that are at least
+  // `span_m` / 2 before and after it, so noise that is shorter than the span averages out. It is
+  // right for a step only if all that lies within that distance is among `steps` too.
+  LineSamples(const RouteView& route_view, int line, double span_m,
+              std::span<const StepIndex> steps);
+
+  // In driving order. There are at least two: one at the step's entry and one at its exit.
+  std::span<const LineSample> Of(StepIndex step) const {
+    const std::uint32_t at = PositionOf(step);
+    return std::span(samples_).subspan(firsts_[at], firsts_[at + 1] - firsts_[at]);
+  }
+
+ private:
+  // Among `steps_`, or kNone.
+  std::uint32_t PositionOf(StepIndex step) const;
+
+  // For each sample, the one at least `reach_m` along the line from it, or else the furthest.
+  std::vector<std::uint32_t> Reach(const RouteView& route_view, bool ahead, double reach_m) const;
+
+  std::span<const StepIndex> steps_;
+  std::vector<LineSample> samples_;
+  std::vector<std::uint32_t> firsts_;  // By position, and one more.
+};
+
+}  // namespace trackd

@@ -1,0 +1,74 @@
+// A cell for each step: the space round it in which it is sure to be the nearest of its stretch of
+// road. A car that is in a cell is located by a few multiplications, with no search.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/geometry/simd.h"
+#include "core/track/model/layout.h"
+
+namespace trackd {
+
+// A car within this height of a surface may be standing on it.
+inline constexpr double kStandingM = 2;
+
+// A cell ends at the planes that halve the bends to the next steps, which is where those become
+// nearer. To the sides, up and down, it stops short of where any such planes nearby cross. Near a
+// junction or a step of no length it is empty.
+struct alignas(64) Cell {
+  // How far a point is from the back plane, the front plane, the sides, and top and bottom. The
+  // first is negative outside, and the others are over 1 in size.
+  Float4 Measure(const Vec3& offset) const {
+    return planes.x * Broadcast(static_cast<float>(offset.x)) +
+           planes.y * Broadcast(static_cast<float>(offset.y)) +
+           planes.z * Broadcast(static_cast<float>(offset.z));
+  }
+
+  static bool Holds(Float4 measure) {
+    constexpr float kAny = std::numeric_limits<float>::infinity();
+    // The front stands back by the rounding, which on a long step is more than a hair.
+    return All((measure >= Float4{0, -kAny, -1, -1}) & (measure <= Float4{kAny, 1 - 1e-6F, 1, 1}));
+  }
+
+  Vec3 from;   // What offsets are measured from.
+  Vec3 along;  // An offset's dot product with this is its share of the step.
+  std::uint64_t hint = 0;
+  float calm_m = 0;  // Within this distance along the road, none has a smaller `radius_m` than it.
+  float radius_m = 0;  // Its own two planes cross no nearer than this.
+  Point4 planes;
+};
+
+// Immutable and thread-safe.
+class Cells {
+ public:
+  explicit Cells(const Layout& layout);
+
+  // The same, for a layout that differs from `earlier`'s only in the values of the interfaces at
+  // `changed`. It shares all that those cannot affect.
+  Cells(const Layout& layout, Cells earlier, std::span<const Slot> changed);
+
+  const Cell& operator[](StepIndex step) const {
+    return (*pages_[step / kPageSteps])[step % kPageSteps];
+  }
+
+ private:
+  static constexpr StepIndex kPageSteps = 64;
+  using Page = std::array<Cell, kPageSteps>;
+
+  // Makes the cells of `steps` anew. `context` is all that lies within `calmest_m_` of them.
+  void Rebuild(const Layout& layout, std::span<const StepIndex> steps,
+               std::span<const StepIndex> context);
+
+  // Lowers the `calm_m` of the cells either side of a tight one.
+  void Spread(const Layout& layout, StepIndex tight);
+
+  Cell& At(StepIndex step) { return (*pages_[step / kPageSteps])[step % kPageSteps]; }
+
+  double calmest_m_ = 0;  // No `calm_m` is greater.
+  std::vector<std::shared_ptr<Page>> pages_;
+};
+
+}  // namespace trackd

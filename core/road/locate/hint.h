@@ -1,0 +1,24 @@
+// Hints as clients hold them. One names an interface, and so survives edits.
+#pragma once
+
+#include "core/track/model/layout.h"
+
+namespace trackd {
+
+// A hint holds an id, whether it means the step into that interface, and a guess at the step.
+inline constexpr int kHintStepShift = 41;
+
+inline StepIndex GuessedStep(std::uint64_t hint) {
+  return static_cast<StepIndex>(hint >> kHintStepShift);
+}
+
+// Never zero.
+std::uint64_t HintFor(const Layout& layout, StepIndex step);
+
+// The step that a hint stands for, or kNone if its interface is gone. Takes any number.
+StepIndex StepOfHint(const Layout& layout, std::uint64_t hint);
+
+// The step at a station of a path, wrapped round a closed one. kNone if the path is empty.
+StepIndex StepAtStation(const Layout& layout, std::uint32_t path, double station_m);
+
+}  // namespace trackd

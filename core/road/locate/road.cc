@@ -1,0 +1,116 @@
+#include "core/road/locate/road.h"
+
+#include "core/base/interruption.h"
+#include "core/geometry/triangle.h"
+
+namespace trackd {
+namespace {
+
+constexpr StepIndex kStepsInBox = 4;
+
+}  // namespace
+
+Road::Road(Track track) : Layout(std::move(track)), cells_(*this) {
+  std::vector<std::uint32_t> path_ends;
+  std::vector<Box> boxes;
+  for (const PathLayout& path : paths()) {
+    path_ends.push_back(path.end);
+    for (StepIndex step = path.first_step; step < path.end_step; ++step) {
+      if ((step - path.first_step) % kStepsInBox == 0) {
+        boxes.emplace_back();
+        box_firsts_.push_back(step);
+      }
+      for (const Vec3& corner : Corners(step)) boxes.back().Add(corner);
+    }
+  }
+  box_firsts_.push_back(steps().size());
+  middles_index_ = PointIndex(middles(), path_ends);
+  steps_index_ = BoxTree(boxes);
+}
+
+Road::Road(Track track, const Road& earlier, std::span<const Slot> changed)
+    : Layout(std::move(track), earlier, changed),
+      cells_(*this, earlier.cells_, changed),
+      middles_index_(earlier.middles_index_, middles(), changed),
+      steps_index_(earlier.steps_index_),
+      box_firsts_(earlier.box_firsts_) {
+  for (const Slot slot : changed) {
+    ForEachStepAt(slot, [&](StepIndex touched) {
+      const auto end = std::upper_bound(box_firsts_.begin(), box_firsts_.end(), touched);
+      Box box;
+      for (StepIndex step = *(end - 1); step < *end; ++step) {
+        for (const Vec3& corner : Corners(step)) box.Add(corner);
+      }
+      steps_index_.Update(end - 1 - box_firsts_.begin(), box);
+    });
+  }
+}
+
+void Road::Prefetch(StepIndex step) const {
+  static constexpr size_t kBehind = 3;
+  static constexpr size_t kCount = 10;
+  if (step >= steps().size()) return;
+  const auto around = [](auto all, size_t index) {
+    const auto some = all.subspan(index - std::min(index, kBehind));
+    return some.first(std::min(kCount, some.size()));
+  };
+  __builtin_prefetch(&cells_[step]);
+  __builtin_prefetch(&cells_[step].planes);
+  for (const Step& near : around(steps(), step)) __builtin_prefetch(&near);
+  const Slot slot = steps()[step].from;
+  for (const Vec3& middle : around(middles(), slot)) __builtin_prefetch(&middle);
+  for (const Section& section : around(sections(), slot)) {
+    __builtin_prefetch(&section.out);
+    __builtin_prefetch(section.interface);
+    __builtin_prefetch(&section.interface->nodes);
+  }
+}
+
+StepIndex Road::CheapestStep(const Vec3& point, absl::FunctionRef<double(StepIndex, double)> cost,
+                             double cost_per_m) const {
+  BoxTree::Search search(steps_index_, point);
+  const double m_per_cost = 1 / cost_per_m;
+  StepIndex best = 0;
+  double least = kInfinity;
+  steps_index_.Visit(search, [&](std::uint32_t box) {
+    CheckInterruptionSometimes();
+    for (StepIndex step = box_firsts_[box]; step < box_firsts_[box + 1]; ++step) {
+      const double value = cost(step, least);
+      if (value < least || (value == least && step < best)) {
+        best = step;
+        least = value;
+      }
+    }
+    search.Narrow(static_cast<float>(least * m_per_cost));
+  });
+  return best;
+}
+
+std::array<Vec3, 4> Road::Corners(StepIndex step) const {
+  const Slot from = steps()[step].from;
+  const Slot to = steps()[step].to;
+  return {middles()[from] - sections()[from].half, middles()[from] + sections()[from].half,
+          middles()[to] + sections()[to].half, middles()[to] - sections()[to].half};
+}
+
+double Road::SurfaceDistanceM(StepIndex step, const Vec3& point) const {
+  const std::array<Vec3, 4> corners = Corners(step);
+  const Vec3 centre = (corners[0] + corners[1] + corners[2] + corners[3]) / 4;
+  double least = kInfinity;
+  for (size_t i = 0; i < 4; ++i) {
+    least =
+        std::min(least, SquaredDistanceToTriangle(centre, corners[i], corners[(i + 1) % 4], point));
+  }
+  return std::sqrt(least);
+}
+
+bool Road::Covers(StepIndex step, const Vec3& up, const Vec3& point) const {
+  const std::array<Vec3, 4> corners = Corners(step);
+  const Vec3 centre = (corners[0] + corners[1] + corners[2] + corners[3]) / 4;
+  for (size_t i = 0; i < 4; ++i) {
+    if (TriangleCovers(centre, corners[i], corners[(i + 1) % 4], up, point)) return true;
+  }
+  return false;
+}
+
+}  // namespace trackd

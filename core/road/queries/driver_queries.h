@@ -1,0 +1,112 @@
+// What a driver asks about its car: where am I, where do I steer, and how fast may I go?
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "core/road/line/steering.h"
+#include "core/road/locate/road_frame.h"
+#include "core/road/speed/envelope_cache.h"
+
+namespace trackd {
+
+inline constexpr double kMaxLookAheadM = 10'000;
+
+struct Nearest {
+  InterfaceId interface{};
+  double distance_m = 0;
+  bool inside_radius = false;
+  std::optional<double> node_max_speed_mps;
+};
+
+struct Aim {
+  Vec3 point;
+  bool at_end = false;
+};
+
+struct PreviewOptions {
+  double length_m = 0;
+  std::uint32_t count = 16;
+};
+
+absl::Status CheckPreview(const PreviewOptions& options);
+
+struct PreviewSample {
+  double station_m = 0;
+  Vec3 point;
+  Vec3 left_wall;
+  Vec3 right_wall;
+  double target_speed_mps = 0;
+  double curvature_per_m = 0;
+};
+
+// For the cars of one profile on one revision, which must outlive it. Points and directions are in
+// world space, but for those of a located LocateQuery and of RoadFrame. drive_service.proto
+// describes the answers. Thread-safe.
+class DriverQueries {
+ public:
+  DriverQueries(RouteView route_view, const Pose& pose, const Profile& profile,
+                std::shared_ptr<const Envelope> envelope)
+      : route_view_(std::move(route_view)),
+        pose_(pose),
+        vehicle_(profile.vehicle),
+        line_(profile.line),
+        envelope_(std::move(envelope)) {}
+
+  const RouteView& route_view() const { return route_view_; }
+  const Road& road() const { return route_view_.road(); }
+  const Vehicle& vehicle() const { return vehicle_; }
+  const Pose& pose() const { return pose_; }  // The track's.
+  int line() const { return line_; }
+  const Envelope& envelope() const { return *envelope_; }
+
+  // Takes each point, which must be InBounds(), into track space, and locates it.
+  void Locate(std::span<LocateQuery> located_cars) const;
+
+  void TargetSpeeds(std::span<const LocateQuery> located_cars, std::span<double> speeds_mps) const {
+    envelope_->SpeedsMps(route_view_, located_cars, speeds_mps);
+  }
+
+  double TargetSpeedMps(const Place& place) const {
+    return envelope_->SpeedMps(place.step, route_view_.Driven(place));
+  }
+  double CurvaturePerM(const Place& place) const {
+    return envelope_->CurvaturePerM(place.step, route_view_.Driven(place));
+  }
+
+  Vec3 Direction(const RoadFrame& road_frame) const {
+    return Rotate(pose_.rotation,
+                  route_view_.reversed() ? -road_frame.direction : road_frame.direction);
+  }
+
+  // On the car's own road, or else on any.
+  Nearest NearestTo(const LocateQuery& located, bool on_own_road) const;
+
+  double LineOffsetM(const LocateQuery& located, const RoadFrame& road_frame) const;
+
+  Aim AimFrom(const Place& place, double look_ahead_m) const;
+
+  // What a car steers to that has no target. With no look-ahead, its aim point would be beside it.
+  Vec3 TargetOf(const Place& place, double look_ahead_m, const Aim& aim) const {
+    return look_ahead_m > 0 ? aim.point : AimFrom(place, DefaultLookAheadM()).point;
+  }
+  double DefaultLookAheadM() const { return 3 * vehicle_.length_m; }
+
+  Steering Steer(const LocateQuery& located, const RoadFrame& road_frame, const Vec3& forward,
+                 const Vec3& target, double straight_within_rad) const;
+
+  // Fills `samples`, which are at least two, and returns how much of `length_m` there is road for.
+  double Preview(const Place& place, double length_m, std::span<PreviewSample> samples) const;
+
+ private:
+  Vec3 OnLine(const Place& place) const;
+
+  RouteView route_view_;
+  Pose pose_;
+  Vehicle vehicle_;
+  int line_;
+  std::shared_ptr<const Envelope> envelope_;
+};
+
+}  // namespace trackd

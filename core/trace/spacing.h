@@ -1,0 +1,20 @@
+// Choosing where a surveyed road gets its interfaces.
+#pragma once
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/trace/survey.h"
+#include "core/track/model/model.h"
+
+namespace trackd {
+
+// They are at most `spacing_m` apart, and closer where the road turns. Walls stand half a percent
+// of the width inside the edges, and stray from them by about as much, so that they keep on the
+// surface. Steps change gradually, and no wall runs backwards. The first interface is at the first
+// cut. They have node 0 on the cuts' smooth line, and no ids. RESOURCE_EXHAUSTED if there would be
+// over `most`.
+absl::StatusOr<std::vector<Interface>> SpaceOut(std::vector<Crosscut> cuts, bool closed,
+                                                double spacing_m, size_t most);
+
+}  // namespace trackd

@@ -1,0 +1,28 @@
+// Measuring the road from edge to edge, all along a trail.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/base/progress_callback.h"
+#include "core/trace/traced_centerline.h"
+
+namespace trackd {
+
+struct Crosscut {
+  double WidthM() const { return Distance(walls[0], walls[1]); }
+
+  Vec3 middle;                // On the surface, and on a smooth line: the edges may be ragged.
+  Vec3 look;                  // Along that line.
+  std::array<Vec3, 2> walls;  // The surface's edges: left and right.
+};
+
+// They are square to the road, and about a tenth of its width apart. Across the mouth of another
+// road, the wall keeps the width that the road has either side. An open trail is followed to where
+// the surface ends. There may be too few to make a road of.
+absl::StatusOr<std::vector<Crosscut>> Survey(const Surface& surface,
+                                             const TracedCenterline& centerline,
+                                             const ProgressCallback& on_progress);
+
+}  // namespace trackd

@@ -1,0 +1,357 @@
+#include "core/trace/tracer.h"
+
+#include <set>
+
+#include "core/base/errors.h"
+#include "core/base/interruption.h"
+#include "core/geometry/checks.h"
+#include "core/numerics/median.h"
+#include "core/trace/spacing.h"
+#include "core/trace/trace_size.h"
+
+namespace trackd {
+namespace {
+
+std::string Describe(const Vec3& point) {
+  // Adding zero drops the sign of a negative zero.
+  const auto tidy = [](double value) { return std::round(value * 100) / 100 + 0.0; };
+  return fmt::format("{},{},{}", tidy(point.x), tidy(point.y), tidy(point.z));
+}
+
+absl::Status CheckOptions(const TraceOptions& options) {
+  RETURN_IF_ERROR(CheckPoint("start", options.start.value_or(Vec3{})));
+  RETURN_IF_ERROR(CheckPoint("direction", options.direction.value_or(kLook)));
+  if (Horizontal(options.direction.value_or(kLook)) == Vec3{})
+    return Invalid("direction is {}; it must point along the ground", Describe(*options.direction));
+  RETURN_IF_ERROR(CheckRange("max_gap_m", options.max_gap_m.value_or(0), 0, kMaxCoordinateM));
+  return CheckPositive("spacing_m", options.spacing_m.value_or(1));
+}
+
+size_t MiddleOfLongestStraight(const std::vector<Crosscut>& cuts) {
+  constexpr double kCosineOf3Degrees = 0.9986;
+  const size_t count = cuts.size();
+  size_t best = 0;
+  size_t longest = 0;
+  for (size_t first = 0, end = 0; first < count; ++first) {
+    end = std::max(end, first);
+    while (end < first + count &&
+           Dot(DirectionOr(Horizontal(cuts[first].look), {}),
+               DirectionOr(Horizontal(cuts[end % count].look), {})) > kCosineOf3Degrees)
+      ++end;
+    if (end - first <= longest) continue;
+    longest = end - first;
+    best = (first + longest / 2) % count;
+  }
+  return best;
+}
+
+void TurnRound(std::vector<Crosscut>& cuts) {
+  std::ranges::reverse(cuts);
+  for (Crosscut& cut : cuts) cut = {cut.middle, -cut.look, {cut.walls[1], cut.walls[0]}};
+}
+
+// Puts the cuts in driving order, and a loop's start first.
+void Orient(const TraceOptions& options, bool closed, std::vector<Crosscut>& cuts) {
+  const Vec3 near = options.start.value_or(cuts[MiddleOfLongestStraight(cuts)].middle);
+  const auto start = [&] {
+    return std::ranges::min_element(
+        cuts, {}, [&](const Crosscut& cut) { return Distance(cut.middle, near); });
+  };
+  double clockwise = 0;
+  for (size_t i = 2; i < cuts.size(); ++i)
+    clockwise += Cross(cuts[i - 1].middle - cuts[0].middle, cuts[i].middle - cuts[0].middle).y;
+  if ((options.direction ? Dot(Horizontal(*options.direction), start()->look) : clockwise) < 0)
+    TurnRound(cuts);
+  if (closed) std::rotate(cuts.begin(), start(), cuts.end());
+}
+
+// By length, not by count. There must be two interfaces.
+double MedianWidthM(const std::vector<Interface>& interfaces) {
+  std::vector<std::pair<double, double>> steps;
+  double left_m = 0;
+  for (size_t i = 1; i < interfaces.size(); ++i) {
+    steps.emplace_back((interfaces[i - 1].width_m + interfaces[i].width_m) / 2,
+                       Distance(interfaces[i - 1].position, interfaces[i].position));
+    left_m += steps.back().second / 2;
+  }
+  std::ranges::sort(steps);
+  auto step = steps.begin();
+  for (; step + 1 != steps.end() && left_m > step->second; ++step) left_m -= step->second;
+  return step->first;
+}
+
+Track TrackOf(std::vector<Interface> interfaces, bool closed) {
+  Track track;
+  const PathId path = track.NewPathId();
+  track.PutPath({.id = path, .name = "main", .closed = closed});
+  InterfaceId previous = kNoInterface;
+  for (Interface& interface : interfaces) {
+    interface.id = track.NewInterfaceId();
+    const InterfaceId after = std::exchange(previous, interface.id);
+    track.Insert(path, after, std::move(interface));
+  }
+  return track;
+}
+
+// A road, as far as one piece of surface goes.
+struct Reach {
+  std::vector<Crosscut> cuts;
+  bool closed = false;
+  std::vector<Remark> remarks;
+};
+
+class Tracer {
+ public:
+  Tracer(const World& world, const TraceOptions& options, double width_m,
+         const ProgressCallback& on_progress)
+      : world_(world),
+        options_(options),
+        on_progress_(on_progress),
+        surface_(world, options.layers, width_m),
+        tile_grid_(surface_) {}
+
+  absl::StatusOr<Traced> Run(std::span<const Footing> seeds) {
+    std::optional<Footing> start;
+    if (options_.start) {
+      const std::optional<SnapHit> hit = world_.Snap(*options_.start, {options_.layers});
+      if (hit) start = surface_.At({hit->position}, hit->position);
+      if (!start)
+        return Error(reason::kNoRoad, "there is no road above or below the start, {}",
+                     Describe(*options_.start));
+      options_.start = start->point;
+      seeds = {&*start, 1};
+    }
+    RETURN_IF_ERROR(CheckTraceSize(world_, options_.layers, surface_.width_m(), options_.start));
+    ASSIGN_OR_RETURN(const std::vector<Piece> pieces, Pave(seeds));
+    ASSIGN_OR_RETURN(road_, Follow(pieces[0], options_.start, PartOf(on_progress_, 0.3, 0.95)));
+    if (!IsLongEnough()) {
+      return Error(reason::kNoRoad,
+                   "the surface at {} is hardly longer than it is wide, and so no road; put the "
+                   "road on a layer of its own",
+                   Describe(pieces[0].size() > 0 ? PointOn(pieces[0]) : seeds[0].point));
+    }
+    for (int end = 0; end < 2 && !road_.closed; ++end) {
+      RETURN_IF_ERROR(CarryOn());
+      TurnRound(road_.cuts);
+    }
+    Orient(options_, road_.closed, road_.cuts);
+
+    Traced traced{.notes = NotesOn(pieces)};
+    if (!road_.closed)
+      traced.remarks = {EndAt(road_.cuts.front(), -1), EndAt(road_.cuts.back(), 1)};
+    traced.remarks.insert(traced.remarks.end(), road_.remarks.begin(), road_.remarks.end());
+    const double spacing_m = options_.spacing_m.value_or(CutWidthM());
+    ASSIGN_OR_RETURN(
+        std::vector<Interface> interfaces,
+        SpaceOut(std::move(road_.cuts), road_.closed, spacing_m, options_.max_interfaces));
+    NoteStraying(interfaces, traced.remarks);
+    traced.median_width_m = MedianWidthM(interfaces);
+    traced.track = TrackOf(std::move(interfaces), road_.closed);
+    return traced;
+  }
+
+ private:
+  Vec3 PointOn(const Piece& piece) const { return tile_grid_[piece.first].footing.point; }
+
+  double CutWidthM() const {
+    std::vector<double> widths_m;
+    widths_m.reserve(road_.cuts.size());
+    for (const Crosscut& cut : road_.cuts) widths_m.push_back(cut.WidthM());
+    return Median(std::move(widths_m));
+  }
+
+  bool IsLongEnough() const {
+    double length_m = 0;
+    for (size_t i = 1; i < road_.cuts.size(); ++i)
+      length_m += Distance(road_.cuts[i - 1].middle, road_.cuts[i].middle);
+    return length_m > 0 && length_m > 1.8 * CutWidthM();
+  }
+
+  absl::StatusOr<Piece> Spread(const Footing& seed) {
+    // How much there is, is not known until it is paved.
+    return tile_grid_.Spread(
+        seed, [&](double tiles) { return on_progress_(0.3 * tiles / (tiles + 1e5)); });
+  }
+
+  // Whether there is surface above most of it, as there is above the underside of a slab.
+  bool IsCovered(const Piece& piece) const {
+    constexpr int kTiles = 16;
+    int covered = 0;
+    for (int i = 0; i < kTiles && piece.size() > 0; ++i) {
+      const Vec3& point = tile_grid_[piece.first + piece.size() / kTiles * i].footing.point;
+      const std::optional<SnapHit> top = world_.Snap(point, {options_.layers, SnapMode::kTop});
+      covered += top && top->position.y > point.y + tile_grid_.tile_m() / 2 ? 1 : 0;
+    }
+    return covered > kTiles * 3 / 4;
+  }
+
+  // The largest first.
+  absl::StatusOr<std::vector<Piece>> Pave(std::span<const Footing> seeds) {
+    std::vector<Piece> pieces;
+    for (const Footing& seed : seeds) {
+      ASSIGN_OR_RETURN(const Piece piece, Spread(seed));
+      if (pieces.empty() || piece.first >= pieces.back().end) pieces.push_back(piece);
+    }
+    const auto is_covered = [&](const Piece& piece) { return IsCovered(piece); };
+    if (!std::ranges::all_of(pieces, is_covered)) std::erase_if(pieces, is_covered);
+    std::ranges::sort(pieces, {},
+                      [](const Piece& piece) { return std::pair(-piece.size(), piece.first); });
+    return pieces;
+  }
+
+  absl::StatusOr<Reach> Follow(const Piece& piece, const std::optional<Vec3>& through,
+                               const ProgressCallback& on_progress) {
+    if (piece.size() == 0 || !followed_.insert(piece.first).second) return Reach();
+    Skeleton skeleton(tile_grid_, piece);
+    const RoadMap map = MapOf(skeleton);
+    if (map.legs.empty()) return Reach();
+    const TracedCenterline centerline = ChooseCenterline(skeleton, map, through);
+    Reach reach{.closed = centerline.closed};
+    ASSIGN_OR_RETURN(reach.cuts, Survey(surface_, centerline, on_progress));
+    for (const TracedCenterline::Mouth& mouth : centerline.mouths) {
+      // A shallow fork's sliver of a gap may open and close more than once.
+      const auto is_beside = [&](const Remark& remark) {
+        return Distance(remark.position, mouth.along) < 1.5 * surface_.width_m();
+      };
+      if (mouth.is_taken || std::ranges::any_of(reach.remarks, is_beside)) continue;
+      reach.remarks.push_back(
+          {Remark::Kind::kFork, mouth.along,
+           fmt::format("the road forks; the arm at {} was not taken", Describe(mouth.along))});
+    }
+    return reach;
+  }
+
+  struct Gap {
+    Vec3 near;
+    Footing far;
+  };
+
+  // The first break in the road beyond an end, if there is more road after it.
+  std::optional<Gap> GapBeyond(const Crosscut& cut, double route_view) const {
+    const double stride_m = surface_.width_m() / 100;
+    const double strides = std::min(1e5, 500 + options_.max_gap_m.value_or(0) / stride_m);
+    Footing last{cut.middle};
+    bool has_left = false;
+    for (int stride = 1; stride <= strides; ++stride) {
+      const Vec3 place = cut.middle + cut.look * (route_view * stride * stride_m);
+      const std::optional<Footing> next = has_left ? std::nullopt : surface_.At(last, place);
+      has_left = !next;
+      last = next.value_or(last);
+      const auto hit =
+          has_left ? world_.Snap(place, {options_.layers, SnapMode::kNearest, cut.WidthM() / 2})
+                   : std::nullopt;
+      if (const auto far = hit ? surface_.At({hit->position}, hit->position) : std::nullopt)
+        return Gap{last.point, *far};
+    }
+    return std::nullopt;
+  }
+
+  // Goes on from the road's last cut, over each gap that is short enough.
+  absl::Status CarryOn() {
+    while (const std::optional<Gap> gap = GapBeyond(road_.cuts.back(), 1)) {
+      const double gap_m = Distance(gap->near, gap->far.point);
+      if (gap_m > options_.max_gap_m.value_or(surface_.width_m() / 10)) break;
+      const auto begins_there = [&](const std::vector<Crosscut>& cuts) {
+        return !cuts.empty() && Distance(cuts[0].middle, gap->far.point) < cuts[0].WidthM() &&
+               Dot(cuts[0].look, road_.cuts.back().look) > 0.5;
+      };
+      Reach next;
+      road_.closed = begins_there(road_.cuts);
+      if (!road_.closed) {
+        ASSIGN_OR_RETURN(const Piece piece, Spread(gap->far));
+        ASSIGN_OR_RETURN(next, Follow(piece, gap->far.point, PartOf(on_progress_, 0.95, 0.95)));
+        if (!begins_there(next.cuts)) TurnRound(next.cuts);
+        if (next.closed || !begins_there(next.cuts)) break;
+      }
+      road_.remarks.push_back(
+          {Remark::Kind::kGap, gap->near,
+           fmt::format("the track crosses a gap of {:.2g} m at {}", gap_m, Describe(gap->near))});
+      if (road_.closed) break;
+      road_.cuts.insert(road_.cuts.end(), next.cuts.begin(), next.cuts.end());
+      road_.remarks.insert(road_.remarks.end(), next.remarks.begin(), next.remarks.end());
+    }
+    return absl::OkStatus();
+  }
+
+  Remark EndAt(const Crosscut& cut, double route_view) const {
+    Remark remark{Remark::Kind::kEnd, cut.middle,
+                  fmt::format("the road ends at {}", Describe(cut.middle))};
+    if (const std::optional<Gap> gap = GapBeyond(cut, route_view)) {
+      remark.message += fmt::format("; there is more after a gap of {:.3g} m",
+                                    Distance(gap->near, gap->far.point));
+    }
+    return remark;
+  }
+
+  // A hole, or a surface that is not shaped like a road, may leave a part of the track off it.
+  void NoteStraying(const std::vector<Interface>& interfaces, std::vector<Remark>& remarks) const {
+    constexpr int kAcross = 8;
+    const double width_m = surface_.width_m();
+    for (size_t i = 0; i + (road_.closed ? 0 : 1) < interfaces.size(); ++i) {
+      const Interface& from = interfaces[i];
+      const Interface& to = interfaces[(i + 1) % interfaces.size()];
+      const double rows = std::ceil(Distance(from.position, to.position) * kAcross / width_m);
+      for (int probe = 0; probe < rows * kAcross; ++probe) {
+        CheckInterruptionSometimes();
+        const int row = probe / kAcross;
+        const double t = (probe % kAcross + 0.5) / kAcross;
+        const Vec3 point = Lerp(from.PointAt(t), to.PointAt(t), (row + 0.5) / rows);
+        const auto is_ground = [&](double aside) {
+          const Vec3 at = point + (from.look() + from.right()) * (aside * width_m);
+          return world_.Snap(at, {options_.layers, SnapMode::kNearest, width_m / 4}).has_value();
+        };
+        const auto is_beside = [&](const Remark& remark) {
+          return remark.kind == Remark::Kind::kGap &&
+                 Distance(remark.position, point) < 2 * width_m;
+        };
+        // Three points, as one may be in a crack.
+        if (std::ranges::any_of(std::array{0.0, -0.02, 0.02}, is_ground) ||
+            std::ranges::any_of(remarks, is_beside))
+          continue;
+        remarks.push_back(
+            {Remark::Kind::kGap, point,
+             fmt::format("there is no surface under the track at {}", Describe(point))});
+      }
+    }
+  }
+
+  std::vector<std::string> NotesOn(std::vector<Piece> pieces) const {
+    const TileIndex least = std::max(pieces[0].size() / 100,
+                                     2 * RoadTileGrid::kTilesInWidth * RoadTileGrid::kTilesInWidth);
+    std::erase_if(pieces, [&](const Piece& piece) {
+      return piece.size() < least || followed_.contains(piece.first);
+    });
+    if (pieces.empty()) return {};
+    return {fmt::format(
+        "{} not joined to this road; to trace {}, start at {}",
+        pieces.size() > 1 ? fmt::format("{} other pieces are", pieces.size()) : "another piece is",
+        pieces.size() > 1 ? "the largest" : "it", Describe(PointOn(pieces[0])))};
+  }
+
+  const World& world_;
+  TraceOptions options_;
+  const ProgressCallback& on_progress_;
+  Surface surface_;
+  RoadTileGrid tile_grid_;
+  std::set<TileIndex> followed_;  // The pieces' first tiles.
+  Reach road_;
+};
+
+}  // namespace
+
+absl::StatusOr<Traced> Trace(const World& world, const TraceOptions& options,
+                             const ProgressCallback& on_progress) {
+  RETURN_IF_ERROR(CheckOptions(options));
+  if (world.meshes().empty())
+    return Error(reason::kNoRoad, "the session has no mesh; add one first");
+  const std::vector<Footing> seeds = ScatterOver(world, options.layers, 2048);
+  if (seeds.empty()) {
+    return Error(
+        reason::kNoRoad,
+        "there is no level face; list the mesh's objects for their layers, and check its frame");
+  }
+  return Tracer(world, options, TypicalWidthM(world, options.layers, seeds), on_progress)
+      .Run(seeds);
+}
+
+}  // namespace trackd

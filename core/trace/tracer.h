@@ -1,0 +1,43 @@
+// From a bare mesh to a track. plan_service.proto gives the options' meanings.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/progress_callback.h"
+#include "core/track/model/track.h"
+#include "core/world/world.h"
+
+namespace trackd {
+
+struct TraceOptions {
+  LayerMask layers = LayerMask::All();
+  std::optional<Vec3> start;
+  std::optional<Vec3> direction;
+  std::optional<double> spacing_m;
+  std::optional<double> max_gap_m;
+  size_t max_interfaces = 200'000;
+};
+
+// The proto has each kind under the same number.
+struct Remark {
+  enum class Kind : std::uint8_t { kFork = 1, kEnd, kGap };
+
+  Kind kind;
+  Vec3 position;
+  std::string message;
+};
+
+struct Traced {
+  Track track;  // One path, in world space.
+  double median_width_m = 0;
+  std::vector<Remark> remarks;
+  std::vector<std::string> notes;
+};
+
+// NO_ROAD if the layers have no surface, or none that is shaped like a road.
+absl::StatusOr<Traced> Trace(const World& world, const TraceOptions& options,
+                             const ProgressCallback& on_progress = KeepGoing);
+
+}  // namespace trackd

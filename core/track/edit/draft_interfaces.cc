@@ -1,0 +1,219 @@
+// Edits of interfaces.
+#include "core/base/errors.h"
+#include "core/base/interruption.h"
+#include "core/geometry/checks.h"
+#include "core/track/edit/draft.h"
+
+namespace trackd {
+
+// Where a new interface goes. `before` and `after` are the neighbours that it will have.
+struct Draft::Gap {
+  PathId path{};
+  InterfaceId previous{};
+  const Interface* before = nullptr;
+  const Interface* after = nullptr;
+
+  // The new interface before the edit's own fields are written. `at` is its position, if given.
+  Interface Fill(const std::optional<Vec3>& at, double spacing_m, bool by_spacing) const;
+};
+
+Interface Draft::Gap::Fill(const std::optional<Vec3>& at, double spacing_m, bool by_spacing) const {
+  Interface made;
+  const Interface* model = before != nullptr ? before : after;
+  if (model == nullptr) return made;
+  made.width_m = model->width_m;
+  made.radius_m = model->radius_m;
+  for (const Node& node : model->nodes) made.nodes.push_back({.line = node.line, .t = node.t});
+
+  if (before != nullptr && after != nullptr && !by_spacing) {
+    made.position = Lerp(before->position, after->position, 0.5);
+    made.rotation = Blend(before->rotation, after->rotation, 0.5);
+    return made;
+  }
+  const double forwards = before != nullptr ? 1 : -1;
+  made.position = model->position + model->look() * (forwards * spacing_m);
+  made.rotation = model->rotation;
+  if (at && *at != model->position) {
+    // The heading alone: `at` is often a rough height that the snap will correct.
+    made.rotation =
+        LookAlong(DirectionOr(Horizontal(*at - model->position) * forwards, model->look()));
+  }
+  return made;
+}
+
+absl::StatusOr<Draft::Gap> Draft::FindGap(const CreateInterface& edit) {
+  if (const auto* place = std::get_if<CreateInterface::After>(&edit.place)) {
+    ASSIGN_OR_RETURN(const Link* link, Find(place->interface));
+    return Gap{link->path, link->interface.id, &link->interface, track().After(*link)};
+  }
+  if (const auto* place = std::get_if<CreateInterface::Before>(&edit.place)) {
+    ASSIGN_OR_RETURN(const Link* link, Find(place->interface));
+    return Gap{link->path, link->previous, track().Before(*link), &link->interface};
+  }
+  const PathRef& path = std::get<CreateInterface::AtEndOf>(edit.place).path;
+  if (path == PathRef(kNoPath) && track().paths().empty()) {
+    RETURN_IF_ERROR(Apply(CreatePath{}).status());
+  }
+  ASSIGN_OR_RETURN(const Track::Chain* chain, Find(path));
+  const Link* before =
+      track().interfaces().Find(chain->last != kNoInterface ? chain->last : chain->path.from);
+  return Gap{chain->path.id, chain->last, before != nullptr ? &before->interface : nullptr};
+}
+
+absl::Status Draft::Patch(const InterfacePatch& patch, AttributePatcher& attributes,
+                          Interface& interface) {
+  if (patch.position) {
+    RETURN_IF_ERROR(CheckPoint("position", *patch.position));
+    interface.position = track().pose().ToLocal(*patch.position);
+  }
+  if (patch.rotation) {
+    RETURN_IF_ERROR(CheckRotation("rotation", *patch.rotation));
+    interface.rotation = track().pose().ToLocal(Normalized(*patch.rotation));
+  }
+  interface.width_m = patch.width_m.value_or(interface.width_m);
+  interface.radius_m = patch.radius_m.value_or(interface.radius_m);
+  interface.hidden = patch.hidden.value_or(interface.hidden);
+  interface.attributes = attributes.Apply(interface.attributes);
+  return absl::OkStatus();
+}
+
+absl::Status Draft::Ground(const Grounding& grounding, Interface& interface, EditResult& result) {
+  if (!grounding.enabled) return absl::OkStatus();
+  const Settings& settings = workspace_.settings;
+  ASSIGN_OR_RETURN(SnapOptions options,
+                   grounding.request.Resolve(settings.layer_names, settings.cast_layers));
+  const Pose& pose = track().pose();
+  const std::optional<SnapHit> middle = world_.Snap(pose.ToWorld(interface.position), options);
+  if (!middle) {
+    result.missed.push_back(interface.id);
+    return absl::OkStatus();
+  }
+  ++result.snapped;
+  interface.position = pose.ToLocal(middle->position);
+  if (!grounding.walls) return absl::OkStatus();
+
+  options.mode = SnapMode::kNearest;  // The walls belong on the surface that the middle found.
+  const Quat rotation = pose.ToWorld(interface.rotation);
+  // Walls often lie on the road's very edge, where a ray may as well find the verge below.
+  constexpr double kJustInside = 0.49;
+  const Vec3 half = Rotate(rotation, kRight) * (interface.width_m * kJustInside);
+  const std::optional<SnapHit> left = world_.Snap(middle->position - half, options);
+  const std::optional<SnapHit> right = world_.Snap(middle->position + half, options);
+  if (!left && !right) return absl::OkStatus();
+  // Where one wall hangs over the edge of the mesh, the middle stands in for it.
+  const Vec3 across =
+      DirectionOr((right ? *right : *middle).position - (left ? *left : *middle).position, half);
+  const Vec3 up = DirectionOr(Cross(Rotate(rotation, kLook), across), kUp);
+  interface.rotation = pose.ToLocal(LookAlong(Cross(across, up), up));
+  return absl::OkStatus();
+}
+
+Draft::Result Draft::WriteInterface(Interface interface, EditResult result) {
+  RETURN_IF_ERROR(CheckInterface(interface));
+  result.interface = interface.id;
+  result.path = track().interfaces().Find(interface.id)->path;
+  track().Replace(std::move(interface));
+  return result;
+}
+
+Draft::Result Draft::Apply(const CreateInterface& edit) {
+  RETURN_IF_ERROR(CheckRoom(0, track().interfaces().size() + 1));
+  const double spacing_m = edit.spacing_m.value_or(workspace_.settings.spacing_m);
+  RETURN_IF_ERROR(CheckPositive("spacing_m", spacing_m));
+  ASSIGN_OR_RETURN(const Gap gap, FindGap(edit));
+  std::optional<Vec3> at;
+  if (edit.fields.position) at = track().pose().ToLocal(*edit.fields.position);
+  Interface interface = gap.Fill(at, spacing_m, edit.spacing_m.has_value());
+  interface.id = track().NewInterfaceId();
+  RETURN_IF_ERROR(NameTemporarily(edit.temp_id, interface.id));
+  AttributePatcher attributes(edit.fields.attributes);
+  RETURN_IF_ERROR(Patch(edit.fields, attributes, interface));
+  EditResult result;
+  RETURN_IF_ERROR(Ground(edit.grounding, interface, result));
+  track().Insert(gap.path, gap.previous, interface);
+  return WriteInterface(std::move(interface), std::move(result));
+}
+
+Draft::Result Draft::Apply(const UpdateInterface& edit) {
+  ASSIGN_OR_RETURN(const Link* link, Find(edit.interface));
+  Interface interface = link->interface;
+  AttributePatcher attributes(edit.fields.attributes);
+  if (absl::Status status = Patch(edit.fields, attributes, interface); !status.ok()) {
+    return Within(fmt::format("interface {}", Number(interface.id)), status);
+  }
+  EditResult result;
+  if (edit.fields.position || edit.grounding.walls) {
+    RETURN_IF_ERROR(Ground(edit.grounding, interface, result));
+  }
+  return WriteInterface(std::move(interface), std::move(result));
+}
+
+Draft::Result Draft::Apply(const DeleteInterface& edit) {
+  ASSIGN_OR_RETURN(const Link* link, Find(edit.interface));
+  EditResult result{.path = link->path, .interface = link->interface.id};
+  const Track::Chain& own = track().paths().at(link->path);
+  InterfaceId before = link->previous;
+  InterfaceId after = link->next;
+  if (own.path.closed && own.first != own.last) {
+    if (before == kNoInterface) before = own.last;
+    if (after == kNoInterface) after = own.first;
+  }
+  RETURN_IF_ERROR(CountWork(track().paths().size() / kPathsAsWork));
+  // A junction here moves outwards by one interface, so that its branch stays drivable.
+  for (const auto& [id, chain] : track().paths()) {
+    if (chain.path.from != result.interface && chain.path.rejoin != result.interface) continue;
+    Path path = chain.path;
+    if (path.from == result.interface) path.from = before != kNoInterface ? before : after;
+    if (path.rejoin == result.interface) path.rejoin = after != kNoInterface ? after : before;
+    track().PutPath(path);
+  }
+  track().Erase(result.interface);
+  return result;
+}
+
+absl::StatusOr<std::vector<InterfaceId>> Draft::Select(const std::vector<InterfaceRef>& refs,
+                                                       const Range& range) {
+  if (!refs.empty() && range != Range{}) return Invalid("give interfaces or a range, not both");
+  std::vector<InterfaceId> ids;
+  for (const InterfaceRef& ref : refs) {
+    ASSIGN_OR_RETURN(const Link* link, Find(ref));
+    ids.push_back(link->interface.id);
+  }
+  if (!ids.empty()) return ids;
+  ASSIGN_OR_RETURN(const std::vector<Stretch> stretches, Select(range));
+  for (const Stretch& stretch : stretches) {
+    for (const Interface& interface : stretch.interfaces) ids.push_back(interface.id);
+  }
+  return ids;
+}
+
+Draft::Result Draft::Apply(const AlignInterfaces& edit) {
+  ASSIGN_OR_RETURN(const std::vector<InterfaceId> ids, Select(edit.interfaces, edit.range));
+  for (const InterfaceId id : ids) {
+    const Link& link = *track().interfaces().Find(id);
+    Interface interface = link.interface;
+    Vec3 look;
+    if (const Interface* before = track().Before(link))
+      look = DirectionOr(interface.position - before->position, {});
+    if (const Interface* after = track().After(link))
+      look = look + DirectionOr(after->position - interface.position, {});
+    interface.rotation = LookAlong(DirectionOr(look, interface.look()), interface.up());
+    track().Replace(std::move(interface));
+  }
+  return EditResult{};
+}
+
+Draft::Result Draft::Apply(const SnapInterfaces& edit) {
+  if (!edit.grounding.enabled) return Invalid("snap.skip is set, so the edit would do nothing");
+  ASSIGN_OR_RETURN(const std::vector<InterfaceId> ids, Select(edit.interfaces, edit.range));
+  EditResult result;
+  for (const InterfaceId id : ids) {
+    CheckInterruptionSometimes();
+    Interface interface = track().interfaces().Find(id)->interface;
+    RETURN_IF_ERROR(Ground(edit.grounding, interface, result));
+    RETURN_IF_ERROR(WriteInterface(std::move(interface), {}).status());
+  }
+  return result;
+}
+
+}  // namespace trackd

@@ -1,0 +1,83 @@
+// Edits of race-line nodes.
+#include "core/base/errors.h"
+#include "core/track/edit/draft.h"
+
+namespace trackd {
+namespace {
+
+absl::StatusOr<std::ptrdiff_t> IndexOfNode(const Interface& interface, int line) {
+  ASSIGN_OR_RETURN(const Node* node, interface.GetNode(line));
+  return node - interface.nodes.data();
+}
+
+}  // namespace
+
+void PatchNode(const NodePatch& patch, AttributePatcher& attributes, Node& node) {
+  node.t = patch.t.value_or(node.t);
+  if (patch.max_speed_mps) {
+    node.max_speed_mps = *patch.max_speed_mps;
+    node.speed_is_baked = false;
+  }
+  node.hidden = patch.hidden.value_or(node.hidden);
+  node.pinned = patch.pinned.value_or(node.pinned);
+  node.attributes = attributes.Apply(node.attributes);
+}
+
+Draft::Result Draft::Apply(const AddNode& edit) {
+  ASSIGN_OR_RETURN(const Link* link, Find(edit.interface));
+  Interface interface = link->interface;
+  if (interface.nodes.size() == kMaxNodes) {
+    return Error(reason::kNodesFull,
+                 "interface {} already has {} nodes, the most; delete one first",
+                 Number(interface.id), kMaxNodes);
+  }
+  int line = 0;
+  while (interface.FindNode(line) != nullptr) ++line;
+  Node node{.line = line};
+  const Interface* before = track().Before(*link);
+  if (const Node* model = before != nullptr ? before->MatchingNode(line) : nullptr) {
+    node.t = model->t;
+    node.max_speed_mps = model->max_speed_mps;
+    node.speed_is_baked = model->speed_is_baked;
+  }
+  AttributePatcher attributes(edit.fields.attributes);
+  PatchNode(edit.fields, attributes, node);
+  // Every line below the lowest free one is taken, so its number is also its index.
+  interface.nodes.insert(interface.nodes.begin() + line, std::move(node));
+  return WriteInterface(std::move(interface), {.line = line});
+}
+
+Draft::Result Draft::Apply(const UpdateNode& edit) {
+  ASSIGN_OR_RETURN(const Link* link, Find(edit.interface));
+  Interface interface = link->interface;
+  ASSIGN_OR_RETURN(const std::ptrdiff_t index, IndexOfNode(interface, edit.line));
+  AttributePatcher attributes(edit.fields.attributes);
+  PatchNode(edit.fields, attributes, interface.nodes[index]);
+  return WriteInterface(std::move(interface), {.line = edit.line});
+}
+
+Draft::Result Draft::Apply(const WriteLine& edit) {
+  RETURN_IF_ERROR(CheckLine(edit.line));
+  for (const WriteLine::Crossing& crossing : edit.crossings) {
+    ASSIGN_OR_RETURN(const Link* link, track().GetLink(crossing.interface));
+    Interface interface = link->interface;
+    Node& node = interface.WriteNode(edit.line);
+    node.t = crossing.t;
+    if (crossing.baked_speed_mps) {
+      node.max_speed_mps = crossing.baked_speed_mps;
+      node.speed_is_baked = true;
+    }
+    RETURN_IF_ERROR(WriteInterface(std::move(interface), {}).status());
+  }
+  return EditResult{.line = edit.line};
+}
+
+Draft::Result Draft::Apply(const DeleteNode& edit) {
+  ASSIGN_OR_RETURN(const Link* link, Find(edit.interface));
+  Interface interface = link->interface;
+  ASSIGN_OR_RETURN(const std::ptrdiff_t index, IndexOfNode(interface, edit.line));
+  interface.nodes.erase(interface.nodes.begin() + index);
+  return WriteInterface(std::move(interface), {.line = edit.line});
+}
+
+}  // namespace trackd

@@ -1,0 +1,109 @@
+#include "core/track/history/change_summary.h"
+
+#include <fmt/core.h>
+
+#include "core/base/text.h"
+
+namespace trackd {
+namespace {
+
+// "interface 7", "interfaces 7, 8" or "1200 interfaces".
+std::string Name(const char* kind, const std::vector<std::uint64_t>& ids) {
+  constexpr size_t kMostListed = 4;
+  if (ids.size() > kMostListed) return fmt::format("{} {}s", ids.size(), kind);
+  std::vector<std::string> numbers;
+  numbers.reserve(ids.size());
+  for (const std::uint64_t id : ids) numbers.push_back(std::to_string(id));
+  return fmt::format("{}{} {}", kind, ids.size() > 1 ? "s" : "", Join(numbers, ", "));
+}
+
+template <typename Id>
+std::vector<std::uint64_t> Numbers(const std::vector<Id>& ids) {
+  std::vector<std::uint64_t> numbers;
+  numbers.reserve(ids.size());
+  for (const Id id : ids) numbers.push_back(Number(id));
+  return numbers;
+}
+
+}  // namespace
+
+std::vector<std::string> DifferingFields(const Interface& before, const Interface& after) {
+  std::vector<std::string> fields;
+  const auto note = [&](bool differs, std::string name) {
+    if (differs) fields.push_back(std::move(name));
+  };
+  note(before.position != after.position, "position");
+  note(before.rotation != after.rotation, "rotation");
+  note(before.width_m != after.width_m, "width_m");
+  note(before.radius_m != after.radius_m, "radius_m");
+  note(before.hidden != after.hidden, "hidden");
+  note(before.attributes != after.attributes, "attributes");
+  for (int line = 0; line < kMaxNodes && before.nodes != after.nodes; ++line) {
+    const Node* was = before.FindNode(line);
+    const Node* is = after.FindNode(line);
+    const std::string name = fmt::format("nodes.{}", line);
+    note((was == nullptr) != (is == nullptr), name);
+    if (was == nullptr || is == nullptr) continue;
+    note(was->t != is->t, name + ".t");
+    note(was->max_speed_mps != is->max_speed_mps || was->speed_is_baked != is->speed_is_baked,
+         name + ".max_speed_mps");
+    note(was->hidden != is->hidden, name + ".hidden");
+    note(was->pinned != is->pinned, name + ".pinned");
+    note(was->attributes != is->attributes, name + ".attributes");
+  }
+  return fields;
+}
+
+std::string Summarise(const Change& change, const Change& inverse) {
+  std::vector<std::string> parts;
+  const auto add = [&](const std::string& verb, const char* kind,
+                       const std::vector<std::uint64_t>& ids) {
+    if (!ids.empty()) parts.push_back(verb + " " + Name(kind, ids));
+  };
+  std::vector<std::uint64_t> changed;
+  std::vector<std::string> fields;
+  auto was = inverse.track.links.begin();
+  for (const Link& link : change.track.links) {
+    while (was != inverse.track.links.end() && was->interface.id < link.interface.id) ++was;
+    if (was == inverse.track.links.end() || was->interface.id != link.interface.id ||
+        was->interface == link.interface)
+      continue;
+    changed.push_back(Number(link.interface.id));
+    for (std::string& field : DifferingFields(was->interface, link.interface)) {
+      if (std::find(fields.begin(), fields.end(), field) == fields.end())
+        fields.push_back(std::move(field));
+    }
+  }
+  std::vector<std::uint64_t> changed_paths;
+  for (const Path& path : change.track.paths) {
+    const std::vector<PathId>& created = inverse.track.deleted_paths;
+    if (!std::binary_search(created.begin(), created.end(), path.id))
+      changed_paths.push_back(Number(path.id));
+  }
+  add("created", "path", Numbers(inverse.track.deleted_paths));
+  add("created", "interface", Numbers(inverse.track.deleted_interfaces));
+  add(fields.size() <= 4 ? "changed " + Join(fields, ", ") + " of" : "changed", "interface",
+      changed);
+  add("changed", "path", changed_paths);
+  add("deleted", "interface", Numbers(change.track.deleted_interfaces));
+  add("deleted", "path", Numbers(change.track.deleted_paths));
+  if (change.track.pose) parts.emplace_back("moved the track");
+  for (const MeshEntry& mesh : change.meshes) {
+    const bool same_model = std::ranges::any_of(inverse.meshes, [&](const MeshEntry& earlier) {
+      return earlier.name == mesh.name && earlier.content_hash == mesh.content_hash &&
+             earlier.rules != mesh.rules;
+    });
+    parts.push_back((same_model ? "changed the layers of mesh " : "set mesh ") + Quote(mesh.name));
+  }
+  for (const std::string& name : change.deleted_meshes)
+    parts.push_back("deleted mesh " + Quote(name));
+  for (const auto& [name, vehicle] : change.vehicles) parts.push_back("set vehicle " + name);
+  for (const std::string& name : change.deleted_vehicles)
+    parts.push_back("deleted vehicle " + name);
+  if (change.settings) parts.emplace_back("changed the settings");
+  if (parts.empty())
+    return change.track.links.empty() ? "changed nothing" : "changed the order of interfaces";
+  return ToUtf8(Join(parts, "; "), 400);
+}
+
+}  // namespace trackd

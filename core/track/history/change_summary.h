@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "core/track/model/workspace.h"
+
+namespace trackd {
+
+// What a commit did, in one short line for people: "changed width_m of interface 17".
+std::string Summarise(const Change& change, const Change& inverse);
+
+// Each field that differs, by its name in the API, such as "width_m" or "nodes.2.t".
+std::vector<std::string> DifferingFields(const Interface& before, const Interface& after);
+
+}  // namespace trackd

@@ -1,0 +1,188 @@
+#include "core/track/model/track.h"
+
+#include "core/base/errors.h"
+#include "core/geometry/checks.h"
+#include "core/track/model/attributes.h"
+
+namespace trackd {
+
+absl::StatusOr<const Track::Chain*> Track::GetPath(PathId id) const {
+  const auto found = paths_.find(id);
+  if (found != paths_.end()) return &found->second;
+  return Error(reason::kUnknownPath, "path {} does not exist; read the track for current ids",
+               Number(id));
+}
+
+absl::StatusOr<const Link*> Track::GetLink(InterfaceId id) const {
+  if (const Link* link = interfaces_.Find(id)) return link;
+  return Error(reason::kUnknownInterface,
+               "interface {} does not exist; read the track for current ids", Number(id));
+}
+
+const Interface* Track::Before(const Link& link) const {
+  const Chain& chain = paths_.at(link.path);
+  const InterfaceId beyond = chain.path.closed ? chain.last : chain.path.from;
+  const Link* before = interfaces_.Find(link.previous != kNoInterface ? link.previous : beyond);
+  return before != nullptr && before != &link ? &before->interface : nullptr;
+}
+
+const Interface* Track::After(const Link& link) const {
+  const Chain& chain = paths_.at(link.path);
+  const InterfaceId beyond = chain.path.closed ? chain.first : chain.path.rejoin;
+  const Link* after = interfaces_.Find(link.next != kNoInterface ? link.next : beyond);
+  return after != nullptr && after != &link ? &after->interface : nullptr;
+}
+
+void Track::ReserveIds(const NextIds& ids) {
+  next_ids_ = {std::max(next_ids_.path, ids.path), std::max(next_ids_.interface, ids.interface)};
+}
+
+void Track::Join(PathId path, InterfaceId previous, InterfaceId next) {
+  Chain& chain = paths_.at(path);
+  (previous != kNoInterface ? interfaces_.Write(previous).next : chain.first) = next;
+  (next != kNoInterface ? interfaces_.Write(next).previous : chain.last) = previous;
+}
+
+void Track::Insert(PathId path, InterfaceId previous, Interface interface) {
+  const InterfaceId id = interface.id;
+  const Link* before = interfaces_.Find(previous);
+  const InterfaceId next = before != nullptr ? before->next : paths_.at(path).first;
+  attribute_bytes_ += AttributeBytes(interface);
+  interfaces_.Write(id) = {std::move(interface), path};
+  Join(path, previous, id);
+  Join(path, id, next);
+}
+
+void Track::Replace(Interface interface) {
+  Link& link = interfaces_.Write(interface.id);
+  attribute_bytes_ += AttributeBytes(interface) - AttributeBytes(link.interface);
+  link.interface = std::move(interface);
+}
+
+void Track::Erase(InterfaceId id) {
+  const Link& link = interfaces_.Write(id);
+  attribute_bytes_ -= AttributeBytes(link.interface);
+  Join(link.path, link.previous, link.next);
+  interfaces_.Erase(id);
+}
+
+void Track::StampChanges(const Track& before, std::uint64_t revision) {
+  std::vector<std::pair<InterfaceId, std::uint64_t>> stamps;
+  InterfaceTable::Compare(before.interfaces_, interfaces_, [&](const Link* was, const Link* is) {
+    if (is == nullptr) return;
+    stamps.emplace_back(
+        is->interface.id,
+        was != nullptr && was->interface == is->interface ? was->revision : revision);
+  });
+  for (const auto& [id, stamp] : stamps) interfaces_.Write(id).revision = stamp;
+}
+
+TrackChange Track::ChangeFrom(const Track& before) const {
+  TrackChange change;
+  if (pose_ != before.pose_) change.pose = pose_;
+  if (next_ids_ != before.next_ids_) change.next_ids = next_ids_;
+  for (const auto& [id, chain] : paths_) {
+    const auto was = before.paths_.find(id);
+    if (was == before.paths_.end() || was->second.path != chain.path) {
+      change.paths.push_back(chain.path);
+    }
+  }
+  for (const auto& [id, chain] : before.paths_) {
+    if (!paths_.contains(id)) change.deleted_paths.push_back(id);
+  }
+  InterfaceTable::Compare(before.interfaces_, interfaces_, [&](const Link* was, const Link* is) {
+    if (is == nullptr) {
+      change.deleted_interfaces.push_back(was->interface.id);
+    } else if (was == nullptr || was->previous != is->previous || was->path != is->path ||
+               was->interface != is->interface) {
+      change.links.push_back({is->interface, is->path, is->previous, kNoInterface, is->revision});
+    }
+  });
+  return change;
+}
+
+void Track::Apply(const TrackChange& change) {
+  pose_ = change.pose.value_or(pose_);
+  next_ids_ = change.next_ids.value_or(next_ids_);
+  for (const Path& path : change.paths) PutPath(path);
+
+  // Everything that changes is cut loose from what preceded it, written, and joined on again.
+  std::vector<InterfaceId> possible_ends;
+  const auto cut_loose = [&](InterfaceId id) {
+    const Link* link = interfaces_.Find(id);
+    if (link == nullptr) return;
+    Chain& chain = paths_[link->path];
+    if (chain.first == id) chain.first = kNoInterface;
+    if (chain.last == id) chain.last = kNoInterface;
+    const InterfaceId previous = link->previous;
+    if (interfaces_.Find(previous) == nullptr) return;
+    interfaces_.Write(previous).next = kNoInterface;
+    possible_ends.push_back(previous);
+  };
+  for (const Link& link : change.links) cut_loose(link.interface.id);
+  for (const InterfaceId id : change.deleted_interfaces) cut_loose(id);
+  for (const InterfaceId id : change.deleted_interfaces) {
+    if (const Link* link = interfaces_.Find(id))
+      attribute_bytes_ -= AttributeBytes(link->interface);
+    interfaces_.Erase(id);
+  }
+  for (const Link& link : change.links) {
+    Link& stored = interfaces_.Write(link.interface.id);
+    attribute_bytes_ += AttributeBytes(link.interface) - AttributeBytes(stored.interface);
+    stored = {link.interface, link.path, link.previous, stored.next, link.revision};
+    possible_ends.push_back(link.interface.id);
+  }
+  for (const Link& link : change.links) {
+    (link.previous != kNoInterface ? interfaces_.Write(link.previous).next
+                                   : paths_[link.path].first) = link.interface.id;
+  }
+  for (const InterfaceId id : possible_ends) {
+    const Link* link = interfaces_.Find(id);
+    if (link != nullptr && link->next == kNoInterface) paths_[link->path].last = id;
+  }
+  for (const PathId id : change.deleted_paths) ErasePath(id);
+}
+
+absl::Status Track::CheckPathAndJunctions(const Path& path) const {
+  RETURN_IF_ERROR(CheckPath(path));
+  for (const auto& [field, id] : {std::pair("from", path.from), std::pair("rejoin", path.rejoin)}) {
+    if (id == kNoInterface) continue;
+    const std::string context = fmt::format("path {}: {}", Number(path.id), field);
+    const absl::StatusOr<const Link*> link = GetLink(id);
+    if (!link.ok()) return Within(context, link.status());
+    if ((*link)->path == path.id) {
+      return Invalid("{} is interface {}, its own; it must be on another path", context,
+                     Number(id));
+    }
+    if (path.id == paths_.begin()->first) {
+      return Invalid("{} is set, but the main path cannot be a branch; clear it", context);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Track::Check() const {
+  RETURN_IF_ERROR(CheckPoint("pose.position", pose_.position));
+  RETURN_IF_ERROR(CheckRotation("pose.rotation", pose_.rotation));
+  size_t reached = 0;
+  for (const auto& [id, chain] : paths_) {
+    if (id == kNoPath || id != chain.path.id || Number(id) >= next_ids_.path) {
+      return Invalid("path {} was never created", Number(id));
+    }
+    RETURN_IF_ERROR(CheckPathAndJunctions(chain.path));
+    InterfaceId previous = kNoInterface;
+    for (InterfaceId at = chain.first; at != kNoInterface; ++reached) {
+      ASSIGN_OR_RETURN(const Link* link, GetLink(at));
+      if (link->path != id || link->previous != previous || Number(at) >= next_ids_.interface) {
+        return Invalid("interface {} is out of place in path {}", Number(at), Number(id));
+      }
+      RETURN_IF_ERROR(CheckInterface(link->interface));
+      previous = std::exchange(at, link->next);
+    }
+    if (previous != chain.last) return Invalid("path {} is broken in two", Number(id));
+  }
+  if (reached == interfaces_.size()) return absl::OkStatus();
+  return Invalid("{} interfaces are on no path", interfaces_.size() - reached);
+}
+
+}  // namespace trackd

@@ -1,0 +1,51 @@
+// All that a session stores, and the changes that take it from one revision to the next.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/ground/mesh.h"
+#include "core/track/model/settings.h"
+#include "core/track/model/track.h"
+#include "core/vehicle/vehicle.h"
+
+namespace trackd {
+
+// Resulting values, never commands: applying one needs no mesh and no algorithm.
+struct Change {
+  TrackChange track;
+  std::optional<Settings> settings;
+  std::vector<MeshEntry> meshes;
+  std::vector<std::string> deleted_meshes;
+  Vehicles vehicles;
+  std::vector<std::string> deleted_vehicles;
+
+  bool operator==(const Change&) const = default;
+};
+
+// A value: copies are cheap and independent.
+struct Workspace {
+  Track track;
+  Settings settings;
+  std::map<std::string, MeshEntry> meshes;  // By name.
+  Vehicles vehicles;
+
+  std::optional<MeshEntry> FindMesh(const std::string& name) const;
+
+  // How files are converted: as stored, or else as the meshes were. It has no frame if there are
+  // none, or if their frames do not agree.
+  Placement FilePlacement() const;
+
+  Change ChangeFrom(const Workspace& before) const;
+
+  // The change that builds this workspace from an empty one.
+  Change Snapshot() const;
+
+  void Apply(const Change& change);
+
+  bool operator==(const Workspace&) const = default;
+};
+
+}  // namespace trackd

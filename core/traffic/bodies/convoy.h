@@ -1,0 +1,39 @@
+// Trailing cars, which retrace their leader's way. They make no choice of their own, so no switch
+// can part them from it. All is in track space.
+#pragma once
+
+#include "core/traffic/bodies/ghost.h"
+
+namespace trackd {
+
+// Which of a convoy's cars are there to be seen.
+struct Showing {
+  double run_m = kInfinity;  // Since the leader came out of a spawn.
+  double sunk_m = 0;         // Since it went into a sink, where its stance then stays.
+};
+
+struct CarPlace {
+  Vec3 position;
+  Vec3 forward;
+};
+
+inline CarPlace InWorld(const CarPlace& car, const Pose& track_pose) {
+  return {track_pose.ToWorld(car.position), Rotate(track_pose.rotation, car.forward)};
+}
+
+struct Convoy {
+  int first_car = 0;  // The leader is 0.
+  absl::InlinedVector<CarPlace, 1> cars;
+  Outline outline;      // The cars, and the way between them.
+  double hidden_m = 0;  // How far it has yet to go before its tail leaves the spawn.
+};
+
+// Adds the leader's position to `trail`, and drops what the last car has passed. A trail that is
+// empty or too short is laid back along the itinerary.
+Convoy Follow(const PlannedPath& planned_path, const BodyKind& kind, const Stance& leader,
+              const Showing& showing, std::vector<Vec3>& trail);
+
+// The most points that Follow() leaves in a trail.
+size_t MostTrailPoints(const BodyKind& kind);
+
+}  // namespace trackd

@@ -1,0 +1,79 @@
+// A vehicle's ghost: the way that it has ahead of it, for as far as it takes to stop and a little
+// more.
+#pragma once
+
+#include "core/road/speed/incline.h"
+#include "core/traffic/bodies/outline.h"
+#include "core/traffic/bodies/planned_path.h"
+
+namespace trackd {
+
+// Where a vehicle is, in track space, and how fast it goes.
+struct Stance {
+  Vec3 position;
+  Vec3 forward = kLook;  // Of unit length.
+  double speed_mps = 0;
+};
+
+// Braking shares the tyres with cornering, so a stop takes longer in a bend. Distances are those
+// that the vehicle travels.
+class Ghost {
+ public:
+  Ghost() = default;
+
+  // It lies on `itinerary`, but starts from where the vehicle really is.
+  Ghost(const PlannedPath& planned_path, const Stance& stance, double reaction_s);
+
+  // From the vehicle's front on.
+  const Outline& outline() const { return outline_; }
+  double length_m() const { return length_m_; }
+
+  // What the vehicle needs to stop: as its driver plans it, with time to react;
+  double planned_stop_m() const { return planned_stop_m_; }
+  // if its driver brakes at once, and fully;
+  double stop_m() const { return stop_m_; }
+  // and with all that the vehicle itself can do.
+  double least_stop_m() const { return least_stop_m_; }
+
+  // The highest speed for the itinerary's bends and limits.
+  double free_speed_mps() const { return free_speed_mps_; }
+
+  // The speed whose planned stop takes this far.
+  double SpeedToStopMps(double distance_m) const;
+
+  // How far this vehicle would take to stop from another's speed, on a level straight.
+  double StraightStopM(double speed_mps) const {
+    return speed_mps * speed_mps / (2 * driven_.braking_mps2);
+  }
+
+  // Leaves the stopping distances, and takes away the claim to any ground.
+  void Withdraw() { outline_ = {}; }
+
+ private:
+  struct Sample {
+    Vec3 point;
+    double at_m = 0;  // From the vehicle's middle.
+    double curvature_per_m = 0;
+    double limit_mps = 0;
+    Incline incline;
+  };
+  class Sampler;
+
+  // Of the speed's square, for each metre from sample `index` to the next, or on from the last.
+  double Shed(const Vehicle& vehicle, size_t index, double squared) const;
+  double StopM(const Vehicle& vehicle, double share, double speed_mps) const;
+  double CorneringSpeedMps() const;
+  void Draw(const Stance& stance, const Vec3& offset);
+
+  Vehicle driven_;
+  double reaction_s_ = 0;
+  std::vector<Sample> samples_;
+  Outline outline_;
+  double length_m_ = 0;
+  double planned_stop_m_ = 0;
+  double stop_m_ = 0;
+  double least_stop_m_ = 0;
+  double free_speed_mps_ = 0;
+};
+
+}  // namespace trackd

@@ -1,0 +1,51 @@
+// One train, which the server moves along its line.
+#pragma once
+
+#include "core/traffic/bodies/traffic_vehicle.h"
+
+namespace trackd {
+
+// traffic_service.proto describes the kinds.
+struct TrainEvent {
+  enum class Kind : std::uint8_t { kSpawned = 1, kHalted, kDeparted, kVanished, kRemoved };
+
+  Kind kind = Kind::kSpawned;
+  double time_s = 0;
+  BodyId train{};
+  InterfaceId interface{};
+};
+
+// In every call, `pilot` is for the train's vehicle and direction.
+struct Train {
+  // False for values that a railway cannot have made.
+  bool IsSound() const;
+
+  // Finds its place again on a road that may have been edited. False if its track is gone.
+  bool Rerail(const DriverQueries& driver_queries);
+
+  // Drives on by its advice for `seconds`, until `now_s`.
+  void Move(const DriverQueries& driver_queries, double seconds, double now_s,
+            std::vector<TrainEvent>& events);
+
+  // It, as traffic is to see it. The result refers to this train.
+  TrafficVehicle Report(const DriverQueries& driver_queries, const BodyKind& kind);
+
+  BodyId id{};
+  int cars = 1;
+  bool reversed = false;
+  std::uint64_t hint = 0;  // Names the step of `place`, through edits.
+  Place place;             // Of its leader's middle.
+  double speed_mps = 0;
+  Showing showing{.run_m = 0};
+  InterfaceId mark{};              // The spawn, station or sink that it is at.
+  std::optional<double> leaves_s;  // While it halts there.
+  bool sinks = false;
+  TrafficState traffic_state;
+
+  // From its last step of traffic.
+  Advice advice;
+  int first_car = 0;
+  std::vector<CarPlace> places;  // In track space.
+};
+
+}  // namespace trackd

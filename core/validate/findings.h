@@ -1,0 +1,33 @@
+// What is wrong with a track that is valid to store, but not fit to drive.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/race/spawn_poses.h"
+
+namespace trackd {
+
+// track_service.proto describes each kind, under the same number.
+struct Finding {
+  enum class Kind : std::uint8_t {
+    kFoldedWall = 1,
+    kZeroLengthStep,
+    kFlipped,
+    kTooNarrow,
+    kOffMesh,
+    kDeadEnd
+  };
+
+  // Most real circuits at 1:10 have a hairpin that is tighter than they are wide.
+  bool IsWarning() const { return kind == Kind::kFoldedWall; }
+
+  Kind kind;
+  Slot slot;
+  std::string message;  // It names the interface.
+};
+
+// In order of slot.
+std::vector<Finding> Inspect(const Site& site);
+
+}  // namespace trackd

@@ -1,0 +1,43 @@
+// The drivers' queries that need no mesh, from request to response. The server and the replica both
+// answer with these, and so answer alike. Each leaves the revision and the epoch to its caller.
+#pragma once
+
+#include "core/race/fleet.h"
+#include "core/road/queries/guide.h"
+#include "proto/queries/car_bodies.h"
+#include "trackd/v1/drive_service.pb.h"
+
+namespace trackd {
+
+// One revision of a session.
+struct DriveScene {
+  const Workspace& workspace;
+  const Guide& guide;
+  size_t max_batch;
+};
+
+absl::Status Answer(const DriveScene& scene, const v1::GetSpeedRequest& request,
+                    v1::GetSpeedResponse& response);
+absl::Status Answer(const DriveScene& scene, const v1::QueryCarsRequest& request,
+                    v1::QueryCarsResponse& response);
+absl::Status Answer(const DriveScene& scene, const v1::FollowWaypointsRequest& request,
+                    v1::FollowWaypointsResponse& response);
+absl::Status Answer(const DriveScene& scene, const v1::ChooseRouteRequest& request,
+                    v1::ChooseRouteResponse& response);
+absl::Status Answer(const DriveScene& scene, const v1::ListVehiclesRequest& request,
+                    v1::ListVehiclesResponse& response);
+
+// What a Drive stream keeps.
+struct DriveMemory {
+  explicit DriveMemory(size_t max_batch) : fleet(4 * max_batch), bodies(MaxBodies(max_batch)) {}
+
+  Fleet fleet;
+  CarBodies bodies;
+};
+
+// One batch of a stream. `response` may be the last one, whose memory is then used again.
+absl::Status Answer(const DriveScene& scene, const v1::DriveRequest& request,
+                    const std::shared_ptr<Traffic>& traffic, DriveMemory& memory,
+                    v1::DriveResponse& response);
+
+}  // namespace trackd
