@@ -5,6 +5,7 @@
 #include "client/cpp/outcome.h"
 #include "client/cpp/retry.h"
 #include "core/base/errors.h"
+#include "proto/codec/reasons.h"
 
 namespace trackd {
 namespace {

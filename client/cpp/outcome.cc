@@ -6,6 +6,7 @@
 #include "absl/time/clock.h"
 #include "client/cpp/retry.h"
 #include "core/base/errors.h"
+#include "proto/codec/reasons.h"
 #include "proto/codec/refusal.h"
 #include "trackd/v1/session_service.pb.h"
 

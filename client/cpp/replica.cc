@@ -3,6 +3,7 @@
 #include "client/cpp/retry.h"
 #include "core/base/errors.h"
 #include "proto/codec/change_codec.h"
+#include "proto/codec/reasons.h"
 
 namespace trackd {
 

@@ -4,6 +4,7 @@
 
 #include "absl/time/clock.h"
 #include "core/base/errors.h"
+#include "proto/codec/reasons.h"
 #include "proto/codec/refusal.h"
 
 namespace trackd {

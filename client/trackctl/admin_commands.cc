@@ -10,6 +10,7 @@
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
 #include "core/base/text.h"
+#include "proto/codec/reasons.h"
 
 namespace trackd {
 namespace {

@@ -5,6 +5,7 @@
 #include "core/base/errors.h"
 #include "core/base/text.h"
 #include "proto/codec/model_codec.h"
+#include "proto/codec/reasons.h"
 #include "proto/codec/refusal.h"
 
 namespace trackd {

@@ -7,6 +7,7 @@
 #include "core/optimize/selection.h"
 #include "core/road/speed/incline.h"
 #include "core/validate/findings.h"
+#include "core/world/world.h"
 
 namespace trackd {
 namespace {

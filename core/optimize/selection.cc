@@ -2,6 +2,7 @@
 
 #include "core/base/errors.h"
 #include "core/track/edit/draft.h"
+#include "core/world/world.h"
 
 namespace trackd {
 

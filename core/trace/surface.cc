@@ -6,6 +6,7 @@
 #include "core/geometry/checks.h"
 #include "core/numerics/median.h"
 #include "core/world/mesh_scene_cast.h"
+#include "core/world/world.h"
 
 namespace trackd {
 namespace {

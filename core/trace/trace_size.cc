@@ -5,6 +5,7 @@
 #include "core/geometry/box_tree.h"
 #include "core/geometry/triangle.h"
 #include "core/trace/surface.h"
+#include "core/world/world.h"
 
 namespace trackd {
 namespace {

@@ -8,6 +8,7 @@
 #include "core/numerics/median.h"
 #include "core/trace/spacing.h"
 #include "core/trace/trace_size.h"
+#include "core/world/world.h"
 
 namespace trackd {
 namespace {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/ground/snap.h"
+#include "core/ground/ground.h"
 #include "core/world/mesh_scene.h"
 
 namespace trackd {
@@ -14,7 +14,7 @@ namespace trackd {
 using RayCounter = std::atomic<std::uint64_t>;
 
 // The meshes of a session, in world space. Immutable, thread-safe and cheap to copy.
-class World {
+class World final : public Ground {
  public:
   World() = default;
 
@@ -25,7 +25,7 @@ class World {
   const std::vector<std::shared_ptr<const MeshScene>>& meshes() const { return meshes_; }
 
   // The surface above or below `point`, or nullopt. A point that is not finite misses.
-  std::optional<SnapHit> Snap(const Vec3& point, const SnapOptions& options) const;
+  std::optional<SnapHit> Snap(const Vec3& point, const SnapOptions& options) const override;
 
   // The same for each of `points`, into `hits`, which must be as long.
   void Snap(std::span<const Vec3> points, const SnapOptions& options,

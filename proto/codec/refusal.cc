@@ -1,6 +1,7 @@
 #include "proto/codec/refusal.h"
 
 #include "core/base/errors.h"
+#include "proto/codec/reasons.h"
 
 namespace trackd {
 

@@ -4,6 +4,7 @@
 #include "core/base/interruption.h"
 #include "core/world/cast.h"
 #include "core/world/scan.h"
+#include "core/world/world.h"
 #include "proto/codec/model_codec.h"
 #include "proto/queries/drive_codec.h"
 

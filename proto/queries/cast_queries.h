@@ -3,6 +3,7 @@
 
 #include "core/road/queries/guide.h"
 #include "core/world/cast_scene.h"
+#include "core/world/world.h"
 #include "trackd/v1/cast_service.pb.h"
 
 namespace trackd {

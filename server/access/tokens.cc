@@ -6,6 +6,7 @@
 #include "core/base/errors.h"
 #include "core/base/text.h"
 #include "proto/codec/checksum.h"
+#include "proto/codec/reasons.h"
 #include "server/store/sharing.h"
 #include "trackd/v1/admin_service.pb.h"
 

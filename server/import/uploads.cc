@@ -5,6 +5,7 @@
 #include "core/base/errors.h"
 #include "core/base/text.h"
 #include "proto/codec/checksum.h"
+#include "proto/codec/reasons.h"
 #include "server/posix/descriptor.h"
 
 namespace trackd {

@@ -1,5 +1,6 @@
 #include "core/base/errors.h"
 #include "core/validate/findings.h"
+#include "core/world/world.h"
 #include "proto/codec/model_codec.h"
 #include "proto/queries/drive_codec.h"
 #include "proto/queries/drive_queries.h"

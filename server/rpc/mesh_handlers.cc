@@ -2,6 +2,7 @@
 #include "core/base/text.h"
 #include "core/geometry/checks.h"
 #include "core/world/mesh_parts.h"
+#include "core/world/world.h"
 #include "proto/codec/checksum.h"
 #include "proto/codec/edit_codec.h"
 #include "proto/codec/model_codec.h"

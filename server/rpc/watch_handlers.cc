@@ -1,4 +1,5 @@
 #include "core/base/errors.h"
+#include "proto/codec/reasons.h"
 #include "server/rpc/handlers.h"
 #include "server/session/watch.h"
 

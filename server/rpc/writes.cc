@@ -5,6 +5,7 @@
 
 #include "proto/codec/checksum.h"
 #include "proto/codec/model_codec.h"
+#include "proto/codec/reasons.h"
 
 namespace trackd {
 

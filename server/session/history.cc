@@ -3,6 +3,7 @@
 #include "core/base/errors.h"
 #include "core/base/interruption.h"
 #include "core/base/text.h"
+#include "proto/codec/reasons.h"
 #include "server/session/journal.h"
 #include "trackd/v1/change.pb.h"
 

@@ -2,6 +2,7 @@
 
 #include "core/base/errors.h"
 #include "proto/codec/change_codec.h"
+#include "proto/codec/reasons.h"
 
 namespace trackd {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "core/base/interruption.h"
 #include "core/base/text.h"
+#include "core/world/world.h"
 #include "server/import/mesh_data.h"
 
 namespace trackd {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/errors.h"
+#include "core/world/world.h"
 #include "server/session/session.h"
 
 namespace trackd {

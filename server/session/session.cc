@@ -7,6 +7,7 @@
 #include "core/track/history/change_summary.h"
 #include "core/traffic/avoidance/traffic.h"
 #include "proto/codec/model_codec.h"
+#include "proto/codec/reasons.h"
 #include "proto/codec/refusal.h"
 #include "server/observability/log.h"
 #include "server/session/prepared_write.h"

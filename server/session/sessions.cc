@@ -3,7 +3,9 @@
 #include "core/base/errors.h"
 #include "core/base/text.h"
 #include "core/traffic/avoidance/traffic.h"
+#include "core/world/world.h"
 #include "proto/codec/checksum.h"
+#include "proto/codec/reasons.h"
 #include "server/observability/log.h"
 
 namespace trackd {

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/track/model/attributes.h"
 #include "proto/codec/model_codec.h"
+#include "proto/codec/reasons.h"
 
 namespace trackd {
 namespace {

@@ -1,6 +1,7 @@
 #include "server/store/fullness.h"
 
 #include "core/base/errors.h"
+#include "proto/codec/reasons.h"
 
 namespace trackd {
 

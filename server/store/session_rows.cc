@@ -4,6 +4,7 @@
 
 #include "core/base/errors.h"
 #include "proto/codec/checksum.h"
+#include "proto/codec/reasons.h"
 
 namespace trackd {
 namespace {

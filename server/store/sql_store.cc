@@ -2,6 +2,7 @@
 
 #include "core/base/errors.h"
 #include "core/base/text.h"
+#include "proto/codec/reasons.h"
 #include "server/store/fullness.h"
 #include "server/store/leftovers.h"
 

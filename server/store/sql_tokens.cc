@@ -1,5 +1,6 @@
 // The part of SqlStore that keeps tokens.
 #include "core/base/errors.h"
+#include "proto/codec/reasons.h"
 #include "server/store/sharing.h"
 #include "server/store/sql_store.h"
 

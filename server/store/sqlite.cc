@@ -6,6 +6,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "core/base/errors.h"
+#include "proto/codec/reasons.h"
 
 namespace trackd {
 namespace {

@@ -9,6 +9,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "core/base/errors.h"
 #include "proto/codec/checksum.h"
+#include "proto/codec/reasons.h"
 #include "server/store/session_rows.h"
 #include "server/store/sqlite_schema.h"
 #include "server/store/tables.h"

@@ -1,6 +1,7 @@
 #include "server/store/sqlite_schema.h"
 
 #include "core/base/errors.h"
+#include "proto/codec/reasons.h"
 #include "server/store/tables.h"
 
 namespace trackd {

@@ -5,6 +5,7 @@
 #include "absl/time/clock.h"
 #include "core/base/errors.h"
 #include "proto/codec/checksum.h"
+#include "proto/codec/reasons.h"
 
 namespace trackd {
 namespace {

@@ -8,6 +8,7 @@
 #include "core/road/queries/wall_quads.h"
 #include "core/world/cast.h"
 #include "core/world/scan.h"
+#include "core/world/world.h"
 #include "tests/bench/bare_scene.h"
 #include "tests/bench/bench.h"
 #include "tests/support/shapes.h"

@@ -1,6 +1,7 @@
 // Batch snapping against bare Embree: the same triangles, scene flags and rays, and nothing else.
 #include <fmt/core.h>
 
+#include "core/world/world.h"
 #include "tests/bench/bare_scene.h"
 #include "tests/bench/bench.h"
 #include "tests/support/shapes.h"

@@ -1,5 +1,6 @@
 #include "client/cpp/replica.h"
 #include "core/base/text.h"
+#include "proto/codec/reasons.h"
 #include "tests/e2e/support/any_rpc.h"
 #include "tests/e2e/support/served.h"
 #include "tests/support/shapes.h"

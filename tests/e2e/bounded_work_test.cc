@@ -1,6 +1,7 @@
 // Small requests that ask for much, and callers who leave.
 #include <thread>
 
+#include "proto/codec/reasons.h"
 #include "tests/e2e/support/capped_server.h"
 #include "tests/support/eventually.h"
 

@@ -3,6 +3,7 @@
 
 #include "client/cpp/local_queries.h"
 #include "client/cpp/retry.h"
+#include "proto/codec/reasons.h"
 #include "proto/queries/drive_codec.h"
 #include "tests/e2e/support/served.h"
 #include "tests/support/shapes.h"

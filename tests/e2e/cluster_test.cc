@@ -9,6 +9,7 @@
 #include "absl/time/clock.h"
 #include "client/cpp/replica.h"
 #include "client/cpp/retry.h"
+#include "proto/codec/reasons.h"
 #include "tests/e2e/support/command_line.h"
 #include "tests/e2e/support/flaky_proxy.h"
 #include "tests/support/database/postgres_server.h"

@@ -5,6 +5,7 @@
 #include "client/cpp/replica.h"
 #include "client/cpp/retry.h"
 #include "core/formats/track_file.h"
+#include "proto/codec/reasons.h"
 #include "server/session/journal.h"
 #include "server/store/sqlite_store.h"
 #include "tests/e2e/support/flaky_proxy.h"

@@ -1,6 +1,7 @@
 // What replicas make of PostgreSQL's own restores and failovers, and of its lack of connections.
 #include <future>
 
+#include "proto/codec/reasons.h"
 #include "tests/e2e/support/operated.h"
 #include "tests/support/database/postgres_server.h"
 #include "tests/support/eventually.h"

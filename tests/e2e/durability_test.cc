@@ -3,6 +3,7 @@
 #include <csignal>
 #include <thread>
 
+#include "proto/codec/reasons.h"
 #include "tests/e2e/support/served.h"
 #include "tests/support/shapes.h"
 

@@ -1,3 +1,4 @@
+#include "proto/codec/reasons.h"
 #include "tests/e2e/support/served.h"
 #include "tests/support/shapes.h"
 

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <fstream>
 
+#include "proto/codec/reasons.h"
 #include "tests/e2e/support/operated.h"
 #include "tests/support/database/postgres_server.h"
 #include "tests/support/eventually.h"

@@ -1,4 +1,5 @@
 // The API over gRPC-Web, which must be the gRPC port's in all but its framing.
+#include "proto/codec/reasons.h"
 #include "tests/e2e/support/any_rpc.h"
 #include "tests/e2e/support/web_served.h"
 #include "tests/support/shapes.h"

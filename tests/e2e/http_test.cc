@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "absl/time/clock.h"
+#include "proto/codec/reasons.h"
 #include "tests/e2e/support/web_served.h"
 
 namespace trackd {

@@ -2,6 +2,7 @@
 #include <map>
 #include <optional>
 
+#include "proto/codec/reasons.h"
 #include "tests/e2e/support/operated.h"
 #include "tests/support/database/postgres_server.h"
 #include "tests/support/shapes.h"

@@ -8,6 +8,7 @@
 #include "core/formats/base/reading.h"
 #include "core/formats/samples/sample_railway.h"
 #include "core/validate/findings.h"
+#include "core/world/world.h"
 #include "server/import/gltf/scene_reader.h"
 #include "server/import/worker/preparation.h"
 #include "server/import/worker/remainders.h"

@@ -1,4 +1,5 @@
 #include "tests/support/shapes.h"
+#include "core/world/world.h"
 
 #include <numbers>
 

@@ -1,7 +1,7 @@
 // Assetto Corsa's AI splines, fast_lane.ai and pit_lane.ai, in version 7.
 #pragma once
 
-#include "core/formats/track_file.h"
+#include "core/formats/base/file_options.h"
 
 namespace trackd {
 

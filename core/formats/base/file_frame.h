@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "core/formats/track_file.h"
+#include "core/formats/base/file_options.h"
 #include "core/geometry/frame.h"
 
 namespace trackd {

@@ -6,7 +6,7 @@
 
 #include "core/base/errors.h"
 #include "core/formats/base/centerline_rows.h"
-#include "core/formats/track_file.h"
+#include "core/formats/base/file_options.h"
 
 namespace trackd {
 

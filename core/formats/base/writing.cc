@@ -5,7 +5,7 @@
 #include <set>
 
 #include "core/base/text.h"
-#include "core/formats/stk/stk.h"
+#include "core/formats/base/file_options.h"
 
 namespace trackd {
 

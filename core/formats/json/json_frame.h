@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/formats/track_file.h"
+#include "core/formats/base/file_options.h"
 #include "core/geometry/frame.h"
 
 namespace trackd {

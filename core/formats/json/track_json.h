@@ -1,7 +1,7 @@
 // The project's own track file: lossless, with one interface to a line so that it diffs well.
 #pragma once
 
-#include "core/formats/track_file.h"
+#include "core/formats/base/file_options.h"
 
 namespace trackd {
 

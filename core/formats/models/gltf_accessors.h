@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "core/formats/track_file.h"
+#include "core/formats/base/file_options.h"
 
 namespace trackd {
 

@@ -2,7 +2,7 @@
 // `road_ID`, and each of its lines `line_K_ID`, with the path's name after it.
 #pragma once
 
-#include "core/formats/track_file.h"
+#include "core/formats/base/file_options.h"
 
 namespace trackd {
 

@@ -1,7 +1,7 @@
 // A path that is drawn in a modelling tool, as loose vertices or as a chain of edges.
 #pragma once
 
-#include "core/formats/track_file.h"
+#include "core/formats/base/file_options.h"
 
 namespace trackd {
 

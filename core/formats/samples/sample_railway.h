@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/formats/track_file.h"
+#include "core/formats/base/file_options.h"
 
 namespace trackd {
 

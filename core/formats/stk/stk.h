@@ -1,12 +1,10 @@
 // SuperTuxKart's drivelines: quads.xml, and graph.xml beside it.
 #pragma once
 
-#include "core/formats/track_file.h"
+#include "core/formats/base/file_options.h"
 
 namespace trackd {
 
-// The attribute that keeps a quad's `direction`.
-inline constexpr const char* kStkDirectionKey = "stk.direction";
 inline constexpr const char* kStkReverse = "reverse";  // For a quad that only such races have.
 
 // Attributes of the main <edge-loop> that the game passes over. With them an import takes back

@@ -1,7 +1,7 @@
 // A picture of a track.
 #pragma once
 
-#include "core/formats/track_file.h"
+#include "core/formats/base/file_options.h"
 
 namespace trackd {
 

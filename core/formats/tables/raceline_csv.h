@@ -1,7 +1,7 @@
 // Race-line CSV, as TU Munich's and F1TENTH's tools write it. docs/tables.md describes it.
 #pragma once
 
-#include "core/formats/track_file.h"
+#include "core/formats/base/file_options.h"
 
 namespace trackd {
 

@@ -3,8 +3,8 @@
 
 #include <string_view>
 
+#include "core/formats/base/file_options.h"
 #include "core/formats/tables/column_table.h"
-#include "core/formats/track_file.h"
 
 namespace trackd {
 

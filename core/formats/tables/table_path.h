@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/formats/base/centerline_rows.h"
+#include "core/formats/base/file_options.h"
 #include "core/formats/tables/number_table.h"
-#include "core/formats/track_file.h"
 
 namespace trackd {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/formats/track_file.h"
+#include "core/formats/base/file_options.h"
 
 namespace trackd {
 

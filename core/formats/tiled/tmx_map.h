@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "core/formats/base/file_options.h"
 #include "core/formats/base/xml_file.h"
 #include "core/formats/rail/rail_tiles.h"
-#include "core/formats/track_file.h"
 
 namespace trackd {
 

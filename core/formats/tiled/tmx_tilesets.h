@@ -6,10 +6,10 @@
 #include <memory>
 #include <span>
 
+#include "core/formats/base/file_options.h"
 #include "core/formats/base/xml_file.h"
 #include "core/formats/rail/rail_tiles.h"
 #include "core/formats/tiled/tmx_properties.h"
-#include "core/formats/track_file.h"
 
 namespace trackd {
 

@@ -5,12 +5,12 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "core/ground/ground.h"
 #include "core/track/edit/stretch.h"
 #include "core/track/model/attributes.h"
 #include "core/track/model/edits.h"
 #include "core/track/model/track_limits.h"
 #include "core/track/model/workspace.h"
-#include "core/world/world.h"
 
 namespace trackd {
 
@@ -20,8 +20,8 @@ class Draft {
  public:
   using Result = absl::StatusOr<EditResult>;
 
-  Draft(Workspace workspace, const World& world, const TrackLimits& limits = {})
-      : workspace_(std::move(workspace)), world_(world), limits_(limits) {}
+  Draft(Workspace workspace, const Ground& ground, const TrackLimits& limits = {})
+      : workspace_(std::move(workspace)), ground_(ground), limits_(limits) {}
 
   Workspace& workspace() { return workspace_; }
 
@@ -109,7 +109,7 @@ class Draft {
   // `attributes` must be of the patch's own.
   absl::Status Patch(const InterfacePatch& patch, AttributePatcher& attributes,
                      Interface& interface);
-  absl::Status Ground(const Grounding& grounding, Interface& interface, EditResult& result);
+  absl::Status PutOnGround(const Grounding& grounding, Interface& interface, EditResult& result);
   Result WriteInterface(Interface interface, EditResult result);
 
   absl::Status MakeLayer(const std::string& name);
@@ -121,7 +121,7 @@ class Draft {
   absl::Status CheckVehicleCount() const;
 
   Workspace workspace_;
-  const World& world_;
+  const Ground& ground_;
   TrackLimits limits_;
   std::map<std::string, std::variant<InterfaceId, PathId>> temp_ids_;
   size_t work_ = 0;

@@ -77,13 +77,14 @@ absl::Status Draft::Patch(const InterfacePatch& patch, AttributePatcher& attribu
   return absl::OkStatus();
 }
 
-absl::Status Draft::Ground(const Grounding& grounding, Interface& interface, EditResult& result) {
+absl::Status Draft::PutOnGround(const Grounding& grounding, Interface& interface,
+                                EditResult& result) {
   if (!grounding.enabled) return absl::OkStatus();
   const Settings& settings = workspace_.settings;
   ASSIGN_OR_RETURN(SnapOptions options,
                    grounding.request.Resolve(settings.layer_names, settings.cast_layers));
   const Pose& pose = track().pose();
-  const std::optional<SnapHit> middle = world_.Snap(pose.ToWorld(interface.position), options);
+  const std::optional<SnapHit> middle = ground_.Snap(pose.ToWorld(interface.position), options);
   if (!middle) {
     result.missed.push_back(interface.id);
     return absl::OkStatus();
@@ -97,8 +98,8 @@ absl::Status Draft::Ground(const Grounding& grounding, Interface& interface, Edi
   // Walls often lie on the road's very edge, where a ray may as well find the verge below.
   constexpr double kJustInside = 0.49;
   const Vec3 half = Rotate(rotation, kRight) * (interface.width_m * kJustInside);
-  const std::optional<SnapHit> left = world_.Snap(middle->position - half, options);
-  const std::optional<SnapHit> right = world_.Snap(middle->position + half, options);
+  const std::optional<SnapHit> left = ground_.Snap(middle->position - half, options);
+  const std::optional<SnapHit> right = ground_.Snap(middle->position + half, options);
   if (!left && !right) return absl::OkStatus();
   // Where one wall hangs over the edge of the mesh, the middle stands in for it.
   const Vec3 across =
@@ -129,7 +130,7 @@ Draft::Result Draft::Apply(const CreateInterface& edit) {
   AttributePatcher attributes(edit.fields.attributes);
   RETURN_IF_ERROR(Patch(edit.fields, attributes, interface));
   EditResult result;
-  RETURN_IF_ERROR(Ground(edit.grounding, interface, result));
+  RETURN_IF_ERROR(PutOnGround(edit.grounding, interface, result));
   track().Insert(gap.path, gap.previous, interface);
   return WriteInterface(std::move(interface), std::move(result));
 }
@@ -143,7 +144,7 @@ Draft::Result Draft::Apply(const UpdateInterface& edit) {
   }
   EditResult result;
   if (edit.fields.position || edit.grounding.walls) {
-    RETURN_IF_ERROR(Ground(edit.grounding, interface, result));
+    RETURN_IF_ERROR(PutOnGround(edit.grounding, interface, result));
   }
   return WriteInterface(std::move(interface), std::move(result));
 }
@@ -210,7 +211,7 @@ Draft::Result Draft::Apply(const SnapInterfaces& edit) {
   for (const InterfaceId id : ids) {
     CheckInterruptionSometimes();
     Interface interface = track().interfaces().Find(id)->interface;
-    RETURN_IF_ERROR(Ground(edit.grounding, interface, result));
+    RETURN_IF_ERROR(PutOnGround(edit.grounding, interface, result));
     RETURN_IF_ERROR(WriteInterface(std::move(interface), {}).status());
   }
   return result;

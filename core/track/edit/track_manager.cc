@@ -26,11 +26,11 @@ absl::Status TrackManager::Check(const Expectations& expected) const {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Commit> TrackManager::Apply(const EditBatch& batch, const World& world,
+absl::StatusOr<Commit> TrackManager::Apply(const EditBatch& batch, const Ground& ground,
                                            const Expectations& expected) {
   RETURN_IF_ERROR(Check(expected));
   if (batch.empty()) return Invalid("edits is empty; a batch needs at least one edit");
-  Draft draft(workspace_, world, limits_);
+  Draft draft(workspace_, ground, limits_);
   Commit commit{.revision = revision_ + 1};
   for (const Edit& edit : batch) {
     CheckInterruption();

@@ -3,10 +3,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/ground/ground.h"
 #include "core/track/model/edits.h"
 #include "core/track/model/track_limits.h"
 #include "core/track/model/workspace.h"
-#include "core/world/world.h"
 
 namespace trackd {
 
@@ -25,8 +25,8 @@ class TrackManager {
   TrackManager(Workspace workspace, std::uint64_t revision, TrackLimits limits)
       : workspace_(std::move(workspace)), revision_(revision), limits_(limits) {}
 
-  // Applies the whole batch as one revision, or none of it. Snaps are cast against `world`.
-  absl::StatusOr<Commit> Apply(const EditBatch& batch, const World& world,
+  // Applies the whole batch as one revision, or none of it. Snaps are cast against `ground`.
+  absl::StatusOr<Commit> Apply(const EditBatch& batch, const Ground& ground,
                                const Expectations& expected = {});
 
   const Workspace& workspace() const { return workspace_; }

@@ -9,3 +9,4 @@
 #include "core/optimize/optimizer.h"
 #include "core/road/queries/guide.h"
 #include "core/track/edit/track_manager.h"
+#include "core/world/world.h"

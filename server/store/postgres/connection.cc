@@ -11,6 +11,7 @@
 #include "core/base/errors.h"
 #include "core/base/text.h"
 #include "proto/codec/checksum.h"
+#include "proto/codec/reasons.h"
 
 namespace trackd {
 namespace {

@@ -3,6 +3,7 @@
 #include "absl/time/clock.h"
 #include "core/base/errors.h"
 #include "proto/codec/checksum.h"
+#include "proto/codec/reasons.h"
 #include "server/observability/log.h"
 #include "server/store/postgres/schema.h"
 #include "server/store/tables.h"

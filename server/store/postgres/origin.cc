@@ -2,6 +2,7 @@
 
 #include "core/base/errors.h"
 #include "proto/codec/checksum.h"
+#include "proto/codec/reasons.h"
 #include "server/observability/log.h"
 #include "server/store/tables.h"
 

@@ -2,6 +2,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "core/base/errors.h"
+#include "proto/codec/reasons.h"
 
 namespace trackd {
 namespace {

@@ -4,6 +4,7 @@
 #include "absl/time/clock.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
+#include "proto/codec/reasons.h"
 #include "server/store/fullness.h"
 #include "server/store/leftovers.h"
 #include "server/store/postgres/origin.h"

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "core/base/errors.h"
+#include "proto/codec/reasons.h"
 #include "server/store/postgres/origin.h"
 #include "server/store/tables.h"
 

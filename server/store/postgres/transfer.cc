@@ -1,6 +1,7 @@
 #include "server/store/postgres/transfer.h"
 
 #include "core/base/errors.h"
+#include "proto/codec/reasons.h"
 #include "server/store/leftovers.h"
 #include "server/store/postgres/origin.h"
 #include "server/store/postgres/schema.h"

@@ -5,6 +5,7 @@
 #include "absl/time/clock.h"
 #include "client/cpp/retry.h"
 #include "core/formats/samples/sample_circuit.h"
+#include "proto/codec/reasons.h"
 #include "proto/codec/refusal.h"
 #include "tests/e2e/support/command_line.h"
 #include "tests/e2e/support/flaky_proxy.h"

@@ -1,6 +1,7 @@
 #include "client/cpp/retry.h"
 
 #include "absl/time/clock.h"
+#include "proto/codec/reasons.h"
 #include "tests/support/checks.h"
 
 namespace trackd {

@@ -10,6 +10,7 @@
 #include "core/track/edit/track_manager.h"
 #include "core/validate/findings.h"
 
+#include "core/world/world.h"
 #include "tests/support/ribbons.h"
 #include "tests/support/tracks.h"
 

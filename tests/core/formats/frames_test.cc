@@ -4,6 +4,7 @@
 #include "core/formats/base/reading.h"
 #include "core/geometry/frame.h"
 #include "core/track/edit/track_manager.h"
+#include "core/world/world.h"
 #include "tests/support/shapes.h"
 #include "tests/support/tracks.h"
 

@@ -9,6 +9,7 @@
 #include "core/formats/tiled/tmx_layer_data.h"
 #include "core/formats/tiled/tmx_map.h"
 #include "core/validate/findings.h"
+#include "core/world/world.h"
 #include "tests/core/formats/tile_drawing.h"
 #include "tests/support/tracks.h"
 

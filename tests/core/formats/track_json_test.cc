@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/formats/track_file.h"
 #include "core/track/edit/track_manager.h"
+#include "core/world/world.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"
 

@@ -7,6 +7,7 @@
 #include "core/road/speed/lap.h"
 #include "core/track/edit/stretch.h"
 #include "core/track/edit/track_manager.h"
+#include "core/world/world.h"
 #include "tests/support/shapes.h"
 #include "tests/support/tracks.h"
 

@@ -1,6 +1,7 @@
 #include "core/race/spawn_poses.h"
 
 #include "core/road/locate/hint.h"
+#include "core/world/world.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"
 

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "core/trace/tracer.h"
+#include "core/world/world.h"
 #include "tests/support/checks.h"
 #include "tests/support/ribbons.h"
 

@@ -5,6 +5,7 @@
 #include "core/geometry/triangle.h"
 #include "core/road/speed/lap.h"
 #include "core/validate/findings.h"
+#include "core/world/world.h"
 #include "tests/support/ribbons.h"
 #include "tests/support/tracks.h"
 

@@ -3,6 +3,7 @@
 #include "core/geometry/triangle.h"
 #include "core/road/queries/guide.h"
 #include "core/track/edit/track_manager.h"
+#include "core/world/world.h"
 #include "tests/support/shapes.h"
 #include "tests/support/tracks.h"
 

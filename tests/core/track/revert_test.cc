@@ -1,5 +1,6 @@
 #include "core/track/edit/track_manager.h"
 #include "core/track/history/change_summary.h"
+#include "core/world/world.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"
 

@@ -1,5 +1,6 @@
 #include "core/track/edit/track_manager.h"
 #include "core/track/model/attributes.h"
+#include "core/world/world.h"
 #include "tests/support/shapes.h"
 #include "tests/support/tracks.h"
 

@@ -3,6 +3,7 @@
 #include "core/formats/track_file.h"
 #include "core/road/locate/route_view.h"
 #include "core/track/edit/track_manager.h"
+#include "core/world/world.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"
 

@@ -1,6 +1,7 @@
 #include "core/track/edit/track_manager.h"
 
 #include "core/track/model/layout.h"
+#include "core/world/world.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"
 

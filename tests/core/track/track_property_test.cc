@@ -1,5 +1,6 @@
 #include "core/track/edit/track_manager.h"
 #include "core/track/model/layout.h"
+#include "core/world/world.h"
 #include "tests/core/track/reference_model.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "core/world/world.h"
 #include "tests/support/shapes.h"
 #include "tests/support/tracks.h"
 

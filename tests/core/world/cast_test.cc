@@ -3,6 +3,7 @@
 #include <numbers>
 #include <thread>
 
+#include "core/world/world.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/world/cast.h"
+#include "core/world/world.h"
 #include "tests/support/shapes.h"
 
 namespace trackd {

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/world/world.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"
 

@@ -1,3 +1,4 @@
+#include "core/world/world.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"
 

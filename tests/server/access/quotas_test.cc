@@ -1,5 +1,6 @@
 #include "server/access/quotas.h"
 
+#include "proto/codec/reasons.h"
 #include "tests/support/checks.h"
 
 namespace trackd {

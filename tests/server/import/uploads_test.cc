@@ -1,6 +1,7 @@
 #include "server/import/uploads.h"
 
 #include "proto/codec/checksum.h"
+#include "proto/codec/reasons.h"
 #include "tests/support/checks.h"
 #include "tests/support/files.h"
 

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "proto/codec/change_codec.h"
+#include "proto/codec/reasons.h"
 #include "server/session/watch.h"
 #include "tests/server/session/sessions_fixture.h"
 

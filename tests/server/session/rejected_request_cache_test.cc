@@ -1,3 +1,4 @@
+#include "proto/codec/reasons.h"
 #include "tests/server/session/sessions_fixture.h"
 
 namespace trackd {

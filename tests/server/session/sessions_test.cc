@@ -4,6 +4,7 @@
 #include "core/traffic/avoidance/traffic.h"
 #include "core/world/cast.h"
 #include "proto/codec/checksum.h"
+#include "proto/codec/reasons.h"
 #include "server/import/mesh_data.h"
 #include "server/session/history.h"
 #include "server/store/sqlite.h"

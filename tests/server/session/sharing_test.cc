@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "proto/codec/checksum.h"
+#include "proto/codec/reasons.h"
 #include "server/access/tokens.h"
 #include "server/import/mesh_data.h"
 #include "tests/server/session/sessions_fixture.h"

@@ -2,6 +2,7 @@
 #include <future>
 
 #include "proto/codec/checksum.h"
+#include "proto/codec/reasons.h"
 #include "server/store/postgres/connection.h"
 #include "server/store/session_rows.h"
 #include "server/store/sharing.h"

@@ -1,3 +1,4 @@
+#include "proto/codec/reasons.h"
 #include "tests/server/store/backing.h"
 
 namespace trackd {

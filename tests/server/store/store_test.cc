@@ -1,5 +1,6 @@
 // What every engine must do alike.
 #include "proto/codec/checksum.h"
+#include "proto/codec/reasons.h"
 #include "server/store/sqlite_folder.h"
 #include "tests/server/store/backing.h"
 

@@ -1,5 +1,6 @@
 #include "server/store/postgres/transfer.h"
 
+#include "proto/codec/reasons.h"
 #include "tests/server/store/backing.h"
 
 namespace trackd {

@@ -1,5 +1,6 @@
 // Stores of every format version, on both engines.
 #include "absl/strings/str_replace.h"
+#include "proto/codec/reasons.h"
 #include "server/session/sessions.h"
 #include "server/store/postgres/schema.h"
 #include "server/store/postgres/transfer.h"
