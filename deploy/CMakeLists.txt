@@ -5,7 +5,8 @@ install(TARGETS trackd trackctl trackbot COMPONENT programs)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/proto/trackd DESTINATION ${CMAKE_INSTALL_DATADIR}/trackd/proto
         COMPONENT programs)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+        DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs)
 
 add_subdirectory(library)
 add_subdirectory(debian)
