@@ -53,6 +53,7 @@ if(fmt_VERSION VERSION_GREATER_EQUAL 11)
 endif()
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(pugixml CONFIG REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
 find_package(ZLIB REQUIRED)
 # Not every system's libzstd has a CMake package.
 find_package(PkgConfig REQUIRED)

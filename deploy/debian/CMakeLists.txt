@@ -33,8 +33,8 @@ set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_LIBRARY_DESCRIPTION
     "The C++ client and the core as static libraries, with their headers and a\nCMake package.")
 # gRPC's CMake package fails to load without its protoc plug-ins.
-set(needed libabsl-dev libembree-dev libfmt-dev libgrpc++-dev libprotobuf-dev libpugixml-dev
-    libssl-dev libzstd-dev nlohmann-json3-dev pkg-config protobuf-compiler-grpc zlib1g-dev)
+set(needed libabsl-dev libembree-dev libfmt-dev libgrpc++-dev libicu-dev libprotobuf-dev
+    libpugixml-dev libssl-dev libzstd-dev nlohmann-json3-dev pkg-config protobuf-compiler-grpc zlib1g-dev)
 list(JOIN needed ", " CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS)
 
 include(CPack)
