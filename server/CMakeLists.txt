@@ -16,7 +16,7 @@ target_link_libraries(trackd_postgres PRIVATE PostgreSQL::PostgreSQL)
 
 trackd_protoc(trackd_mesh_data cpp ${PROJECT_SOURCE_DIR} server/import/mesh_data.proto)
 trackd_library(trackd_import import trackd_codec trackd_posix trackd_mesh_data)
-trackd_library(trackd_gltf import/gltf trackd_import nlohmann_json::nlohmann_json draco::draco
+trackd_library(trackd_gltf import/gltf trackd_import trackd_formats draco::draco
                meshoptimizer::meshoptimizer)
 trackd_library(trackd_import_worker import/worker trackd_gltf trackd_formats assimp::assimp ZLIB::ZLIB)
 
