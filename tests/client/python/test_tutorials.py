@@ -1,0 +1,57 @@
+"""Runs the tutorials' commands and code from their pages, and compares the output that they show.
+
+A step is an `sh` or `python` block with the `text` block that follows it. The few blocks that build
+the project, start a server or never end are marked `<!-- not run -->`.
+"""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+DOCS = Path(__file__).resolve().parents[3] / "docs"
+STEP = re.compile(r"(<!-- not run -->\n)?```(sh|python)\n(.*?)```\n(?:```text\n(.*?)```\n)?", re.S)
+DECIMAL = re.compile(r"(-?\d+\.\d+)")
+
+
+def steps(page: str, language: str) -> list[tuple[str, str]]:
+    """Each block's code, and the output that the page shows for it."""
+    text = (DOCS / page).read_text(encoding="utf-8")
+    found = [step[1:] for step in STEP.findall(text) if not step[0]]
+    assert {kind for kind, _, _ in found} == {language}
+    assert len(found) == text.count("```text"), "each step must be followed by its output"
+    return [(code, shown) for _, code, shown in found]
+
+
+def same_output(printed: str, shown: str) -> bool:
+    """Words and whole numbers must be equal. Other compilers may change a decimal's last digit."""
+    ours, theirs = (DECIMAL.split(" ".join(text.split())) for text in (printed, shown))
+    return ours[::2] == theirs[::2] and all(
+        float(got) == pytest.approx(float(want), rel=1e-3, abs=1.5 * 0.1 ** len(want.split(".")[1]))
+        for got, want in zip(ours[1::2], theirs[1::2])
+    )
+
+
+def test_only_last_digits_may_differ():
+    assert same_output("lap 2 in  35.79 s", "lap 2 in 35.78 s\n")
+    for other in ("lap 2 in 35.90 s", "lap 3 in 35.78 s", "lap 2 in 35.78 s\nwarning", ""):
+        assert not same_output(other, "lap 2 in 35.78 s\n")
+
+
+def test_from_a_mesh_to_racing_bots(server, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tutorial")
+    for commands, shown in steps("tutorial.md", "sh"):
+        ran = subprocess.run(
+            ["sh", "-ec", commands], cwd=folder, capture_output=True, text=True, timeout=120
+        )
+        assert ran.returncode == 0, commands + ran.stderr
+        assert same_output(ran.stdout, shown), f"{commands}printed:\n{ran.stdout}"
+
+
+def test_a_track_from_code(server, capsys):
+    names = {}
+    for code, shown in steps("tutorial-code.md", "python"):
+        exec(code, names)
+        printed = capsys.readouterr().out
+        assert same_output(printed, shown), f"{code}printed:\n{printed}"
