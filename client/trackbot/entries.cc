@@ -3,6 +3,7 @@
 #include <random>
 
 #include "core/base/errors.h"
+#include "core/base/random.h"
 
 namespace trackd {
 
@@ -29,8 +30,8 @@ absl::StatusOr<Drivers> ChooseDrivers(const BotConnection& bot_connection,
     if (!options.vehicles.empty()) driver.set_vehicle(options.vehicles[car % vehicles]);
     driver.set_line(options.line);
     if (!options.skills.empty()) {
-      driver.set_skill(std::lerp(options.skills.front(), options.skills.back(),
-                                 static_cast<double>(random() >> 11) * 0x1p-53));
+      driver.set_skill(
+          std::lerp(options.skills.front(), options.skills.back(), UniformFromBits(random())));
     }
     *driver.mutable_route() = chosen.route();
     const auto [entry, is_new] = known.try_emplace(driver.SerializeAsString(), known.size());

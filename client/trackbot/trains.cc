@@ -6,6 +6,7 @@
 #include "client/trackbot/bot_connection.h"
 #include "client/trackbot/metronome.h"
 #include "core/base/errors.h"
+#include "core/base/random.h"
 #include "core/track/model/rail_marks.h"
 
 namespace trackd {
@@ -76,7 +77,7 @@ absl::StatusOr<TrainsResult> RunTrains(const Client& client, const RaceOptions& 
     if (events.tick) events.tick(response);
     if (options.seconds > 0 && now_s >= options.seconds) break;
     if (options.throw_every_s > 0 &&
-        static_cast<double>(random() >> 11) * 0x1p-53 < kTrainTickS / options.throw_every_s) {
+        UniformFromBits(random()) < kTrainTickS / options.throw_every_s) {
       ASSIGN_OR_RETURN(const std::uint64_t revision, ThrowASwitch(bot_connection, random()));
       request.set_min_revision(revision);
       throws += revision > 0 ? 1 : 0;

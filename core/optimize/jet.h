@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "core/geometry/scalar.h"
+
 namespace trackd {
 
 // A function of N variables, at one point.
@@ -57,6 +59,7 @@ struct Jet {
   friend Jet operator+(const Jet& a, const Jet& b) { return a.Mixed(1, b, 1); }
   friend Jet operator-(const Jet& a, const Jet& b) { return a.Mixed(1, b, -1); }
   friend Jet operator-(const Jet& a, double b) { return a + -b; }
+  friend Jet operator/(const Jet& a, double b) { return a * (1 / b); }
 
   friend Jet operator+(Jet a, double b) {
     a.value += b;
@@ -89,11 +92,7 @@ struct Jet {
   std::array<double, kPairs> second{};
 };
 
-// Each of these takes plain numbers too, so that one formula serves with and without derivatives.
-
-inline double Square(double a) { return a * a; }
-inline double Root(double a) { return std::sqrt(a); }
-inline double Reciprocal(double a) { return 1 / a; }
+// The functions of scalar.h, with their derivatives.
 
 template <int N>
 Jet<N> Square(const Jet<N>& a) {

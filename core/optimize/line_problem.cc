@@ -143,28 +143,14 @@ template <typename Number>
 void LineProblem::Drive(size_t link, const Shape<Number>& shape, const Number& from,
                         const Number& to, Terms<Number>& terms) const {
   const size_t next = knots_.Wrapped(static_cast<std::ptrdiff_t>(link) + 1);
-  const Incline& entry = bends_[link].incline;
-  const Incline& exit = bends_[next].incline;
-  const double per_grip = 1 / vehicle_.lateral_grip_mps2;
   const Number speed_mps = (Root(from) + Root(to)) * 0.5;
+  terms.constraints = DrivingConstraints(
+      vehicle_, TyresOn(vehicle_, bends_[link].incline, from, shape.from_per_m),
+      TyresOn(vehicle_, bends_[next].incline, to, shape.to_per_m),
+      PushNeededMps2(vehicle_, from, to, shape.length_m, shape.rise_m), speed_mps);
+
+  const double per_grip = 1 / vehicle_.lateral_grip_mps2;
   const Number squared = (from + to) * 0.5;
-  const Number push_mps2 =
-      ((to - from) * 0.5 + shape.rise_m * kGravityMps2) * Reciprocal(shape.length_m) +
-      squared * vehicle_.drag_per_m;
-  const Number entry_turn = from * shape.from_per_m;
-  const Number exit_turn = to * shape.to_per_m;
-  const Number entry_used = entry.SidewaysMps2(entry_turn) * per_grip;
-  const Number exit_used = exit.SidewaysMps2(exit_turn) * per_grip;
-  const Number entry_load = entry.Load(entry_turn);
-
-  terms.constraints = {Square(push_mps2 * (1 / vehicle_.braking_mps2)) +
-                           (Square(entry_used) + Square(exit_used) - Square(entry_load) -
-                            Square(exit.Load(exit_turn))) *
-                               0.5,
-                       entry_used - entry_load, (entry_used + entry_load) * -1,
-                       push_mps2 * (1 / vehicle_.drive_mps2) - 1,
-                       push_mps2 * speed_mps * (1 / vehicle_.power_w_per_kg) - 1};
-
   const double span_m = Distance(knots_[link].middle, knots_[next].middle);
   const Number steering = (shape.to_per_m - shape.from_per_m) * squared *
                           (per_grip * std::max(1.0, vehicle_.length_m / span_m));

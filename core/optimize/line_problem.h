@@ -6,7 +6,7 @@
 #include "core/optimize/chain_solver.h"
 #include "core/optimize/knots.h"
 #include "core/optimize/objective.h"
-#include "core/road/speed/incline.h"
+#include "core/vehicle/vehicle_model.h"
 
 namespace trackd {
 

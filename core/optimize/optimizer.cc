@@ -2,11 +2,10 @@
 
 #include "core/base/errors.h"
 #include "core/geometry/checks.h"
-#include "core/optimize/jet.h"
 #include "core/optimize/line_search.h"
 #include "core/optimize/selection.h"
-#include "core/road/speed/incline.h"
 #include "core/validate/findings.h"
+#include "core/vehicle/vehicle_model.h"
 #include "core/world/world.h"
 
 namespace trackd {
@@ -117,8 +116,8 @@ class Optimizer {
   }
 
   LineTask TaskOf(std::uint32_t path, int line) const {
-    const Vehicle driven = options_.vehicle.AsDriven();
-    const double braking_m = Square(driven.top_speed_mps) / (2 * driven.braking_mps2);
+    const double braking_m =
+        StraightStopM(options_.vehicle.AsDriven(), options_.vehicle.top_speed_mps);
     return {path,
             line,
             options_.vehicle,

@@ -1,7 +1,7 @@
 #include "core/optimize/trial_line.h"
 
-#include "core/optimize/jet.h"
-#include "core/road/speed/incline.h"
+#include "core/geometry/scalar.h"
+#include "core/vehicle/vehicle_model.h"
 
 namespace trackd {
 

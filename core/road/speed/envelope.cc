@@ -4,15 +4,14 @@
 #include "core/base/interruption.h"
 #include "core/road/line/line_curve.h"
 #include "core/road/locate/steps_around.h"
-#include "core/road/speed/incline.h"
+#include "core/road/speed/step_incline.h"
+#include "core/vehicle/vehicle_model.h"
 
 namespace trackd {
 namespace {
 
 // A car this close to the start of a piece, as a share of its step, is at it.
 constexpr double kAtStart = 1e-9;
-
-double Squared(double value) { return value * value; }
 
 }  // namespace
 
@@ -140,22 +139,25 @@ void Envelope::Cut(const RouteView& route_view, StepIndex step, std::span<const 
     return distance_m < span.length_m - kRoundingM ? distance_m / span.length_m : kInfinity;
   };
   const StepIncline incline(route_view, step, line_, vehicle_);
+  const auto bend = [&](double driven, double curvature_per_m) {
+    return static_cast<float>(
+        InverseSquaredCorneringSpeed(vehicle_, incline.At(driven), curvature_per_m));
+  };
   for (size_t i = 0; i + 1 < samples.size(); ++i) {
     const LineSample& from = samples[i];
     const LineSample& to = samples[i + 1];
     const auto add = [&](double driven, double share) {
       const double curvature_per_m = std::lerp(from.curvature_per_m, to.curvature_per_m, share);
-      pieces.push_back(
-          {.from = driven,
-           .to = to.driven,
-           .from_bend = static_cast<float>(incline.At(driven).Bend(vehicle_, curvature_per_m)),
-           .to_bend = static_cast<float>(incline.At(to.driven).Bend(vehicle_, to.curvature_per_m)),
-           .from_curvature_per_m = static_cast<float>(curvature_per_m),
-           .to_curvature_per_m = static_cast<float>(to.curvature_per_m),
-           .length_m = static_cast<float>(from.gap_m * (1 - share)),
-           .limit = Squared(std::min(zone->limit_mps, vehicle_.top_speed_mps)),
-           .from_speed = kInfinity,
-           .to_speed = kInfinity});
+      pieces.push_back({.from = driven,
+                        .to = to.driven,
+                        .from_bend = bend(driven, curvature_per_m),
+                        .to_bend = bend(to.driven, to.curvature_per_m),
+                        .from_curvature_per_m = static_cast<float>(curvature_per_m),
+                        .to_curvature_per_m = static_cast<float>(to.curvature_per_m),
+                        .length_m = static_cast<float>(from.gap_m * (1 - share)),
+                        .limit = Square(std::min(zone->limit_mps, vehicle_.top_speed_mps)),
+                        .from_speed = kInfinity,
+                        .to_speed = kInfinity});
     };
     add(from.driven, 0);
     while (zone_end() < to.driven) {
@@ -173,7 +175,7 @@ void Envelope::Cut(const RouteView& route_view, StepIndex step, std::span<const 
 
 void Envelope::BrakeOn(const RouteView& route_view, StepIndex step) {
   const auto node_limit = [&](Slot slot) {
-    return Squared(NodeLimitMps(*route_view.road().sections()[slot].interface, line_));
+    return Square(NodeLimitMps(*route_view.road().sections()[slot].interface, line_));
   };
   const auto cornering = [](double bend) { return 1 / bend; };
   const StepIncline incline(route_view, step, line_, vehicle_);
@@ -184,14 +186,13 @@ void Envelope::BrakeOn(const RouteView& route_view, StepIndex step) {
                            next != kNone ? PiecesOf(next).front().from_speed : kInfinity});
   for (size_t i = pieces.size(); i-- > 0;) {
     Piece& piece = pieces[i];
-    const Incline here = incline.At(piece.to);
-    const double shed = 2 * piece.length_m *
-                        (here.TractionMps2(vehicle_, speed * piece.to_curvature_per_m) +
-                         vehicle_.drag_per_m * speed + kGravityMps2 * here.slope_sin);
+    const double shed =
+        2 * piece.length_m *
+        BrakingOnLineMps2(vehicle_, incline.At(piece.to), speed, piece.to_curvature_per_m);
     piece.to_speed = speed;
     // The factor keeps rounding from taking a speed below zero.
     piece.shed = static_cast<float>(
-        shed >= 0 ? shed : std::max(shed, Squared(kCrawlMps) - speed * (1 - 1e-6)));
+        shed >= 0 ? shed : std::max(shed, Square(kCrawlMps) - speed * (1 - 1e-6)));
     speed = std::min({speed + piece.shed, piece.limit, cornering(piece.from_bend),
                       i > 0 ? pieces[i - 1].limit : node_limit(route_view.Entry(step))});
     piece.from_speed = speed;

@@ -63,7 +63,7 @@ class Envelope {
 
     double from;  // As RouteView::Driven() has it.
     double to;
-    float from_bend;  // See Incline::Bend().
+    float from_bend;  // InverseSquaredCorneringSpeed() at each end.
     float to_bend;
     float from_curvature_per_m;
     float to_curvature_per_m;

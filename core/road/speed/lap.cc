@@ -5,7 +5,8 @@
 #include "core/base/errors.h"
 #include "core/base/interruption.h"
 #include "core/road/line/line_curve.h"
-#include "core/road/speed/incline.h"
+#include "core/road/speed/step_incline.h"
+#include "core/vehicle/vehicle_model.h"
 
 namespace trackd {
 namespace {
@@ -22,13 +23,8 @@ LapPoint PointAt(const LineCurve& curve, const Envelope& envelope, const Place& 
 LapPoint Reached(const Vehicle& vehicle, const Incline& incline, const LapPoint& from,
                  LapPoint to) {
   const double gap_m = Distance(from.point, to.point);
-  const double squared = from.speed_mps * from.speed_mps;
-  const double push_mps2 =
-      std::min({vehicle.drive_mps2, vehicle.power_w_per_kg / std::max(from.speed_mps, 0.1),
-                incline.TractionMps2(vehicle, squared * from.curvature_per_m)});
-  const double reached = (squared + 2 * gap_m * (push_mps2 - kGravityMps2 * incline.slope_sin)) /
-                         (1 + 2 * gap_m * vehicle.drag_per_m);
-  to.speed_mps = std::min(to.speed_mps, std::sqrt(std::max(reached, kCrawlMps * kCrawlMps)));
+  to.speed_mps = std::min(to.speed_mps, SpeedAtFullThrottleMps(vehicle, incline, from.speed_mps,
+                                                               from.curvature_per_m, gap_m));
   to.distance_m = from.distance_m + gap_m;
   to.time_s = from.time_s + (gap_m > 0 ? 2 * gap_m / (from.speed_mps + to.speed_mps) : 0);
   return to;

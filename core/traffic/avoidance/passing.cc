@@ -1,6 +1,7 @@
 #include "core/traffic/avoidance/passing.h"
 
 #include "core/traffic/avoidance/right_of_way.h"
+#include "core/vehicle/vehicle_model.h"
 
 namespace trackd {
 namespace {
@@ -89,20 +90,16 @@ LanePlan ChangeTo(Lane lane, const PlannedPath& planned_path, const TrafficBody&
   // Some of the grip goes to staying on a tilted road.
   const Road& road = planned_path.route_view().road();
   const Vec3& up = road.sections()[road.steps()[planned_path.place().step].from].up;
-  const double spare_mps2 =
-      std::max(driven.lateral_grip_mps2 / 4,
-               driven.lateral_grip_mps2 * up.y - kGravityMps2 * Length(Horizontal(up)));
+  const double spare_mps2 = std::max(driven.lateral_grip_mps2 / 4, GripOnTiltMps2(driven, up));
   // The lanes may be further apart where the change ends.
   for (int round = 0; round < 2; ++round) {
     const Place at = planned_path.route_view().Advance(planned_path.place(), plan.change_m).place;
     const double across_m =
         Distance(planned_path.PointIn(plan.from, at), planned_path.PointIn(lane, at));
     const double seconds = std::sqrt(6 * across_m / (kChangeGripShare * spare_mps2));
-    const double drive_mps2 =
-        std::min(driven.drive_mps2, driven.power_w_per_kg / std::max(speed_mps, 0.1));
     const double gain_mps =
         std::clamp(self.ghost.SpeedToStopMps(std::min(self.room_m, kMaxLookAheadM)) - speed_mps,
-                   0.0, drive_mps2 * seconds);
+                   0.0, EngineMps2(driven, speed_mps) * seconds);
     plan.change_m =
         std::max({plan.change_m, 2.5 * driven.length_m, seconds * (speed_mps + gain_mps / 2)});
   }

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/road/speed/step_incline.h"
+
 namespace trackd {
 namespace {
 
@@ -117,12 +119,8 @@ Ghost::Ghost(const PlannedPath& planned_path, const Stance& stance, double react
 double Ghost::Shed(const Vehicle& vehicle, size_t index, double squared) const {
   const Sample& from = samples_[index];
   const Sample& to = samples_[std::min(index + 1, samples_.size() - 1)];
-  const double turn_mps2 = squared * (from.curvature_per_m + to.curvature_per_m) / 2;
-  // At the limit of grip the tyres have nothing left, but the least slowing frees some.
-  const double tyres =
-      std::max(from.incline.TractionMps2(vehicle, turn_mps2), vehicle.braking_mps2 / 5);
-  return 2 * std::max(tyres + vehicle.drag_per_m * squared + kGravityMps2 * from.incline.slope_sin,
-                      vehicle.braking_mps2 / 20);
+  return 2 * BrakingToStopMps2(vehicle, from.incline, squared,
+                               (from.curvature_per_m + to.curvature_per_m) / 2);
 }
 
 double Ghost::StopM(const Vehicle& vehicle, double share, double speed_mps) const {
@@ -159,8 +157,9 @@ double Ghost::CorneringSpeedMps() const {
     const Sample& sample = samples_[i];
     if (i + 1 < samples_.size())
       squared += Shed(driven_, i, squared) * (samples_[i + 1].at_m - sample.at_m);
-    squared = std::min({squared, sample.limit_mps * sample.limit_mps,
-                        1 / sample.incline.Bend(driven_, sample.curvature_per_m)});
+    squared = std::min(
+        {squared, sample.limit_mps * sample.limit_mps,
+         1 / InverseSquaredCorneringSpeed(driven_, sample.incline, sample.curvature_per_m)});
   }
   return std::sqrt(squared);
 }

@@ -2,9 +2,9 @@
 // more.
 #pragma once
 
-#include "core/road/speed/incline.h"
 #include "core/traffic/bodies/outline.h"
 #include "core/traffic/bodies/planned_path.h"
+#include "core/vehicle/vehicle_model.h"
 
 namespace trackd {
 
@@ -42,9 +42,7 @@ class Ghost {
   double SpeedToStopMps(double distance_m) const;
 
   // How far this vehicle would take to stop from another's speed, on a level straight.
-  double StraightStopM(double speed_mps) const {
-    return speed_mps * speed_mps / (2 * driven_.braking_mps2);
-  }
+  double StraightStopM(double speed_mps) const { return trackd::StraightStopM(driven_, speed_mps); }
 
   // Leaves the stopping distances, and takes away the claim to any ground.
   void Withdraw() { outline_ = {}; }

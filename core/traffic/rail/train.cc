@@ -3,6 +3,7 @@
 #include "core/road/line/line_curve.h"
 #include "core/road/locate/hint.h"
 #include "core/track/model/rail_marks.h"
+#include "core/vehicle/vehicle_model.h"
 
 namespace trackd {
 namespace {
@@ -102,10 +103,8 @@ void Train::Move(const DriverQueries& driver_queries, double seconds, double now
     return;
   }
   const Vehicle& vehicle = driver_queries.vehicle();
-  const double drive_mps2 =
-      std::min(vehicle.drive_mps2, vehicle.power_w_per_kg / std::max(speed_mps, 0.1));
   const double next_mps = std::clamp(advice.speed_mps, speed_mps - vehicle.braking_mps2 * seconds,
-                                     speed_mps + drive_mps2 * seconds);
+                                     speed_mps + EngineMps2(vehicle, speed_mps) * seconds);
   double distance_m = (std::exchange(speed_mps, next_mps) + next_mps) / 2 * seconds;
   if (sinks) {
     showing.sunk_m += distance_m;

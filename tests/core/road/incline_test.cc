@@ -1,4 +1,4 @@
-#include "core/road/speed/incline.h"
+#include "core/road/speed/step_incline.h"
 
 #include "core/road/locate/steps_around.h"
 #include "core/road/queries/guide.h"
