@@ -4,8 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "core/base/text.h"
-
 namespace trackd {
 namespace {
 
@@ -21,7 +19,7 @@ std::string RaceJson(const std::vector<CarResult>& results) {
         fmt::join(car.laps_s, ","), car.ticks, car.off_track_ticks, car.contacts, car.respawns,
         car.overtakes));
   }
-  return fmt::format("{{\"cars\":[{}]}}\n", Join(cars, ","));
+  return fmt::format("{{\"cars\":[{}]}}\n", fmt::join(cars, ","));
 }
 
 std::string LapTable(const std::vector<CarResult>& results) {
@@ -44,7 +42,7 @@ std::string LapTable(const std::vector<CarResult>& results) {
             lapped ? fmt::format("{:.2f} s", car.laps_s.back()) : "-", car.off_track_ticks,
             car.contacts, car.overtakes, fmt::format("{:.2f}", car.skill));
   }
-  return Join(rows, "");
+  return fmt::to_string(fmt::join(rows, ""));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "absl/strings/str_join.h"
 #include "core/geometry/triangle.h"
 #include "core/road/line/line_curve.h"
 #include "core/road/speed/lap.h"
@@ -257,7 +258,7 @@ TEST(Optimizer, AStopOnTheRoadLeavesTheTimesFiniteAndTheLimitAsItIs) {
   Alter(start, 5, [](Interface& interface) { interface.nodes[0].max_speed_mps = 0; });
   const Optimized optimized = Must(Try(start, {.bake_speeds = true}));
   EXPECT_LT(optimized.results[0].lap_time_s, optimized.results[0].lap_time_before_s);
-  EXPECT_TRUE(Has(Join(optimized.notes, "\n"), "limits of 0"));
+  EXPECT_TRUE(Has(absl::StrJoin(optimized.notes, "\n"), "limits of 0"));
   EXPECT_EQ(At(Edited(start, optimized.edits), 5).nodes[0].max_speed_mps, 0);
 }
 
@@ -291,7 +292,7 @@ TEST(Optimizer, FoldedHairpinsAndLidarNoiseGetFasterLinesInsideTheWalls) {
     EXPECT_LT(optimized.results[0].lap_time_s, 0.85 * optimized.results[0].lap_time_before_s)
         << name;
     EXPECT_GT(ScanForClearance(Edited(start, optimized.edits), 0.2), 0.197) << name;
-    EXPECT_TRUE(Has(Join(optimized.notes, "\n"), "cross their neighbours"));
+    EXPECT_TRUE(Has(absl::StrJoin(optimized.notes, "\n"), "cross their neighbours"));
   }
 }
 
@@ -300,7 +301,7 @@ TEST(Optimizer, ATightHairpinHasRoomForOvertakingLinesAndNoKinkAtItsApex) {
   const Track start = Edited(Read(ReadFile(RealData("tum/tracks/Norisring.csv"))),
                              {UpdateNodes{{}, 0, {.t = 0.5}}});
   const Optimized optimized = Must(Try(start, {.margin_m = 0.6, .overtaking = true}));
-  EXPECT_FALSE(Has(Join(optimized.notes, "\n"), "no room"));
+  EXPECT_FALSE(Has(absl::StrJoin(optimized.notes, "\n"), "no room"));
   // A short vehicle feels a kink that a long one spans.
   const Road road(Edited(start, optimized.edits));
   const RouteView route_view = RouteThrough(road, 0);
