@@ -3,7 +3,7 @@
 #include "core/base/errors.h"
 #include "core/geometry/checks.h"
 #include "core/optimize/line_search.h"
-#include "core/optimize/selection.h"
+#include "core/track/edit/draft.h"
 #include "core/validate/findings.h"
 #include "core/vehicle/vehicle_model.h"
 #include "core/world/world.h"
@@ -13,6 +13,28 @@ namespace {
 
 // A limit of zero would make every line take for ever, so it counts as walking pace.
 constexpr double kWalkingMps = 1;
+
+// The interfaces that a Range names.
+struct Selection {
+  std::vector<std::uint32_t> paths;  // Those that have a selected interface, and any length.
+  std::vector<bool> slots;
+};
+
+// A range that has temporary ids is INVALID_ARGUMENT.
+absl::StatusOr<Selection> Select(const Layout& layout, const Range& range) {
+  const World world;
+  ASSIGN_OR_RETURN(const std::vector<Stretch> stretches,
+                   Draft({layout.track()}, world).Select(range));
+  Selection selection{.slots = std::vector<bool>(layout.sections().size())};
+  for (const Stretch& stretch : stretches) {
+    ASSIGN_OR_RETURN(const std::uint32_t path, layout.IndexOf(stretch.path));
+    if (layout.paths()[path].length_m == 0) continue;
+    selection.paths.push_back(path);
+    for (const Interface& interface : stretch.interfaces)
+      selection.slots[layout.SlotOf(interface.id)] = true;
+  }
+  return selection;
+}
 
 bool Stops(std::optional<double> limit_mps) {
   return limit_mps.value_or(kInfinity) <= 2 * kCrawlMps;
