@@ -7,8 +7,7 @@
 
 namespace trackd {
 
-absl::StatusOr<Drivers> ChooseDrivers(const BotConnection& bot_connection,
-                                      const RaceOptions& options) {
+absl::StatusOr<Drivers> ChooseDrivers(const BotConnection& connection, const RaceOptions& options) {
   // Each driver costs the server an envelope, so a large field shares some.
   constexpr size_t kMostDrivers = 32;
   const size_t vehicles = std::max<size_t>(1, options.vehicles.size());
@@ -25,7 +24,7 @@ absl::StatusOr<Drivers> ChooseDrivers(const BotConnection& bot_connection,
     wish.set_seed(options.seed * kMostDrivers + car);
     wish.set_reversed(options.reversed);
     wish.set_branch_chance(options.branch_chance);
-    ASSIGN_OR_RETURN(const v1::ChooseRouteResponse chosen, bot_connection.Call(wish));
+    ASSIGN_OR_RETURN(const v1::ChooseRouteResponse chosen, connection.Call(wish));
     v1::Driver driver;
     if (!options.vehicles.empty()) driver.set_vehicle(options.vehicles[car % vehicles]);
     driver.set_line(options.line);
@@ -41,14 +40,14 @@ absl::StatusOr<Drivers> ChooseDrivers(const BotConnection& bot_connection,
   return drivers;
 }
 
-absl::StatusOr<std::uint64_t> FreeBlockOfIds(const BotConnection& bot_connection,
+absl::StatusOr<std::uint64_t> FreeBlockOfIds(const BotConnection& connection,
                                              std::uint64_t first_id) {
   constexpr std::uint64_t kIdsInBlock = 20'000;
   std::set<std::uint64_t> taken;
   v1::ListBodiesRequest request;
   request.set_page_size(1000);
   do {
-    ASSIGN_OR_RETURN(const v1::ListBodiesResponse page, bot_connection.Call(request));
+    ASSIGN_OR_RETURN(const v1::ListBodiesResponse page, connection.Call(request));
     for (const auto& entry : page.entries()) taken.insert((entry.body().id() - 1) / kIdsInBlock);
     request.set_page_token(page.next_page_token());
   } while (!request.page_token().empty());
@@ -57,14 +56,14 @@ absl::StatusOr<std::uint64_t> FreeBlockOfIds(const BotConnection& bot_connection
   return block * kIdsInBlock + 1;
 }
 
-absl::StatusOr<std::vector<v1::Spot>> FetchGrid(const BotConnection& bot_connection,
+absl::StatusOr<std::vector<v1::Spot>> FetchGrid(const BotConnection& connection,
                                                 const RaceOptions& options) {
   const int most_spots = options.traffic ? 1024 : 32;
   v1::GetGridRequest request;
   double longest_m = 0;
   for (const std::string& name : options.vehicles) {
     ASSIGN_OR_RETURN(const Vehicle vehicle,
-                     FindVehicle(name, bot_connection.state().workspace.vehicles));
+                     FindVehicle(name, connection.state().workspace.vehicles));
     if (vehicle.length_m > longest_m) request.set_vehicle(name);
     longest_m = std::max(longest_m, vehicle.length_m);
   }
@@ -74,7 +73,7 @@ absl::StatusOr<std::vector<v1::Spot>> FetchGrid(const BotConnection& bot_connect
   request.mutable_ground()->set_ignore_meshes(true);
   for (int count = std::min(options.cars, most_spots);; count /= 2) {
     request.set_count(count);
-    const absl::StatusOr<v1::GetGridResponse> grid = bot_connection.Call(request);
+    const absl::StatusOr<v1::GetGridResponse> grid = connection.Call(request);
     if (grid.ok()) return std::vector(grid->spots().begin(), grid->spots().end());
     if (count == 1 || ReasonOf(grid.status()) != reason::kNoRoom.name)
       return Within("the starting grid", grid.status());

@@ -11,15 +11,14 @@ struct Drivers {
   std::vector<std::uint32_t> indexes;                   // Into `list`, by car.
 };
 
-absl::StatusOr<Drivers> ChooseDrivers(const BotConnection& bot_connection,
-                                      const RaceOptions& options);
+absl::StatusOr<Drivers> ChooseDrivers(const BotConnection& connection, const RaceOptions& options);
 
 // The first of a block of ids, after the block at `first_id`, that has no bodies now.
-absl::StatusOr<std::uint64_t> FreeBlockOfIds(const BotConnection& bot_connection,
+absl::StatusOr<std::uint64_t> FreeBlockOfIds(const BotConnection& connection,
                                              std::uint64_t first_id);
 
 // Spots for the longest of the vehicles. If there are fewer than cars, those share them in turn.
-absl::StatusOr<std::vector<v1::Spot>> FetchGrid(const BotConnection& bot_connection,
+absl::StatusOr<std::vector<v1::Spot>> FetchGrid(const BotConnection& connection,
                                                 const RaceOptions& options);
 
 }  // namespace trackd

@@ -54,10 +54,10 @@ absl::StatusOr<std::vector<std::unique_ptr<LoadStream>>> OpenStreams(const Clien
                                                                      const RaceOptions& race,
                                                                      const LoadOptions& load) {
   const Client client(server);
-  BotConnection bot_connection(client, race.session, absl::ZeroDuration(), [] { return false; });
-  RETURN_IF_ERROR(bot_connection.Connect());
-  const Replica::State& state = bot_connection.state();
-  ASSIGN_OR_RETURN(const Drivers drivers, ChooseDrivers(bot_connection, race));
+  BotConnection connection(client, race.session, absl::ZeroDuration(), [] { return false; });
+  RETURN_IF_ERROR(connection.Connect());
+  const Replica::State& state = connection.state();
+  ASSIGN_OR_RETURN(const Drivers drivers, ChooseDrivers(connection, race));
   ASSIGN_OR_RETURN(const Vehicle vehicle,
                    FindVehicle(drivers.list[0].vehicle(), state.workspace.vehicles));
 

@@ -18,12 +18,12 @@ class Race {
   Race(const Client& client, const RaceOptions& options, const RaceEvents& events)
       : options_(options),
         events_(events),
-        bot_connection_(client, options.session, options.patience, events.stopped) {}
+        connection_(client, options.session, options.patience, events.stopped) {}
 
   absl::StatusOr<std::vector<CarResult>> Run() {
-    RETURN_IF_ERROR(bot_connection_.Connect());
-    ASSIGN_OR_RETURN(drivers_, ChooseDrivers(bot_connection_, options_));
-    pose_ = bot_connection_.state().workspace.track.pose();
+    RETURN_IF_ERROR(connection_.Connect());
+    ASSIGN_OR_RETURN(drivers_, ChooseDrivers(connection_, options_));
+    pose_ = connection_.state().workspace.track.pose();
     for (Metronome metronome; !events_.stopped() && finished_ < options_.cars; now_s_ += kTickS) {
       while (std::cmp_less(bots_.size(), options_.cars) && MayRelease()) {
         bots_.emplace_back();
@@ -73,11 +73,11 @@ class Race {
 
   absl::Status PutOnGrid(int index) {
     if (grid_.empty()) {
-      ASSIGN_OR_RETURN(grid_, FetchGrid(bot_connection_, options_));
+      ASSIGN_OR_RETURN(grid_, FetchGrid(connection_, options_));
     }
     Bot& bot = bots_[index];
     ASSIGN_OR_RETURN(bot.car.vehicle, FindVehicle(DriverOf(index).vehicle(),
-                                                  bot_connection_.state().workspace.vehicles));
+                                                  connection_.state().workspace.vehicles));
     Put(bot, grid_[index % grid_.size()]);
     if (!std::exchange(bot.state, {}).empty()) request_.add_forget_ids(first_id_ + index);
     bot.laps_heard = 0;
@@ -91,7 +91,7 @@ class Race {
     Encode(bot.car.position, request.mutable_position());
     *request.mutable_driver() = DriverOf(index);
     request.mutable_ground()->set_ignore_meshes(true);
-    ASSIGN_OR_RETURN(const v1::GetRespawnResponse response, bot_connection_.Call(request));
+    ASSIGN_OR_RETURN(const v1::GetRespawnResponse response, connection_.Call(request));
     Put(bot, response.spot());
     ++bot.result.respawns;
     return absl::OkStatus();
@@ -140,7 +140,7 @@ class Race {
     for (int tries = 1;; ++tries) {
       WriteBatch();
       if (tries > 1) add_states();
-      RETURN_IF_ERROR(bot_connection_.Ask(request_, response_, add_states));
+      RETURN_IF_ERROR(connection_.Ask(request_, response_, add_states));
       request_.clear_forget_ids();
       const bool carried = TakeUpEdits();
       if (answers().errors().empty()) {
@@ -156,7 +156,7 @@ class Race {
     if (may && error.reason() == reason::kBodyTaken.name) {
       for (size_t index = 0; index < bots_.size(); ++index)
         request_.add_forget_ids(first_id_ + index);
-      ASSIGN_OR_RETURN(first_id_, FreeBlockOfIds(bot_connection_, first_id_));
+      ASSIGN_OR_RETURN(first_id_, FreeBlockOfIds(connection_, first_id_));
       return absl::OkStatus();
     }
     const bool lost_vehicle = error.reason() == reason::kUnknownVehicle.name;
@@ -165,13 +165,13 @@ class Race {
           fmt::format("car {}: {}", error.index(), error.message()));
     if (lost_vehicle)
       std::ranges::replace(options_.vehicles, DriverOf(error.index()).vehicle(), "gt");
-    ASSIGN_OR_RETURN(drivers_, ChooseDrivers(bot_connection_, options_));
+    ASSIGN_OR_RETURN(drivers_, ChooseDrivers(connection_, options_));
     return absl::OkStatus();
   }
 
   // Returns whether the track has moved. The cars then ride along, as they stand on it.
   bool TakeUpEdits() {
-    const Replica::State& state = bot_connection_.state();
+    const Replica::State& state = connection_.state();
     if (std::exchange(taken_up_, {state.epoch, state.revision}) ==
         std::pair(state.epoch, state.revision))
       return false;
@@ -278,7 +278,7 @@ class Race {
 
   RaceOptions options_;
   const RaceEvents& events_;
-  BotConnection bot_connection_;
+  BotConnection connection_;
   Drivers drivers_;
   v1::DriveRequest request_;
   v1::DriveResponse response_;

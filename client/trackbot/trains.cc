@@ -26,14 +26,13 @@ absl::Status CheckForSpawn(const Road& road, const std::string& session) {
 }
 
 // Returns the revision that has it thrown, or zero if there is no switch.
-absl::StatusOr<std::uint64_t> ThrowASwitch(const BotConnection& bot_connection,
-                                           std::uint64_t draw) {
-  const std::vector<Switch> switches = SwitchesOf(bot_connection.state().workspace.track);
+absl::StatusOr<std::uint64_t> ThrowASwitch(const BotConnection& connection, std::uint64_t draw) {
+  const std::vector<Switch> switches = SwitchesOf(connection.state().workspace.track);
   if (switches.empty()) return 0;
   const Switch& chosen = switches[draw % switches.size()];
   v1::EditTrackRequest request;
   *request.add_edits() = SwitchEdit(chosen, chosen.NextSetting());
-  const absl::StatusOr<v1::EditTrackResponse> response = bot_connection.Call(request);
+  const absl::StatusOr<v1::EditTrackResponse> response = connection.Call(request);
   // An editor may just have deleted it.
   if (ReasonOf(response.status()) == reason::kUnknownPath.name) return 0;
   if (!response.ok()) return Within("throwing a switch", response.status());
@@ -44,9 +43,9 @@ absl::StatusOr<std::uint64_t> ThrowASwitch(const BotConnection& bot_connection,
 
 absl::StatusOr<TrainsResult> RunTrains(const Client& client, const RaceOptions& race,
                                        const TrainOptions& options, const TrainEvents& events) {
-  BotConnection bot_connection(client, race.session, race.patience, events.stopped);
-  RETURN_IF_ERROR(bot_connection.Connect());
-  RETURN_IF_ERROR(CheckForSpawn(bot_connection.state().guide->road(), race.session));
+  BotConnection connection(client, race.session, race.patience, events.stopped);
+  RETURN_IF_ERROR(connection.Connect());
+  RETURN_IF_ERROR(CheckForSpawn(connection.state().guide->road(), race.session));
   const std::string vehicle = race.vehicles.empty() ? "train" : race.vehicles[0];
   v1::RunTrainsRequest request;
   request.set_wants_state(true);
@@ -65,20 +64,20 @@ absl::StatusOr<TrainsResult> RunTrains(const Client& client, const RaceOptions& 
     const double now_s = static_cast<double>(tick) * kTrainTickS;
     request.set_time_s(now_s);
     const absl::Status status =
-        bot_connection.Ask(request, response, [&] { request.set_state(state); });
+        connection.Ask(request, response, [&] { request.set_state(state); });
     if (!status.ok() && events.stopped()) break;
     RETURN_IF_ERROR(status);
     request.clear_state();
     request.clear_min_revision();
     state = response.state();
     ASSIGN_OR_RETURN(const Vehicle car,
-                     FindVehicle(vehicle, bot_connection.state().workspace.vehicles));
-    judge.Note(now_s, response, car, bot_connection.state());
+                     FindVehicle(vehicle, connection.state().workspace.vehicles));
+    judge.Note(now_s, response, car, connection.state());
     if (events.tick) events.tick(response);
     if (options.seconds > 0 && now_s >= options.seconds) break;
     if (options.throw_every_s > 0 &&
         UniformFromBits(random()) < kTrainTickS / options.throw_every_s) {
-      ASSIGN_OR_RETURN(const std::uint64_t revision, ThrowASwitch(bot_connection, random()));
+      ASSIGN_OR_RETURN(const std::uint64_t revision, ThrowASwitch(connection, random()));
       request.set_min_revision(revision);
       throws += revision > 0 ? 1 : 0;
     }

@@ -45,7 +45,7 @@ Traffic::Owner::Owner(std::shared_ptr<Traffic> traffic, size_t max_bodies)
 
 Traffic::Owner::~Owner() {
   const absl::MutexLock lock(&traffic_->mutex_);
-  traffic_->Disband(owner_bodies_);
+  traffic_->RemoveOwner(owner_bodies_);
 }
 
 void Traffic::Owner::Step(const Pose& track_pose, std::span<TrafficVehicle> traffic_vehicles) {
@@ -62,33 +62,35 @@ void Traffic::Owner::Remove(std::span<const BodyId> ids) {
 }
 
 TrafficBody* Traffic::Find(BodyId id) const {
-  const auto seat = seats_.find(id);
-  return seat != seats_.end() ? &(*seat->second.owner_bodies)[seat->second.index] : nullptr;
+  const auto location = locations_.find(id);
+  return location != locations_.end() ? &(*location->second.owner_bodies)[location->second.index]
+                                      : nullptr;
 }
 
 void Traffic::Put(OwnerBodies& owner_bodies, TrafficBody traffic_body) {
-  const Seat last{&owner_bodies, static_cast<std::uint32_t>(owner_bodies.traffic_bodies().size())};
-  Seat& seat = seats_.try_emplace(traffic_body.body.id, last).first->second;
-  bytes_ -= std::exchange(seat.bytes, traffic_body.MemoryBytes());
-  bytes_ += seat.bytes;
-  owner_bodies.Put(seat.index, std::move(traffic_body));
+  const BodyLocation last{&owner_bodies,
+                          static_cast<std::uint32_t>(owner_bodies.traffic_bodies().size())};
+  BodyLocation& location = locations_.try_emplace(traffic_body.body.id, last).first->second;
+  bytes_ -= std::exchange(location.bytes, traffic_body.MemoryBytes());
+  bytes_ += location.bytes;
+  owner_bodies.Put(location.index, std::move(traffic_body));
   bodies_ = nullptr;
 }
 
 void Traffic::Remove(const OwnerBodies& owner_bodies, BodyId id) {
-  const auto found = seats_.find(id);
-  if (found == seats_.end() || found->second.owner_bodies != &owner_bodies) return;
-  const Seat seat = found->second;
-  bytes_ -= seat.bytes;
-  seats_.at(owner_bodies.traffic_bodies().back().body.id).index = seat.index;
-  seats_.erase(found);
-  seat.owner_bodies->Remove(seat.index);
+  const auto found = locations_.find(id);
+  if (found == locations_.end() || found->second.owner_bodies != &owner_bodies) return;
+  const BodyLocation location = found->second;
+  bytes_ -= location.bytes;
+  locations_.at(owner_bodies.traffic_bodies().back().body.id).index = location.index;
+  locations_.erase(found);
+  location.owner_bodies->Remove(location.index);
   bodies_ = nullptr;
 }
 
-void Traffic::Disband(std::list<OwnerBodies>::iterator owner_bodies) {
+void Traffic::RemoveOwner(std::list<OwnerBodies>::iterator owner_bodies) {
   for (const TrafficBody& traffic_body : owner_bodies->traffic_bodies())
-    bytes_ -= seats_.extract(traffic_body.body.id).mapped().bytes;
+    bytes_ -= locations_.extract(traffic_body.body.id).mapped().bytes;
   bodies_by_owner_.erase(owner_bodies);
   bodies_ = nullptr;
 }
@@ -96,19 +98,19 @@ void Traffic::Disband(std::list<OwnerBodies>::iterator owner_bodies) {
 absl::Status Traffic::Admit(OwnerBodies& owner_bodies, TrafficVehicle& traffic_vehicle,
                             size_t max_bodies) {
   const BodyId id = traffic_vehicle.id();
-  const auto seat = seats_.find(id);
-  const size_t replaced_bytes = seat != seats_.end() ? seat->second.bytes : 0;
+  const auto location = locations_.find(id);
+  const size_t replaced_bytes = location != locations_.end() ? location->second.bytes : 0;
   RETURN_IF_ERROR(
       CheckTrafficBytes(bytes_ - replaced_bytes + traffic_vehicle.traffic_body.MemoryBytes()));
-  if (seat == seats_.end()) {
-    if (seats_.size() >= max_bodies) return TooMany(max_bodies);
+  if (location == locations_.end()) {
+    if (locations_.size() >= max_bodies) return TooMany(max_bodies);
   } else {
     const TrafficBody& before = *Find(id);
-    const bool is_own = seat->second.owner_bodies == &owner_bodies;
+    const bool is_own = location->second.owner_bodies == &owner_bodies;
     // A lost stream may linger for a while, and its vehicles must not be in their own way.
     if (!is_own && !(traffic_vehicle.resumes && before.is_vehicle)) return Taken(id);
     traffic_vehicle.traffic_body.held = before.held;
-    if (!is_own) Remove(*seat->second.owner_bodies, id);
+    if (!is_own) Remove(*location->second.owner_bodies, id);
   }
   last_seniority_ = std::max(last_seniority_, traffic_vehicle.traffic_body.seniority);
   Put(owner_bodies, std::move(traffic_vehicle.traffic_body));
@@ -124,20 +126,23 @@ absl::StatusOr<size_t> Traffic::Update(BodyUpdate update) {
   const absl::MutexLock lock(&mutex_);
   auto lease = leases_.find(update.owner);
   const OwnerBodies* const own = lease != leases_.end() ? &*lease->second.owner_bodies : nullptr;
-  size_t count = seats_.size();
+  size_t count = locations_.size();
   size_t bytes = bytes_;
   for (const PlacedBody& placed : update.bodies) {
-    const auto seat = seats_.find(placed.body.id);
-    if (seat != seats_.end() && seat->second.owner_bodies != own) return Taken(placed.body.id);
-    count += seat == seats_.end() ? 1 : 0;
-    bytes += TrafficBody::BytesOf(placed.body) - (seat == seats_.end() ? 0 : seat->second.bytes);
+    const auto location = locations_.find(placed.body.id);
+    if (location != locations_.end() && location->second.owner_bodies != own)
+      return Taken(placed.body.id);
+    count += location == locations_.end() ? 1 : 0;
+    bytes += TrafficBody::BytesOf(placed.body) -
+             (location == locations_.end() ? 0 : location->second.bytes);
   }
   for (const BodyId id : update.removed) {
-    const auto seat = seats_.find(id);
-    if (seat == seats_.end() || seat->second.owner_bodies != own || !ids.insert(id).second)
+    const auto location = locations_.find(id);
+    if (location == locations_.end() || location->second.owner_bodies != own ||
+        !ids.insert(id).second)
       continue;
     --count;
-    bytes -= seat->second.bytes;
+    bytes -= location->second.bytes;
   }
   if (count > update.max_bodies) return TooMany(update.max_bodies);
   RETURN_IF_ERROR(CheckTrafficBytes(bytes));
@@ -156,7 +161,7 @@ absl::StatusOr<size_t> Traffic::Update(BodyUpdate update) {
   next_expiry_s_ = std::min(next_expiry_s_, update.expires_s);
   const size_t kept = owner_bodies.traffic_bodies().size();
   if (kept == 0) {
-    Disband(lease->second.owner_bodies);
+    RemoveOwner(lease->second.owner_bodies);
     leases_.erase(lease);
   }
   return kept;
@@ -170,7 +175,7 @@ void Traffic::Expire(double now_s) {
     if (now_s < lease->second.expires_s) {
       next_expiry_s_ = std::min(next_expiry_s_, (lease++)->second.expires_s);
     } else {
-      Disband(lease->second.owner_bodies);
+      RemoveOwner(lease->second.owner_bodies);
       lease = leases_.erase(lease);
     }
   }
@@ -191,14 +196,14 @@ absl::Status Traffic::Hold(std::span<const BodyId> ids, bool held) {
 
 bool Traffic::empty() const {
   const absl::MutexLock lock(&mutex_);
-  return seats_.empty();
+  return locations_.empty();
 }
 
 std::shared_ptr<const BodySet> Traffic::Bodies() {
   const absl::MutexLock lock(&mutex_);
   if (bodies_ != nullptr) return bodies_;
   std::vector<Body> bodies;
-  bodies.reserve(seats_.size());
+  bodies.reserve(locations_.size());
   for (const OwnerBodies& owner_bodies : bodies_by_owner_) {
     for (const TrafficBody& traffic_body : owner_bodies.traffic_bodies()) {
       if (traffic_body.present && !traffic_body.body.colliders.empty())
@@ -212,7 +217,7 @@ std::shared_ptr<const BodySet> Traffic::Bodies() {
 void Traffic::List(BodyId after, absl::FunctionRef<bool(const TrafficBody&)> visit) const {
   const absl::MutexLock lock(&mutex_);
   std::vector<BodyId> ids;
-  for (const auto& [id, seat] : seats_) {
+  for (const auto& [id, location] : locations_) {
     if (id > after) ids.push_back(id);
   }
   std::ranges::sort(ids);

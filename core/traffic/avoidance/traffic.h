@@ -77,7 +77,7 @@ class Traffic {
   void List(BodyId after, absl::FunctionRef<bool(const TrafficBody&)> visit) const;
 
  private:
-  struct Seat {
+  struct BodyLocation {
     OwnerBodies* owner_bodies;
     std::uint32_t index;
     size_t bytes = 0;  // The mover's, when it was put there.
@@ -92,7 +92,8 @@ class Traffic {
   void Put(OwnerBodies& owner_bodies, TrafficBody traffic_body)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Remove(const OwnerBodies& owner_bodies, BodyId id) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void Disband(std::list<OwnerBodies>::iterator owner_bodies) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void RemoveOwner(std::list<OwnerBodies>::iterator owner_bodies)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   TrafficBody* Find(BodyId id) const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
   void Resolve(OwnerBodies& owner_bodies, const Pose& track_pose,
                std::span<TrafficVehicle> traffic_vehicles) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -101,7 +102,7 @@ class Traffic {
 
   mutable absl::Mutex mutex_;
   std::list<OwnerBodies> bodies_by_owner_ ABSL_GUARDED_BY(mutex_);
-  absl::flat_hash_map<BodyId, Seat> seats_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_map<BodyId, BodyLocation> locations_ ABSL_GUARDED_BY(mutex_);
   std::map<std::string, Lease> leases_ ABSL_GUARDED_BY(mutex_);
   double next_expiry_s_ ABSL_GUARDED_BY(mutex_) = kInfinity;  // None expires sooner.
   size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;                  // Of all seats.
