@@ -1,4 +1,4 @@
-// One car of a race, and all that is known about it.
+// One entrant in a race: its simulated car, its result so far, and what it keeps between ticks.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// A simulated car's physics. It knows only the road's normal under it: finding the way is the
+// A simulated car's physics. It knows only the road's normal under it: following the track is the
 // server's part. It is the judge of the server's target speeds, so it deliberately shares no code
 // with core/vehicle/vehicle_model.h, and a mistake in that model shows as a car that leaves the
 // road.

@@ -1,4 +1,4 @@
-// What a race's cars are entered with: a vehicle, a route and a place on the grid.
+// Sets up a race: each car's vehicle, skill and route, its body id, and its place on the grid.
 #pragma once
 
 #include "client/trackbot/bot_connection.h"

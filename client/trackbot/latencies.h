@@ -1,3 +1,4 @@
+// A histogram of response times, from which the load test reports its percentiles.
 #pragma once
 
 #include <array>

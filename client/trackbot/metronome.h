@@ -1,3 +1,4 @@
+// Holds a simulation to real time, by sleeping until each tick is due.
 #pragma once
 
 #include <chrono>

@@ -1,4 +1,5 @@
-// Cars lapping a session's track on the answers of one Drive stream.
+// A race of simulated cars, which is also a worked example of a game's client. Each tick it sends
+// the cars' positions on one Drive stream, steers and brakes by the answers, and moves the cars.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,4 @@
-// What trackbot prints and writes.
+// Formats the results of races, load tests and train runs as text or JSON, and telemetry as CSV.
 #pragma once
 
 #include <string>

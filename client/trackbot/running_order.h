@@ -1,3 +1,4 @@
+// Keeps the cars in race order from tick to tick, in order to count overtakes.
 #pragma once
 
 #include <algorithm>

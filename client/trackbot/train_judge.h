@@ -48,7 +48,7 @@ class TrainJudge {
 
   double gap_m_;
   TrainsResult result_;
-  std::shared_ptr<const Guide> guide_;  // That `road_judge_` are for.
+  std::shared_ptr<const Guide> guide_;  // The one that `road_judge_` was built for.
   std::optional<RoadJudge> road_judge_;
   std::map<std::uint64_t, Seen> seen_;
   std::set<std::pair<std::uint64_t, std::uint64_t>> touching_;

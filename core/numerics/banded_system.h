@@ -1,4 +1,6 @@
-// The symmetric linear system of one Newton step, on Eigen's sparse Cholesky factorisation.
+// Solves A x = b for a symmetric matrix whose entries lie near its diagonal, as they do when each
+// point of a line is tied only to its neighbours. The optimiser solves one in each Newton step. It
+// uses Eigen's sparse Cholesky factorisation, and keeps Eigen's headers out of its callers.
 #pragma once
 
 #include <memory>

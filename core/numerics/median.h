@@ -1,3 +1,4 @@
+// The median, for estimates that a few wild values must not disturb.
 #pragma once
 
 #include <algorithm>

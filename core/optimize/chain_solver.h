@@ -1,4 +1,6 @@
-// Nonlinear optimisation of a chain: a problem whose every term has a few neighbouring variables.
+// A general solver for constrained minimisation, which knows nothing of cars. It is quick on
+// chains: problems made of links that each involve a few neighbouring variables, as a racing line's
+// do.
 #pragma once
 
 #include <array>
@@ -63,7 +65,7 @@ struct Barrier {
 //
 // The start need not be feasible, and nor need the problem: a constraint gives way at a high price.
 // It stops after a bounded number of iterations, so the caller must judge the result, which is
-// finite if the start was. It fails only if `heartbeat` does.
+// finite if the start was. It fails only if `on_progress` does.
 absl::Status SolveChain(const ChainProblem& problem, std::span<const LinearLimit> limits,
                         const Barrier& barrier, const ProgressCallback& on_progress,
                         std::vector<ChainVariable>& variables);

@@ -1,4 +1,5 @@
-// How far a line is from the walls, between its nodes too.
+// Measures the gap between a racing line and the walls. A curve whose nodes all keep their margin
+// can still clip an apex between two of them, so the gap is sampled along the whole curve.
 #pragma once
 
 #include <vector>
@@ -39,8 +40,9 @@ struct Clearance {
   Sides spare_m{};  // The gap less the margin.
 };
 
-// Of line `line` as `way` has it, in order, on each own step that has a chosen gate at both ends or
-// a free one at either. They are a quarter of `margin_m` apart, or a hundredth of the road's width.
+// Of line `line` along `route_view`, in order, on each own step that has a chosen gate at both ends
+// or a free one at either. They are a quarter of `margin_m` apart, or a hundredth of the road's
+// width.
 std::vector<Clearance> ClearancesOf(const RouteView& route_view, int line, const Corridor& corridor,
                                     double margin_m);
 

@@ -1,4 +1,5 @@
-// The interfaces that one line passes in order, and the room that it has at each.
+// The optimiser's view of one path: a row of gates, as in a slalom. A gate is an interface that the
+// line must cross, with the range of sideways offsets at which it may do so.
 #pragma once
 
 #include <array>

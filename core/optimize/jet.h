@@ -1,4 +1,5 @@
-// Exact first and second derivatives, carried through arithmetic.
+// Automatic differentiation. A Jet is a number that carries its exact first and second derivatives
+// through arithmetic, so the solver gets gradients and Hessians from the formula that gives values.
 #pragma once
 
 #include <array>

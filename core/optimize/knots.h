@@ -1,5 +1,6 @@
-// The gates whose offsets are solved for. On a dense track they are few, and the line crosses the
-// others where the smooth curve through them does.
+// Knots are the gates whose offsets the solver chooses. On a densely sampled track only some gates
+// are knots, which keeps the problem small. The line crosses the others where the smooth curve
+// through the knots does.
 #pragma once
 
 #include <span>

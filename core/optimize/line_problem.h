@@ -1,4 +1,11 @@
-// A line through the knots, and the speeds along it, as a problem for the solver.
+// The racing line as a problem for chain_solver.h. With d the length of a span between two knots, k
+// the curvature and v the speed, it minimises the sum over all spans of
+//
+//   lap time    d / v, raised a little where the curvature changes quickly
+//   curvature   d (k0^2 + k1^2) / 2
+//   length      d
+//
+// For lap time, each span must also meet the vehicle model's DrivingConstraints().
 #pragma once
 
 #include <vector>

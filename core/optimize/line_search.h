@@ -1,4 +1,4 @@
-// The best line through one corridor.
+// The optimiser's outer loop, which finds the best line through one corridor that clears the walls.
 #pragma once
 
 #include "absl/status/statusor.h"
@@ -9,7 +9,7 @@ namespace trackd {
 
 // Solves the model, measures the real curve against the walls, and solves again with what that
 // showed, until the curve keeps its margin. If it never does, the result is the one that came
-// nearest. Fails only if `heartbeat` does.
+// nearest. Fails only if `on_progress` does.
 absl::StatusOr<TrialLine> SearchLine(const Road& road, const LineTask& task,
                                      const ProgressCallback& on_progress);
 

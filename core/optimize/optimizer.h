@@ -1,4 +1,13 @@
-// Optimising a track's race lines. plan_service.proto gives the options' meanings.
+// The racing-line optimiser. It slides each node along its interface to find the line of least lap
+// time, curvature or length, and returns the edits that would write that line. For each path:
+//
+//   1. corridor.h lists the interfaces that the line crosses, and the room at each.
+//   2. knots.h picks those whose offsets are solved for.
+//   3. line_problem.h states the cost and the car's limits, and chain_solver.h solves that.
+//   4. trial_line.h measures the resulting curve, and line_search.h repeats until it clears the
+//      walls.
+//
+// plan_service.proto gives the options' meanings.
 #pragma once
 
 #include <optional>

@@ -1,5 +1,5 @@
-// A line as cars would get it, were its nodes written. The solver works on a model of that; what is
-// accepted and reported is measured here.
+// A candidate racing line, written into a copy of the road and measured as cars would get it. The
+// solver works on an approximation, so lap times and wall gaps are accepted and reported from here.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,5 @@
-// What is wrong with a track that is valid to store, but not fit to drive.
+// Checks a track for faults that do not stop it from being stored, but spoil it for driving, such
+// as folded walls, flipped interfaces and dead ends. This is what `trackctl validate` reports.
 #pragma once
 
 #include <string>

@@ -1,4 +1,5 @@
-// A race line: a smooth curve through the matching nodes that stays inside the walls.
+// The racing line between two nodes. Nodes only say where the line crosses each interface; this is
+// the smooth curve through them that cars aim at, and it stays inside the walls.
 #pragma once
 
 #include <array>

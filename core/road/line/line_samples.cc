@@ -128,7 +128,7 @@ std::vector<std::uint32_t> LineSamples::Reach(const RouteView& route_view, bool 
     return 0;
   };
 
-  // A window slides along the line, and starts afresh wherever the steps' order is not the way's.
+  // A window slides along the line, and starts afresh wherever the steps' order is not the route's.
   std::vector<std::uint32_t> reached(samples_.size());
   const auto count = static_cast<std::uint32_t>(steps_.size());
   const std::int64_t reach = micrometres(reach_m) - 1;

@@ -1,4 +1,5 @@
-// A race line cut into short pieces, with its curvature at each cut.
+// Samples a racing line at short intervals and measures its curvature (1 / radius) at each sample.
+// Cornering speeds are worked out from these.
 #pragma once
 
 #include <span>

@@ -1,4 +1,7 @@
-// Which way to turn to get to a point.
+// Pure-pursuit steering: the wheel angle that takes a car along a circular arc to its aim point.
+// For a point that is x to the right of the car and z in front of it,
+//
+//   curvature = 2 x / (x^2 + z^2)      wheel angle = atan(wheelbase * curvature)
 #pragma once
 
 #include <cstdint>

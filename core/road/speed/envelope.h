@@ -1,5 +1,10 @@
-// The braking envelope: the highest speed, everywhere, from which a vehicle can still make
-// everything ahead of it.
+// The braking envelope, which is the target speed: the highest speed at each place from which a car
+// can still brake for every corner and speed limit ahead. It is built backwards along the line, in
+// short pieces of length d, from the limits in vehicle_model.h:
+//
+//   v0^2 = min(v1^2 + 2 d deceleration, cornering speed^2, speed limit^2, top speed^2)
+//
+// It does not ask whether the engine can reach that speed. lap.h adds that.
 #pragma once
 
 #include <memory>
@@ -14,7 +19,7 @@
 
 namespace trackd {
 
-// For one vehicle on one line of one way, over every path of the road. A look-up does not depend
+// For one vehicle on one line of one route, over every path of the road. A look-up does not depend
 // on the road's size. Immutable and thread-safe.
 class Envelope {
  public:
@@ -41,7 +46,8 @@ class Envelope {
   // `driven` is RouteView::Driven() of the car's place on `step`.
   double SpeedMps(StepIndex step, double driven) const;
 
-  // The same for each of `fixes`, into `speeds`, which must be as long. `way` must be its own.
+  // The same for each of `located_cars`, into `speeds`, which must be as long. `route_view` must be
+  // the one that the envelope was built for.
   void SpeedsMps(const RouteView& route_view, std::span<const LocateQuery> located_cars,
                  std::span<double> speeds) const;
 

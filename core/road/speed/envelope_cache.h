@@ -1,4 +1,5 @@
-// The speed envelopes that drivers are using, kept within a memory budget.
+// Keeps the braking envelopes that drivers are using, within a memory budget. Building one takes a
+// pass over the whole road, so cars with the same vehicle, line and route share it.
 #pragma once
 
 #include <atomic>
@@ -40,7 +41,7 @@ class EnvelopeCache {
   // Requests that have much to build take turns, two at a time in the whole process.
   absl::StatusOr<Capacity::Share> Admit(const Road& road, std::span<const Profile> profiles) const;
 
-  // Builds it if need be. `way` must be the profile's route along this cache's road.
+  // Builds it if need be. `route_view` must be the profile's route along this cache's road.
   std::shared_ptr<const Envelope> Get(const RouteView& route_view, const Profile& profile) const;
 
   // Each of these builds envelopes ahead of their use. It leaves out those that do not fit in

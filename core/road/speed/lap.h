@@ -1,4 +1,6 @@
-// One path's line as a vehicle drives it at its quickest.
+// The lap simulator: the speed, distance and time at each point of a line, for a car that drives it
+// as fast as it can. It goes forwards at full throttle, never above the braking envelope. A piece
+// of length d takes 2 d / (v0 + v1) seconds.
 #pragma once
 
 #include <span>
@@ -19,7 +21,7 @@ struct LapPoint {
   double acceleration_mps2 = 0;  // To the next point.
 };
 
-// The way that drives a path from end to end, in its own order, however the switches are set.
+// The route that drives a path from end to end, in its own order, however the switches are set.
 RouteView RouteThrough(const Road& road, std::uint32_t path);
 
 // A server's call that would sample its laps at more places than this is interrupted.

@@ -1,4 +1,5 @@
-// The speed limits that designers set: each path's own, and its nodes' within their radii.
+// Turns the speed limits that designers set, on whole paths and within a radius of a node, into
+// stretches of road that each have one limit. The braking envelope slows cars down for them.
 #pragma once
 
 #include <map>
@@ -22,7 +23,7 @@ double NodeLimitMps(const Interface& interface, int line);
 // is in rising order of station, from minus infinity.
 //
 // A node's limit wraps round a closed path. It reaches through one junction that a car passing the
-// node can take: always into a branch, and out of one if that is on the way's route. A node of
+// node can take: always into a branch, and out of one if that is on the route. A node of
 // radius zero makes no zone, as it limits only its own point.
 std::map<std::uint32_t, std::vector<SpeedZone>> SpeedZonesOf(const RouteView& route_view, int line,
                                                              std::span<const StepIndex> steps);

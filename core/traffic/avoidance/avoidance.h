@@ -1,5 +1,6 @@
-// Collision avoidance for one vehicle among those near it. A step takes all vehicles through one
-// stage before the next.
+// Collision avoidance for one vehicle among its neighbours. It finds the vehicle's room, which is
+// how far it may travel before it must have stopped, and advises the speed from which it can stop
+// in that. A traffic step takes every vehicle through one numbered stage before it starts the next.
 #pragma once
 
 #include "core/traffic/bodies/traffic_body.h"

@@ -1,4 +1,4 @@
-// Which lane a car takes.
+// Overtaking: which lane a car takes.
 //
 // A car that has caught a slower one moves to a side lane, and the slower one leaves it room by
 // taking the other. Side lanes never meet, so the two can go through bends abreast until the
@@ -12,7 +12,7 @@
 namespace trackd {
 
 // Starts a change of lane if the car wants one, and it makes nobody brake. `self` is the
-// motorist's mover, and has heeded the bodies, as it has afterwards.
+// body of `traffic_vehicle`. HeedBodies() must have run for it, and its result is kept up to date.
 void ChooseLane(TrafficVehicle& traffic_vehicle, TrafficBody& self, Neighbours neighbours);
 
 }  // namespace trackd

@@ -8,7 +8,7 @@ namespace {
 constexpr double kBodyMargin = 0.15;
 constexpr double kGhostMargin = 0.22;
 
-constexpr double kAligned = 0.7;  // The cosine up to which two ways merge, rather than cross.
+constexpr double kAligned = 0.7;  // The cosine up to which two paths merge, rather than cross.
 
 double MarginM(const TrafficBody& a, const TrafficBody& b, double share) {
   return share * (b.is_vehicle ? (a.driven.width_m + b.driven.width_m) / 2 : a.driven.width_m);
@@ -68,7 +68,8 @@ bool SqueezesBy(const Meeting& contact, const TrafficBody& self, const TrafficBo
          (self.OlderThan(other) || OnBody(other, reach_m, self, 0));
 }
 
-// For where an obstacle will have got to, across its way or against it, by the time that it stands.
+// For where an obstacle will have got to, across its path or against it, by the time that it
+// stands.
 double RoomBeforeSweep(const TrafficBody& self, const TrafficBody& obstacle) {
   const double stop_s =
       self.stance.speed_mps > 0 ? 2 * self.ghost.planned_stop_m() / self.stance.speed_mps : 0;
@@ -108,7 +109,7 @@ Room RoomBeforeBody(const TrafficBody& self, const TrafficBody& other) {
     const double room_m = RoomAt(*contact, self, other);
     return {room_m, room_m};
   }
-  // It waits clear of all the way that the other crosses by, or it would creep round that one's
+  // It waits clear of the whole path on which the other crosses, or it would creep round that one's
   // tail and into the way of the next. And it keeps its claim to the crossing meanwhile.
   const double span_m = self.driven.width_m + 2 * other.driven.width_m;
   Stroke wake = other.outline.strokes().front();

@@ -1,13 +1,14 @@
-// What one vehicle must do about one other body. Both vehicles of a pair come to the same verdict,
-// each by itself.
+// The rules for one pair of bodies: who follows whom, and who gives way where paths merge or cross.
+// Each vehicle of a pair applies them by itself, and both come to the same verdict.
 #pragma once
 
 #include "core/traffic/bodies/traffic_body.h"
 
 namespace trackd {
 
-// Each is how far `self` may travel before it must have stopped, or infinite. Behind something that
-// moves its own way, it gains the distance that that would need to stop.
+// Each function gives how far `self` may travel before it must have stopped, or infinity. When the
+// body ahead moves the same way, the follower may also count that body's braking distance as free
+// road.
 
 // For `other` as it stands, or for an obstacle as it moves.
 struct Room {
@@ -16,7 +17,7 @@ struct Room {
 };
 Room RoomBeforeBody(const TrafficBody& self, const TrafficBody& other);
 
-// For its own trailers, where its way crosses itself.
+// For its own trailers, where its path crosses itself.
 double RoomBeforeItself(const TrafficBody& self);
 
 // For where `other` is going. Both must have their `reach_m`.

@@ -1,4 +1,6 @@
-// A session's live bodies, whoever reports them.
+// The entry point to traffic: all the cars, trains and obstacles of a session, whichever client
+// reports them. Each client's stream is an owner, which steps its own vehicles and gets back a safe
+// speed and a lane for each.
 #pragma once
 
 #include <list>
@@ -80,7 +82,7 @@ class Traffic {
   struct BodyLocation {
     OwnerBodies* owner_bodies;
     std::uint32_t index;
-    size_t bytes = 0;  // The mover's, when it was put there.
+    size_t bytes = 0;  // The body's, when it was put there.
   };
   struct Lease {
     std::list<OwnerBodies>::iterator owner_bodies;
@@ -105,7 +107,7 @@ class Traffic {
   absl::flat_hash_map<BodyId, BodyLocation> locations_ ABSL_GUARDED_BY(mutex_);
   std::map<std::string, Lease> leases_ ABSL_GUARDED_BY(mutex_);
   double next_expiry_s_ ABSL_GUARDED_BY(mutex_) = kInfinity;  // None expires sooner.
-  size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;                  // Of all seats.
+  size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;                  // Of all bodies.
   std::uint64_t last_seniority_ ABSL_GUARDED_BY(mutex_) = 0;
   std::shared_ptr<const BodySet> bodies_ ABSL_GUARDED_BY(mutex_);  // Null when out of date.
 };

@@ -1,5 +1,5 @@
-// Trailing cars, which retrace their leader's way. They make no choice of their own, so no switch
-// can part them from it. All is in track space.
+// Trailers and railway carriages, which retrace their leader's path. They make no choice of their
+// own, so no switch can part them from the leader. All positions are in track space.
 #pragma once
 
 #include "core/traffic/bodies/ghost.h"
@@ -24,12 +24,12 @@ inline CarPlace InWorld(const CarPlace& car, const Pose& track_pose) {
 struct Convoy {
   int first_car = 0;  // The leader is 0.
   absl::InlinedVector<CarPlace, 1> cars;
-  Outline outline;      // The cars, and the way between them.
+  Outline outline;      // The cars, and the gaps between them.
   double hidden_m = 0;  // How far it has yet to go before its tail leaves the spawn.
 };
 
 // Adds the leader's position to `trail`, and drops what the last car has passed. A trail that is
-// empty or too short is laid back along the itinerary.
+// empty or too short is laid back along the planned path.
 Convoy Follow(const PlannedPath& planned_path, const BodyKind& kind, const Stance& leader,
               const Showing& showing, std::vector<Vec3>& trail);
 

@@ -1,5 +1,6 @@
-// A vehicle's ghost: the way that it has ahead of it, for as far as it takes to stop and a little
-// more.
+// A vehicle's ghost is the strip of road that it is about to drive over: as wide as the vehicle,
+// and a little longer than its stopping distance. Traffic foresees a collision by finding what a
+// ghost overlaps, and the ghost turns the distance to that into a safe speed.
 #pragma once
 
 #include "core/traffic/bodies/outline.h"
@@ -21,7 +22,7 @@ class Ghost {
  public:
   Ghost() = default;
 
-  // It lies on `itinerary`, but starts from where the vehicle really is.
+  // It lies on `planned_path`, but starts from where the vehicle really is.
   Ghost(const PlannedPath& planned_path, const Stance& stance, double reaction_s);
 
   // From the vehicle's front on.
@@ -35,7 +36,7 @@ class Ghost {
   // and with all that the vehicle itself can do.
   double least_stop_m() const { return least_stop_m_; }
 
-  // The highest speed for the itinerary's bends and limits.
+  // The highest speed for the planned path's bends and limits.
   double free_speed_mps() const { return free_speed_mps_; }
 
   // The speed whose planned stop takes this far.
@@ -57,7 +58,8 @@ class Ghost {
   };
   class Sampler;
 
-  // Of the speed's square, for each metre from sample `index` to the next, or on from the last.
+  // What braking takes off the squared speed in each metre from sample `index` to the next, or on
+  // from the last.
   double Shed(const Vehicle& vehicle, size_t index, double squared) const;
   double StopM(const Vehicle& vehicle, double share, double speed_mps) const;
   double CorneringSpeedMps() const;

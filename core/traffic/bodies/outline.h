@@ -1,4 +1,5 @@
-// The ground that a body covers, or that a vehicle is about to, as seen from above in track space.
+// Traffic's collision shape: a chain of capsules, seen from above in track space, each with a range
+// of heights so that a bridge clears the road below. Bodies and ghosts both have one.
 #pragma once
 
 #include <optional>
@@ -15,7 +16,7 @@ struct Stroke {
   Vec3 to;
   double radius_m = 0;
   double half_height_m = 0;
-  // Where it starts and ends along its vehicle's way, from the vehicle's front.
+  // Where it starts and ends along its vehicle's path, from the vehicle's front.
   double from_m = 0;
   double to_m = 0;
 };

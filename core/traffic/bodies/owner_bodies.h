@@ -1,4 +1,5 @@
-// One owner's bodies, with an index of where they are.
+// The bodies that one client reports, with a tree of bounding boxes to find a vehicle's neighbours
+// among them. It is the broad phase of collision avoidance.
 #pragma once
 
 #include <vector>
@@ -16,7 +17,7 @@ class OwnerBodies {
   // For changes that leave its surroundings as they are.
   TrafficBody& operator[](size_t index) { return traffic_bodies_[index]; }
 
-  // At an index up to the pack's size.
+  // Replaces the body at `index`, or adds one if `index` is the number of bodies.
   void Put(size_t index, TrafficBody traffic_body);
 
   // The last takes its place.

@@ -1,5 +1,5 @@
-// The way that one vehicle in traffic is steered along: its route, the forks that it has settled,
-// and its lane.
+// The path that one vehicle in traffic is steered along. It is the racing line of its route, unless
+// the vehicle is in a passing lane, or is committed to a fork whose switch has since been thrown.
 #pragma once
 
 #include "core/road/queries/driver_queries.h"
@@ -7,13 +7,13 @@
 
 namespace trackd {
 
-// The pilot's way, but with the forks as they were kept.
+// The driver's route, but with the choices in `kept` at their forks.
 RouteView KeptRoute(const DriverQueries& driver_queries, std::span<const KeptFork> kept);
 
-// Points are in track space. `pilot` and `kind` must outlive it.
+// Points are in track space. `driver_queries` and `kind` must outlive it.
 class PlannedPath {
  public:
-  // `way` is from KeptRoute().
+  // `route_view` is from KeptRoute().
   PlannedPath(const DriverQueries& driver_queries, const BodyKind& kind, RouteView route_view,
               const Place& place);
 
@@ -23,7 +23,7 @@ class PlannedPath {
 
   bool OverridesSwitch() const { return overrides_switch_; }
 
-  // Whether it is other than the pilot's own line and way, for which the envelope holds.
+  // Whether it is other than the driver's own line and route, for which the envelope holds.
   bool Departs() const { return !plan.OnLine() || overrides_switch_; }
 
   // At `at`, which is `ahead_m` along the road from the vehicle.
@@ -33,7 +33,7 @@ class PlannedPath {
   // The `t` of the lane that passes through `point`, beside the vehicle's place.
   double LaneThrough(const Vec3& point) const;
 
-  // From the way to `point`, square to the road.
+  // From the path to `point`, square to the road.
   Vec3 OffsetOf(const Vec3& point) const;
 
   // In world space.

@@ -1,4 +1,5 @@
-// A body as the others in its session see it.
+// What traffic knows about one car, train or obstacle during a step: its shape, its motion and its
+// ghost, which the others avoid, and the advice that it is given.
 #pragma once
 
 #include "core/traffic/bodies/ghost.h"

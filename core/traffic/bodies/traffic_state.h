@@ -1,4 +1,5 @@
-// What a vehicle in traffic is, and what is kept about it from one step to the next.
+// A vehicle's settings for traffic (BodyKind), and what is remembered about it from one step to the
+// next (TrafficState), such as its lane and the forks that it is committed to.
 #pragma once
 
 #include <array>
@@ -45,7 +46,7 @@ struct LanePlan {
   Lane lane = Lane::kLine;
   Lane from = Lane::kLine;
   double kept_t = 0.5;
-  double change_m = 0;   // How long the way from `from` to `lane` is,
+  double change_m = 0;   // How long the change from `from` to `lane` is,
   double changed_m = 0;  // and how much of it is done.
 };
 

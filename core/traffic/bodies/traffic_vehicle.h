@@ -1,4 +1,5 @@
-// One vehicle in one step of traffic.
+// One vehicle's input to a traffic step, and its result. The caller makes one for each car from its
+// position and speed, passes them to Traffic::Owner::Step(), and reads each one's advice.
 #pragma once
 
 #include "core/traffic/bodies/convoy.h"
@@ -6,7 +7,7 @@
 
 namespace trackd {
 
-// Its arguments must outlive it. Making one takes no lock: Traffic::Step() then advises it.
+// Its arguments must outlive it. Making one takes no lock: Traffic::Owner::Step() then advises it.
 class TrafficVehicle {
  public:
   // A car that its client moves. `stance` is in world space, with `forward` at any length.
@@ -31,10 +32,10 @@ class TrafficVehicle {
   Ghost GhostWith(const LanePlan& plan) const;
   void Adopt(const LanePlan& plan) { traffic_state_->plan = planned_path_.plan = plan; }
 
-  // Keeps what the step has made of `mover`.
+  // Keeps what the step has made of its body.
   void Heed(const TrafficBody& advised);
 
-  TrafficBody traffic_body;  // Traffic::Step() takes it.
+  TrafficBody traffic_body;  // Traffic::Owner::Step() takes it.
   bool resumes = false;      // It may take its id from another owner.
   absl::Status status;       // Why it was not advised.
   Advice advice;

@@ -22,7 +22,7 @@ class Railway::Round {
   Round(Railway& railway, const Scene& scene, Traffic::Owner& owner)
       : railway_(railway), state_(railway.state_), scene_(scene), owner_(owner) {}
 
-  // Call this first. Trains may run either way, so it gets the pilots for both.
+  // Call this first. Trains may run either way, so it gets the driver queries for both.
   absl::Status FindDriverQueries() {
     const std::array<Profile, 2> profiles = {
         {{scene_.vehicle}, {scene_.vehicle, 0, {.reversed = true}}}};

@@ -1,4 +1,5 @@
-// Runs trains from a track's spawns, by its stations, to its sinks.
+// Runs a session's trains. It sends them out from the track's spawns on a timetable, halts them at
+// stations and removes them at sinks. Ordinary traffic keeps them apart, so there are no signals.
 #pragma once
 
 #include "core/road/queries/guide.h"

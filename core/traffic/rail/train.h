@@ -1,4 +1,5 @@
-// One train, which the server moves along its line.
+// One train. Unlike a car, which its client moves, a train is moved by the server: it stays exactly
+// on its line, and follows traffic's advice as closely as its engine and brakes allow.
 #pragma once
 
 #include "core/traffic/bodies/traffic_vehicle.h"
@@ -15,7 +16,7 @@ struct TrainEvent {
   InterfaceId interface{};
 };
 
-// In every call, `pilot` is for the train's vehicle and direction.
+// In every call, `driver_queries` is for the train's vehicle and direction.
 struct Train {
   // False for values that a railway cannot have made.
   bool IsSound() const;
