@@ -5,6 +5,7 @@
 #include "core/formats/base/file_frame.h"
 #include "core/formats/base/reading.h"
 #include "core/formats/base/writing.h"
+#include "core/vehicle/vehicle_model.h"
 
 namespace trackd {
 namespace {
@@ -59,8 +60,7 @@ std::string LaneBytes(const Road& road, std::uint32_t path, const Vehicle& vehic
     const Interface section = InterfaceOfRow(edges.rows, i, road.paths()[path].path->closed);
     const Vec3 normal = frame.AxesFromWire(section.up());
     const Vec3 forward = frame.AxesFromWire(section.look());
-    const double push_mps2 =
-        at.acceleration_mps2 + vehicle.drag_per_m * at.speed_mps * at.speed_mps;
+    const double push_mps2 = at.acceleration_mps2 + DragMps2(vehicle, Square(at.speed_mps));
     // Readers take camber * direction for the roll, which is positive where the right is higher.
     const double direction = at.curvature_per_m < 0 ? 1 : -1;
     const double roll_rad = std::asin(std::clamp(section.right().y, -1.0, 1.0));
