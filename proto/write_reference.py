@@ -131,6 +131,13 @@ class FileSection:
 
     def _message(self, message: DescriptorProto, scope: str, path: SourcePath) -> Iterator[str]:
         name = scope + message.name
+        # Nested types come first, as in the files, whose comments refer to them as "above".
+        for i, nested in enumerate(message.nested_type):
+            if not nested.options.map_entry:
+                nested_path = (*path, message.NESTED_TYPE_FIELD_NUMBER, i)
+                yield from self._message(nested, f"{name}.", nested_path)
+        for i, enum in enumerate(message.enum_type):
+            yield from self._enum(enum, f"{name}.", (*path, message.ENUM_TYPE_FIELD_NUMBER, i))
         yield f"### {name}"
         yield from self._paragraphs(path)
         rows = []
@@ -145,12 +152,6 @@ class FileSection:
         for i, members in oneofs.items():
             rule = f"The oneof `{message.oneof_decl[i].name}` holds one of {', '.join(members)}."
             yield " ".join([rule, *self._paragraphs((*path, message.ONEOF_DECL_FIELD_NUMBER, i))])
-        for i, nested in enumerate(message.nested_type):
-            if not nested.options.map_entry:
-                nested_path = (*path, message.NESTED_TYPE_FIELD_NUMBER, i)
-                yield from self._message(nested, f"{name}.", nested_path)
-        for i, enum in enumerate(message.enum_type):
-            yield from self._enum(enum, f"{name}.", (*path, message.ENUM_TYPE_FIELD_NUMBER, i))
 
     def _enum(self, enum: EnumDescriptorProto, scope: str, path: SourcePath) -> Iterator[str]:
         yield f"### {scope}{enum.name}"
