@@ -10,6 +10,7 @@
 #include "absl/time/clock.h"
 #include "client/cpp/outcome.h"
 #include "core/base/errors.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 #include "proto/codec/status_codec.h"
 
@@ -46,7 +47,7 @@ std::shared_ptr<grpc::Channel> Connect(const ClientOptions& options) {
 // gRPC aborts on a header that is not printable ASCII.
 std::string ForHeader(std::string_view text, bool escapes_percent) {
   std::string escaped;
-  for (const unsigned char c : Trim(text)) {
+  for (const unsigned char c : absl::StripAsciiWhitespace(ToAbsl(text))) {
     escaped += absl::ascii_isgraph(c) && (c != '%' || !escapes_percent)
                    ? std::string(1, static_cast<char>(c))
                    : fmt::format("%{:02X}", c);

@@ -6,6 +6,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
 #include "client/cpp/transfers.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
@@ -42,9 +43,8 @@ absl::Status WhoAmI(const Invocation& call) {
   ASSIGN_OR_RETURN(const auto caller, call.client.Call(v1::GetCallerRequest()));
   return Print(call, caller,
                fmt::format("{}: {} of {}{}", caller.name(), NameOf(caller.role()),
-                           caller.sessions().empty()
-                               ? "all sessions"
-                               : Join({caller.sessions().begin(), caller.sessions().end()}, ", "),
+                           caller.sessions().empty() ? "all sessions"
+                                                     : absl::StrJoin(caller.sessions(), ", "),
                            caller.has_token() ? "" : ", as the server has no tokens"));
 }
 
@@ -73,9 +73,7 @@ absl::Status TokenList(const Invocation& call) {
       {"ID", "NAME", "ROLE", "SESSIONS", "CREATED", "STATE"}};
   for (const v1::Token& token : response.tokens()) {
     rows.push_back({token.id(), token.name(), NameOf(token.role()),
-                    token.sessions().empty()
-                        ? "all"
-                        : Join({token.sessions().begin(), token.sessions().end()}, ","),
+                    token.sessions().empty() ? "all" : absl::StrJoin(token.sessions(), ","),
                     Describe(token.create_time()), token.unconfirmed() ? "unconfirmed" : "works"});
   }
   return Print(call, response, Table(rows));

@@ -1,6 +1,7 @@
 // Commands that look for what is in the way.
 #include <numbers>
 
+#include "absl/strings/str_join.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
 #include "core/base/errors.h"
@@ -114,7 +115,7 @@ absl::Status Scan(const Invocation& call) {
   ASSIGN_OR_RETURN(const v1::ScanResponse response, call.client.Call(request));
   std::vector<std::string> ranges;
   for (const float range_m : response.ranges_m()) ranges.push_back(Rounded(range_m));
-  return Print(call, response, Join(ranges, "\n"));
+  return Print(call, response, absl::StrJoin(ranges, "\n"));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
 #include "client/trackctl/local_files.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
@@ -29,11 +30,11 @@ absl::StatusOr<std::vector<size_t>> ColumnsCalled(const ColumnTable& table,
   std::vector<size_t> columns = table.has_header() ? std::vector<size_t>() : table.filled_columns();
   if (!table.has_header() && columns.size() != names.size()) {
     return Invalid("line {}: it has {} columns; a row is {}", table.numbers().LineNumber(0),
-                   columns.size(), Join(names, ", "));
+                   columns.size(), absl::StrJoin(names, ", "));
   }
   for (size_t i = columns.size(); i < names.size(); ++i) {
     ASSIGN_OR_RETURN(const std::optional<size_t> column, ColumnCalled(table, names[i]));
-    if (!column) return table.BadHeader("must name " + Join(names, ", "));
+    if (!column) return table.BadHeader("must name " + absl::StrJoin(names, ", "));
     columns.push_back(*column);
   }
   std::vector<std::string> notes;

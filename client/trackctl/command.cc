@@ -2,14 +2,17 @@
 
 #include <charconv>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 
 namespace trackd {
 
 std::vector<double> ParseNumbers(std::string_view text) {
   std::vector<double> numbers;
-  for (const std::string_view part : Split(text, ',')) {
-    const std::optional<double> number = ParseNumber(part);
+  for (const absl::string_view part : absl::StrSplit(ToAbsl(text), ',')) {
+    const std::optional<double> number = ParseNumber(ToStd(part));
     if (!number) return {};
     numbers.push_back(*number);
   }
@@ -64,7 +67,8 @@ std::string Invocation::Text(const std::string& name) const {
 std::vector<std::string> Invocation::List(const std::string& name) const {
   std::vector<std::string> items;
   for (const std::string& value : All(name)) {
-    for (const std::string_view item : Split(value, ',')) items.emplace_back(Trim(item));
+    for (const absl::string_view item : absl::StrSplit(value, ','))
+      items.emplace_back(absl::StripAsciiWhitespace(item));
   }
   return items;
 }

@@ -55,8 +55,7 @@ std::string FormatFor(const std::string& path) {
   if (extension == "xml") return kStkFormat;
   if (extension == "ai") return kAssettoCorsaFormat;
   // The last of these get the server's list of formats, rather than JSON under their name.
-  return std::ranges::count(Split("obj gltf glb svg ply fbx stl dae png pdf tmx", ' '), extension) >
-                 0
+  return std::ranges::count(WordsOf("obj gltf glb svg ply fbx stl dae png pdf tmx"), extension) > 0
              ? extension
              : kJsonFormat;
 }

@@ -6,6 +6,7 @@
 
 #include <cstdio>
 
+#include "absl/strings/str_join.h"
 #include "absl/time/time.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
@@ -145,7 +146,7 @@ std::string Table(const std::vector<std::vector<std::string>>& rows) {
     // Names come from other people and their files, and must not steer the terminal.
     std::replace_if(line.begin(), line.end(), [](unsigned char c) { return c < ' '; }, '?');
   }
-  return Join(lines, "\n");
+  return absl::StrJoin(lines, "\n");
 }
 
 std::string Rounded(double value) {

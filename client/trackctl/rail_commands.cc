@@ -5,6 +5,8 @@
 
 #include <deque>
 
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "client/cpp/replica.h"
 #include "client/cpp/switch_edit.h"
 #include "client/cpp/train_events.h"
@@ -76,7 +78,7 @@ absl::StatusOr<PathId> ReadSetting(const Invocation& call, const Switch& which) 
     if (ParseWhole(to) == Number(id)) return id;
     settings.push_back(std::to_string(Number(id)));
   }
-  return Invalid("--to is {}; it must be one of {}", Quote(to), Join(settings, ", "));
+  return Invalid("--to is {}; it must be one of {}", Quote(to), absl::StrJoin(settings, ", "));
 }
 
 absl::Status SetSwitch(const Invocation& call) {
@@ -105,8 +107,8 @@ absl::Status ReadSpawns(const Invocation& call, v1::RunTrainsRequest& request) {
   if (!call.Has("--spawn")) return absl::OkStatus();
   ASSIGN_OR_RETURN(const auto state, Fetch(call));
   for (const std::string& text : call.All("--spawn")) {
-    const std::vector<std::string_view> parts = Split(text, '=');
-    const std::string name(parts[0]);
+    const std::vector<std::string> parts = absl::StrSplit(text, '=');
+    const std::string& name = parts[0];
     const std::optional<std::uint64_t> cars = parts.size() == 2 ? ParseWhole(parts[1]) : 0;
     // A terminus may have two interfaces of one name, of which only one is a spawn.
     const Interface* found = nullptr;

@@ -1,4 +1,5 @@
 // Commands on sessions and their settings.
+#include "absl/strings/str_join.h"
 #include "client/cpp/transfers.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
@@ -25,7 +26,7 @@ std::string NamesIn(std::uint32_t mask, const std::vector<std::string>& names) {
   for (size_t bit = 0; bit < names.size(); ++bit) {
     if ((mask >> bit & 1) != 0 && !names[bit].empty()) chosen.push_back(names[bit]);
   }
-  return chosen.empty() ? "none" : Join(chosen, ",");
+  return chosen.empty() ? "none" : absl::StrJoin(chosen, ",");
 }
 
 absl::StatusOr<std::uint32_t> MaskOf(const Invocation& call, const std::string& option,

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <fstream>
 
+#include "absl/strings/ascii.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 #include "core/formats/tiled/tiled.h"
 #include "core/formats/track_file.h"
@@ -20,7 +22,8 @@ std::vector<std::string> MaterialFilesOfObj(std::string_view content) {
   for (size_t at = content.find(kKeyword); at != std::string_view::npos;
        at = content.find(kKeyword, at)) {
     at += kKeyword.size();
-    names.emplace_back(Trim(content.substr(at, content.find_first_of("\r\n", at) - at)));
+    const std::string_view name = content.substr(at, content.find_first_of("\r\n", at) - at);
+    names.emplace_back(absl::StripAsciiWhitespace(ToAbsl(name)));
   }
   return names;
 }

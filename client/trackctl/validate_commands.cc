@@ -1,3 +1,4 @@
+#include "absl/strings/str_join.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
 #include "core/base/errors.h"
@@ -28,7 +29,8 @@ absl::Status Validate(const Invocation& call) {
   const std::vector<std::string> ignored = call.List("--ignore");
   for (const std::string& name : ignored) {
     if (std::ranges::count(KindNames(), name) == 0)
-      return Invalid("--ignore has {}; the kinds are {}", Quote(name), Join(KindNames(), ", "));
+      return Invalid("--ignore has {}; the kinds are {}", Quote(name),
+                     absl::StrJoin(KindNames(), ", "));
   }
   auto request = ForSession<v1::ValidateTrackRequest>(call);
   request.set_vehicle(call.Text("--vehicle"));
@@ -62,11 +64,11 @@ absl::Status Validate(const Invocation& call) {
 
 std::vector<Command> ValidateCommands() {
   return {{"validate", "List what is wrong with a track; the exit status is 3 if there are errors",
-           InSession(
-               {VehicleParameter(),
-                {"--strict", Takes::kNothing, "", "Count warnings as errors"},
-                {"--ignore", Takes::kText, "KIND,KIND", "Any of " + Join(KindNames(), ", "), true}},
-               GroundParameters()),
+           InSession({VehicleParameter(),
+                      {"--strict", Takes::kNothing, "", "Count warnings as errors"},
+                      {"--ignore", Takes::kText, "KIND,KIND",
+                       "Any of " + absl::StrJoin(KindNames(), ", "), true}},
+                     GroundParameters()),
            Validate}};
 }
 

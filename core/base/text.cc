@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "absl/strings/ascii.h"
+#include "core/base/string_views.h"
 
 namespace trackd {
 namespace {
@@ -83,7 +84,7 @@ std::string Join(const std::vector<std::string>& parts, std::string_view separat
 }
 
 std::optional<double> ParseNumber(std::string_view text) {
-  text = Trim(text);
+  text = ToStd(absl::StripAsciiWhitespace(ToAbsl(text)));
   if (text.starts_with('+')) text.remove_prefix(1);
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);

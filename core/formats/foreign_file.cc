@@ -4,8 +4,11 @@
 #include <array>
 #include <string>
 
+#include "absl/strings/str_split.h"
 #include "core/base/errors.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
+#include "core/formats/base/xml_file.h"
 
 namespace trackd {
 namespace {
@@ -44,24 +47,22 @@ absl::Status NotRead(const char* name, const char* remedy) {
   return Error(reason::kBadFile, "it is {}, which trackd does not read; {}", name, remedy);
 }
 
-// In lower case and without its namespace. Empty if `text` is not XML.
-std::string RootElementName(std::string_view text) {
-  for (text = Trim(text); text.starts_with("<?") || text.starts_with("<!"); text = Trim(text)) {
-    const std::string_view closing = text.starts_with("<!--") ? "-->" : ">";
-    const size_t end = text.find(closing);
-    if (end == std::string_view::npos) return "";
-    text.remove_prefix(end + closing.size());
-  }
-  if (!text.starts_with('<')) return "";
-  const std::string_view name = text.substr(1, text.find_first_of(" \t\n/>") - 1);
-  return LowerCase(name.substr(name.find(':') + 1));
+// In lower case and without its namespace. Empty if the file is neither XML nor HTML.
+std::string RootElementName(std::string_view head) {
+  // HTML need not be XML, and an XML parser stops at its lower-case <!doctype>.
+  if (FirstCharacter(head) == '<' && LowerCase(head).find("<!doctype html") != std::string::npos)
+    return "html";
+  const std::string name = XmlFile::RootNameOf(head);
+  return name.substr(name.find(':') + 1);
 }
 
 bool HasYamlKey(std::string_view text, std::string_view key) {
-  return std::ranges::any_of(Split(text, '\n'), [&](std::string_view line) {
+  for (const absl::string_view whole : absl::StrSplit(ToAbsl(text), '\n')) {
+    std::string_view line = ToStd(whole);
     line.remove_prefix(std::min(line.find_first_not_of(" \t-"), line.size()));
-    return line.starts_with(key) && Trim(line.substr(key.size())).starts_with(':');
-  });
+    if (line.starts_with(key) && FirstCharacter(line.substr(key.size())) == ':') return true;
+  }
+  return false;
 }
 
 // Whether `text` has a "type" that only GeoJSON gives.

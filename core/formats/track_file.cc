@@ -1,6 +1,9 @@
 #include "core/formats/track_file.h"
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
 #include "core/base/errors.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 #include "core/formats/assetto_corsa/assetto_corsa.h"
 #include "core/formats/base/file_frame.h"
@@ -66,7 +69,7 @@ absl::StatusOr<Entry> Named(const std::array<Entry, kCount>& entries, std::strin
     if (entry.name == LowerCase(format)) return entry;
     names.emplace_back(entry.name);
   }
-  return Invalid("format is {}; it must be one of {}", Quote(format), Join(names, ", "));
+  return Invalid("format is {}; it must be one of {}", Quote(format), absl::StrJoin(names, ", "));
 }
 
 const char* DetectFormat(std::string_view bytes, const ImportOptions& options) {
@@ -76,8 +79,8 @@ const char* DetectFormat(std::string_view bytes, const ImportOptions& options) {
   if (head.find(kTrackJsonMark) != std::string::npos && head.find('{') != std::string::npos)
     return kJsonFormat;
   if (LooksLikeModel(head, bytes)) return kVertexPathFormat;
-  if (Trim(head).starts_with('{')) return kJsonFormat;
-  if (Trim(head).starts_with('<')) return kStkFormat;
+  if (FirstCharacter(head) == '{') return kJsonFormat;
+  if (FirstCharacter(head) == '<') return kStkFormat;
   return TableFormatOf(head, options);
 }
 
@@ -111,7 +114,7 @@ absl::StatusOr<ImportedTrack> ImportTrack(std::string_view bytes, const ImportOp
   ASSIGN_OR_RETURN(const std::string format, FormatOf(bytes, options));
   ASSIGN_OR_RETURN(const Reader reader, Named(kReaders, format));
   const std::string text = reader.takes_text ? DecodeTextFile(bytes) : "";
-  if (reader.takes_text ? Trim(text).empty() : bytes.empty())
+  if (reader.takes_text ? absl::StripAsciiWhitespace(text).empty() : bytes.empty())
     return Error(reason::kBadFile, "the file is empty");
   if (!reader.takes_side_files && !options.side_files.empty())
     return Invalid("it is {}, which is one file; leave out {}", format,

@@ -3,6 +3,7 @@
 #include <array>
 #include <numbers>
 
+#include "absl/strings/str_join.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
 #include "core/geometry/checks.h"
@@ -38,7 +39,7 @@ absl::StatusOr<KnownFrame> FrameCalled(std::string_view name) {
     if (known.frame.name == wanted) return known;
     names.emplace_back(known.frame.name);
   }
-  return Invalid("frame is {}; it must be one of {}", Quote(wanted), Join(names, ", "));
+  return Invalid("frame is {}; it must be one of {}", Quote(wanted), absl::StrJoin(names, ", "));
 }
 
 // A rotation's axis is a pseudovector: a mirroring frame reverses it.

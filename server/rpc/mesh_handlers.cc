@@ -1,3 +1,4 @@
+#include "absl/strings/str_split.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
 #include "core/geometry/checks.h"
@@ -38,7 +39,7 @@ absl::StatusOr<std::shared_ptr<const MeshScene>> FindScene(const World& world,
 // A page token is the mesh's hash and the index to go on from.
 absl::StatusOr<std::uint32_t> FirstObjectOfPage(const std::string& token, const MeshEntry& mesh) {
   if (token.empty()) return 0;
-  const std::vector<std::string_view> parts = Split(token, ':');
+  const std::vector<std::string> parts = absl::StrSplit(token, ':');
   if (parts.size() == 2 && parts[0] != mesh.content_hash) {
     return Error(reason::kConflict, "mesh {} was replaced; list it again from the start",
                  Quote(mesh.name));

@@ -1,8 +1,10 @@
 #include "server/session/session.h"
 
+#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "core/base/errors.h"
 #include "core/base/interruption.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 #include "core/track/history/change_summary.h"
 #include "core/traffic/avoidance/traffic.h"
@@ -18,8 +20,8 @@ namespace {
 
 // A digest is a list of alternatives, in a fixed order.
 bool SameRequest(std::string_view first, std::string_view second) {
-  const std::vector<std::string_view> a = Split(first, ' ');
-  const std::vector<std::string_view> b = Split(second, ' ');
+  const std::vector<absl::string_view> a = absl::StrSplit(ToAbsl(first), ' ');
+  const std::vector<absl::string_view> b = absl::StrSplit(ToAbsl(second), ' ');
   return a[0] == b[0] || (a.size() > 1 && b.size() > 1 && a[1] == b[1]);
 }
 

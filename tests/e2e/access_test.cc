@@ -31,7 +31,7 @@ class Access : public Served {
 // From the manual. An RPC that is not listed must need an admin.
 int LeastRoleFor(const std::string& rpc) {
   const auto in = [&](std::string_view names) {
-    const std::vector<std::string_view> list = Split(names, ' ');
+    const std::vector<std::string_view> list = WordsOf(names);
     return std::count(list.begin(), list.end(), rpc) > 0;
   };
   if (in("ListSessions GetSession GetTrack GetInterface GetNode ExportTrack ListMeshes "

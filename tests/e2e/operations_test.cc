@@ -4,7 +4,8 @@
 
 #include <csignal>
 
-#include "core/base/text.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
 #include "grpc/health/v1/health.grpc.pb.h"
 #include "grpc/reflection/v1alpha/reflection.grpc.pb.h"
 #include "tests/e2e/support/served.h"
@@ -44,7 +45,8 @@ TEST_F(Operations, ReportsItsHealthAndStopsCleanlyOnSigterm) {
   EXPECT_EQ(server->process().Wait(), 0);
 
   const std::string log = server->process().Errors();
-  for (const std::string_view line : Split(Trim(log), '\n'))
+  const std::vector<std::string> lines = absl::StrSplit(absl::StripAsciiWhitespace(log), '\n');
+  for (const std::string& line : lines)
     EXPECT_TRUE(line.starts_with("{\"time\":\"") && line.ends_with('}')) << line;
   EXPECT_TRUE(Has(log, R"("event":"session_created","session":"s")"));
   EXPECT_TRUE(Has(log, R"("event":"stopped")"));

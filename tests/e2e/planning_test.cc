@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "client/trackbot/race.h"
+#include "core/base/text.h"
 #include "core/formats/samples/sample_circuit.h"
 #include "tests/e2e/support/command_line.h"
 #include "tests/support/ribbons.h"
@@ -258,7 +259,9 @@ Score Judge(const char* judge, const std::string& track, const std::string& line
   text.resize(std::fread(text.data(), 1, text.size(), output));
   EXPECT_EQ(pclose(output), 0) << command;
   const std::vector<std::string_view> words = WordsOf(text);
-  const auto value = [&](size_t i) { return ParseNumber(Split(words.at(i), '=').at(1)).value(); };
+  const auto value = [&](size_t i) {
+    return ParseNumber(words.at(i).substr(words.at(i).find('=') + 1)).value();
+  };
   return {value(0), value(1)};
 }
 

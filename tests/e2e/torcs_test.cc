@@ -1,6 +1,9 @@
 // Debian's torcs-data: whole circuits as AC3D meshes.
 #include <sstream>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 #include "tests/e2e/support/served.h"
 #include "tests/support/shapes.h"
@@ -20,11 +23,12 @@ std::vector<Triangle> RoadOf(const std::string& text) {
   std::vector<Vec3> vertices;
   bool is_road = false;
   bool is_strip = false;
-  const std::vector<std::string_view> lines = Split(text, '\n');
+  const std::vector<std::string> lines = absl::StrSplit(text, '\n');
   for (size_t at = 0; at < lines.size(); ++at) {
     const std::string_view line = lines[at];
-    const std::string_view value = Trim(line.substr(line.find(' ') + 1));
-    const auto next_line = [&] { return std::istringstream(std::string(lines[++at])); };
+    const std::string_view value =
+        ToStd(absl::StripAsciiWhitespace(ToAbsl(line.substr(line.find(' ') + 1))));
+    const auto next_line = [&] { return std::istringstream(lines[++at]); };
     if (line.starts_with("OBJECT")) is_road = false;
     if (line.starts_with("name")) is_road = LowerCase(value).starts_with("\"tkmn");
     if (!is_road) continue;

@@ -1,6 +1,7 @@
 // Reading tracks, and looking into them.
 #pragma once
 
+#include "absl/strings/str_join.h"
 #include "core/base/text.h"
 #include "core/formats/track_file.h"
 #include "tests/support/checks.h"
@@ -20,7 +21,7 @@ inline Track Read(const ExportedTrack& exported, ImportOptions options = {}) {
 }
 
 inline std::string NotesOn(std::string_view bytes, const ImportOptions& options = {}) {
-  return Join(Must(ImportTrack(bytes, options)).notes, "\n");
+  return absl::StrJoin(Must(ImportTrack(bytes, options)).notes, "\n");
 }
 
 inline Track RealStkTrack(const std::string& name) {

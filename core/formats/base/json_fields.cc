@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <fmt/ranges.h>
 #include "core/base/errors.h"
 #include "core/base/text.h"
 
@@ -79,7 +80,7 @@ void JsonFields::Enter(const Json& object, std::string place, absl::Status& stat
     if (std::find(fields.asked_.begin(), fields.asked_.end(), member.key()) ==
         fields.asked_.end()) {
       fields.Fail(fmt::format("key {} is unknown; the keys here are {}", Quote(member.key()),
-                              Join({fields.asked_.begin(), fields.asked_.end()}, ", ")));
+                              fmt::join(fields.asked_, ", ")));
     }
   }
 }

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "core/base/text.h"
+#include <fmt/ranges.h>
 #include "core/formats/base/file_options.h"
 
 namespace trackd {
@@ -44,8 +44,7 @@ void NoteLosses(const Road& road, const Holds& holds, std::vector<std::string>& 
       note(node.pinned, "pins");
     }
   }
-  if (!lost.empty())
-    notes.push_back("the format has no " + Join({lost.begin(), lost.end()}, ", no "));
+  if (!lost.empty()) notes.push_back(fmt::format("the format has no {}", fmt::join(lost, ", no ")));
 }
 
 void NoteStraying(const EdgeRows& rows, const char* lacks, std::vector<std::string>& notes) {

@@ -1,5 +1,7 @@
 #include "core/formats/base/xml_file.h"
 
+#include "absl/strings/ascii.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 #include "core/formats/base/reading.h"
 
@@ -16,17 +18,17 @@ absl::StatusOr<XmlFile> XmlFile::Parse(std::string text, size_t max_elements) {
   const pugi::xml_parse_result result = file.document_->load_buffer(
       file.text_.data(), file.text_.size(), pugi::parse_default, pugi::encoding_utf8);
   if (result) return file;
-  const std::string_view trimmed = Trim(file.text_);
-  if (trimmed.empty()) return BadFile("the file is empty");
-  if (result.status == pugi::status_no_document_element && trimmed.starts_with('<'))
+  const char first = FirstCharacter(file.text_);
+  if (first == '\0') return BadFile("the file is empty");
+  if (result.status == pugi::status_no_document_element && first == '<')
     return BadFile("the file is empty: it is XML with no element");
   return BadFile("line {}: it is not valid XML: {}", file.LineAt(result.offset),
                  LowerCase(result.description()));
 }
 
 std::string XmlFile::RootNameOf(std::string_view text) {
-  const std::string_view head = Trim(text.substr(0, 1 << 16));
-  if (!head.starts_with('<')) return "";
+  const std::string_view head = text.substr(0, 1 << 16);
+  if (FirstCharacter(head) != '<') return "";
   // What was parsed before the cut stays in the document.
   pugi::xml_document document;
   document.load_buffer(head.data(), head.size(), pugi::parse_minimal, pugi::encoding_utf8);
@@ -44,7 +46,8 @@ bool XmlFile::Is(const pugi::xml_node& element, std::string_view name) {
 std::optional<std::string_view> XmlFile::Attribute(const pugi::xml_node& element,
                                                    std::string_view name) {
   for (const pugi::xml_attribute& attribute : element.attributes()) {
-    if (LowerCase(attribute.name()) == name) return Trim(attribute.value());
+    if (LowerCase(attribute.name()) == name)
+      return ToStd(absl::StripAsciiWhitespace(attribute.value()));
   }
   return std::nullopt;
 }

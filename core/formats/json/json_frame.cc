@@ -1,5 +1,6 @@
 #include "core/formats/json/json_frame.h"
 
+#include "absl/strings/str_join.h"
 #include "core/base/text.h"
 #include "core/formats/base/file_frame.h"
 #include "core/formats/base/reading.h"
@@ -20,7 +21,7 @@ absl::StatusOr<Vec3> LevelAxisNamed(std::string_view name, const Frame& frame) {
     if (names.emplace_back(NameOfAxis(axis)) == LowerCase(name)) return axis;
   }
   return BadFile("forward is {}; in frame {} it must be one of {}", Quote(name), frame.name,
-                 Join(names, ", "));
+                 absl::StrJoin(names, ", "));
 }
 
 // Whether the file's rotations turn `axis` along the road more nearly than `usual`.

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/str_join.h"
 #include "core/base/errors.h"
-#include "core/base/text.h"
 #include "core/formats/json/json_frame.h"
 #include "core/formats/json/track_json.h"
 
@@ -85,7 +85,7 @@ std::string VehiclesMember(const Vehicles& vehicles) {
     for (const VehicleField& field : kVehicleFields) json[field.name] = vehicle.*field.value;
     lines.push_back("    " + OneLine(json));
   }
-  return lines.empty() ? "" : "  \"vehicles\": [\n" + Join(lines, ",\n") + "\n  ],\n";
+  return lines.empty() ? "" : "  \"vehicles\": [\n" + absl::StrJoin(lines, ",\n") + "\n  ],\n";
 }
 
 }  // namespace

@@ -52,9 +52,8 @@ bool IsHarmless(std::string_view extension) {
   return extension == "KHR_mesh_quantization" || extension == kDracoExtension ||
          extension == kInstancingExtension ||
          std::ranges::any_of(
-             Split("KHR_materials_ KHR_texture_ EXT_texture_ MSFT_texture_ "
-                   "KHR_lights_ EXT_lights_",
-                   ' '),
+             WordsOf(
+                 "KHR_materials_ KHR_texture_ EXT_texture_ MSFT_texture_ KHR_lights_ EXT_lights_"),
              [&](std::string_view family) { return extension.starts_with(family); });
 }
 

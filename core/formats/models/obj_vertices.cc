@@ -1,3 +1,5 @@
+#include "absl/strings/ascii.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 #include "core/formats/base/reading.h"
 #include "core/formats/models/vertex_path.h"
@@ -42,7 +44,7 @@ absl::StatusOr<VertexGraph> ReadObjVertices(std::string_view text, const ImportO
   for (size_t number = 1; !text.empty(); ++number) {
     std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(text.size(), line.size() + 1));
-    line = Trim(line.substr(0, line.find('#')));
+    line = ToStd(absl::StripAsciiWhitespace(ToAbsl(line.substr(0, line.find('#')))));
     const bool goes_on = line.ends_with('\\') && !text.empty();
     RETURN_IF_ERROR(vertex_graph.CheckSize(options, words.size() + line.size() / 8));
     for (const std::string_view word : WordsOf(line.substr(0, line.size() - (goes_on ? 1 : 0))))

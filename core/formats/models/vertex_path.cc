@@ -1,5 +1,7 @@
 #include "core/formats/models/vertex_path.h"
 
+#include "absl/strings/str_split.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 #include "core/formats/base/file_frame.h"
 #include "core/formats/base/reading.h"
@@ -11,7 +13,8 @@ namespace {
 using Vertex = std::uint32_t;
 
 bool IsPly(std::string_view head) {
-  return LowerCase(Trim(Trim(head).substr(0, Trim(head).find('\n')))) == "ply";
+  const std::vector<std::string_view> words = WordsOf(head.substr(0, 256));
+  return !words.empty() && LowerCase(words[0]) == "ply";
 }
 
 // Also with something before the JSON, so that the error is about that.
@@ -149,9 +152,10 @@ absl::Status VertexGraph::CheckSize(const ImportOptions& options, std::uint64_t 
 
 bool LooksLikeModel(std::string_view head, std::string_view bytes) {
   if (IsGltf(head, bytes) || IsPly(head)) return true;
-  if (Trim(head).starts_with('{')) return false;
-  return std::ranges::any_of(Split(head, '\n'), [](std::string_view line) {
-    const std::vector<std::string_view> words = WordsOf(line.substr(0, 256));
+  if (FirstCharacter(head) == '{') return false;
+  const std::vector<absl::string_view> lines = absl::StrSplit(ToAbsl(head), '\n');
+  return std::ranges::any_of(lines, [](absl::string_view line) {
+    const std::vector<std::string_view> words = WordsOf(ToStd(line).substr(0, 256));
     return words.size() >= 4 && LowerCase(words[0]) == "v" &&
            ParsePoint(std::span(words).subspan(1));
   });
@@ -160,7 +164,7 @@ bool LooksLikeModel(std::string_view head, std::string_view bytes) {
 absl::StatusOr<ImportedTrack> ReadVertexPath(std::string_view bytes, const ImportOptions& options) {
   ASSIGN_OR_RETURN(Frame frame, FrameOf(options, "gltf"));
   const std::string head = DecodeTextFile(bytes.substr(0, 4096));
-  const bool gltf = IsGltf(head, bytes) || Trim(head).starts_with('{');
+  const bool gltf = IsGltf(head, bytes) || FirstCharacter(head) == '{';
   ASSIGN_OR_RETURN(VertexGraph vertex_graph, gltf ? ReadGltfVertices(bytes, options)
                                              : IsPly(head)
                                                  ? ReadPlyVertices(bytes, options)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/strings/str_join.h"
 #include "core/base/text.h"
 #include "core/formats/base/reading.h"
 
@@ -67,7 +68,7 @@ std::string AllTileKinds() {
   std::vector<std::string> words;
   words.reserve(kKinds.size());
   for (const KindEntry& entry : kKinds) words.emplace_back(entry.word);
-  return Join(words, ", ");
+  return absl::StrJoin(words, ", ");
 }
 
 absl::StatusOr<TileSides> SidesOf(TileKind kind, std::string_view letters) {
@@ -110,7 +111,8 @@ absl::Status PlaceFaults::status() const {
   if (count_ == 0) return absl::OkStatus();
   const size_t more = count_ - listed_.size();
   return BadFile("{}{} (counted from 0, as in Tiled's status bar, which has the column first)",
-                 Join(listed_, "; "), more > 0 ? fmt::format("; and at least {} more", more) : "");
+                 absl::StrJoin(listed_, "; "),
+                 more > 0 ? fmt::format("; and at least {} more", more) : "");
 }
 
 }  // namespace trackd

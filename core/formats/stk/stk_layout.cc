@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/base/text.h"
+#include "absl/strings/str_join.h"
 
 namespace trackd {
 namespace {
@@ -155,7 +155,7 @@ std::string NamePaths(const Layout& layout, const PathSet& paths) {
     if (ids.size() < kMostNamed)
       ids.push_back(std::to_string(Number(layout.paths()[index].path->id)));
   }
-  return fmt::format("path{} {}{}", paths.size() > 1 ? "s" : "", Join(ids, ", "),
+  return fmt::format("path{} {}{}", paths.size() > 1 ? "s" : "", absl::StrJoin(ids, ", "),
                      paths.size() > kMostNamed
                          ? fmt::format(" and {} more", paths.size() - kMostNamed)
                          : std::string());

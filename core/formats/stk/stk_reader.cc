@@ -21,8 +21,8 @@ struct Quad {
 absl::StatusOr<Vec3> ReadCorner(std::string_view text, std::span<const Quad> earlier,
                                 const Frame& frame) {
   if (const size_t colon = text.find(':'); colon != std::string_view::npos) {
-    const double quad = ParseNumber(Trim(text.substr(0, colon))).value_or(-1);
-    const double corner = ParseNumber(Trim(text.substr(colon + 1))).value_or(-1);
+    const double quad = ParseNumber(text.substr(0, colon)).value_or(-1);
+    const double corner = ParseNumber(text.substr(colon + 1)).value_or(-1);
     if (quad >= 0 && quad < static_cast<double>(earlier.size()) && corner >= 0 && corner <= 3 &&
         quad == std::floor(quad) && corner == std::floor(corner))
       return earlier[static_cast<size_t>(quad)].corners.at(static_cast<size_t>(corner));
@@ -38,8 +38,8 @@ absl::StatusOr<Vec3> ReadCorner(std::string_view text, std::span<const Quad> ear
 absl::StatusOr<bool> ReadFlag(const XmlFile& file, const pugi::xml_node& element,
                               const char* name) {
   const std::string text = LowerCase(XmlFile::Attribute(element, name).value_or("no"));
-  if (std::ranges::count(Split("yes y true t 1 on", ' '), text) > 0) return true;
-  if (std::ranges::count(Split("no n false f 0 off ", ' '), text) > 0) return false;
+  if (std::ranges::count(WordsOf("yes y true t 1 on"), text) > 0) return true;
+  if (text.empty() || std::ranges::count(WordsOf("no n false f 0 off"), text) > 0) return false;
   return file.ErrorAt(element, fmt::format("{} is {}; it must be yes or no", name, Quote(text)));
 }
 

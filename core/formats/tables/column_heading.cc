@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
 #include "core/base/text.h"
 
 namespace trackd {
@@ -123,7 +124,7 @@ Heading Heading::Parse(std::string_view text) {
       meaning.push_back(word);
     }
   }
-  heading.meaning = Join(meaning, " ");
+  heading.meaning = absl::StrJoin(meaning, " ");
   if (is_width && meaning.empty()) heading.meaning = "width";
   if (is_width && heading.meaning == "l") heading.meaning = "left";
   if (is_width && heading.meaning == "r") heading.meaning = "right";
@@ -134,7 +135,8 @@ bool Heading::HasWord(std::string_view word) const { return IsListed(" " + meani
 
 std::optional<std::string> UnitOfCell(std::string_view cell) {
   const std::vector<std::string> words = HeadingWords(cell);
-  return std::ranges::all_of(words, IsUnitWord) ? std::optional(Join(words, "")) : std::nullopt;
+  return std::ranges::all_of(words, IsUnitWord) ? std::optional(absl::StrJoin(words, ""))
+                                                : std::nullopt;
 }
 
 std::optional<double> MetresPer(std::string_view unit) { return SizeOfUnit(kLengthUnits, unit); }

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
 #include "core/base/errors.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 #include "core/formats/tables/number_cell.h"
 
@@ -16,7 +19,8 @@ std::vector<std::string> HeaderCells(std::string_view line, char separator) {
   bool is_first = true;
   for (std::string_view cell : SplitCells(line, separator)) {
     if (std::exchange(is_first, false)) {
-      cell = Trim(cell.substr(std::min(cell.find_first_not_of("#%/ "), cell.size())));
+      cell.remove_prefix(std::min(cell.find_first_not_of("#%/ "), cell.size()));
+      cell = ToStd(absl::StripAsciiWhitespace(ToAbsl(cell)));
       if (cell.empty() && separator == ' ') continue;
     }
     // Between spaces, "x [m]" is one heading.
@@ -133,7 +137,8 @@ absl::StatusOr<ColumnTable> ColumnTable::Parse(std::string_view text, size_t max
     numbers.DropFirstRow();
   }
   // A last column may be unnamed, if the header ends in a separator.
-  const bool is_open_ended = Trim(table.header_.text).ends_with(numbers.separator());
+  const bool is_open_ended =
+      ToStd(absl::StripAsciiWhitespace(ToAbsl(table.header_.text))).ends_with(numbers.separator());
   size_t most = count;
   for (size_t row = 0; row < numbers.rows(); ++row) {
     most = std::max(most, numbers.Columns(row));
@@ -231,7 +236,7 @@ absl::StatusOr<std::optional<double>> ColumnTable::LengthUnitM(size_t column) co
 
 absl::Status ColumnTable::BadHeader(std::string_view fault) const {
   return Error(reason::kBadFile, "line {}: the header {} {}", header_.number,
-               Quote(Trim(header_.text)), fault);
+               Quote(ToStd(absl::StripAsciiWhitespace(ToAbsl(header_.text)))), fault);
 }
 
 absl::Status ColumnTable::BadUnit(size_t column, std::string_view known) const {
@@ -258,7 +263,8 @@ void ColumnTable::NoteDropped(const std::vector<std::optional<size_t>>& used,
       dropped.push_back(fmt::format("column {}", column + 1));
     }
   }
-  if (!dropped.empty()) notes.push_back("these columns were dropped: " + Join(dropped, ", "));
+  if (!dropped.empty())
+    notes.push_back("these columns were dropped: " + absl::StrJoin(dropped, ", "));
 }
 
 }  // namespace trackd

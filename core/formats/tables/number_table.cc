@@ -4,7 +4,9 @@
 #include <array>
 #include <cmath>
 
+#include "absl/strings/ascii.h"
 #include "core/base/errors.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 #include "core/formats/tables/number_cell.h"
 
@@ -18,7 +20,7 @@ constexpr std::string_view kCellSeparators = "\t;|, ";
 std::string_view Unquoted(std::string_view cell) {
   constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
   while (true) {
-    cell = Trim(cell);
+    cell = ToStd(absl::StripAsciiWhitespace(ToAbsl(cell)));
     if (cell.starts_with(kNoBreakSpace)) {
       cell.remove_prefix(kNoBreakSpace.size());
     } else if (cell.ends_with(kNoBreakSpace)) {

@@ -166,7 +166,7 @@ absl::Status RefuseOtherTable(const ColumnTable& table, const ImportOptions& opt
 }
 
 bool IsSpeedHeading(const Heading& heading) {
-  return std::ranges::any_of(Split(heading.meaning, ' '), [](std::string_view word) {
+  return std::ranges::any_of(WordsOf(heading.meaning), [](std::string_view word) {
     return word == "v" || word == "vx" || word == "vy" || word.starts_with("vel") ||
            word.starts_with("speed");
   });

@@ -7,9 +7,11 @@
 #include <cmath>
 #include <limits>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 #include "core/formats/base/reading.h"
 
@@ -81,7 +83,7 @@ absl::Status AddNumber(std::string_view text, const Block& block, Numbers& numbe
   std::uint32_t number = 0;
   if (!absl::SimpleAtoi({text.data(), text.size()}, &number))
     return BadFile("{} is {}; it must be a tile's number", InWords(block.PlaceOf(numbers.size())),
-                   Quote(Trim(text)));
+                   Quote(ToStd(absl::StripAsciiWhitespace(ToAbsl(text)))));
   numbers.push_back(number);
   return absl::OkStatus();
 }
@@ -159,7 +161,7 @@ absl::Status ForEachPlacedTile(const XmlFile& file, const pugi::xml_node& layer,
     return absl::OkStatus();
   };
   // An infinite map's layer has chunks in place of these, and none if it is empty.
-  if (!XmlFile::Child(data, "tile").empty() || !Trim(data.text().get()).empty())
+  if (!XmlFile::Child(data, "tile").empty() || FirstCharacter(data.text().get()) != '\0')
     return read(layer, data);
   for (const pugi::xml_node& chunk : data.children()) {
     if (XmlFile::Is(chunk, "chunk")) RETURN_IF_ERROR(read(chunk, chunk));

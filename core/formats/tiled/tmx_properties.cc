@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "absl/strings/ascii.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 #include "core/formats/base/reading.h"
 #include "core/track/model/rail_marks.h"
@@ -19,7 +21,8 @@ Pixels PixelsOf(const pugi::xml_node& element, std::string_view x, std::string_v
 std::string_view TmxProperty(const pugi::xml_node& owner, std::string_view name) {
   for (const pugi::xml_node& property : XmlFile::Child(owner, "properties").children()) {
     if (LowerCase(XmlFile::Attribute(property, "name").value_or("")) == name)
-      return XmlFile::Attribute(property, "value").value_or(Trim(property.text().get()));
+      return XmlFile::Attribute(property, "value")
+          .value_or(ToStd(absl::StripAsciiWhitespace(property.text().get())));
   }
   return "";
 }

@@ -1,5 +1,7 @@
 #include "core/formats/tiled/tmx_tilesets.h"
 
+#include "absl/strings/str_join.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 #include "core/formats/base/reading.h"
 #include "core/formats/tiled/tmx_properties.h"
@@ -51,7 +53,7 @@ absl::StatusOr<Pixels> ReadObjectAnchor(const XmlFile& file, const pugi::xml_nod
     names.emplace_back(name);
   }
   return file.ErrorAt(tileset, fmt::format("objectalignment is {}; it must be one of {}",
-                                           Quote(given), Join(names, ", ")));
+                                           Quote(given), absl::StrJoin(names, ", ")));
 }
 
 }  // namespace
@@ -90,7 +92,7 @@ absl::StatusOr<TmxTilesets::Shared> TmxTilesets::ReadOne(const XmlFile& file,
 
 absl::StatusOr<TmxTilesets::Shared> TmxTilesets::ReadExternal(const SideFile& side_file) {
   const std::string text = DecodeTextFile(side_file.bytes);
-  if (Trim(text).starts_with('{')) return BadFile("it is JSON; save the tileset as .tsx");
+  if (FirstCharacter(text) == '{') return BadFile("it is JSON; save the tileset as .tsx");
   ASSIGN_OR_RETURN(const XmlFile file, XmlFile::Parse(text, kMaxTmxElements));
   if (!XmlFile::Is(file.root(), "tileset")) return BadFile("it is no <tileset>");
   return ReadOne(file, file.root());

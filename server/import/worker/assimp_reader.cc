@@ -14,7 +14,9 @@
 #include <set>
 #include <span>
 
+#include "absl/strings/ascii.h"
 #include "core/base/errors.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 #include "server/import/worker/far_coordinates.h"
 #include "server/import/worker/obj_text.h"
@@ -54,7 +56,7 @@ void KeepOnlyReadersOf(const std::string& extension, Assimp::Importer& importer,
                        std::vector<std::unique_ptr<Assimp::BaseImporter>>& removed) {
   for (size_t i = importer.GetImporterCount(); i-- > 0;) {
     const aiImporterDesc* info = importer.GetImporterInfo(i);
-    const std::vector<std::string_view> claimed = Split(info->mFileExtensions, ' ');
+    const std::vector<std::string_view> claimed = WordsOf(info->mFileExtensions);
     if (std::find(claimed.begin(), claimed.end(), extension) == claimed.end())
       importer.UnregisterLoader(removed.emplace_back(importer.GetImporter(i)).get());
   }
@@ -80,7 +82,7 @@ class IndexFaultListener final : public Assimp::LogStream {
     const size_t start = message.find("FBX-DOM");
     if (start != std::string_view::npos &&
         message.find("index out of range") != std::string_view::npos)
-      fault_ = ToUtf8(Trim(message.substr(start)), 300);
+      fault_ = ToUtf8(ToStd(absl::StripAsciiWhitespace(ToAbsl(message.substr(start)))), 300);
   }
 
  private:
@@ -108,7 +110,9 @@ class AssimpReading {
     return scene != nullptr && scene->mRootNode != nullptr ? scene : nullptr;
   }
   const std::set<std::string>& missing_files() const { return disk_->missing(); }
-  std::string error() const { return ToUtf8(Trim(importer_.GetErrorString()), 300); }
+  std::string error() const {
+    return ToUtf8(ToStd(absl::StripAsciiWhitespace(importer_.GetErrorString())), 300);
+  }
 
   void Triangulate() { importer_.ApplyPostProcessing(aiProcess_Triangulate); }
 

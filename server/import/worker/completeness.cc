@@ -2,7 +2,9 @@
 
 #include <charconv>
 
+#include "absl/strings/ascii.h"
 #include "core/base/errors.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 #include "server/import/scene.h"
 #include "server/import/worker/ply_layout.h"
@@ -58,7 +60,8 @@ absl::Status CheckFbx(std::string_view content) {
 
 absl::Status CheckStl(std::string_view content) {
   if (IsBinaryStl(content)) return absl::OkStatus();
-  if (!Trim(content).starts_with("solid") || content.find('\0') != kNotFound) {
+  if (std::string_view rest = content;
+      !TakeWord(rest).starts_with("solid") || content.find('\0') != kNotFound) {
     return Error(
         reason::kBadFile,
         "its size does not fit a binary STL of {} triangles; it is truncated or of another type",
@@ -93,8 +96,9 @@ absl::Status CheckAc3d(std::string_view content, bool counts_hold) {
   if (!content.starts_with("AC3D")) return WrongType("AC3D");
   // Each object ends with the number of its children, which follow it.
   if (!counts_hold)
-    return Trim(content).ends_with("kids 0") ? absl::OkStatus()
-                                             : Truncated("it ends within an object");
+    return ToStd(absl::StripTrailingAsciiWhitespace(ToAbsl(content))).ends_with("kids 0")
+               ? absl::OkStatus()
+               : Truncated("it ends within an object");
   std::uint64_t awaited = 1;
   while (!content.empty() && awaited > 0) {
     std::string_view line = TakeLine(content);
@@ -125,7 +129,7 @@ absl::Status CheckComplete(std::string_view extension, std::string_view content,
   }
   // A cut JSON or XML document does not parse, and the glTF reader checks a buffer's length.
   if (extension == "gltf")
-    return Trim(content).starts_with('{') ? absl::OkStatus() : WrongType("glTF");
+    return FirstCharacter(content) == '{' ? absl::OkStatus() : WrongType("glTF");
   if (extension == "dae")
     return content.find("<COLLADA") != kNotFound ? absl::OkStatus() : WrongType("COLLADA");
   return Error(

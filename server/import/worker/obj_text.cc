@@ -30,7 +30,7 @@ bool AppendVertex(std::string_view line, std::string& text) {
     if (!append(TakeWord(rest))) return false;
   }
   // A fourth number that comes alone is a weight, which divides the others.
-  if (const std::string_view fourth = TakeWord(rest); !fourth.empty() && Trim(rest).empty())
+  if (const std::string_view fourth = TakeWord(rest); !fourth.empty() && TakeWord(rest).empty())
     append(fourth);
   return true;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include <fmt/ranges.h>
 #include "core/base/text.h"
 #include "server/import/worker/scanning.h"
 
@@ -66,7 +67,7 @@ std::string PlainPlyHeader(std::string_view header, bool binary) {
     if (words.size() < 2) continue;
     if (words[0] == "element") used = IsUsedPlyElement(words[1]);
     if (words[0] == "format" || (used && (words[0] == "element" || words[0] == "property")))
-      plain += Join({words.begin(), words.end()}, " ") + '\n';
+      plain += fmt::format("{}\n", fmt::join(words, " "));
     // It takes a first byte of 0x0A for part of the header, so a harmless byte comes first.
     if (binary && words[0] == "format") plain += "element edge 1\nproperty uchar unused\n";
   }

@@ -1,6 +1,8 @@
 #include "server/import/worker/preparation.h"
 
+#include "absl/strings/str_split.h"
 #include "core/base/errors.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 #include "core/formats/foreign_file.h"
 #include "server/import/worker/completeness.h"
@@ -34,7 +36,8 @@ void ReplaceNoBreakSpaces(std::string& content) {
   constexpr std::string_view kNoBreak = "\xC2\xA0";
   if (content.find(kNoBreak) == std::string::npos) return;
   std::string text;
-  for (std::string_view line : Split(content, '\n')) {
+  for (const absl::string_view whole : absl::StrSplit(content, '\n')) {
+    std::string_view line = ToStd(whole);
     const size_t start = text.size();
     for (bool in_name = false; !line.empty();) {
       const bool no_break = !in_name && line.starts_with(kNoBreak);

@@ -8,6 +8,7 @@
 
 #include "absl/strings/ascii.h"
 #include "core/base/errors.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 
 namespace trackd {
@@ -27,7 +28,7 @@ inline std::uint64_t IntegerAt(std::string_view bytes, size_t offset, size_t siz
 inline std::string_view TakeLine(std::string_view& text) {
   const std::string_view line = text.substr(0, text.find('\n'));
   text.remove_prefix(std::min(text.size(), line.size() + 1));
-  return Trim(line);
+  return ToStd(absl::StripAsciiWhitespace(ToAbsl(line)));
 }
 
 // Empty at the end of `text`.

@@ -9,7 +9,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "core/base/errors.h"
-#include "core/base/text.h"
+#include "core/base/string_views.h"
 #include "proto/codec/checksum.h"
 #include "proto/codec/reasons.h"
 
@@ -42,7 +42,7 @@ auto WithParameters(const PostgresUrl& url, Function function,
 }
 
 std::string FirstLine(std::string_view message) {
-  return std::string(Trim(message.substr(0, message.find('\n'))));
+  return std::string(absl::StripAsciiWhitespace(ToAbsl(message.substr(0, message.find('\n')))));
 }
 
 absl::Status Unreachable(std::string_view cause) {

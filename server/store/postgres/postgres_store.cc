@@ -1,9 +1,9 @@
 #include "server/store/postgres/postgres_store.h"
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "core/base/errors.h"
-#include "core/base/text.h"
 #include "proto/codec/reasons.h"
 #include "server/store/fullness.h"
 #include "server/store/leftovers.h"
@@ -190,7 +190,7 @@ absl::StatusOr<std::vector<SessionHead>> PostgresStore::Heads(
     return db.Rows(
         "SELECT name, epoch, revision, created_us, updated_us FROM sessions WHERE name = ANY "
         "(CAST(string_to_array(encode(?, 'escape'), ',') AS bytea[]))",
-        {Join(names, ",")}, HeadOf);
+        {absl::StrJoin(names, ",")}, HeadOf);
   });
 }
 

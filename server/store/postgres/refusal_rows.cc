@@ -1,13 +1,15 @@
 #include "server/store/postgres/refusal_rows.h"
 
+#include "absl/strings/str_split.h"
 #include "core/base/errors.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 
 namespace trackd {
 
 absl::Status CheckNotRefused(Sql& db, const SessionHead& head, const RefusedRequest& request) {
   if (request.request_id.empty()) return absl::OkStatus();
-  const std::vector<std::string_view> digests = Split(request.digest, ' ');
+  const std::vector<std::string> digests = absl::StrSplit(request.digest, ' ');
   return db.Query(
       "SELECT digest, code, reason, message FROM refusals WHERE epoch = ? AND author = ? AND "
       "request_id = ? AND expires > now()",
@@ -20,7 +22,8 @@ absl::Status CheckNotRefused(Sql& db, const SessionHead& head, const RefusedRequ
 
 absl::Status PutRefusal(Sql& db, const SessionHead& head, const RefusedRequest& request,
                         absl::Duration lifetime) {
-  for (const std::string_view digest : Split(request.digest, ' ')) {
+  for (const absl::string_view alternative : absl::StrSplit(request.digest, ' ')) {
+    const std::string_view digest = ToStd(alternative);
     RETURN_IF_ERROR(db.Run(
         "INSERT INTO refusals VALUES (?, ?, ?, ?, ?, ?, ?, now() + ? * interval '1 ms') "
         "ON CONFLICT (epoch, author, request_id, digest) DO UPDATE SET code = excluded.code, "

@@ -1,4 +1,4 @@
-#include "core/base/text.h"
+#include "absl/strings/str_join.h"
 #include "core/track/model/layout.h"
 #include "tests/support/checks.h"
 #include "tests/support/files.h"
@@ -50,7 +50,7 @@ TEST(CenterlineCsv, InfersOpenOrClosedSaysSoAndTakesAFlag) {
   constexpr const char* kCorner = "0,0,5,5\n0,100,5,5\n100,100,5,5\n";
   const ImportedTrack corner = Must(ImportTrack(kCorner, {}));
   EXPECT_FALSE(IsClosed(corner.edit.track));
-  EXPECT_TRUE(Has(Join(corner.notes, "\n"), "taken to be open"));
+  EXPECT_TRUE(Has(absl::StrJoin(corner.notes, "\n"), "taken to be open"));
   EXPECT_FALSE(IsClosed(Read("0,0,5,5\n0,10,5,5\n0,20,5,5\n")));
   EXPECT_TRUE(IsClosed(Read(kCorner, {.closed = true})));
   EXPECT_FALSE(IsClosed(Read(kLoop, {.closed = false})));
@@ -59,7 +59,7 @@ TEST(CenterlineCsv, InfersOpenOrClosedSaysSoAndTakesAFlag) {
 TEST(CenterlineCsv, AFoldedWallIsAWarning) {
   const ImportedTrack hairpin =
       Must(ImportTrack("0,0,3,3\n5,0,3,3\n6,1,3,3\n5,2,3,3\n-20,2,3,3\n", {.closed = false}));
-  EXPECT_TRUE(Has(Join(hairpin.notes, "\n"), "folds back"));
+  EXPECT_TRUE(Has(absl::StrJoin(hairpin.notes, "\n"), "folds back"));
 }
 
 TEST(CenterlineCsv, ABadFileIsRefusedWithItsLineAndCause) {
@@ -101,7 +101,7 @@ TEST(CenterlineCsv, AnExportInAFrameUndoesTheImportInThatFrame) {
 TEST(CenterlineCsv, AnExportSaysWhatItDrops) {
   Random random(1);
   const std::string notes =
-      Join(Must(ExportTrack({RandomTrack(random)}, {"centerline-csv"})).notes, "\n");
+      absl::StrJoin(Must(ExportTrack({RandomTrack(random)}, {"centerline-csv"})).notes, "\n");
   EXPECT_TRUE(Has(notes, "2 of the 3 paths were left out"));
   EXPECT_TRUE(Has(notes, "no skew"));
   EXPECT_TRUE(Has(notes, "no speed limits"));

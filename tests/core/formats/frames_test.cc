@@ -1,6 +1,7 @@
 // A session is one place: its files agree as they would in the programs that their frames name.
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/str_join.h"
 #include "core/formats/base/reading.h"
 #include "core/geometry/frame.h"
 #include "core/track/edit/track_manager.h"
@@ -203,7 +204,7 @@ TEST(Frames, MapCoordinatesGetAnOriginThatExportsAddBack) {
   }
   for (const char* format : {"stk", "assetto-corsa"}) {
     const ExportedTrack file = Must(ExportTrack(session, {format}));
-    EXPECT_TRUE(Has(Join(file.notes, ""), "measured from the session's origin")) << format;
+    EXPECT_TRUE(Has(absl::StrJoin(file.notes, ""), "measured from the session's origin")) << format;
     EXPECT_NEAR(Length(At(Read(file), 1).position), Length(FirstMiddle(session)), 1e-3) << format;
   }
   // A track that replaces it, and leaves nothing behind, is free to lie elsewhere.

@@ -2,6 +2,9 @@
 
 #include <set>
 
+#include "absl/strings/str_split.h"
+#include "core/base/string_views.h"
+#include "core/base/text.h"
 #include "core/formats/base/reading.h"
 #include "core/formats/samples/sample_circuit.h"
 #include "tests/support/shapes.h"
@@ -38,8 +41,8 @@ TEST(ObjModel, FacesUpInEachFrameAndANameStaysOneWord) {
     const std::string text = Must(ExportTrack({track}, {"obj", frame})).bytes;
     std::vector<Vec3> vertices;
     int faces = 0;
-    for (const std::string_view line : Split(Trim(text), '\n')) {
-      const std::vector<std::string_view> words = WordsOf(line);
+    for (const absl::string_view line : absl::StrSplit(text, '\n', absl::SkipEmpty())) {
+      const std::vector<std::string_view> words = WordsOf(ToStd(line));
       const Vec3 numbers = ParsePoint(std::span(words).subspan(1)).value_or(Vec3{});
       ASSERT_TRUE(words[0] != "o" || words.size() == 2) << line;
       if (words[0] == "v") vertices.push_back(numbers);

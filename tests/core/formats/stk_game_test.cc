@@ -1,6 +1,7 @@
 // SuperTuxKart's files, judged by the rules with which the game loads them.
 #include <pugixml.hpp>
 
+#include "absl/strings/str_join.h"
 #include "core/formats/samples/sample_circuit.h"
 #include "tests/support/shapes.h"
 #include "tests/support/tracks.h"
@@ -71,7 +72,7 @@ TEST(StkGame, TheSampleCircuitLoadsBothWaysAndComesBackWithItsOwnStartLine) {
   EXPECT_TRUE(GameLoads(exported));
   EXPECT_TRUE(GameLoads(exported, true));
   // The pit lane rejoins at interface 13.
-  EXPECT_TRUE(Has(Join(exported.notes, ""), "its lap starts at interface 14"));
+  EXPECT_TRUE(Has(absl::StrJoin(exported.notes, ""), "its lap starts at interface 14"));
   const Track back = Read(exported);
   EXPECT_TRUE(Near(At(back, 1).position, At(track, 1).position, 1e-4));
   EXPECT_EQ(PathAt(back, 2).from, PathAt(track, 2).from);
@@ -84,7 +85,7 @@ TEST(StkGame, AnOpenPathIsALoopInTheGameAndComesBackOpen) {
   const ExportedTrack exported = AsStk(track);
   EXPECT_TRUE(GameLoads(exported));
   EXPECT_EQ(LoadAsGame(exported, false).at(3), std::vector{0U});
-  EXPECT_TRUE(Has(Join(exported.notes, ""), "only loops"));
+  EXPECT_TRUE(Has(absl::StrJoin(exported.notes, ""), "only loops"));
   EXPECT_FALSE(IsClosed(Read(exported)));
   EXPECT_EQ(Read(exported).interfaces().size(), 8U);
 }
@@ -99,7 +100,7 @@ TEST(StkGame, OnlyWhatTheGameCannotHaveIsLeftOutAndItIsNamed) {
   const ExportedTrack exported = AsStk(track);
   EXPECT_TRUE(GameLoads(exported));
   EXPECT_EQ(Read(exported).paths().size(), 3U);
-  const std::string notes = Join(exported.notes, "\n");
+  const std::string notes = absl::StrJoin(exported.notes, "\n");
   EXPECT_TRUE(Has(notes, "left out path 4, as the game cannot load a way round"));
   EXPECT_TRUE(Has(notes, "left out paths 5, 6, as the game needs both ends"));
   EXPECT_EQ(notes.find("its lap starts"), std::string::npos);
@@ -122,7 +123,7 @@ TEST(StkGame, AnyNetworkOfBranchesLoads) {
     }
     const ExportedTrack exported = AsStk(track);
     ASSERT_TRUE(GameLoads(exported)) << seed;
-    if (Join(exported.notes, "").find("in reverse") == std::string::npos) {
+    if (absl::StrJoin(exported.notes, "").find("in reverse") == std::string::npos) {
       ASSERT_TRUE(GameLoads(exported, true)) << seed;
     }
   }

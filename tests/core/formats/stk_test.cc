@@ -1,3 +1,4 @@
+#include "absl/strings/str_join.h"
 #include "core/race/progress.h"
 #include "core/road/queries/guide.h"
 #include "tests/support/shapes.h"
@@ -125,7 +126,7 @@ TEST(Stk, AnExportKeepsWallsBranchesFlagsAndNamesInEachFrame) {
   const ExportedTrack exported = Must(ExportTrack({track}, {"stk"}));
   EXPECT_EQ(PathAt(Read(exported), 4).name, "a <b> & \"c\" -->?");
   EXPECT_TRUE(At(Read(exported), 4).hidden);
-  EXPECT_TRUE(Has(Join(exported.notes, ""), "no speed limits"));
+  EXPECT_TRUE(Has(absl::StrJoin(exported.notes, ""), "no speed limits"));
 }
 
 TEST(Stk, TheGamesOwnTracksComeInWholeAndGoOutAgain) {

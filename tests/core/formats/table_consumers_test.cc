@@ -2,6 +2,7 @@
 // loadtxt() loads them there, with none of the project's own readers.
 #include <sstream>
 
+#include "absl/strings/str_join.h"
 #include "tests/core/formats/table_text.h"
 
 namespace trackd {
@@ -89,7 +90,7 @@ TEST(FlatExports, ACentreLineHasFourColumnsAndRunsAlongTheMiddleEvenOverHills) {
   ring.track.Insert(PathId{1}, InterfaceId{9}, twin);
   for (const char* format : {"f1tenth-centerline", "tum-centerline"}) {
     const ExportedTrack file = Must(ExportTrack(ring, {format}));
-    EXPECT_TRUE(Has(Join(file.notes, "\n"), "no heights"));
+    EXPECT_TRUE(Has(absl::StrJoin(file.notes, "\n"), "no heights"));
     const Matrix rows = LoadTxt(file.bytes, ',', 0);
     ASSERT_EQ(rows[0].size(), 4U);
     ExpectDistinctRoundTheLoop(rows, 0);
@@ -106,8 +107,9 @@ TEST(FlatExports, ComeBackWarnOfAnOpenTrackAndRefuseAFrameThatWouldMirror) {
   for (const char* format : {"f1tenth-centerline", "f1tenth-raceline", "tum-centerline",
                              "tum-raceline", "tum-laptime"}) {
     EXPECT_TRUE(IsClosed(Read(Must(ExportTrack(ring, {format})).bytes, {.onto = &ring.track})));
-    EXPECT_TRUE(Has(Join(Must(ExportTrack({Read("0,0,5\n90,0,5\n")}, {format})).notes, "\n"),
-                    "the track is open"));
+    EXPECT_TRUE(
+        Has(absl::StrJoin(Must(ExportTrack({Read("0,0,5\n90,0,5\n")}, {format})).notes, "\n"),
+            "the track is open"));
     for (const char* frame : {"unreal", "gltf", "godot"})
       EXPECT_TRUE(FailsWith(ExportTrack(ring, {format, frame}), reason::kInvalidValue, "mirrored"));
   }

@@ -2,6 +2,10 @@
 #include <algorithm>
 #include <random>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "core/base/string_views.h"
 #include "core/formats/foreign_file.h"
 #include "tests/core/formats/table_text.h"
 
@@ -58,10 +62,9 @@ TEST(DoubtfulTable, NumbersWithoutAHeaderMustMakeARoad) {
 
 TEST(DoubtfulTable, RowsInNoOrderOrOnTheirEdgeAreRefused) {
   const std::string ring = RingTable(50, 60, ",5,5");
-  std::vector<std::string_view> rows = Split(Trim(ring), '\n');
+  std::vector<std::string> rows = absl::StrSplit(ring, '\n', absl::SkipEmpty());
   std::ranges::shuffle(rows, std::mt19937(1));
-  EXPECT_TRUE(
-      IsRefused(kRoadHeader + Join({rows.begin(), rows.end()}, "\n") + "\n", "driving order"));
+  EXPECT_TRUE(IsRefused(kRoadHeader + absl::StrJoin(rows, "\n") + "\n", "driving order"));
   const std::string y_up = "x,y,z,width\n" + RingRows(50, 24, 24, [](RingPoint p) {
                              return fmt::format("{},3,{},8", p.x, p.y);
                            });
@@ -82,7 +85,8 @@ TEST(CutOffTable, GetsAWarningAndIsRefusedOverATrackUnlessItIsMeant) {
       EXPECT_TRUE(IsRefused(cut, "seems cut off", {.closed = true, .onto = &other}));
       EXPECT_TRUE(Has(NotesOn(cut, {.closed = false, .onto = &road}), "that row was dropped"));
     }
-    EXPECT_FALSE(Has(NotesOn(Trim(whole), {.onto = &road}), "cut off"));
+    EXPECT_FALSE(
+        Has(NotesOn(ToStd(absl::StripAsciiWhitespace(whole)), {.onto = &road}), "cut off"));
   }
 }
 
@@ -109,7 +113,7 @@ TEST(CutOffTable, AStretchOfALineThatIsMeantChangesOnlyThatStretch) {
 TEST(RepeatedRows, AreDroppedWhereverTheyAre) {
   for (const char* rest : {",5,5", ""}) {
     const std::string clean = RingTable(50, 24, rest);
-    const std::vector<std::string_view> rows = Split(Trim(clean), '\n');
+    const std::vector<std::string> rows = absl::StrSplit(clean, '\n', absl::SkipEmpty());
     for (const size_t repeated : {0, 9, 23}) {
       std::string text;
       for (size_t i = 0; i < rows.size(); ++i)

@@ -1,4 +1,5 @@
 // What a table's header, units and ways of spelling numbers mean.
+#include "absl/strings/str_join.h"
 #include "core/formats/tables/number_table.h"
 #include "core/road/speed/lap.h"
 #include "tests/core/formats/table_text.h"
@@ -176,7 +177,7 @@ TEST(TableOrigin, MapCoordinatesGetOneThatIsReportedSharedAndAddedBack) {
   };
   const ImportedTrack road =
       Must(ImportTrack("Easting,Northing,Elevation,Width\n" + in_utm(100, ",520,10"), {}));
-  EXPECT_TRUE(Has(Join(road.notes, "\n"), "(691000, 5335000, 0)"));
+  EXPECT_TRUE(Has(absl::StrJoin(road.notes, "\n"), "(691000, 5335000, 0)"));
   EXPECT_TRUE(Near(At(road.edit.track, 1).position, {334, 520, -433}, 1e-6));
 
   const ImportOptions into{.line = 1, .onto = &road.edit.track, .placement = *road.placement};

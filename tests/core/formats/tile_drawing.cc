@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "absl/strings/str_join.h"
 #include "core/base/text.h"
 #include "core/formats/samples/sample_railway.h"
 #include "core/track/model/rail_marks.h"
@@ -113,7 +114,7 @@ std::string LayerOf(const TileDrawing& drawing, std::string_view attributes,
   }
   return fmt::format(
       R"(<layer name="rails" width="{}" height="{}" {}>{}<data encoding="csv">{}</data></layer>)",
-      width, height, attributes, inside, Join(numbers, ","));
+      width, height, attributes, inside, absl::StrJoin(numbers, ","));
 }
 
 std::string MapWith(std::string_view body, std::string_view attributes) {

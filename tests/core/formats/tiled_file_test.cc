@@ -1,5 +1,6 @@
 // What a Tiled map may hold, and what is said when it is wrong.
 #include "absl/strings/escaping.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "core/formats/samples/sample_railway.h"
 #include "core/formats/tiled/tiled.h"
@@ -17,7 +18,7 @@ Track TrackWith(std::string_view body, const ImportOptions& options = {}) {
 }
 
 std::string NotesWith(std::string_view body) {
-  return Join(Must(ImportMap(MapWith(body))).notes, "\n");
+  return absl::StrJoin(Must(ImportMap(MapWith(body))).notes, "\n");
 }
 
 testing::AssertionResult Refused(std::string_view body, std::string_view words,

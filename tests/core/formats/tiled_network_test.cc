@@ -1,6 +1,7 @@
 // What trains meet on an imported tile map.
 #include <numbers>
 
+#include "absl/strings/str_join.h"
 #include "core/road/line/line_curve.h"
 #include "core/track/model/rail_marks.h"
 #include "tests/core/formats/tile_drawing.h"
@@ -31,7 +32,7 @@ Track TrackOf(const TileDrawing& drawing) {
 }
 
 std::string NotesOf(const TileDrawing& drawing) {
-  return Join(Must(ImportMap(MapWith(LayerOf(drawing)))).notes, "\n");
+  return absl::StrJoin(Must(ImportMap(MapWith(LayerOf(drawing)))).notes, "\n");
 }
 
 // As a user does it: by the name of the fork.
@@ -268,7 +269,7 @@ TEST(TiledNetwork, RandomNetworksAreRiddenAsTheirTilesAreWalked) {
     const TileDrawing drawing = RandomDrawing(random);
     if (drawing.empty()) continue;
     const ImportedTrack imported = Must(ImportMap(MapWith(LayerOf(drawing))));
-    const std::string notes = Join(imported.notes, "\n");
+    const std::string notes = absl::StrJoin(imported.notes, "\n");
     for (const char* words : {"each direction", "a stub", "head-on"})
       seen[words] += Has(notes, words) ? 1 : 0;
     EXPECT_EQ(AnySet(imported.edit.track), notes.find("ends set") != std::string::npos);

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "core/formats/rail/rail_network.h"
 #include "core/formats/samples/sample_railway.h"
@@ -31,7 +32,7 @@ TEST(SampleRailway, IsBuiltInByteForByte) {
 
 TEST(SampleRailway, IsAOneWayLoopWithNothingAmiss) {
   const ImportedTrack imported = Must(ImportMap(MakeSampleRailway().map.bytes));
-  EXPECT_EQ(Join(imported.notes, "\n"), "");
+  EXPECT_EQ(absl::StrJoin(imported.notes, "\n"), "");
   EXPECT_TRUE(IsClosed(imported.edit.track));
   const Road road(imported.edit.track);
   for (const PathLayout& path : road.paths()) EXPECT_FALSE(path.path->two_way);

@@ -1,6 +1,7 @@
 #include <numeric>
 
-#include "core/base/text.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "core/formats/track_file.h"
 #include "core/track/edit/track_manager.h"
 #include "core/world/world.h"
@@ -53,8 +54,8 @@ TEST(TrackJson, OneChangedInterfaceIsOneChangedLine) {
   const std::string before = Must(ExportTrack(workspace, {})).bytes;
   Alter(workspace.track, 9, [](Interface& interface) { interface.position.x += 1; });
   const std::string after = Must(ExportTrack(workspace, {})).bytes;
-  const std::vector<std::string_view> old_lines = Split(before, '\n');
-  const std::vector<std::string_view> new_lines = Split(after, '\n');
+  const std::vector<std::string> old_lines = absl::StrSplit(before, '\n');
+  const std::vector<std::string> new_lines = absl::StrSplit(after, '\n');
   ASSERT_EQ(old_lines.size(), new_lines.size());
   EXPECT_EQ(std::inner_product(old_lines.begin(), old_lines.end(), new_lines.begin(), 0,
                                std::plus(), std::not_equal_to()),
@@ -69,7 +70,7 @@ std::string WithInterfaces(std::initializer_list<std::string> fields,
         R"({"position":{"x":0,"y":0,"z":0},"rotation":{"x":0,"y":0,"z":0,"w":2},)" + own + "}");
   }
   return fmt::format(R"({{"format":"trackd-track","version":1,"paths":[{{{}"interfaces":[{}]}}]}})",
-                     path_fields, Join(interfaces, ","));
+                     path_fields, absl::StrJoin(interfaces, ","));
 }
 
 TEST(TrackJson, AFileWrittenByHandNeedsNoIds) {
@@ -81,7 +82,7 @@ TEST(TrackJson, AFileWrittenByHandNeedsNoIds) {
 TEST(TrackJson, AFileWithTooMuchIsRefusedBeforeItIsBuilt) {
   const auto with_paths = [](size_t count) {
     return fmt::format(R"({{"format":"trackd-track","version":1,"paths":[{}]}})",
-                       Join(std::vector<std::string>(count, "{}"), ","));
+                       absl::StrJoin(std::vector<std::string>(count, "{}"), ","));
   };
   const auto refused = [](const std::string& text, std::string_view words) {
     EXPECT_TRUE(FailsWith(ImportTrack(text, {.max_interfaces = 2}), reason::kLimitExceeded, words));

@@ -3,6 +3,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/str_split.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 #include "tests/e2e/support/served.h"
 
@@ -15,8 +17,10 @@ class CommandLine : public Served {
   // `line` is split at spaces, and @ stands for the scratch folder.
   std::unique_ptr<Process> Start(const std::string& line, const Words& more = {}) {
     Words words;
-    for (const std::string_view word : Split(line, ' '))
+    for (const absl::string_view part : absl::StrSplit(line, ' ')) {
+      const std::string_view word = ToStd(part);
       words.emplace_back(word.starts_with('@') ? folder / word.substr(1) : word);
+    }
     words.insert(words.end(), more.begin(), more.end());
     return std::make_unique<Process>(words, Words{"TRACKD_SERVER=" + server->grpc()});
   }

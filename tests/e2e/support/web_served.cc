@@ -2,7 +2,10 @@
 
 #include <arpa/inet.h>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/str_split.h"
+#include "core/base/string_views.h"
 #include "core/base/text.h"
 #include "proto/codec/status_codec.h"
 
@@ -34,9 +37,11 @@ std::string FromBase64(std::string_view text) {
 }
 
 absl::Status StatusOf(std::string_view trailers) {
-  std::map<std::string_view, std::string> fields;
-  for (const std::string_view line : Split(Trim(trailers), '\n'))
-    fields[line.substr(0, line.find(':'))] = Trim(line.substr(line.find(':') + 1));
+  std::map<std::string, std::string> fields;
+  for (const absl::string_view line : absl::StrSplit(ToAbsl(trailers), '\n')) {
+    fields[std::string(line.substr(0, line.find(':')))] =
+        std::string(absl::StripAsciiWhitespace(line.substr(line.find(':') + 1)));
+  }
   return Decode(WireStatus{std::stoi(fields.at("grpc-status")), DecodeUri(fields["grpc-message"]),
                            FromBase64(fields["grpc-status-details-bin"])});
 }

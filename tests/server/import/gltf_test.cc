@@ -2,7 +2,7 @@
 #include <draco/mesh/triangle_soup_mesh_builder.h>
 #include <meshoptimizer.h>
 
-#include "core/base/text.h"
+#include "absl/strings/str_join.h"
 #include "tests/server/import/model_checks.h"
 
 namespace trackd {
@@ -58,8 +58,8 @@ class Gltf : public ModelTest {
         R"({{"asset":{{"version":"2.0"}},"scenes":[{{"nodes":[0]}}],"nodes":[{}],)"
         R"("meshes":[{{"primitives":[{{{}}}]{}}}],"accessors":[{}],"bufferViews":[{}],)"
         R"("buffers":[{{"byteLength":{}{}}},{{"byteLength":999}}]{}}})",
-        parts.nodes, parts.primitive, parts.mesh, Join(accessors, ","), Join(views, ","),
-        buffer.size(), uri, parts.document);
+        parts.nodes, parts.primitive, parts.mesh, absl::StrJoin(accessors, ","),
+        absl::StrJoin(views, ","), buffer.size(), uri, parts.document);
   }
   absl::StatusOr<Model> Load(const Parts& parts) {
     return Read("a.gltf", Json(parts), {{"a.bin", buffer}});

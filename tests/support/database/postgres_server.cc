@@ -12,7 +12,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "core/base/text.h"
+#include "absl/strings/ascii.h"
 #include "server/posix/descriptor.h"
 
 namespace trackd {
@@ -92,7 +92,7 @@ std::string PostgresServer::Ask(const std::string& sql) const {
                        "SET search_path = trackd", "-c", sql});
   const std::string output = ReadFile(folder_ / "out");
   if (!ok) throw std::runtime_error(sql + ": " + output);
-  return std::string(Trim(output));
+  return std::string(absl::StripAsciiWhitespace(output));
 }
 
 pid_t PostgresServer::Spawn(std::vector<std::string> command, const std::string& output) const {
