@@ -2,6 +2,7 @@
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=large-unit-insns=1000000>)
 
 trackd_library(trackd_base base absl::statusor absl::cord absl::strings fmt::fmt)
+target_link_libraries(trackd_base PRIVATE ICU::uc)
 trackd_library(trackd_geometry geometry trackd_base)
 trackd_library(trackd_vehicle vehicle trackd_geometry)
 trackd_library(trackd_ground ground trackd_geometry)

@@ -9,6 +9,7 @@
 #include "client/trackctl/local_files.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
+#include "core/base/unicode.h"
 #include "core/formats/tables/column_table.h"
 
 namespace trackd {
@@ -133,8 +134,9 @@ absl::StatusOr<std::vector<std::uint64_t>> CarIdsIn(const NumberTable& table, si
     const std::string_view name = table.Cell(row, column);
     if (name.empty())
       return Invalid("line {}: car (column {}) is missing", table.LineNumber(row), column + 1);
-    const auto [entry, is_new] = by_name.try_emplace(LowerCase(name), by_name.size());
-    if (is_new) names[entry->second] = CellText(name);
+    const auto [entry, is_new] =
+        by_name.try_emplace(LowerCase(ComposeAccents(ToUtf8(name))), by_name.size());
+    if (is_new) names[entry->second] = ComposeAccents(CellText(name));
     ids.push_back(entry->second);
   }
   return ids;

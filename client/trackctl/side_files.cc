@@ -58,13 +58,13 @@ bool IsFile(const fs::path& path) {
 // cannot have any other kind of file sent from there.
 std::vector<fs::path> TilesetsOf(const fs::path& map, std::string_view content) {
   std::vector<fs::path> found;
-  for (const std::string& name : TilesetsOfTiledMap(DecodeTextFile(content))) {
+  for (const std::string& name : TilesetsOfTiledMap(content)) {
     const fs::path path = map.parent_path() / name;
     if (!IsFile(path) || std::ranges::count(found, fs::path(name)) > 0) continue;
     std::string head(4096, '\0');
     std::ifstream file(path, std::ios::binary);
     head.resize(file.read(head.data(), std::ssize(head)).gcount());
-    if (LooksLikeTileset(DecodeTextFile(head))) found.emplace_back(name);
+    if (LooksLikeTileset(head)) found.emplace_back(name);
   }
   return found;
 }

@@ -4,57 +4,12 @@
 #include <charconv>
 #include <cstdint>
 
+#include <unicode/utf8.h>
 #include "absl/strings/ascii.h"
 #include "core/base/string_views.h"
+#include "core/base/unicode.h"
 
 namespace trackd {
-namespace {
-
-void AppendUtf8(uint32_t code, std::string& out) {
-  if (code < 0x80) {
-    out += static_cast<char>(code);
-    return;
-  }
-  const int more = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  out += static_cast<char>((0xFF80U >> more) | (code >> (6 * more)));
-  for (int i = more - 1; i >= 0; --i) out += static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F));
-}
-
-// The length of the well-formed UTF-8 character that starts `text`, or 0.
-size_t CharacterLength(std::string_view text) {
-  const auto lead = static_cast<uint8_t>(text[0]);
-  if (lead < 0x80) return 1;
-  const size_t length = lead < 0xC2 ? 0 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : lead < 0xF5 ? 4 : 0;
-  if (length == 0 || text.size() < length) return 0;
-  uint32_t code = lead & (0x7FU >> length);
-  for (size_t i = 1; i < length; ++i) {
-    const auto byte = static_cast<uint8_t>(text[i]);
-    if ((byte & 0xC0) != 0x80) return 0;
-    code = (code << 6) | (byte & 0x3F);
-  }
-  const bool overlong = code < (length == 4 ? 0x10000U : length == 3 ? 0x800U : 0x80U);
-  return overlong || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000) ? 0 : length;
-}
-
-std::string DecodeUtf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](size_t at) -> uint32_t {
-    const auto first = static_cast<uint8_t>(bytes[at]);
-    const auto second = static_cast<uint8_t>(bytes[at + 1]);
-    return big_endian ? (first << 8) | second : (second << 8) | first;
-  };
-  std::string text;
-  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    uint32_t code = unit(at);
-    if (code >= 0xD800 && code < 0xDC00 && at + 3 < bytes.size()) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10) + (unit(at) & 0x3FF);
-    }
-    AppendUtf8(code, text);
-  }
-  return text;
-}
-
-}  // namespace
 
 std::string_view Trim(std::string_view text) {
   while (!text.empty() && absl::ascii_isspace(text.front())) text.remove_prefix(1);
@@ -142,17 +97,19 @@ bool GlobMatches(std::string_view glob, std::string_view text) {
 }
 
 std::string ToUtf8(std::string_view bytes, size_t max_bytes) {
-  std::string text;
-  while (!bytes.empty()) {
-    const size_t length = CharacterLength(bytes);
-    if (text.size() + (length > 0 ? length : 2) > max_bytes) break;
-    if (length > 0) {
-      text += bytes.substr(0, length);
-    } else {
-      AppendUtf8(static_cast<uint8_t>(bytes[0]), text);
+  std::string text(std::min(2 * bytes.size(), max_bytes), '\0');
+  size_t size = 0;
+  for (size_t at = 0, next = 0; at < bytes.size(); at = next) {
+    UChar32 character = 0;
+    U8_NEXT(bytes, next, bytes.size(), character);
+    if (character < 0) {  // A Latin-1 byte is its own code point.
+      character = static_cast<std::uint8_t>(bytes[at]);
+      next = at + 1;
     }
-    bytes.remove_prefix(std::max<size_t>(length, 1));
+    if (size + U8_LENGTH(character) > text.size()) break;
+    U8_APPEND_UNSAFE(text, size, character);
   }
+  text.resize(size);
   return text;
 }
 
@@ -164,13 +121,12 @@ std::string Quote(std::string_view text) {
 }
 
 std::string DecodeTextFile(std::string_view bytes) {
-  std::string wide;
-  if (bytes.size() >= 4) {
-    const bool little = bytes.starts_with("\xFF\xFE") || (bytes[1] == 0 && bytes[3] == 0);
-    const bool big = bytes.starts_with("\xFE\xFF") || (bytes[0] == 0 && bytes[2] == 0);
-    if (little != big) bytes = wide = DecodeUtf16(bytes, big);
-  }
-  while (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+  std::string decoded;
+  if (const char* encoding = MarkedEncoding(bytes))
+    bytes = decoded = TranscodeToUtf8(bytes, encoding);
+  constexpr std::string_view kMark =
+      "\uFEFF";  // A tool that took the first for text adds a second.
+  while (bytes.starts_with(kMark)) bytes.remove_prefix(kMark.size());
   if (bytes.ends_with('\x1A')) bytes.remove_suffix(1);  // The end-of-file mark of DOS.
   std::string text;
   text.reserve(bytes.size());

@@ -48,11 +48,11 @@ absl::Status NotRead(const char* name, const char* remedy) {
 }
 
 // In lower case and without its namespace. Empty if the file is neither XML nor HTML.
-std::string RootElementName(std::string_view head) {
+std::string RootElementName(std::string_view head, std::string_view bytes) {
   // HTML need not be XML, and an XML parser stops at its lower-case <!doctype>.
   if (FirstCharacter(head) == '<' && LowerCase(head).find("<!doctype html") != std::string::npos)
     return "html";
-  const std::string name = XmlFile::RootNameOf(head);
+  const std::string name = XmlFile::RootNameOf(bytes);
   return name.substr(name.find(':') + 1);
 }
 
@@ -91,7 +91,7 @@ absl::Status RefuseForeignFile(std::string_view bytes) {
                  "it is a Git LFS pointer, and not the file that it stands for; fetch that with "
                  "`git lfs pull`");
   }
-  const std::string root = RootElementName(head);
+  const std::string root = RootElementName(head, bytes);
   for (const ForeignKind& kind : kForeignRoots) {
     if (root == kind.mark) return NotRead(kind.name, kind.remedy);
   }

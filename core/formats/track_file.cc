@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/formats/assetto_corsa/assetto_corsa.h"
 #include "core/formats/base/file_frame.h"
+#include "core/formats/base/xml_file.h"
 #include "core/formats/foreign_file.h"
 #include "core/formats/json/track_json.h"
 #include "core/formats/models/model_writers.h"
@@ -34,10 +35,10 @@ constexpr std::array<Reader, 7> kReaders = {{
     {kJsonFormat, ReadTrackJson, true, false, nullptr},
     {kCenterlineCsvFormat, ReadCenterlineCsv, true, false, nullptr},
     {kRacelineCsvFormat, ReadRacelineCsv, true, false, nullptr},
-    {kStkFormat, ReadStk, true, true, "stk"},
+    {kStkFormat, ReadStk, false, true, "stk"},
     {kAssettoCorsaFormat, ReadAssettoCorsa, false, true, "gltf"},
     {kVertexPathFormat, ReadVertexPath, false, true, "gltf"},
-    {kTiledFormat, ReadTiledMap, true, true, nullptr},
+    {kTiledFormat, ReadTiledMap, false, true, nullptr},
 }};
 
 struct Writer {
@@ -75,12 +76,12 @@ absl::StatusOr<Entry> Named(const std::array<Entry, kCount>& entries, std::strin
 const char* DetectFormat(std::string_view bytes, const ImportOptions& options) {
   if (LooksLikeAssettoCorsa(bytes, options.name)) return kAssettoCorsaFormat;
   const std::string head = DecodeTextFile(bytes.substr(0, 1 << 16));
-  if (LooksLikeTiledMap(head) || LooksLikeTileset(head)) return kTiledFormat;
+  if (LooksLikeTiledMap(bytes) || LooksLikeTileset(bytes)) return kTiledFormat;
   if (head.find(kTrackJsonMark) != std::string::npos && head.find('{') != std::string::npos)
     return kJsonFormat;
   if (LooksLikeModel(head, bytes)) return kVertexPathFormat;
   if (FirstCharacter(head) == '{') return kJsonFormat;
-  if (FirstCharacter(head) == '<') return kStkFormat;
+  if (FirstCharacter(head) == '<' || !XmlFile::RootNameOf(bytes).empty()) return kStkFormat;
   return TableFormatOf(head, options);
 }
 
@@ -123,7 +124,7 @@ absl::StatusOr<ImportedTrack> ImportTrack(std::string_view bytes, const ImportOp
     return Error(
         reason::kBadFile,
         "the file is not text, nor a binary track format that trackd knows; a model of the "
-        "ground is added as a mesh");
+        "ground is added as a mesh, and UTF-16 text needs a byte-order mark");
   }
   ASSIGN_OR_RETURN(ImportedTrack imported, reader.read(reader.takes_text ? text : bytes, options));
   if (imported.format.empty()) imported.format = format;

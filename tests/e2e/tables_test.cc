@@ -71,6 +71,11 @@ TEST_F(CommandLine, StandingsTakeCarNamesAndTheUnitsOfTheHeader) {
   EXPECT_NEAR(timed.at("cars").at("best_lap_s").at(1), 9.6, 0.01);
   EXPECT_TRUE(Has(Run("trackctl standings s @race.csv"), "M\xC3\xBCller, A."));
 
+  // A Mac may write the same name with the accent as a character of its own.
+  folder.Put("accents.csv", "car,time_ms,x_cm,y_cm,z_cm\n" + race("Zo\u00EB", 500) +
+                                "Zoe\u0308,30000,-5000,0,0\n");
+  EXPECT_EQ(Ctl("standings s @accents.csv").at("names"), Json::array({"Zo\u00EB"}));
+
   const std::string alice = "car,time_ms,x_cm,y_cm,z_cm\n" + race("Alice", 500);
   folder.Put("typo.csv", alice + "Alcie,30000,-5000,0,0\n");
   ExpectFailure("trackctl standings s @typo.csv", "\"Alcie\" has only one row");

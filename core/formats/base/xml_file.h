@@ -1,4 +1,5 @@
-// An XML file whose errors name their line.
+// A parsed XML file, for the readers of SuperTuxKart tracks and Tiled maps. Its errors name the
+// line that is at fault.
 #pragma once
 
 #include <pugixml.hpp>
@@ -15,12 +16,12 @@ namespace trackd {
 // own five, and no other file is read.
 class XmlFile {
  public:
-  // `text` comes from DecodeTextFile(). A file of over `max_elements` is refused before it is
-  // built.
-  static absl::StatusOr<XmlFile> Parse(std::string text, size_t max_elements);
+  // `bytes` are the file as it was saved: pugixml finds its encoding. A file of over
+  // `max_elements` is refused before it is built.
+  static absl::StatusOr<XmlFile> Parse(std::string_view bytes, size_t max_elements);
 
   // In lower case, from as much of a file as holds that name. Empty if it is not XML.
-  static std::string RootNameOf(std::string_view text);
+  static std::string RootNameOf(std::string_view bytes);
 
   pugi::xml_node root() const { return document_->document_element(); }
 
@@ -40,9 +41,12 @@ class XmlFile {
   absl::Status ErrorAt(const pugi::xml_node& element, std::string_view cause) const;
 
  private:
+  // For error messages. pugixml's offsets count in the file once it is converted to UTF-8.
+  std::string TextBefore(size_t offset) const;
   size_t LineAt(std::ptrdiff_t offset) const;
 
-  std::string text_;
+  std::string bytes_;
+  pugi::xml_encoding encoding_ = pugi::encoding_utf8;
   std::unique_ptr<pugi::xml_document> document_ = std::make_unique<pugi::xml_document>();
 };
 

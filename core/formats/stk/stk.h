@@ -12,8 +12,8 @@ inline constexpr const char* kStkReverse = "reverse";  // For a quad that only s
 inline constexpr const char* kStkOpenKey = "trackd-open";
 inline constexpr const char* kStkStartKey = "trackd-start";
 
-// `text` comes from DecodeTextFile(). It may be the graph, with the quads as the side file.
-absl::StatusOr<ImportedTrack> ReadStk(std::string_view text, const ImportOptions& options);
+// The file may also be the graph, with the quads as the side file.
+absl::StatusOr<ImportedTrack> ReadStk(std::string_view bytes, const ImportOptions& options);
 
 absl::StatusOr<ExportedTrack> WriteStk(const Workspace& workspace, const ExportOptions& options);
 

@@ -163,15 +163,15 @@ Track Assemble(const std::vector<QuadRun>& runs, std::span<const Quad> quads,
 
 }  // namespace
 
-absl::StatusOr<ImportedTrack> ReadStk(std::string_view text, const ImportOptions& options) {
+absl::StatusOr<ImportedTrack> ReadStk(std::string_view bytes, const ImportOptions& options) {
   if (options.side_files.size() > 1)
     return Invalid("it has {} side files; only {} goes with it", options.side_files.size(),
                    kStkGraphFile);
   const size_t max_elements = 2 * options.max_interfaces + 64;
-  ASSIGN_OR_RETURN(XmlFile file, XmlFile::Parse(std::string(text), max_elements));
+  ASSIGN_OR_RETURN(XmlFile file, XmlFile::Parse(bytes, max_elements));
   absl::StatusOr<XmlFile> graph = XmlFile();
   if (!options.side_files.empty()) {
-    graph = XmlFile::Parse(DecodeTextFile(options.side_files[0].bytes), max_elements);
+    graph = XmlFile::Parse(options.side_files[0].bytes, max_elements);
     RETURN_IF_ERROR(Within(Quote(options.side_files[0].name), graph.status()));
     if (XmlFile::Is(file.root(), "graph")) std::swap(file, *graph);
     if (!XmlFile::Is(graph->root(), "graph"))

@@ -9,13 +9,13 @@
 
 namespace trackd {
 
-// Each takes text from DecodeTextFile(). For the first two, the start of a file will do.
-bool LooksLikeTiledMap(std::string_view text);
-bool LooksLikeTileset(std::string_view text);
+// Each takes a file's bytes. For the first two, the start of a file will do.
+bool LooksLikeTiledMap(std::string_view bytes);
+bool LooksLikeTileset(std::string_view bytes);
 
 // The external tilesets that a map names, as it spells them. None if it is damaged.
-std::vector<std::string> TilesetsOfTiledMap(std::string_view text);
+std::vector<std::string> TilesetsOfTiledMap(std::string_view bytes);
 
-absl::StatusOr<ImportedTrack> ReadTiledMap(std::string_view text, const ImportOptions& options);
+absl::StatusOr<ImportedTrack> ReadTiledMap(std::string_view bytes, const ImportOptions& options);
 
 }  // namespace trackd

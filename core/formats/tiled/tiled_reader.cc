@@ -86,12 +86,12 @@ void NoteTraffic(std::span<const RailRun> runs, std::vector<std::string>& notes)
 
 }  // namespace
 
-bool LooksLikeTiledMap(std::string_view text) { return XmlFile::RootNameOf(text) == "map"; }
+bool LooksLikeTiledMap(std::string_view bytes) { return XmlFile::RootNameOf(bytes) == "map"; }
 
-bool LooksLikeTileset(std::string_view text) { return XmlFile::RootNameOf(text) == "tileset"; }
+bool LooksLikeTileset(std::string_view bytes) { return XmlFile::RootNameOf(bytes) == "tileset"; }
 
-std::vector<std::string> TilesetsOfTiledMap(std::string_view text) {
-  const absl::StatusOr<XmlFile> file = XmlFile::Parse(std::string(text), kMaxTmxElements);
+std::vector<std::string> TilesetsOfTiledMap(std::string_view bytes) {
+  const absl::StatusOr<XmlFile> file = XmlFile::Parse(bytes, kMaxTmxElements);
   std::vector<std::string> sources;
   if (!file.ok()) return sources;
   for (const pugi::xml_node& element : file->root().children()) {
@@ -101,9 +101,9 @@ std::vector<std::string> TilesetsOfTiledMap(std::string_view text) {
   return sources;
 }
 
-absl::StatusOr<ImportedTrack> ReadTiledMap(std::string_view text, const ImportOptions& options) {
+absl::StatusOr<ImportedTrack> ReadTiledMap(std::string_view bytes, const ImportOptions& options) {
   RETURN_IF_ERROR(CheckOptions(options));
-  ASSIGN_OR_RETURN(const XmlFile file, XmlFile::Parse(std::string(text), kMaxTmxElements));
+  ASSIGN_OR_RETURN(const XmlFile file, XmlFile::Parse(bytes, kMaxTmxElements));
   RETURN_IF_ERROR(CheckMap(file));
   ImportedTrack imported;
   // A map is no view of a model, so it always lies in the wire's own axes.

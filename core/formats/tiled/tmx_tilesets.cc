@@ -91,9 +91,9 @@ absl::StatusOr<TmxTilesets::Shared> TmxTilesets::ReadOne(const XmlFile& file,
 }
 
 absl::StatusOr<TmxTilesets::Shared> TmxTilesets::ReadExternal(const SideFile& side_file) {
-  const std::string text = DecodeTextFile(side_file.bytes);
-  if (FirstCharacter(text) == '{') return BadFile("it is JSON; save the tileset as .tsx");
-  ASSIGN_OR_RETURN(const XmlFile file, XmlFile::Parse(text, kMaxTmxElements));
+  if (FirstCharacter(side_file.bytes) == '{')
+    return BadFile("it is JSON; save the tileset as .tsx");
+  ASSIGN_OR_RETURN(const XmlFile file, XmlFile::Parse(side_file.bytes, kMaxTmxElements));
   if (!XmlFile::Is(file.root(), "tileset")) return BadFile("it is no <tileset>");
   return ReadOne(file, file.root());
 }

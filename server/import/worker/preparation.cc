@@ -4,6 +4,7 @@
 #include "core/base/errors.h"
 #include "core/base/string_views.h"
 #include "core/base/text.h"
+#include "core/base/unicode.h"
 #include "core/formats/foreign_file.h"
 #include "server/import/worker/completeness.h"
 #include "server/import/worker/obj_text.h"
@@ -19,7 +20,7 @@ bool IsBinaryModel(std::string_view extension, std::string_view content) {
     return layout.ok() && layout->encoding != PlyLayout::Encoding::kText;
   }
   // A binary STL has no mark of its own, and one that is cut short does not have its size either.
-  if (extension == "stl" && !content.starts_with("\xFF\xFE") && !content.starts_with("\xFE\xFF"))
+  if (extension == "stl" && MarkedEncoding(content) == nullptr)
     return IsBinaryStl(content) || content.find('\0') != std::string_view::npos;
   return content.starts_with("glTF") || IsBinaryFbx(content);
 }

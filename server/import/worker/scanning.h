@@ -76,7 +76,8 @@ inline absl::Status Truncated(std::string_view sign) {
 
 inline absl::Status WrongType(std::string_view format) {
   return Error(reason::kBadFile,
-               "its name says {}, but its content is something else; give it the right extension",
+               "its name says {}, but its content is something else; give it the right extension, "
+               "or if it is UTF-16 text with no byte-order mark, save it as UTF-8",
                format);
 }
 

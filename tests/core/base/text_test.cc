@@ -27,6 +27,11 @@ TEST(Text, DecodesUtf16AndEveryLineEnd) {
   EXPECT_EQ(DecodeTextFile("\xEF\xBB\xBFx\ry\r\nz"), "x\ny\nz");
 }
 
+TEST(Text, DecodesUtf32AndLeavesUnmarkedBytesAlone) {
+  EXPECT_EQ(DecodeTextFile(std::string("\xFF\xFE\0\0x\0\0\0\xFC\0\0\0", 12)), "x\xC3\xBC");
+  EXPECT_EQ(DecodeTextFile(std::string("x\0y\0", 4)), std::string("x\0y\0", 4));
+}
+
 TEST(Text, DecodesUrisAndExtensions) {
   EXPECT_EQ(DecodeUri("my%20road%2Ebin%2"), "my road.bin%2");
   EXPECT_EQ(ExtensionOf("a.b/Track.GLB"), "glb");

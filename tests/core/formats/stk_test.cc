@@ -76,6 +76,14 @@ TEST(Stk, FilesAsPeopleSaveThemGiveTheSameTrack) {
             "0>2o>0 ");
 }
 
+TEST(Stk, AnErrorNamesTheSameLineInEveryEncoding) {
+  const std::string wide(40, '\xFC');  // Each takes two bytes once it is UTF-8.
+  const std::string text = "<?xml version='1.0' encoding='ISO-8859-1'?>\r\n<!-- " + wide +
+                           " -->\r<quads>\n<quad p0='1'/>\n\n\n</quads>";
+  for (const std::string& bytes : {text, AsUtf16(text), AsUtf16(text).substr(2)})
+    EXPECT_TRUE(FailsWith(ImportTrack(bytes, {}), reason::kBadFile, "line 4:"));
+}
+
 TEST(Stk, ABadFileIsRefusedWithItsLineAndCause) {
   const auto refused = [](const std::string& quads, const ImportOptions& options,
                           std::string_view words) {
