@@ -28,7 +28,7 @@ foreach(name trackd_numerics trackd_optimize)
   target_compile_options(${name} PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${TRACKD_SANITIZE}>>>:-O3>)
 endforeach()
 
-set(families base tables stk assetto_corsa json models svg rail tiled samples)
+set(families base tables stk assetto_corsa json gltf models svg rail tiled samples)
 list(TRANSFORM families PREPEND formats/)
 trackd_library(trackd_formats "${families};formats" trackd_road nlohmann_json::nlohmann_json
                pugixml::pugixml)

@@ -1,13 +1,11 @@
 #include "client/trackctl/side_files.h"
 
-#include <nlohmann/json.hpp>
-
-#include <cstring>
 #include <fstream>
 
 #include "absl/strings/ascii.h"
 #include "core/base/string_views.h"
 #include "core/base/text.h"
+#include "core/formats/gltf/document.h"
 #include "core/formats/tiled/tiled.h"
 #include "core/formats/track_file.h"
 
@@ -26,27 +24,6 @@ std::vector<std::string> MaterialFilesOfObj(std::string_view content) {
     names.emplace_back(absl::StripAsciiWhitespace(ToAbsl(name)));
   }
   return names;
-}
-
-std::vector<std::string> BuffersOfGltf(std::string_view json) {
-  const auto document = nlohmann::json::parse(json, nullptr, false);
-  std::vector<std::string> names;
-  if (!document.contains("buffers")) return names;
-  for (const nlohmann::json& buffer : document["buffers"]) {
-    if (!buffer.contains("uri") || !buffer["uri"].is_string()) continue;
-    const auto& uri = buffer["uri"].get_ref<const std::string&>();
-    if (!uri.starts_with("data:")) names.push_back(DecodeUri(uri));
-  }
-  return names;
-}
-
-std::string_view JsonOfGlb(std::string_view content) {
-  constexpr size_t kLengthOffset = 12;
-  constexpr size_t kJsonOffset = 20;
-  if (content.size() < kJsonOffset) return "";
-  std::uint32_t length = 0;
-  std::memcpy(&length, &content[kLengthOffset], sizeof(length));
-  return content.substr(kJsonOffset, length);
 }
 
 bool IsFile(const fs::path& path) {
@@ -75,8 +52,7 @@ std::vector<fs::path> SideFilesOf(const fs::path& model, std::string_view conten
   const std::string extension = ExtensionOf(model.filename().string());
   std::vector<std::string> names;
   if (extension == "obj") names = MaterialFilesOfObj(content);
-  if (extension == "gltf") names = BuffersOfGltf(content);
-  if (extension == "glb") names = BuffersOfGltf(JsonOfGlb(content));
+  if (extension == "gltf" || extension == "glb") names = gltf::BufferFilesOf(content);
 
   std::error_code error;
   const fs::path folder = fs::weakly_canonical(fs::absolute(model).parent_path(), error);
@@ -124,8 +100,9 @@ std::vector<fs::path> SideFilesOfTrack(const fs::path& track, std::string_view c
   for (const fs::path& candidate : candidates) {
     if (IsFile(candidate) && candidate != track) return {candidate.filename()};
   }
-  const bool gltf = *format == kVertexPathFormat && ExtensionOf(track.filename().string()) != "obj";
-  return gltf ? SideFilesOf(track, content) : std::vector<fs::path>();
+  const bool is_gltf =
+      *format == kVertexPathFormat && ExtensionOf(track.filename().string()) != "obj";
+  return is_gltf ? SideFilesOf(track, content) : std::vector<fs::path>();
 }
 
 }  // namespace trackd

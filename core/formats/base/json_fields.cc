@@ -11,8 +11,13 @@ namespace {
 
 using Json = nlohmann::json;
 
-// A parsed document takes many times the memory of its text, so its size is judged first.
-absl::Status CheckShape(std::string_view text, size_t max_values) {
+bool AllText(const Json& json) {
+  return std::all_of(json.begin(), json.end(), [](const Json& item) { return item.is_string(); });
+}
+
+}  // namespace
+
+absl::Status CheckJsonSize(std::string_view text, size_t max_values) {
   constexpr int kMaxDepth = 16;
   int depth = 0;
   size_t values = 0;
@@ -40,30 +45,24 @@ absl::Status CheckShape(std::string_view text, size_t max_values) {
   return absl::OkStatus();
 }
 
-bool AllText(const Json& json) {
-  return std::all_of(json.begin(), json.end(), [](const Json& item) { return item.is_string(); });
-}
-
-}  // namespace
-
-std::string CauseOf(const std::exception& error) {
-  const std::string_view what = error.what();  // Starts with the library's own code in brackets.
-  return ToUtf8(what.substr(what.find(' ') + 1), 300);
-}
-
-absl::Status ParseJson(std::string_view text, size_t max_values, Json& document) {
-  RETURN_IF_ERROR(CheckShape(text, max_values));
+absl::Status ParseJson(std::string_view text, Json& document) {
+  // A large file is nearly always ASCII, and needs no copy.
+  const bool ascii = std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
+  const std::string utf8 = ascii ? "" : ToUtf8(text);
   try {
-    document = Json::parse(text);
+    document = Json::parse(ascii ? text : std::string_view(utf8));
   } catch (const Json::exception& error) {
-    return Error(reason::kBadFile, "it is not valid JSON: {}", CauseOf(error));
+    const std::string_view what = error.what();  // Starts with the library's own code in brackets.
+    return Error(reason::kBadFile, "it is not valid JSON: {}",
+                 ToUtf8(what.substr(what.find(' ') + 1), 300));
   }
   return absl::OkStatus();
 }
 
 absl::Status JsonFields::Read(std::string_view text, size_t max_values, Visitor visit) {
+  RETURN_IF_ERROR(CheckJsonSize(text, max_values));
   Json document;
-  RETURN_IF_ERROR(ParseJson(text, max_values, document));
+  RETURN_IF_ERROR(ParseJson(text, document));
   absl::Status status;
   Enter(document, "", status, visit);
   return status;

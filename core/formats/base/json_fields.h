@@ -16,11 +16,12 @@
 
 namespace trackd {
 
-// A document of over `max_values` values, or that nests deeply, is refused before it is built.
-absl::Status ParseJson(std::string_view text, size_t max_values, nlohmann::json& document);
+// A parsed document takes many times the memory of its text. This refuses one of over `max_values`
+// values, or that nests deeply, before it is built.
+absl::Status CheckJsonSize(std::string_view text, size_t max_values);
 
-// What the JSON library's exception says.
-std::string CauseOf(const std::exception& error);
+// `text` is UTF-8 or Latin-1.
+absl::Status ParseJson(std::string_view text, nlohmann::json& document);
 
 // One object of a document. A getter that meets the wrong type returns nothing and records an
 // error that names the place, so a reader can take all its fields and then check once. Null counts

@@ -9,6 +9,7 @@
 #include "core/formats/base/file_frame.h"
 #include "core/formats/base/reading.h"
 #include "core/formats/base/writing.h"
+#include "core/formats/gltf/glb.h"
 #include "core/road/line/line_curve.h"
 
 namespace trackd {
@@ -207,14 +208,7 @@ absl::StatusOr<ExportedTrack> WriteGlb(const Workspace& workspace, const ExportO
   NoteAxes(options, exported.notes);
   std::string buffer;
   std::string json = Dump(GltfOf(parts, buffer));
-  json.resize((json.size() + 3) / 4 * 4, ' ');
-  constexpr size_t kHeadersBytes = 28;
-  std::string& bytes = exported.bytes;
-  bytes = "glTF";
-  AppendAs<std::uint32_t>(bytes, 2, kHeadersBytes + json.size() + buffer.size(), json.size());
-  bytes += "JSON" + json;
-  AppendAs<std::uint32_t>(bytes, buffer.size());
-  bytes.append("BIN", 4).append(buffer);
+  exported.bytes = gltf::PackGlb(std::move(json), buffer);
   return exported;
 }
 

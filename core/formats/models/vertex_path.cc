@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/formats/base/file_frame.h"
 #include "core/formats/base/reading.h"
+#include "core/formats/gltf/glb.h"
 #include "core/geometry/checks.h"
 
 namespace trackd {
@@ -20,7 +21,7 @@ bool IsPly(std::string_view head) {
 // Also with something before the JSON, so that the error is about that.
 bool IsGltf(std::string_view head, std::string_view bytes) {
   const auto has = [&](std::string_view text) { return head.find(text) != std::string_view::npos; };
-  return bytes.starts_with("glTF") || (has("{") && (has("\"asset\"") || has("\"accessors\"")));
+  return gltf::UnpackGlb(bytes) || (has("{") && (has("\"asset\"") || has("\"accessors\"")));
 }
 
 struct Chain {
@@ -164,8 +165,8 @@ bool LooksLikeModel(std::string_view head, std::string_view bytes) {
 absl::StatusOr<ImportedTrack> ReadVertexPath(std::string_view bytes, const ImportOptions& options) {
   ASSIGN_OR_RETURN(Frame frame, FrameOf(options, "gltf"));
   const std::string head = DecodeTextFile(bytes.substr(0, 4096));
-  const bool gltf = IsGltf(head, bytes) || FirstCharacter(head) == '{';
-  ASSIGN_OR_RETURN(VertexGraph vertex_graph, gltf ? ReadGltfVertices(bytes, options)
+  const bool is_gltf = IsGltf(head, bytes) || FirstCharacter(head) == '{';
+  ASSIGN_OR_RETURN(VertexGraph vertex_graph, is_gltf ? ReadGltfVertices(bytes, options)
                                              : IsPly(head)
                                                  ? ReadPlyVertices(bytes, options)
                                                  : ReadObjVertices(DecodeTextFile(bytes), options));

@@ -5,6 +5,7 @@
 
 #include "core/base/errors.h"
 #include "core/base/text.h"
+#include "server/import/gltf/meshopt.h"
 #include "server/import/gltf/shape_reader.h"
 
 namespace trackd::gltf {
@@ -49,7 +50,7 @@ class SceneReader {
   SceneReader(const Document& document, FindSideFile find, std::uint64_t max_triangles)
       : document_(document),
         max_triangles_(max_triangles),
-        accessors_(document, std::move(find)),
+        accessors_(document, std::move(find), UnpackMeshopt),
         shapes_(document, accessors_) {}
 
   absl::StatusOr<Scene> Read() {

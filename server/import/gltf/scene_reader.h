@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "absl/status/statusor.h"
-#include "server/import/gltf/accessors.h"
-#include "server/import/gltf/document.h"
+#include "core/formats/gltf/accessors.h"
+#include "core/formats/gltf/document.h"
 #include "server/import/scene.h"
 
 namespace trackd::gltf {

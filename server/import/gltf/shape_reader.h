@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "server/import/gltf/accessors.h"
-#include "server/import/gltf/document.h"
+#include "core/formats/gltf/accessors.h"
+#include "core/formats/gltf/document.h"
 #include "server/import/gltf/draco_mesh.h"
 #include "server/import/scene.h"
 

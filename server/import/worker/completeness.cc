@@ -6,6 +6,7 @@
 #include "core/base/errors.h"
 #include "core/base/string_views.h"
 #include "core/base/text.h"
+#include "core/formats/gltf/glb.h"
 #include "server/import/scene.h"
 #include "server/import/worker/ply_layout.h"
 #include "server/import/worker/scanning.h"
@@ -30,12 +31,9 @@ absl::Status CheckObj(std::string_view content, std::vector<std::string>& notes)
 }
 
 absl::Status CheckGlb(std::string_view content) {
-  constexpr size_t kHeaderBytes = 12;
-  if (!content.starts_with("glTF")) return WrongType("GLB");
-  if (content.size() < kHeaderBytes || IntegerAt(content, 8, 4) > content.size()) {
-    return Truncated("it is shorter than its header says");
-  }
-  return absl::OkStatus();
+  const std::optional<gltf::Glb> glb = gltf::UnpackGlb(content);
+  if (!glb) return WrongType("GLB");
+  return glb->truncated ? Truncated("it is shorter than its header says") : absl::OkStatus();
 }
 
 absl::Status CheckFbx(std::string_view content) {

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/base/unicode.h"
 #include "core/formats/foreign_file.h"
+#include "core/formats/gltf/glb.h"
 #include "server/import/worker/completeness.h"
 #include "server/import/worker/obj_text.h"
 #include "server/import/worker/ply_layout.h"
@@ -22,7 +23,7 @@ bool IsBinaryModel(std::string_view extension, std::string_view content) {
   // A binary STL has no mark of its own, and one that is cut short does not have its size either.
   if (extension == "stl" && MarkedEncoding(content) == nullptr)
     return IsBinaryStl(content) || content.find('\0') != std::string_view::npos;
-  return content.starts_with("glTF") || IsBinaryFbx(content);
+  return gltf::UnpackGlb(content) || IsBinaryFbx(content);
 }
 
 // Some exporters pad a binary STL.

@@ -1,5 +1,6 @@
-// The parts of a glTF 2 file that decide where its triangles are, as plain structs. The fields have
-// the specification's meanings.
+// The parts of a glTF 2 file that decide where its vertices are, as plain structs. The fields have
+// the specification's meanings. Both the reader of vertex paths and the server's mesh importer
+// start here.
 #pragma once
 
 #include <array>
@@ -10,12 +11,16 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "server/import/scene.h"
+#include "core/geometry/affine.h"
 
 namespace trackd::gltf {
 
 // A place in one of the document's lists. Parse() has checked that it exists.
 using Index = size_t;
+
+inline constexpr const char* kDraco = "KHR_draco_mesh_compression";
+inline constexpr const char* kInstancing = "EXT_mesh_gpu_instancing";
+inline constexpr std::array kMeshopt = {"EXT_meshopt_compression", "KHR_meshopt_compression"};
 
 struct Buffer {
   std::optional<std::string> uri;
@@ -25,7 +30,7 @@ struct Buffer {
 struct ByteRange {
   Index buffer = 0;
   std::uint64_t offset = 0;
-  std::uint64_t length = 0;
+  std::optional<std::uint64_t> length;  // Without one, it runs to the end of the buffer.
 };
 
 struct MeshoptPacking {
@@ -58,7 +63,7 @@ struct Accessor {
   };
 
   Numbers numbers;
-  std::string type;  // Such as "VEC3".
+  std::string type;  // Such as "VEC3". If it is empty, its use decides.
   std::optional<Sparse> sparse;
 };
 
@@ -80,6 +85,7 @@ struct Primitive {
   std::optional<Index> indices;
   std::vector<std::optional<Index>> targets;  // Each morph target's displacements of position.
   std::vector<Influences> influences;
+  bool needs_draco = false;  // Its positions exist only as Draco data.
   std::optional<Index> draco_view;
   std::string material_name;
 };
@@ -116,6 +122,7 @@ struct Node {
 struct Document {
   bool is_version_1 = false;  // Then nothing else is filled in.
   std::string_view binary;    // A GLB's own buffer.
+  std::vector<std::string> required_extensions;
   std::vector<Buffer> buffers;
   std::vector<BufferView> views;
   std::vector<Accessor> accessors;
@@ -128,6 +135,10 @@ struct Document {
 // Reads a .gltf or .glb file, which must outlive the result. Fails if the file requires an
 // extension that is unknown, and so might move its triangles.
 absl::StatusOr<Document> Parse(std::string_view file);
+
+// The names of the side files that hold the buffers of a .gltf or .glb file, of either version.
+// None if the file is damaged.
+std::vector<std::string> BufferFilesOf(std::string_view file);
 
 // Scales, then rotates by the quaternion (x, y, z, w), then translates.
 Affine AffineOf(const Vec3& translation, const std::array<double, 4>& rotation, const Vec3& scale);

@@ -1,6 +1,4 @@
-#include "server/import/gltf/accessors.h"
-
-#include <meshoptimizer.h>
+#include "core/formats/gltf/accessors.h"
 
 #include <cstring>
 #include <limits>
@@ -23,11 +21,8 @@ enum ComponentType : std::uint16_t {
   kFloat = 5126
 };
 
-size_t WidthOf(std::string_view type) {
-  if (type == "SCALAR") return 1;
-  if (type == "VEC3") return 3;
-  if (type == "VEC4") return 4;
-  return type == "MAT4" ? 16 : 0;
+std::string TypeOfWidth(size_t width) {
+  return width == 1 ? "SCALAR" : width == 16 ? "MAT4" : fmt::format("VEC{}", width);
 }
 
 // A `stride` of zero means that the elements are packed tightly.
@@ -40,8 +35,7 @@ absl::StatusOr<std::vector<Number>> Convert(std::string_view bytes, std::uint64_
     return Error(reason::kBadFile, "a byteStride of {} does not fit its elements", stride);
   if (numbers.count > 0 &&
       numbers.offset + (numbers.count - 1) * stride + element_bytes > bytes.size()) {
-    return Error(reason::kBadFile, "its {} elements reach past the end of its buffer view",
-                 numbers.count);
+    return Error(reason::kBadFile, "its {} elements reach past its buffer view", numbers.count);
   }
   std::vector<Number> values(numbers.count * width);
   for (size_t element = 0; element < numbers.count; ++element) {
@@ -59,49 +53,6 @@ absl::StatusOr<std::vector<Number>> Convert(std::string_view bytes, std::uint64_
     }
   }
   return values;
-}
-
-// The library asserts these rules of the extension, rather than checking them.
-bool IsAllowed(const MeshoptPacking& packing) {
-  const std::uint64_t stride = packing.stride;
-  const bool unfiltered = packing.filter.empty() || packing.filter == "NONE";
-  if (packing.mode == "ATTRIBUTES") {
-    return stride > 0 && stride <= 256 && stride % 4 == 0 &&
-           (unfiltered || packing.filter == "EXPONENTIAL" ||
-            (packing.filter == "OCTAHEDRAL" && stride <= 8) ||
-            (packing.filter == "QUATERNION" && stride == 8));
-  }
-  return unfiltered && (stride == 2 || stride == 4) &&
-         (packing.mode == "INDICES" || (packing.mode == "TRIANGLES" && packing.count % 3 == 0));
-}
-
-absl::StatusOr<std::string> UnpackMeshopt(const MeshoptPacking& packing, std::string_view packed) {
-  if (!IsAllowed(packing)) {
-    return Error(reason::kBadFile,
-                 "meshopt's mode {} and filter {} cannot hold {} elements of {} bytes",
-                 Quote(packing.mode), Quote(packing.filter), packing.count, packing.stride);
-  }
-  using Decoder = int (*)(void*, size_t, size_t, const unsigned char*, size_t);
-  const Decoder decode = packing.mode == "ATTRIBUTES"  ? meshopt_decodeVertexBuffer
-                         : packing.mode == "TRIANGLES" ? Decoder{meshopt_decodeIndexBuffer}
-                                                       : Decoder{meshopt_decodeIndexSequence};
-  std::string plain(packing.count * packing.stride, '\0');
-  const int error = decode(plain.data(), packing.count, packing.stride,
-                           reinterpret_cast<const unsigned char*>(packed.data()), packed.size());
-  constexpr int kUnknownHeader = -1;
-  if (error == kUnknownHeader) {
-    return Error(
-        reason::kBadFile,
-        "its meshopt data is damaged, or too new for this server's meshoptimizer; compress "
-        "it again with EXT_meshopt_compression");
-  }
-  if (error != 0) return Error(reason::kBadFile, "its meshopt data is truncated or damaged");
-  const auto filter = packing.filter == "OCTAHEDRAL"    ? meshopt_decodeFilterOct
-                      : packing.filter == "QUATERNION"  ? meshopt_decodeFilterQuat
-                      : packing.filter == "EXPONENTIAL" ? meshopt_decodeFilterExp
-                                                        : nullptr;
-  if (filter != nullptr) filter(plain.data(), packing.count, packing.stride);
-  return plain;
 }
 
 template <typename Values>
@@ -139,17 +90,17 @@ absl::StatusOr<std::string_view> Accessors::BufferBytes(Index index) {
 
 absl::StatusOr<std::string_view> Accessors::RangeBytes(const ByteRange& range) {
   ASSIGN_OR_RETURN(const std::string_view buffer, BufferBytes(range.buffer));
-  if (range.offset + range.length > buffer.size())
+  if (range.offset + range.length.value_or(0) > buffer.size())
     return Error(reason::kBadFile, "a buffer view reaches past the end of buffer {}", range.buffer);
-  return buffer.substr(range.offset, range.length);
+  return buffer.substr(range.offset, range.length.value_or(buffer.size()));
 }
 
 absl::StatusOr<std::string_view> Accessors::ViewBytes(Index view) {
   const std::optional<MeshoptPacking>& packing = document_.views[view].meshopt;
-  if (!packing) return RangeBytes(document_.views[view].bytes);
+  if (!packing || unpack_ == nullptr) return RangeBytes(document_.views[view].bytes);
   if (!unpacked_views_.contains(view)) {
     ASSIGN_OR_RETURN(const std::string_view packed, RangeBytes(packing->bytes));
-    ASSIGN_OR_RETURN(unpacked_views_[view], UnpackMeshopt(*packing, packed));
+    ASSIGN_OR_RETURN(unpacked_views_[view], unpack_(*packing, packed));
   }
   return unpacked_views_[view];
 }
@@ -173,10 +124,12 @@ absl::StatusOr<std::vector<Number>> Accessors::Read(const Numbers& numbers, size
 
 template <typename Number>
 absl::StatusOr<std::vector<Number>> Accessors::Read(const Accessor& accessor, size_t width) {
-  if (WidthOf(accessor.type) != width)
-    return Error(reason::kBadFile, "its type {} does not suit its use", Quote(accessor.type));
+  if (const std::string type = TypeOfWidth(width); !accessor.type.empty() && accessor.type != type)
+    return Error(reason::kBadFile, "its type is {}; it must be {}", Quote(accessor.type), type);
   ASSIGN_OR_RETURN(std::vector<Number> values, Read<Number>(accessor.numbers, width));
   if (!accessor.sparse) return values;
+  if (accessor.sparse->indices.count > accessor.numbers.count)
+    return Error(reason::kBadFile, "it has more sparse values than elements");
   ASSIGN_OR_RETURN(const auto places, Read<std::uint32_t>(accessor.sparse->indices, 1));
   ASSIGN_OR_RETURN(const auto changes, Read<Number>(accessor.sparse->values, width));
   for (size_t i = 0; i < places.size(); ++i) {
@@ -191,6 +144,10 @@ absl::StatusOr<std::vector<Number>> Accessors::Read(const Accessor& accessor, si
 
 absl::StatusOr<std::vector<float>> Accessors::Floats(Index accessor, size_t width) {
   return WithinAccessor(accessor, Read<float>(document_.accessors[accessor], width));
+}
+
+absl::StatusOr<std::vector<double>> Accessors::Doubles(Index accessor, size_t width) {
+  return WithinAccessor(accessor, Read<double>(document_.accessors[accessor], width));
 }
 
 absl::StatusOr<std::vector<std::uint32_t>> Accessors::Indices(Index accessor) {

@@ -1,22 +1,19 @@
-#include "server/import/gltf/document.h"
+#include "core/formats/gltf/document.h"
 
 #include <nlohmann/json.hpp>
 
-#include <cstring>
 #include <stdexcept>
 
 #include "core/base/errors.h"
 #include "core/base/text.h"
+#include "core/formats/base/json_fields.h"
+#include "core/formats/gltf/glb.h"
 #include "core/geometry/pose.h"
 
 namespace trackd::gltf {
 namespace {
 
 using Json = nlohmann::json;
-
-constexpr const char* kDraco = "KHR_draco_mesh_compression";
-constexpr const char* kInstancing = "EXT_mesh_gpu_instancing";
-constexpr std::array kMeshopt = {"EXT_meshopt_compression", "KHR_meshopt_compression"};
 
 bool IsReadOrHarmless(std::string_view extension) {
   // Names that start so are about materials, textures, lights, animation or metadata.
@@ -64,13 +61,14 @@ class Value {
   Value Item(size_t index) const { return {&(*json_)[index], this, nullptr, index}; }
 
   bool present() const { return json_ != nullptr; }
+  bool is_list() const { return present() && json_->is_array(); }
   size_t size() const {
-    if (present() && !json_->is_array()) Fail("a list");
+    if (present() && !is_list()) Fail("a list");
     return present() ? json_->size() : 0;
   }
 
   double Number() const {
-    if (!present() || !json_->is_number()) Fail("a number");
+    if (!present() || !json_->is_number()) Fail("number", "its type");
     return json_->get<double>();
   }
   std::uint64_t Whole() const {
@@ -90,7 +88,9 @@ class Value {
   }
   // A name moves no triangle, so a faulty one counts as none. Some exporters pad names with NULs.
   std::string Name() const {
-    const std::string name = present() && json_->is_string() ? Text() : "";
+    if (!present() || !json_->is_string()) return "";
+    constexpr size_t kMaxBytes = 256;  // More than is kept. Each primitive copies its material's.
+    const std::string name = json_->get_ref<const std::string&>().substr(0, kMaxBytes);
     return name.substr(0, name.find('\0'));
   }
   std::string NameOrPlace() const {
@@ -130,13 +130,14 @@ class Value {
     return keys;
   }
 
-  [[noreturn]] void Fail(std::string_view wanted) const {
+  [[noreturn]] void Fail(std::string_view wanted, std::string_view subject = "it") const {
     const std::string found = !present()           ? "missing"
                               : json_->is_array()  ? fmt::format("a list of {}", json_->size())
                               : json_->is_object() ? "an object"
                               : json_->is_string() ? "the text " + Quote(Text())
                                                    : json_->dump();
-    throw std::invalid_argument(fmt::format("{} is {}; it must be {}", Place(), found, wanted));
+    throw std::invalid_argument(
+        fmt::format("{} is {}; {} must be {}", Place(), found, subject, wanted));
   }
 
  private:
@@ -157,8 +158,9 @@ class Value {
 };
 
 ByteRange RangeOf(const Value& value, const Value& root) {
-  return {value["buffer"].IndexIn(root["buffers"]), value["byteOffset"].WholeOr(0),
-          value["byteLength"].Whole()};
+  return {
+      value["buffer"].IndexIn(root["buffers"]), value["byteOffset"].WholeOr(0),
+      value["byteLength"].present() ? std::optional(value["byteLength"].Whole()) : std::nullopt};
 }
 
 Buffer BufferOf(const Value& value, const Value& /*root*/) {
@@ -204,8 +206,9 @@ Primitive PrimitiveOf(const Value& value, const Value& root) {
   Primitive primitive;
   // A file may carry a plain copy for readers without Draco, and that one has lost no precision.
   const Index position = attributes["POSITION"].IndexIn(accessors);
-  if (draco.present() && !accessors.Item(position)["bufferView"].present())
-    primitive.draco_view = draco["bufferView"].IndexIn(root["bufferViews"]);
+  primitive.needs_draco = draco.present() && !accessors.Item(position)["bufferView"].present();
+  if (primitive.needs_draco)
+    primitive.draco_view = draco["bufferView"].OptionalIndexIn(root["bufferViews"]);
   const auto attribute = [&](const std::string& name) {
     Attribute found{attributes[name.c_str()].IndexIn(accessors)};
     if (primitive.draco_view && draco["attributes"][name.c_str()].present())
@@ -288,13 +291,15 @@ std::vector<Item> ListOf(const Value& root, const char* key,
 
 absl::Status Fill(const Value& root, Document& document) {
   const std::string version = root["asset"]["version"].Name();
-  document.is_version_1 = !version.starts_with('2');
+  // Version 1 need not name itself, but it has its scenes in an object and not in a list.
+  document.is_version_1 = !version.starts_with('2') && !root["scenes"].is_list();
   if (!root["asset"].present() && !root["meshes"].present())
-    return Error(reason::kBadFile, "its name says glTF, but it is some other JSON");
+    return Error(reason::kBadFile, "it is some other JSON, and not glTF");
   if (document.is_version_1) return absl::OkStatus();
   const Value required = root["extensionsRequired"];
   for (size_t i = 0; i < required.size(); ++i) {
-    if (const std::string name = required.Item(i).Text(); !IsReadOrHarmless(name)) {
+    const std::string& name = document.required_extensions.emplace_back(required.Item(i).Text());
+    if (!IsReadOrHarmless(name)) {
       return Error(reason::kBadFile,
                    "it requires the glTF extension {}, which is not supported; export it again "
                    "without that",
@@ -315,17 +320,6 @@ absl::Status Fill(const Value& root, Document& document) {
   return absl::OkStatus();
 }
 
-// Takes a GLB's next chunk, which starts with its length and its type.
-std::string_view TakeChunk(std::string_view& chunks) {
-  constexpr size_t kHeaderBytes = 8;
-  if (chunks.size() < kHeaderBytes) return {};
-  std::uint32_t length = 0;
-  std::memcpy(&length, chunks.data(), sizeof(length));
-  const std::string_view chunk = chunks.substr(kHeaderBytes, length);
-  chunks.remove_prefix(std::min(chunks.size(), kHeaderBytes + (size_t{length} + 3) / 4 * 4));
-  return chunk;
-}
-
 }  // namespace
 
 Affine AffineOf(const Vec3& translation, const std::array<double, 4>& rotation, const Vec3& scale) {
@@ -335,29 +329,32 @@ Affine AffineOf(const Vec3& translation, const std::array<double, 4>& rotation, 
 }
 
 absl::StatusOr<Document> Parse(std::string_view file) {
-  constexpr size_t kGlbHeaderBytes = 12;
-  Document document;
-  std::string_view text = file;
-  if (file.starts_with("glTF") && file.size() >= kGlbHeaderBytes) {
-    if (file[4] == 1) return Document{.is_version_1 = true};
-    file.remove_prefix(kGlbHeaderBytes);
-    text = TakeChunk(file);
-    document.binary = TakeChunk(file);
-  }
-  // Some exporters write names in Latin-1, which the parser would refuse.
-  const bool ascii = std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
-  const std::string utf8 = ascii ? "" : ToUtf8(text);
+  const Glb glb = UnpackGlb(file).value_or(Glb{.json = file});
+  if (glb.version == 1) return Document{.is_version_1 = true};
+  Json json;
+  RETURN_IF_ERROR(Within("it is truncated or damaged", ParseJson(glb.json, json)));
+  Document document{.binary = glb.binary};
   try {
-    const Json json = Json::parse(ascii ? text : std::string_view(utf8));
     RETURN_IF_ERROR(Fill(Value(json), document));
-  } catch (const Json::exception& error) {
-    const std::string_view what = error.what();
-    return Error(reason::kBadFile, "its JSON is truncated or damaged: {}",
-                 ToUtf8(what.substr(what.find(' ') + 1), 200));
   } catch (const std::invalid_argument& error) {
     return Error(reason::kBadFile, "it is not valid glTF: {}", error.what());
   }
   return document;
+}
+
+std::vector<std::string> BufferFilesOf(std::string_view file) {
+  const std::optional<Glb> glb = UnpackGlb(file);
+  Json json;
+  std::vector<std::string> names;
+  if (!ParseJson(glb ? std::string(glb->json) : DecodeTextFile(file), json).ok() ||
+      !json.contains("buffers"))
+    return names;
+  for (const Json& buffer : json["buffers"]) {
+    if (!buffer.contains("uri") || !buffer["uri"].is_string()) continue;
+    const auto& uri = buffer["uri"].get_ref<const std::string&>();
+    if (!uri.starts_with("data:")) names.push_back(DecodeUri(uri));
+  }
+  return names;
 }
 
 }  // namespace trackd::gltf
