@@ -6,17 +6,13 @@
 #include "core/formats/base/file_frame.h"
 #include "core/formats/base/reading.h"
 #include "core/formats/gltf/glb.h"
+#include "core/formats/models/ply_header.h"
 #include "core/geometry/checks.h"
 
 namespace trackd {
 namespace {
 
 using Vertex = std::uint32_t;
-
-bool IsPly(std::string_view head) {
-  const std::vector<std::string_view> words = WordsOf(head.substr(0, 256));
-  return !words.empty() && LowerCase(words[0]) == "ply";
-}
 
 // Also with something before the JSON, so that the error is about that.
 bool IsGltf(std::string_view head, std::string_view bytes) {
@@ -152,7 +148,7 @@ absl::Status VertexGraph::CheckSize(const ImportOptions& options, std::uint64_t 
 }
 
 bool LooksLikeModel(std::string_view head, std::string_view bytes) {
-  if (IsGltf(head, bytes) || IsPly(head)) return true;
+  if (IsGltf(head, bytes) || LooksLikePly(head)) return true;
   if (FirstCharacter(head) == '{') return false;
   const std::vector<absl::string_view> lines = absl::StrSplit(ToAbsl(head), '\n');
   return std::ranges::any_of(lines, [](absl::string_view line) {
@@ -167,7 +163,7 @@ absl::StatusOr<ImportedTrack> ReadVertexPath(std::string_view bytes, const Impor
   const std::string head = DecodeTextFile(bytes.substr(0, 4096));
   const bool is_gltf = IsGltf(head, bytes) || FirstCharacter(head) == '{';
   ASSIGN_OR_RETURN(VertexGraph vertex_graph, is_gltf ? ReadGltfVertices(bytes, options)
-                                             : IsPly(head)
+                                             : LooksLikePly(head)
                                                  ? ReadPlyVertices(bytes, options)
                                                  : ReadObjVertices(DecodeTextFile(bytes), options));
   ImportedTrack imported;

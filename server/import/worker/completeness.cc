@@ -8,7 +8,7 @@
 #include "core/base/text.h"
 #include "core/formats/gltf/glb.h"
 #include "server/import/scene.h"
-#include "server/import/worker/ply_layout.h"
+#include "server/import/worker/ply_body.h"
 #include "server/import/worker/scanning.h"
 
 namespace trackd {
@@ -106,8 +106,9 @@ absl::Status CheckAc3d(std::string_view content, bool counts_hold) {
 }
 
 absl::Status CheckPly(std::string_view content) {
-  ASSIGN_OR_RETURN(const PlyLayout layout, ReadPlyLayout(content));
-  const bool whole = WalkPly(layout, content, [](const PlyProperty&, size_t) {});
+  if (!LooksLikePly(content)) return WrongType("PLY");
+  ASSIGN_OR_RETURN(const PlyHeader header, ReadPlyHeader(content));
+  const bool whole = WalkPly(header, content, [](const PlyProperty&, size_t) {});
   return whole ? absl::OkStatus() : Truncated("it has less data than its header says");
 }
 

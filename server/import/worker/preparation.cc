@@ -9,17 +9,14 @@
 #include "core/formats/gltf/glb.h"
 #include "server/import/worker/completeness.h"
 #include "server/import/worker/obj_text.h"
-#include "server/import/worker/ply_layout.h"
+#include "server/import/worker/ply_body.h"
 #include "server/import/worker/scanning.h"
 
 namespace trackd {
 namespace {
 
 bool IsBinaryModel(std::string_view extension, std::string_view content) {
-  if (extension == "ply") {
-    const absl::StatusOr<PlyLayout> layout = ReadPlyLayout(content);
-    return layout.ok() && layout->encoding != PlyLayout::Encoding::kText;
-  }
+  if (extension == "ply") return IsBinaryPly(content);
   // A binary STL has no mark of its own, and one that is cut short does not have its size either.
   if (extension == "stl" && MarkedEncoding(content) == nullptr)
     return IsBinaryStl(content) || content.find('\0') != std::string_view::npos;
@@ -70,8 +67,8 @@ absl::Status PrepareModel(std::string_view extension, std::string& content,
   RETURN_IF_ERROR(CheckComplete(extension, content, notes));
   if (extension == "obj") return TidyObj(content);
   if (extension == "ply") {
-    ASSIGN_OR_RETURN(const PlyLayout layout, ReadPlyLayout(content));
-    content = PlainPly(layout, content);
+    ASSIGN_OR_RETURN(const PlyHeader header, ReadPlyHeader(content));
+    content = PlainPly(header, content);
   }
   return absl::OkStatus();
 }

@@ -8,7 +8,7 @@
 
 #include "absl/strings/ascii.h"
 #include "core/base/text.h"
-#include "server/import/worker/ply_layout.h"
+#include "server/import/worker/ply_body.h"
 #include "server/import/worker/scanning.h"
 
 namespace trackd {
@@ -64,11 +64,11 @@ std::string TextWithRemainders(std::string_view content, bool fbx, double modulu
   return text;
 }
 
-Remainders ReplaceInBinaryPly(const PlyLayout& layout, double modulus, std::string& content) {
+Remainders ReplaceInBinaryPly(const PlyHeader& header, double modulus, std::string& content) {
   bool replaced = false;
-  const bool whole = WalkPly(layout, content, [&](const PlyProperty& property, size_t offset) {
-    if (property.count_bytes > 0 || property.value_bytes != sizeof(double)) return;
-    ReplaceDoubleAt(&content[offset], layout.encoding == PlyLayout::Encoding::kBigEndian, modulus);
+  const bool whole = WalkPly(header, content, [&](const PlyProperty& property, size_t offset) {
+    if (property.count || property.value.bytes != sizeof(double)) return;
+    ReplaceDoubleAt(&content[offset], header.is_big_endian(), modulus);
     replaced = true;
   });
   return !whole ? Remainders::kFailed : replaced ? Remainders::kReplaced : Remainders::kNothingLost;
@@ -187,10 +187,9 @@ Remainders ReplaceWithRemainders(std::string_view extension, double modulus, std
     return Remainders::kReplaced;
   }
   if (extension == "ply") {
-    const absl::StatusOr<PlyLayout> layout = ReadPlyLayout(content);
-    if (!layout.ok()) return Remainders::kFailed;
-    if (layout->encoding != PlyLayout::Encoding::kText)
-      return ReplaceInBinaryPly(*layout, modulus, content);
+    const absl::StatusOr<PlyHeader> header = ReadPlyHeader(content);
+    if (!header.ok()) return Remainders::kFailed;
+    if (header->is_binary()) return ReplaceInBinaryPly(*header, modulus, content);
   }
   content = TextWithRemainders(content, extension == "fbx", modulus);
   return Remainders::kReplaced;
