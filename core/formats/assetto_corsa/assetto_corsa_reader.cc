@@ -103,15 +103,15 @@ std::vector<Interface> InterfacesOf(const Lane& lane, bool closed) {
 }
 
 // The game's pit lane may run all the way round. Its longest stretch off the road is then the lane.
-void KeepWhatLeavesTheRoad(const RouteView& route_view, std::vector<Interface>& pit,
+void KeepWhatLeavesTheRoad(const RouteView& route, std::vector<Interface>& pit,
                            std::vector<std::string>& notes) {
   std::vector<bool> off;
   LocateQuery located;
   double length_m = 0;
   for (size_t i = 0; i < pit.size(); ++i) {
     located.point = pit[i].PointAt(pit[i].nodes[0].t);
-    Locate(route_view, {&located, 1});
-    off.push_back(!BetweenWalls(route_view, located.place, kUp, located.point));
+    Locate(route, {&located, 1});
+    off.push_back(!BetweenWalls(route, located.place, kUp, located.point));
     length_m += i > 0 ? Distance(pit[i - 1].position, pit[i].position) : 0;
   }
   const size_t count = pit.size();
@@ -122,7 +122,7 @@ void KeepWhatLeavesTheRoad(const RouteView& route_view, std::vector<Interface>& 
     run = off[i % count] ? run + 1 : 0;
     if (run > longest.first) longest = {run, i + 1};
   }
-  if (length_m < 0.75 * route_view.road().paths()[0].length_m || longest.first == 0 ||
+  if (length_m < 0.75 * route.road().paths()[0].length_m || longest.first == 0 ||
       longest.first >= count)
     return;
   std::rotate(pit.begin(),
@@ -161,27 +161,27 @@ absl::Status AddPitLane(const Lane& lane, Track& track, std::vector<std::string>
   });
   AddNewPath(main_only, {.closed = track.paths().begin()->second.path.closed}, std::move(main));
   const Road road(main_only);
-  const RouteView route_view = *RouteView::Along(road, {.ignores_switches = true});
+  const RouteView route = *RouteView::Along(road, {.ignores_switches = true});
   std::vector<Interface> pit = InterfacesOf(lane, false);
   const Slot nearest = road.NearestInterface(pit.front().position);
   if (const double apart_m = Distance(road.middles()[nearest], pit.front().position);
       apart_m > 200 + road.RadiusM(nearest))
     return BadFile("the pit lane starts {:.0f} m from the track; check that it is of this circuit",
                    apart_m);
-  KeepWhatLeavesTheRoad(route_view, pit, notes);
+  KeepWhatLeavesTheRoad(route, pit, notes);
 
   // A junction slants in over a few times its offset, so that a car can drive it.
   const auto junction = [&](const Vec3& end, const RouteView& away) {
     LocateQuery located{end};
-    Locate(route_view, {&located, 1});
+    Locate(route, {&located, 1});
     const double offset_m =
         std::min(Distance(road.MiddleAt(located.place), end), road.WidthM(located.place.step));
     return ids[away.Exit(away.Advance(located.place, 2 * offset_m + 0.01).place.step)];
   };
   const Path path{.name = "pit",
                   .ai_avoid = true,
-                  .from = junction(pit.front().position, route_view.TurnedRound()),
-                  .rejoin = junction(pit.back().position, route_view)};
+                  .from = junction(pit.front().position, route.TurnedRound()),
+                  .rejoin = junction(pit.back().position, route)};
   for (Interface& interface : pit) {
     interface.position = track.pose().ToLocal(interface.position);
     interface.rotation = track.pose().ToLocal(interface.rotation);

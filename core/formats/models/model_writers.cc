@@ -46,11 +46,11 @@ Part Surface(const Road& road, const PathLayout& path, const Frame& frame) {
 
 Part LinePart(const Road& road, std::uint32_t path, int line, const Frame& frame) {
   Part part{.is_line = true};
-  const RouteView route_view = RouteThrough(road, path);
+  const RouteView route = RouteThrough(road, path);
   for (const Place& place : PlacesAlong(road, path, road.WidthM(road.paths()[path].first_step))) {
     part.indices.push_back(part.vertices.size());
     part.vertices.push_back(
-        frame.FromWire(LineCurve(route_view, place.step, line).AtShare(place.share)));
+        frame.FromWire(LineCurve(route, place.step, line).AtShare(place.share)));
   }
   if (road.paths()[path].path->closed) part.indices.push_back(0);
   return part;

@@ -22,9 +22,9 @@ class PlyReader {
         if (std::ranges::count(element.properties, axis, &PlyProperty::name) == 0)
           return BadFile("its vertices have no {}", axis);
       }
-      RETURN_IF_ERROR(vertex_graph_.CheckSize(options_, element.count));
-      vertex_graph_.in_face.resize(vertex_graph_.in_face.size() + element.count);
-      RETURN_IF_ERROR(vertex_graph_.CheckSize(options_, vertex_graph_.in_face.size()));
+      RETURN_IF_ERROR(graph_.CheckSize(options_, element.count));
+      graph_.in_face.resize(graph_.in_face.size() + element.count);
+      RETURN_IF_ERROR(graph_.CheckSize(options_, graph_.in_face.size()));
     }
     for (const PlyElement& element : header_.elements) {
       for (std::uint64_t i = 0; i < element.count && !element.properties.empty(); ++i) {
@@ -32,10 +32,10 @@ class PlyReader {
           return Within(text_ ? fmt::format("line {}", line_)
                               : fmt::format("{} {}", Quote(element.name), i + 1),
                         status);
-        RETURN_IF_ERROR(vertex_graph_.CheckSize(options_));
+        RETURN_IF_ERROR(graph_.CheckSize(options_));
       }
     }
-    return std::move(vertex_graph_);
+    return std::move(graph_);
   }
 
  private:
@@ -62,9 +62,9 @@ class PlyReader {
   }
 
   absl::StatusOr<std::uint32_t> VertexOf(double index) const {
-    if (index >= 0 && index < static_cast<double>(vertex_graph_.in_face.size()))
+    if (index >= 0 && index < static_cast<double>(graph_.in_face.size()))
       return static_cast<std::uint32_t>(index);
-    return BadFile("it names vertex {}, and there are {}", index, vertex_graph_.in_face.size());
+    return BadFile("it names vertex {}, and there are {}", index, graph_.in_face.size());
   }
 
   absl::Status ReadRecord(const PlyElement& element) {
@@ -85,12 +85,12 @@ class PlyReader {
         if (property.name == "z") point.z = value;
         if (!corners) continue;
         ASSIGN_OR_RETURN(const std::uint32_t vertex, VertexOf(value));
-        if (element.name == "face") vertex_graph_.in_face[vertex] = true;
+        if (element.name == "face") graph_.in_face[vertex] = true;
         if (element.name == "edge" && ends.size() < 2) ends.push_back(vertex);
       }
     }
-    if (element.name == "vertex") vertex_graph_.vertices.push_back(point);
-    if (ends.size() == 2) vertex_graph_.edges.emplace_back(ends[0], ends[1]);
+    if (element.name == "vertex") graph_.vertices.push_back(point);
+    if (ends.size() == 2) graph_.edges.emplace_back(ends[0], ends[1]);
     return absl::OkStatus();
   }
 
@@ -102,7 +102,7 @@ class PlyReader {
   // The words of the line that is being read, and the next one's index.
   std::vector<std::string_view> words_;
   size_t word_ = 0;
-  VertexGraph vertex_graph_;
+  VertexGraph graph_;
 };
 
 }  // namespace

@@ -28,18 +28,18 @@ struct Chain {
 
 // For each vertex, those that an edge joins it to. Loose ends that coincide are one vertex, as a
 // list of lines may give each its own two.
-absl::StatusOr<std::vector<std::vector<Vertex>>> Neighbours(VertexGraph& vertex_graph) {
-  std::vector<int> degrees(vertex_graph.vertices.size());
-  for (const auto& [a, b] : vertex_graph.edges) {
+absl::StatusOr<std::vector<std::vector<Vertex>>> Neighbours(VertexGraph& graph) {
+  std::vector<int> degrees(graph.vertices.size());
+  for (const auto& [a, b] : graph.edges) {
     ++degrees[a];
     ++degrees[b];
   }
   std::map<std::array<double, 3>, Vertex> loose_ends;
-  std::vector<std::vector<Vertex>> neighbours(vertex_graph.vertices.size());
-  for (auto& [a, b] : vertex_graph.edges) {
+  std::vector<std::vector<Vertex>> neighbours(graph.vertices.size());
+  for (auto& [a, b] : graph.edges) {
     for (Vertex* end : {&a, &b}) {
       if (degrees[*end] != 1) continue;
-      const Vec3& at = vertex_graph.vertices[*end];
+      const Vec3& at = graph.vertices[*end];
       const auto [found, is_new] = loose_ends.try_emplace({at.x, at.y, at.z}, *end);
       *end = found->second;
       if (!is_new) loose_ends.erase(found);
@@ -56,9 +56,9 @@ absl::StatusOr<std::vector<std::vector<Vertex>>> Neighbours(VertexGraph& vertex_
 }
 
 // The longest chain, running the way that most of its edges do.
-absl::StatusOr<Chain> LongestChain(VertexGraph& vertex_graph, std::vector<std::string>& notes) {
-  ASSIGN_OR_RETURN(const std::vector<std::vector<Vertex>> neighbours, Neighbours(vertex_graph));
-  std::ranges::sort(vertex_graph.edges);
+absl::StatusOr<Chain> LongestChain(VertexGraph& graph, std::vector<std::string>& notes) {
+  ASSIGN_OR_RETURN(const std::vector<std::vector<Vertex>> neighbours, Neighbours(graph));
+  std::ranges::sort(graph.edges);
   std::vector<bool> seen(neighbours.size());
   Chain longest;
   size_t chains = 0;
@@ -74,8 +74,8 @@ absl::StatusOr<Chain> LongestChain(VertexGraph& vertex_graph, std::vector<std::s
         if (next == neighbours[at].end()) break;
         seen[*next] = true;
         chain.vertices.push_back(*next);
-        chain.length += Distance(vertex_graph.vertices[at], vertex_graph.vertices[*next]);
-        along += std::ranges::binary_search(vertex_graph.edges, std::pair(at, *next)) ? 1 : -1;
+        chain.length += Distance(graph.vertices[at], graph.vertices[*next]);
+        along += std::ranges::binary_search(graph.edges, std::pair(at, *next)) ? 1 : -1;
       }
       if (along < 0)
         std::reverse(chain.vertices.begin() + (degree == 2 ? 1 : 0), chain.vertices.end());
@@ -88,23 +88,23 @@ absl::StatusOr<Chain> LongestChain(VertexGraph& vertex_graph, std::vector<std::s
   return longest;
 }
 
-absl::StatusOr<Chain> PathOf(VertexGraph& vertex_graph, std::vector<std::string>& notes) {
-  std::erase_if(vertex_graph.edges, [&](const auto& edge) {
-    return vertex_graph.in_face[edge.first] && vertex_graph.in_face[edge.second];
+absl::StatusOr<Chain> PathOf(VertexGraph& graph, std::vector<std::string>& notes) {
+  std::erase_if(graph.edges, [&](const auto& edge) {
+    return graph.in_face[edge.first] && graph.in_face[edge.second];
   });
-  const size_t in_faces = std::ranges::count(vertex_graph.in_face, true);
+  const size_t in_faces = std::ranges::count(graph.in_face, true);
   if (in_faces > 0)
     notes.push_back(fmt::format("the {} vertices of its faces were ignored", in_faces));
   Chain chain;
   Chain loose;
-  std::vector<bool> used = vertex_graph.in_face;
-  for (const auto& [a, b] : vertex_graph.edges) used[a] = used[b] = true;
+  std::vector<bool> used = graph.in_face;
+  for (const auto& [a, b] : graph.edges) used[a] = used[b] = true;
   const size_t alone = std::ranges::count(used, false);
-  for (Vertex vertex = 0; vertex < vertex_graph.vertices.size(); ++vertex) {
-    if (!vertex_graph.in_face[vertex]) loose.vertices.push_back(vertex);
+  for (Vertex vertex = 0; vertex < graph.vertices.size(); ++vertex) {
+    if (!graph.in_face[vertex]) loose.vertices.push_back(vertex);
   }
   if (2 * alone < loose.vertices.size()) {
-    ASSIGN_OR_RETURN(chain, LongestChain(vertex_graph, notes));
+    ASSIGN_OR_RETURN(chain, LongestChain(graph, notes));
     notes.push_back(
         fmt::format("the path follows its edges, through {} vertices", chain.vertices.size()));
     if (alone > 0)
@@ -113,7 +113,7 @@ absl::StatusOr<Chain> PathOf(VertexGraph& vertex_graph, std::vector<std::string>
     chain = std::move(loose);
     notes.push_back(fmt::format("the path is its {} loose vertices, in the file's order",
                                 chain.vertices.size()));
-    if (!vertex_graph.edges.empty()) notes.emplace_back("its few edges were ignored");
+    if (!graph.edges.empty()) notes.emplace_back("its few edges were ignored");
   }
   if (chain.vertices.size() >= 2) return chain;
   return BadFile(
@@ -122,17 +122,17 @@ absl::StatusOr<Chain> PathOf(VertexGraph& vertex_graph, std::vector<std::string>
 }
 
 // A placeholder's faces may lie anywhere, so only the other vertices count.
-absl::Status ConvertToWire(VertexGraph& vertex_graph, Frame& frame, const ImportOptions& options,
+absl::Status ConvertToWire(VertexGraph& graph, Frame& frame, const ImportOptions& options,
                            ImportedTrack& imported) {
   Box bounds;
-  for (size_t i = 0; i < vertex_graph.vertices.size(); ++i) {
-    if (!vertex_graph.in_face[i]) bounds.Add(vertex_graph.vertices[i]);
+  for (size_t i = 0; i < graph.vertices.size(); ++i) {
+    if (!graph.in_face[i]) bounds.Add(graph.vertices[i]);
   }
   RETURN_IF_ERROR(PlaceFile(bounds, FileRole::kReplacesTrack, options, frame, imported));
-  for (size_t i = 0; i < vertex_graph.vertices.size(); ++i) {
-    Vec3& vertex = vertex_graph.vertices[i];
+  for (size_t i = 0; i < graph.vertices.size(); ++i) {
+    Vec3& vertex = graph.vertices[i];
     vertex = frame.ToWire(vertex);
-    if (!InBounds(vertex) && !(vertex_graph.in_face[i] && std::isfinite(Length(vertex))))
+    if (!InBounds(vertex) && !(graph.in_face[i] && std::isfinite(Length(vertex))))
       return BadFile("{}", MessageOf(CheckPoint(fmt::format("vertex {}", i + 1), vertex)));
   }
   return absl::OkStatus();
@@ -162,19 +162,19 @@ absl::StatusOr<ImportedTrack> ReadVertexPath(std::string_view bytes, const Impor
   ASSIGN_OR_RETURN(Frame frame, FrameOf(options, "gltf"));
   const std::string head = DecodeTextFile(bytes.substr(0, 4096));
   const bool is_gltf = IsGltf(head, bytes) || FirstCharacter(head) == '{';
-  ASSIGN_OR_RETURN(VertexGraph vertex_graph, is_gltf ? ReadGltfVertices(bytes, options)
-                                             : LooksLikePly(head)
-                                                 ? ReadPlyVertices(bytes, options)
-                                                 : ReadObjVertices(DecodeTextFile(bytes), options));
+  ASSIGN_OR_RETURN(VertexGraph graph, is_gltf ? ReadGltfVertices(bytes, options)
+                                      : LooksLikePly(head)
+                                          ? ReadPlyVertices(bytes, options)
+                                          : ReadObjVertices(DecodeTextFile(bytes), options));
   ImportedTrack imported;
-  RETURN_IF_ERROR(ConvertToWire(vertex_graph, frame, options, imported));
-  ASSIGN_OR_RETURN(const Chain chain, PathOf(vertex_graph, imported.notes));
+  RETURN_IF_ERROR(ConvertToWire(graph, frame, options, imported));
+  ASSIGN_OR_RETURN(const Chain chain, PathOf(graph, imported.notes));
   RETURN_IF_ERROR(CheckCount(chain.vertices.size(), "vertices in its path", options));
   const double half_m = AssumeWidthM(options, imported.notes) / 2;
   std::vector<CenterlineRow> rows;
   rows.reserve(chain.vertices.size());
   for (const Vertex vertex : chain.vertices)
-    rows.push_back({vertex_graph.vertices[vertex], half_m, half_m});
+    rows.push_back({graph.vertices[vertex], half_m, half_m});
   Box bounds;
   for (const CenterlineRow& row : rows) bounds.Add(row.point);
   if (const Vec3 size = bounds.high - bounds.low;

@@ -22,11 +22,11 @@ void AddRuns(GridPlace place, const RailTile& tile, Runs& runs) {
   if (tile.kind == TileKind::kCrossing) add_rail(sides[2], sides[3]);
   if (tile.kind != TileKind::kSwitch) return;
   const Index diverging = add_rail(sides[0], sides[2]);
-  for (const Index route_view : {0, 1}) {
-    runs[straight + route_view].other_arm = diverging + route_view;
-    runs[diverging + route_view].other_arm = straight + route_view;
-    runs[diverging + route_view].diverges = true;
-    runs[straight + route_view].from_toe = runs[diverging + route_view].from_toe = route_view == 0;
+  for (const Index route : {0, 1}) {
+    runs[straight + route].other_arm = diverging + route;
+    runs[diverging + route].other_arm = straight + route;
+    runs[diverging + route].diverges = true;
+    runs[straight + route].from_toe = runs[diverging + route].from_toe = route == 0;
   }
 }
 

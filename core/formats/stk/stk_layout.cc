@@ -103,14 +103,14 @@ class QuadGraph {
 
   // Whether following `from` junctions backwards does. One that fails goes round in a circle.
   bool LeadsToMain(std::uint32_t branch) {
-    std::vector<std::uint32_t> trail;
+    std::vector<std::uint32_t> visited;
     while (branch != 0 && branches_.contains(branch) &&
            leads_to_main_.emplace(branch, false).second) {
-      trail.push_back(branch);
+      visited.push_back(branch);
       branch = PathOf(From(branch));
     }
     const bool leads = branch == 0 || (branches_.contains(branch) && leads_to_main_.at(branch));
-    for (const std::uint32_t index : trail) leads_to_main_[index] = leads;
+    for (const std::uint32_t index : visited) leads_to_main_[index] = leads;
     return leads;
   }
 

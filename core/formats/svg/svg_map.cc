@@ -50,9 +50,9 @@ Box BoundsOf(const Road& road) {
 class Map {
  public:
   Map(const Road& road, const Vehicle& vehicle) : road_(road), bounds_(BoundsOf(road)) {
-    const RouteView route_view = RouteThrough(road, 0);
+    const RouteView route = RouteThrough(road, 0);
     for (const int line : LinesOf(road)) {
-      for (PathLap& lap : DriveEveryPath(route_view, Envelope(route_view, vehicle, line),
+      for (PathLap& lap : DriveEveryPath(route, Envelope(route, vehicle, line),
                                          std::max(vehicle.length_m / 2, 1 / scale_))) {
         for (const LapPoint& point : lap.points) top_mps_ = std::max(top_mps_, point.speed_mps);
         laps_.push_back({std::move(lap), line});

@@ -82,17 +82,17 @@ void NoteCrossing(const Road& plan, Slot slot, const Sample& from, const Sample&
 
 // By slot. `astray` counts the samples that are over a road's width from its middle.
 std::vector<Crossing> Crossings(const Road& plan, std::span<const Sample> samples, size_t& astray) {
-  const RouteView route_view = *RouteView::Along(plan, {.ignores_switches = true});
+  const RouteView route = *RouteView::Along(plan, {.ignores_switches = true});
   std::vector<Crossing> crossings(plan.sections().size());
   LocateQuery located;
   // The line may start on a crossing, where only the way that it comes by tells the roads apart.
   for (size_t i = std::min<size_t>(samples.size() / 8, 1024); i > 0; --i) {
     located.point = samples[i].point;
-    Locate(route_view, {&located, 1});
+    Locate(route, {&located, 1});
   }
   for (size_t i = 0; i + 1 < samples.size(); ++i) {
     located.point = samples[i].point;
-    Locate(route_view, {&located, 1});
+    Locate(route, {&located, 1});
     if (Distance(plan.MiddleAt(located.place), located.point) > plan.WidthM(located.place.step)) {
       // Finding the road for a point that is far from it is slow, and most of them prove enough.
       if (++astray > samples.size() / 2) break;
@@ -105,7 +105,7 @@ std::vector<Crossing> Crossings(const Road& plan, std::span<const Sample> sample
       return gap_m < 2 * piece_m + 1.5 * plan.WidthM(step);
     };
     visit(located.place.step, 0);
-    for (const bool forwards : {true, false}) route_view.Walk(located.place, forwards, visit);
+    for (const bool forwards : {true, false}) route.Walk(located.place, forwards, visit);
   }
   return crossings;
 }

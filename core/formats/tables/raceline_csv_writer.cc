@@ -21,8 +21,8 @@ absl::StatusOr<std::vector<RacelineRow>> FlyingLapRows(const Workspace& workspac
                                                        std::vector<std::string>& notes) {
   ASSIGN_OR_RETURN(const Vehicle vehicle, FindVehicle(options.vehicle, workspace.vehicles));
   const Road road(InWorld(workspace.track));
-  const RouteView route_view = RouteThrough(road, 0);
-  std::vector<LapPoint> lap = DriveLap(route_view, Envelope(route_view, vehicle, options.line),
+  const RouteView route = RouteThrough(road, 0);
+  std::vector<LapPoint> lap = DriveLap(route, Envelope(route, vehicle, options.line),
                                        PlacesAlong(road, 0, 1.25 * vehicle.length_m));
   notes.emplace_back("it holds one line of the main path, and no road");
   notes.push_back(std::isfinite(LapTimeS(lap))
@@ -36,7 +36,7 @@ absl::StatusOr<std::vector<RacelineRow>> FlyingLapRows(const Workspace& workspac
   std::vector<RacelineRow> rows;
   Vec3 direction = kLook;
   for (const LapPoint& at : lap) {
-    const LineCurve curve(route_view, at.place.step, options.line);
+    const LineCurve curve(route, at.place.step, options.line);
     direction = DirectionOr(
         curve.AtShare(at.place.share + 1e-4) - curve.AtShare(at.place.share - 1e-4), direction);
     rows.push_back({at, direction});
