@@ -1,3 +1,4 @@
+// The progress line that trackctl shows during an upload or a long job.
 #pragma once
 
 #include <string>

@@ -1,4 +1,5 @@
-// Files on their way in.
+// Files that clients send in chunks, such as a mesh and its side files. Each waits on the server's
+// disk until a request uses it.
 #pragma once
 
 #include <filesystem>

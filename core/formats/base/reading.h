@@ -1,4 +1,5 @@
-// What the readers of track files share.
+// The steps that every reader of a track file takes: checking its size, deciding whether the track
+// is a loop, and turning rows of points into a path of interfaces.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// Strings a network's rails together into paths.
+// Joins the rails of a tile map, tile after tile, into the paths of a track.
 #pragma once
 
 #include <span>

@@ -1,4 +1,4 @@
-// A picture of a track.
+// Draws a track from above as an SVG picture.
 #pragma once
 
 #include "core/formats/base/file_options.h"

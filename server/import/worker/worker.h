@@ -1,4 +1,5 @@
-// The child process that converts one model.
+// The child process that converts one uploaded model into triangles. It runs with limited memory
+// and cannot open files, so a bad model cannot harm the server.
 #pragma once
 
 #include <cstdint>
