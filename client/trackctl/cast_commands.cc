@@ -82,9 +82,9 @@ absl::Status Cast(const Invocation& call) {
   if (call.Has("--direction")) ReadVec3(call.Text("--direction"), cast.mutable_direction());
   if (call.Has("--to")) {
     ReadVec3(call.Text("--to"), cast.mutable_direction());
-    const Vec3 route_view = Decode(cast.direction()) - Decode(cast.origin());
-    Encode(route_view, cast.mutable_direction());
-    cast.set_range_m(Length(route_view));
+    const Vec3 offset = Decode(cast.direction()) - Decode(cast.origin());
+    Encode(offset, cast.mutable_direction());
+    cast.set_range_m(Length(offset));
   }
   cast.set_range_m(call.Number("--range", cast.range_m()));
   if (call.Has("--up")) ReadVec3(call.Text("--up"), cast.mutable_up());
