@@ -1,11 +1,12 @@
 // Commands for running a race.
+#include "absl/strings/str_join.h"
 #include "client/trackctl/columns_file.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
+#include "core/race/replay.h"
 #include "proto/codec/model_codec.h"
-#include "proto/queries/drive_codec.h"
 
 namespace trackd {
 namespace {
@@ -53,9 +54,8 @@ absl::Status ChooseRoute(const Invocation& call) {
   request.set_reversed(call.Has("--reversed"));
   if (call.Has("--branch-chance")) request.set_branch_chance(call.Number("--branch-chance"));
   ASSIGN_OR_RETURN(const v1::ChooseRouteResponse response, call.client.Call(request));
-  std::vector<std::string> ids;
-  for (const std::uint64_t id : response.route().branch_ids()) ids.push_back(std::to_string(id));
-  return Print(call, response, ids.empty() ? "no branches" : "branches " + Join(ids, ","));
+  const auto& ids = response.route().branch_ids();
+  return Print(call, response, ids.empty() ? "no branches" : "branches " + absl::StrJoin(ids, ","));
 }
 
 absl::Status Standings(const Invocation& call) {
@@ -67,30 +67,22 @@ absl::Status Standings(const Invocation& call) {
   ASSIGN_OR_RETURN(*batch.add_drivers(), ReadDriver(call));
   const std::unique_ptr<DriveStream> stream = call.client.OpenDrive();
   v1::DriveResponse response;
-  const auto send = [&](double time_s, const std::map<std::uint64_t, Vec3>& cars) {
+  const auto tick = [&](double time_s, std::span<const std::uint64_t> ids,
+                        std::span<const double> positions) {
     batch.set_time_s(time_s);
-    batch.clear_ids();
-    batch.clear_positions();
-    for (const auto& [id, position] : cars) {
-      batch.add_ids(id);
-      AddTriple(batch.mutable_positions(), position);
-    }
+    batch.mutable_ids()->Assign(ids.begin(), ids.end());
+    batch.mutable_positions()->Assign(positions.begin(), positions.end());
     RETURN_IF_ERROR(stream->Ask(request, response));
     if (response.cars().errors().empty()) return absl::OkStatus();
     const v1::CarError& error = response.cars().errors(0);
-    return Invalid("car {} at {} s: {}", race->names.at(batch.ids(static_cast<int>(error.index()))),
-                   time_s, error.message());
+    return Invalid("car {} at {} s: {}", race->names.at(ids[error.index()]), time_s,
+                   error.message());
   };
-  std::map<std::uint64_t, Vec3> last;
-  for (const auto& [time_s, cars] : race->positions) {
-    RETURN_IF_ERROR(send(time_s, cars));
-    for (const auto& [id, position] : cars) last[id] = position;
-  }
-  RETURN_IF_ERROR(send(batch.time_s(), last));
+  RETURN_IF_ERROR(ReplayRace(race->positions, tick));
 
   const v1::CarAnswers& a = response.cars();
   const auto seconds = [](double time_s) { return std::isnan(time_s) ? "-" : Rounded(time_s); };
-  Rows rows(last.size() + 1, {"PLACE", "CAR", "PROGRESS", "LAPS", "BEST LAP", "LAST LAP"});
+  Rows rows(batch.ids_size() + 1, {"PLACE", "CAR", "PROGRESS", "LAPS", "BEST LAP", "LAST LAP"});
   std::vector<std::string> names;
   for (int i = 0; i < batch.ids_size(); ++i) {
     names.push_back(race->names.at(batch.ids(i)));
