@@ -47,4 +47,4 @@ target_link_libraries(trackd_stubs PUBLIC trackd_messages gRPC::grpc++)
 target_compile_options(trackd_stubs PRIVATE -O1)
 
 trackd_library(trackd_codec codec trackd_messages trackd_track OpenSSL::Crypto)
-trackd_library(trackd_queries queries trackd_codec trackd_race trackd_traffic)
+trackd_library(trackd_queries queries trackd_codec trackd_sim)

@@ -23,7 +23,7 @@ if(TRACKD_TEST_SUITES MATCHES "core|server|e2e|bench")
   find_package(GTest CONFIG REQUIRED)
   include(GoogleTest)
   trackd_library(trackd_test_support support trackd_formats trackd_trace trackd_optimize
-                 trackd_traffic GTest::gtest)
+                 trackd_sim GTest::gtest)
 endif()
 if(TRACKD_TEST_SUITES MATCHES "server|e2e|bench")
   trackd_library(trackd_test_database support/database trackd_test_support trackd_posix)

@@ -1,4 +1,5 @@
-// What is kept about cars from one batch to the next.
+// What is remembered about each car from one tick to the next, by its id: the hint that says where
+// on the road it last was, and its progress in the race.
 #pragma once
 
 #include <span>

@@ -97,8 +97,8 @@ bool Progress::IsSound() const {
          !(last_lap_s < 0) && !(best_lap_s < 0);
 }
 
-void Rank(std::span<const double> distances_m, std::span<std::uint32_t> places) {
-  std::vector<std::pair<double, std::uint32_t>> order;
+void Rank(std::span<const double> distances_m, std::span<std::uint32_t> places, RankOrder& order) {
+  order.clear();
   order.reserve(distances_m.size());
   for (std::uint32_t i = 0; i < distances_m.size(); ++i) {
     places[i] = 0;

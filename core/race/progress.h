@@ -1,10 +1,16 @@
-// How far one car has got in a race.
+// Race timing for one car: how far round it is, its laps and lap times, and whether it is going the
+// wrong way. A lap ends between two sightings, so its time is interpolated:
+//
+//   crossed_s = t0 + (t1 - t0) * (line - turns0) / (turns1 - turns0)
+//
+// where `turns` is the distance driven in laps, and `line` is the whole number that it passed.
 #pragma once
 
 #include <cstdint>
 #include <limits>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "core/road/locate/route_view.h"
@@ -51,8 +57,11 @@ struct Progress {
   bool wrong_way = false;
 };
 
+// Working memory for Rank(). A caller that keeps it saves an allocation in each tick.
+using RankOrder = std::vector<std::pair<double, std::uint32_t>>;
+
 // Each car's place, from 1 for the furthest. Of cars that are level, the first listed leads. A car
 // whose distance is NaN gets 0.
-void Rank(std::span<const double> distances_m, std::span<std::uint32_t> places);
+void Rank(std::span<const double> distances_m, std::span<std::uint32_t> places, RankOrder& order);
 
 }  // namespace trackd

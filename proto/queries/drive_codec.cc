@@ -1,6 +1,5 @@
 #include "proto/queries/drive_codec.h"
 
-#include "car_state.pb.h"
 #include "core/base/errors.h"
 #include "core/geometry/checks.h"
 #include "proto/codec/model_codec.h"
@@ -13,6 +12,30 @@ template <typename Message>
 absl::StatusOr<Profile> DecodeProfile(const Message& message, const Vehicles& stored) {
   ASSIGN_OR_RETURN(const Vehicle vehicle, FindVehicle(message.vehicle(), stored));
   return Profile{vehicle, DecodeSmall(message.line()), Decode(message.route())};
+}
+
+v1::Turn EncodeTurn(Turn turn) {
+  if (turn == Turn::kStraight) return v1::TURN_STRAIGHT;
+  return turn == Turn::kLeft ? v1::TURN_LEFT : v1::TURN_RIGHT;
+}
+
+void EncodePreview(double reach_m, std::span<const PreviewSample> samples, v1::Preview* message) {
+  message->add_reach_m(reach_m);
+  const auto count = static_cast<int>(samples.size());
+  for (auto* column : {message->mutable_station_m(), message->mutable_target_speed_mps(),
+                       message->mutable_curvature_per_m()})
+    column->Reserve(count);
+  for (auto* column :
+       {message->mutable_points(), message->mutable_left_walls(), message->mutable_right_walls()})
+    column->Reserve(3 * count);
+  for (const PreviewSample& sample : samples) {
+    message->add_station_m(sample.station_m);
+    AddTriple(message->mutable_points(), sample.point);
+    AddTriple(message->mutable_left_walls(), sample.left_wall);
+    AddTriple(message->mutable_right_walls(), sample.right_wall);
+    message->add_target_speed_mps(sample.target_speed_mps);
+    message->add_curvature_per_m(sample.curvature_per_m);
+  }
 }
 
 }  // namespace
@@ -78,11 +101,6 @@ absl::StatusOr<SnapOptions> Decode(const v1::Ground& message, const Settings& se
       .Resolve(settings.layer_names, settings.cast_layers);
 }
 
-v1::Turn Encode(Turn turn) {
-  if (turn == Turn::kStraight) return v1::TURN_STRAIGHT;
-  return turn == Turn::kLeft ? v1::TURN_LEFT : v1::TURN_RIGHT;
-}
-
 void Encode(const Route& route, v1::Route* message) {
   for (const PathId id : route.branches) message->add_branch_ids(Number(id));
   message->set_reversed(route.reversed);
@@ -110,14 +128,13 @@ void Encode(const SpeedAnswer& answer, v1::GetSpeedResponse* message) {
   message->set_hint(answer.hint);
   if (answer.steering) {
     v1::Steering* steering = message->mutable_steering();
-    steering->set_turn(Encode(answer.steering->turn));
+    steering->set_turn(EncodeTurn(answer.steering->turn));
     steering->set_behind(answer.steering->behind);
     steering->set_angle_rad(answer.steering->angle_rad);
     steering->set_curvature_per_m(answer.steering->curvature_per_m);
   }
-  if (answer.preview.empty()) return;
-  SizePreview(1, answer.preview.size(), message->mutable_preview());
-  EncodePreview(0, answer.preview_reach_m, answer.preview, message->mutable_preview());
+  if (!answer.preview.empty())
+    EncodePreview(answer.preview_reach_m, answer.preview, message->mutable_preview());
 }
 
 void Encode(const Followed& followed, v1::FollowWaypointsResponse::Result* message) {
@@ -137,78 +154,6 @@ void Encode(const Road& road, const SpawnPose& spot, v1::Spot* message) {
   message->set_station_m(road.StationAt(spot.place));
   message->set_hint(road.cells()[spot.place.step].hint);
   message->set_on_mesh(spot.on_mesh);
-}
-
-void SizePreview(size_t cars, size_t samples, v1::Preview* message) {
-  const auto count = static_cast<int>(cars * samples);
-  message->mutable_reach_m()->Resize(static_cast<int>(cars), kNoValue);
-  for (auto* column : {message->mutable_station_m(), message->mutable_target_speed_mps(),
-                       message->mutable_curvature_per_m()})
-    column->Resize(count, kNoValue);
-  for (auto* column :
-       {message->mutable_points(), message->mutable_left_walls(), message->mutable_right_walls()})
-    column->Resize(3 * count, kNoValue);
-}
-
-void EncodePreview(size_t car, double reach_m, std::span<const PreviewSample> samples,
-                   v1::Preview* message) {
-  message->set_reach_m(static_cast<int>(car), reach_m);
-  auto at = static_cast<int>(car * samples.size());
-  for (const PreviewSample& sample : samples) {
-    message->set_station_m(at, sample.station_m);
-    SetTriple(message->mutable_points(), at, sample.point);
-    SetTriple(message->mutable_left_walls(), at, sample.left_wall);
-    SetTriple(message->mutable_right_walls(), at, sample.right_wall);
-    message->set_target_speed_mps(at, sample.target_speed_mps);
-    message->set_curvature_per_m(at++, sample.curvature_per_m);
-  }
-}
-
-void EncodeState(std::uint64_t hint, const Progress& progress, std::string* bytes) {
-  internal::CarState state;
-  state.set_hint(hint);
-  state.set_turns(progress.turns);
-  state.set_crossings(progress.crossings);
-  state.set_start_id(Number(progress.start));
-  state.set_lap_length_m(progress.lap_length_m);
-  state.set_time_s(progress.time_s);
-  state.set_furthest_turns(progress.furthest_turns);
-  if (!std::isnan(progress.lap_began_s)) state.set_lap_began_s(progress.lap_began_s);
-  if (!std::isnan(progress.last_lap_s)) state.set_last_lap_s(progress.last_lap_s);
-  if (!std::isnan(progress.best_lap_s)) state.set_best_lap_s(progress.best_lap_s);
-  state.set_laps(progress.laps);
-  state.set_seen(progress.seen);
-  state.set_reversed(progress.reversed);
-  state.set_lap_is_whole(progress.lap_is_whole);
-  state.set_going_back(progress.going_back);
-  std::ignore = state.SerializeToString(bytes);
-}
-
-absl::Status DamagedState() {
-  return Invalid("its state is damaged; give it as it was answered, or empty to start afresh");
-}
-
-absl::Status DecodeState(const std::string& bytes, std::uint64_t& hint, Progress& progress) {
-  internal::CarState state;
-  const bool parsed = state.ParseFromString(bytes);
-  const Progress decoded{.turns = state.turns(),
-                         .crossings = state.crossings(),
-                         .start = InterfaceId{state.start_id()},
-                         .lap_length_m = state.lap_length_m(),
-                         .time_s = state.time_s(),
-                         .furthest_turns = state.furthest_turns(),
-                         .lap_began_s = state.has_lap_began_s() ? state.lap_began_s() : kNoValue,
-                         .last_lap_s = state.has_last_lap_s() ? state.last_lap_s() : kNoValue,
-                         .best_lap_s = state.has_best_lap_s() ? state.best_lap_s() : kNoValue,
-                         .laps = state.laps(),
-                         .seen = state.seen(),
-                         .reversed = state.reversed(),
-                         .lap_is_whole = state.lap_is_whole(),
-                         .going_back = state.going_back()};
-  if (!parsed || !decoded.IsSound()) return DamagedState();
-  hint = state.hint();
-  progress = decoded;
-  return absl::OkStatus();
 }
 
 void AddCarError(size_t index, const absl::Status& status, CarErrors* errors) {

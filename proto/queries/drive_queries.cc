@@ -1,97 +1,23 @@
 #include "proto/queries/drive_queries.h"
 
-#include <numeric>
-
 #include "core/base/errors.h"
 #include "core/base/interruption.h"
 #include "core/road/locate/route_choice.h"
 #include "proto/codec/model_codec.h"
-#include "proto/queries/car_columns.h"
+#include "proto/queries/drive_codec.h"
 
 namespace trackd {
 namespace {
 
-// The indexes of the sound cars, for each driver.
-std::vector<std::vector<std::uint32_t>> ByDriver(const CarBatch& batch, const CarFaults& faults) {
-  std::vector<std::vector<std::uint32_t>> cars(batch.driver_count());
-  const auto& drivers = batch.message().driver_indexes();
-  if (faults.empty() && drivers.empty()) {
-    cars[0].resize(batch.size());
-    std::iota(cars[0].begin(), cars[0].end(), 0);
-    return cars;
-  }
-  for (int car = 0; std::cmp_less(car, batch.size()); ++car) {
-    if (!faults.contains(car)) cars[drivers.empty() ? 0 : drivers[car]].push_back(car);
-  }
-  return cars;
-}
-
-// Those of the drivers that are valid and have cars.
-std::vector<Profile> ProfilesInUse(const DriveScene& scene, const CarBatch& batch,
-                                   const std::vector<std::vector<std::uint32_t>>& cars) {
-  std::vector<Profile> profiles;
-  for (size_t driver = 0; driver < cars.size(); ++driver) {
-    if (cars[driver].empty()) continue;
-    absl::StatusOr<Profile> profile = Decode(batch.DriverAt(driver), scene.workspace.vehicles);
-    if (profile.ok() && CheckLine(profile->line).ok() &&
-        scene.guide.RouteViewFor(profile->route).ok())
-      profiles.push_back(*std::move(profile));
-  }
-  return profiles;
-}
-
-// By driver. An edit may take away a driver's branch or vehicle, and that must not stop the others.
-// The whole batch is refused, with nothing built, if its envelopes are over their budget.
-absl::StatusOr<std::vector<std::optional<DriverQueries>>> QueriesByDriver(
-    const DriveScene& scene, const CarBatch& batch,
-    const std::vector<std::vector<std::uint32_t>>& cars, CarFaults& faults) {
-  std::optional<absl::StatusOr<Capacity::Share>> turn;
-  const auto admit = [&] {
-    if (!turn) turn = scene.guide.Admit(ProfilesInUse(scene, batch, cars));
-    return turn->status();
-  };
-  const auto queries_for = [&](const v1::Driver& driver) -> absl::StatusOr<DriverQueries> {
-    ASSIGN_OR_RETURN(const Profile profile, Decode(driver, scene.workspace.vehicles));
-    return scene.guide.QueriesFor(scene.workspace.track.pose(), profile, admit);
-  };
-  std::vector<std::optional<DriverQueries>> queries_by_driver(batch.driver_count());
-  for (size_t driver = 0; driver < cars.size(); ++driver) {
-    if (cars[driver].empty()) continue;
-    if (absl::StatusOr<DriverQueries> driver_queries = queries_for(batch.DriverAt(driver));
-        driver_queries.ok()) {
-      queries_by_driver[driver] = *std::move(driver_queries);
-    } else {
-      if (turn) RETURN_IF_ERROR(turn->status());
-      for (const std::uint32_t car : cars[driver]) faults[car] = driver_queries.status();
-    }
-  }
-  return queries_by_driver;
-}
-
 absl::Status AnswerCars(const DriveScene& scene, const v1::CarBatch& message,
                         const std::shared_ptr<Traffic>& traffic, DriveMemory& memory,
                         v1::CarAnswers& answers) {
-  Fleet& fleet = memory.fleet;
-  ASSIGN_OR_RETURN(const CarBatch batch, CarBatch::Read(message, scene.max_batch));
-  RETURN_IF_ERROR(CarColumns::CheckSize(batch));
-  RETURN_IF_ERROR(scene.guide.RouteViewFor({}).status());
-  RETURN_IF_ERROR(fleet.LineUp(ValuesOf(message.ids()), batch.size()));
-  CarFaults faults = batch.Admit(fleet);
-  std::vector<std::vector<std::uint32_t>> cars = ByDriver(batch, faults);
-  const size_t known_faults = faults.size();
-  ASSIGN_OR_RETURN(const std::vector<std::optional<DriverQueries>> queries_by_driver,
-                   QueriesByDriver(scene, batch, cars, faults));
-  memory.bodies.Step(traffic, batch, queries_by_driver, fleet, faults);
-  if (faults.size() != known_faults) cars = ByDriver(batch, faults);
-
-  answers.Clear();
-  CarColumns columns(batch, fleet, answers);
-  for (size_t driver = 0; driver < cars.size(); ++driver) {
-    if (!cars[driver].empty()) columns.Answer(*queries_by_driver[driver], cars[driver]);
-  }
-  columns.Finish();
-  memory.bodies.Write(batch, answers);
-  for (const auto& [car, status] : faults) AddCarError(car, status, answers.mutable_errors());
+  ASSIGN_OR_RETURN(const CarBatch batch,
+                   memory.codec.Read(message, scene.workspace.vehicles, scene.max_batch));
+  ASSIGN_OR_RETURN(const CarFaults faults,
+                   memory.ticker.Tick({scene.guide, scene.workspace.track.pose(), traffic}, batch,
+                                      memory.codec.Prepare(batch, answers)));
+  memory.codec.Finish(faults, answers);
   return absl::OkStatus();
 }
 
@@ -123,8 +49,7 @@ absl::Status Answer(const DriveScene& scene, const v1::QueryCarsRequest& request
 absl::Status Answer(const DriveScene& scene, const v1::DriveRequest& request,
                     const std::shared_ptr<Traffic>& traffic, DriveMemory& memory,
                     v1::DriveResponse& response) {
-  memory.fleet.Forget(ValuesOf(request.forget_ids()));
-  memory.bodies.Forget(ValuesOf(request.forget_ids()));
+  memory.ticker.Forget(ValuesOf(request.forget_ids()));
   return AnswerCars(scene, request.cars(), traffic, memory, *response.mutable_cars());
 }
 

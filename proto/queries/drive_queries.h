@@ -1,10 +1,11 @@
-// The drivers' queries that need no mesh, from request to response. The server and the replica both
-// answer with these, and so answer alike. Each leaves the revision and the epoch to its caller.
+// The drivers' queries that need no mesh. Each Answer() decodes a request, calls core, and encodes
+// the response, but for its revision and epoch. The server and the replica both answer with these,
+// and so answer alike.
 #pragma once
 
-#include "core/race/fleet.h"
 #include "core/road/queries/guide.h"
-#include "proto/queries/car_bodies.h"
+#include "core/sim/car_ticker.h"
+#include "proto/queries/car_codec.h"
 #include "trackd/v1/drive_service.pb.h"
 
 namespace trackd {
@@ -29,10 +30,10 @@ absl::Status Answer(const DriveScene& scene, const v1::ListVehiclesRequest& requ
 
 // What a Drive stream keeps.
 struct DriveMemory {
-  explicit DriveMemory(size_t max_batch) : fleet(4 * max_batch), bodies(MaxBodies(max_batch)) {}
+  explicit DriveMemory(size_t max_batch) : ticker(max_batch) {}
 
-  Fleet fleet;
-  CarBodies bodies;
+  CarTicker ticker;
+  CarCodec codec;
 };
 
 // One batch of a stream. `response` may be the last one, whose memory is then used again.

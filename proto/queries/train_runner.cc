@@ -102,8 +102,7 @@ absl::Status TrainRunner::Begin(const v1::RunTrainsRequest& request) {
   std::optional<RailwayState> state = DecodeRailway(request.state());
   if (!state)
     return Invalid("state is damaged; give it as it was answered, or empty to start afresh");
-  vehicle_ = given.vehicle().empty() ? "train" : given.vehicle();
-  railway_.emplace(options, *std::move(state));
+  ticker_.emplace(options, given.vehicle(), *std::move(state), max_bodies_);
   return absl::OkStatus();
 }
 
@@ -112,27 +111,19 @@ absl::Status TrainRunner::Answer(const Workspace& workspace,
                                  const std::shared_ptr<Traffic>& traffic,
                                  const v1::RunTrainsRequest& request,
                                  v1::RunTrainsResponse& response) {
-  if (!railway_) RETURN_IF_ERROR(Begin(request));
-  ASSIGN_OR_RETURN(const Vehicle vehicle, FindVehicle(vehicle_, workspace.vehicles));
-  // The session may have been deleted and made anew.
-  if (!owner_ || owner_->traffic() != traffic.get()) owner_.emplace(traffic, max_bodies_);
+  if (!ticker_) RETURN_IF_ERROR(Begin(request));
   std::vector<SpawnRequest> spawns;
   spawns.reserve(request.spawns_size());
   for (const v1::RunTrainsRequest::Spawn& spawn : request.spawns())
     spawns.push_back({InterfaceId{spawn.interface_id()}, DecodeSmall(spawn.cars())});
-  const Pose& pose = workspace.track.pose();
   ASSIGN_OR_RETURN(const std::vector<TrainEvent> events,
-                   railway_->Run({guide, pose, vehicle}, request.time_s(), spawns, *owner_));
+                   ticker_->Tick(workspace, guide, traffic, request.time_s(), spawns));
 
   response.Clear();
-  std::vector<const Train*> trains;
-  for (const Train& train : railway_->state().trains) {
-    if (train.traffic_state.present) trains.push_back(&train);
-  }
-  std::ranges::sort(trains, {}, [](const Train* train) { return train->traffic_state.seniority; });
-  for (const Train* train : trains) EncodeTrain(*train, guide->road(), pose, response.add_trains());
+  for (const Train* train : ticker_->PresentTrains())
+    EncodeTrain(*train, guide->road(), workspace.track.pose(), response.add_trains());
   for (const TrainEvent& event : events) EncodeEvent(event, workspace.track, response.add_events());
-  if (request.wants_state()) response.set_state(EncodeRailway(railway_->state()));
+  if (request.wants_state()) response.set_state(EncodeRailway(ticker_->state()));
   if (response.ByteSizeLong() <= kMaxAnswerBytes) return absl::OkStatus();
   return Error(
       reason::kLimitExceeded,

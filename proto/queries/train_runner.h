@@ -1,7 +1,8 @@
-// A RunTrains stream, from request to response.
+// A RunTrains stream. It decodes each request, runs a tick of core's RailwayTicker, and encodes the
+// trains, their events and the state from which another stream can go on.
 #pragma once
 
-#include "core/traffic/rail/railway.h"
+#include "core/sim/railway_ticker.h"
 #include "trackd/v1/traffic_service.pb.h"
 
 namespace trackd {
@@ -20,9 +21,7 @@ class TrainRunner {
   absl::Status Begin(const v1::RunTrainsRequest& request);
 
   size_t max_bodies_;
-  std::string vehicle_;
-  std::optional<Railway> railway_;
-  std::optional<Traffic::Owner> owner_;
+  std::optional<RailwayTicker> ticker_;  // Made from the first request.
 };
 
 }  // namespace trackd

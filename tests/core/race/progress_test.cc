@@ -163,7 +163,8 @@ TEST(Progress, RisesSmoothlyOnAnyRouteAndCountsEachCrossingOfTheLine) {
 
 TEST(Standings, GoByDistanceAndLeaveOutCarsWithoutOne) {
   std::array<std::uint32_t, 5> places{};
-  Rank(std::array{-3.0, 700.0, kNoValue, 20.0, 700.0}, places);
+  RankOrder order;
+  Rank(std::array{-3.0, 700.0, kNoValue, 20.0, 700.0}, places, order);
   EXPECT_EQ(places, (std::array<std::uint32_t, 5>{4, 1, 0, 3, 2}));
 }
 

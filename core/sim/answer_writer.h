@@ -1,0 +1,57 @@
+// The last stage of a tick: it turns what the earlier stages found into each car's answers, and
+// works out the aim point and the steering, which depend on the lane that traffic chose.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "core/sim/answer_columns.h"
+#include "core/sim/car_bodies.h"
+
+namespace trackd {
+
+// Some cars of one driver, and what the stages have found out about them. The spans run in
+// parallel.
+struct CarChunk {
+  // Few enough that their share of the road stays in the nearest cache from stage to stage.
+  static constexpr size_t kMaxCars = 64;
+
+  const DriverQueries* driver = nullptr;
+  std::span<std::uint32_t> cars;  // Their indexes in the batch.
+  std::span<LocateQuery> located;
+  std::span<RoadFrame> frames;   // Empty unless an output needs them.
+  std::span<Progress> progress;  // Empty unless kProgress is asked for.
+};
+
+// It sets each value once, and reads none back. Its arguments must outlive it.
+class AnswerWriter {
+ public:
+  // `samples` is working space for one car's preview, if the batch asks for that.
+  AnswerWriter(const CarBatch& batch, const CarBodies& bodies, const AnswerColumns& columns,
+               std::span<PreviewSample> samples)
+      : batch_(batch), bodies_(bodies), out_(columns), samples_(samples) {}
+
+  // The answers of cars that have no fault. `hints` are the whole batch's from before this tick.
+  void Write(const CarChunk& chunk, std::span<const std::uint64_t> hints) const;
+
+  // The answers that every car gets, with a fault or without: hints, states and trailers.
+  void WriteForAll(Fleet& fleet) const;
+
+ private:
+  void WriteSpeeds(const CarChunk& chunk) const;
+  void WriteRoad(size_t car, const DriverQueries& driver, const LocateQuery& located,
+                 const RoadFrame& frame) const;
+  void WriteNearest(size_t car, const Nearest& nearest) const;
+  void WritePreview(size_t car, const DriverQueries& driver, const Place& place) const;
+  void WriteProgress(size_t car, const Progress& progress) const;
+  void WriteAimAndSteering(size_t car, const DriverQueries& driver, const LocateQuery& located,
+                           const RoadFrame& frame) const;
+  void WriteTrailers() const;
+
+  const CarBatch& batch_;
+  const CarBodies& bodies_;
+  const AnswerColumns& out_;
+  std::span<PreviewSample> samples_;
+};
+
+}  // namespace trackd

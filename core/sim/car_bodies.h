@@ -1,0 +1,68 @@
+// The traffic stage of a tick. A car that is a "body" has a size and a speed, so the other cars of
+// its session see it, and it is told how fast to go and which lane to take among them.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "absl/container/node_hash_map.h"
+#include "core/base/capacity.h"
+#include "core/sim/car_batch.h"
+#include "core/traffic/avoidance/traffic.h"
+
+namespace trackd {
+
+// Remembers one caller's bodies from tick to tick, and takes them out of traffic when it is
+// destroyed. A tick calls Place(), Step() and EndTick(), in that order. Not thread-safe.
+class CarBodies {
+ public:
+  explicit CarBodies(size_t max_bodies) : max_bodies_(max_bodies) {}
+
+  void Forget(std::span<const std::uint64_t> ids);
+
+  // Finds each body's place on the route that it has kept to, and takes the cars that have stopped
+  // being bodies out of `traffic`. It passes over the cars in `faults`, and adds those whose values
+  // are bad. `batch` and `drivers` must last until EndTick().
+  void Place(const std::shared_ptr<Traffic>& traffic, const CarBatch& batch,
+             std::span<const std::optional<DriverQueries>> drivers,
+             std::span<const std::uint64_t> hints, CarFaults& faults);
+
+  // Advises the placed bodies among all of the session's. Adds to `faults` those that traffic
+  // refuses, as when another caller has the id.
+  void Step(CarFaults& faults);
+
+  // Lets go of all that refers to the batch.
+  void EndTick();
+
+  // Whether this tick has no bodies.
+  bool empty() const { return vehicles_.empty(); }
+
+  // Null if the car is no body or has a fault.
+  const TrafficVehicle* VehicleOf(size_t car) const {
+    const TrafficVehicle* vehicle = empty() ? nullptr : by_car_[car];
+    return vehicle != nullptr && vehicle->status.ok() ? vehicle : nullptr;
+  }
+
+  // The hint to locate a car from. That is its own `hint`, unless a switch changed when it was too
+  // near to follow: then it must be found on the arm that it has kept to.
+  std::uint64_t StartingHint(size_t car, std::uint64_t hint) const;
+
+ private:
+  absl::Status Add(const CarBatch& batch, size_t car, const DriverQueries& driver,
+                   std::uint64_t hint);
+
+  size_t max_bodies_;
+  std::optional<Traffic::Owner> owner_;
+  absl::node_hash_map<BodyId, TrafficState> states_;
+
+  // For the tick under way.
+  std::vector<TrafficVehicle> vehicles_;
+  std::vector<const TrafficVehicle*> by_car_;
+  std::vector<std::uint64_t> gone_;
+  size_t bytes_ = 0;  // Of `vehicles_`.
+  Capacity::Share large_batch_turn_;
+};
+
+}  // namespace trackd

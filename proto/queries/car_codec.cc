@@ -1,0 +1,215 @@
+#include "proto/queries/car_codec.h"
+
+#include "car_state.pb.h"
+#include "core/base/errors.h"
+#include "core/traffic/bodies/convoy.h"
+#include "proto/codec/model_codec.h"
+#include "proto/queries/body_codec.h"
+#include "proto/queries/drive_codec.h"
+
+namespace trackd {
+namespace {
+
+// The tick reads and writes these enums as numbers.
+constexpr bool SameNumber(Output ours, v1::Output theirs) {
+  return static_cast<int>(ours) == theirs;
+}
+static_assert(SameNumber(Output::kStation, v1::OUTPUT_STATION) &&
+              SameNumber(Output::kTrailers, v1::OUTPUT_TRAILERS) &&
+              SameNumber(Output::kLast, v1::Output_MAX));
+static_assert(TurnCode(Turn::kStraight) == v1::TURN_STRAIGHT &&
+              TurnCode(Turn::kLeft) == v1::TURN_LEFT && TurnCode(Turn::kRight) == v1::TURN_RIGHT);
+
+// Empty bytes are a car that starts afresh. A part that cannot be read is given a NaN, for which
+// the tick refuses that one car as damaged.
+CarState DecodeCarState(const std::string& bytes, bool with_body) {
+  internal::CarState message;
+  if (!message.ParseFromString(bytes)) return {.progress = {.turns = kNoValue}};
+  CarState state{
+      .hint = message.hint(),
+      .progress = {.turns = message.turns(),
+                   .crossings = message.crossings(),
+                   .start = InterfaceId{message.start_id()},
+                   .lap_length_m = message.lap_length_m(),
+                   .time_s = message.time_s(),
+                   .furthest_turns = message.furthest_turns(),
+                   .lap_began_s = message.has_lap_began_s() ? message.lap_began_s() : kNoValue,
+                   .last_lap_s = message.has_last_lap_s() ? message.last_lap_s() : kNoValue,
+                   .best_lap_s = message.has_best_lap_s() ? message.best_lap_s() : kNoValue,
+                   .laps = message.laps(),
+                   .seen = message.seen(),
+                   .reversed = message.reversed(),
+                   .lap_is_whole = message.lap_is_whole(),
+                   .going_back = message.going_back()}};
+  if (with_body && message.has_body())
+    state.body = Decode(message.body()).value_or(TrafficState{.speed_mps = kNoValue});
+  return state;
+}
+
+void EncodeCarState(const CarState& state, std::string* bytes) {
+  const Progress& progress = state.progress;
+  internal::CarState message;
+  message.set_hint(state.hint);
+  message.set_turns(progress.turns);
+  message.set_crossings(progress.crossings);
+  message.set_start_id(Number(progress.start));
+  message.set_lap_length_m(progress.lap_length_m);
+  message.set_time_s(progress.time_s);
+  message.set_furthest_turns(progress.furthest_turns);
+  if (!std::isnan(progress.lap_began_s)) message.set_lap_began_s(progress.lap_began_s);
+  if (!std::isnan(progress.last_lap_s)) message.set_last_lap_s(progress.last_lap_s);
+  if (!std::isnan(progress.best_lap_s)) message.set_best_lap_s(progress.best_lap_s);
+  message.set_laps(progress.laps);
+  message.set_seen(progress.seen);
+  message.set_reversed(progress.reversed);
+  message.set_lap_is_whole(progress.lap_is_whole);
+  message.set_going_back(progress.going_back);
+  if (state.body) Encode(*state.body, message.mutable_body());
+  std::ignore = message.SerializeToString(bytes);
+}
+
+// All but the drivers, the states and the kinds of body.
+CarInputs NumbersOf(const v1::CarBatch& message) {
+  CarInputs inputs{.positions = ValuesOf(message.positions()),
+                   .ids = ValuesOf(message.ids()),
+                   .outputs = ValuesOf(message.outputs()),
+                   .driver_indexes = ValuesOf(message.driver_indexes()),
+                   .forwards = ValuesOf(message.forwards()),
+                   .look_ahead_m = ValuesOf(message.look_ahead_m()),
+                   .targets = ValuesOf(message.targets()),
+                   .preview = Decode(message.preview()),
+                   .time_s = message.time_s(),
+                   .hints = ValuesOf(message.hints())};
+  if (message.has_straight_within_rad()) inputs.straight_within_rad = message.straight_within_rad();
+  if (message.has_bodies()) {
+    inputs.bodies = BodyInputs{.kind_indexes = ValuesOf(message.bodies().kind_indexes()),
+                               .speeds_mps = ValuesOf(message.bodies().speeds_mps())};
+  }
+  return inputs;
+}
+
+// What bodies add to the answers besides their columns.
+size_t BytesOfBodies(const CarBatch& batch) {
+  constexpr size_t kTrafficStateBytes = 128;
+  size_t bytes = batch.Wants(Output::kTrailers) ? batch.CountTrailers() * sizeof(CarPlace) : 0;
+  if (!batch.inputs().bodies || !batch.Wants(Output::kState)) return bytes;
+  for (size_t car = 0; car < batch.size(); ++car) {
+    if (const BodyKind* kind = batch.KindOf(car))
+      bytes += kTrafficStateBytes + MostTrailPoints(*kind) * sizeof(Vec3);
+  }
+  return bytes;
+}
+
+absl::Status CheckAnswerSize(const CarBatch& batch) {
+  constexpr size_t kErrorBytes = 26;
+  constexpr size_t kStateBytes = 90;
+  const size_t each = kErrorBytes + (batch.Wants(Output::kState) ? kStateBytes : 0) +
+                      AnswerBytesPerCar(batch) +
+                      BytesOfBodies(batch) / std::max<size_t>(batch.size(), 1);
+  if (batch.size() * each <= kMaxAnswerBytes) return absl::OkStatus();
+  return Error(reason::kLimitExceeded,
+               "the answers to {} cars would be over 4 MB; ask for less, or for {} cars at a time",
+               batch.size(), kMaxAnswerBytes / each);
+}
+
+}  // namespace
+
+absl::StatusOr<CarBatch> CarCodec::Read(const v1::CarBatch& message, const Vehicles& stored,
+                                        size_t max_cars) {
+  CarInputs inputs = NumbersOf(message);
+  RETURN_IF_ERROR(CheckShape(inputs,
+                             {.drivers = std::max<size_t>(message.drivers_size(), 1),
+                              .states = static_cast<size_t>(message.states_size()),
+                              .kinds = static_cast<size_t>(message.bodies().kinds_size())},
+                             max_cars));
+  kinds_.clear();
+  for (const v1::BodyKind& given : message.bodies().kinds()) {
+    absl::StatusOr<BodyKind> kind = Decode(given);
+    if (!kind.ok()) return Within(fmt::format("bodies.kinds[{}]", kinds_.size()), kind.status());
+    kinds_.push_back(*std::move(kind));
+  }
+  if (inputs.bodies) inputs.bodies->kinds = kinds_;
+
+  drivers_.clear();
+  for (const v1::Driver& driver : message.drivers()) drivers_.push_back(Decode(driver, stored));
+  if (drivers_.empty()) drivers_.push_back(Decode(v1::Driver::default_instance(), stored));
+  inputs.drivers = drivers_;
+
+  given_states_.clear();
+  given_states_.reserve(message.states_size());
+  for (const std::string& bytes : message.states())
+    given_states_.push_back(DecodeCarState(bytes, message.has_bodies()));
+  inputs.states = given_states_;
+
+  ASSIGN_OR_RETURN(CarBatch batch, CarBatch::Check(inputs, max_cars));
+  RETURN_IF_ERROR(CheckAnswerSize(batch));
+  return batch;
+}
+
+AnswerColumns CarCodec::Prepare(const CarBatch& batch, v1::CarAnswers& answers) {
+  const auto bind = [&](Output output, auto& column, auto* field, size_t values) {
+    if (!batch.Wants(output)) return;
+    field->Resize(static_cast<int>(values), {});
+    column = {field->mutable_data(), values};
+  };
+  const size_t cars = batch.size();
+  const size_t trailers = batch.CountTrailers();
+  answers.Clear();
+  answered_states_.resize(batch.Wants(Output::kState) ? cars : 0);
+  AnswerColumns c{.states = answered_states_};
+  bind(Output::kStation, c.station_m, answers.mutable_station_m(), cars);
+  bind(Output::kTargetSpeed, c.target_speed_mps, answers.mutable_target_speed_mps(), cars);
+  bind(Output::kPath, c.path_ids, answers.mutable_path_ids(), cars);
+  bind(Output::kLineOffset, c.line_offset_m, answers.mutable_line_offset_m(), cars);
+  bind(Output::kDirection, c.directions, answers.mutable_directions(), 3 * cars);
+  bind(Output::kCurvature, c.curvature_per_m, answers.mutable_curvature_per_m(), cars);
+  bind(Output::kHint, c.hints, answers.mutable_hints(), cars);
+  bind(Output::kOffset, c.lateral_m, answers.mutable_lateral_m(), cars);
+  bind(Output::kOffset, c.height_m, answers.mutable_height_m(), cars);
+  bind(Output::kWalls, c.on_track, answers.mutable_on_track(), cars);
+  bind(Output::kWalls, c.t, answers.mutable_t(), cars);
+  bind(Output::kWalls, c.left_wall_m, answers.mutable_left_wall_m(), cars);
+  bind(Output::kWalls, c.right_wall_m, answers.mutable_right_wall_m(), cars);
+  bind(Output::kNearest, c.nearest_interface_ids, answers.mutable_nearest_interface_ids(), cars);
+  bind(Output::kNearest, c.distance_m, answers.mutable_distance_m(), cars);
+  bind(Output::kNearest, c.node_max_speed_mps, answers.mutable_node_max_speed_mps(), cars);
+  bind(Output::kNearest, c.inside_radius, answers.mutable_inside_radius(), cars);
+  bind(Output::kAim, c.aim_points, answers.mutable_aim_points(), 3 * cars);
+  bind(Output::kAim, c.aim_at_end, answers.mutable_aim_at_end(), cars);
+  bind(Output::kSteering, c.turns, answers.mutable_turns(), cars);
+  bind(Output::kSteering, c.behind, answers.mutable_behind(), cars);
+  bind(Output::kSteering, c.steer_rad, answers.mutable_steer_rad(), cars);
+  bind(Output::kSteering, c.steer_curvature_per_m, answers.mutable_steer_curvature_per_m(), cars);
+  bind(Output::kProgress, c.progress_m, answers.mutable_progress_m(), cars);
+  bind(Output::kProgress, c.this_lap_s, answers.mutable_this_lap_s(), cars);
+  bind(Output::kProgress, c.last_lap_s, answers.mutable_last_lap_s(), cars);
+  bind(Output::kProgress, c.best_lap_s, answers.mutable_best_lap_s(), cars);
+  bind(Output::kProgress, c.laps, answers.mutable_laps(), cars);
+  bind(Output::kProgress, c.places, answers.mutable_places(), cars);
+  bind(Output::kProgress, c.wrong_way, answers.mutable_wrong_way(), cars);
+  bind(Output::kTraffic, c.traffic_speed_mps, answers.mutable_traffic_speed_mps(), cars);
+  bind(Output::kTraffic, c.yields_to_ids, answers.mutable_yields_to_ids(), cars);
+  bind(Output::kTraffic, c.hindrances, answers.mutable_hindrances(), cars);
+  bind(Output::kTraffic, c.lanes, answers.mutable_lanes(), cars);
+  bind(Output::kTrailers, c.trailer_positions, answers.mutable_trailer_positions(), 3 * trailers);
+  bind(Output::kTrailers, c.trailer_forwards, answers.mutable_trailer_forwards(), 3 * trailers);
+  if (!batch.Wants(Output::kPreview)) return c;
+  v1::Preview& preview = *answers.mutable_preview();
+  const size_t samples = cars * batch.inputs().preview.count;
+  bind(Output::kPreview, c.preview_reach_m, preview.mutable_reach_m(), cars);
+  bind(Output::kPreview, c.preview_station_m, preview.mutable_station_m(), samples);
+  bind(Output::kPreview, c.preview_target_speed_mps, preview.mutable_target_speed_mps(), samples);
+  bind(Output::kPreview, c.preview_curvature_per_m, preview.mutable_curvature_per_m(), samples);
+  bind(Output::kPreview, c.preview_points, preview.mutable_points(), 3 * samples);
+  bind(Output::kPreview, c.preview_left_walls, preview.mutable_left_walls(), 3 * samples);
+  bind(Output::kPreview, c.preview_right_walls, preview.mutable_right_walls(), 3 * samples);
+  return c;
+}
+
+void CarCodec::Finish(const CarFaults& faults, v1::CarAnswers& answers) {
+  for (const CarState& state : answered_states_) EncodeCarState(state, answers.add_states());
+  for (const auto& [car, status] : faults) AddCarError(car, status, answers.mutable_errors());
+  given_states_.clear();
+}
+
+}  // namespace trackd

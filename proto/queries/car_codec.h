@@ -1,0 +1,35 @@
+// Converts between the messages of a batch of cars and the columns of core's tick. Columns of
+// numbers are not copied: the tick reads the request's arrays, and writes into the response's.
+#pragma once
+
+#include <vector>
+
+#include "core/sim/answer_columns.h"
+#include "core/track/model/workspace.h"
+#include "trackd/v1/cars.pb.h"
+
+namespace trackd {
+
+// Holds the parts of a batch that have to be decoded or encoded. A stream keeps one, so that its
+// memory is used again. Not thread-safe.
+class CarCodec {
+ public:
+  // The batch lasts until Finish(), and `message` must last as long. RESOURCE_EXHAUSTED if its
+  // answers would be too large for a stock client.
+  absl::StatusOr<CarBatch> Read(const v1::CarBatch& message, const Vehicles& stored,
+                                size_t max_cars);
+
+  // Clears `answers`, and gives it the columns that the batch asks for.
+  AnswerColumns Prepare(const CarBatch& batch, v1::CarAnswers& answers);
+
+  // After the tick, adds the states and the errors.
+  void Finish(const CarFaults& faults, v1::CarAnswers& answers);
+
+ private:
+  std::vector<absl::StatusOr<Profile>> drivers_;
+  std::vector<BodyKind> kinds_;
+  std::vector<CarState> given_states_;
+  std::vector<CarState> answered_states_;
+};
+
+}  // namespace trackd
