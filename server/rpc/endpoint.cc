@@ -1,5 +1,6 @@
 #include "server/rpc/endpoint.h"
 
+#include "absl/strings/ascii.h"
 #include "absl/time/clock.h"
 #include "core/base/interruption.h"
 #include "core/base/text.h"
@@ -19,9 +20,10 @@ LogLevel LevelOf(const absl::Status& status) {
 
 std::string_view BearerOf(std::string_view authorization) {
   constexpr std::string_view kScheme = "bearer ";
-  return LowerCase(authorization.substr(0, kScheme.size())) == kScheme
-             ? Trim(authorization.substr(kScheme.size()))
-             : "";
+  if (LowerCase(authorization.substr(0, kScheme.size())) != kScheme) return "";
+  authorization.remove_prefix(kScheme.size());
+  const auto token = absl::StripAsciiWhitespace({authorization.data(), authorization.size()});
+  return {token.data(), token.size()};
 }
 
 absl::StatusOr<Caller> Endpoint::Identify(const Peer& peer) const {

@@ -59,7 +59,7 @@ absl::StatusOr<HostNames> HostNames::Make(std::string_view listening_on,
   hosts.names_ = {"localhost", LowerCase(listening_on)};
   hosts.certified_ = std::move(certified);
   for (const std::string& entry : listed) {
-    std::string name = LowerCase(Trim(entry));
+    std::string name = absl::AsciiStrToLower(absl::StripAsciiWhitespace(entry));
     if (name.empty()) continue;
     if (!IsName(name) && !IsAddress(name)) {
       return Invalid(

@@ -54,7 +54,8 @@ std::string PercentEncode(std::string_view text) {
 }  // namespace
 
 std::optional<WebEncoding> EncodingOf(std::string_view content_type) {
-  const std::string type = LowerCase(Trim(content_type.substr(0, content_type.find(';'))));
+  std::string type = LowerCase(content_type.substr(0, content_type.find(';')));
+  absl::StripAsciiWhitespace(&type);
   if (type == "application/grpc-web" || type == "application/grpc-web+proto")
     return WebEncoding::kBinary;
   if (type == "application/grpc-web-text" || type == "application/grpc-web-text+proto")
