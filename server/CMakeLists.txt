@@ -34,6 +34,10 @@ endif()
 
 trackd_library(trackd_http_protocol http/protocol trackd_codec trackd_posix trackd_observability
                Boost::headers OpenSSL::SSL Threads::Threads)
+# These leave out the parts of Asio that are slowest to compile, none of which the port uses.
+target_compile_definitions(
+  trackd_http_protocol PRIVATE BOOST_ASIO_NO_DEPRECATED BOOST_ASIO_USE_TS_EXECUTOR_AS_DEFAULT
+                               BOOST_ASIO_DISABLE_BOOST_DATE_TIME BOOST_ASIO_DISABLE_CONCEPTS)
 trackd_library(trackd_editor_files http/editor)
 if(TRACKD_EDITOR)
   set(editor_files index.html editor.js editor.css icon.svg licenses.txt)
@@ -43,6 +47,7 @@ if(TRACKD_EDITOR)
   add_dependencies(trackd_editor_files trackd_web)
 endif()
 trackd_library(trackd_http http trackd_http_protocol trackd_editor_files trackd_rpc)
+trackd_optimize_lightly(trackd_http_protocol trackd_http)
 
 add_executable(trackd main.cc serve.cc)
 target_link_libraries(trackd PRIVATE trackd_rpc trackd_http trackd_import_worker trackd_postgres

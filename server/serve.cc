@@ -7,6 +7,7 @@
 #include <fstream>
 #include <thread>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
@@ -24,8 +25,8 @@
 namespace trackd {
 namespace {
 
-// Each port has a thread for every stream, and this many more.
-constexpr int kThreadsBesideStreams = 512;
+// Each port has room for every stream, and for this many other calls or connections.
+constexpr int kCallsBesideStreams = 512;
 
 struct Address {
   std::string host;  // An IPv6 address is in brackets.
@@ -59,14 +60,15 @@ absl::StatusOr<std::string> ReadSecretFile(std::string_view flag, const std::str
   std::ifstream file(path);
   std::string content;
   if (!file) return Invalid("{}: cannot read {}: {}", flag, path, LastError());
-  if (!std::getline(file, content, '\0') || Trim(content).empty())
-    return Invalid("{}: {} is empty", flag, path);
-  return std::string(Trim(content));
+  std::getline(file, content, '\0');
+  absl::StripAsciiWhitespace(&content);
+  if (content.empty()) return Invalid("{}: {} is empty", flag, path);
+  return content;
 }
 
 absl::StatusOr<RpcOptions> RpcOptionsOf(const ServerConfig& config) {
   RpcOptions options{.address = config.listen,
-                     .max_threads = config.quota_limits.streams + kThreadsBesideStreams};
+                     .max_threads = config.quota_limits.streams + kCallsBesideStreams};
   if (config.tls_certificate_file.empty() != config.tls_key_file.empty())
     return Invalid("--tls-cert and --tls-key go together; give both");
   ASSIGN_OR_RETURN(options.certificate_chain,
@@ -76,12 +78,12 @@ absl::StatusOr<RpcOptions> RpcOptionsOf(const ServerConfig& config) {
 }
 
 HttpOptions HttpOptionsOf(const ServerConfig& config, const Address& http, const RpcOptions& rpc) {
-  return {.host = http.BareHost(),
-          .port = http.port,
-          .other_hosts = config.http_hosts,
-          .certificate_chain = rpc.certificate_chain,
-          .private_key = rpc.private_key,
-          .max_connections = config.quota_limits.streams + kThreadsBesideStreams};
+  return {.listener = {.host = http.BareHost(),
+                       .port = http.port,
+                       .certificate_chain = rpc.certificate_chain,
+                       .private_key = rpc.private_key,
+                       .max_connections = config.quota_limits.streams + kCallsBesideStreams},
+          .other_hosts = config.http_hosts};
 }
 
 std::string EditorUrl(const ServerConfig& config, const Address& http, int port) {

@@ -1,5 +1,7 @@
 #include "server/http/grpc_web.h"
 
+#include <future>
+
 #include "core/base/text.h"
 #include "server/rpc/services.h"
 #include "trackd/v1/admin_service.pb.h"
@@ -21,87 +23,100 @@ class WebCall final : public Peer {
  public:
   using Message = google::protobuf::MessageLite;
 
-  WebCall(Conversation& conversation, Connections::Connection& connection, WebEncoding encoding)
-      : conversation_(conversation), connection_(connection), encoding_(encoding) {}
+  WebCall(std::shared_ptr<HttpConnection> connection, WebEncoding encoding)
+      : connection_(std::move(connection)), encoding_(encoding) {}
 
-  std::string_view Header(const char* name) const override { return conversation_.Header(name); }
-  std::string Address() const override { return conversation_.socket().peer_address(); }
-  bool Gone() const override { return HasPassed(deadline_) || conversation_.socket().HungUp(); }
+  HttpConnection& connection() const { return *connection_; }
 
-  // Reads the request, unless it is a stranger's, who so cannot fill the server's memory.
-  absl::Status Begin(const Endpoint& endpoint, Message& request) {
-    absl::Status status = endpoint.Identify(*this).status();
-    if (status.ok()) status = Read(request);
-    return status.ok() ? status : endpoint.Refuse(status);
+  std::string_view Header(const char* name) const override {
+    return connection_->request().Header(name);
+  }
+  std::string Address() const override { return connection_->request().peer_address; }
+  bool Gone() const override { return IsLate() || connection_->HungUp(); }
+
+  // Reads the request's body, for Parse(). `done` must keep this object alive.
+  void ReadBody(std::function<void(const absl::Status&)> done) {
+    if (connection_->request().headers.contains("grpc-timeout")) {
+      const absl::StatusOr<std::chrono::nanoseconds> timeout = ParseTimeout(Header("grpc-timeout"));
+      if (!timeout.ok()) return done(timeout.status());
+      deadline_ = Clock::now() + *timeout;
+    }
+    connection_->ReadBody(MaxBodyBytes(kMaxRequestBytes, encoding_),
+                          [this, done = std::move(done)](absl::StatusOr<std::string> body) {
+                            if (body.ok()) body_ = std::move(*body);
+                            done(body.ok() ? absl::OkStatus() : body.status());
+                          });
   }
 
-  // Sends one of a stream's responses.
-  bool Write(const Message& response) { return conversation_.SendPart(head_, Frame(response)); }
+  // False if the call has been refused and finished.
+  bool Parse(const Endpoint& endpoint, Message& request) {
+    const absl::Status status = Unframe(request);
+    if (!status.ok()) Finish(endpoint.Refuse(status));
+    return status.ok();
+  }
+
+  // Sends one of a stream's responses, and waits until the client has taken it.
+  bool Write(const Message& response) {
+    auto sent = std::make_shared<std::promise<bool>>();
+    std::future<bool> result = sent->get_future();
+    connection_->SendPart(head_, Frame(response),
+                          [sent = std::move(sent)](bool ok) { sent->set_value(ok); });
+    return result.get();
+  }
 
   // Keeps the only response, to go with the trailers.
   void Hold(const Message& response) { held_ = Frame(response); }
 
-  void End(absl::Status status) {
-    connection_.Enter(Connections::Phase::kTransferring);
-    if (absl::IsCancelled(status) && HasPassed(deadline_))
+  void Finish(absl::Status status) {
+    if (absl::IsCancelled(status) && IsLate())
       status = Error(reason::kDeadlineExceeded, "the call's grpc-timeout has passed");
-    conversation_.SendLastPart(head_, held_.append(FrameTrailers(status, encoding_)));
+    connection_->Respond(head_, std::move(held_) + FrameTrailers(status, encoding_));
   }
 
  private:
-  absl::Status Read(Message& request) {
-    if (conversation_.HasHeader("grpc-timeout")) {
-      ASSIGN_OR_RETURN(const auto timeout, ParseTimeout(Header("grpc-timeout")));
-      deadline_ = After(timeout);
-    }
-    ASSIGN_OR_RETURN(std::string body,
-                     conversation_.ReadBody(MaxBodyBytes(kMaxRequestBytes, encoding_)));
+  using Clock = std::chrono::steady_clock;
+
+  bool IsLate() const { return Clock::now() >= deadline_; }
+
+  absl::Status Unframe(Message& request) {
     ASSIGN_OR_RETURN(const std::string message,
-                     UnframeRequest(std::move(body), encoding_, kMaxRequestBytes));
+                     UnframeRequest(std::move(body_), encoding_, kMaxRequestBytes));
     if (!request.ParseFromString(message))
       return Invalid("the message is not a {} in Protobuf's binary form", request.GetTypeName());
-    if (!connection_.Enter(Connections::Phase::kCalling) || HasPassed(deadline_))
-      return Error(reason::kCancelled, "the call was cancelled");
-    return absl::OkStatus();
+    return IsLate() ? Error(reason::kCancelled, "the call was cancelled") : absl::OkStatus();
   }
 
   std::string Frame(const Message& message) const {
     return FrameMessage(message.SerializeAsString(), encoding_);
   }
 
-  Conversation& conversation_;
-  Connections::Connection& connection_;
+  const std::shared_ptr<HttpConnection> connection_;
   const WebEncoding encoding_;
   // The last header keeps nginx from holding a stream's messages back.
   const ResponseHead head_{.content_type = ContentTypeOf(encoding_),
                            .others = {{"X-Accel-Buffering", "no"}}};
-  Deadline deadline_ = Deadline::max();
+  Clock::time_point deadline_ = Clock::time_point::max();
+  std::string body_;
   std::string held_;
 };
 
 namespace {
 
 template <typename Request, typename Response>
-absl::Status RunUnary(const Endpoint& endpoint, WebCall& call) {
+void RunUnary(const Endpoint& endpoint, const std::shared_ptr<WebCall>& call) {
   Request request;
-  RETURN_IF_ERROR(call.Begin(endpoint, request));
+  if (!call->Parse(endpoint, request)) return;
   Response response;
-  RETURN_IF_ERROR(endpoint.Unary(call, request, response));
-  call.Hold(response);
-  return absl::OkStatus();
+  const absl::Status status = endpoint.Unary(*call, request, response);
+  if (status.ok()) call->Hold(response);
+  call->Finish(status);
 }
 
 template <typename Request, typename Response>
-absl::Status RunStream(const Endpoint& endpoint, WebCall& call) {
+void RunStream(const Endpoint& endpoint, const std::shared_ptr<WebCall>& call) {
   Request request;
-  RETURN_IF_ERROR(call.Begin(endpoint, request));
-  return endpoint.Stream<Response>(call, request, call);
-}
-
-absl::Status RefuseExchange(const Endpoint& endpoint, WebCall& /*call*/) {
-  return endpoint.Refuse(Error(
-      reason::kUnimplemented,
-      "this RPC streams both ways, which gRPC-Web cannot; call it on the server's gRPC port"));
+  if (call->Parse(endpoint, request))
+    call->Finish(endpoint.Stream<Response>(*call, request, *call));
 }
 
 }  // namespace
@@ -111,30 +126,50 @@ absl::Status RefuseExchange(const Endpoint& endpoint, WebCall& /*call*/) {
   add(#Rpc, Role::role, RunUnary<v1::Rpc##Request, v1::Rpc##Response>);
 #define TRACKD_STREAM(Rpc, role) \
   add(#Rpc, Role::role, RunStream<v1::Rpc##Request, v1::Rpc##Response>);
-#define TRACKD_EXCHANGE(Rpc, role) add(#Rpc, Role::role, RefuseExchange);
+#define TRACKD_EXCHANGE(Rpc, role) add(#Rpc, Role::role, nullptr);
 #define TRACKD_SERVICE(Name, RPCS) \
   service = #Name;                 \
   RPCS(TRACKD_UNARY, TRACKD_STREAM, TRACKD_EXCHANGE)
 // NOLINTEND(bugprone-macro-parentheses)
 
-GrpcWeb::GrpcWeb(Backend& backend, Metrics& metrics) {
+GrpcWeb::GrpcWeb(Backend& backend, Metrics& metrics) : tokens_(backend.tokens) {
   std::string_view service;
   const auto add = [&](const char* name, Role role, decltype(Method::run) run) {
     methods_.emplace(fmt::format("/trackd.v1.{}/{}", service, name),
-                     Method{{name, role, backend, metrics}, run});
+                     Method{{name, role, backend, metrics}, std::move(run)});
   };
   TRACKD_SERVICES(TRACKD_SERVICE)
 }
 
-void GrpcWeb::Serve(Conversation& conversation, Connections::Connection& connection,
-                    WebEncoding encoding) const {
-  WebCall call(conversation, connection, encoding);
-  const auto found = methods_.find(conversation.path());
-  call.End(found != methods_.end()
-               ? found->second.run(found->second.endpoint, call)
-               : Error(reason::kUnimplemented,
-                       "there is no RPC {}; a path is /trackd.v1.SERVICE/METHOD",
-                       Quote(conversation.path())));
+void GrpcWeb::Serve(const std::shared_ptr<HttpConnection>& connection, WebEncoding encoding) const {
+  const auto call = std::make_shared<WebCall>(connection, encoding);
+  const std::string& path = connection->request().path;
+  if (!HasMethod(path)) {
+    return call->Finish(Error(reason::kUnimplemented,
+                              "there is no RPC {}; a path is /trackd.v1.SERVICE/METHOD",
+                              Quote(path)));
+  }
+  const Method& method = methods_.at(path);
+  if (!method.run) {
+    return call->Finish(method.endpoint.Refuse(Error(
+        reason::kUnimplemented,
+        "this RPC streams both ways, which gRPC-Web cannot; call it on the server's gRPC port")));
+  }
+  // A stranger's body is not read, and so cannot fill the server's memory. To be sure that a token
+  // is unknown takes a look at the store, which may block.
+  if (tokens_.Identify(BearerOf(call->Header("authorization")), call->Header("trackd-author")).ok())
+    return ReadAndRun(method, call);
+  connection->RunOnWorker([&method, call] {
+    const absl::Status known = method.endpoint.Identify(*call).status();
+    known.ok() ? ReadAndRun(method, call) : call->Finish(method.endpoint.Refuse(known));
+  });
+}
+
+void GrpcWeb::ReadAndRun(const Method& method, const std::shared_ptr<WebCall>& call) {
+  call->ReadBody([&method, call](const absl::Status& read) {
+    if (!read.ok()) return call->Finish(method.endpoint.Refuse(read));
+    call->connection().RunOnWorker([&method, call] { method.run(method.endpoint, call); });
+  });
 }
 
 }  // namespace trackd

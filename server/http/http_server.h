@@ -1,23 +1,20 @@
-// The HTTP port: the editor, gRPC-Web and /metrics.
+// The HTTP port, which is what browsers and Prometheus talk to. It checks which site a request
+// comes from, and passes it on to the editor's files, gRPC-Web or /metrics.
 #pragma once
 
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "server/http/protocol/listener.h"
 #include "server/observability/metrics.h"
 #include "server/rpc/backend.h"
 
 namespace trackd {
 
 struct HttpOptions {
-  std::string host;
-  int port = 0;                          // 0 takes any free one.
+  ListenerOptions listener;
   std::vector<std::string> other_hosts;  // Further names to answer to.
-  // Both in PEM. If empty, there is no TLS.
-  std::string certificate_chain;
-  std::string private_key;
-  int max_connections = 0;  // Each has a thread.
 };
 
 class HttpServer {

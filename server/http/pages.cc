@@ -26,33 +26,35 @@ Pages::Pages(Backend& backend, Metrics& metrics) : backend_(backend), metrics_(m
   files_["/"] = files_.at("/index.html");
 }
 
-void Pages::Serve(Conversation& conversation) const {
-  const auto found = files_.find(conversation.path());
-  if (found == files_.end() && conversation.path() != "/metrics")
-    return conversation.Respond({404}, "there is no such page; the editor is at /\n");
-  if (conversation.method() != "GET" && conversation.method() != "HEAD") {
-    return conversation.Respond({.status = 405, .others = {{"Allow", "GET, HEAD"}}},
-                                "this page takes only GET and HEAD\n");
+void Pages::Serve(const std::shared_ptr<HttpConnection>& connection) const {
+  const RequestHead& request = connection->request();
+  const auto found = files_.find(request.path);
+  if (found == files_.end() && request.path != "/metrics")
+    return connection->Respond({404}, "there is no such page; the editor is at /\n");
+  if (request.method != "GET" && request.method != "HEAD") {
+    return connection->Respond({.status = 405, .others = {{"Allow", "GET, HEAD"}}},
+                               "this page takes only GET and HEAD\n");
   }
-  if (found == files_.end()) return ServeMetrics(conversation);
+  if (found == files_.end())
+    return connection->RunOnWorker([this, connection] { ServeMetrics(*connection); });
   const auto& [file, etag] = found->second;
-  const std::string_view held = conversation.Header("if-none-match");
+  const std::string_view held = request.Header("if-none-match");
   const bool unchanged = held == "*" || held.find(etag) != std::string_view::npos;
-  conversation.Respond({unchanged ? 304 : 200, file.content_type, "no-cache", {{"ETag", etag}}},
-                       unchanged ? "" : file.content);
+  connection->Respond({unchanged ? 304 : 200, file.content_type, "no-cache", {{"ETag", etag}}},
+                      std::string(unchanged ? "" : file.content));
 }
 
-void Pages::ServeMetrics(Conversation& conversation) const {
+void Pages::ServeMetrics(HttpConnection& connection) const {
   const absl::Status allowed =
-      CheckMayScrape(backend_.tokens, conversation.Header("authorization"));
+      CheckMayScrape(backend_.tokens, connection.request().Header("authorization"));
   if (!allowed.ok()) {
-    return conversation.Respond({.status = 401, .others = {{"WWW-Authenticate", "Bearer"}}},
-                                MessageOf(allowed) + "\n");
+    return connection.Respond({.status = 401, .others = {{"WWW-Authenticate", "Bearer"}}},
+                              MessageOf(allowed) + "\n");
   }
   backend_.sessions.UpdateGauges();
   metrics_.SetOpenStreams(backend_.quotas.open_streams());
-  conversation.Respond({.content_type = "text/plain; version=0.0.4; charset=utf-8"},
-                       metrics_.Render());
+  connection.Respond({.content_type = "text/plain; version=0.0.4; charset=utf-8"},
+                     metrics_.Render());
 }
 
 }  // namespace trackd

@@ -2,11 +2,12 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "server/http/editor/files.h"
-#include "server/http/protocol/conversation.h"
+#include "server/http/protocol/http_connection.h"
 #include "server/observability/metrics.h"
 #include "server/rpc/backend.h"
 
@@ -17,8 +18,8 @@ class Pages {
  public:
   Pages(Backend& backend, Metrics& metrics);
 
-  // Answers a request whose head has been read, whatever its method and path.
-  void Serve(Conversation& conversation) const;
+  // Answers a request whose head has been read, whatever its method and path. It does not block.
+  void Serve(const std::shared_ptr<HttpConnection>& connection) const;
 
  private:
   struct File {
@@ -26,7 +27,7 @@ class Pages {
     std::string etag;
   };
 
-  void ServeMetrics(Conversation& conversation) const;
+  void ServeMetrics(HttpConnection& connection) const;
 
   Backend& backend_;
   Metrics& metrics_;

@@ -1,90 +1,65 @@
 #include "server/http/protocol/connections.h"
 
-#include <sys/socket.h>
-
 #include <algorithm>
+#include <utility>
 
 #include "absl/time/clock.h"
-#include "server/observability/log.h"
 
 namespace trackd {
 
-bool Connections::Connection::Enter(Phase phase) {
+Connections::Place::~Place() {
+  const absl::MutexLock lock(&all_.mutex_);
+  if (close_) --all_.open_;
+  all_.places_.erase(position_);
+}
+
+bool Connections::Place::Enter(Phase phase) {
   const absl::MutexLock lock(&all_.mutex_);
   phase_ = phase;
-  since_ = std::chrono::steady_clock::now();
+  all_.places_.splice(all_.places_.end(), all_.places_, position_);
   if (all_.stopping_ && phase == Phase::kIdle) all_.Close(*this);
-  return !closed_;
+  return close_ != nullptr;
 }
 
 Connections::~Connections() {
   const absl::MutexLock lock(&mutex_);
-  const absl::Condition none_run(
-      +[](std::list<Connection>* running) { return running->empty(); }, &running_);
-  mutex_.AwaitWithDeadline(none_run, grace_ends_);
-  for (Connection& connection : running_) Close(connection);
-  mutex_.Await(none_run);
-  JoinFinished();
+  const absl::Condition all_gone(
+      +[](std::list<Place*>* places) { return places->empty(); }, &places_);
+  mutex_.AwaitWithDeadline(all_gone, grace_ends_);
+  for (Place* place : places_) Close(*place);
+  mutex_.Await(all_gone);
 }
 
-bool Connections::Add(Descriptor& socket) {
+std::unique_ptr<Connections::Place> Connections::Add(std::function<void()> close) {
   const absl::MutexLock lock(&mutex_);
-  JoinFinished();
-  if (stopping_ || (open_ >= most_ && !MakeRoom())) return false;
-  Connection& added = running_.emplace_back(*this, std::move(socket));
-  try {
-    added.thread_ = std::thread([this, &added] { Run(added); });
-  } catch (const std::system_error&) {
-    socket = std::move(added.socket_);
-    running_.pop_back();
-    return false;
+  if (stopping_) return nullptr;
+  if (open_ >= most_) {
+    const auto oldest = std::find_if(places_.begin(), places_.end(), [](const Place* place) {
+      return place->close_ && place->phase_ != Phase::kCalling;
+    });
+    if (oldest == places_.end()) return nullptr;
+    Close(**oldest);
   }
+  std::list<Place*> added = {new Place(*this, std::move(close))};
+  added.front()->position_ = added.begin();
+  places_.splice(places_.end(), added);
   ++open_;
-  return true;
+  return std::unique_ptr<Place>(places_.back());
 }
 
 void Connections::Stop(absl::Duration grace) {
   const absl::MutexLock lock(&mutex_);
   if (std::exchange(stopping_, true)) return;
   grace_ends_ = absl::Now() + grace;
-  for (Connection& connection : running_) {
-    if (connection.phase_ == Phase::kIdle) Close(connection);
+  for (Place* place : places_) {
+    if (place->phase_ == Phase::kIdle) Close(*place);
   }
 }
 
-void Connections::Run(Connection& connection) {
-  try {
-    serve_(connection);
-  } catch (const std::exception& error) {
-    Log(LogLevel::kError, "http_failed", {{"error", std::string(error.what())}});
-  }
-  const absl::MutexLock lock(&mutex_);
-  Close(connection);
-  connection.socket_ = Descriptor();
-  finished_.splice(finished_.end(), running_,
-                   std::find_if(running_.begin(), running_.end(),
-                                [&](const Connection& other) { return &other == &connection; }));
-}
-
-void Connections::Close(Connection& connection) {
-  if (std::exchange(connection.closed_, true)) return;
-  shutdown(connection.fd(), SHUT_RDWR);
+void Connections::Close(Place& place) {
+  if (!place.close_) return;
+  std::exchange(place.close_, nullptr)();
   --open_;
-}
-
-bool Connections::MakeRoom() {
-  Connection* oldest = nullptr;
-  for (Connection& connection : running_) {
-    if (connection.closed_ || connection.phase_ == Phase::kCalling) continue;
-    if (oldest == nullptr || connection.since_ < oldest->since_) oldest = &connection;
-  }
-  if (oldest != nullptr) Close(*oldest);
-  return oldest != nullptr;
-}
-
-void Connections::JoinFinished() {
-  for (Connection& connection : finished_) connection.thread_.join();
-  finished_.clear();
 }
 
 }  // namespace trackd

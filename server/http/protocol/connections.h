@@ -1,14 +1,13 @@
-// The open connections, each with a thread, and the rules for which of them must go.
+// The list of open connections, with the rules for which of them must close: when the port is full,
+// and when the server stops. It knows nothing of sockets.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <list>
-#include <thread>
+#include <memory>
 
 #include "absl/synchronization/mutex.h"
-#include "server/posix/descriptor.h"
 
 namespace trackd {
 
@@ -21,11 +20,10 @@ class Connections {
     kCalling,       // An RPC is running. Only in this phase does it never give way to a newcomer.
   };
 
-  class Connection {
+  // A connection's place in the list, which it holds until this object is destroyed.
+  class Place {
    public:
-    Connection(Connections& all, Descriptor socket) : all_(all), socket_(std::move(socket)) {}
-
-    int fd() const { return socket_.get(); }
+    ~Place();
 
     // False if the connection has been closed, and so should start nothing new.
     bool Enter(Phase phase);
@@ -33,42 +31,35 @@ class Connections {
    private:
     friend class Connections;
 
+    Place(Connections& all, std::function<void()> close) : all_(all), close_(std::move(close)) {}
+
     // These are all guarded by the mutex of `all_`.
     Connections& all_;
-    Descriptor socket_;  // Valid until its thread has done.
-    std::thread thread_;
+    std::function<void()> close_;  // Null once it has been called.
+    std::list<Place*>::iterator position_;
     Phase phase_ = Phase::kIdle;
-    std::chrono::steady_clock::time_point since_ = std::chrono::steady_clock::now();
-    bool closed_ = false;
   };
 
-  // `serve` must return soon once the connection's socket has been shut down.
-  Connections(int most, std::function<void(Connection&)> serve)
-      : most_(most), serve_(std::move(serve)) {}
+  explicit Connections(int most) : most_(most) {}
 
-  // Waits for what is left of Stop()'s grace, closes all, and waits for their threads.
+  // Waits for what is left of Stop()'s grace, closes all, and waits until every place is given up.
   ~Connections();
 
-  // Takes `socket` and serves it. If the most are open, it displaces the one that has waited
-  // longest for its client, so idle and slow clients keep nobody out. If there is no such one, or
-  // no thread to be had, it is false and leaves `socket` be.
-  bool Add(Descriptor& socket);
+  // If the most are open, it displaces the one that has waited longest for its client, so idle and
+  // slow clients keep nobody out. Null if there is no such one. `close` is called under a lock, so
+  // it must only set the closing in motion.
+  std::unique_ptr<Place> Add(std::function<void()> close);
 
   // Closes each connection as soon as it is idle. Only the first call counts.
   void Stop(absl::Duration grace);
 
  private:
-  void Run(Connection& connection);
-  void Close(Connection& connection) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  bool MakeRoom() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void JoinFinished() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Close(Place& place) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const int most_;
-  const std::function<void(Connection&)> serve_;
   absl::Mutex mutex_;
-  std::list<Connection> running_ ABSL_GUARDED_BY(mutex_);
-  std::list<Connection> finished_ ABSL_GUARDED_BY(mutex_);
-  int open_ ABSL_GUARDED_BY(mutex_) = 0;  // Those of `running_` that are not closed.
+  std::list<Place*> places_ ABSL_GUARDED_BY(mutex_);  // The longest in its phase comes first.
+  int open_ ABSL_GUARDED_BY(mutex_) = 0;              // Those of `places_` that are not closed.
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   absl::Time grace_ends_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
 };

@@ -1,39 +1,46 @@
-// A listening TCP socket, and the thread that accepts its connections.
+// A listening HTTP port. One thread does the reading and writing of all its connections, with Asio,
+// so a connection that is idle or slow costs no thread.
 #pragma once
 
-#include <atomic>
-#include <functional>
 #include <memory>
 #include <string>
-#include <thread>
+#include <string_view>
 
 #include "absl/status/statusor.h"
-#include "server/posix/descriptor.h"
+#include "absl/time/time.h"
+#include "server/http/protocol/http_connection.h"
 
 namespace trackd {
 
+struct ListenerOptions {
+  std::string host;
+  int port = 0;  // 0 takes any free one.
+  // Both in PEM. If empty, there is no TLS.
+  std::string certificate_chain;
+  std::string private_key;
+  int max_connections = 0;
+};
+
+// Thread-safe.
 class Listener {
  public:
-  // Is given each connection's socket, which does not block. It must not wait.
-  using Take = std::function<void(Descriptor)>;
+  // Takes the port. An error names the flag that is at fault.
+  static absl::StatusOr<std::unique_ptr<Listener>> Open(const ListenerOptions& options);
 
-  // Port 0 takes any free one.
-  static absl::StatusOr<std::unique_ptr<Listener>> Start(const std::string& host, int port,
-                                                         Take take);
+  // Waits for what is left of Stop()'s grace, closes all connections, and waits until no handler
+  // holds one.
+  virtual ~Listener() = default;
 
-  ~Listener();
+  // Begins to accept connections. Call it once.
+  virtual void Start(HttpHandler handler) = 0;
 
-  int port() const { return port_; }
+  // Closes the port now, and each connection as soon as it is idle. It does not wait for those.
+  virtual void Stop(absl::Duration grace) = 0;
 
- private:
-  Listener(Descriptor socket, Take take);
+  virtual int port() const = 0;
 
-  void AcceptAll(const Take& take) const;
-
-  Descriptor socket_;
-  int port_;
-  std::atomic<bool> stopped_ = false;
-  std::thread thread_;
+  // Whether it has a certificate that is valid for this host name.
+  virtual bool IsCertifiedFor(std::string_view name) const = 0;
 };
 
 }  // namespace trackd

@@ -1,130 +1,122 @@
 #include "server/http/protocol/socket.h"
 
-#include <arpa/inet.h>
 #include <netinet/tcp.h>
-#include <openssl/err.h>
 #include <poll.h>
 
-#include <algorithm>
-#include <array>
+#include <boost/asio/post.hpp>
+#include <boost/asio/write.hpp>
 
 namespace trackd {
 namespace {
 
-constexpr std::chrono::milliseconds kStallTime = std::chrono::minutes(1);
-constexpr int kBytesAtOnce = 16 << 10;  // A TLS record.
+constexpr auto kHandshakeTime = std::chrono::seconds(10);
+constexpr auto kStallTime = std::chrono::seconds(60);
+constexpr auto kDrainTime = std::chrono::seconds(30);
 
-void SetTcpOptions(int fd) {
-  const auto set = [fd](int level, int name, int value) {
-    setsockopt(fd, level, name, &value, sizeof(value));
+void SetTcpOptions(int descriptor) {
+  const auto set = [descriptor](int level, int name, int value) {
+    setsockopt(descriptor, level, name, &value, sizeof(value));
   };
   set(IPPROTO_TCP, TCP_NODELAY, 1);
   // These end the connection of a client that has vanished, whether or not it is being written to.
   set(SOL_SOCKET, SO_KEEPALIVE, 1);
   set(IPPROTO_TCP, TCP_KEEPIDLE, 30);
   set(IPPROTO_TCP, TCP_KEEPINTVL, 10);
-  set(IPPROTO_TCP, TCP_USER_TIMEOUT, kStallTime.count());
+  set(IPPROTO_TCP, TCP_USER_TIMEOUT, std::chrono::milliseconds(kStallTime).count());
 }
 
-std::string PeerAddressOf(int fd) {
-  union {
-    sockaddr any;
-    sockaddr_in v4;
-    sockaddr_in6 v6;
-  } peer{};
-  socklen_t size = sizeof(peer);
-  if (getpeername(fd, &peer.any, &size) != 0) return "";
-  std::array<char, INET6_ADDRSTRLEN> text{};
-  if (peer.any.sa_family == AF_INET) {
-    inet_ntop(AF_INET, &peer.v4.sin_addr, text.data(), text.size());
-  } else if (IN6_IS_ADDR_V4MAPPED(&peer.v6.sin6_addr)) {
-    inet_ntop(AF_INET, &peer.v6.sin6_addr.s6_addr[12], text.data(), text.size());
-  } else {
-    inet_ntop(AF_INET6, &peer.v6.sin6_addr, text.data(), text.size());
-  }
-  return text.data();
+std::string PeerAddressOf(const asio::ip::tcp::socket& tcp) {
+  ErrorCode error;
+  const asio::ip::address address = tcp.remote_endpoint(error).address();
+  if (error) return "";
+  if (address.is_v6() && address.to_v6().is_v4_mapped())
+    return asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6()).to_string();
+  const std::string text = address.to_string();
+  return text.substr(0, text.find('%'));  // Without the zone, as on the gRPC port.
 }
 
 }  // namespace
 
-Socket::Socket(int fd) : fd_(fd), peer_address_(PeerAddressOf(fd)) { SetTcpOptions(fd); }
-
-bool Socket::OfferTls(const TlsIdentity& identity, Deadline deadline) {
-  char first = 0;
-  if (!Await(POLLIN, deadline) || recv(fd_, &first, 1, MSG_PEEK) != 1) return false;
-  if (first != SSL3_RT_HANDSHAKE) return true;
-  tls_.reset(SSL_new(identity.context()));
-  if (tls_ == nullptr || SSL_set_fd(tls_.get(), fd_) != 1) return false;
-  while (true) {
-    ERR_clear_error();
-    const int result = SSL_accept(tls_.get());
-    if (result == 1) return true;
-    if (!AwaitRetry(result, POLLIN, deadline)) return false;
-  }
+Socket::Socket(asio::io_context& io, asio::ip::tcp::socket tcp)
+    : io_(io), tcp_(std::move(tcp)), timer_(io), peer_address_(PeerAddressOf(tcp_)) {
+  SetTcpOptions(descriptor_);
 }
 
-bool Socket::Read(std::string& into, Deadline deadline) {
-  std::array<char, kBytesAtOnce> buffer;
-  while (!HasPassed(deadline)) {
-    ERR_clear_error();
-    const int got = encrypted() ? SSL_read(tls_.get(), buffer.data(), buffer.size())
-                                : static_cast<int>(recv(fd_, buffer.data(), buffer.size(), 0));
-    if (got > 0) {
-      into.append(buffer.data(), got);
-      return true;
-    }
-    if (!AwaitRetry(got, POLLIN, deadline)) break;
-  }
-  return false;
+bool Socket::Join(Connections& connections) {
+  // A shutdown fails every read and write, and leaves the descriptor valid for HungUp().
+  place_ = connections.Add([this, weak = weak_from_this()] {
+    Post([weak] {
+      ErrorCode ignored;
+      if (const auto self = weak.lock()) self->tcp_.shutdown(self->tcp_.shutdown_both, ignored);
+    });
+  });
+  return place_ != nullptr;
 }
 
-bool Socket::Write(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const int size = static_cast<int>(std::min<size_t>(bytes.size(), 1 << 30));
-    ERR_clear_error();
-    const int sent = encrypted() ? SSL_write(tls_.get(), bytes.data(), size)
-                                 : static_cast<int>(send(fd_, bytes.data(), size, MSG_NOSIGNAL));
-    if (sent > 0) {
-      bytes.remove_prefix(sent);
-    } else if (!AwaitRetry(sent, POLLOUT, After(kStallTime))) {
-      return false;
-    }
-  }
-  return true;
+void Socket::Post(std::function<void()> task) { asio::post(io_, std::move(task)); }
+
+void Socket::SetDeadline(std::chrono::seconds from_now) {
+  timer_.expires_after(from_now);
+  timer_.async_wait([weak = weak_from_this()](ErrorCode error) {
+    if (const auto self = weak.lock(); self && self->Expired()) self->tcp_.cancel(error);
+  });
+}
+
+void Socket::OfferTls(asio::ssl::context& context, Done done) {
+  SetDeadline(kHandshakeTime);
+  bytes_.resize(1);
+  Done peeked = [this, self = shared_from_this(), &context, done](ErrorCode error, size_t) {
+    if (error || bytes_[0] != SSL3_RT_HANDSHAKE) return done(error, 0);
+    tls_.emplace(tcp_, context);
+    tls_->async_handshake(tls_->server, [self, done](ErrorCode failure) { done(failure, 0); });
+  };
+  tcp_.async_receive(asio::buffer(bytes_), tcp_.message_peek, std::move(peeked));
+}
+
+void Socket::Read(asio::mutable_buffer into, Done done) {
+  if (Expired()) return done(asio::error::timed_out, 0);
+  if (tls_) return tls_->async_read_some(into, std::move(done));
+  tcp_.async_read_some(into, std::move(done));
+}
+
+void Socket::Write(std::string bytes, std::function<void(bool)> done) {
+  bytes_ = std::move(bytes);
+  // Asio asks this before each piece, so any progress starts the time anew.
+  const auto next_piece = [this](ErrorCode error, size_t /*sent*/) -> size_t {
+    SetDeadline(kStallTime);
+    return error ? 0 : bytes_.size();
+  };
+  Done written = [self = shared_from_this(), done = std::move(done)](ErrorCode error, size_t) {
+    std::string().swap(self->bytes_);
+    done(!error);
+  };
+  if (tls_) return asio::async_write(*tls_, asio::buffer(bytes_), next_piece, std::move(written));
+  asio::async_write(tcp_, asio::buffer(bytes_), next_piece, std::move(written));
 }
 
 void Socket::Finish() {
-  if (encrypted()) SSL_shutdown(tls_.get());
-  shutdown(fd_, SHUT_WR);
+  SetDeadline(kDrainTime);
+  const auto end_tcp = [this, self = shared_from_this()](ErrorCode error) {
+    tcp_.shutdown(tcp_.shutdown_send, error);
+    bytes_.resize(16 << 10);
+    if (Enter(Connections::Phase::kIdle)) Drain();
+  };
+  if (!tls_) return end_tcp({});
+  SSL_set_shutdown(tls_->native_handle(), SSL_RECEIVED_SHUTDOWN);  // Waits for no reply.
+  tls_->async_shutdown(end_tcp);
 }
 
-void Socket::Drain(Deadline deadline) const {
-  std::array<char, kBytesAtOnce> buffer;
-  while (Await(POLLIN, deadline) && recv(fd_, buffer.data(), buffer.size(), 0) > 0) {
-  }
+void Socket::Drain() {
+  tcp_.async_read_some(asio::buffer(bytes_),
+                       Done([self = shared_from_this()](ErrorCode error, size_t) {
+                         if (!error && !self->Expired()) self->Drain();
+                       }));
 }
 
+// Asio can only wait for bytes, and a client may send its next request before this one's answer.
 bool Socket::HungUp() const {
-  pollfd watched{fd_, POLLRDHUP, 0};
+  pollfd watched{descriptor_, POLLRDHUP, 0};
   return poll(&watched, 1, 0) > 0;
-}
-
-bool Socket::Await(int events, Deadline deadline) const {
-  pollfd watched{fd_, static_cast<int16_t>(events), 0};
-  while (true) {
-    const auto left =
-        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
-    if (left.count() <= 0) return false;
-    const int ready = poll(&watched, 1, static_cast<int>(left.count()));
-    if (ready >= 0 || errno != EINTR) return ready > 0;
-  }
-}
-
-bool Socket::AwaitRetry(int result, int events, Deadline deadline) const {
-  if (!encrypted()) return result < 0 && errno == EAGAIN && Await(events, deadline);
-  const int error = SSL_get_error(tls_.get(), result);
-  return (error == SSL_ERROR_WANT_READ && Await(POLLIN, deadline)) ||
-         (error == SSL_ERROR_WANT_WRITE && Await(POLLOUT, deadline));
 }
 
 }  // namespace trackd

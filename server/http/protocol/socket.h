@@ -1,49 +1,59 @@
-// One connection's bytes, plain or under TLS. Nothing here waits without a limit.
+// One connection's bytes, plain or under TLS, as a single type. Asio compiles each operation anew
+// for every type of stream and of callback, which is slow, so the rest of the port uses only this.
 #pragma once
 
-#include <openssl/ssl.h>
-
 #include <chrono>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
-#include <string_view>
+#include <utility>  // Boost 1.74 needs it first.
 
-#include "server/http/protocol/tls_identity.h"
+// clang-format off
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/ssl/stream.hpp>
+#include <boost/asio/steady_timer.hpp>
+// clang-format on
+
+#include "server/http/protocol/connections.h"
 
 namespace trackd {
 
-using Deadline = std::chrono::steady_clock::time_point;
+namespace asio = boost::asio;
+using ErrorCode = boost::system::error_code;
 
-inline Deadline After(std::chrono::nanoseconds time) {
-  return std::chrono::steady_clock::now() + time;
-}
-
-inline bool HasPassed(Deadline deadline) { return std::chrono::steady_clock::now() >= deadline; }
-
-// For one thread, but for HungUp(). Another can end any wait by calling shutdown() on the
-// descriptor.
-class Socket {
+// Only Post(), HungUp() and peer_address() may be used off the port's I/O thread. One operation
+// runs at a time, and keeps the object alive. The connection closes with the last reference.
+class Socket : public std::enable_shared_from_this<Socket> {
  public:
-  // `fd` is a connected TCP socket that does not block. It must outlive this object.
-  explicit Socket(int fd);
+  using Done = std::function<void(ErrorCode, size_t bytes)>;
 
-  // Shakes hands, if the client opens with TLS; otherwise the socket stays plain. False if the
-  // connection is of no more use.
-  bool OfferTls(const TlsIdentity& identity, Deadline deadline);
-  bool encrypted() const { return tls_ != nullptr; }
+  Socket(asio::io_context& io, asio::ip::tcp::socket tcp);
 
-  // Appends at least one byte. False at the end, on an error, or at the deadline.
-  bool Read(std::string& into, Deadline deadline);
+  // Takes a place among `connections`, which may close it from then on. False if there is none.
+  bool Join(Connections& connections);
+  bool Enter(Connections::Phase phase) { return place_->Enter(phase); }
 
-  // False on an error, or if the client takes nothing for a minute.
-  bool Write(std::string_view bytes);
+  // Runs `task` on the I/O thread.
+  void Post(std::function<void()> task);
 
-  // Says that no more will be written.
+  // Reads that have not finished after this time fail.
+  void SetDeadline(std::chrono::seconds from_now);
+
+  // Shakes hands, if the client opens with TLS; otherwise the socket stays plain.
+  void OfferTls(asio::ssl::context& context, Done done);
+  bool encrypted() const { return tls_.has_value(); }
+
+  // Reads at least one byte. `done` must keep `into` and this object alive.
+  void Read(asio::mutable_buffer into, Done done);
+
+  // Fails if the client takes nothing for a minute.
+  void Write(std::string bytes, std::function<void(bool sent)> done);
+
+  // Says that no more will be written, and drops what the client still sends until it closes. To
+  // close with bytes unread would reset the connection, and could cost the client its answer.
   void Finish();
-
-  // Drops what the client still sends, until it closes. To close with bytes unread would reset the
-  // connection, and could cost the client its answer.
-  void Drain(Deadline deadline) const;
 
   // Whether the client has closed its end, even if there are bytes to read first.
   bool HungUp() const;
@@ -52,15 +62,18 @@ class Socket {
   const std::string& peer_address() const { return peer_address_; }
 
  private:
-  bool Await(int events, Deadline deadline) const;
+  bool Expired() const { return timer_.expiry() <= std::chrono::steady_clock::now(); }
+  void Drain();
 
-  // After a call that returned `result` and did nothing: waits until it is worth another try, and
-  // is false if it never will be. `events` is what a plain socket would wait for.
-  bool AwaitRetry(int result, int events, Deadline deadline) const;
-
-  int fd_;
+  // It is the last to go, as the port may be destroyed once all places are free.
+  std::unique_ptr<Connections::Place> place_;
+  asio::io_context& io_;
+  asio::ip::tcp::socket tcp_;
+  const int descriptor_ = tcp_.native_handle();
+  std::optional<asio::ssl::stream<asio::ip::tcp::socket&>> tls_;
+  asio::steady_timer timer_;
   std::string peer_address_;
-  std::unique_ptr<SSL, void (*)(SSL*)> tls_{nullptr, SSL_free};
+  std::string bytes_;  // Those that are being written, or peeked at, or dropped.
 };
 
 }  // namespace trackd
