@@ -9,47 +9,47 @@
 namespace trackd {
 
 // A road with no turning off it.
-struct Leg {
-  std::vector<Post> PostsFrom(int end) const {
-    return end == 0 ? posts : std::vector<Post>(posts.rbegin(), posts.rend());
+struct RoadSegment {
+  std::vector<SkeletonVertex> VerticesFrom(int end) const {
+    return end == 0 ? vertices : std::vector<SkeletonVertex>(vertices.rbegin(), vertices.rend());
   }
 
-  // The number of the post at an end.
-  int Tip(int end) const { return (end == 0 ? posts.front() : posts.back()).number; }
+  // The number of the vertex at an end.
+  int EndVertex(int end) const { return (end == 0 ? vertices.front() : vertices.back()).number; }
 
   // The point this far in from end 0 or 1, or else the other end.
   Vec3 PointFrom(int end, double distance_m) const;
 
-  std::vector<Post> posts;    // About half a width apart. There are at least two.
-  std::array<int, 2> ends{};  // Indexes of junctions.
+  std::vector<SkeletonVertex> vertices;  // About half a width apart. There are at least two.
+  std::array<int, 2> ends{};             // Indexes of junctions.
   double length_m = 0;
   double width_m = 0;  // The median.
 };
 
-// One end of a leg.
+// One end of a segment.
 struct Arm {
-  Arm Opposite() const { return {leg, 1 - end}; }
+  Arm Opposite() const { return {segment, 1 - end}; }
   auto operator<=>(const Arm&) const = default;
 
-  int leg = 0;
+  int segment = 0;
   int end = 0;
 };
 
 struct RoadMap {
-  int JunctionOf(const Arm& arm) const { return legs[arm.leg].ends[arm.end]; }
+  int JunctionOf(const Arm& arm) const { return segments[arm.segment].ends[arm.end]; }
 
-  // The posts that lie between two arms of one junction.
-  std::vector<Post> Between(const Arm& from, const Arm& to) const;
+  // The vertices that lie between two arms of one junction.
+  std::vector<SkeletonVertex> Between(const Arm& from, const Arm& to) const;
 
-  std::vector<Leg> legs;
-  std::vector<Leg> inner_legs;  // Those within a junction.
+  std::vector<RoadSegment> segments;
+  std::vector<RoadSegment> inner_segments;  // Those within a junction.
   // The arms of each. A dead end is a junction with one, and a plain loop has one with two.
   std::vector<std::vector<Arm>> junctions;
   double width_m = 0;  // Typical.
 };
 
 // Bays and corners are no roads, and are unlinked. Where two roads cross is one junction. It may
-// have no legs.
+// have no segments.
 RoadMap MapOf(Skeleton& skeleton);
 
 }  // namespace trackd

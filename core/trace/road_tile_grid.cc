@@ -8,21 +8,21 @@
 
 namespace trackd {
 
-TileIndex RoadTileGrid::TileAt(const Footing& footing) {
-  const Vec3& point = footing.point;
+TileIndex RoadTileGrid::TileAt(const SurfacePoint& ground) {
+  const Vec3& point = ground.point;
   TileIndex& top =
       stacks_
           .try_emplace({std::llround(point.x / tile_m_), std::llround(point.z / tile_m_)}, kNoTile)
           .first->second;
   for (TileIndex index = top; index != kNoTile; index = tiles_[index].stacked) {
-    if (std::abs(tiles_[index].footing.point.y - point.y) < tile_m_ / 2) return index;
+    if (std::abs(tiles_[index].ground.point.y - point.y) < tile_m_ / 2) return index;
   }
-  tiles_.push_back({.footing = footing, .stacked = top});
+  tiles_.push_back({.ground = ground, .stacked = top});
   return top = static_cast<TileIndex>(tiles_.size() - 1);
 }
 
-absl::StatusOr<Piece> RoadTileGrid::Spread(const Footing& seed,
-                                           const ProgressCallback& on_progress) {
+absl::StatusOr<Piece> RoadTileGrid::FloodFill(const SurfacePoint& seed,
+                                              const ProgressCallback& on_progress) {
   // CheckTraceSize() has measured the surface, but only roughly, and from above.
   constexpr auto kMaxTiles =
       static_cast<size_t>(1.1 * kMaxTracedWidths * kTilesInWidth * kTilesInWidth);
@@ -31,9 +31,9 @@ absl::StatusOr<Piece> RoadTileGrid::Spread(const Footing& seed,
   const Vec3 corner =
       Vec3{std::floor(seed.point.x / tile_m_), 0, std::floor(seed.point.z / tile_m_)} * tile_m_;
   for (const Vec3& offset : {Vec3{}, kRight, kLook, kRight + kLook}) {
-    const std::optional<Footing> footing = surface_.WalkTo(seed, corner + offset * tile_m_);
-    if (!footing) continue;
-    const TileIndex tile = TileAt(*footing);
+    const std::optional<SurfacePoint> ground = surface_.WalkTo(seed, corner + offset * tile_m_);
+    if (!ground) continue;
+    const TileIndex tile = TileAt(*ground);
     if (tile < first) return *std::ranges::upper_bound(pieces_, tile, {}, &Piece::end);
     break;
   }
@@ -42,10 +42,10 @@ absl::StatusOr<Piece> RoadTileGrid::Spread(const Footing& seed,
     if (tiles_.size() > kMaxTiles) return TooLargeToTrace(surface_.width_m());
     for (int side = 0; side < 4; ++side) {
       if (tiles_[index].neighbours[side] != kNoTile) continue;
-      const Footing from = tiles_[index].footing;
-      const std::optional<Footing> footing =
+      const SurfacePoint from = tiles_[index].ground;
+      const std::optional<SurfacePoint> ground =
           surface_.WalkTo(from, from.point + kSides[side] * tile_m_);
-      const TileIndex other = footing ? TileAt(*footing) : kNoTile;
+      const TileIndex other = ground ? TileAt(*ground) : kNoTile;
       // A ledge may let a walk through one way only, and so into an earlier piece.
       if (other < first || tiles_[other].neighbours[(side + 2) % 4] != kNoTile) continue;
       tiles_[index].neighbours[side] = other;

@@ -17,7 +17,7 @@ using TileIndex = std::int32_t;
 inline constexpr TileIndex kNoTile = -1;
 
 struct Tile {
-  Footing footing;
+  SurfacePoint ground;
   // Towards +X, +Z, -X and -Z, where the road carries on.
   std::array<TileIndex, 4> neighbours = {kNoTile, kNoTile, kNoTile, kNoTile};
   TileIndex stacked = kNoTile;  // Another above or below it.
@@ -39,8 +39,8 @@ class RoadTileGrid {
       : surface_(surface), tile_m_(surface.width_m() / kTilesInWidth) {}
 
   // The piece that `seed` is on, which is paved if it is new. Empty if there is no room for a tile.
-  // `heartbeat` gets the count of all tiles so far. RESOURCE_EXHAUSTED if there are too many.
-  absl::StatusOr<Piece> Spread(const Footing& seed, const ProgressCallback& on_progress);
+  // `on_progress` gets the count of all tiles so far. RESOURCE_EXHAUSTED if there are too many.
+  absl::StatusOr<Piece> FloodFill(const SurfacePoint& seed, const ProgressCallback& on_progress);
 
   double tile_m() const { return tile_m_; }
   const Tile& operator[](TileIndex index) const { return tiles_[index]; }
@@ -61,8 +61,8 @@ class RoadTileGrid {
   std::vector<double> DistancesM(const Piece& piece, std::span<const TileIndex> sources) const;
 
  private:
-  // The tile at this footing, which is made if there is none.
-  TileIndex TileAt(const Footing& footing);
+  // The tile at this ground, which is made if there is none.
+  TileIndex TileAt(const SurfacePoint& ground);
 
   Surface surface_;
   double tile_m_;

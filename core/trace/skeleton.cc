@@ -12,26 +12,26 @@ Skeleton::Skeleton(const RoadTileGrid& tile_grid, const Piece& piece)
   for (TileIndex tile = piece.first; tile < piece.end; ++tile) {
     if (std::ranges::count(tile_grid[tile].neighbours, kNoTile) > 0) rim.push_back(tile);
   }
-  depths_m_ = tile_grid.DistancesM(piece, rim);
-  for (double& depth_m : depths_m_)
-    depth_m = (depth_m < kInfinity ? depth_m : 0) + tile_grid.tile_m() / 2;
-  const auto deepest = std::ranges::max_element(depths_m_);
-  const auto source = static_cast<TileIndex>(piece.first + (deepest - depths_m_.begin()));
+  clearances_m_ = tile_grid.DistancesM(piece, rim);
+  for (double& clearance_m : clearances_m_)
+    clearance_m = (clearance_m < kInfinity ? clearance_m : 0) + tile_grid.tile_m() / 2;
+  const auto deepest = std::ranges::max_element(clearances_m_);
+  const auto source = static_cast<TileIndex>(piece.first + (deepest - clearances_m_.begin()));
   std::vector<double> bands = tile_grid.DistancesM(piece, {&source, 1});
   // The first band spans the road, so that the second is already in parts.
   for (double& band : bands)
     band = std::max(0.0, 1 + (band - 1.2 * *deepest - tile_grid.tile_m() / 2) / (width_m() / 2));
   for (TileIndex seed = 0; seed < piece.size(); ++seed) {
-    if (numbers_[seed] < 0 && bands[seed] < kInfinity) Gather(seed, bands);
+    if (numbers_[seed] < 0 && bands[seed] < kInfinity) AddVertex(seed, bands);
   }
 }
 
-void Skeleton::Gather(TileIndex seed, std::span<const double> bands) {
-  // The post is on the deepest tile, and of those the nearest to the middle of the band.
+void Skeleton::AddVertex(TileIndex seed, std::span<const double> bands) {
+  // The vertex is on the deepest tile, and of those the nearest to the middle of the band.
   const auto merit = [&](TileIndex at) {
-    return depths_m_[at] - tile_grid_.tile_m() * std::abs(std::fmod(bands[at], 1) - 0.5);
+    return clearances_m_[at] - tile_grid_.tile_m() * std::abs(std::fmod(bands[at], 1) - 0.5);
   };
-  const int number = numbers_[seed] = static_cast<int>(posts_.size());
+  const int number = numbers_[seed] = static_cast<int>(vertices_.size());
   links_.emplace_back();
   TileIndex best = seed;
   for (std::vector<TileIndex> pending = {seed}; !pending.empty();) {
@@ -52,11 +52,11 @@ void Skeleton::Gather(TileIndex seed, std::span<const double> bands) {
     }
   }
   tiles_.push_back(best);
-  posts_.push_back(PostAt(best, number));
+  vertices_.push_back(VertexAt(best, number));
 }
 
-Post Skeleton::PostAt(TileIndex tile, int number) const {
-  return {tile_grid_[piece_.first + tile].footing, 2 * depths_m_[tile], number};
+SkeletonVertex Skeleton::VertexAt(TileIndex tile, int number) const {
+  return {tile_grid_[piece_.first + tile].ground, 2 * clearances_m_[tile], number};
 }
 
 void Skeleton::Unlink(int a, int b) {
@@ -64,7 +64,7 @@ void Skeleton::Unlink(int a, int b) {
   links_[b].erase(a);
 }
 
-std::vector<Post> Skeleton::Thread(std::span<const int> numbers) const {
+std::vector<SkeletonVertex> Skeleton::CentralPath(std::span<const int> numbers) const {
   // Dijkstra's search, in which a stretch that is passed twice has its tiles twice.
   using State = std::pair<int, TileIndex>;  // A place in `numbers`, and a tile.
   using Entry = std::pair<double, State>;
@@ -84,21 +84,21 @@ std::vector<Post> Skeleton::Thread(std::span<const int> numbers) const {
       const TileIndex tile = neighbour - piece_.first;
       const State next{at.first + (numbers_[tile] == numbers[at.first] ? 0 : 1), tile};
       if (next.first > goal.first || numbers_[tile] != numbers[next.first]) return;
-      const Entry entry{cost + step_m / depths_m_[tile], at};
+      const Entry entry{cost + step_m / clearances_m_[tile], at};
       Entry& known = reached.try_emplace(next, kInfinity, at).first->second;
       if (entry.first >= known.first) return;
       known = entry;
       front.emplace(entry.first, next);
     });
   }
-  std::vector<Post> posts;
+  std::vector<SkeletonVertex> vertices;
   int skipped = 0;
   for (State at = goal; at != start; at = reached.at(at).second) {
-    if (skipped++ % 3 == 0) posts.push_back(PostAt(at.second, at.first));
+    if (skipped++ % 3 == 0) vertices.push_back(VertexAt(at.second, at.first));
   }
-  posts.push_back(PostAt(start.second, 0));
-  std::ranges::reverse(posts);
-  return posts;
+  vertices.push_back(VertexAt(start.second, 0));
+  std::ranges::reverse(vertices);
+  return vertices;
 }
 
 }  // namespace trackd

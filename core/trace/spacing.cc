@@ -8,46 +8,46 @@ namespace {
 
 constexpr double kInset = 0.005;  // Of the width.
 
-// Where the inner wall of a sharp corner would run backwards, the cuts fan out from one point of
-// it.
-std::vector<Crosscut> Unfolded(const std::vector<Crosscut>& cuts) {
-  std::vector<Crosscut> kept = {cuts.front()};
-  for (Crosscut cut : cuts) {
-    const Crosscut& last = kept.back();
+// Where the inner wall of a sharp corner would run backwards, the sections fan out from one point
+// of it.
+std::vector<CrossSection> Unfolded(const std::vector<CrossSection>& sections) {
+  std::vector<CrossSection> kept = {sections.front()};
+  for (CrossSection section : sections) {
+    const CrossSection& last = kept.back();
     const Vec3 look = Cross(last.walls[1] - last.walls[0], kUp);
     int advancing = 0;
     for (const int side : {0, 1}) {
-      const Vec3 step = cut.walls[side] - last.walls[side];
-      if (Dot(step, look) > 0 && Dot(step, cut.look) > 0) {
+      const Vec3 step = section.walls[side] - last.walls[side];
+      if (Dot(step, look) > 0 && Dot(step, section.look) > 0) {
         ++advancing;
       } else {
-        cut.walls[side] = last.walls[side];
+        section.walls[side] = last.walls[side];
       }
     }
-    if (advancing > 0 && cut.WidthM() > last.WidthM() / 100) kept.push_back(cut);
+    if (advancing > 0 && section.WidthM() > last.WidthM() / 100) kept.push_back(section);
   }
   return kept;
 }
 
-// The longest step that the road allows, round each cut.
-std::vector<double> AllowedStepsM(const std::vector<Crosscut>& cuts, bool closed,
+// The longest step that the road allows, round each section.
+std::vector<double> AllowedStepsM(const std::vector<CrossSection>& sections, bool closed,
                                   double spacing_m) {
   constexpr double kCosineOf6Degrees = 0.9945;
-  const std::ptrdiff_t count = std::ssize(cuts);
-  const auto at = [&](std::ptrdiff_t i) -> const Crosscut& {
-    return cuts[closed ? (i + count) % count : std::clamp<std::ptrdiff_t>(i, 0, count - 1)];
+  const std::ptrdiff_t count = std::ssize(sections);
+  const auto at = [&](std::ptrdiff_t i) -> const CrossSection& {
+    return sections[closed ? (i + count) % count : std::clamp<std::ptrdiff_t>(i, 0, count - 1)];
   };
   std::vector<double> steps_m;
   for (std::ptrdiff_t i = 0; i < count; ++i) {
-    const Crosscut& cut = cuts[i];
-    const double tolerance_m = cut.WidthM() * kInset;
+    const CrossSection& section = sections[i];
+    const double tolerance_m = section.WidthM() * kInset;
     double step_m = std::max(tolerance_m, Distance(at(i - 1).middle, at(i + 1).middle) / 2);
     for (std::ptrdiff_t reach = 1; step_m < spacing_m && reach < count / 2;
          reach += 1 + reach / 8) {
-      const Crosscut& from = at(i - reach);
-      const Crosscut& to = at(i + reach);
+      const CrossSection& from = at(i - reach);
+      const CrossSection& to = at(i + reach);
       const auto holds = [&](int side) {
-        return SquaredDistanceToSegment(from.walls[side], to.walls[side], cut.walls[side]) <
+        return SquaredDistanceToSegment(from.walls[side], to.walls[side], section.walls[side]) <
                tolerance_m * tolerance_m;
       };
       if (!holds(0) || !holds(1) || Dot(from.look, to.look) < kCosineOf6Degrees) break;
@@ -60,14 +60,14 @@ std::vector<double> AllowedStepsM(const std::vector<Crosscut>& cuts, bool closed
     for (const auto& [from, to] : {std::pair(i, i + 1), {3 * count - 1 - i, 3 * count - 2 - i}}) {
       double& step_m = steps_m[to % count];
       step_m =
-          std::min(step_m, steps_m[from % count] + kGrowth * Distance(cuts[from % count].middle,
-                                                                      cuts[to % count].middle));
+          std::min(step_m, steps_m[from % count] + kGrowth * Distance(sections[from % count].middle,
+                                                                      sections[to % count].middle));
     }
   }
   return steps_m;
 }
 
-Interface Between(const Crosscut& from, const Crosscut& to, double share) {
+Interface Between(const CrossSection& from, const CrossSection& to, double share) {
   const Vec3 left = Lerp(from.walls[0], to.walls[0], share);
   const Vec3 right = Lerp(from.walls[1], to.walls[1], share);
   const Vec3 middle = Lerp(from.middle, to.middle, share);
@@ -82,15 +82,15 @@ Interface Between(const Crosscut& from, const Crosscut& to, double share) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Interface>> SpaceOut(std::vector<Crosscut> cuts, bool closed,
-                                                double spacing_m, size_t most) {
-  cuts = Unfolded(cuts);
-  const std::vector<double> steps_m = AllowedStepsM(cuts, closed, spacing_m);
-  // How many steps lie before each cut.
+absl::StatusOr<std::vector<Interface>> PlaceInterfaces(std::vector<CrossSection> sections,
+                                                       bool closed, double spacing_m, size_t most) {
+  sections = Unfolded(sections);
+  const std::vector<double> steps_m = AllowedStepsM(sections, closed, spacing_m);
+  // How many steps lie before each section.
   std::vector<double> counts = {0};
-  for (size_t i = 0; i + (closed ? 0 : 1) < cuts.size(); ++i) {
-    const size_t next = (i + 1) % cuts.size();
-    counts.push_back(counts.back() + Distance(cuts[i].middle, cuts[next].middle) /
+  for (size_t i = 0; i + (closed ? 0 : 1) < sections.size(); ++i) {
+    const size_t next = (i + 1) % sections.size();
+    counts.push_back(counts.back() + Distance(sections[i].middle, sections[next].middle) /
                                          std::min(steps_m[i], steps_m[next]));
   }
   const double steps = std::ceil(counts.back());
@@ -103,10 +103,10 @@ absl::StatusOr<std::vector<Interface>> SpaceOut(std::vector<Crosscut> cuts, bool
   for (size_t step = 0, at = 0; static_cast<double>(step) < steps; ++step) {
     const double due = counts.back() * static_cast<double>(step) / steps;
     while (counts[at + 1] <= due) ++at;
-    interfaces.push_back(Between(cuts[at], cuts[(at + 1) % cuts.size()],
+    interfaces.push_back(Between(sections[at], sections[(at + 1) % sections.size()],
                                  (due - counts[at]) / (counts[at + 1] - counts[at])));
   }
-  if (!closed) interfaces.push_back(Between(cuts.back(), cuts.back(), 0));
+  if (!closed) interfaces.push_back(Between(sections.back(), sections.back(), 0));
   return interfaces;
 }
 

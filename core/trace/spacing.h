@@ -12,9 +12,9 @@ namespace trackd {
 // They are at most `spacing_m` apart, and closer where the road turns. Walls stand half a percent
 // of the width inside the edges, and stray from them by about as much, so that they keep on the
 // surface. Steps change gradually, and no wall runs backwards. The first interface is at the first
-// cut. They have node 0 on the cuts' smooth line, and no ids. RESOURCE_EXHAUSTED if there would be
-// over `most`.
-absl::StatusOr<std::vector<Interface>> SpaceOut(std::vector<Crosscut> cuts, bool closed,
-                                                double spacing_m, size_t most);
+// section. They have node 0 on the sections' smooth line, and no ids. RESOURCE_EXHAUSTED if there
+// would be over `most`.
+absl::StatusOr<std::vector<Interface>> PlaceInterfaces(std::vector<CrossSection> sections,
+                                                       bool closed, double spacing_m, size_t most);
 
 }  // namespace trackd

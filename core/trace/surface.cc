@@ -15,13 +15,13 @@ constexpr double kLeastNormalY = 0.5;
 constexpr double kStridesInWidth = 32;
 
 // To within a tenth. Little is known of the road's size yet, so strides grow with the distance.
-double RoughReachM(const World& world, LayerMask layers, double guess_m, const Footing& from,
+double RoughReachM(const World& world, LayerMask layers, double guess_m, const SurfacePoint& from,
                    const Vec3& direction) {
-  Footing at = from;
+  SurfacePoint at = from;
   double reach_m = 0.005;
   while (reach_m < kMaxCoordinateM) {
-    const std::optional<Footing> next = Surface(world, layers, std::max(guess_m, 3 * reach_m))
-                                            .At(at, from.point + direction * reach_m);
+    const std::optional<SurfacePoint> next = Surface(world, layers, std::max(guess_m, 3 * reach_m))
+                                                 .At(at, from.point + direction * reach_m);
     if (!next) break;
     at = *next;
     reach_m *= 1.1;
@@ -29,7 +29,7 @@ double RoughReachM(const World& world, LayerMask layers, double guess_m, const F
   return reach_m / 1.05;
 }
 
-double RoughWidthM(const World& world, LayerMask layers, std::span<const Footing> places,
+double RoughWidthM(const World& world, LayerMask layers, std::span<const SurfacePoint> places,
                    double guess_m) {
   constexpr size_t kPlaces = 64;
   constexpr int kDirections = 6;
@@ -48,7 +48,7 @@ double RoughWidthM(const World& world, LayerMask layers, std::span<const Footing
 
 }  // namespace
 
-std::optional<Footing> Surface::Cast(const Footing& near, const Vec3& place) const {
+std::optional<SurfacePoint> Surface::Cast(const SurfacePoint& near, const Vec3& place) const {
   const double y = near.point.y - Dot(Horizontal(place - near.point), near.normal) / near.normal.y;
   // From above, so that it keeps to the top of a thin slab. World::Snap() would try each miss again
   // four times, and most of the rays here are cast at edges.
@@ -60,41 +60,41 @@ std::optional<Footing> Surface::Cast(const Footing& near, const Vec3& place) con
   const Vec3 normal = hit.normal * std::copysign(1 / Length(hit.normal), hit.normal.y);
   // Written so that a miss, whose normal is NaN, fails.
   if (!(normal.y > kLeastNormalY)) return std::nullopt;
-  return Footing{hit.position, normal};
+  return SurfacePoint{hit.position, normal};
 }
 
-std::optional<Footing> Surface::At(const Footing& near, const Vec3& place) const {
+std::optional<SurfacePoint> Surface::At(const SurfacePoint& near, const Vec3& place) const {
   CheckInterruptionSometimes();
-  if (std::optional<Footing> hit = Cast(near, place)) return hit;
+  if (std::optional<SurfacePoint> hit = Cast(near, place)) return hit;
   // Three ways, as two may both lie along cracks where those cross.
   for (const Vec3& axis : {Vec3{0.966, 0, 0.259}, Vec3{0.259, 0, 0.966}, Vec3{-0.707, 0, 0.707}}) {
     const Vec3 aside = axis * (width_m_ / 70);
-    const std::optional<Footing> one = Cast(near, place + aside);
-    const std::optional<Footing> other = one ? Cast(near, place - aside) : std::nullopt;
-    if (other) return Footing{Lerp(one->point, other->point, 0.5), one->normal};
+    const std::optional<SurfacePoint> one = Cast(near, place + aside);
+    const std::optional<SurfacePoint> other = one ? Cast(near, place - aside) : std::nullopt;
+    if (other) return SurfacePoint{Lerp(one->point, other->point, 0.5), one->normal};
   }
   return std::nullopt;
 }
 
-std::optional<Footing> Surface::WalkTo(Footing from, const Vec3& place) const {
+std::optional<SurfacePoint> Surface::WalkTo(SurfacePoint from, const Vec3& place) const {
   const Vec3 start = from.point;
   const double strides =
       std::max(1.0, std::ceil(Length(Horizontal(place - start)) * kStridesInWidth / width_m_));
   for (int stride = 1; stride <= strides; ++stride) {
-    const std::optional<Footing> next = At(from, Lerp(start, place, stride / strides));
+    const std::optional<SurfacePoint> next = At(from, Lerp(start, place, stride / strides));
     if (!next) return std::nullopt;
     from = *next;
   }
   return from;
 }
 
-std::optional<Footing> Surface::EdgeFrom(const Footing& from, const Vec3& direction,
-                                         double reach_m) const {
+std::optional<SurfacePoint> Surface::EdgeFrom(const SurfacePoint& from, const Vec3& direction,
+                                              double reach_m) const {
   double stride_m = width_m_ / kStridesInWidth;
-  Footing at = from;
+  SurfacePoint at = from;
   for (int strides = 0;; ++strides) {
     if (strides * stride_m > reach_m) return std::nullopt;
-    std::optional<Footing> next = At(at, at.point + direction * stride_m);
+    std::optional<SurfacePoint> next = At(at, at.point + direction * stride_m);
     // Where cracks cross, a speck of road may seem to be missing.
     if (!next) next = At(at, at.point + direction * (1.4 * stride_m));
     if (!next) break;
@@ -154,8 +154,8 @@ std::vector<Vec3> PointsOnLevelFaces(const World& world, LayerMask layers, size_
   return points;
 }
 
-std::vector<Footing> ScatterOver(const World& world, LayerMask layers, size_t count) {
-  std::vector<Footing> places;
+std::vector<SurfacePoint> SampleSurface(const World& world, LayerMask layers, size_t count) {
+  std::vector<SurfacePoint> places;
   for (const Vec3& point : PointsOnLevelFaces(world, layers, count)) {
     const std::optional<SnapHit> hit = world.Snap(point, {layers, SnapMode::kTop});
     if (hit && hit->normal.y > kLeastNormalY) places.push_back({hit->position, hit->normal});
@@ -163,7 +163,7 @@ std::vector<Footing> ScatterOver(const World& world, LayerMask layers, size_t co
   return places;
 }
 
-double TypicalWidthM(const World& world, LayerMask layers, std::span<const Footing> places) {
+double TypicalWidthM(const World& world, LayerMask layers, std::span<const SurfacePoint> places) {
   // Cracks make the first estimate too small, and the second knows enough to close them.
   return RoughWidthM(world, layers, places, 1.5 * RoughWidthM(world, layers, places, 0));
 }

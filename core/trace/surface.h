@@ -10,7 +10,7 @@
 namespace trackd {
 
 // A place on the road.
-struct Footing {
+struct SurfacePoint {
   Vec3 point;
   Vec3 normal = kUp;
 };
@@ -26,16 +26,17 @@ class Surface {
   double width_m() const { return width_m_; }
 
   // The road above or below `place` that carries on from `near`, and so not a bridge over it.
-  std::optional<Footing> At(const Footing& near, const Vec3& place) const;
+  std::optional<SurfacePoint> At(const SurfacePoint& near, const Vec3& place) const;
 
   // The same, if there is road all the way from `from`.
-  std::optional<Footing> WalkTo(Footing from, const Vec3& place) const;
+  std::optional<SurfacePoint> WalkTo(SurfacePoint from, const Vec3& place) const;
 
   // The last of the road in a level direction. Nullopt if there is road for all of `reach_m`.
-  std::optional<Footing> EdgeFrom(const Footing& from, const Vec3& direction, double reach_m) const;
+  std::optional<SurfacePoint> EdgeFrom(const SurfacePoint& from, const Vec3& direction,
+                                       double reach_m) const;
 
  private:
-  std::optional<Footing> Cast(const Footing& near, const Vec3& place) const;
+  std::optional<SurfacePoint> Cast(const SurfacePoint& near, const Vec3& place) const;
 
   const World* world_;
   LayerMask layers_;
@@ -58,9 +59,9 @@ double LevelAreaM2(const World& world, LayerMask layers);
 std::vector<Vec3> PointsOnLevelFaces(const World& world, LayerMask layers, size_t count);
 
 // The same, each moved up to the highest face there, and left out if that is too steep.
-std::vector<Footing> ScatterOver(const World& world, LayerMask layers, size_t count);
+std::vector<SurfacePoint> SampleSurface(const World& world, LayerMask layers, size_t count);
 
 // The median, over `places`, of the shortest way across the surface. There must be at least one.
-double TypicalWidthM(const World& world, LayerMask layers, std::span<const Footing> places);
+double TypicalWidthM(const World& world, LayerMask layers, std::span<const SurfacePoint> places);
 
 }  // namespace trackd

@@ -7,7 +7,7 @@
 namespace trackd {
 namespace {
 
-constexpr int kCutsInWidth = 10;
+constexpr int kSectionsInWidth = 10;
 constexpr std::array<double, 2> kSideSigns = {-1, 1};
 
 struct Station {
@@ -18,14 +18,14 @@ struct Station {
   // Whether the walls that it has are still beside it.
   bool IsSquare() const {
     const auto is_beside = [&](const Vec3& wall) {
-      return std::abs(Dot(Horizontal(wall - footing.point), look)) < WidthM() / 200;
+      return std::abs(Dot(Horizontal(wall - ground.point), look)) < WidthM() / 200;
     };
     return IsWalled() && std::ranges::all_of(walls, is_beside);
   }
 
-  Footing footing;
-  Vec3 home;          // On the trail.
-  double room_m = 0;  // The radius of the road round that.
+  SurfacePoint ground;
+  Vec3 on_centerline;      // On the centreline.
+  double clearance_m = 0;  // The radius of the road round that.
   Vec3 look;
   std::array<double, 2> reaches_m{};  // Level, to each wall.
   std::array<bool, 2> walled{};
@@ -65,33 +65,34 @@ std::vector<Vec3> SmoothCurve(std::vector<Vec3> points, std::span<const double> 
 class Surveyor {
  public:
   Surveyor(const Surface& surface, const TracedCenterline& centerline)
-      : surface_(surface), trail_(centerline), step_m_(surface.width_m() / kCutsInWidth) {
+      : surface_(surface), centerline_(centerline), step_m_(surface.width_m() / kSectionsInWidth) {
     double due_m = 0;
-    for (size_t i = 0; i < centerline.posts.size(); ++i) {
-      post_stations_.push_back(std::ssize(stations_));
-      if (i + 1 == centerline.posts.size() && !centerline.closed) break;
-      const Post& from = centerline.posts[i];
-      const Post& to = centerline.posts[(i + 1) % centerline.posts.size()];
-      const double length_m = Distance(from.footing.point, to.footing.point);
+    for (size_t i = 0; i < centerline.vertices.size(); ++i) {
+      vertex_stations_.push_back(std::ssize(stations_));
+      if (i + 1 == centerline.vertices.size() && !centerline.closed) break;
+      const SkeletonVertex& from = centerline.vertices[i];
+      const SkeletonVertex& to = centerline.vertices[(i + 1) % centerline.vertices.size()];
+      const double length_m = Distance(from.ground.point, to.ground.point);
       while (due_m < length_m) {
-        const Vec3 home = Lerp(from.footing.point, to.footing.point, due_m / length_m);
-        stations_.push_back({{home, from.footing.normal}, home, WidthNearM(i) / 2});
+        const Vec3 on_centerline = Lerp(from.ground.point, to.ground.point, due_m / length_m);
+        stations_.push_back(
+            {{on_centerline, from.ground.normal}, on_centerline, WidthNearM(i) / 2});
         due_m += step_m_;
       }
       due_m -= length_m;
     }
-    // The last posts stray towards a corner of the road's end.
+    // The last vertices stray towards a corner of the road's end.
     if (centerline.closed) return;
     const std::ptrdiff_t trim =
-        std::clamp<std::ptrdiff_t>((Count() - kCutsInWidth) / 2, 0, kCutsInWidth * 3 / 4);
+        std::clamp<std::ptrdiff_t>((Count() - kSectionsInWidth) / 2, 0, kSectionsInWidth * 3 / 4);
     stations_.erase(stations_.end() - trim, stations_.end());
     stations_.erase(stations_.begin(), stations_.begin() + trim);
-    for (std::ptrdiff_t& station : post_stations_) station -= trim;
+    for (std::ptrdiff_t& station : vertex_stations_) station -= trim;
   }
 
-  absl::StatusOr<std::vector<Crosscut>> Run(const ProgressCallback& on_progress) {
-    if (Count() < kCutsInWidth) return std::vector<Crosscut>();
-    // Each round's cuts are square to the middles that the last one found.
+  absl::StatusOr<std::vector<CrossSection>> Run(const ProgressCallback& on_progress) {
+    if (Count() < kSectionsInWidth) return std::vector<CrossSection>();
+    // Each round's sections are square to the middles that the last one found.
     constexpr int kRounds = 4;
     for (int round = 0; round < kRounds; ++round) {
       Centre(round > 0);
@@ -101,39 +102,40 @@ class Surveyor {
               (round + static_cast<double>(i) / static_cast<double>(Count())) / kRounds));
         if (!stations_[i].IsSquare()) Measure(stations_[i]);
       }
-      for (const TracedCenterline::Mouth& mouth : trail_.mouths) NoteMouth(mouth);
-      BridgeMouths();
+      for (const TracedCenterline::SideRoad& side_road : centerline_.side_roads)
+        OpenWallAtSideRoad(side_road);
+      FillMissingWalls();
     }
     DropNotches();
     for (const int side : {0, 1}) Taper(side);
-    if (!trail_.closed) {
-      const std::vector<Station> before = RunOut(stations_.front(), -1);
-      const std::vector<Station> after = RunOut(stations_.back(), 1);
+    if (!centerline_.closed) {
+      const std::vector<Station> before = ExtendToRoadEnd(stations_.front(), -1);
+      const std::vector<Station> after = ExtendToRoadEnd(stations_.back(), 1);
       stations_.insert(stations_.begin(), before.rbegin(), before.rend());
       stations_.insert(stations_.end(), after.begin(), after.end());
     }
-    std::vector<Crosscut> cuts;
-    cuts.reserve(stations_.size());
+    std::vector<CrossSection> sections;
+    sections.reserve(stations_.size());
     for (const Station& station : stations_)
-      cuts.push_back({station.footing.point, station.look, station.walls});
-    return cuts;
+      sections.push_back({station.ground.point, station.look, station.walls});
+    return sections;
   }
 
  private:
   std::ptrdiff_t Count() const { return std::ssize(stations_); }
 
-  // The greatest within half a road's width of a post, as a small hole is no narrowing.
-  double WidthNearM(size_t post) const {
+  // The greatest within half a road's width of a vertex, as a small hole is no narrowing.
+  double WidthNearM(size_t vertex) const {
     double width_m = 0.75 * surface_.width_m();
-    for (size_t i = post - std::min<size_t>(post, 2); i < std::min(post + 4, trail_.posts.size());
-         ++i)
-      width_m = std::max(width_m, trail_.posts[i].width_m);
+    for (size_t i = vertex - std::min<size_t>(vertex, 2);
+         i < std::min(vertex + 4, centerline_.vertices.size()); ++i)
+      width_m = std::max(width_m, centerline_.vertices[i].width_m);
     return width_m;
   }
 
   Station& At(std::ptrdiff_t index) {
-    return stations_[trail_.closed ? (index % Count() + Count()) % Count()
-                                   : std::clamp<std::ptrdiff_t>(index, 0, Count() - 1)];
+    return stations_[centerline_.closed ? (index % Count() + Count()) % Count()
+                                        : std::clamp<std::ptrdiff_t>(index, 0, Count() - 1)];
   }
 
   void Centre(bool measured) {
@@ -141,64 +143,65 @@ class Surveyor {
     std::vector<double> weights;
     for (const Station& station : stations_) {
       points.push_back(measured ? Lerp(station.walls[0], station.walls[1], 0.5)
-                                : station.footing.point);
+                                : station.ground.point);
       weights.push_back(!measured || station.walled[0] || station.walled[1] ? 1 : 1e-6);
     }
-    // The edges of a square or a lay-by must not lure the middles off the trail.
+    // The edges of a square or a lay-by must not lure the middles off the centreline.
     std::vector<Vec3> wanted = points;
     for (int tries = 0, strays = 1; tries < 4 && strays > 0; ++tries) {
-      points = SmoothCurve(wanted, weights, trail_.closed);
+      points = SmoothCurve(wanted, weights, centerline_.closed);
       strays = 0;
       for (std::ptrdiff_t i = 0; i < Count(); ++i) {
-        if (Distance(points[i], stations_[i].home) < 0.9 * stations_[i].room_m) continue;
-        wanted[i] = stations_[i].home;
+        if (Distance(points[i], stations_[i].on_centerline) < 0.9 * stations_[i].clearance_m)
+          continue;
+        wanted[i] = stations_[i].on_centerline;
         weights[i] = 1;
         ++strays;
       }
     }
     for (std::ptrdiff_t i = 0; i < Count(); ++i) {
-      Footing& footing = stations_[i].footing;
-      footing = surface_.At(footing, points[i]).value_or(Footing{points[i], footing.normal});
+      SurfacePoint& ground = stations_[i].ground;
+      ground = surface_.At(ground, points[i]).value_or(SurfacePoint{points[i], ground.normal});
     }
     for (std::ptrdiff_t i = 0; i < Count(); ++i)
-      stations_[i].look = DirectionOr(At(i + 1).footing.point - At(i - 1).footing.point, kLook);
+      stations_[i].look = DirectionOr(At(i + 1).ground.point - At(i - 1).ground.point, kLook);
   }
 
   void Measure(Station& station) const {
-    const double reach_m = 1.75 * station.room_m;  // A wall that is further is another road's.
-    const std::optional<Footing> footing = surface_.At(station.footing, station.footing.point);
+    const double reach_m = 1.75 * station.clearance_m;  // A wall that is further is another road's.
+    const std::optional<SurfacePoint> ground = surface_.At(station.ground, station.ground.point);
     for (const int side : {0, 1}) {
-      const std::optional<Footing> edge =
-          footing ? surface_.EdgeFrom(*footing, station.Right() * kSideSigns[side], reach_m)
-                  : std::nullopt;
+      const std::optional<SurfacePoint> edge =
+          ground ? surface_.EdgeFrom(*ground, station.Right() * kSideSigns[side], reach_m)
+                 : std::nullopt;
       station.walled[side] = edge.has_value();
-      station.walls[side] = edge ? edge->point : station.footing.point;
+      station.walls[side] = edge ? edge->point : station.ground.point;
       station.reaches_m[side] =
-          edge ? Length(Horizontal(edge->point - station.footing.point)) : reach_m;
+          edge ? Length(Horizontal(edge->point - station.ground.point)) : reach_m;
     }
   }
 
   // Where another road joins, the surface is too wide for a while, and the edge on its side is no
   // wall.
-  void NoteMouth(const TracedCenterline::Mouth& mouth) {
-    constexpr std::ptrdiff_t kReach = 40 * kCutsInWidth;
-    const std::ptrdiff_t at = post_stations_[mouth.post];
+  void OpenWallAtSideRoad(const TracedCenterline::SideRoad& side_road) {
+    constexpr std::ptrdiff_t kReach = 40 * kSectionsInWidth;
+    const std::ptrdiff_t at = vertex_stations_[side_road.vertex];
     std::array<double, 2> usual_m{};
-    for (const int route_view : {0, 1}) {
+    for (const int direction : {0, 1}) {
       std::vector<double> widths_m;
       widths_m.reserve(kReach);
       for (std::ptrdiff_t i = 0; i < kReach; ++i)
-        widths_m.push_back(At(at + (route_view == 0 ? -i : i)).WidthM());
-      usual_m[route_view] = Median(std::move(widths_m));
+        widths_m.push_back(At(at + (direction == 0 ? -i : i)).WidthM());
+      usual_m[direction] = Median(std::move(widths_m));
     }
     const double most_m = 1.02 * std::ranges::max(usual_m);
-    const int side = Dot(mouth.along - At(at).footing.point, At(at).Right()) > 0 ? 1 : 0;
-    for (const int route_view : {-1, 1}) {
+    const int side = Dot(side_road.along - At(at).ground.point, At(at).Right()) > 0 ? 1 : 0;
+    for (const int direction : {-1, 1}) {
       for (std::ptrdiff_t i = 0; i < kReach / 2; ++i) {
-        Station& station = At(at + route_view * i);
+        Station& station = At(at + direction * i);
         if (station.WidthM() > most_m) {
           station.walled[side] = false;
-        } else if (i > 2 * kCutsInWidth) {
+        } else if (i > 2 * kSectionsInWidth) {
           break;
         }
       }
@@ -206,7 +209,7 @@ class Surveyor {
   }
 
   // Gives walls to the stations that lack one, by the widths before and after them.
-  void BridgeMouths() {
+  void FillMissingWalls() {
     std::vector<std::ptrdiff_t> walled;
     for (std::ptrdiff_t i = 0; i < Count(); ++i) {
       if (stations_[i].IsWalled()) walled.push_back(i);
@@ -218,10 +221,10 @@ class Surveyor {
       if (!walled.empty()) {
         const auto next = std::ranges::lower_bound(walled, i);
         const std::ptrdiff_t to = next != walled.end() ? *next
-                                  : trail_.closed      ? walled.front() + Count()
+                                  : centerline_.closed ? walled.front() + Count()
                                                        : walled.back();
         const std::ptrdiff_t from = next != walled.begin() ? next[-1]
-                                    : trail_.closed        ? walled.back() - Count()
+                                    : centerline_.closed   ? walled.back() - Count()
                                                            : to;
         width_m = std::lerp(At(from).WidthM(), At(to).WidthM(),
                             static_cast<double>(i - from) /
@@ -232,23 +235,24 @@ class Surveyor {
         const double wanted_m =
             station.walled[1 - side] ? width_m - station.reaches_m[1 - side] : width_m / 2;
         const Vec3 wall =
-            station.footing.point +
+            station.ground.point +
             station.Right() * (kSideSigns[side] *
                                std::min(std::max(wanted_m, width_m / 8), station.reaches_m[side]));
-        station.walls[side] = surface_.WalkTo(station.footing, wall).value_or(Footing{wall}).point;
+        station.walls[side] =
+            surface_.WalkTo(station.ground, wall).value_or(SurfacePoint{wall}).point;
       }
     }
   }
 
-  // A cut that runs along a crack loses its way before the edge.
+  // A section that runs along a crack loses its way before the edge.
   void DropNotches() {
     const auto width_m = [&](std::ptrdiff_t at) {
       return Distance(At(at).walls[0], At(at).walls[1]);
     };
     std::vector<Station> kept;
     for (std::ptrdiff_t i = 0; i < Count(); ++i) {
-      const auto beside_m = [&](int route_view) {
-        return std::max(width_m(i + route_view), width_m(i + 2 * route_view));
+      const auto beside_m = [&](int direction) {
+        return std::max(width_m(i + direction), width_m(i + 2 * direction));
       };
       if (width_m(i) >= 0.99 * std::min(beside_m(-1), beside_m(1))) kept.push_back(stations_[i]);
     }
@@ -258,17 +262,17 @@ class Surveyor {
   // Where the edge steps out, the wall follows it gradually, or the line of middles would jump.
   void Taper(int side) {
     constexpr double kSteepest = 0.3;
-    for (const int route_view : {1, -1}) {
+    for (const int direction : {1, -1}) {
       double allowed_m = kInfinity;
-      for (std::ptrdiff_t i = 0; i < Count() * (trail_.closed ? 2 : 1); ++i) {
-        const std::ptrdiff_t at = route_view > 0 ? i : Count() - 1 - i;
-        const Footing& footing = At(at).footing;
+      for (std::ptrdiff_t i = 0; i < Count() * (centerline_.closed ? 2 : 1); ++i) {
+        const std::ptrdiff_t at = direction > 0 ? i : Count() - 1 - i;
+        const SurfacePoint& ground = At(at).ground;
         Vec3& wall = At(at).walls[side];
         allowed_m += kSteepest * step_m_;
-        const double reach_m = Distance(footing.point, wall);
+        const double reach_m = Distance(ground.point, wall);
         if (reach_m > allowed_m) {
-          wall = Lerp(footing.point, wall, allowed_m / reach_m);
-          wall = surface_.WalkTo(footing, wall).value_or(Footing{wall}).point;
+          wall = Lerp(ground.point, wall, allowed_m / reach_m);
+          wall = surface_.WalkTo(ground, wall).value_or(SurfacePoint{wall}).point;
         }
         allowed_m = std::min(allowed_m, reach_m);
       }
@@ -276,26 +280,26 @@ class Surveyor {
   }
 
   // The stations beyond an end, in ever shorter steps, for as long as the road keeps its width.
-  std::vector<Station> RunOut(Station last, double route_view) const {
+  std::vector<Station> ExtendToRoadEnd(Station last, double direction) const {
     std::vector<Station> run;
-    for (double step_m = step_m_; step_m > step_m_ / 16 && run.size() < 5 * kCutsInWidth;) {
+    for (double step_m = step_m_; step_m > step_m_ / 16 && run.size() < 5 * kSectionsInWidth;) {
       Station next = last;
-      // In short strides, so as not to step over the gap that ended the paving.
-      std::optional<Footing> footing = last.footing;
-      for (int stride = 1; stride <= 16 && footing; ++stride)
-        footing = surface_.At(*footing,
-                              last.footing.point + last.look * (route_view * step_m * stride / 16));
-      if (footing) {
-        next.footing = *footing;
+      // In short strides, so as not to step over the gap that ended the flood fill.
+      std::optional<SurfacePoint> ground = last.ground;
+      for (int stride = 1; stride <= 16 && ground; ++stride)
+        ground = surface_.At(*ground,
+                             last.ground.point + last.look * (direction * step_m * stride / 16));
+      if (ground) {
+        next.ground = *ground;
         Measure(next);
       }
-      if (!footing || !next.IsWalled() || std::abs(next.WidthM() - last.WidthM()) > 0.4 * step_m) {
+      if (!ground || !next.IsWalled() || std::abs(next.WidthM() - last.WidthM()) > 0.4 * step_m) {
         step_m /= 2;
         continue;
       }
-      next.footing =
-          surface_.At(next.footing, Lerp(next.walls[0], next.walls[1], 0.5)).value_or(next.footing);
-      const Vec3 onward = DirectionOr(next.footing.point - last.footing.point, {}) * route_view;
+      next.ground =
+          surface_.At(next.ground, Lerp(next.walls[0], next.walls[1], 0.5)).value_or(next.ground);
+      const Vec3 onward = DirectionOr(next.ground.point - last.ground.point, {}) * direction;
       next.look = DirectionOr(Lerp(last.look, onward, 0.7 * step_m / step_m_), last.look);
       run.push_back(last = next);
     }
@@ -303,17 +307,17 @@ class Surveyor {
   }
 
   const Surface& surface_;
-  const TracedCenterline& trail_;
+  const TracedCenterline& centerline_;
   double step_m_;
   std::vector<Station> stations_;
-  std::vector<std::ptrdiff_t> post_stations_;  // By post.
+  std::vector<std::ptrdiff_t> vertex_stations_;  // By vertex.
 };
 
 }  // namespace
 
-absl::StatusOr<std::vector<Crosscut>> Survey(const Surface& surface,
-                                             const TracedCenterline& centerline,
-                                             const ProgressCallback& on_progress) {
+absl::StatusOr<std::vector<CrossSection>> Survey(const Surface& surface,
+                                                 const TracedCenterline& centerline,
+                                                 const ProgressCallback& on_progress) {
   return Surveyor(surface, centerline).Run(on_progress);
 }
 

@@ -1,4 +1,4 @@
-// Measuring the road from edge to edge, all along a trail.
+// Measuring the road from edge to edge, all along a centreline.
 #pragma once
 
 #include <array>
@@ -10,7 +10,7 @@
 
 namespace trackd {
 
-struct Crosscut {
+struct CrossSection {
   double WidthM() const { return Distance(walls[0], walls[1]); }
 
   Vec3 middle;                // On the surface, and on a smooth line: the edges may be ragged.
@@ -19,10 +19,10 @@ struct Crosscut {
 };
 
 // They are square to the road, and about a tenth of its width apart. Across the mouth of another
-// road, the wall keeps the width that the road has either side. An open trail is followed to where
-// the surface ends. There may be too few to make a road of.
-absl::StatusOr<std::vector<Crosscut>> Survey(const Surface& surface,
-                                             const TracedCenterline& centerline,
-                                             const ProgressCallback& on_progress);
+// road, the wall keeps the width that the road has either side. An open centreline is followed to
+// where the surface ends. There may be too few to make a road of.
+absl::StatusOr<std::vector<CrossSection>> Survey(const Surface& surface,
+                                                 const TracedCenterline& centerline,
+                                                 const ProgressCallback& on_progress);
 
 }  // namespace trackd

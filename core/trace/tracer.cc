@@ -28,16 +28,16 @@ absl::Status CheckOptions(const TraceOptions& options) {
   return CheckPositive("spacing_m", options.spacing_m.value_or(1));
 }
 
-size_t MiddleOfLongestStraight(const std::vector<Crosscut>& cuts) {
+size_t MiddleOfLongestStraight(const std::vector<CrossSection>& sections) {
   constexpr double kCosineOf3Degrees = 0.9986;
-  const size_t count = cuts.size();
+  const size_t count = sections.size();
   size_t best = 0;
   size_t longest = 0;
   for (size_t first = 0, end = 0; first < count; ++first) {
     end = std::max(end, first);
     while (end < first + count &&
-           Dot(DirectionOr(Horizontal(cuts[first].look), {}),
-               DirectionOr(Horizontal(cuts[end % count].look), {})) > kCosineOf3Degrees)
+           Dot(DirectionOr(Horizontal(sections[first].look), {}),
+               DirectionOr(Horizontal(sections[end % count].look), {})) > kCosineOf3Degrees)
       ++end;
     if (end - first <= longest) continue;
     longest = end - first;
@@ -46,24 +46,27 @@ size_t MiddleOfLongestStraight(const std::vector<Crosscut>& cuts) {
   return best;
 }
 
-void TurnRound(std::vector<Crosscut>& cuts) {
-  std::ranges::reverse(cuts);
-  for (Crosscut& cut : cuts) cut = {cut.middle, -cut.look, {cut.walls[1], cut.walls[0]}};
+void TurnRound(std::vector<CrossSection>& sections) {
+  std::ranges::reverse(sections);
+  for (CrossSection& section : sections)
+    section = {section.middle, -section.look, {section.walls[1], section.walls[0]}};
 }
 
-// Puts the cuts in driving order, and a loop's start first.
-void Orient(const TraceOptions& options, bool closed, std::vector<Crosscut>& cuts) {
-  const Vec3 near = options.start.value_or(cuts[MiddleOfLongestStraight(cuts)].middle);
+// Puts the sections in driving order, and a loop's start first.
+void Orient(const TraceOptions& options, bool closed, std::vector<CrossSection>& sections) {
+  const Vec3 near = options.start.value_or(sections[MiddleOfLongestStraight(sections)].middle);
   const auto start = [&] {
     return std::ranges::min_element(
-        cuts, {}, [&](const Crosscut& cut) { return Distance(cut.middle, near); });
+        sections, {}, [&](const CrossSection& section) { return Distance(section.middle, near); });
   };
   double clockwise = 0;
-  for (size_t i = 2; i < cuts.size(); ++i)
-    clockwise += Cross(cuts[i - 1].middle - cuts[0].middle, cuts[i].middle - cuts[0].middle).y;
+  for (size_t i = 2; i < sections.size(); ++i)
+    clockwise +=
+        Cross(sections[i - 1].middle - sections[0].middle, sections[i].middle - sections[0].middle)
+            .y;
   if ((options.direction ? Dot(Horizontal(*options.direction), start()->look) : clockwise) < 0)
-    TurnRound(cuts);
-  if (closed) std::rotate(cuts.begin(), start(), cuts.end());
+    TurnRound(sections);
+  if (closed) std::rotate(sections.begin(), start(), sections.end());
 }
 
 // By length, not by count. There must be two interfaces.
@@ -95,10 +98,10 @@ Track TrackOf(std::vector<Interface> interfaces, bool closed) {
 }
 
 // A road, as far as one piece of surface goes.
-struct Reach {
-  std::vector<Crosscut> cuts;
+struct TracedPart {
+  std::vector<CrossSection> sections;
   bool closed = false;
-  std::vector<Remark> remarks;
+  std::vector<TraceWarning> warnings;
 };
 
 class Tracer {
@@ -111,8 +114,8 @@ class Tracer {
         surface_(world, options.layers, width_m),
         tile_grid_(surface_) {}
 
-  absl::StatusOr<Traced> Run(std::span<const Footing> seeds) {
-    std::optional<Footing> start;
+  absl::StatusOr<Traced> Run(std::span<const SurfacePoint> seeds) {
+    std::optional<SurfacePoint> start;
     if (options_.start) {
       const std::optional<SnapHit> hit = world_.Snap(*options_.start, {options_.layers});
       if (hit) start = surface_.At({hit->position}, hit->position);
@@ -123,7 +126,7 @@ class Tracer {
       seeds = {&*start, 1};
     }
     RETURN_IF_ERROR(CheckTraceSize(world_, options_.layers, surface_.width_m(), options_.start));
-    ASSIGN_OR_RETURN(const std::vector<Piece> pieces, Pave(seeds));
+    ASSIGN_OR_RETURN(const std::vector<Piece> pieces, FindPieces(seeds));
     ASSIGN_OR_RETURN(road_, Follow(pieces[0], options_.start, PartOf(on_progress_, 0.3, 0.95)));
     if (!IsLongEnough()) {
       return Error(reason::kNoRoad,
@@ -132,45 +135,45 @@ class Tracer {
                    Describe(pieces[0].size() > 0 ? PointOn(pieces[0]) : seeds[0].point));
     }
     for (int end = 0; end < 2 && !road_.closed; ++end) {
-      RETURN_IF_ERROR(CarryOn());
-      TurnRound(road_.cuts);
+      RETURN_IF_ERROR(ExtendOverGaps());
+      TurnRound(road_.sections);
     }
-    Orient(options_, road_.closed, road_.cuts);
+    Orient(options_, road_.closed, road_.sections);
 
     Traced traced{.notes = NotesOn(pieces)};
     if (!road_.closed)
-      traced.remarks = {EndAt(road_.cuts.front(), -1), EndAt(road_.cuts.back(), 1)};
-    traced.remarks.insert(traced.remarks.end(), road_.remarks.begin(), road_.remarks.end());
-    const double spacing_m = options_.spacing_m.value_or(CutWidthM());
-    ASSIGN_OR_RETURN(
-        std::vector<Interface> interfaces,
-        SpaceOut(std::move(road_.cuts), road_.closed, spacing_m, options_.max_interfaces));
-    NoteStraying(interfaces, traced.remarks);
+      traced.warnings = {EndAt(road_.sections.front(), -1), EndAt(road_.sections.back(), 1)};
+    traced.warnings.insert(traced.warnings.end(), road_.warnings.begin(), road_.warnings.end());
+    const double spacing_m = options_.spacing_m.value_or(MedianSectionWidthM());
+    ASSIGN_OR_RETURN(std::vector<Interface> interfaces,
+                     PlaceInterfaces(std::move(road_.sections), road_.closed, spacing_m,
+                                     options_.max_interfaces));
+    WarnWhereOffSurface(interfaces, traced.warnings);
     traced.median_width_m = MedianWidthM(interfaces);
     traced.track = TrackOf(std::move(interfaces), road_.closed);
     return traced;
   }
 
  private:
-  Vec3 PointOn(const Piece& piece) const { return tile_grid_[piece.first].footing.point; }
+  Vec3 PointOn(const Piece& piece) const { return tile_grid_[piece.first].ground.point; }
 
-  double CutWidthM() const {
+  double MedianSectionWidthM() const {
     std::vector<double> widths_m;
-    widths_m.reserve(road_.cuts.size());
-    for (const Crosscut& cut : road_.cuts) widths_m.push_back(cut.WidthM());
+    widths_m.reserve(road_.sections.size());
+    for (const CrossSection& section : road_.sections) widths_m.push_back(section.WidthM());
     return Median(std::move(widths_m));
   }
 
   bool IsLongEnough() const {
     double length_m = 0;
-    for (size_t i = 1; i < road_.cuts.size(); ++i)
-      length_m += Distance(road_.cuts[i - 1].middle, road_.cuts[i].middle);
-    return length_m > 0 && length_m > 1.8 * CutWidthM();
+    for (size_t i = 1; i < road_.sections.size(); ++i)
+      length_m += Distance(road_.sections[i - 1].middle, road_.sections[i].middle);
+    return length_m > 0 && length_m > 1.8 * MedianSectionWidthM();
   }
 
-  absl::StatusOr<Piece> Spread(const Footing& seed) {
-    // How much there is, is not known until it is paved.
-    return tile_grid_.Spread(
+  absl::StatusOr<Piece> FloodFill(const SurfacePoint& seed) {
+    // How much there is, is not known until it is filled.
+    return tile_grid_.FloodFill(
         seed, [&](double tiles) { return on_progress_(0.3 * tiles / (tiles + 1e5)); });
   }
 
@@ -179,7 +182,7 @@ class Tracer {
     constexpr int kTiles = 16;
     int covered = 0;
     for (int i = 0; i < kTiles && piece.size() > 0; ++i) {
-      const Vec3& point = tile_grid_[piece.first + piece.size() / kTiles * i].footing.point;
+      const Vec3& point = tile_grid_[piece.first + piece.size() / kTiles * i].ground.point;
       const std::optional<SnapHit> top = world_.Snap(point, {options_.layers, SnapMode::kTop});
       covered += top && top->position.y > point.y + tile_grid_.tile_m() / 2 ? 1 : 0;
     }
@@ -187,10 +190,10 @@ class Tracer {
   }
 
   // The largest first.
-  absl::StatusOr<std::vector<Piece>> Pave(std::span<const Footing> seeds) {
+  absl::StatusOr<std::vector<Piece>> FindPieces(std::span<const SurfacePoint> seeds) {
     std::vector<Piece> pieces;
-    for (const Footing& seed : seeds) {
-      ASSIGN_OR_RETURN(const Piece piece, Spread(seed));
+    for (const SurfacePoint& seed : seeds) {
+      ASSIGN_OR_RETURN(const Piece piece, FloodFill(seed));
       if (pieces.empty() || piece.first >= pieces.back().end) pieces.push_back(piece);
     }
     const auto is_covered = [&](const Piece& piece) { return IsCovered(piece); };
@@ -200,46 +203,46 @@ class Tracer {
     return pieces;
   }
 
-  absl::StatusOr<Reach> Follow(const Piece& piece, const std::optional<Vec3>& through,
-                               const ProgressCallback& on_progress) {
-    if (piece.size() == 0 || !followed_.insert(piece.first).second) return Reach();
+  absl::StatusOr<TracedPart> Follow(const Piece& piece, const std::optional<Vec3>& through,
+                                    const ProgressCallback& on_progress) {
+    if (piece.size() == 0 || !followed_.insert(piece.first).second) return TracedPart();
     Skeleton skeleton(tile_grid_, piece);
     const RoadMap map = MapOf(skeleton);
-    if (map.legs.empty()) return Reach();
+    if (map.segments.empty()) return TracedPart();
     const TracedCenterline centerline = ChooseCenterline(skeleton, map, through);
-    Reach reach{.closed = centerline.closed};
-    ASSIGN_OR_RETURN(reach.cuts, Survey(surface_, centerline, on_progress));
-    for (const TracedCenterline::Mouth& mouth : centerline.mouths) {
+    TracedPart part{.closed = centerline.closed};
+    ASSIGN_OR_RETURN(part.sections, Survey(surface_, centerline, on_progress));
+    for (const TracedCenterline::SideRoad& side_road : centerline.side_roads) {
       // A shallow fork's sliver of a gap may open and close more than once.
-      const auto is_beside = [&](const Remark& remark) {
-        return Distance(remark.position, mouth.along) < 1.5 * surface_.width_m();
+      const auto is_beside = [&](const TraceWarning& warning) {
+        return Distance(warning.position, side_road.along) < 1.5 * surface_.width_m();
       };
-      if (mouth.is_taken || std::ranges::any_of(reach.remarks, is_beside)) continue;
-      reach.remarks.push_back(
-          {Remark::Kind::kFork, mouth.along,
-           fmt::format("the road forks; the arm at {} was not taken", Describe(mouth.along))});
+      if (side_road.is_taken || std::ranges::any_of(part.warnings, is_beside)) continue;
+      part.warnings.push_back(
+          {TraceWarning::Kind::kFork, side_road.along,
+           fmt::format("the road forks; the arm at {} was not taken", Describe(side_road.along))});
     }
-    return reach;
+    return part;
   }
 
   struct Gap {
     Vec3 near;
-    Footing far;
+    SurfacePoint far;
   };
 
   // The first break in the road beyond an end, if there is more road after it.
-  std::optional<Gap> GapBeyond(const Crosscut& cut, double route_view) const {
+  std::optional<Gap> GapBeyond(const CrossSection& section, double direction) const {
     const double stride_m = surface_.width_m() / 100;
     const double strides = std::min(1e5, 500 + options_.max_gap_m.value_or(0) / stride_m);
-    Footing last{cut.middle};
+    SurfacePoint last{section.middle};
     bool has_left = false;
     for (int stride = 1; stride <= strides; ++stride) {
-      const Vec3 place = cut.middle + cut.look * (route_view * stride * stride_m);
-      const std::optional<Footing> next = has_left ? std::nullopt : surface_.At(last, place);
+      const Vec3 place = section.middle + section.look * (direction * stride * stride_m);
+      const std::optional<SurfacePoint> next = has_left ? std::nullopt : surface_.At(last, place);
       has_left = !next;
       last = next.value_or(last);
       const auto hit =
-          has_left ? world_.Snap(place, {options_.layers, SnapMode::kNearest, cut.WidthM() / 2})
+          has_left ? world_.Snap(place, {options_.layers, SnapMode::kNearest, section.WidthM() / 2})
                    : std::nullopt;
       if (const auto far = hit ? surface_.At({hit->position}, hit->position) : std::nullopt)
         return Gap{last.point, *far};
@@ -247,45 +250,47 @@ class Tracer {
     return std::nullopt;
   }
 
-  // Goes on from the road's last cut, over each gap that is short enough.
-  absl::Status CarryOn() {
-    while (const std::optional<Gap> gap = GapBeyond(road_.cuts.back(), 1)) {
+  // Goes on from the road's last section, over each gap that is short enough.
+  absl::Status ExtendOverGaps() {
+    while (const std::optional<Gap> gap = GapBeyond(road_.sections.back(), 1)) {
       const double gap_m = Distance(gap->near, gap->far.point);
       if (gap_m > options_.max_gap_m.value_or(surface_.width_m() / 10)) break;
-      const auto begins_there = [&](const std::vector<Crosscut>& cuts) {
-        return !cuts.empty() && Distance(cuts[0].middle, gap->far.point) < cuts[0].WidthM() &&
-               Dot(cuts[0].look, road_.cuts.back().look) > 0.5;
+      const auto begins_there = [&](const std::vector<CrossSection>& sections) {
+        return !sections.empty() &&
+               Distance(sections[0].middle, gap->far.point) < sections[0].WidthM() &&
+               Dot(sections[0].look, road_.sections.back().look) > 0.5;
       };
-      Reach next;
-      road_.closed = begins_there(road_.cuts);
+      TracedPart next;
+      road_.closed = begins_there(road_.sections);
       if (!road_.closed) {
-        ASSIGN_OR_RETURN(const Piece piece, Spread(gap->far));
+        ASSIGN_OR_RETURN(const Piece piece, FloodFill(gap->far));
         ASSIGN_OR_RETURN(next, Follow(piece, gap->far.point, PartOf(on_progress_, 0.95, 0.95)));
-        if (!begins_there(next.cuts)) TurnRound(next.cuts);
-        if (next.closed || !begins_there(next.cuts)) break;
+        if (!begins_there(next.sections)) TurnRound(next.sections);
+        if (next.closed || !begins_there(next.sections)) break;
       }
-      road_.remarks.push_back(
-          {Remark::Kind::kGap, gap->near,
+      road_.warnings.push_back(
+          {TraceWarning::Kind::kGap, gap->near,
            fmt::format("the track crosses a gap of {:.2g} m at {}", gap_m, Describe(gap->near))});
       if (road_.closed) break;
-      road_.cuts.insert(road_.cuts.end(), next.cuts.begin(), next.cuts.end());
-      road_.remarks.insert(road_.remarks.end(), next.remarks.begin(), next.remarks.end());
+      road_.sections.insert(road_.sections.end(), next.sections.begin(), next.sections.end());
+      road_.warnings.insert(road_.warnings.end(), next.warnings.begin(), next.warnings.end());
     }
     return absl::OkStatus();
   }
 
-  Remark EndAt(const Crosscut& cut, double route_view) const {
-    Remark remark{Remark::Kind::kEnd, cut.middle,
-                  fmt::format("the road ends at {}", Describe(cut.middle))};
-    if (const std::optional<Gap> gap = GapBeyond(cut, route_view)) {
-      remark.message += fmt::format("; there is more after a gap of {:.3g} m",
-                                    Distance(gap->near, gap->far.point));
+  TraceWarning EndAt(const CrossSection& section, double direction) const {
+    TraceWarning warning{TraceWarning::Kind::kEnd, section.middle,
+                         fmt::format("the road ends at {}", Describe(section.middle))};
+    if (const std::optional<Gap> gap = GapBeyond(section, direction)) {
+      warning.message += fmt::format("; there is more after a gap of {:.3g} m",
+                                     Distance(gap->near, gap->far.point));
     }
-    return remark;
+    return warning;
   }
 
   // A hole, or a surface that is not shaped like a road, may leave a part of the track off it.
-  void NoteStraying(const std::vector<Interface>& interfaces, std::vector<Remark>& remarks) const {
+  void WarnWhereOffSurface(const std::vector<Interface>& interfaces,
+                           std::vector<TraceWarning>& warnings) const {
     constexpr int kAcross = 8;
     const double width_m = surface_.width_m();
     for (size_t i = 0; i + (road_.closed ? 0 : 1) < interfaces.size(); ++i) {
@@ -301,16 +306,16 @@ class Tracer {
           const Vec3 at = point + (from.look() + from.right()) * (aside * width_m);
           return world_.Snap(at, {options_.layers, SnapMode::kNearest, width_m / 4}).has_value();
         };
-        const auto is_beside = [&](const Remark& remark) {
-          return remark.kind == Remark::Kind::kGap &&
-                 Distance(remark.position, point) < 2 * width_m;
+        const auto is_beside = [&](const TraceWarning& warning) {
+          return warning.kind == TraceWarning::Kind::kGap &&
+                 Distance(warning.position, point) < 2 * width_m;
         };
         // Three points, as one may be in a crack.
         if (std::ranges::any_of(std::array{0.0, -0.02, 0.02}, is_ground) ||
-            std::ranges::any_of(remarks, is_beside))
+            std::ranges::any_of(warnings, is_beside))
           continue;
-        remarks.push_back(
-            {Remark::Kind::kGap, point,
+        warnings.push_back(
+            {TraceWarning::Kind::kGap, point,
              fmt::format("there is no surface under the track at {}", Describe(point))});
       }
     }
@@ -335,7 +340,7 @@ class Tracer {
   Surface surface_;
   RoadTileGrid tile_grid_;
   std::set<TileIndex> followed_;  // The pieces' first tiles.
-  Reach road_;
+  TracedPart road_;
 };
 
 }  // namespace
@@ -345,7 +350,7 @@ absl::StatusOr<Traced> Trace(const World& world, const TraceOptions& options,
   RETURN_IF_ERROR(CheckOptions(options));
   if (world.meshes().empty())
     return Error(reason::kNoRoad, "the session has no mesh; add one first");
-  const std::vector<Footing> seeds = ScatterOver(world, options.layers, 2048);
+  const std::vector<SurfacePoint> seeds = SampleSurface(world, options.layers, 2048);
   if (seeds.empty()) {
     return Error(
         reason::kNoRoad,

@@ -21,7 +21,7 @@ struct TraceOptions {
 };
 
 // The proto has each kind under the same number.
-struct Remark {
+struct TraceWarning {
   enum class Kind : std::uint8_t { kFork = 1, kEnd, kGap };
 
   Kind kind;
@@ -32,7 +32,7 @@ struct Remark {
 struct Traced {
   Track track;  // One path, in world space.
   double median_width_m = 0;
-  std::vector<Remark> remarks;
+  std::vector<TraceWarning> warnings;
   std::vector<std::string> notes;
 };
 

@@ -12,7 +12,7 @@
 namespace trackd {
 namespace {
 
-// What both jobs do. `work(view, heartbeat)` computes from one revision. `plan(then, now)` gives
+// What both jobs do. `work(view, on_progress)` computes from one revision. `plan(then, now)` gives
 // the batch, unless an edit has come between. `describe` is as for Commit().
 template <typename Request, typename Response, typename Work, typename Plan, typename Describe>
 absl::Status Serve(const Call& call, const Request& request, v1::Commit::Kind kind,
@@ -22,7 +22,7 @@ absl::Status Serve(const Call& call, const Request& request, v1::Commit::Kind ki
   ASSIGN_OR_RETURN(const Write write, BeginWrite(call, kind, request, request.write()));
   const auto attempt = [&]() -> absl::Status {
     ASSIGN_OR_RETURN(const auto then, call.backend.sessions.ReadLatest(request.session()));
-    // The job has a thread of its own, where only the heartbeat knows of the caller.
+    // The job has a thread of its own, where only the progress callback knows of the caller.
     const auto interruptible_work = [&](const ProgressCallback& on_progress) {
       return RunInterruptibly([&] { return on_progress(0); },
                               [&] { return work(*then, on_progress); });
@@ -50,14 +50,14 @@ void DescribeTrace(const Traced& traced, const Road& road, v1::TraceRoadResponse
   response.set_closed(road.paths()[0].path->closed);
   response.set_length_m(road.paths()[0].length_m);
   response.set_median_width_m(traced.median_width_m);
-  for (const Remark& remark :
-       std::span(traced.remarks).first(std::min(kMaxRemarks, traced.remarks.size()))) {
+  for (const TraceWarning& warning :
+       std::span(traced.warnings).first(std::min(kMaxRemarks, traced.warnings.size()))) {
     v1::TraceRoadResponse::Remark* added = response.add_remarks();
-    added->set_kind(static_cast<v1::TraceRoadResponse::Remark::Kind>(remark.kind));
-    Encode(remark.position, added->mutable_position());
+    added->set_kind(static_cast<v1::TraceRoadResponse::Remark::Kind>(warning.kind));
+    Encode(warning.position, added->mutable_position());
     added->set_interface_id(
-        Number(road.sections()[road.NearestInterface(remark.position)].interface->id));
-    added->set_message(remark.message);
+        Number(road.sections()[road.NearestInterface(warning.position)].interface->id));
+    added->set_message(warning.message);
   }
   for (const std::string& note : traced.notes) response.add_notes(note);
 }

@@ -90,7 +90,7 @@ TEST(Tracer, FollowsHillyBankedCircuitsOfAnySizeOverCracksAndDoubledFaces) {
     EXPECT_TRUE(Follows(traced, middles, style)) << seed;
     EXPECT_NEAR(traced.median_width_m, 0.99 * style.width_m, 0.005 * style.width_m);
     EXPECT_NEAR(std::abs(At(traced.track, 20).right().y), std::abs(std::sin(style.bank_rad)), 0.01);
-    EXPECT_TRUE(traced.remarks.empty() && traced.notes.empty()) << seed;
+    EXPECT_TRUE(traced.warnings.empty() && traced.notes.empty()) << seed;
   }
 }
 
@@ -127,7 +127,7 @@ TEST(Tracer, GoesUnderAndOverABridgeAndStraightOverALevelCrossing) {
     const Points middles = Eight(half_width_m, bridge_m);
     const Traced traced = TraceOf(RibbonOf(middles));
     EXPECT_TRUE(Follows(traced, middles, {}, 0.04)) << half_width_m << " " << bridge_m;
-    EXPECT_TRUE(traced.remarks.empty());
+    EXPECT_TRUE(traced.warnings.empty());
   }
 }
 
@@ -147,10 +147,10 @@ TEST(Tracer, AtAForkItKeepsToTheLoopAndReportsTheOtherArm) {
     AddRibbon(mesh, arm, {.closed = false, .width_m = 1.0 * width_m});
     const Traced traced = TraceOf(mesh);
     EXPECT_TRUE(Follows(traced, Oval(), {}, 0.04)) << arm[0].z << " " << width_m;
-    ASSERT_EQ(traced.remarks.size(), forks) << arm[0].z;
-    EXPECT_EQ(traced.remarks[0].kind, Remark::Kind::kFork);
+    ASSERT_EQ(traced.warnings.size(), forks) << arm[0].z;
+    EXPECT_EQ(traced.warnings[0].kind, TraceWarning::Kind::kFork);
     Mesh alone = RibbonOf(arm, {.closed = false, .width_m = 1.0 * width_m});
-    EXPECT_TRUE(WorldOf({alone}).Snap(traced.remarks[0].position, {}));
+    EXPECT_TRUE(WorldOf({alone}).Snap(traced.warnings[0].position, {}));
   }
 }
 
@@ -170,16 +170,16 @@ TEST(Tracer, AWideStretchIsNoForkAndAHoleInTheRoadIsReported) {
   Mesh wide = RibbonOf(Oval());
   AddRibbon(wide, {{60, 0, -80}, {60, 0, 80}}, {.closed = false, .width_m = 36});
   const Traced traced = TraceOf(wide);
-  EXPECT_TRUE(IsClosed(traced.track) && traced.remarks.empty());
+  EXPECT_TRUE(IsClosed(traced.track) && traced.warnings.empty());
 
   Mesh holed = RibbonOf({{0, 0, -100}, {0, 0, 0}}, {.closed = false});
   AddRibbon(holed, {{0, 0, 2}, {0, 0, 100}}, {.closed = false});
   for (const double x : {-3, 3})
     AddRibbon(holed, {{x, 0, 0}, {x, 0, 2}}, {.closed = false, .width_m = 4});
-  const std::vector<Remark> remarks = TraceOf(holed).remarks;
-  ASSERT_EQ(remarks.size(), 3U);
-  EXPECT_EQ(remarks[2].kind, Remark::Kind::kGap);
-  EXPECT_TRUE(Near(remarks[2].position, {0, 0, 1}, 1.5));
+  const std::vector<TraceWarning> warnings = TraceOf(holed).warnings;
+  ASSERT_EQ(warnings.size(), 3U);
+  EXPECT_EQ(warnings[2].kind, TraceWarning::Kind::kGap);
+  EXPECT_TRUE(Near(warnings[2].position, {0, 0, 1}, 1.5));
 }
 
 TEST(Tracer, StopsAtTheEndsOfAnOpenRoadAndSaysWhere) {
@@ -191,11 +191,11 @@ TEST(Tracer, StopsAtTheEndsOfAnOpenRoadAndSaysWhere) {
     const Traced traced =
         TraceOf(RibbonOf(middles, {.closed = false}), {.direction = middles[1] - middles[0]});
     EXPECT_TRUE(Follows(traced, middles, {.closed = false}, 0.03)) << middles.size();
-    ASSERT_EQ(traced.remarks.size(), 2U);
-    EXPECT_LT(std::min(Distance(traced.remarks[0].position, middles[0]),
-                       Distance(traced.remarks[1].position, middles[0])),
+    ASSERT_EQ(traced.warnings.size(), 2U);
+    EXPECT_LT(std::min(Distance(traced.warnings[0].position, middles[0]),
+                       Distance(traced.warnings[1].position, middles[0])),
               0.5);
-    EXPECT_TRUE(Has(traced.remarks[0].message, "the road ends at"));
+    EXPECT_TRUE(Has(traced.warnings[0].message, "the road ends at"));
   }
 }
 
@@ -213,15 +213,15 @@ TEST(Tracer, CrossesShortGapsAndReportsLongOnes) {
   };
   const Traced crossed = TraceOf(with_gaps(0.7));
   EXPECT_TRUE(Follows(crossed, all));
-  ASSERT_EQ(crossed.remarks.size(), 2U);
-  EXPECT_EQ(crossed.remarks[1].kind, Remark::Kind::kGap);
+  ASSERT_EQ(crossed.warnings.size(), 2U);
+  EXPECT_EQ(crossed.warnings[1].kind, TraceWarning::Kind::kGap);
 
   for (const double gap_m : {0.12, 0.2, 0.27, 0.33, 0.4, 0.5})
     EXPECT_TRUE(Follows(TraceOf(with_gaps(gap_m)), all)) << gap_m;
 
   const Traced stopped = TraceOf(with_gaps(4));
   EXPECT_FALSE(IsClosed(stopped.track));
-  EXPECT_TRUE(Has(stopped.remarks.at(0).message, "after a gap of 4"));
+  EXPECT_TRUE(Has(stopped.warnings.at(0).message, "after a gap of 4"));
   EXPECT_TRUE(Has(stopped.notes.at(0), "another piece is not joined"));
   EXPECT_TRUE(Follows(TraceOf(with_gaps(4), {.max_gap_m = 5}), all));
 }
