@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_join.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
 
@@ -22,7 +23,7 @@ absl::StatusOr<LayerMask> MaskOfLayers(const LayerNames& names,
       std::vector<std::string> known(names.begin(), names.end());
       std::erase(known, "");
       return Error(reason::kUnknownLayer, "layer {} does not exist; this session has {}",
-                   Quote(name), Join(known, ", "));
+                   Quote(name), absl::StrJoin(known, ", "));
     }
     mask.bits |= LayerMask::Of(*layer).bits;
   }

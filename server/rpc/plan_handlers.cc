@@ -1,6 +1,6 @@
+#include "absl/strings/str_join.h"
 #include "core/base/errors.h"
 #include "core/base/interruption.h"
-#include "core/base/text.h"
 #include "core/optimize/optimizer.h"
 #include "core/trace/tracer.h"
 #include "proto/codec/edit_codec.h"
@@ -112,8 +112,9 @@ absl::Status Handle(const Call& call, const v1::TraceRoadRequest& request,
                call.backend.sessions.context().limits.max_interfaces},
               on_progress);
     if (ReasonOf(result.status()) == reason::kNoRoad.name)
-      return Within(asked.layers.empty() ? "the cast layers" : "layer " + Join(asked.layers, ", "),
-                    result.status());
+      return Within(
+          asked.layers.empty() ? "the cast layers" : "layer " + absl::StrJoin(asked.layers, ", "),
+          result.status());
     ASSIGN_OR_RETURN(traced, std::move(result));
     if (view.workspace.track.interfaces().size() > 0)
       traced.notes.emplace_back("it replaces the track that was there; undo brings that back");

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "absl/strings/str_join.h"
 #include "core/base/text.h"
 
 namespace trackd {
@@ -14,7 +15,7 @@ std::string Name(const char* kind, const std::vector<std::uint64_t>& ids) {
   std::vector<std::string> numbers;
   numbers.reserve(ids.size());
   for (const std::uint64_t id : ids) numbers.push_back(std::to_string(id));
-  return fmt::format("{}{} {}", kind, ids.size() > 1 ? "s" : "", Join(numbers, ", "));
+  return fmt::format("{}{} {}", kind, ids.size() > 1 ? "s" : "", absl::StrJoin(numbers, ", "));
 }
 
 template <typename Id>
@@ -82,8 +83,8 @@ std::string Summarise(const Change& change, const Change& inverse) {
   }
   add("created", "path", Numbers(inverse.track.deleted_paths));
   add("created", "interface", Numbers(inverse.track.deleted_interfaces));
-  add(fields.size() <= 4 ? "changed " + Join(fields, ", ") + " of" : "changed", "interface",
-      changed);
+  add(fields.size() <= 4 ? "changed " + absl::StrJoin(fields, ", ") + " of" : "changed",
+      "interface", changed);
   add("changed", "path", changed_paths);
   add("deleted", "interface", Numbers(change.track.deleted_interfaces));
   add("deleted", "path", Numbers(change.track.deleted_paths));
@@ -103,7 +104,7 @@ std::string Summarise(const Change& change, const Change& inverse) {
   if (change.settings) parts.emplace_back("changed the settings");
   if (parts.empty())
     return change.track.links.empty() ? "changed nothing" : "changed the order of interfaces";
-  return ToUtf8(Join(parts, "; "), 400);
+  return ToUtf8(absl::StrJoin(parts, "; "), 400);
 }
 
 }  // namespace trackd

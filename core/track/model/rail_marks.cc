@@ -1,7 +1,11 @@
 #include "core/track/model/rail_marks.h"
 
+#include <fmt/ranges.h>
+
+#include <array>
 #include <cmath>
 
+#include "absl/strings/str_split.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
 
@@ -12,7 +16,7 @@ constexpr std::string_view kPrefix = "rail.";
 constexpr double kMaxSeconds = 86'400;
 
 absl::Status ReadSeconds(std::string_view key, std::string_view text, double& seconds) {
-  seconds = ParseNumber(Trim(text)).value_or(-1);
+  seconds = ParseNumber(text).value_or(-1);
   if (seconds >= 0 && seconds <= kMaxSeconds) return absl::OkStatus();
   return Invalid("{} is {}; it must be from 0 to {} seconds", key, Quote(text), kMaxSeconds);
 }
@@ -24,9 +28,9 @@ absl::Status ReadFlag(std::string_view key, std::string_view text, bool& flag) {
 }
 
 absl::Status ReadCars(std::string_view text, RailSpawn& spawn) {
-  const std::vector<std::string_view> ends = Split(text, '-');
-  const double least = ParseNumber(Trim(ends.front())).value_or(0);
-  const double most = ParseNumber(Trim(ends.back())).value_or(0);
+  const std::vector<std::string> ends = absl::StrSplit(std::string(text), '-');
+  const double least = ParseNumber(ends.front()).value_or(0);
+  const double most = ParseNumber(ends.back()).value_or(0);
   if (!(ends.size() <= 2 && least >= 1 && least <= most && most <= kMaxTrainCars &&
         least == std::floor(least) && most == std::floor(most))) {
     return Invalid("{} is {}; it must be a number of cars from 1 to {}, or a range such as 2-5",
@@ -47,7 +51,9 @@ absl::Status ReadMark(const std::string& key, const std::string& text, RailMarks
   if (key == kRailSink) return ReadFlag(key, text, marks.sink);
   return Invalid(
       "attribute {} is unknown; those that start with \"{}\" are {}", Quote(key), kPrefix,
-      Join({kRailName, kRailSpawn, kRailEvery, kRailReversed, kRailStation, kRailSink}, ", "));
+      fmt::join(
+          std::array{kRailName, kRailSpawn, kRailEvery, kRailReversed, kRailStation, kRailSink},
+          ", "));
 }
 
 }  // namespace
