@@ -1,4 +1,5 @@
 // Commands on interfaces and their nodes.
+#include "client/trackctl/grounding.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
 #include "core/base/errors.h"
@@ -7,12 +8,6 @@ namespace trackd {
 namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
-
-absl::Status ReadGrounding(const Invocation& call, v1::Grounding* grounding) {
-  grounding->set_skip(call.Has("--no-snap"));
-  grounding->set_walls(call.Has("--walls"));
-  return ReadSnapOptions(call, grounding->mutable_options());
-}
 
 // For CreateInterface and UpdateInterface.
 template <typename Edit>
@@ -77,7 +72,11 @@ absl::Status InterfaceCreate(const Invocation& call) {
       1) {
     return Invalid("give only one of --path, --after and --before");
   }
+  if (call.Has("--insert") && (call.Has("--after") || call.Has("--before") || !call.Has("--at")))
+    return Invalid(
+        "--insert finds the place from --at; give that, and neither --after nor --before");
   if (call.Has("--path")) create->mutable_at_end_of_path()->set_id(call.Whole("--path"));
+  if (call.Has("--insert")) create->mutable_into_path()->set_id(call.Whole("--path"));
   if (call.Has("--after")) create->mutable_after_interface()->set_id(call.Whole("--after"));
   if (call.Has("--before")) create->mutable_before_interface()->set_id(call.Whole("--before"));
   if (call.Has("--spacing")) create->set_spacing_m(call.Number("--spacing"));
@@ -192,40 +191,40 @@ std::vector<Command> InterfaceCommands() {
                             "Only if the interface has not changed since this revision"};
   const Parameter only{"--id", Takes::kWhole, "ID", "Only this interface", true};
   const Parameter line{"LINE", Takes::kLine, "", "The node's line, 0 to 4"};
-  const Parameter walls{"--walls", Takes::kNothing, "",
-                        "Snap the walls too, which gives the banking"};
-  const std::vector<Parameter> fields = Concat(
-      {{{"--at", Takes::kTriple, "X,Y,Z", "The position of its middle"}},
-       RotationParameters(),
-       ShapeParameters(),
-       {{"--no-snap", Takes::kNothing, "", "Leave it where it is put, not on the ground"}, walls},
-       SnapParameters()});
-  return {{"interface create",
-           "Add an interface: by default at the end of the main path, one spacing on",
-           Writing({{"--path", Takes::kWhole, "ID", "At the end of this path"},
-                    {"--after", Takes::kWhole, "ID", "Between this interface and the next"},
-                    {"--before", Takes::kWhole, "ID", "Between the previous interface and this"},
-                    {"--spacing", Takes::kNumber, "M", "This far along its neighbour's look"}},
-                   fields),
-           InterfaceCreate},
-          {"interface get", "Show one interface", InSession({id}), InterfaceGet},
-          {"interface set", "Move, rotate or reshape an interface",
-           Writing({id, unchanged}, fields), InterfaceSet},
-          {"interface delete", "Delete an interface", Writing({id, unchanged}), InterfaceDelete},
-          {"interface snap", "Put every interface on the ground",
-           Writing({only, walls}, Concat({RangeParameters(), SnapParameters()})), SnapAll},
-          {"interface align", "Turn every interface to face along the road",
-           Writing({only}, RangeParameters()), Align},
-          {"node add", "Add a node on an interface's lowest free line",
-           Writing({id, unchanged}, NodeParameters()), NodeAdd},
-          {"node get", "Show one node",
-           InSession({id,
-                      line,
-                      {"--matching", Takes::kNothing, "",
-                       "If that line has no node, the one that stands in for it"}}),
-           NodeGet},
-          {"node set", "Change a node", Writing({id, line, unchanged}, NodeParameters()), NodeSet},
-          {"node delete", "Delete a node", Writing({id, line, unchanged}), NodeDelete}};
+  const std::vector<Parameter> fields =
+      Concat({{{"--at", Takes::kTriple, "X,Y,Z", "The position of its middle"}},
+              RotationParameters(),
+              ShapeParameters(),
+              GroundingParameters()});
+  return {
+      {"interface create",
+       "Add an interface: by default at the end of the main path, one spacing on",
+       Writing({{"--path", Takes::kWhole, "ID", "At the end of this path"},
+                {"--after", Takes::kWhole, "ID", "Between this interface and the next"},
+                {"--before", Takes::kWhole, "ID", "Between the previous interface and this"},
+                {"--insert", Takes::kNothing, "",
+                 "Not at the path's end, but where --at makes the smallest detour"},
+                {"--spacing", Takes::kNumber, "M", "This far along its neighbour's look"}},
+               fields),
+       InterfaceCreate},
+      {"interface get", "Show one interface", InSession({id}), InterfaceGet},
+      {"interface set", "Move, rotate or reshape an interface", Writing({id, unchanged}, fields),
+       InterfaceSet},
+      {"interface delete", "Delete an interface", Writing({id, unchanged}), InterfaceDelete},
+      {"interface snap", "Put every interface on the ground",
+       Writing({only, WallsParameter()}, Concat({RangeParameters(), SnapParameters()})), SnapAll},
+      {"interface align", "Turn every interface to face along the road",
+       Writing({only}, RangeParameters()), Align},
+      {"node add", "Add a node on an interface's lowest free line",
+       Writing({id, unchanged}, NodeParameters()), NodeAdd},
+      {"node get", "Show one node",
+       InSession({id,
+                  line,
+                  {"--matching", Takes::kNothing, "",
+                   "If that line has no node, the one that stands in for it"}}),
+       NodeGet},
+      {"node set", "Change a node", Writing({id, line, unchanged}, NodeParameters()), NodeSet},
+      {"node delete", "Delete a node", Writing({id, line, unchanged}), NodeDelete}};
 }
 
 }  // namespace trackd

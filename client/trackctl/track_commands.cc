@@ -2,6 +2,7 @@
 #include <google/protobuf/util/json_util.h>
 
 #include "client/cpp/transfers.h"
+#include "client/trackctl/grounding.h"
 #include "client/trackctl/local_files.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
@@ -105,6 +106,29 @@ absl::Status PathCreate(const Invocation& call) {
   return SendPathEdit(call, edit, "created");
 }
 
+absl::Status PathBranch(const Invocation& call) {
+  if (!call.Has("--from")) return Invalid("give --from, the interface that the branch leaves from");
+  v1::Edit edit;
+  v1::CreateBranch* branch = edit.mutable_create_branch();
+  google::protobuf::FieldMask unused;
+  ReadPathFields(call, branch->mutable_fields(), &unused);
+  branch->set_left(call.Has("--left"));
+  RETURN_IF_ERROR(ReadGrounding(call, branch->mutable_snap()));
+  return SendEdit(call, edit, [](const v1::EditResult& result) {
+    return fmt::format(
+        "created path {} with {}{}", result.path_id(), Count(result.interface_count(), "interface"),
+        result.missed_count() > 0 ? fmt::format("; no ground for {}", result.missed_count()) : "");
+  });
+}
+
+absl::Status PathRejoin(const Invocation& call) {
+  v1::Edit edit;
+  edit.mutable_rejoin_path()->mutable_path()->set_id(call.Whole("ID"));
+  return SendEdit(call, edit, [](const v1::EditResult& result) {
+    return fmt::format("path {} rejoins at interface {}", result.path_id(), result.interface_id());
+  });
+}
+
 absl::Status PathSet(const Invocation& call) {
   v1::Edit edit;
   v1::UpdatePath* update = edit.mutable_update_path();
@@ -135,22 +159,30 @@ std::vector<Command> TrackCommands() {
       {"--ai-avoid", Takes::kBool, "true|false",
        "Whether drivers that choose a route should keep off it"},
       {"--two-way", Takes::kBool, "true|false", "Whether it is driven in both directions"}};
-  return {{"show", "Show a session's track",
-           InSession({{"--interfaces", Takes::kNothing, "",
-                       "List every interface, as --json always does"},
-                      VersionParameter()}),
-           Show},
-          {"edit", "Apply a batch of edits as one revision",
-           Writing({{"FILE", Takes::kText, "FILE",
-                     "An EditTrackRequest as JSON, or - for standard input"}}),
-           Batch},
-          {"pose", "Place the whole track in the world; what is not given is reset",
-           Writing({{"--at", Takes::kTriple, "X,Y,Z", "Where the track's origin goes"}},
-                   RotationParameters()),
-           SetPose},
-          {"path create", "Add a path without interfaces", Writing(fields), PathCreate},
-          {"path set", "Change a path", Writing({id}, fields), PathSet},
-          {"path delete", "Delete a path and its interfaces", Writing({id}), PathDelete}};
+  return {
+      {"show", "Show a session's track",
+       InSession(
+           {{"--interfaces", Takes::kNothing, "", "List every interface, as --json always does"},
+            VersionParameter()}),
+       Show},
+      {"edit", "Apply a batch of edits as one revision",
+       Writing({{"FILE", Takes::kText, "FILE",
+                 "An EditTrackRequest as JSON, or - for standard input"}}),
+       Batch},
+      {"pose", "Place the whole track in the world; what is not given is reset",
+       Writing({{"--at", Takes::kTriple, "X,Y,Z", "Where the track's origin goes"}},
+               RotationParameters()),
+       SetPose},
+      {"path create", "Add a path without interfaces", Writing(fields), PathCreate},
+      {"path branch", "Lay a bypass from --from to --rejoin, or without --rejoin start a branch",
+       Writing(fields,
+               Concat({{{"--left", Takes::kNothing, "", "On the left; by default, on the right"}},
+                       GroundingParameters()})),
+       PathBranch},
+      {"path rejoin", "Join a branch's end to the nearest interface ahead of it", Writing({id}),
+       PathRejoin},
+      {"path set", "Change a path", Writing({id}, fields), PathSet},
+      {"path delete", "Delete a path and its interfaces", Writing({id}), PathDelete}};
 }
 
 }  // namespace trackd

@@ -144,6 +144,13 @@ absl::StatusOr<Edit> DecodeKind(const v1::DeletePath& m) {
   return DeletePath{PathOf(m.path())};
 }
 
+absl::StatusOr<Edit> DecodeKind(const v1::CreateBranch& m) {
+  CreateBranch edit{.temp_id = m.temp_id(), .left = m.left()};
+  ASSIGN_OR_RETURN(edit.fields, DecodePatch(m.fields(), {}));
+  ASSIGN_OR_RETURN(edit.grounding, DecodeGrounding(m.snap()));
+  return edit;
+}
+
 absl::StatusOr<Edit> DecodeKind(const v1::CreateInterface& m) {
   CreateInterface edit{.temp_id = m.temp_id(),
                        .place = CreateInterface::AtEndOf{PathOf(m.at_end_of_path())},
@@ -152,6 +159,7 @@ absl::StatusOr<Edit> DecodeKind(const v1::CreateInterface& m) {
     edit.place = CreateInterface::After{InterfaceOf(m.after_interface())};
   if (m.has_before_interface())
     edit.place = CreateInterface::Before{InterfaceOf(m.before_interface())};
+  if (m.has_into_path()) edit.place = CreateInterface::Into{PathOf(m.into_path())};
   ASSIGN_OR_RETURN(edit.fields, DecodePatch(m.fields(), m.mask()));
   ASSIGN_OR_RETURN(edit.grounding, DecodeGrounding(m.snap()));
   return edit;
@@ -247,6 +255,10 @@ absl::StatusOr<Edit> DecodeEdit(const v1::Edit& m) {
       return DecodeKind(m.update_path());
     case v1::Edit::kDeletePath:
       return DecodeKind(m.delete_path());
+    case v1::Edit::kCreateBranch:
+      return DecodeKind(m.create_branch());
+    case v1::Edit::kRejoinPath:
+      return RejoinPath{PathOf(m.rejoin_path().path())};
     case v1::Edit::kCreateInterface:
       return DecodeKind(m.create_interface());
     case v1::Edit::kUpdateInterface:

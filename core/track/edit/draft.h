@@ -34,6 +34,8 @@ class Draft {
   Result Apply(const CreatePath& edit);
   Result Apply(const UpdatePath& edit);
   Result Apply(const DeletePath& edit);
+  Result Apply(const CreateBranch& edit);
+  Result Apply(const RejoinPath& edit);
   Result Apply(const CreateInterface& edit);
   Result Apply(const UpdateInterface& edit);
   Result Apply(const DeleteInterface& edit);
@@ -65,9 +67,11 @@ class Draft {
  private:
   struct Gap;
 
-  // For CountWork(): this many bytes of attributes, or this many paths, count as one interface.
+  // For CountWork(): each of these costs about as much as changing one interface. They are bytes of
+  // attributes, paths that are looked through, and interfaces that are only measured.
   static constexpr size_t kBytesAsWork = 1024;
   static constexpr size_t kPathsAsWork = 64;
+  static constexpr size_t kMeasuredAsWork = 8;
 
   Track& track() { return workspace_.track; }
 
@@ -106,6 +110,8 @@ class Draft {
   absl::StatusOr<std::vector<InterfaceId>> Select(const std::vector<InterfaceRef>& refs,
                                                   const Range& range);
   absl::StatusOr<Gap> FindGap(const CreateInterface& edit);
+  // The gap of a path with interfaces in which `point`, in track space, makes the smallest detour.
+  absl::StatusOr<Gap> FindBestGap(const Track::Chain& chain, const Vec3& point);
   // `attributes` must be of the patch's own.
   absl::Status Patch(const InterfacePatch& patch, AttributePatcher& attributes,
                      Interface& interface);

@@ -41,6 +41,27 @@ Interface Draft::Gap::Fill(const std::optional<Vec3>& at, double spacing_m, bool
   return made;
 }
 
+absl::StatusOr<Draft::Gap> Draft::FindBestGap(const Track::Chain& chain, const Vec3& point) {
+  Gap best;
+  double least_m = kInfinity;
+  size_t measured = 0;
+  const auto consider = [&](const Gap& gap) {
+    ++measured;
+    const double detour_m = DetourM(gap.before, point, gap.after);
+    if (detour_m >= least_m) return;
+    least_m = detour_m;
+    best = gap;
+  };
+  track().ForEachIn(chain, [&](const Link& link) {
+    // A loop's closing step counts as the one after its last interface, so the start line stays.
+    if (link.previous == kNoInterface && !chain.path.closed)
+      consider({link.path, kNoInterface, track().Before(link), &link.interface});
+    consider({link.path, link.interface.id, &link.interface, track().After(link)});
+  });
+  RETURN_IF_ERROR(CountWork(measured / kMeasuredAsWork));
+  return best;
+}
+
 absl::StatusOr<Draft::Gap> Draft::FindGap(const CreateInterface& edit) {
   if (const auto* place = std::get_if<CreateInterface::After>(&edit.place)) {
     ASSIGN_OR_RETURN(const Link* link, Find(place->interface));
@@ -50,11 +71,20 @@ absl::StatusOr<Draft::Gap> Draft::FindGap(const CreateInterface& edit) {
     ASSIGN_OR_RETURN(const Link* link, Find(place->interface));
     return Gap{link->path, link->previous, track().Before(*link), &link->interface};
   }
-  const PathRef& path = std::get<CreateInterface::AtEndOf>(edit.place).path;
+  const auto* into = std::get_if<CreateInterface::Into>(&edit.place);
+  const PathRef& path =
+      into != nullptr ? into->path : std::get<CreateInterface::AtEndOf>(edit.place).path;
   if (path == PathRef(kNoPath) && track().paths().empty()) {
     RETURN_IF_ERROR(Apply(CreatePath{}).status());
   }
   ASSIGN_OR_RETURN(const Track::Chain* chain, Find(path));
+  if (into != nullptr) {
+    if (!edit.fields.position)
+      return Invalid("position is missing; it decides where in the path the interface goes");
+    RETURN_IF_ERROR(CheckPoint("position", *edit.fields.position));
+    if (chain->first != kNoInterface)
+      return FindBestGap(*chain, track().pose().ToLocal(*edit.fields.position));
+  }
   const Link* before =
       track().interfaces().Find(chain->last != kNoInterface ? chain->last : chain->path.from);
   return Gap{chain->path.id, chain->last, before != nullptr ? &before->interface : nullptr};

@@ -154,11 +154,8 @@ class TrackReverter {
     double least_m = kInfinity;
     for (const Link* from = Now(previous); most > 0; --most) {
       const Link* to = Now(from != nullptr ? from->next : track_.paths().at(was.path).first);
-      double detour_m = 0;
-      if (from != nullptr) detour_m += Distance(from->interface.position, at);
-      if (to != nullptr) detour_m += Distance(at, to->interface.position);
-      if (from != nullptr && to != nullptr)
-        detour_m -= Distance(from->interface.position, to->interface.position);
+      const double detour_m = DetourM(from != nullptr ? &from->interface : nullptr, at,
+                                      to != nullptr ? &to->interface : nullptr);
       if (detour_m < least_m) {
         least_m = detour_m;
         best = from != nullptr ? from->interface.id : kNoInterface;

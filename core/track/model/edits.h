@@ -88,6 +88,19 @@ struct DeletePath {
   PathRef path;
 };
 
+// A bypass if `fields` has a rejoin, and otherwise the first interface of a branch.
+struct CreateBranch {
+  std::string temp_id;
+  PathPatch fields;
+  bool left = false;
+  Grounding grounding;
+};
+
+// Joins a branch's end to the nearest interface ahead of it.
+struct RejoinPath {
+  PathRef path;
+};
+
 struct CreateInterface {
   struct AtEndOf {
     PathRef path;
@@ -98,9 +111,13 @@ struct CreateInterface {
   struct Before {
     InterfaceRef interface;
   };
+  // Wherever in the path its position makes the smallest detour.
+  struct Into {
+    PathRef path;
+  };
 
   std::string temp_id;
-  std::variant<AtEndOf, After, Before> place;
+  std::variant<AtEndOf, After, Before, Into> place;
   InterfacePatch fields;
   std::optional<double> spacing_m;
   Grounding grounding;
@@ -263,12 +280,13 @@ struct Restore {
   Workspace workspace;
 };
 
-using Edit = std::variant<CreatePath, UpdatePath, DeletePath, CreateInterface, UpdateInterface,
-                          DeleteInterface, SnapInterfaces, AlignInterfaces, AddNode, UpdateNode,
-                          DeleteNode, UpdateSettings, SetTrackPose, PutMesh, UpdateMesh, DeleteMesh,
-                          PutVehicle, DeleteVehicle, TransformInterfaces, ReversePaths,
-                          MoveStartLine, ResampleInterfaces, SimplifyInterfaces, SmoothInterfaces,
-                          UpdateInterfaces, UpdateNodes, WriteLine, ReplaceTrack, Revert, Restore>;
+using Edit =
+    std::variant<CreatePath, UpdatePath, DeletePath, CreateBranch, RejoinPath, CreateInterface,
+                 UpdateInterface, DeleteInterface, SnapInterfaces, AlignInterfaces, AddNode,
+                 UpdateNode, DeleteNode, UpdateSettings, SetTrackPose, PutMesh, UpdateMesh,
+                 DeleteMesh, PutVehicle, DeleteVehicle, TransformInterfaces, ReversePaths,
+                 MoveStartLine, ResampleInterfaces, SimplifyInterfaces, SmoothInterfaces,
+                 UpdateInterfaces, UpdateNodes, WriteLine, ReplaceTrack, Revert, Restore>;
 using EditBatch = std::vector<Edit>;
 
 // What an editor last saw. If anything named here has changed since, its batch is ABORTED.
@@ -294,7 +312,7 @@ struct EditResult {
   std::uint32_t snapped = 0;        // How many interfaces it put on the ground.
   std::vector<InterfaceId> missed;  // Those that had no ground, and stayed where they were.
   std::vector<Skipped> skipped;
-  std::uint32_t interface_count = 0;  // In the range of a bulk edit, afterwards.
+  std::uint32_t interface_count = 0;  // Of a new branch, or of a bulk edit's range afterwards.
 };
 
 }  // namespace trackd

@@ -123,6 +123,15 @@ Interface InterfaceBetween(const Vec3& left_wall, const Vec3& right_wall, const 
           .width_m = Distance(left_wall, right_wall)};
 }
 
+double DetourM(const Interface* before, const Vec3& point, const Interface* after) {
+  double detour_m = 0;
+  if (before != nullptr) detour_m += Distance(before->position, point);
+  if (after != nullptr) detour_m += Distance(point, after->position);
+  if (before != nullptr && after != nullptr)
+    detour_m -= Distance(before->position, after->position);
+  return detour_m;
+}
+
 Interface InWorld(Interface interface, const Pose& pose) {
   interface.position = pose.ToWorld(interface.position);
   interface.rotation = pose.ToWorld(interface.rotation);

@@ -117,6 +117,11 @@ struct Path {
 // no nodes.
 Interface InterfaceBetween(const Vec3& left_wall, const Vec3& right_wall, const Vec3& look);
 
+// How much longer a path gets by passing through `point` between two neighbours:
+//   |point - before| + |after - point| - |after - before|
+// At an open end one neighbour is null, and the result is the distance to the other.
+double DetourM(const Interface* before, const Vec3& point, const Interface* after);
+
 // `interface` as it lies in the world when its track has `pose`.
 Interface InWorld(Interface interface, const Pose& pose);
 
