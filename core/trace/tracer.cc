@@ -360,4 +360,10 @@ absl::StatusOr<Traced> Trace(const World& world, const TraceOptions& options,
       .Run(seeds);
 }
 
+absl::Status CheckTraceStillFits(const Workspace& then, const Workspace& now) {
+  if (now.track == then.track && now.meshes == then.meshes) return absl::OkStatus();
+  return Error(reason::kConflict, "{} was changed while the road was traced; run it again",
+               now.meshes == then.meshes ? "the track" : "a mesh");
+}
+
 }  // namespace trackd

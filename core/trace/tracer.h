@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/base/progress_callback.h"
-#include "core/track/model/track.h"
+#include "core/track/model/workspace.h"
 #include "core/world/world.h"
 
 namespace trackd {
@@ -39,5 +39,9 @@ struct Traced {
 // NO_ROAD if the layers have no surface, or none that is shaped like a road.
 absl::StatusOr<Traced> Trace(const World& world, const TraceOptions& options,
                              const ProgressCallback& on_progress = KeepGoing);
+
+// Whether a trace that began on `then` may still replace the track of `now`. CONFLICT if the track
+// has changed, as someone's edit would be lost, or if a mesh has, as the road may have moved.
+absl::Status CheckTraceStillFits(const Workspace& then, const Workspace& now);
 
 }  // namespace trackd

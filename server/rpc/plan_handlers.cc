@@ -121,10 +121,8 @@ absl::Status Handle(const Call& call, const v1::TraceRoadRequest& request,
     return absl::OkStatus();
   };
   const auto plan = [&](const Workspace& then, const Workspace& now) -> absl::StatusOr<EditBatch> {
-    if (now.track == then.track && now.meshes == then.meshes)
-      return EditBatch{ReplaceTrack{traced.track}};
-    return Error(reason::kConflict, "{} was changed while the road was traced; run it again",
-                 now.meshes == then.meshes ? "the track" : "a mesh");
+    RETURN_IF_ERROR(CheckTraceStillFits(then, now));
+    return EditBatch{ReplaceTrack{traced.track}};
   };
   return Serve(call, request, v1::Commit::KIND_TRACE, send, work, plan,
                [&](const Outcome& outcome, v1::TraceRoadResponse& made) {

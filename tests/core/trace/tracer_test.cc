@@ -260,6 +260,22 @@ TEST(Tracer, SaysWhyThereIsNoRoad) {
                                 }).status()));
 }
 
+TEST(Tracer, AResultConflictsWithAChangeOfTheTrackOrAMeshAndNothingElse) {
+  const Workspace then{.track = SquareTrack(), .meshes = {{"road", {.name = "road"}}}};
+  Workspace now = then;
+  now.settings.spacing_m = 3;
+  now.vehicles["van"] = {};
+  EXPECT_TRUE(CheckTraceStillFits(then, now).ok());
+
+  Alter(now.track, 2, [](Interface& interface) { interface.width_m = 7; });
+  EXPECT_TRUE(
+      FailsWith(CheckTraceStillFits(then, now), reason::kConflict, "the track was changed"));
+
+  now = then;
+  now.meshes["road"].rules = {{"kerb", "k*"}};
+  EXPECT_TRUE(FailsWith(CheckTraceStillFits(then, now), reason::kConflict, "a mesh was changed"));
+}
+
 TEST(Tracer, AHeapOfRandomRoadsGivesAValidTrackOrAnError) {
   for (std::uint64_t seed = 0; seed < 12; ++seed) {
     Random random(seed);
