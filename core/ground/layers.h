@@ -1,4 +1,5 @@
-// The 32 named layers that mesh objects are sorted onto.
+// Collision layers, as in a game engine. Each object of a mesh is on one of 32 named layers, such
+// as "road" or "kerb", and a snap or a cast sees only the layers in its mask.
 #pragma once
 
 #include <array>

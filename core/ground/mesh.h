@@ -1,4 +1,7 @@
-// Triangle meshes, and how a session lists them.
+// The triangle meshes that a track lies on.
+//
+// Mesh is the geometry, which is large and never changes. MeshEntry is the small record that a
+// session keeps of it, with the rules that sort its objects onto layers. core/world casts the rays.
 #pragma once
 
 #include <array>

@@ -1,4 +1,5 @@
-// Snapping: finding the surface straight above or below a point.
+// The options and the result of a snap: a vertical ray cast that finds the surface above or below a
+// point. Where a road passes under a bridge there are several surfaces, and the mode picks one.
 #pragma once
 
 #include <cstdint>

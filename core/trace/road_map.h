@@ -1,4 +1,5 @@
-// How a piece of surface hangs together: its roads, and the junctions between them.
+// The road network of a piece of surface: its junctions, and the road segments between them. It is
+// the skeleton without its false forks, and is the graph in which the circuit is searched for.
 #pragma once
 
 #include <array>
@@ -26,7 +27,7 @@ struct RoadSegment {
   double width_m = 0;  // The median.
 };
 
-// One end of a segment.
+// One end of a segment, and so one arm of a junction.
 struct Arm {
   Arm Opposite() const { return {segment, 1 - end}; }
   auto operator<=>(const Arm&) const = default;
@@ -48,8 +49,8 @@ struct RoadMap {
   double width_m = 0;  // Typical.
 };
 
-// Bays and corners are no roads, and are unlinked. Where two roads cross is one junction. It may
-// have no segments.
+// Unlinks the skeleton's spurs into bays and corners, which are not roads. A crossing of two roads
+// becomes one junction. The map may have no segments.
 RoadMap MapOf(Skeleton& skeleton);
 
 }  // namespace trackd

@@ -1,4 +1,6 @@
-// The road's surface as a grid of small square tiles, with a tile for each level under a bridge.
+// The road as a grid of small square tiles, much like the voxels from which a navigation mesh is
+// built. It is made by a flood fill from a point on the road. Where a bridge crosses the road, each
+// level has a tile of its own.
 #pragma once
 
 #include <array>
@@ -38,8 +40,9 @@ class RoadTileGrid {
   explicit RoadTileGrid(const Surface& surface)
       : surface_(surface), tile_m_(surface.width_m() / kTilesInWidth) {}
 
-  // The piece that `seed` is on, which is paved if it is new. Empty if there is no room for a tile.
-  // `on_progress` gets the count of all tiles so far. RESOURCE_EXHAUSTED if there are too many.
+  // The piece that `seed` is on, which is filled if it is new. Empty if there is no room for a
+  // tile. `on_progress` gets the count of all tiles so far. RESOURCE_EXHAUSTED if there are too
+  // many.
   absl::StatusOr<Piece> FloodFill(const SurfacePoint& seed, const ProgressCallback& on_progress);
 
   double tile_m() const { return tile_m_; }

@@ -27,7 +27,7 @@ Skeleton::Skeleton(const RoadTileGrid& tile_grid, const Piece& piece)
 }
 
 void Skeleton::AddVertex(TileIndex seed, std::span<const double> bands) {
-  // The vertex is on the deepest tile, and of those the nearest to the middle of the band.
+  // The vertex is on the tile with most clearance, and of those the nearest to the band's middle.
   const auto merit = [&](TileIndex at) {
     return clearances_m_[at] - tile_grid_.tile_m() * std::abs(std::fmod(bands[at], 1) - 0.5);
   };
@@ -65,7 +65,7 @@ void Skeleton::Unlink(int a, int b) {
 }
 
 std::vector<SkeletonVertex> Skeleton::CentralPath(std::span<const int> numbers) const {
-  // Dijkstra's search, in which a stretch that is passed twice has its tiles twice.
+  // Dijkstra's search, in which a part that is passed twice has its tiles twice.
   using State = std::pair<int, TileIndex>;  // A place in `numbers`, and a tile.
   using Entry = std::pair<double, State>;
   const State start{0, tiles_[numbers.front()]};

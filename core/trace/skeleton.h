@@ -1,6 +1,8 @@
-// A piece of surface as a graph. A wave is sent over it from one tile, and each stretch of the
-// wave's front is a vertex. The front splits where the road does, and so the vertices are linked as
-// the roads are.
+// Reduces a piece of road surface to a graph that runs along its middle (a Reeb graph).
+//
+// The tiles are sorted into bands by their distance over the road from one tile, and each band is
+// half a road's width deep. Each connected part of a band becomes a vertex, and parts that touch
+// are linked. A band falls into two parts where the road forks, so the graph forks there too.
 #pragma once
 
 #include <set>
@@ -11,11 +13,11 @@
 
 namespace trackd {
 
-// Near the middle of the road.
+// One connected part of a band, at its tile that is furthest from the road's edges.
 struct SkeletonVertex {
   SurfacePoint ground;
   double width_m = 0;  // Of the widest circle that fits there.
-  int number = 0;      // Of its stretch of the front.
+  int number = 0;      // Its index in Skeleton::vertices().
 };
 
 class Skeleton {
@@ -31,9 +33,9 @@ class Skeleton {
 
   void Unlink(int a, int b);
 
-  // A short way through these stretches, each of which touches the next, that keeps clear of the
-  // edges. It begins and ends at their vertices. Its own vertices are closer, and are numbered by
-  // their places in `numbers`.
+  // A short path through the parts of these numbers, each of which touches the next, that keeps
+  // clear of the edges. It begins and ends at their vertices. Its own vertices are closer, and are
+  // numbered by their places in `numbers`.
   std::vector<SkeletonVertex> CentralPath(std::span<const int> numbers) const;
 
  private:

@@ -1,4 +1,7 @@
-// Feeling for the road with rays, which need no welded vertices and do not mind doubled faces.
+// The tracer's view of a mesh: is there road at this point, and where is its edge?
+//
+// It answers with downward rays, and never follows the triangles' own connections. Game meshes have
+// unwelded vertices, cracks and doubled faces, none of which matters to a ray.
 #pragma once
 
 #include <optional>
@@ -9,7 +12,7 @@
 
 namespace trackd {
 
-// A place on the road.
+// A point on the road, with the surface's normal there.
 struct SurfacePoint {
   Vec3 point;
   Vec3 normal = kUp;

@@ -10,6 +10,7 @@ namespace {
 constexpr int kSectionsInWidth = 10;
 constexpr std::array<double, 2> kSideSigns = {-1, 1};
 
+// A cross-section while it is being measured. Arrays are by side: left, then right.
 struct Station {
   Vec3 Right() const { return DirectionOr(Cross(kUp, look), kRight); }
   double WidthM() const { return reaches_m[0] + reaches_m[1]; }
@@ -24,8 +25,8 @@ struct Station {
   }
 
   SurfacePoint ground;
-  Vec3 on_centerline;      // On the centreline.
-  double clearance_m = 0;  // The radius of the road round that.
+  Vec3 on_centerline;      // Where it began, on the rough centreline.
+  double clearance_m = 0;  // From there to the nearest edge.
   Vec3 look;
   std::array<double, 2> reaches_m{};  // Level, to each wall.
   std::array<bool, 2> walled{};
@@ -33,7 +34,8 @@ struct Station {
 };
 
 // The smooth curve nearest to `points`, each by its weight. It loses wiggles shorter than twice the
-// road's width, and bridges points of no weight (a Whittaker smoother).
+// road's width, and bridges points of no weight. It is a Whittaker smoother, which minimises
+//   sum of weight[i] * |x[i] - point[i]|^2 + stiffness * |x[i - 1] - 2 * x[i] + x[i + 1]|^2
 std::vector<Vec3> SmoothCurve(std::vector<Vec3> points, std::span<const double> weights,
                               bool closed) {
   constexpr double kStiffness = 100;

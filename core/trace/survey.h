@@ -1,4 +1,8 @@
-// Measuring the road from edge to edge, all along a centreline.
+// Measures the road from edge to edge, at short intervals along a rough centreline.
+//
+// A cross-section must be square to the true centreline, which is known only from the
+// cross-sections. So the survey measures, smooths the middles that it found, and measures again,
+// four times over.
 #pragma once
 
 #include <array>
@@ -18,9 +22,9 @@ struct CrossSection {
   std::array<Vec3, 2> walls;  // The surface's edges: left and right.
 };
 
-// They are square to the road, and about a tenth of its width apart. Across the mouth of another
-// road, the wall keeps the width that the road has either side. An open centreline is followed to
-// where the surface ends. There may be too few to make a road of.
+// The sections are square to the road, and about a tenth of its width apart. Across the mouth of
+// another road, the wall keeps the width that the road has either side. An open centreline is
+// followed to where the surface ends. There may be too few to make a road of.
 absl::StatusOr<std::vector<CrossSection>> Survey(const Surface& surface,
                                                  const TracedCenterline& centerline,
                                                  const ProgressCallback& on_progress);

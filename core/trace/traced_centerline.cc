@@ -8,7 +8,8 @@
 namespace trackd {
 namespace {
 
-// Costs are in radians of needless turning.
+// The route of least cost wins. Costs are in radians of needless turning at junctions:
+//   cost = sum of junction costs + (kOpenCost if it is no loop) - kLengthWorth * ln(length)
 constexpr double kLengthWorth = 4;  // Of a centreline that is e times as long.
 constexpr double kOpenCost = 7;     // So a loop beats an open road up to six times its length.
 constexpr double kWidthCost = 3;    // Of going on along a road e times as wide, or as narrow.

@@ -1,4 +1,5 @@
-// Choosing the circuit among a map's roads.
+// Picks the circuit out of a road network that may also have pit lanes, short cuts and access
+// roads. The result is a rough centreline, which survey.h then centres between the road's edges.
 #pragma once
 
 #include <optional>

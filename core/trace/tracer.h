@@ -1,4 +1,14 @@
-// From a bare mesh to a track. plan_service.proto gives the options' meanings.
+// Finds the road in a bare mesh, and makes a track of it. plan_service.proto explains the options.
+//
+// The stages each have a header in this folder:
+// 1. surface.h tests with rays where there is road, and estimates the road's width.
+// 2. road_tile_grid.h flood-fills the road with small tiles.
+// 3. skeleton.h reduces the tiles to a graph along the middle of the road.
+// 4. road_map.h groups that graph into road segments and junctions.
+// 5. traced_centerline.h picks the circuit among the segments.
+// 6. survey.h measures the road from edge to edge along the circuit.
+// 7. spacing.h thins those cross-sections out to interfaces.
+// Tolerances are shares of the road's width, so a kart track and a motorway trace alike.
 #pragma once
 
 #include <optional>
@@ -20,7 +30,8 @@ struct TraceOptions {
   size_t max_interfaces = 200'000;
 };
 
-// The proto has each kind under the same number.
+// A place that the user should look at. TraceRoadResponse.Remark has each kind under the same
+// number.
 struct TraceWarning {
   enum class Kind : std::uint8_t { kFork = 1, kEnd, kGap };
 

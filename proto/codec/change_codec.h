@@ -1,4 +1,5 @@
-// Changes to and from trackd.v1.Change, in parts.
+// Converts a Change to and from trackd.v1.Change, which both the store and the watch stream carry.
+// A change can be a whole track, so it is cut into parts that each fit in a gRPC message.
 #pragma once
 
 #include "absl/functional/function_ref.h"

@@ -1,4 +1,5 @@
-// Edits from their messages, and results to theirs.
+// Converts the edit messages into core's edits, and their results into messages. Field masks end
+// here: core sees only patches, in which each field is written, cleared or left alone.
 #pragma once
 
 #include "absl/status/statusor.h"

@@ -1,4 +1,5 @@
-// The model's values to and from their messages. Decoding checks nothing: core does that.
+// Converts core's values, such as interfaces, paths and vehicles, to and from their Protobuf
+// messages. Decoding checks no value, because core checks each where it is used.
 #pragma once
 
 #include <google/protobuf/timestamp.pb.h>

@@ -1,4 +1,5 @@
-// The errors that settle what became of a write.
+// Tells a client whether a failed write is worth sending again. A refusal is final, whereas after
+// any other error a retry with the same request id may succeed.
 #pragma once
 
 #include "absl/status/status.h"

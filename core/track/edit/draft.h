@@ -1,4 +1,7 @@
-// TrackManager's working copy for one batch.
+// The working copy on which TrackManager applies one batch, and so the home of every edit's rule.
+//
+// A draft also holds what lasts only for a batch: the temporary ids, and a count of the work done,
+// which stops one batch from holding up a session.
 #pragma once
 
 #include <map>

@@ -1,5 +1,7 @@
-// Reshaping a run of interfaces, apart from the track that they are in. bulk_edit.proto says what
-// each does.
+// The geometry of the bulk edits: resampling, simplifying and smoothing a run of interfaces.
+//
+// These functions take a copy of the run and return its replacement, and Draft splices that into
+// the track. proto/trackd/v1/bulk_edit.proto says what each edit keeps.
 #pragma once
 
 #include <vector>

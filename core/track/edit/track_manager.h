@@ -1,3 +1,6 @@
+// The one way to change a track. It takes a batch of edits, applies all of them or none, and gives
+// back the difference as a numbered commit. It knows nothing of sessions, the network or the disk,
+// so a game or a tool can use it directly.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,4 @@
+// Describes a commit in words, for the history list, undo's answer and the diff of two revisions.
 #pragma once
 
 #include <string>

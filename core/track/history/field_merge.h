@@ -1,4 +1,7 @@
-// Three-way merges of single values, for taking a commit back.
+// Three-way merges of one interface, path or set of settings, from which undo is built.
+//
+// They work field by field. If Ann moves an interface and Bob then widens it, Ann's undo moves it
+// back and keeps Bob's width.
 #pragma once
 
 #include <string>

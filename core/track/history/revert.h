@@ -1,4 +1,8 @@
-// Taking back one commit while keeping all that has been done since: undo and redo.
+// Undo and redo in a track that several people edit.
+//
+// Going back to an earlier revision would lose the others' work. So an undo is a new commit that
+// takes back one earlier commit and keeps all that has been done since, much as `git revert` does.
+// A redo takes back the undo.
 #pragma once
 
 #include <vector>

@@ -1,5 +1,9 @@
-// What an editor can ask for. Positions and rotations here are in world space.
-// proto/trackd/v1/edit.proto gives each edit's defaults and errors.
+// The edits that a client can ask for, as plain structs, and what each reports back.
+//
+// TrackManager applies them in batches. Positions and rotations here are in world space, although
+// a track stores them relative to its pose. proto/trackd/v1/edit.proto and bulk_edit.proto give
+// each edit's defaults and errors. The edits that have no message there are made by the server
+// itself, for imports, jobs and undo.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,7 @@
-// Interfaces by id, in a form that is cheap to copy and to compare.
+// The storage behind a Track: a copy-on-write table of interfaces by id.
+//
+// Each batch of edits works on a copy of the track, and its commit is the difference between the
+// two. This table makes both the copy and the comparison cheap, however long the track is.
 #pragma once
 
 #include <memory>

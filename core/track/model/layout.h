@@ -1,4 +1,9 @@
-// A track laid out flat, with all that is derived from its order: steps, stations and lengths.
+// A track as flat arrays in driving order, for queries that run every frame.
+//
+// It adds what follows from the order of the interfaces. A step is the piece of road from one
+// interface to the next. A station is a distance along a path's centreline from its first
+// interface:
+//   station[i + 1] = station[i] + |middle[i + 1] - middle[i]|
 #pragma once
 
 #include <cstdint>

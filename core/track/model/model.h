@@ -1,4 +1,11 @@
-// The values that make up a track. docs/concepts.md explains them.
+// The values that make up a track. docs/concepts.md explains them with a drawing.
+//
+// A track is a set of paths: the main path, and branches such as a pit lane. A path is a list of
+// interfaces in driving order. An interface is a cross-section of the road, like a gate, with a
+// wall at each end. A node marks where a race line crosses an interface, and may limit the speed
+// there.
+//
+// These are plain values. track.h joins them into a track, and layout.h derives distances from it.
 #pragma once
 
 #include <cstdint>

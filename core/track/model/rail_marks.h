@@ -1,4 +1,5 @@
-// The attributes that make an interface a place on a railway. docs/railways.md explains them.
+// The attributes that give an interface a role on a railway: a spawn, where trains appear; a
+// station, where they halt; or a sink, where they leave. docs/railways.md explains them.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,5 @@
-// A session's settings, which all its editors share.
+// A session's settings, which all its editors share: the default spacing of new interfaces, the
+// layers that snaps see, how the track is drawn, and how imported files are placed.
 #pragma once
 
 #include <cstdint>

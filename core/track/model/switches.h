@@ -1,4 +1,8 @@
-// The forks of a track, as switches that can be thrown.
+// The forks of a track, seen as railway switches that can be thrown.
+//
+// A switch is not stored. It exists wherever a branch gives a vehicle a choice, and its setting is
+// the `from_switched` or `rejoin_switched` flag of one of those branches. The editor repeats this
+// rule in client/web/src/track/switches.ts; tests/core/track/preview_vectors.json tests both.
 #pragma once
 
 #include <vector>

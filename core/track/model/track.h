@@ -1,4 +1,8 @@
-// A set of paths and their interfaces.
+// A whole track as it is stored: its paths, and each path's interfaces as a doubly linked list.
+//
+// This is the form for editing. An insertion touches only its neighbours, and a copy shares nearly
+// all its memory with the original, so each revision of a session can be a Track of its own. Code
+// that drives on a track reads a Layout, which has the same interfaces in arrays.
 #pragma once
 
 #include <map>

@@ -1,4 +1,7 @@
-// All that a session stores, and the changes that take it from one revision to the next.
+// Everything that a session saves: its track, its settings, its list of meshes and its vehicles.
+//
+// A Change is the difference between two workspaces. It is what the store logs, what watchers are
+// sent, and what undo takes back. Live state, such as where the cars are, is in neither.
 #pragma once
 
 #include <map>
