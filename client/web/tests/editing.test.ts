@@ -3,8 +3,8 @@ import { test } from "node:test";
 import { Rig } from "./support/browser";
 import { assertAbove, assertNear, eventually, must } from "./support/server";
 
-// In the wire's frame the ground rises by 1 in 10 towards +X. An OBJ's X runs the other way.
-const SLOPE = "v 80 -8 -80\nv 80 -8 80\nv -80 8 80\nv -80 8 -80\nf 1 2 3\nf 1 3 4\n";
+// The ground rises by 1 in 10 towards +X. In a session that began with a CSV, an OBJ keeps its X.
+const SLOPE = "v -80 -8 -80\nv -80 -8 80\nv 80 8 80\nv 80 8 -80\nf 1 2 3\nf 1 3 4\n";
 
 test("a track is laid from nothing by clicks and keys", async (t) => {
   const rig = await Rig.start(t);
