@@ -170,6 +170,29 @@ test("a range is moved, limited, bypassed by a branch with a switch, and deleted
   assert.deepEqual(ids.slice(3, 7), [4, 5, 9, 10]);
 });
 
+test("a branch is started, and rejoins the road ahead if there is one", async (t) => {
+  const rig = await Rig.start(t);
+  const { server } = rig;
+  await server.ctl("session create road");
+  for (const z of [0, 20, 40]) await server.ctl(`interface create road --at=0,0,${z}`);
+  const ann = await rig.open("Ann", "road");
+  await ann.goTo(1);
+  await ann.button("Branch left").click();
+  await ann.titled("Interface 4");
+  await ann.button("Rejoin").click();
+  await ann.saved();
+  const branch = must((await server.paths("road"))[1]);
+  assert.deepEqual([branch.fromInterfaceId, branch.rejoinInterfaceId], [1n, 2n]);
+  assertNear(must(branch.interfaces[0]?.position).x, -5, 1e-9);
+
+  await ann.type("Z", 50);
+  await ann.button("Rejoin").click();
+  await ann.page
+    .getByRole("alert")
+    .getByText(/no other path lies ahead/i)
+    .waitFor();
+});
+
 test("the session's colours and gizmo mask apply", async (t) => {
   const rig = await Rig.start(t);
   await rig.server.importRing("ring");

@@ -85,7 +85,7 @@ function someEdits(layout: Layout): Edit[] {
         }),
       ],
       [edit("addNode", { interface: one, fields: { t: 0.1 } })],
-      branch(some, 1, 10, {}),
+      branch(some, 1, {}),
       [edit("updatePath", { path: ref(path.id), fields: { twoWay: true, fromSwitched: true } })],
       [edit("deletePath", { path: ref(must(layout.roads[1]?.path.id ?? 999n)) })].slice(below(3)),
       [edit("setTrackPose", { pose: { position: point, rotation } })],

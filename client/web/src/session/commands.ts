@@ -118,7 +118,7 @@ export function insert(editor: Editor, where: "afterInterface" | "beforeInterfac
 export function makeBranch(editor: Editor, side: 1 | -1): void {
   const sections = editor.selected.peek();
   if (sections.length === 0) tell("Select where the branch leaves, or a range for it to bypass.");
-  const edits = branch(sections, side, editor.settings.peek().spacingM, editor.grounding);
+  const edits = branch(sections, side, editor.grounding);
   create(editor, () => edits);
   if (editor.canEdit.peek() && [1, 2].includes(sections.length)) editor.tool.value = "place";
 }

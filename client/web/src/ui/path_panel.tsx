@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { selectPath } from "../session/commands";
 import type { Editor } from "../session/editor";
-import { complain, tell } from "../session/notices";
-import { edit, type EditOf, ref, rejoinFor } from "../track/edits";
+import { complain } from "../session/notices";
+import { edit, type EditOf, ref } from "../track/edits";
 import { nameOf, type Road } from "../track/layout";
 import { Button, Panel } from "./controls";
 import { Check, NumberField, TextField } from "./fields";
@@ -18,11 +18,6 @@ export function PathPanel({ editor, road }: { editor: Editor; road: Road }): VNo
   const isBranch = layout.roads[0]?.path.id !== path.id;
   const write = (fields: EditOf<"updatePath">["fields"], ...cleared: string[]): void =>
     editor.edit([edit("updatePath", { path: ref(path.id), fields, mask: { paths: cleared } })]);
-  const rejoin = (): void => {
-    const section = rejoinFor(layout, road);
-    if (section) write({ rejoinInterface: ref(section.id) });
-    else tell("No other path lies ahead of this one's end.");
-  };
   return (
     <Panel title="Path" disabled={!editor.canEdit.value}>
       <TextField
@@ -67,7 +62,7 @@ export function PathPanel({ editor, road }: { editor: Editor; road: Road }): VNo
           <Button
             label="Rejoin"
             hint="Join its end to the nearest interface ahead"
-            onClick={rejoin}
+            onClick={() => editor.edit([edit("rejoinPath", { path: ref(path.id) })])}
           />
         )}
         <Button label="Select all" keys="Ctrl+A" onClick={() => selectPath(editor)} />
