@@ -70,24 +70,24 @@ std::vector<SpawnPose> LayFiles(const Site& site, std::uint32_t count, std::uint
   const RouteView outwards = closed ? site.route_view.TurnedRound() : site.route_view;
   const double room_m = closed ? main.length_m / 2 : main.length_m;
 
-  std::vector<SpawnPose> spots;
+  std::vector<SpawnPose> poses;
   double out_m = site.vehicle.length_m / 2 + StrideM(site.vehicle);
-  for (int tries = 0; spots.size() < count && out_m < room_m && tries < kMaxTries; ++tries) {
+  for (int tries = 0; poses.size() < count && out_m < room_m && tries < kMaxTries; ++tries) {
     const Place place = outwards.Advance(line, out_m).place;
     const Vec3 right = RoadFrameAt(site.route_view, place, road.MiddleAt(place)).right;
     const double lane_m = 2 * std::abs(Dot(road.HalfAt(place), right)) / columns;
     if (columns > 1 && lane_m < kLaneWidths * site.vehicle.width_m) return {};
-    const double file = static_cast<double>(spots.size() % columns) - (columns - 1) / 2.0;
-    const std::optional<SpawnPose> spot = StandAt(site, place, file * lane_m);
-    const auto nearby = std::span(spots).last(std::min<size_t>(spots.size(), 2 * size_t{columns}));
-    const bool free = spot && std::ranges::none_of(nearby, [&](const SpawnPose& other) {
-                        return Crowds(site.vehicle, *spot, other);
+    const double file = static_cast<double>(poses.size() % columns) - (columns - 1) / 2.0;
+    const std::optional<SpawnPose> spawn = StandAt(site, place, file * lane_m);
+    const auto nearby = std::span(poses).last(std::min<size_t>(poses.size(), 2 * size_t{columns}));
+    const bool free = spawn && std::ranges::none_of(nearby, [&](const SpawnPose& other) {
+                        return Crowds(site.vehicle, *spawn, other);
                       });
-    if (free) spots.push_back(*spot);
+    if (free) poses.push_back(*spawn);
     out_m += free ? pitch_m / columns : StrideM(site.vehicle);
   }
-  if (!closed) std::reverse(spots.begin(), spots.end());
-  return spots;
+  if (!closed) std::reverse(poses.begin(), poses.end());
+  return poses;
 }
 
 }  // namespace
@@ -100,10 +100,10 @@ absl::StatusOr<std::vector<SpawnPose>> LayGrid(const Site& site, const GridOptio
   size_t most = 0;
   for (std::uint32_t columns = options.columns; columns > 0; --columns) {
     if (site.route_view.road().paths()[0].length_m == 0) break;
-    std::vector<SpawnPose> spots =
+    std::vector<SpawnPose> poses =
         LayFiles(site, options.count, columns, site.vehicle.length_m + gap_m);
-    if (spots.size() == options.count) return spots;
-    most = std::max(most, spots.size());
+    if (poses.size() == options.count) return poses;
+    most = std::max(most, poses.size());
   }
   return Error(reason::kNoRoom, "count is {}, and the main path has room for {}; {}", options.count,
                most, Hindrance(site));
@@ -135,9 +135,9 @@ absl::StatusOr<SpawnPose> FindRespawn(const Site& site, const Vec3& position, st
       if (at.at_end && sense * strides > 0) break;
       run = !at.at_end && StandAt(site, at.place, 0) ? run + 1 : 0;
       if (run <= run_up) continue;
-      if (const std::optional<SpawnPose> spot =
+      if (const std::optional<SpawnPose> spawn =
               StandAt(site, arrival(sense < 0 ? strides : strides - run_up).place, 0))
-        return *spot;
+        return *spawn;
     }
   }
   return Error(reason::kNoRoom, "no place near the car has ground for it and {} m of run-up; {}",

@@ -155,7 +155,7 @@ bool CalmBetween(const Road& road, StepIndex start, StepIndex end) {
 constexpr size_t kChunk = 128;
 
 // Each pass is a short loop over the cars that are left, with no branch that goes by the car.
-void LocateChunk(const RouteView& route_view, std::span<LocateQuery> located_cars) {
+void LocateChunk(const RouteView& route_view, std::span<LocateQuery> cars) {
   constexpr int kMaxTries = 3;
   const Road& road = route_view.road();
   const Cells& cells = road.cells();
@@ -166,15 +166,15 @@ void LocateChunk(const RouteView& route_view, std::span<LocateQuery> located_car
   size_t left_count = 0;
   Searches searches(route_view);
 
-  for (size_t i = 0; i < located_cars.size(); ++i) {
-    located_cars[i].place.step = std::min(GuessedStep(located_cars[i].hint), last_step);
-    tried[i] = &cells[located_cars[i].place.step];
+  for (size_t i = 0; i < cars.size(); ++i) {
+    cars[i].place.step = std::min(GuessedStep(cars[i].hint), last_step);
+    tried[i] = &cells[cars[i].place.step];
     __builtin_prefetch(tried[i]);
     __builtin_prefetch(&tried[i]->planes);
-    __builtin_prefetch(&road.steps()[located_cars[i].place.step]);
+    __builtin_prefetch(&road.steps()[cars[i].place.step]);
   }
-  for (size_t i = 0; i < located_cars.size(); ++i) {
-    LocateQuery& located = located_cars[i];
+  for (size_t i = 0; i < cars.size(); ++i) {
+    LocateQuery& located = cars[i];
     if (tried[i]->hint != located.hint) [[unlikely]] {
       located.place.step = StepOfHint(road, located.hint);
       if (located.place.step == kNone) {
@@ -191,23 +191,23 @@ void LocateChunk(const RouteView& route_view, std::span<LocateQuery> located_car
   }
 
   const auto search = [&](size_t i) {
-    located_cars[i].place = searches.From(starts[i], located_cars[i].point);
-    located_cars[i].hint = cells[located_cars[i].place.step].hint;
+    cars[i].place = searches.From(starts[i], cars[i].point);
+    cars[i].hint = cells[cars[i].place.step].hint;
   };
   for (int tries = 0; tries < kMaxTries; ++tries) {
     for (const size_t i : std::span(left).first(left_count)) {
-      const StepIndex next = NextTry(road, located_cars[i].place.step, located_cars[i].point);
-      if (next != kNone) located_cars[i].place.step = next;
-      tried[i] = &cells[located_cars[i].place.step];
+      const StepIndex next = NextTry(road, cars[i].place.step, cars[i].point);
+      if (next != kNone) cars[i].place.step = next;
+      tried[i] = &cells[cars[i].place.step];
       __builtin_prefetch(tried[i]);
       __builtin_prefetch(&tried[i]->planes);
-      __builtin_prefetch(&road.steps()[located_cars[i].place.step]);
+      __builtin_prefetch(&road.steps()[cars[i].place.step]);
     }
     for (const size_t i : std::span(left).first(std::exchange(left_count, 0))) {
-      located_cars[i].hint = tried[i]->hint;
+      cars[i].hint = tried[i]->hint;
       left[left_count] = i;
-      const bool calm = CalmBetween(road, starts[i], located_cars[i].place.step);
-      left_count += TryCell(*tried[i], located_cars[i]) && calm ? 0 : 1;
+      const bool calm = CalmBetween(road, starts[i], cars[i].place.step);
+      left_count += TryCell(*tried[i], cars[i]) && calm ? 0 : 1;
     }
   }
   for (const size_t i : std::span(left).first(left_count)) search(i);
@@ -215,10 +215,9 @@ void LocateChunk(const RouteView& route_view, std::span<LocateQuery> located_car
 
 }  // namespace
 
-void Locate(const RouteView& route_view, std::span<LocateQuery> located_cars) {
-  for (size_t first = 0; first < located_cars.size(); first += kChunk) {
-    LocateChunk(route_view,
-                located_cars.subspan(first, std::min(kChunk, located_cars.size() - first)));
+void Locate(const RouteView& route_view, std::span<LocateQuery> cars) {
+  for (size_t first = 0; first < cars.size(); first += kChunk) {
+    LocateChunk(route_view, cars.subspan(first, std::min(kChunk, cars.size() - first)));
   }
 }
 

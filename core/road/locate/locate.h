@@ -19,7 +19,7 @@ struct LocateQuery {
 //
 // A car's answer does not depend on the others. Many are quicker at once, as their reads of memory
 // overlap.
-void Locate(const RouteView& route_view, std::span<LocateQuery> located_cars);
+void Locate(const RouteView& route_view, std::span<LocateQuery> cars);
 
 // The nearest point of the middles along the road from `start`, however far away the car is.
 Place SlideAlong(const RouteView& route_view, StepIndex start, const Vec3& point);

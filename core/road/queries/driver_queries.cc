@@ -11,11 +11,11 @@ absl::Status CheckPreview(const PreviewOptions& options) {
   return CheckRange("preview.count", options.count, 2, 1024);
 }
 
-void DriverQueries::Locate(std::span<LocateQuery> located_cars) const {
+void DriverQueries::Locate(std::span<LocateQuery> cars) const {
   if (pose_ != Pose{}) {
-    for (LocateQuery& located : located_cars) located.point = pose_.ToLocal(located.point);
+    for (LocateQuery& located : cars) located.point = pose_.ToLocal(located.point);
   }
-  trackd::Locate(route_view_, located_cars);
+  trackd::Locate(route_view_, cars);
 }
 
 Nearest DriverQueries::NearestTo(const LocateQuery& located, bool on_own_road) const {

@@ -62,10 +62,10 @@ class DriverQueries {
   const Envelope& envelope() const { return *envelope_; }
 
   // Takes each point, which must be InBounds(), into track space, and locates it.
-  void Locate(std::span<LocateQuery> located_cars) const;
+  void Locate(std::span<LocateQuery> cars) const;
 
-  void TargetSpeeds(std::span<const LocateQuery> located_cars, std::span<double> speeds_mps) const {
-    envelope_->SpeedsMps(route_view_, located_cars, speeds_mps);
+  void TargetSpeeds(std::span<const LocateQuery> cars, std::span<double> speeds_mps) const {
+    envelope_->SpeedsMps(route_view_, cars, speeds_mps);
   }
 
   double TargetSpeedMps(const Place& place) const {

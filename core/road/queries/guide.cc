@@ -107,37 +107,35 @@ absl::StatusOr<DriverQueries> Guide::QueriesFor(const Pose& pose, const Profile&
 absl::StatusOr<SpeedAnswer> Guide::Answer(const Pose& pose, const SpeedQuery& query) const {
   if (query.hint != 0) road_.Prefetch(GuessedStep(query.hint));
   RETURN_IF_ERROR(Check(query));
-  ASSIGN_OR_RETURN(const DriverQueries driver_queries, QueriesFor(pose, query.profile));
+  ASSIGN_OR_RETURN(const DriverQueries driver, QueriesFor(pose, query.profile));
   ASSIGN_OR_RETURN(const std::uint64_t hint, HintOf(road_, query));
   LocateQuery located{query.position, hint};
-  driver_queries.Locate({&located, 1});
+  driver.Locate({&located, 1});
   double target_speed_mps = 0;
-  driver_queries.TargetSpeeds({&located, 1}, {&target_speed_mps, 1});
-  const RoadFrame road_frame =
-      RoadFrameAt(driver_queries.route_view(), located.place, located.point);
+  driver.TargetSpeeds({&located, 1}, {&target_speed_mps, 1});
+  const RoadFrame road_frame = RoadFrameAt(driver.route_view(), located.place, located.point);
   SpeedAnswer answer{
-      .nearest = driver_queries.NearestTo(located, hint != 0),
+      .nearest = driver.NearestTo(located, hint != 0),
       .target_speed_mps = target_speed_mps,
       .path = road_.PathAt(located.place).id,
       .station_m = road_.StationAt(located.place),
       .lateral_m = road_frame.lateral_m,
       .height_m = road_frame.height_m,
-      .walls = GapsToWalls(driver_queries.route_view(), located.place, road_frame, located.point),
-      .direction = driver_queries.Direction(road_frame),
-      .curvature_per_m = driver_queries.CurvaturePerM(located.place),
-      .aim = driver_queries.AimFrom(located.place, query.look_ahead_m),
+      .walls = GapsToWalls(driver.route_view(), located.place, road_frame, located.point),
+      .direction = driver.Direction(road_frame),
+      .curvature_per_m = driver.CurvaturePerM(located.place),
+      .aim = driver.AimFrom(located.place, query.look_ahead_m),
       .hint = located.hint};
 
   if (query.forward) {
-    answer.steering = driver_queries.Steer(located, road_frame, *query.forward,
-                                           query.target.value_or(driver_queries.TargetOf(
-                                               located.place, query.look_ahead_m, answer.aim)),
-                                           query.straight_within_rad);
+    answer.steering = driver.Steer(
+        located, road_frame, *query.forward,
+        query.target.value_or(driver.TargetOf(located.place, query.look_ahead_m, answer.aim)),
+        query.straight_within_rad);
   }
   if (query.preview) {
     answer.preview.resize(query.preview->count);
-    answer.preview_reach_m =
-        driver_queries.Preview(located.place, query.preview->length_m, answer.preview);
+    answer.preview_reach_m = driver.Preview(located.place, query.preview->length_m, answer.preview);
   }
   return answer;
 }
