@@ -121,8 +121,7 @@ void BenchWire(Report& report) {
   ours[0]->Batch();
   Process floor({"trackd_floor", folder.Put("one", ours[0]->answer().SerializeAsString()),
                  folder.Put("batch", ours[0]->answers().SerializeAsString())});
-  const Askers floors =
-      connect(std::string(Split(Trim(floor.AwaitError("listening")), ' ').back()));
+  const Askers floors = connect(std::string(WordsOf(floor.AwaitError("listening")).back()));
 
   const auto compare = [&](const char* name, Query query, size_t clients, double target) {
     // Waking a thread takes now more and now less time, so the turns are many and short.

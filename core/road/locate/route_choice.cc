@@ -3,6 +3,7 @@
 #include <random>
 
 #include "core/base/errors.h"
+#include "core/base/random.h"
 #include "core/geometry/checks.h"
 
 namespace trackd {
@@ -40,7 +41,6 @@ absl::StatusOr<Route> ChooseRoute(const Road& road, const RouteWish& wish) {
   ASSIGN_OR_RETURN(const RouteView route_view, RouteView::Along(road, route));
   if (road.empty() || road.paths()[0].first == road.paths()[0].end) return route;
 
-  // The engine's numbers are the same everywhere, which the standard distributions' are not.
   std::mt19937_64 random(wish.seed);
   const PathLayout& main = road.paths()[0];
   std::vector<bool> passed(road.sections().size());
@@ -51,7 +51,7 @@ absl::StatusOr<Route> ChooseRoute(const Road& road, const RouteWish& wish) {
     if (const std::vector<StepIndex> arms = ArmsAt(route_view, slot); !arms.empty()) {
       const auto count = static_cast<double>(arms.size());
       const bool must = road.paths()[road.sections()[slot].path].path->ai_avoid;
-      const double draw = static_cast<double>(random() >> 11) * 0x1p-53;
+      const double draw = UniformFromBits(random());
       if (must || draw < wish.branch_chance.value_or(count / (count + 1))) {
         step = arms[random() % arms.size()];
         route.branches.push_back(road.PathAt({step}).id);
