@@ -1,4 +1,5 @@
-// Where to put cars: on the starting grid, and back on the road.
+// Where to put cars: on the starting grid before a race, and back on the road after a crash or a
+// fall. Each pose faces along the route, and has the whole car between the walls and on the ground.
 #pragma once
 
 #include <optional>

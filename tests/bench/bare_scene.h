@@ -1,3 +1,4 @@
+// Embree with nothing round it: the baseline of the benchmarks of snaps and casts.
 #pragma once
 
 #include "core/ground/mesh.h"

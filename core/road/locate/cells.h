@@ -1,5 +1,8 @@
-// A cell for each step: the space round it in which it is sure to be the nearest of its stretch of
-// road. A car that is in a cell is located by a few multiplications, with no search.
+// The fast path of locating a car. Each step of the road has a cell: the space round it in which
+// that step is sure to be the nearest of its stretch of road. A car that is still in the cell of
+// its hint is located with no search:
+//
+//   share = clamp(dot(position - cell.from, cell.along), 0, 1)
 #pragma once
 
 #include <array>

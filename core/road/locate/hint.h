@@ -1,4 +1,6 @@
-// Hints as clients hold them. One names an interface, and so survives edits.
+// A hint is a number that says where on the road a car last was. The client gives it back with the
+// car's next position, so that the search is short and stays on the same road. It names an
+// interface rather than an index, and so survives edits.
 #pragma once
 
 #include "core/track/model/layout.h"

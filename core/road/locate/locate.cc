@@ -125,7 +125,7 @@ class Searches {
   Place found_;
 };
 
-// Sets the fix as if the car were in the cell of its step, and returns whether it is.
+// Sets the place as if the car were in the cell of its step, and returns whether it is.
 [[gnu::always_inline]] inline bool TryCell(const Cell& cell, LocateQuery& located) {
   const Vec3 offset = located.point - cell.from;
   located.place.share = Clamp01(Dot(offset, cell.along));

@@ -1,4 +1,7 @@
-// How every path lies along the main one, which is what a race is measured on.
+// Maps a distance along a branch, such as a pit lane or a shortcut, to a distance along the main
+// path. A race is measured on the main path, so this lets cars on different arms be ranked:
+//
+//   main_station_m = origin_m + scale * station_m
 #pragma once
 
 #include <optional>

@@ -1,4 +1,9 @@
-// A track's layout with the spatial indexes that drivers' queries need.
+// The track as drivers' queries see it: a centreline for each path, with spatial indexes over it.
+//
+// An interface is a cross-section of the road, and a step is the piece of road from one interface
+// to the next. The centreline joins the interfaces' middles. A station is a distance along it:
+//
+//   station_m = step.station_m + share * step.length_m
 #pragma once
 
 #include <vector>
@@ -12,7 +17,7 @@
 
 namespace trackd {
 
-// A point on the line of middles.
+// A point on the centreline.
 struct Place {
   StepIndex step = kNone;
   double share = 0;  // 0 at the step's `from` and 1 at its `to`, whichever way the car drives.
@@ -67,7 +72,7 @@ class Road : public Layout {
   // The corners of a step's surface, in order round it.
   std::array<Vec3, 4> Corners(StepIndex step) const;
 
-  // A step's surface is four triangles that meet at its centre, which holds the line of middles
+  // A step's surface is four triangles that meet at its centre, which holds the centreline
   // even where the road twists.
   double SurfaceDistanceM(StepIndex step, const Vec3& point) const;
 

@@ -1,4 +1,6 @@
-// How a car stands to the road at its place. All is in track space, facing the path's own order.
+// The road's own axes at a car's place (its Frenet frame), the car's offsets in them, and its gaps
+// to the walls. All is in track space, and faces the path's own order, whichever way the car
+// drives.
 #pragma once
 
 #include "core/road/locate/route_view.h"
@@ -10,11 +12,11 @@ struct RoadFrame {
   Vec3 right;
   Vec3 normal;
   Vec3 up;               // The interfaces' own, which may lean along the road.
-  double lateral_m = 0;  // From the line of middles; positive to the right.
+  double lateral_m = 0;  // From the centreline; positive to the right.
   double height_m = 0;   // Above the road.
 };
 
-// `place` is the nearest point of the middles to `point`.
+// `place` is the nearest point of the centreline to `point`.
 RoadFrame RoadFrameAt(const RouteView& route_view, const Place& place, const Vec3& point);
 
 // Whether `point`, seen along `up`, is on the surface near `place`, at any height.

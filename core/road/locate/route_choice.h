@@ -1,4 +1,5 @@
-// A choice at each fork of a lap.
+// Picks a route for an AI driver: at each fork of a lap, it stays on its path or takes a branch at
+// random. The same seed gives the same route on every platform.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,5 @@
-// The road as one car drives it: in one direction, and with a choice made at each fork.
+// The road as one car drives it: in one direction, and with a choice made at each fork. A track is
+// a graph of paths, and this view makes it a single road, so that "50 m ahead" has one meaning.
 #pragma once
 
 #include <optional>
@@ -22,7 +23,7 @@ struct Route {
 };
 
 // A car keeps to its path, goes on through its rejoin, and turns off only onto its route's
-// branches and where a switch is set. The road must outlive the way.
+// branches and where a switch is set. The road must outlive the view.
 class RouteView {
  public:
   struct Arrival {
@@ -88,7 +89,7 @@ class RouteView {
   // How many its route and Keep() have given it.
   size_t turning_count() const { return forks_.size() + merges_.size(); }
 
-  // The same way, on which every line runs at `t` from the left wall.
+  // The same route, on which every line runs at `t` from the left wall.
   RouteView InLane(double t) const {
     RouteView route_view = *this;
     route_view.lane_t_ = t;

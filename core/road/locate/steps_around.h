@@ -1,4 +1,5 @@
-// The steps that a change at some others can reach.
+// Finds the steps within some distance of others, along the road and through its junctions. After
+// an edit, only those need their precomputed data built again.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,8 @@
 // What a driver asks about its car: where am I, where do I steer, and how fast may I go?
+//
+// A driver is a vehicle, a racing line and a route. Its target speed comes from their envelope. Its
+// aim point is on the line, a look-ahead distance down the road, and it steers there by pure
+// pursuit (see core/road/line/steering.h).
 #pragma once
 
 #include <memory>

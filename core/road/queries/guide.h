@@ -1,4 +1,6 @@
-// One shape of a track, made ready for drivers' questions.
+// One revision of a track, made ready for drivers' queries. It owns all that is derived from the
+// track: the road with its indexes, the speed envelope of each vehicle and line in use, and the
+// walls that casts hit. An edit makes a new guide, which shares what the edit left alone.
 #pragma once
 
 #include <mutex>
@@ -78,7 +80,7 @@ class Guide {
   absl::StatusOr<DriverQueries> QueriesFor(const Pose& pose, const Profile& profile) const;
   absl::StatusOr<SpeedAnswer> Answer(const Pose& pose, const SpeedQuery& query) const;
 
-  // PilotFor() for a request that has several profiles. `admit` is called before an envelope is
+  // QueriesFor() for a request that has several profiles. `admit` is called before an envelope is
   // built. It must have called Admit() once for all of the profiles, and return that status.
   absl::StatusOr<DriverQueries> QueriesFor(const Pose& pose, const Profile& profile,
                                            StatusFunction admit) const;

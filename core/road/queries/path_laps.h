@@ -1,4 +1,4 @@
-// One line of every path, sampled for drawing.
+// A flying lap along one racing line of every path, as points with speeds, for drawing the line.
 #pragma once
 
 #include <optional>
@@ -19,8 +19,8 @@ struct PathLap {
 };
 
 // A flying lap of each path that has an interface, with points as PlacesThrough() gives them.
-// `envelope` must be `way`'s, which must take no branch: a path's own speeds are the same whether
-// or not a car turns into it, so one envelope serves all.
+// `envelope` must be `route_view`'s, which must take no branch: a path's own speeds are the same
+// whether or not a car turns into it, so one envelope serves all.
 std::vector<PathLap> DriveEveryPath(const RouteView& route_view, const Envelope& envelope,
                                     double spacing_m);
 

@@ -1,3 +1,5 @@
+// Cuts a wall away where it would stand across another road, as at a pit entry or a crossing, and
+// lowers it under a bridge. wall_quads.h uses this for each wall of a track.
 #pragma once
 
 #include <array>

@@ -1,4 +1,5 @@
-// Where a road's walls stand, for casts and scans to hit.
+// Builds upright quads along the track's edges, so that ray casts and lidar scans have walls to hit
+// on a track that has no mesh for them.
 #pragma once
 
 #include <vector>
