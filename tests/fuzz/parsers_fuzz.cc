@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/formats/base/reading.h"
 #include "core/formats/samples/sample_railway.h"
+#include "core/formats/track_file.h"
 #include "core/validate/findings.h"
 #include "core/world/world.h"
 #include "server/import/gltf/scene_reader.h"
