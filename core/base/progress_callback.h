@@ -1,3 +1,4 @@
+// How a long job, such as tracing a road or optimising a line, reports its progress and is stopped.
 #pragma once
 
 #include <functional>

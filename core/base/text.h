@@ -1,4 +1,5 @@
-// Text as it comes from users' files.
+// Reads the text of users' files and requests: its encoding, numbers and names. It also makes that
+// text safe to show in a message. To trim, split or join, use Abseil: see string_views.h.
 #pragma once
 
 #include <optional>
@@ -8,13 +9,11 @@
 
 namespace trackd {
 
-std::string_view Trim(std::string_view text);
-std::string LowerCase(std::string_view text);
-std::vector<std::string_view> Split(std::string_view text, char separator);
+std::string LowerCase(std::string_view text);                  // Of ASCII letters only.
 std::vector<std::string_view> WordsOf(std::string_view text);  // Between any white space.
-std::string Join(const std::vector<std::string>& parts, std::string_view separator);
 
-// A decimal number that fills `text`, whatever the locale. "nan" and "inf" are numbers.
+// A decimal number that fills `text` but for white space round it, whatever the locale. "nan" and
+// "inf" are numbers.
 std::optional<double> ParseNumber(std::string_view text);
 
 // The same, or with a decimal comma or a typeset minus sign.
@@ -43,7 +42,8 @@ std::string Printable(std::string_view text);
 // `text` in quotes, short and printable enough for an error message.
 std::string Quote(std::string_view text);
 
-// A text file as 8-bit text with "\n" line ends: takes UTF-16 and drops a byte-order mark.
+// A text file as 8-bit text with "\n" line ends. A file that starts with a byte-order mark becomes
+// UTF-8 without the mark. Any other keeps its bytes, so pass its names through ToUtf8().
 std::string DecodeTextFile(std::string_view bytes);
 
 }  // namespace trackd
