@@ -80,6 +80,7 @@ void Socket::Read(asio::mutable_buffer into, Done done) {
 }
 
 void Socket::Write(std::string bytes, std::function<void(bool)> done) {
+  if (write_failed_) return done(false);
   bytes_ = std::move(bytes);
   // Asio asks this before each piece, so any progress starts the time anew.
   const auto next_piece = [this](ErrorCode error, size_t /*sent*/) -> size_t {
@@ -88,6 +89,7 @@ void Socket::Write(std::string bytes, std::function<void(bool)> done) {
   };
   Done written = [self = shared_from_this(), done = std::move(done)](ErrorCode error, size_t) {
     std::string().swap(self->bytes_);
+    self->write_failed_ = error.failed();
     done(!error);
   };
   if (tls_) return asio::async_write(*tls_, asio::buffer(bytes_), next_piece, std::move(written));
@@ -95,6 +97,7 @@ void Socket::Write(std::string bytes, std::function<void(bool)> done) {
 }
 
 void Socket::Finish() {
+  if (write_failed_) return;
   SetDeadline(kDrainTime);
   const auto end_tcp = [this, self = shared_from_this()](ErrorCode error) {
     tcp_.shutdown(tcp_.shutdown_send, error);

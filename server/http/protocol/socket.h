@@ -73,6 +73,8 @@ class Socket : public std::enable_shared_from_this<Socket> {
   std::optional<asio::ssl::stream<asio::ip::tcp::socket&>> tls_;
   asio::steady_timer timer_;
   std::string peer_address_;
+  // Asio would not fail a further write, but wait for an event that a dead socket never has.
+  bool write_failed_ = false;
   std::string bytes_;  // Those that are being written, or peeked at, or dropped.
 };
 
