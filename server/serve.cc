@@ -18,6 +18,7 @@
 #include "server/posix/descriptor.h"
 #include "server/posix/heap_keeper.h"
 #include "server/rpc/rpc_server.h"
+#include "server/rpc/watch_streams.h"
 #include "server/session/store_follower.h"
 #include "server/store/postgres/postgres_store.h"
 #include "server/store/sqlite_store.h"
@@ -241,9 +242,11 @@ absl::Status Serve(const ServerConfig& config) {
                   config.request_limits,
                   "/proc/self/exe",
                   sharing != nullptr ? &affinity : nullptr};
-  ASSIGN_OR_RETURN(const auto http_server,
-                   HttpServer::Start(HttpOptionsOf(config, http, rpc_options), backend, metrics));
-  ASSIGN_OR_RETURN(const auto rpc_server, RpcServer::Start(rpc_options, backend, metrics));
+  WatchStreams watches(backend, metrics, rpc_options.max_threads);
+  ASSIGN_OR_RETURN(
+      const auto http_server,
+      HttpServer::Start(HttpOptionsOf(config, http, rpc_options), backend, metrics, watches));
+  ASSIGN_OR_RETURN(const auto rpc_server, RpcServer::Start(rpc_options, backend, metrics, watches));
   Log(LogLevel::kInfo, "listening",
       {{"grpc", listen.WithPort(rpc_server->port())},
        {"http", http.WithPort(http_server->port())},

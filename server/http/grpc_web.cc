@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "server/rpc/services.h"
+#include "server/rpc/watch_streams.h"
 #include "trackd/v1/admin_service.pb.h"
 #include "trackd/v1/cast_service.pb.h"
 #include "trackd/v1/drive_service.pb.h"
@@ -19,7 +20,7 @@
 namespace trackd {
 
 // One call's request and response.
-class WebCall final : public Peer {
+class WebCall final : public WatchPeer {
  public:
   using Message = google::protobuf::MessageLite;
 
@@ -64,10 +65,14 @@ class WebCall final : public Peer {
     return result.get();
   }
 
+  void Send(const v1::WatchResponse& message, std::function<void(bool)> done) override {
+    connection_->SendPart(head_, Frame(message), std::move(done));
+  }
+
   // Keeps the only response, to go with the trailers.
   void Hold(const Message& response) { held_ = Frame(response); }
 
-  void Finish(absl::Status status) {
+  void Finish(absl::Status status) override {
     if (absl::IsCancelled(status) && IsLate())
       status = Error(reason::kDeadlineExceeded, "the call's grpc-timeout has passed");
     connection_->Respond(head_, std::move(held_) + FrameTrailers(status, encoding_));
@@ -132,13 +137,18 @@ void RunStream(const Endpoint& endpoint, const std::shared_ptr<WebCall>& call) {
   RPCS(TRACKD_UNARY, TRACKD_STREAM, TRACKD_EXCHANGE)
 // NOLINTEND(bugprone-macro-parentheses)
 
-GrpcWeb::GrpcWeb(Backend& backend, Metrics& metrics) : tokens_(backend.tokens) {
+GrpcWeb::GrpcWeb(Backend& backend, Metrics& metrics, WatchStreams& watches)
+    : tokens_(backend.tokens) {
   std::string_view service;
   const auto add = [&](const char* name, Role role, decltype(Method::run) run) {
     methods_.emplace(fmt::format("/trackd.v1.{}/{}", service, name),
                      Method{{name, role, backend, metrics}, std::move(run)});
   };
   TRACKD_SERVICES(TRACKD_SERVICE)
+  const auto watch = [&watches](const Endpoint& endpoint, const std::shared_ptr<WebCall>& call) {
+    if (v1::WatchRequest request; call->Parse(endpoint, request)) watches.Start(call, request);
+  };
+  methods_.emplace("/trackd.v1.WatchService/Watch", Method{watches.endpoint(), watch});
 }
 
 void GrpcWeb::Serve(const std::shared_ptr<HttpConnection>& connection, WebEncoding encoding) const {

@@ -13,12 +13,13 @@
 
 namespace trackd {
 
+class WatchStreams;
 class WebCall;
 
 // Thread-safe.
 class GrpcWeb {
  public:
-  GrpcWeb(Backend& backend, Metrics& metrics);
+  GrpcWeb(Backend& backend, Metrics& metrics, WatchStreams& watches);
 
   bool HasMethod(const std::string& path) const { return methods_.contains(path); }
 

@@ -45,7 +45,8 @@ HttpServer::HttpServer(std::unique_ptr<Parts> parts)
     : parts_(std::move(parts)), port_(parts_->listener->port()) {}
 
 absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const HttpOptions& options,
-                                                              Backend& backend, Metrics& metrics) {
+                                                              Backend& backend, Metrics& metrics,
+                                                              WatchStreams& watches) {
   ASSIGN_OR_RETURN(std::unique_ptr<Listener> listener, Listener::Open(options.listener));
   const auto certified = [&port = *listener](std::string_view name) {
     return port.IsCertifiedFor(name);
@@ -53,8 +54,8 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const HttpOptions&
   ASSIGN_OR_RETURN(const HostNames hosts,
                    HostNames::Make(options.listener.host, options.other_hosts, certified));
   std::unique_ptr<Parts> parts(new Parts{backend, !options.listener.certificate_chain.empty(),
-                                         hosts, GrpcWeb(backend, metrics), Pages(backend, metrics),
-                                         std::move(listener)});
+                                         hosts, GrpcWeb(backend, metrics, watches),
+                                         Pages(backend, metrics), std::move(listener)});
   parts->listener->Start(std::bind_front(&Parts::Answer, parts.get()));
   return std::unique_ptr<HttpServer>(new HttpServer(std::move(parts)));
 }

@@ -12,6 +12,8 @@
 
 namespace trackd {
 
+class WatchStreams;
+
 struct HttpOptions {
   ListenerOptions listener;
   std::vector<std::string> other_hosts;  // Further names to answer to.
@@ -19,9 +21,10 @@ struct HttpOptions {
 
 class HttpServer {
  public:
-  // `backend` and `metrics` must outlive the server.
+  // `backend`, `metrics` and `watches` must outlive the server.
   static absl::StatusOr<std::unique_ptr<HttpServer>> Start(const HttpOptions& options,
-                                                           Backend& backend, Metrics& metrics);
+                                                           Backend& backend, Metrics& metrics,
+                                                           WatchStreams& watches);
 
   // Stops, and waits until the calls under way have finished or had their time.
   ~HttpServer();

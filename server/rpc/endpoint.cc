@@ -77,26 +77,48 @@ SessionAffinity::Left Endpoint::Arrive(const Peer& peer, const std::string* sess
   return routed ? backend_.affinity->Arrive(*session, absl::Now()) : nullptr;
 }
 
+absl::StatusOr<Call> Endpoint::Admit(const Peer& peer, const std::string* session) const {
+  ASSIGN_OR_RETURN(Call call, Admit(peer));
+  RETURN_IF_ERROR(CheckScope(call.caller, session));
+  call.left = Arrive(peer, session);
+  return call;
+}
+
+absl::StatusOr<Endpoint::OpenStream> Endpoint::Open(const Peer& peer, const std::string& session,
+                                                    bool endless) const {
+  ASSIGN_OR_RETURN(Call call, Admit(peer, &session));
+  const std::string client = ClientOf(peer, call.caller);
+  ASSIGN_OR_RETURN(Quotas::Place place, endless ? backend_.quotas.OpenStream(client)
+                                                : backend_.quotas.OpenFiniteStream(client));
+  return OpenStream{std::move(call), std::move(place)};
+}
+
 absl::Status Endpoint::Run(const Peer& peer, const std::string* session,
                            absl::FunctionRef<absl::Status(const Call&)> handler) const {
   return Run([&]() -> absl::Status {
-    ASSIGN_OR_RETURN(Call call, Admit(peer));
-    RETURN_IF_ERROR(CheckScope(call.caller, session));
-    call.left = Arrive(peer, session);
+    ASSIGN_OR_RETURN(const Call call, Admit(peer, session));
     return StopWithCaller(call, [&] { return handler(call); });
   });
 }
 
 absl::Status Endpoint::Run(absl::FunctionRef<absl::Status()> body) const {
   const absl::Time started = absl::Now();
-  absl::Status status;
+  absl::Status status = CatchExceptions(body);
+  Record(status, started);
+  return status;
+}
+
+absl::Status Endpoint::CatchExceptions(absl::FunctionRef<absl::Status()> body) {
   try {
-    status = body();
+    return body();
   } catch (const std::bad_alloc&) {
-    status = Error(reason::kLimitExceeded, "the server ran out of memory; try again later");
+    return Error(reason::kLimitExceeded, "the server ran out of memory; try again later");
   } catch (const std::exception& error) {
-    status = Error(reason::kInternal, "the server failed: {}", error.what());
+    return Error(reason::kInternal, "the server failed: {}", error.what());
   }
+}
+
+void Endpoint::Record(const absl::Status& status, absl::Time started) const {
   const absl::Duration took = absl::Now() - started;
   metrics_.RecordCall(series_, status.code(), took);
   if (const LogLevel level = LevelOf(status); Logs(level)) {
@@ -106,7 +128,6 @@ absl::Status Endpoint::Run(absl::FunctionRef<absl::Status()> body) const {
          {"message", MessageOf(status)},
          {"seconds", absl::ToDoubleSeconds(took)}});
   }
-  return status;
 }
 
 }  // namespace trackd

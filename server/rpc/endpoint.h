@@ -51,14 +51,12 @@ class Endpoint {
                [&](const Call& call) { return Handle(call, request, response); });
   }
 
-  // `writer.Write(response)` is false if the client has gone.
+  // For a stream that ends by itself. `writer.Write(response)` is false if the client has gone.
   template <typename Response, typename Request, typename Writer>
   absl::Status Stream(const Peer& peer, const Request& request, Writer& writer) const {
     return Run(peer, SessionOf(request), [&](const Call& call) -> absl::Status {
-      const std::string client = ClientOf(peer, call.caller);
-      ASSIGN_OR_RETURN(const Quotas::Place place, IsEndless(request)
-                                                      ? backend_.quotas.OpenStream(client)
-                                                      : backend_.quotas.OpenFiniteStream(client));
+      ASSIGN_OR_RETURN(const Quotas::Place place,
+                       backend_.quotas.OpenFiniteStream(ClientOf(peer, call.caller)));
       return Handle(call, request, Send<Response>([&](const Response& message) -> absl::Status {
                       RETURN_IF_ERROR(call.GoOn());
                       return writer.Write(message)
@@ -90,6 +88,17 @@ class Endpoint {
     });
   }
 
+  // A stream that has been let in. It refers to its peer.
+  struct OpenStream {
+    Call call;
+    Quotas::Place place;
+  };
+
+  // These three are the steps of Stream(), for a call that does not stay on one thread.
+  absl::StatusOr<OpenStream> Open(const Peer& peer, const std::string& session, bool endless) const;
+  static absl::Status CatchExceptions(absl::FunctionRef<absl::Status()> body);
+  void Record(const absl::Status& status, absl::Time started) const;
+
   // Lets a port turn a stranger away before it reads the request. The calls above check again.
   absl::StatusOr<Caller> Identify(const Peer& peer) const;
 
@@ -103,13 +112,6 @@ class Endpoint {
     return nullptr;
   }
 
-  // Of the RPCs that stream only their responses, Watch alone goes on until it is cancelled.
-  template <typename Request>
-  static bool IsEndless(const Request& request) {
-    if constexpr (requires { request.once(); }) return !request.once();
-    return false;
-  }
-
   // Runs `handler`, and interrupts its work soon after Call::GoOn() would fail.
   static absl::Status StopWithCaller(const Call& call, absl::FunctionRef<absl::Status()> handler);
 
@@ -117,6 +119,7 @@ class Endpoint {
   static std::string ClientOf(const Peer& peer, const Caller& caller);
 
   absl::StatusOr<Call> Admit(const Peer& peer) const;
+  absl::StatusOr<Call> Admit(const Peer& peer, const std::string* session) const;
   absl::Status CheckScope(const Caller& caller, const std::string* session) const;
   SessionAffinity::Left Arrive(const Peer& peer, const std::string* session) const;
   absl::Status Run(const Peer& peer, const std::string* session,

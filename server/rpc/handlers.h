@@ -61,8 +61,8 @@
   UNARY(Cast, kViewer)                            \
   UNARY(Scan, kViewer)
 
+// Watch itself has no handler, as a handler holds a thread. See watch_streams.h.
 #define TRACKD_WATCH_RPCS(UNARY, STREAM, EXCHANGE) \
-  STREAM(Watch, kViewer)                           \
   UNARY(UpdatePresence, kViewer)                   \
   UNARY(ListPresence, kViewer)
 

@@ -5,6 +5,8 @@
 #include <grpcpp/grpcpp.h>
 
 #include <set>
+#include <thread>
+#include <type_traits>
 
 #include "core/base/errors.h"
 #include "proto/codec/status_codec.h"
@@ -12,6 +14,7 @@
 #include "server/rpc/health_service.h"
 #include "server/rpc/library_logs.h"
 #include "server/rpc/services.h"
+#include "server/rpc/watch_streams.h"
 #include "trackd/v1/admin_service.grpc.pb.h"
 #include "trackd/v1/cast_service.grpc.pb.h"
 #include "trackd/v1/drive_service.grpc.pb.h"
@@ -27,7 +30,8 @@
 namespace trackd {
 namespace {
 
-class GrpcPeer final : public Peer {
+template <typename Base = Peer>
+class GrpcPeer : public Base {
  public:
   explicit GrpcPeer(const grpc::ServerContext& context) : context_(context) {}
 
@@ -59,6 +63,70 @@ grpc::Status ToGrpc(const absl::Status& status) {
   const WireStatus wire = Encode(status);
   return {static_cast<grpc::StatusCode>(wire.code), wire.message, wire.details};
 }
+
+using AsyncWatchService = v1::WatchService::WithAsyncMethod_Watch<v1::WatchService::Service>;
+
+// Watch alone uses gRPC's asynchronous API. Each operation's tag is the function to call when it is
+// complete.
+using Completion = std::function<void(bool ok)>;
+
+void* TagOf(Completion completion) { return new Completion(std::move(completion)); }
+
+void RunCompletions(grpc::CompletionQueue& queue) {
+  void* tag = nullptr;
+  for (bool ok = false; queue.Next(&tag, &ok);)
+    (*std::unique_ptr<Completion>(static_cast<Completion*>(tag)))(ok);
+}
+
+// What the watches of this port share. gRPC allows no operation on a queue that has been shut down,
+// so that is left to the last owner.
+struct WatchPort {
+  ~WatchPort() { queue.Shutdown(); }
+
+  AsyncWatchService& service;
+  grpc::ServerCompletionQueue& queue;
+  WatchStreams& streams;
+};
+
+class GrpcWatch final : public GrpcPeer<WatchPeer>, public std::enable_shared_from_this<GrpcWatch> {
+ public:
+  explicit GrpcWatch(std::shared_ptr<WatchPort> port)
+      : GrpcPeer(context_), port_(std::move(port)) {}
+
+  // Serves the next call, and so on until the server shuts down.
+  static void Accept(const std::shared_ptr<WatchPort>& port) {
+    const auto call = std::make_shared<GrpcWatch>(port);
+    void* const over = TagOf([call](bool /*ok*/) { call->over_ = true; });
+    call->context_.AsyncNotifyWhenDone(over);
+    void* const arrived = TagOf([call, over](bool ok) {
+      // gRPC does not report the end of a call that never began.
+      if (!ok) return delete static_cast<Completion*>(over);
+      Accept(call->port_);
+      // A proxy counts the server's pings as signs of life only once it has these headers.
+      call->writer_.SendInitialMetadata(
+          TagOf([call](bool /*ok*/) { call->port_->streams.Start(call, call->request_); }));
+    });
+    port->service.RequestWatch(&call->context_, &call->request_, &call->writer_, &port->queue,
+                               &port->queue, arrived);
+  }
+
+  bool Gone() const override { return over_; }
+
+  void Send(const v1::WatchResponse& message, Completion done) override {
+    writer_.Write(message, TagOf(std::move(done)));
+  }
+
+  void Finish(absl::Status status) override {
+    writer_.Finish(ToGrpc(status), TagOf([self = shared_from_this()](bool /*ok*/) {}));
+  }
+
+ private:
+  const std::shared_ptr<WatchPort> port_;
+  grpc::ServerContext context_;
+  v1::WatchRequest request_;
+  grpc::ServerAsyncWriter<v1::WatchResponse> writer_{&context_};
+  std::atomic<bool> over_ = false;
+};
 
 // The exchanges under way. One that waits for its next request would hold up the server's stop.
 class Exchanges {
@@ -102,7 +170,8 @@ struct Host {
 };
 
 template <typename Generated>
-class ServiceBase : public Generated::Service {
+class ServiceBase : public std::conditional_t<std::is_same_v<Generated, v1::WatchService>,
+                                              AsyncWatchService, typename Generated::Service> {
  public:
   explicit ServiceBase(const Host& host) : host_(host) {}
 
@@ -116,7 +185,7 @@ class ServiceBase : public Generated::Service {
   template <typename Request, typename Response>
   grpc::Status Serve(const Endpoint& endpoint, grpc::ServerContext& context, const Request& request,
                      Response& response) {
-    return ToGrpc(endpoint.Unary(GrpcPeer(context), request, response));
+    return ToGrpc(endpoint.Unary(GrpcPeer<>(context), request, response));
   }
 
   template <typename Request, typename Response>
@@ -124,7 +193,7 @@ class ServiceBase : public Generated::Service {
                      grpc::ServerWriter<Response>& writer) {
     // A proxy counts the server's pings as signs of life only once it has these headers.
     writer.SendInitialMetadata();
-    return ToGrpc(endpoint.Stream<Response>(GrpcPeer(context), request, writer));
+    return ToGrpc(endpoint.Stream<Response>(GrpcPeer<>(context), request, writer));
   }
 
   template <typename Request, typename Response>
@@ -132,7 +201,7 @@ class ServiceBase : public Generated::Service {
                      grpc::ServerReaderWriter<Response, Request>& stream) {
     stream.SendInitialMetadata();  // Likewise.
     const Exchanges::Entry entry(host_.exchanges, context);
-    return ToGrpc(endpoint.Exchange<Response, Request>(GrpcPeer(context), stream));
+    return ToGrpc(endpoint.Exchange<Response, Request>(GrpcPeer<>(context), stream));
   }
 
  private:
@@ -179,13 +248,17 @@ struct RpcServer::Parts {
   Exchanges exchanges;
   HealthService health;
   std::vector<std::unique_ptr<grpc::Service>> services;
+  std::unique_ptr<grpc::ServerCompletionQueue> watch_queue;
   std::unique_ptr<grpc::Server> server;
+  std::jthread watch_thread;  // It ends once `watch_port` and the last watch have gone.
+  std::shared_ptr<WatchPort> watch_port;
 };
 
 RpcServer::RpcServer() : parts_(std::make_unique<Parts>()) {}
 
 absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& options,
-                                                            Backend& backend, Metrics& metrics) {
+                                                            Backend& backend, Metrics& metrics,
+                                                            WatchStreams& watches) {
   CaptureLibraryLogs();
 
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
@@ -206,12 +279,17 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& op
   const Host host{backend, metrics, started->parts_->exchanges};
   started->parts_->health.ReportOn(backend.store);
   builder.RegisterService(&started->parts_->health);
+  AsyncWatchService* watch_service = nullptr;
   const auto add = [&]<typename Kind>(std::unique_ptr<Kind> service) {
+    if constexpr (std::is_same_v<Kind, WatchService>) watch_service = service.get();
     started->parts_->health.Add(Kind::Name());
     builder.RegisterService(service.get());
     started->parts_->services.push_back(std::move(service));
   };
   TRACKD_SERVICES(TRACKD_ADD_SERVICE)
+  // Given a queue that is "frequently polled", gRPC would leave all reading of sockets to its
+  // thread, and every other call would pay for a change of threads.
+  started->parts_->watch_queue = builder.AddCompletionQueue(/*is_frequently_polled=*/false);
 
   started->parts_->server = builder.BuildAndStart();
   if (started->parts_->server == nullptr) {
@@ -221,6 +299,10 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& op
                        ? ""
                        : ", or the TLS certificate and key may not be a pair in PEM");
   }
+  grpc::ServerCompletionQueue& queue = *started->parts_->watch_queue;
+  started->parts_->watch_port.reset(new WatchPort{*watch_service, queue, watches});
+  GrpcWatch::Accept(started->parts_->watch_port);
+  started->parts_->watch_thread = std::jthread([&queue] { RunCompletions(queue); });
   return started;
 }
 

@@ -1,4 +1,4 @@
-// Every service, with the list of its RPCs from handlers.h. Both ports serve exactly these.
+// Every service, with the list of its RPCs from handlers.h. Both ports serve these, and Watch.
 #pragma once
 
 #include "server/rpc/handlers.h"

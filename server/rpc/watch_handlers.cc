@@ -1,27 +1,8 @@
 #include "core/base/errors.h"
-#include "proto/codec/reasons.h"
 #include "server/rpc/handlers.h"
-#include "server/session/watch.h"
+#include "trackd/v1/watch_service.pb.h"
 
 namespace trackd {
-
-absl::Status Handle(const Call& call, const v1::WatchRequest& request,
-                    Send<v1::WatchResponse> send) {
-  Sessions& sessions = call.backend.sessions;
-  ASSIGN_OR_RETURN(std::shared_ptr<Session> session, sessions.Open(request.session()));
-  // The cursor may come from a server that is ahead of this one.
-  if (const SessionHead head = session->Current()->head;
-      !request.epoch().empty() &&
-      (request.epoch() != head.epoch || request.after_revision() > head.revision)) {
-    ASSIGN_OR_RETURN(session, sessions.OpenLatest(request.session()));
-  }
-  return Follow(*session, request, send, [&] {
-    RETURN_IF_ERROR(call.CheckHome());
-    return call.backend.stopping
-               ? Error(reason::kStopping, "the server is stopping; watch again to resume")
-               : call.GoOn();
-  });
-}
 
 absl::Status Handle(const Call& call, const v1::UpdatePresenceRequest& request,
                     v1::UpdatePresenceResponse& /*response*/) {

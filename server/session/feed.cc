@@ -45,18 +45,4 @@ absl::StatusOr<std::shared_ptr<const LoggedCommit>> Feed::ReadShared(
   return shared;
 }
 
-void Feed::Ring() {
-  {
-    const std::lock_guard lock(bell_mutex_);
-    ++rings_;
-  }
-  bell_.notify_all();
-}
-
-std::uint64_t Feed::Await(std::uint64_t heard, absl::Duration timeout) const {
-  std::unique_lock lock(bell_mutex_);
-  bell_.wait_for(lock, absl::ToChronoNanoseconds(timeout), [&] { return rings_ > heard; });
-  return rings_;
-}
-
 }  // namespace trackd

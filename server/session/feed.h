@@ -1,13 +1,13 @@
-// What a session's watchers share: its latest commits, and a bell that rings when there is news.
+// What a session's watchers share: its latest commits, so that they seldom need the store, and the
+// signal that there is news.
 #pragma once
 
-#include <condition_variable>
 #include <deque>
 #include <map>
 #include <memory>
-#include <mutex>
 
 #include "absl/synchronization/mutex.h"
+#include "server/session/listeners.h"
 #include "server/store/store.h"
 
 namespace trackd {
@@ -29,10 +29,11 @@ class Feed {
   absl::StatusOr<std::shared_ptr<const LoggedCommit>> ReadShared(
       std::uint64_t revision, absl::FunctionRef<absl::StatusOr<LoggedCommit>()> read);
 
-  void Ring();
-
-  // Waits until the bell has rung more than `heard` times, or time is up, and returns how often.
-  std::uint64_t Await(std::uint64_t heard, absl::Duration timeout) const;
+  // Calls every listener. It follows a commit, a change of presence, and the session's end.
+  void Ring() { listeners_.Notify(); }
+  Listeners::Subscription Listen(std::function<void()> listener) {
+    return listeners_.Add(std::move(listener));
+  }
 
  private:
   mutable absl::Mutex mutex_;
@@ -44,11 +45,7 @@ class Feed {
   std::map<std::uint64_t, std::weak_ptr<const LoggedCommit>> being_sent_
       ABSL_GUARDED_BY(reading_mutex_);
 
-  // The standard one wakes all waiters with one system call; Abseil's would cost the editor one
-  // each.
-  mutable std::mutex bell_mutex_;
-  mutable std::condition_variable bell_;
-  std::uint64_t rings_ = 0;
+  Listeners listeners_;
 };
 
 }  // namespace trackd

@@ -1,3 +1,5 @@
+// The editors who have a session open, with their cursors and selections, for the others to see. An
+// entry expires unless it is renewed, and none is ever stored.
 #pragma once
 
 #include <map>

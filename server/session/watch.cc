@@ -5,32 +5,10 @@
 #include "core/track/model/attributes.h"
 #include "proto/codec/model_codec.h"
 #include "proto/codec/reasons.h"
+#include "server/session/journal.h"
 
 namespace trackd {
 namespace {
-
-using Send = absl::FunctionRef<absl::Status(const v1::WatchResponse&)>;
-
-constexpr absl::Duration kCheckEvery = absl::Milliseconds(250);
-
-v1::WatchResponse Stamped(const std::string& epoch, std::uint64_t revision) {
-  v1::WatchResponse message;
-  message.set_epoch(epoch);
-  message.set_revision(revision);
-  return message;
-}
-
-// Sends `message` once for each part, with that part in `into`. `more` says that others follow.
-absl::Status SendParts(const Parts& parts, bool more, v1::WatchResponse& message, v1::Change* into,
-                       Send send) {
-  for (size_t i = 0; i < parts.size(); ++i) {
-    if (!into->ParseFromString(parts[i]))
-      return Error(reason::kStoreDamaged, "a stored record cannot be parsed");
-    message.set_more(more || i + 1 < parts.size());
-    RETURN_IF_ERROR(send(message));
-  }
-  return absl::OkStatus();
-}
 
 // The snapshot of all but the interfaces.
 Change SnapshotWithoutLinks(Workspace workspace) {
@@ -42,78 +20,121 @@ Change SnapshotWithoutLinks(Workspace workspace) {
   return workspace.Snapshot();
 }
 
-// Returns the revision that it sent. Hundreds may join at once, so the interfaces are encoded a
-// part at a time, from pages that the session shares. Sending may take for ever, so no view is
-// held.
-absl::StatusOr<std::uint64_t> SendSnapshot(Session& session, Send send) {
-  constexpr size_t kLinkBytes = 128;  // Roughly, without attributes.
-  // A watcher that stops reading holds one slice, which takes nine times this as objects.
-  constexpr size_t kSliceBytes = kPartBytes / 4;
-  std::shared_ptr<const View> view = session.Current();
-  v1::WatchResponse message = Stamped(view->head.epoch, view->head.revision);
-  const InterfaceTable interfaces = view->workspace.track.interfaces();
-  Change slice = SnapshotWithoutLinks(std::exchange(view, nullptr)->workspace);
-  size_t bytes = 0;
-  absl::Status status;
-  InterfaceTable::Compare({}, interfaces, [&](const Link* /*none*/, const Link* link) {
-    if (!status.ok()) return;
-    if (bytes >= kSliceBytes) {
-      status = SendParts(EncodeRecord(std::exchange(slice, {})), true, message,
-                         message.mutable_snapshot(), send);
-      bytes = 0;
-    }
-    slice.track.links.push_back(*link);
-    bytes += kLinkBytes + AttributeBytes(link->interface);
-  });
-  RETURN_IF_ERROR(status);
-  RETURN_IF_ERROR(SendParts(EncodeRecord(slice), false, message, message.mutable_snapshot(), send));
-  return message.revision();
-}
-
-// Brings the watcher on from `revision`: by one commit if that is kept, and else by a snapshot.
-absl::StatusOr<std::uint64_t> SendNext(Session& session, const SessionHead& head,
-                                       std::uint64_t revision, Send send) {
-  std::shared_ptr<const LoggedCommit> commit = session.feed().Find(revision + 1);
-  if (commit == nullptr) {
-    auto stored = session.feed().ReadShared(
-        revision + 1, [&] { return session.context().store.ReadCommit(head, revision + 1); });
-    if (absl::IsOutOfRange(stored.status())) return SendSnapshot(session, send);
-    if (!stored.ok()) return stored.status();
-    commit = *std::move(stored);
-  }
-  v1::WatchResponse message = Stamped(head.epoch, revision + 1);
-  if (!message.mutable_commit()->ParseFromString(commit->info))
-    return Error(reason::kStoreDamaged, "the record of revision {} is damaged", revision + 1);
-  RETURN_IF_ERROR(SendParts(commit->change, false, message, message.mutable_change(), send));
-  return revision + 1;
-}
-
 }  // namespace
 
-absl::Status Follow(Session& session, const v1::WatchRequest& request, Send send,
-                    absl::FunctionRef<absl::Status()> go_on) {
-  const SessionHead head = session.Current()->head;
-  std::uint64_t revision = request.after_revision();
-  if (request.epoch() != head.epoch || revision > head.revision) {
-    ASSIGN_OR_RETURN(revision, SendSnapshot(session, send));
-  }
-  std::shared_ptr<const v1::Presences> told;
-  for (std::uint64_t heard = 0;; heard = session.feed().Await(heard, kCheckEvery)) {
-    for (const std::uint64_t latest = session.Current()->head.revision; revision < latest;) {
-      RETURN_IF_ERROR(go_on());
-      ASSIGN_OR_RETURN(revision, SendNext(session, head, revision, send));
+Watcher::Watcher(std::shared_ptr<Session> session, const v1::WatchRequest& request)
+    : session_(std::move(session)),
+      head_(session_->Current()->head),
+      once_(request.once()),
+      needs_snapshot_(request.epoch() != head_.epoch || request.after_revision() > head_.revision),
+      revision_(request.after_revision()) {}
+
+absl::StatusOr<std::optional<v1::WatchResponse>> Watcher::Next() {
+  while (!HasPart()) {
+    parts_ = nullptr;
+    commit_ = nullptr;
+    next_part_ = 0;
+    if (std::exchange(needs_snapshot_, false)) BeginSnapshot();
+    if (snapshot_) {
+      EncodeSlice();
+      continue;
     }
-    RETURN_IF_ERROR(go_on());
-    if (session.ended())
-      return Error(reason::kSessionMoved, "session {} was deleted or replaced", Quote(head.name));
-    if (auto present = session.presence().List(session.context().clock()); present != told) {
-      told = std::move(present);
-      v1::WatchResponse message = Stamped(head.epoch, revision);
-      *message.mutable_presences() = *told;
-      RETURN_IF_ERROR(send(message));
-      if (request.once()) return absl::OkStatus();
+    const bool goal_is_latest = !goal_;
+    if (goal_is_latest) goal_ = session_->Current()->head.revision;
+    if (revision_ < *goal_) {
+      RETURN_IF_ERROR(BeginCommit());
+      continue;
     }
+    goal_.reset();
+    if (session_->ended())
+      return Error(reason::kSessionMoved, "session {} was deleted or replaced", Quote(head_.name));
+    const auto present = session_->presence().List(session_->context().clock());
+    if (std::exchange(presences_, present) != present) {
+      v1::WatchResponse message = Stamped();
+      *message.mutable_presences() = *present;
+      return message;
+    }
+    if (goal_is_latest) return std::nullopt;
   }
+  return TakePart();
+}
+
+Watcher::Work Watcher::NextWork() const {
+  constexpr size_t kSmallBytes = 32 << 10;
+  const auto by_size = [](const Parts& parts) {
+    return BytesOf(parts) <= kSmallBytes ? Work::kSmallMessage : Work::kLargeMessage;
+  };
+  if (needs_snapshot_ || snapshot_) return Work::kLargeMessage;
+  if (HasPart()) return by_size(*parts_);
+  if (revision_ >= session_->Current()->head.revision) return Work::kSmallMessage;
+  const std::shared_ptr<const LoggedCommit> commit = session_->feed().Find(revision_ + 1);
+  return commit != nullptr ? by_size(commit->change) : Work::kStoreRead;
+}
+
+absl::StatusOr<v1::WatchResponse> Watcher::TakePart() {
+  v1::WatchResponse message = Stamped();
+  if (commit_ != nullptr && !message.mutable_commit()->ParseFromString(commit_->info))
+    return Error(reason::kStoreDamaged, "the record of revision {} is damaged", revision_);
+  v1::Change* const into =
+      commit_ != nullptr ? message.mutable_change() : message.mutable_snapshot();
+  if (!into->ParseFromString((*parts_)[next_part_++]))
+    return Error(reason::kStoreDamaged, "a stored record cannot be parsed");
+  message.set_more(HasPart() || snapshot_.has_value());
+  return message;
+}
+
+v1::WatchResponse Watcher::Stamped() const {
+  v1::WatchResponse message;
+  message.set_epoch(head_.epoch);
+  message.set_revision(revision_);
+  return message;
+}
+
+void Watcher::BeginSnapshot() {
+  constexpr std::uint64_t kMaxGap = 64;  // Ids this near share a range, which keeps the list short.
+  const std::shared_ptr<const View> view = session_->Current();
+  revision_ = view->head.revision;
+  snapshot_ = Unsent{SnapshotWithoutLinks(view->workspace), view->workspace.track.interfaces()};
+  auto& ranges = snapshot_->id_ranges;
+  InterfaceTable::Compare({}, snapshot_->interfaces, [&](const Link* /*none*/, const Link* link) {
+    const auto id = static_cast<std::uint64_t>(link->interface.id);
+    if (ranges.empty() || id - ranges.back().second > kMaxGap) ranges.emplace_back(id, id);
+    ranges.back().second = id;
+  });
+}
+
+void Watcher::EncodeSlice() {
+  constexpr size_t kLinkBytes = 128;  // Roughly, without attributes.
+  // A slice takes nine times this as objects. A watcher that stops reading holds its bytes.
+  constexpr size_t kSliceBytes = kPartBytes / 4;
+  Change slice = std::exchange(snapshot_->rest, {});
+  auto& ranges = snapshot_->id_ranges;
+  for (size_t bytes = 0; bytes < kSliceBytes && !ranges.empty();) {
+    auto& [id, last] = ranges.front();
+    if (const Link* link = snapshot_->interfaces.Find(InterfaceId{id})) {
+      slice.track.links.push_back(*link);
+      bytes += kLinkBytes + AttributeBytes(link->interface);
+    }
+    if (id++ == last) ranges.pop_front();
+  }
+  if (ranges.empty()) snapshot_.reset();
+  parts_ = std::make_shared<const Parts>(EncodeRecord(slice));
+}
+
+// Brings the watcher on by one commit if that is kept, and else by a snapshot.
+absl::Status Watcher::BeginCommit() {
+  const std::uint64_t next = revision_ + 1;
+  commit_ = session_->feed().Find(next);
+  if (commit_ == nullptr) {
+    auto stored = session_->feed().ReadShared(
+        next, [&] { return session_->context().store.ReadCommit(head_, next); });
+    needs_snapshot_ = absl::IsOutOfRange(stored.status());
+    if (!stored.ok()) return needs_snapshot_ ? absl::OkStatus() : stored.status();
+    commit_ = *std::move(stored);
+  }
+  revision_ = next;
+  parts_ = {commit_, &commit_->change};
+  return absl::OkStatus();
 }
 
 }  // namespace trackd

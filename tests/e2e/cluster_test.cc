@@ -152,6 +152,26 @@ TEST_F(Cluster, AWatchResumesOnAReplicaThatHasNotHeardOfItsRevision) {
   EXPECT_GT(sent, 0U);
 }
 
+TEST_F(Cluster, ARoutedWatchEndsWhenItsSessionIsRoutedToAnotherReplica) {
+  const ReplicaNode first(database.Url());
+  // As a proxy would pass on a call for session "s".
+  const auto routed = [](const std::string& address, const std::string& rpc) {
+    httplib::Client proxy("http://" + address);
+    proxy.set_read_timeout(30);
+    const httplib::Result result =
+        proxy.Post("/trackd.v1.WatchService/" + rpc, {{"trackd-routed", "s"}},
+                   std::string("\0\0\0\0\3\n\1s", 8), "application/grpc-web");
+    return result ? result->body : "no answer";
+  };
+  auto watched = std::async(std::launch::async, routed, first.server.http(), "Watch");
+  EXPECT_TRUE(Eventually([&] { return first.Reports("trackd_streams 1"); }));
+  EXPECT_TRUE(Eventually([&] {
+    routed(server->http(), "ListPresence");
+    return first.Reports("trackd_streams 0");
+  }));
+  EXPECT_TRUE(Has(watched.get(), "another replica"));
+}
+
 TEST_F(Cluster, WithoutNoticesEditsMeshesAndReplacedSessionsStillArrive) {
   const ReplicaNode other(database.Url());
   Must(Speed(other.client));

@@ -4,7 +4,7 @@
 
 #include "proto/codec/change_codec.h"
 #include "proto/codec/reasons.h"
-#include "server/session/watch.h"
+#include "tests/server/session/follow.h"
 #include "tests/server/session/sessions_fixture.h"
 
 namespace trackd {

@@ -1,7 +1,7 @@
 #include "core/base/interruption.h"
 #include "proto/codec/change_codec.h"
 #include "server/session/history.h"
-#include "server/session/watch.h"
+#include "tests/server/session/follow.h"
 #include "tests/server/session/sessions_fixture.h"
 #include "tests/support/tracks.h"
 
@@ -141,6 +141,24 @@ TEST(Feed, WatchersOfOneLargeCommitShareItsCopy) {
   first = nullptr;
   EXPECT_EQ(Must(feed.ReadShared(7, read))->change, Parts{"change"});
   EXPECT_EQ(reads, 3);
+}
+
+TEST_P(SlowWrites, ASnapshotSkipsGapsInTheIds) {
+  Must(Commit({{ResampleInterfaces{.spacing_m = 0.1}}}));
+  EditBatch gaps;  // Of 1, 64 and 500 ids.
+  for (const auto& [first, count] : {std::pair{100U, 1U}, {200U, 64U}, {2000U, 500U}}) {
+    for (std::uint64_t id = first; id < first + count; ++id)
+      gaps.emplace_back(DeleteInterface{InterfaceId{id}});
+  }
+  Must(Commit({gaps}));
+  Change snapshot;
+  const auto take = [&](const v1::WatchResponse& message) {
+    if (message.has_snapshot()) DecodePart(message.snapshot(), snapshot);
+    return absl::OkStatus();
+  };
+  Must(Follow(*Must(sessions.Open("a")), Parse<v1::WatchRequest>("once: true"), take,
+              absl::OkStatus));
+  EXPECT_TRUE(snapshot == Must(sessions.Read("a"))->workspace.Snapshot());
 }
 
 TEST_P(SlowWrites, ASnapshotThatIsSentInPartsIsOfOneRevision) {
