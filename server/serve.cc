@@ -78,13 +78,12 @@ absl::StatusOr<RpcOptions> RpcOptionsOf(const ServerConfig& config) {
   return options;
 }
 
-HttpOptions HttpOptionsOf(const ServerConfig& config, const Address& http, const RpcOptions& rpc) {
-  return {.listener = {.host = http.BareHost(),
-                       .port = http.port,
-                       .certificate_chain = rpc.certificate_chain,
-                       .private_key = rpc.private_key,
-                       .max_connections = config.quota_limits.streams + kCallsBesideStreams},
-          .other_hosts = config.http_hosts};
+ListenerOptions HttpOptionsOf(const Address& http, const RpcOptions& rpc) {
+  return {.host = http.BareHost(),
+          .port = http.port,
+          .certificate_chain = rpc.certificate_chain,
+          .private_key = rpc.private_key,
+          .max_connections = rpc.max_threads};
 }
 
 std::string EditorUrl(const ServerConfig& config, const Address& http, int port) {
@@ -243,9 +242,9 @@ absl::Status Serve(const ServerConfig& config) {
                   "/proc/self/exe",
                   sharing != nullptr ? &affinity : nullptr};
   WatchStreams watches(backend, metrics, rpc_options.max_threads);
-  ASSIGN_OR_RETURN(
-      const auto http_server,
-      HttpServer::Start(HttpOptionsOf(config, http, rpc_options), backend, metrics, watches));
+  ASSIGN_OR_RETURN(const auto http_server,
+                   HttpServer::Start(HttpOptionsOf(http, rpc_options), config.http_hosts, backend,
+                                     metrics, watches));
   ASSIGN_OR_RETURN(const auto rpc_server, RpcServer::Start(rpc_options, backend, metrics, watches));
   Log(LogLevel::kInfo, "listening",
       {{"grpc", listen.WithPort(rpc_server->port())},

@@ -6,42 +6,45 @@
 #include <string>
 #include <vector>
 
+#include "server/http/grpc_web.h"
+#include "server/http/pages.h"
 #include "server/http/protocol/listener.h"
-#include "server/observability/metrics.h"
-#include "server/rpc/backend.h"
+#include "server/http/protocol/site_rules.h"
 
 namespace trackd {
 
-class WatchStreams;
-
-struct HttpOptions {
-  ListenerOptions listener;
-  std::vector<std::string> other_hosts;  // Further names to answer to.
-};
-
 class HttpServer {
  public:
-  // `backend`, `metrics` and `watches` must outlive the server.
-  static absl::StatusOr<std::unique_ptr<HttpServer>> Start(const HttpOptions& options,
-                                                           Backend& backend, Metrics& metrics,
-                                                           WatchStreams& watches);
+  // `other_hosts` are further names to answer to. The last three must outlive the server.
+  static absl::StatusOr<std::unique_ptr<HttpServer>> Start(
+      const ListenerOptions& options, const std::vector<std::string>& other_hosts, Backend& backend,
+      Metrics& metrics, WatchStreams& watches);
 
   // Stops, and waits until the calls under way have finished or had their time.
-  ~HttpServer();
+  ~HttpServer() { Stop(); }
 
   // Closes the port and the idle connections, and ends watches. Other calls get some seconds from
   // now to finish. It does not wait for them.
   void Stop();
 
-  int port() const { return port_; }
+  int port() const { return listener_->port(); }
 
  private:
-  struct Parts;
+  HttpServer(Backend& backend, Metrics& metrics, WatchStreams& watches, HostNames hosts,
+             std::unique_ptr<Listener> listener)
+      : backend_(backend),
+        hosts_(std::move(hosts)),
+        rpcs_(backend, metrics, watches),
+        pages_(backend, metrics),
+        listener_(std::move(listener)) {}
 
-  explicit HttpServer(std::unique_ptr<Parts> parts);
+  void Answer(const std::shared_ptr<HttpConnection>& connection) const;
 
-  std::unique_ptr<Parts> parts_;
-  int port_;
+  Backend& backend_;
+  const HostNames hosts_;
+  const GrpcWeb rpcs_;
+  const Pages pages_;
+  const std::unique_ptr<Listener> listener_;  // It has the threads, so it is the first to go.
 };
 
 }  // namespace trackd

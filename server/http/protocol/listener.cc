@@ -83,6 +83,7 @@ class AsioListener final : public Listener {
   }
 
   int port() const override { return port_; }
+  bool has_tls() const override { return tls_.has_value(); }
 
   bool IsCertifiedFor(std::string_view name) const override {
     return tls_ && X509_check_host(SSL_CTX_get0_certificate(tls_context_), name.data(), name.size(),

@@ -38,6 +38,7 @@ class Listener {
   virtual void Stop(absl::Duration grace) = 0;
 
   virtual int port() const = 0;
+  virtual bool has_tls() const = 0;
 
   // Whether it has a certificate that is valid for this host name.
   virtual bool IsCertifiedFor(std::string_view name) const = 0;

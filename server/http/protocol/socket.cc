@@ -62,7 +62,7 @@ void Socket::SetDeadline(std::chrono::seconds from_now) {
   });
 }
 
-void Socket::OfferTls(asio::ssl::context& context, Done done) {
+void Socket::OfferTls(asio::ssl::context& context, const Done& done) {
   SetDeadline(kHandshakeTime);
   bytes_.resize(1);
   Done peeked = [this, self = shared_from_this(), &context, done](ErrorCode error, size_t) {

@@ -42,7 +42,7 @@ class Socket : public std::enable_shared_from_this<Socket> {
   void SetDeadline(std::chrono::seconds from_now);
 
   // Shakes hands, if the client opens with TLS; otherwise the socket stays plain.
-  void OfferTls(asio::ssl::context& context, Done done);
+  void OfferTls(asio::ssl::context& context, const Done& done);
   bool encrypted() const { return tls_.has_value(); }
 
   // Reads at least one byte. `done` must keep `into` and this object alive.
