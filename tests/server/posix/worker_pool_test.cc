@@ -3,20 +3,21 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
-#include <latch>
 #include <numeric>
 #include <vector>
+
+#include "absl/synchronization/barrier.h"
 
 namespace trackd {
 namespace {
 
 TEST(WorkerPool, TasksThatBlockHoldUpNoOthers) {
   constexpr int kTasks = 20;
-  std::latch all_running(kTasks);
+  absl::Barrier all_running(kTasks);
   std::atomic<int> finished = 0;
   {
     WorkerPool pool(kTasks);
-    for (int i = 0; i < kTasks; ++i) pool.Run([&] { all_running.arrive_and_wait(), ++finished; });
+    for (int i = 0; i < kTasks; ++i) pool.Run([&] { all_running.Block(), ++finished; });
   }
   EXPECT_EQ(finished, kTasks);
 }
