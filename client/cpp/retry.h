@@ -73,7 +73,7 @@ absl::StatusOr<Response> RunPatiently(const Client& client, Request request,
   MakeRepeatable(request);
   Response last;
   const auto keep = [&](const Response& message) { show(last = message); };
-  const absl::Status status = PersistWrite(
+  absl::Status status = PersistWrite(
       client, {request.session(), request.write().request_id()}, resendable, patience,
       [&] { return client.Call(request, keep, canceller); },
       [&](const std::string& bytes) { return last.ParseFromString(bytes); });

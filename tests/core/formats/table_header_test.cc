@@ -40,8 +40,9 @@ TEST(TableHeader, TheNumbersThatPandasWritesAreAHeader) {
     const std::string rows = RingTable(50, 24, rest);
     const std::string header =
         std::string("0,1,2,3,4").substr(0, 3 + 2 * std::ranges::count(std::string(rest), ','));
-    EXPECT_TRUE(Read(header + "\n" + rows) == Read(rows)) << header;
-    EXPECT_TRUE(Has(NotesOn(header + "\n" + rows), "line 1 only numbers the columns"));
+    const std::string text = fmt::format("{}\n{}", header, rows);
+    EXPECT_TRUE(Read(text) == Read(rows)) << header;
+    EXPECT_TRUE(Has(NotesOn(text), "line 1 only numbers the columns"));
   }
   const std::string indexed = RingRows(50, 24, 24, [](RingPoint p) {
     return fmt::format("{},{:.4f},{:.4f},5,5", p.index, p.x, p.y);
