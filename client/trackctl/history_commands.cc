@@ -124,10 +124,15 @@ absl::Status CancelWrite(const Invocation& call) {
   request.set_request_id(call.Text("REQUEST_ID"));
   ASSIGN_OR_RETURN(auto response, CallPatiently(call.client, request, kPatience));
   response.clear_response();  // It is binary.
+  const std::string scope =
+      response.committed() ||
+              !absl::IsNotFound(call.client.Call(ForSession<v1::GetSessionRequest>(call)).status())
+          ? "this covers only your own writes"
+          : "there is no session " + request.session();
   return Print(call, response,
                response.committed()
                    ? fmt::format("it was committed, as revision {}", response.revision())
-                   : "it was not committed, and never will be");
+                   : "it was not committed, and never will be; " + scope);
 }
 
 absl::Status SessionTrim(const Invocation& call) {

@@ -4,9 +4,31 @@
 #include "core/base/errors.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/writes.h"
+#include "trackd/v1/change.pb.h"
 #include "trackd/v1/session_service.pb.h"
 
 namespace trackd {
+namespace {
+
+// A write's response is kept for an hour, but its commit has its id for as long as that is kept.
+absl::Status FindInHistory(const Call& call, const v1::CancelWriteRequest& request,
+                           v1::CancelWriteResponse& response) {
+  const auto view = call.backend.sessions.ReadLatest(request.session());
+  if (!view.ok()) return absl::IsNotFound(view.status()) ? absl::OkStatus() : view.status();
+  const SessionHead& head = (*view)->head;
+  v1::Commit commit;
+  return call.backend.store.ScanCommits(head, call.caller.author, [&](std::string_view info) {
+    if (!commit.ParseFromArray(info.data(), static_cast<int>(info.size())) ||
+        commit.request_id() != request.request_id())
+      return true;
+    response.set_revision(commit.revision());
+    response.set_epoch(head.epoch);
+    response.set_committed(true);
+    return false;
+  });
+}
+
+}  // namespace
 
 absl::Status Handle(const Call& call, const v1::CancelWriteRequest& request,
                     v1::CancelWriteResponse& response) {
@@ -20,7 +42,7 @@ absl::Status Handle(const Call& call, const v1::CancelWriteRequest& request,
       std::optional<std::string> made,
       call.backend.store.Cancel({request.session(), call.caller.author, request.request_id()},
                                 sessions.context().clock()));
-  if (!made) return absl::OkStatus();
+  if (!made) return FindInHistory(call, request, response);
 
   // The commit may be another server's, and must be visible here before it is acknowledged.
   ASSIGN_OR_RETURN(const auto view, sessions.ReadLatest(request.session()));

@@ -7,6 +7,7 @@
 #include "core/formats/samples/sample_circuit.h"
 #include "proto/codec/reasons.h"
 #include "proto/codec/refusal.h"
+#include "server/store/sqlite.h"
 #include "tests/e2e/support/command_line.h"
 #include "tests/e2e/support/flaky_proxy.h"
 #include "tests/support/database/postgres_server.h"
@@ -62,6 +63,19 @@ class CancelledWrites : public CommandLine {
   std::unique_ptr<FlakyProxy> link;
   int held_count = 0;
 };
+
+TEST_F(CancelledWrites, ACommitIsFoundInTheHistoryOnceItsResponseHasExpired) {
+  Must(client->Call(NewTrack("s", "old")));
+  Must(client->Call(Edit("later")));
+  server.reset();
+  Must(Must(Sqlite::Open(folder / "data/trackd.db"))->Script("DELETE FROM receipts"));
+  Restart();
+  const v1::CancelWriteResponse found = Cancel(*client, "s", "old");
+  EXPECT_TRUE(found.committed());
+  EXPECT_EQ(found.revision(), 1U);
+  EXPECT_FALSE(Cancel(*client, "s", "other").committed());
+  EXPECT_TRUE(Has(Run("trackctl cancel mistyped old"), "there is no session mistyped"));
+}
 
 TEST_F(CancelledWrites, ACancelledIdNeverCommitsEvenAfterARestartAndCreatesNoSession) {
   EXPECT_FALSE(Cancel(*client, "s", "a").committed());
