@@ -97,6 +97,16 @@ absl::Status ReadWidths(const ColumnTable& table, const RoadColumns& columns,
         !status.ok())
       return BadFile("line {}: {}", numbers.LineNumber(i), MessageOf(status));
   }
+  // Beside x_mm, a width with no unit is in millimetres too, which its author may not have meant.
+  constexpr double kNarrowestLikelyM = 0.05;
+  const double width_m = rows[0].right_m + rows[0].left_m;
+  if (table.has_header() && table.headings()[right].unit.empty() && right_unit_m < 1 &&
+      width_m < kNarrowestLikelyM) {
+    return table.BadHeader(fmt::format(
+        "gives the widths no unit, and in that of the coordinates the road is {:.3g} m wide; name "
+        "their unit, as in width_m",
+        width_m));
+  }
   return absl::OkStatus();
 }
 
@@ -161,10 +171,16 @@ absl::Status CheckGuessedWidths(const TablePath& path, const ImportOptions& opti
 // Refuses a road that is more likely a mistake than a replacement of the session's track.
 absl::Status CheckReplacement(const TablePath& path, const ImportOptions& options) {
   const bool names_a_line = options.line != 0 && options.format.empty() && HasTrack(options);
-  const bool opens_the_loop = !path.closed && !options.closed && HasClosedTrack(options);
+  const bool opens_the_loop = options.closed.value_or(!path.closed) && HasClosedTrack(options) &&
+                              (!options.closed || !LooksClosed(path.rows));
   if (!names_a_line && !opens_the_loop) return absl::OkStatus();
   const TrackLikeness likeness = CompareWithTrack(path.rows, *options.onto);
   if (!likeness.lies_on_it) return absl::OkStatus();
+  // A whole loop may need --closed, if its last step is a long one.
+  if (!names_a_line && path.closed &&
+      PathLengthM(path.rows) + Distance(path.rows.back().point, path.rows[0].point) >
+          0.97 * likeness.length_m)
+    return absl::OkStatus();
   if (names_a_line) {
     return BadFile(
         "it has widths, so it would replace the track and not add line {}; give --format "

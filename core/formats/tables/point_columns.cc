@@ -50,7 +50,9 @@ absl::StatusOr<PointColumns> PointColumns::Named(const ColumnTable& table) {
   ASSIGN_OR_RETURN(const std::optional<size_t> east, MapAxis(table, "easting", {"east", "e"}));
   ASSIGN_OR_RETURN(const std::optional<size_t> north, MapAxis(table, "northing", {"north", "n"}));
   if (east && north) return PointColumns{*east, *north, {}, z ? z : height};
-  return table.BadHeader("does not name the coordinates; call them x_m and y_m");
+  return table.BadHeader(
+      "does not name the coordinates; call them x_m and y_m, or remove the line if it is only a "
+      "remark");
 }
 
 absl::StatusOr<double> PointColumns::UnitM(const ColumnTable& table, size_t column,

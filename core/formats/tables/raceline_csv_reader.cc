@@ -163,7 +163,7 @@ absl::StatusOr<ImportedTrack> ReadRacelineCsv(std::string_view text, const Impor
   ASSIGN_OR_RETURN(ProjectedLine projected,
                    ProjectLine(*options.onto, line, options.line, imported.notes));
   constexpr double kWholeLap = 0.97;
-  if (HasClosedTrack(options) && options.closed.value_or(true) && !line.closed &&
+  if (HasClosedTrack(options) && options.closed.value_or(!line.closed) &&
       projected.share_of_main_path < kWholeLap) {
     return BadFile(
         "the file seems cut off: the line covers {:.0f}% of the session's loop; get the whole "

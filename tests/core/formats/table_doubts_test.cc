@@ -96,6 +96,9 @@ TEST(CutOffTable, IsNeverTakenOverItsOwnLoopWhereverItIsCut) {
   for (const std::string& whole : {road_text, "x_m,y_m\n" + RingTable(102, 80)}) {
     for (size_t size = whole.size() / 2; size < whole.size() / 2 + 60; ++size)
       EXPECT_TRUE(IsRefused(whole.substr(0, size), "cut off", {.onto = &road})) << size;
+    const std::string half = whole.substr(0, whole.find('\n', whole.size() / 2) + 1);
+    EXPECT_TRUE(IsRefused(half, "cut off", {.closed = true, .onto = &road}));
+    EXPECT_FALSE(Has(NotesOn(whole, {.closed = true, .onto = &road}), "cut off"));
   }
 }
 
@@ -108,6 +111,11 @@ TEST(CutOffTable, AStretchOfALineThatIsMeantChangesOnlyThatStretch) {
   EXPECT_EQ(At(track, 40), At(road, 40));
   EXPECT_FALSE(IsClosed(Read("500,0,5,5\n500,90,5,5\n", {.onto = &road})))
       << "a whole file of another, open road is no doubt";
+}
+
+TEST(WidthsWithNoUnit, AreRefusedWhereTheCoordinatesUnitLeavesNoRoad) {
+  EXPECT_TRUE(IsRefused("x_mm,y_mm,width\n0,0,10\n90000,0,10\n", "gives the widths no unit"));
+  EXPECT_EQ(At(Read("x_mm,y_mm,width\n0,0,2000\n90000,0,2000\n"), 1).width_m, 2);
 }
 
 TEST(RepeatedRows, AreDroppedWhereverTheyAre) {
