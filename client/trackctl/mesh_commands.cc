@@ -129,7 +129,7 @@ absl::Status MeshExport(const Invocation& call) {
   if (entry == known.meshes.end()) return UnknownMesh(call.Text("MESH"));
   ASSIGN_OR_RETURN(const Frame source, FindFrame(entry->second.frame, "gltf"));
   ASSIGN_OR_RETURN(const Frame frame,
-                   FindFrame(call.Text("--frame"), "gltf", known.FilePlacement()));
+                   FindFrame(call.Text("--frame"), "gltf", known.settings.placement));
   const LayerNames& names = known.settings.layer_names;
   ObjWriter writer(source, frame);
   std::uint64_t revision = 0;

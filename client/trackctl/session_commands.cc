@@ -66,13 +66,8 @@ absl::Status SessionGet(const Invocation& call) {
   const v1::Settings& settings = r.settings();
   const std::vector<std::string> layers(settings.layer_names().begin(),
                                         settings.layer_names().end());
-  Workspace known{.settings = Decode(settings)};
-  if (!settings.has_placement() && r.mesh_count() > 0) {
-    ASSIGN_OR_RETURN(const auto listed,
-                     FetchAllPages(call.client, ForSession<v1::ListMeshesRequest>(call)));
-    for (const v1::Mesh& mesh : listed.meshes()) known.meshes[mesh.name()] = Decode(mesh);
-  }
-  const auto [frame, origin] = known.FilePlacement();
+  const std::string& frame = settings.placement().frame();
+  const Vec3 origin = Decode(settings.placement().origin());
   return Print(
       call, r,
       Table({{"session", r.session().name()},

@@ -85,19 +85,54 @@ const char* DetectFormat(std::string_view bytes, const ImportOptions& options) {
   return TableFormatOf(head, options);
 }
 
+Box BoundsInWorld(const Track& track) {
+  Box bounds;
+  for (const auto& [id, chain] : track.paths()) {
+    track.ForEachIn(chain, [&](const Link& link) {
+      bounds.Add(track.pose().ToWorld(link.interface.position));
+    });
+  }
+  return bounds;
+}
+
+// Whether the corners of their bounds are within a quarter of a diagonal of each other, in plan.
+bool CoverTheSameGround(const Track& a, const Track& b) {
+  const Box first = BoundsInWorld(a);
+  const Box second = BoundsInWorld(b);
+  const double reach_m = Distance(first.low, first.high) / 4;
+  return Length(Horizontal(first.low - second.low)) <= reach_m &&
+         Length(Horizontal(first.high - second.high)) <= reach_m;
+}
+
+// Warns that an export may not lie on the session's models, as the frame's program shows them.
+void NoteSeparateFrames(const Workspace& workspace, const std::string& frame,
+                        std::vector<std::string>& notes) {
+  const Placement& placement = workspace.settings.placement;
+  if (placement.has_frame() || placement.is_chosen) return;
+  for (const auto& [name, mesh] : workspace.meshes) {
+    if (!TurnNote(frame, {mesh.frame})) continue;
+    notes.push_back(fmt::format(
+        "warning: this session converts each frame separately, so the track is turned away from "
+        "mesh {}; run `trackctl session set --frame {}` to make its files agree",
+        Quote(name), mesh.frame));
+    return;
+  }
+}
+
 }  // namespace
 
 void ImportOptions::Into(const Workspace& workspace) {
   onto = &workspace.track;
-  placement = workspace.FilePlacement();
+  placement = workspace.PlacementForImport();
   has_meshes = !workspace.meshes.empty();
 }
 
 EditBatch ImportedTrack::Batch() const {
   EditBatch batch = {edit};
   if (placement) {
-    batch.emplace_back(
-        UpdateSettings{.placement_frame = placement->frame, .placement_origin = placement->origin});
+    batch.emplace_back(UpdateSettings{.placement_frame = placement->frame,
+                                      .placement_origin = placement->origin,
+                                      .placement_is_chosen = placement->is_chosen});
   }
   return batch;
 }
@@ -134,8 +169,20 @@ absl::StatusOr<ImportedTrack> ImportTrack(std::string_view bytes, const ImportOp
     ASSIGN_OR_RETURN(const Frame frame, FrameOf(options, reader.frame));
     imported.placement = PlacementAfter(options.placement, frame);
   }
-  // No placement suits meshes whose frames disagree, so it is left for an editor to choose.
-  if (options.has_meshes && options.placement.frame.empty()) imported.placement.reset();
+  const char* usual_frame = reader.frame != nullptr ? reader.frame : "";
+  if (const auto note = TurnNote(options.frame.empty() ? usual_frame : options.frame,
+                                 imported.placement.value_or(Placement()))) {
+    // Nothing stays that the file must agree with, so it is a first file, unless it is the
+    // session's own track coming back from an export.
+    if (!imported.adds_to_track && !options.has_meshes && !options.placement.is_chosen &&
+        options.placement.has_frame() && options.onto != nullptr &&
+        !CoverTheSameGround(imported.edit.track, *options.onto)) {
+      ImportOptions afresh = options;
+      afresh.placement = {};
+      return ImportTrack(bytes, afresh);
+    }
+    imported.notes.push_back(*note);
+  }
   if (options.frame.empty() && reader.frame != nullptr)
     imported.notes.push_back(fmt::format("its frame was taken to be {}", reader.frame));
   if (const absl::Status status = imported.edit.track.Check(); !status.ok())
@@ -155,6 +202,7 @@ absl::StatusOr<ExportedTrack> ExportTrack(const Workspace& workspace,
     return Error(reason::kEmptyTrack,
                  "the main path has no interfaces, so there is no road to export");
   ASSIGN_OR_RETURN(ExportedTrack exported, writer.write(workspace, options));
+  NoteSeparateFrames(workspace, options.frame, exported.notes);
   bool has_line = options.line == 0;
   for (const auto& [id, chain] : paths) {
     workspace.track.ForEachIn(chain, [&](const Link& link) {

@@ -77,7 +77,7 @@ absl::StatusOr<Frame> FindFrame(std::string_view name, std::string_view fallback
                                 const Placement& placement) {
   ASSIGN_OR_RETURN(const KnownFrame known, FrameCalled(name.empty() ? fallback : name));
   Frame frame = known.frame;
-  if (placement.frame.empty()) return frame;
+  if (!placement.has_frame()) return frame;
   ASSIGN_OR_RETURN(const KnownFrame first, FrameCalled(placement.frame));
   for (int turns = (first.quarter_turns - known.quarter_turns + 4) % 4; turns > 0; --turns) {
     for (Vec3* axis : {&frame.x, &frame.y, &frame.z}) *axis = {axis->z, axis->y, 0 - axis->x};
@@ -87,15 +87,14 @@ absl::StatusOr<Frame> FindFrame(std::string_view name, std::string_view fallback
 }
 
 bool PlaceAlike(const Placement& a, const Placement& b) {
-  return !a.frame.empty() && !b.frame.empty() &&
-         FindFrame("unity", "", a) == FindFrame("unity", "", b);
+  return a.has_frame() && b.has_frame() && FindFrame("unity", "", a) == FindFrame("unity", "", b);
 }
 
 absl::Status CheckPlacement(const Placement& placement) {
   for (const double coordinate : {placement.origin.x, placement.origin.y, placement.origin.z})
     RETURN_IF_ERROR(
         CheckRange("a coordinate of the origin", coordinate, -kMaxOriginM, kMaxOriginM));
-  if (!placement.frame.empty()) return FrameCalled(placement.frame).status();
+  if (placement.has_frame()) return FrameCalled(placement.frame).status();
   if (placement.origin == Vec3{}) return absl::OkStatus();
   return Invalid("an origin is a point of a frame, and the session has none yet; name one with it");
 }
@@ -123,8 +122,19 @@ absl::Status FitOrigin(const Box& bounds, bool may_move, Frame& frame) {
 }
 
 Placement PlacementAfter(const Placement& before, const Frame& frame) {
+  if (before.frame == kSeparateFrames && frame.origin == Vec3{}) return before;
   const Frame first = FindFrame(before.frame, frame.name).value_or(frame);
-  return {std::string(first.name), first.AxesFromWire(frame.origin) + Vec3{}};
+  return {std::string(first.name), first.AxesFromWire(frame.origin) + Vec3{}, before.is_chosen};
+}
+
+std::optional<std::string> TurnNote(std::string_view frame, const Placement& placement) {
+  const absl::StatusOr<KnownFrame> own = FrameCalled(frame);
+  const absl::StatusOr<KnownFrame> first = FrameCalled(placement.frame);
+  if (!own.ok() || !first.ok() || own->quarter_turns == first->quarter_turns) return std::nullopt;
+  return fmt::format(
+      "it was turned by {} degrees to agree with the session's files in frame {}; `trackctl "
+      "session set --frame` changes the session's frame",
+      std::abs(own->quarter_turns - first->quarter_turns) * 90, placement.frame);
 }
 
 std::string DescribeOrigin(const Frame& frame) {

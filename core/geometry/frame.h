@@ -1,6 +1,7 @@
 // The coordinate frames that files come in, and their conversion to and from the wire frame.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -63,6 +64,10 @@ absl::Status FitOrigin(const Box& bounds, bool may_move, Frame& frame);
 // A session's placement once it has taken a file in `frame`, which came from FindFrame() with
 // `before`, and perhaps through FitOrigin().
 Placement PlacementAfter(const Placement& before, const Frame& frame);
+
+// Tells whoever imports a file in `frame` that it does not land as a first file would. Nullopt if
+// it does.
+std::optional<std::string> TurnNote(std::string_view frame, const Placement& placement);
 
 // Such as "(600000, 5400000, 0) m in frame ros".
 std::string DescribeOrigin(const Frame& frame);

@@ -96,7 +96,7 @@ void Encode(const Settings& value, v1::Settings* message) {
   Encode(value.wall_colour, message->mutable_wall_colour());
   Encode(value.node_colour, message->mutable_node_colour());
   message->set_gizmo_mask(value.gizmo_mask);
-  if (value.placement.frame.empty()) return;
+  message->mutable_placement()->set_chosen(value.placement.is_chosen);
   message->mutable_placement()->set_frame(value.placement.frame);
   Encode(value.placement.origin, message->mutable_placement()->mutable_origin());
 }
@@ -187,7 +187,11 @@ Settings Decode(const v1::Settings& message) {
                  .wall_colour = Decode(message.wall_colour()),
                  .node_colour = Decode(message.node_colour()),
                  .gizmo_mask = message.gizmo_mask(),
-                 .placement = {message.placement().frame(), Decode(message.placement().origin())}};
+                 .placement = {std::string(kSeparateFrames)}};
+  if (message.has_placement()) {
+    const v1::Placement& placement = message.placement();
+    value.placement = {placement.frame(), Decode(placement.origin()), placement.chosen()};
+  }
   std::copy_n(message.layer_names().begin(), std::min(message.layer_names_size(), kLayerCount),
               value.layer_names.begin());
   return value;

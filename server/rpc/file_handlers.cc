@@ -69,7 +69,7 @@ absl::Status ReadAndCommit(const Call& call, const v1::ImportTrackRequest& reque
   auto& plan = imported.adds_to_track ? write.slow_plan : write.plan;
   plan = [&](const View& view) -> absl::StatusOr<EditBatch> {
     const Workspace& now = view.workspace;
-    if (now.FilePlacement() != options.placement || now.meshes.empty() == options.has_meshes ||
+    if (now.PlacementForImport() != options.placement || now.meshes.empty() == options.has_meshes ||
         (imported.adds_to_track && now.track != basis.track)) {
       basis = now;
       RETURN_IF_ERROR(read(basis));

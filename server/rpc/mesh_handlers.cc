@@ -49,12 +49,6 @@ absl::StatusOr<std::uint32_t> FirstObjectOfPage(const std::string& token, const 
   return Invalid("page_token is {}; it must come from the previous page", Quote(token));
 }
 
-// Whether the mesh would be all that the session holds.
-bool WouldBeAlone(const std::string& mesh, const Workspace& workspace) {
-  return workspace.track.interfaces().size() == 0 &&
-         workspace.meshes.size() == workspace.meshes.count(mesh);
-}
-
 // A model that is ready to be committed.
 struct PreparedMesh {
   MeshEntry entry;
@@ -68,20 +62,17 @@ struct PreparedMesh {
 // The edits that add the mesh and store the placement that goes with it. ABORTED if the session has
 // come to be placed otherwise since the model was converted.
 absl::StatusOr<EditBatch> BatchFor(const PreparedMesh& mesh, const Workspace& workspace) {
-  const Placement placement = workspace.FilePlacement();
+  const Placement placement = workspace.PlacementForImport(mesh.entry.name);
   if (FindFrame(mesh.asked.name, "", placement).value_or(Frame()) != mesh.asked ||
-      (mesh.used != mesh.asked && !WouldBeAlone(mesh.entry.name, workspace))) {
+      (mesh.used != mesh.asked && !workspace.HoldsNothing(mesh.entry.name))) {
     return Error(reason::kConflict,
                  "the session's frame or origin was set while mesh {} was read; add it again",
                  Quote(mesh.entry.name));
   }
-  EditBatch batch = {PutMesh{mesh.entry}};
-  // Beside a track or meshes that came with no placement, the meshes' own frames speak for it.
-  if (placement.frame.empty() && !WouldBeAlone(mesh.entry.name, workspace)) return batch;
   const Placement after = PlacementAfter(placement, mesh.used);
-  batch.emplace_back(
-      UpdateSettings{.placement_frame = after.frame, .placement_origin = after.origin});
-  return batch;
+  return EditBatch{PutMesh{mesh.entry}, UpdateSettings{.placement_frame = after.frame,
+                                                       .placement_origin = after.origin,
+                                                       .placement_is_chosen = after.is_chosen}};
 }
 
 using BeginStage = absl::FunctionRef<absl::Status(v1::AddMeshResponse::Stage)>;
@@ -89,15 +80,15 @@ using BeginStage = absl::FunctionRef<absl::Status(v1::AddMeshResponse::Stage)>;
 absl::StatusOr<PreparedMesh> PrepareMesh(const Call& call, const v1::AddMeshRequest& request,
                                          const Workspace& before, ImportJob& job,
                                          BeginStage begin) {
-  ASSIGN_OR_RETURN(const Frame frame, FindFrame(request.frame(), "gltf", before.FilePlacement()));
   const double scale = request.has_scale() ? request.scale() : 1;
   RETURN_IF_ERROR(CheckPositive("scale", scale));
   if (request.files().empty())
     return Invalid("files is empty; give the model, and then its side files");
   const std::string& file_name = request.files(0).name();
-  MeshEntry entry{.name = request.name().empty() ? file_name : request.name(),
-                  .frame = std::string(frame.name),
-                  .scale = scale};
+  MeshEntry entry{.name = request.name().empty() ? file_name : request.name(), .scale = scale};
+  const Placement placement = before.PlacementForImport(entry.name);
+  ASSIGN_OR_RETURN(const Frame frame, FindFrame(request.frame(), "gltf", placement));
+  entry.frame = frame.name;
   for (const v1::LayerRule& rule : request.layers()) entry.rules.push_back(Decode(rule));
 
   // A trial refuses a bad name or rule before the long part, and numbers the layers for the index.
@@ -108,7 +99,7 @@ absl::StatusOr<PreparedMesh> PrepareMesh(const Call& call, const v1::AddMeshRequ
   ASSIGN_OR_RETURN(std::vector<NamedFile> files, job.Begin());
   absl::StatusOr<ImportedMesh> imported = ImportMesh(
       call.backend.program, std::move(files), frame, call.backend.limits.import,
-      [&] { return !call.GoOn().ok(); }, scale, WouldBeAlone(entry.name, before));
+      [&] { return !call.GoOn().ok(); }, scale, before.HoldsNothing(entry.name));
   if (!imported.ok()) return Within(fmt::format("file {}", Quote(file_name)), imported.status());
 
   RETURN_IF_ERROR(begin(v1::AddMeshResponse::STAGE_INDEXING));
@@ -118,6 +109,7 @@ absl::StatusOr<PreparedMesh> PrepareMesh(const Call& call, const v1::AddMeshRequ
   entry.bounds = imported->mesh.Bounds();
   PreparedMesh mesh{entry, frame, frame, std::move(imported->bytes), {}, imported->notes};
   mesh.used.origin = imported->origin;
+  if (const auto note = TurnNote(frame.name, placement)) mesh.notes.push_back(*note);
   if (mesh.used.origin != Vec3{} || frame.origin != Vec3{})
     mesh.notes.push_back(OriginNote(mesh.used));
   ASSIGN_OR_RETURN(mesh.scene, MeshScene::Build(entry, std::move(imported->mesh),

@@ -106,6 +106,25 @@ TEST_F(Placing, AnUndoTakesThePlacementBackUnlessALaterFileFollowsIt) {
   EXPECT_TRUE(Near(StartIn("ros", "t"), {70, 200, 3}));
 }
 
+TEST_F(Placing, AMeshThatIsAloneDecidesAfreshUnlessTheFrameWasChosen) {
+  SaveScene();
+  Ctl("mesh add s @slab.obj --frame unreal");
+  Ctl("mesh add s @slab.obj");
+  EXPECT_TRUE(Snap({-100, 0, -200}).hit());
+  Ctl("session set s --frame godot");
+  Restart();
+  EXPECT_TRUE(Has(Run("trackctl mesh add s @slab.obj"), "turned by 180 degrees"));
+  EXPECT_TRUE(Snap({100, 0, 200}).hit());
+}
+
+TEST_F(Placing, AMeshDecidesBesideATrackThatWasDrawnByHand) {
+  SaveScene();
+  Ctl("session create s");
+  Ctl("interface create s --at=-70,3,-200");
+  Ctl("mesh add s @slab.obj");
+  EXPECT_TRUE(Near(StartIn("godot"), {70, 3, -200}));
+}
+
 TEST_F(Placing, AMeshRecordsItsScale) {
   SaveScene();
   Ctl("mesh add s @slab.obj --scale 2");

@@ -65,6 +65,21 @@ TEST_F(ReleasedStore, OpensWhole) {
   ExpectRecordedAnswers();
 }
 
+// In the release, a table's (x, y) landed at (x, 0, y) and a model's (x, y, z) at (-x, y, z).
+TEST_F(ReleasedStore, ItsSessionsConvertFilesAsTheReleaseDid) {
+  const std::string token(32, 'a');
+  Restart({"--admin-token-file", folder.Put("token", token)});
+  const auto ctl = [&](const std::string& line) { return Ctl(line, {"--token", token}); };
+  folder.Put("slab.obj", "v 90 3 190\nv 110 3 190\nv 100 3 220\nf 1 2 3\n");
+  folder.Put("road.csv", "x_m,y_m,width_m\n100,200,8\n130,200,8\n160,200,8\n");
+  for (const char* session : {"table", "ring"}) {
+    ctl(fmt::format("mesh add {} @slab.obj", session));
+    ctl(fmt::format("import {} @road.csv", session));
+    EXPECT_EQ(ctl(fmt::format("snap {} --at=-100,0,200 --layers default", session))["hit"], true);
+    EXPECT_EQ(ctl(fmt::format("speed {} --at=115,0,200", session))["on_track"], true) << session;
+  }
+}
+
 TEST_F(ReleasedStore, MovesWholeToPostgres) {
   const PostgresServer database;
   Process move(

@@ -19,7 +19,7 @@ absl::StatusOr<Frame> FrameOf(const ImportOptions& options, std::string_view usu
 
 absl::StatusOr<Frame> FrameOf(const Workspace& workspace, const ExportOptions& options,
                               std::string_view usual) {
-  return FindFrame(options.frame, usual, workspace.FilePlacement());
+  return FindFrame(options.frame, usual, workspace.settings.placement);
 }
 
 Frame FromOrigin(Frame frame, std::vector<std::string>& notes) {

@@ -53,8 +53,10 @@ absl::Status PlaceAsExported(const ImportOptions& options, Frame& frame, Importe
   if (!imported.edit.settings) return absl::OkStatus();
   const Placement& own = imported.edit.settings->placement;
   if (!options.has_meshes) {
-    imported.placement = own;
-  } else if (frame.name == "unity" && !own.frame.empty() && !options.placement.frame.empty() &&
+    // A file that has none leaves the session's own, unless another file decided that.
+    const bool stays = options.placement.is_chosen || !options.placement.has_frame();
+    if (own.has_frame() || !stays) imported.placement = own;
+  } else if (frame.name == "unity" && own.has_frame() && options.placement.has_frame() &&
              !PlaceAlike(own, options.placement)) {
     ASSIGN_OR_RETURN(frame, FrameBetween(own, options.placement));
     imported.notes.emplace_back(

@@ -60,7 +60,7 @@ OrderedJson ToJson(const Settings& settings, const Placement& placement) {
                       {"wall_colour", ToJson(settings.wall_colour)},
                       {"node_colour", ToJson(settings.node_colour)},
                       {"gizmo_mask", settings.gizmo_mask}};
-  if (!placement.frame.empty())
+  if (placement.has_frame())
     json["placement"] = {{"frame", placement.frame}, {"origin", ToJson(placement.origin)}};
   return json;
 }
@@ -92,7 +92,7 @@ std::string VehiclesMember(const Vehicles& vehicles) {
 
 absl::StatusOr<ExportedTrack> WriteTrackJson(const Workspace& workspace,
                                              const ExportOptions& options) {
-  const Placement placement = workspace.FilePlacement();
+  const Placement placement = workspace.settings.placement;
   const bool named = !options.frame.empty();
   ASSIGN_OR_RETURN(Frame frame, FindFrame(options.frame, "unity", named ? placement : Placement()));
   frame.units_per_m = 1;

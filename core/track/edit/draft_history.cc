@@ -17,12 +17,12 @@ void KeepPlacementInUse(const Revert& edit, const Placement& before, Workspace& 
   const std::vector<InterfaceId>& created = edit.inverse.track.deleted_interfaces;
   const bool was_mesh = !edit.done.meshes.empty();
   if (!edit.done.settings || before.frame.empty() || (!was_mesh && created.empty())) return;
-  if (PlaceAlike(before, workspace.FilePlacement())) return;
+  if (PlaceAlike(before, workspace.settings.placement)) return;
 
   bool in_use = std::ranges::any_of(workspace.meshes, [&](const auto& named) {
     return std::ranges::count(edit.inverse.meshes, named.second) == 0;
   });
-  // A mesh decides the placement only while there is no track, and ids only rise.
+  // Any track may lie by a mesh. Ids only rise, so an import's are the lowest that lie by it.
   for (const auto& [id, chain] : workspace.track.paths()) {
     workspace.track.ForEachIn(chain, [&](const Link& link) {
       in_use = in_use || created.empty() || link.interface.id >= created.front();
@@ -41,7 +41,7 @@ Draft::Result Draft::Apply(const Revert& edit) {
     return Apply(read);
   }
   const size_t interfaces = track().interfaces().size();
-  const Placement placement = workspace_.FilePlacement();
+  const Placement placement = workspace_.settings.placement;
   EditResult result{.skipped = TakeBack(edit, workspace_)};
   KeepPlacementInUse(edit, placement, workspace_, result.skipped);
   track().ReserveIds(edit.inverse.track.next_ids.value_or(NextIds{}));

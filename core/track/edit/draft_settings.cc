@@ -10,7 +10,8 @@ namespace {
 // With another frame and no new origin, the origin stays the same point of the files.
 absl::StatusOr<Placement> PlacementFor(const UpdateSettings& edit, const Placement& before) {
   Placement placement{LowerCase(edit.placement_frame.value_or(before.frame))};
-  if (!placement.frame.empty()) {
+  placement.is_chosen = edit.placement_is_chosen && !placement.frame.empty();
+  if (placement.has_frame()) {
     ASSIGN_OR_RETURN(const Frame frame, FindFrame(placement.frame, "", before));
     placement.origin = frame.AxesFromWire(frame.origin) + Vec3{};
   }
@@ -28,7 +29,7 @@ Draft::Result Draft::Apply(const UpdateSettings& edit) {
   settings.node_colour = edit.node_colour.value_or(settings.node_colour);
   settings.gizmo_mask = edit.gizmo_mask.value_or(settings.gizmo_mask);
   if (edit.placement_frame || edit.placement_origin) {
-    ASSIGN_OR_RETURN(settings.placement, PlacementFor(edit, workspace_.FilePlacement()));
+    ASSIGN_OR_RETURN(settings.placement, PlacementFor(edit, workspace_.settings.placement));
   }
   RETURN_IF_ERROR(CheckSettings(settings));
   return EditResult{};

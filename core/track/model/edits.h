@@ -228,6 +228,7 @@ struct UpdateSettings {
   std::optional<std::uint32_t> gizmo_mask;
   std::optional<std::string> placement_frame;
   std::optional<Vec3> placement_origin;
+  bool placement_is_chosen = true;  // False if it only follows from a file.
 };
 
 struct SetTrackPose {

@@ -31,7 +31,7 @@ struct Settings {
   Colour wall_colour{1, 0.25, 0.25};
   Colour node_colour{0.25, 0.75, 1};
   std::uint32_t gizmo_mask = kAllGizmos;
-  Placement placement;  // As stored. Workspace::FilePlacement() gives the one in force.
+  Placement placement;
 
   bool operator==(const Settings&) const = default;
 };

@@ -1,7 +1,5 @@
 #include "core/track/model/workspace.h"
 
-#include "core/geometry/frame.h"
-
 namespace trackd {
 
 std::optional<MeshEntry> Workspace::FindMesh(const std::string& name) const {
@@ -9,13 +7,13 @@ std::optional<MeshEntry> Workspace::FindMesh(const std::string& name) const {
   return found != meshes.end() ? std::optional(found->second) : std::nullopt;
 }
 
-Placement Workspace::FilePlacement() const {
-  if (!settings.placement.frame.empty() || meshes.empty()) return settings.placement;
-  const Placement first{meshes.begin()->second.frame};
-  for (const auto& [name, mesh] : meshes) {
-    if (!PlaceAlike(first, {mesh.frame})) return {};
-  }
-  return first;
+bool Workspace::HoldsNothing(const std::string& replaced_mesh) const {
+  return track.interfaces().size() == 0 && meshes.size() == meshes.count(replaced_mesh);
+}
+
+Placement Workspace::PlacementForImport(const std::string& replaced_mesh) const {
+  return HoldsNothing(replaced_mesh) && !settings.placement.is_chosen ? Placement()
+                                                                      : settings.placement;
 }
 
 Change Workspace::ChangeFrom(const Workspace& before) const {

@@ -37,9 +37,12 @@ struct Workspace {
 
   std::optional<MeshEntry> FindMesh(const std::string& name) const;
 
-  // How files are converted: as stored, or else as the meshes were. It has no frame if there are
-  // none, or if their frames do not agree.
-  Placement FilePlacement() const;
+  // Whether it holds no interface and no mesh, apart from a mesh called `replaced_mesh`.
+  bool HoldsNothing(const std::string& replaced_mesh = "") const;
+
+  // How the next file is converted. One that will be alone in the session decides that afresh,
+  // unless an editor has chosen.
+  Placement PlacementForImport(const std::string& replaced_mesh = "") const;
 
   Change ChangeFrom(const Workspace& before) const;
 

@@ -44,10 +44,9 @@ Vec3 FirstMiddle(const Workspace& workspace) {
   return Layout(InWorld(workspace.track)).middles()[0];
 }
 
-Workspace WithMeshesIn(const std::vector<std::string>& frames) {
-  Workspace workspace;
-  for (const std::string& frame : frames) workspace.meshes[frame] = {.name = frame, .frame = frame};
-  return workspace;
+Workspace WithGltfMesh(std::string_view session_frame) {
+  return {.settings = {.placement = {std::string(session_frame)}},
+          .meshes = {{"model", {.name = "model", .frame = "gltf"}}}};
 }
 
 std::string JsonOf(const Workspace& workspace, const std::string& frame = "") {
@@ -138,10 +137,10 @@ TEST(Frames, JsonCarriesThePlacementAndComesBackInEveryFrame) {
 
 TEST(Frames, JsonFromASessionPlacedOtherwiseLandsOnTheSameModel) {
   const Workspace source = AfterImport({}, PathShownIn("unreal", AlongX()), {.frame = "unreal"});
-  const Workspace target = AfterImport(WithMeshesIn({"gltf"}), JsonOf(source));
+  const Workspace target = AfterImport(WithGltfMesh("gltf"), JsonOf(source));
   EXPECT_TRUE(Near(FirstMiddle(target), {-100, 5, 200}));
   EXPECT_TRUE(Near(At(target.track, 1).look(), {-1, 0, 0}));
-  EXPECT_EQ(target.FilePlacement().frame, "gltf");
+  EXPECT_EQ(target.settings.placement.frame, "gltf");
 }
 
 // A level road along +x, with this rotation.
@@ -157,16 +156,16 @@ TEST(Frames, JsonWithoutAForwardAxisKeepsItsMeaning) {
   constexpr const char* kYawMinus90 = R"("x":0,"y":0,"z":-1,"w":1)";
   constexpr const char* kYawZero = R"("x":0,"y":0,"z":0,"w":1)";
   // An export without the key has the coordinates of its session, whatever that one's meshes are.
-  for (const Workspace& session : {Workspace(), WithMeshesIn({"gltf"})}) {
+  for (const Workspace& session : {Workspace(), WithGltfMesh("gltf")}) {
     const Workspace back = AfterImport(session, RosJson(R"("settings":{},)", kYawMinus90));
     EXPECT_TRUE(Near(FirstMiddle(back), {10, 0, 20}));
     EXPECT_TRUE(Near(At(back.track, 1).look(), {1, 0, 0}));
-    EXPECT_EQ(back.settings.placement, Placement());
+    EXPECT_EQ(back.settings.placement, session.settings.placement);
   }
   for (const char* rotation : {kYawMinus90, kYawZero}) {
     EXPECT_TRUE(Near(At(Read(RosJson("", rotation)), 1).look(), {1, 0, 0})) << rotation;
-    EXPECT_TRUE(Near(FirstMiddle(AfterImport(WithMeshesIn({"gltf"}), RosJson("", rotation))),
-                     {-10, 0, -20}));
+    EXPECT_TRUE(
+        Near(FirstMiddle(AfterImport(WithGltfMesh("gltf"), RosJson("", rotation))), {-10, 0, -20}));
   }
   EXPECT_TRUE(Near(At(Read(RosJson(R"("forward":"+y",)", kYawZero)), 1).look(), {0, 0, 1}));
   EXPECT_TRUE(FailsWith(ImportTrack(RosJson(R"("forward":"+z",)", kYawZero), {}), reason::kBadFile,
@@ -179,15 +178,33 @@ TEST(Frames, JsonThatHasLostItsFrameIsRefused) {
   EXPECT_TRUE(FailsWith(ImportTrack(file.dump(), {}), reason::kBadFile, "no frame"));
 }
 
-TEST(Frames, ASessionWithNoStoredPlacementGoesByItsMeshes) {
+TEST(Frames, ASessionWithSeparateFramesTurnsNoFile) {
   const std::string path = PathShownIn("blender", AlongX());
-  const Workspace agreed = AfterImport(WithMeshesIn({"gltf", "unity"}), path, {.frame = "blender"});
-  EXPECT_TRUE(Near(FirstMiddle(agreed), {-100, 5, 200}));
-  // No placement would leave both of these meshes where they are, if they were added again.
-  const Workspace mixed =
-      AfterImport(WithMeshesIn({"gltf", "blender"}), path, {.frame = "blender"});
-  EXPECT_TRUE(Near(FirstMiddle(mixed), {100, 5, -200}));
-  EXPECT_EQ(mixed.FilePlacement(), Placement());
+  const Workspace session = AfterImport(WithGltfMesh(kSeparateFrames), path, {.frame = "blender"});
+  EXPECT_TRUE(Near(FirstMiddle(session), {100, 5, -200}));
+  EXPECT_EQ(session.settings.placement.frame, kSeparateFrames);
+  EXPECT_TRUE(Has(Must(ExportTrack(session, {.frame = "godot"})).notes.back(), "--frame gltf"));
+}
+
+TEST(Frames, AFileThatReplacesEverythingIsAFirstFileUnlessTheFrameWasChosen) {
+  const std::string path = PathShownIn("gltf", AlongX());
+  const Workspace mistaken = AfterImport({}, path, {.frame = "blender"});
+  const Workspace corrected = AfterImport(mistaken, path, {.frame = "gltf"});
+  EXPECT_TRUE(Near(FirstMiddle(corrected), {-100, 5, 200}));
+  EXPECT_EQ(corrected.settings.placement.frame, "gltf");
+
+  Workspace chosen = mistaken;
+  chosen.settings.placement.is_chosen = true;
+  EXPECT_TRUE(Near(FirstMiddle(AfterImport(chosen, path, {.frame = "gltf"})), {100, 5, -200}));
+  ImportOptions options{.frame = "gltf"};
+  options.Into(chosen);
+  EXPECT_TRUE(Has(NotesOn(path, options), "turned by 180 degrees"));
+}
+
+TEST(Frames, ATrackThatComesBackFromAnExportInAnotherFrameStaysWhereItIs) {
+  const Workspace session = AfterImport({}, PathShownIn("gltf", AlongX()));
+  const std::string table = Must(ExportTrack(session, {"centerline-csv"})).bytes;
+  EXPECT_TRUE(Near(FirstMiddle(AfterImport(session, table)), FirstMiddle(session), 1e-6));
 }
 
 TEST(Frames, MapCoordinatesGetAnOriginThatExportsAddBack) {
@@ -209,11 +226,11 @@ TEST(Frames, MapCoordinatesGetAnOriginThatExportsAddBack) {
   }
   // A track that replaces it, and leaves nothing behind, is free to lie elsewhere.
   EXPECT_EQ(AfterImport(session, PathShownIn("gltf", AlongX())).settings.placement,
-            Placement{"blender"});
+            Placement{"gltf"});
 }
 
 TEST(Frames, AFileFarFromWhatTheSessionKeepsIsRefused) {
-  const Workspace session = WithMeshesIn({"gltf"});
+  const Workspace session = WithGltfMesh("gltf");
   ImportOptions options;
   options.Into(session);
   EXPECT_TRUE(FailsWith(ImportTrack(PathShownIn("gltf", InUtm()), options), reason::kBadFile,
@@ -223,7 +240,7 @@ TEST(Frames, AFileFarFromWhatTheSessionKeepsIsRefused) {
 TEST(Frames, SettingTheFrameKeepsTheOriginAtItsPointOfTheFiles) {
   TrackManager manager({.settings = {.placement = {"ros", {6e5, 5e6, 7}}}}, 0, {});
   Must(manager.Apply({UpdateSettings{.placement_frame = "Godot"}}, World()));
-  EXPECT_EQ(manager.workspace().settings.placement, (Placement{"godot", {6e5, 7, -5e6}}));
+  EXPECT_EQ(manager.workspace().settings.placement, (Placement{"godot", {6e5, 7, -5e6}, true}));
   Must(manager.Apply({UpdateSettings{.placement_frame = ""}}, World()));
   EXPECT_EQ(manager.workspace().settings.placement, Placement());
   for (const auto& [edit, words] :
