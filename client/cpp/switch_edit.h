@@ -1,3 +1,4 @@
+// Throwing a railway switch. A switch is a flag on its branch, so this is an edit of that path.
 #pragma once
 
 #include "core/track/model/switches.h"

@@ -1,3 +1,4 @@
+// A train's events in words, as trackctl and trackbot print them.
 #pragma once
 
 #include <fmt/core.h>

@@ -1,3 +1,4 @@
+// Moving many points between a pose's space and the world, without a quaternion for each.
 #pragma once
 
 #include "core/geometry/pose.h"

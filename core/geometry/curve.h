@@ -1,3 +1,4 @@
+// The spline that race lines and resampled roads follow between their points.
 #pragma once
 
 #include <array>

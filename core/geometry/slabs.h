@@ -1,3 +1,4 @@
+// Where a ray enters and leaves an axis-aligned box, by the slab method.
 #pragma once
 
 #include "core/geometry/vec3.h"

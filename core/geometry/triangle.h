@@ -1,3 +1,4 @@
+// Tests of a point against a segment or a triangle, for finding the road under a car.
 #pragma once
 
 #include "core/geometry/vec3.h"

@@ -1,3 +1,4 @@
+// The live bodies that casts and lidar scans can hit, as a snapshot that many threads can read.
 #pragma once
 
 #include <span>

@@ -1,3 +1,5 @@
+// The inside of a shape cast: it narrows meshes, walls and bodies down to the few triangles and
+// colliders that the shape may touch, and tests those exactly.
 #pragma once
 
 #include <optional>

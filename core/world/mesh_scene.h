@@ -1,3 +1,4 @@
+// A mesh with its ray-tracing index. The index is slow to build, so revisions share it.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,4 @@
+// Finds the triangles near a swept shape. Embree does that only for rays.
 #pragma once
 
 #include <deque>

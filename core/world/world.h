@@ -1,3 +1,4 @@
+// The ground and scenery of a session: what snaps land on, and what the tracer and casts probe.
 #pragma once
 
 #include <atomic>

@@ -1,3 +1,4 @@
+// Closes a file or a socket when it goes out of scope.
 #pragma once
 
 #include <unistd.h>

@@ -1,3 +1,4 @@
+// Keeps the server's resident memory close to what it is using.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,5 @@
+// What importing a track file and adding a mesh share: waiting for one of the server's few import
+// slots, and reading the request's inline files and uploads.
 #pragma once
 
 #include <string>

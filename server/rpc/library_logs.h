@@ -1,3 +1,4 @@
+// Keeps the libraries' own messages in the server's JSON log.
 #pragma once
 
 namespace trackd {

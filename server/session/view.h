@@ -1,3 +1,5 @@
+// What a query reads. Each commit publishes a new view, so a reader needs no lock and never sees
+// half an edit.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,4 @@
+// The store of a single server, in a SQLite file in its data folder.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// The store that several replicas share, in PostgreSQL. docs/cluster.md describes its use.
 #pragma once
 
 #include <filesystem>
