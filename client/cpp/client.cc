@@ -112,8 +112,9 @@ void Canceller::Attach(std::function<void()> end) {
   if (cancelled_ && end_) end_();
 }
 
-Client::Client(const ClientOptions& options)
-    : channel_(std::make_shared<Channel>(options)), timeout_(options.timeout) {}
+Client::Client(ClientOptions options) : timeout_(options.timeout) {
+  channel_ = std::make_shared<Channel>(std::move(options));
+}
 
 Client Client::WithTimeout(absl::Duration timeout) const {
   Client copy = *this;

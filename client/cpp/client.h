@@ -75,7 +75,7 @@ class Client {
   using Reader = absl::FunctionRef<void(const Message&)>;
 
   // Nothing is sent until the first call.
-  explicit Client(const ClientOptions& options);
+  explicit Client(ClientOptions options);
 
   // A copy with another timeout, as in client.WithTimeout(absl::Seconds(1)).Call(request).
   Client WithTimeout(absl::Duration timeout) const;
