@@ -31,6 +31,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
 add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 # GCC takes the files of a unity build for headers, and would warn otherwise than without it.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage;-Wunused-const-variable=2>")
+# GCC would spend an eighth of its time collecting garbage. This lets it use 1 GB first.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>)
 
 if(TRACKD_SANITIZE)
   # Generated code is left as it is, like the libraries that it belongs with. The vptr check opens
