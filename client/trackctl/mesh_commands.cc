@@ -162,7 +162,7 @@ std::vector<Command> MeshCommands() {
   const Parameter mesh{"MESH", Takes::kText, "", "The mesh's name"};
   const Parameter frame{
       "--frame", Takes::kText, "F",
-      "The file's axes: gltf (the default), unity, godot, blender, ros or unreal"};
+      "The file's axes: gltf (the default), unity, godot, blender, ros, unreal or stk"};
   const Parameter layer{"--layer", Takes::kAssignment, "NAME=GLOB",
                         "Puts objects whose node, mesh or material name matches on a layer", true};
   return {
