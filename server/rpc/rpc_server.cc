@@ -1,6 +1,7 @@
 // The server's only file that includes gRPC, which is slow to compile.
 #include "server/rpc/rpc_server.h"
 
+#include <grpc/grpc.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 
@@ -72,19 +73,48 @@ using Completion = std::function<void(bool ok)>;
 
 void* TagOf(Completion completion) { return new Completion(std::move(completion)); }
 
-void RunCompletions(grpc::CompletionQueue& queue) {
+// A thread that waits on an ordinary queue also takes other calls' bytes off their sockets, which
+// costs each of those a change of threads. One that waits on this queue leaves the sockets alone.
+std::unique_ptr<grpc::CompletionQueue> MakeNonPollingQueue() {
+  const grpc_completion_queue_attributes kind = {GRPC_CQ_CURRENT_VERSION, GRPC_CQ_NEXT,
+                                                 GRPC_CQ_NON_POLLING};
+  return std::make_unique<grpc::CompletionQueue>(
+      grpc_completion_queue_create(grpc_completion_queue_factory_lookup(&kind), &kind, nullptr));
+}
+
+// Runs completions until `deadline`, or if that is zero, those that are ready. False once the
+// queue has been shut down and is empty.
+bool RunCompletions(grpc::CompletionQueue& queue, std::chrono::system_clock::time_point deadline) {
   void* tag = nullptr;
-  for (bool ok = false; queue.Next(&tag, &ok);)
+  bool ok = false;
+  do {
+    const auto found = queue.AsyncNext(&tag, &ok, deadline);
+    if (found != grpc::CompletionQueue::GOT_EVENT) return found == grpc::CompletionQueue::TIMEOUT;
     (*std::unique_ptr<Completion>(static_cast<Completion*>(tag)))(ok);
+  } while (deadline == decltype(deadline)() || std::chrono::system_clock::now() < deadline);
+  return true;
+}
+
+// gRPC announces new calls only on an ordinary queue, so `arrivals` is looked at, never waited on.
+void RunWatchQueues(grpc::CompletionQueue& arrivals, grpc::CompletionQueue& progress) {
+  constexpr std::chrono::milliseconds kLookEvery(5);
+  for (bool open = true; open;) {
+    open = RunCompletions(arrivals, {});
+    open |= RunCompletions(progress, std::chrono::system_clock::now() + kLookEvery);
+  }
 }
 
 // What the watches of this port share. gRPC allows no operation on a queue that has been shut down,
 // so that is left to the last owner.
 struct WatchPort {
-  ~WatchPort() { queue.Shutdown(); }
+  ~WatchPort() {
+    arrivals.Shutdown();
+    progress.Shutdown();
+  }
 
   AsyncWatchService& service;
-  grpc::ServerCompletionQueue& queue;
+  grpc::ServerCompletionQueue& arrivals;
+  grpc::CompletionQueue& progress;  // For all that follows a call's arrival.
   WatchStreams& streams;
 };
 
@@ -106,8 +136,8 @@ class GrpcWatch final : public GrpcPeer<WatchPeer>, public std::enable_shared_fr
       call->writer_.SendInitialMetadata(
           TagOf([call](bool /*ok*/) { call->port_->streams.Start(call, call->request_); }));
     });
-    port->service.RequestWatch(&call->context_, &call->request_, &call->writer_, &port->queue,
-                               &port->queue, arrived);
+    port->service.RequestWatch(&call->context_, &call->request_, &call->writer_, &port->progress,
+                               &port->arrivals, arrived);
   }
 
   bool Gone() const override { return over_; }
@@ -248,7 +278,8 @@ struct RpcServer::Parts {
   Exchanges exchanges;
   HealthService health;
   std::vector<std::unique_ptr<grpc::Service>> services;
-  std::unique_ptr<grpc::ServerCompletionQueue> watch_queue;
+  std::unique_ptr<grpc::ServerCompletionQueue> watch_arrivals;
+  std::unique_ptr<grpc::CompletionQueue> watch_progress;
   std::unique_ptr<grpc::Server> server;
   std::jthread watch_thread;  // It ends once `watch_port` and the last watch have gone.
   std::shared_ptr<WatchPort> watch_port;
@@ -289,7 +320,7 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& op
   TRACKD_SERVICES(TRACKD_ADD_SERVICE)
   // Given a queue that is "frequently polled", gRPC would leave all reading of sockets to its
   // thread, and every other call would pay for a change of threads.
-  started->parts_->watch_queue = builder.AddCompletionQueue(/*is_frequently_polled=*/false);
+  started->parts_->watch_arrivals = builder.AddCompletionQueue(/*is_frequently_polled=*/false);
 
   started->parts_->server = builder.BuildAndStart();
   if (started->parts_->server == nullptr) {
@@ -299,10 +330,13 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& op
                        ? ""
                        : ", or the TLS certificate and key may not be a pair in PEM");
   }
-  grpc::ServerCompletionQueue& queue = *started->parts_->watch_queue;
-  started->parts_->watch_port.reset(new WatchPort{*watch_service, queue, watches});
-  GrpcWatch::Accept(started->parts_->watch_port);
-  started->parts_->watch_thread = std::jthread([&queue] { RunCompletions(queue); });
+  Parts& parts = *started->parts_;
+  parts.watch_progress = MakeNonPollingQueue();
+  parts.watch_port.reset(
+      new WatchPort{*watch_service, *parts.watch_arrivals, *parts.watch_progress, watches});
+  GrpcWatch::Accept(parts.watch_port);
+  parts.watch_thread = std::jthread(RunWatchQueues, std::ref(*parts.watch_arrivals),
+                                    std::ref(*parts.watch_progress));
   return started;
 }
 
