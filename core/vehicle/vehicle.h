@@ -1,3 +1,4 @@
+// A car or a train as a few numbers, and the presets. vehicle_model.h says what follows from them.
 #pragma once
 
 #include <array>
