@@ -112,9 +112,9 @@ void Canceller::Attach(std::function<void()> end) {
   if (cancelled_ && end_) end_();
 }
 
-Client::Client(ClientOptions options) : timeout_(options.timeout) {
-  channel_ = std::make_shared<Channel>(std::move(options));
-}
+// NOLINTNEXTLINE(performance-unnecessary-value-param): callers may move their options in.
+Client::Client(ClientOptions options)
+    : channel_(std::make_shared<Channel>(options)), timeout_(options.timeout) {}
 
 Client Client::WithTimeout(absl::Duration timeout) const {
   Client copy = *this;

@@ -80,6 +80,7 @@ std::string ToUtf8(std::string_view bytes, size_t max_bytes) {
   size_t size = 0;
   for (size_t at = 0, next = 0; at < bytes.size(); at = next) {
     UChar32 character = 0;
+    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): that is inside ICU's macro.
     U8_NEXT(bytes, next, bytes.size(), character);
     if (character < 0) {  // A Latin-1 byte is its own code point.
       character = static_cast<std::uint8_t>(bytes[at]);

@@ -17,6 +17,7 @@ std::int32_t IcuLength(std::string_view text) {
 
 }  // namespace
 
+// NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): each call is given its length.
 const char* MarkedEncoding(std::string_view bytes) {
   UErrorCode error = U_ZERO_ERROR;
   return ucnv_detectUnicodeSignature(bytes.data(), IcuLength(bytes.substr(0, 8)), nullptr, &error);
@@ -37,5 +38,6 @@ std::string ComposeAccents(std::string_view utf8) {
       0, icu::StringPiece(utf8.data(), IcuLength(utf8)), sink, nullptr, error);
   return text;
 }
+// NOLINTEND(bugprone-suspicious-stringview-data-usage)
 
 }  // namespace trackd

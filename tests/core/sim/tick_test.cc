@@ -9,7 +9,7 @@ namespace {
 // Two cars that face up the z axis, as the first side of the 400 m square runs.
 class TwoCars {
  public:
-  explicit TwoCars(std::initializer_list<Output> outputs, Track track = SquareTrack())
+  TwoCars(std::initializer_list<Output> outputs, Track track = SquareTrack())
       : guide_(std::move(track)) {
     for (const Output output : outputs) outputs_.push_back(static_cast<std::int32_t>(output));
     inputs = {.ids = ids, .outputs = outputs_, .drivers = drivers, .forwards = forwards_};
