@@ -25,9 +25,10 @@ target_link_libraries(trackd_numerics PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 trackd_library(trackd_trace trace trackd_track trackd_world trackd_numerics)
 trackd_library(trackd_optimize optimize trackd_validate trackd_numerics)
 # Derivatives are short arrays, which only this level takes a vector at a time.
-foreach(name trackd_numerics trackd_optimize)
-  target_compile_options(${name} PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${TRACKD_SANITIZE}>>>:-O3>)
-endforeach()
+if(NOT TRACKD_SANITIZE)
+  target_compile_options(trackd_numerics PRIVATE $<$<CONFIG:Release>:-O3>)
+  target_compile_options(trackd_optimize PRIVATE $<$<CONFIG:Release>:-O3>)
+endif()
 
 set(families base tables stk assetto_corsa json gltf models svg rail tiled samples)
 list(TRANSFORM families PREPEND formats/)
