@@ -111,6 +111,6 @@ endif()
 
 if(fuzz IN_LIST TRACKD_TEST_SUITES)
   add_executable(trackd_fuzz EXCLUDE_FROM_ALL fuzz/parsers_fuzz.cc)
-  target_link_libraries(trackd_fuzz PRIVATE trackd_formats trackd_import_worker)
+  target_link_libraries(trackd_fuzz PRIVATE trackd_validate trackd_import_worker)
   target_link_options(trackd_fuzz PRIVATE -fsanitize=fuzzer)
 endif()
