@@ -85,16 +85,6 @@ const char* DetectFormat(std::string_view bytes, const ImportOptions& options) {
   return TableFormatOf(head, options);
 }
 
-Box BoundsInWorld(const Track& track) {
-  Box bounds;
-  for (const auto& [id, chain] : track.paths()) {
-    track.ForEachIn(chain, [&](const Link& link) {
-      bounds.Add(track.pose().ToWorld(link.interface.position));
-    });
-  }
-  return bounds;
-}
-
 // Whether the corners of their bounds are within a quarter of a diagonal of each other, in plan.
 bool CoverTheSameGround(const Track& a, const Track& b) {
   const Box first = BoundsInWorld(a);

@@ -31,6 +31,16 @@ Frame FromOrigin(Frame frame, std::vector<std::string>& notes) {
   return frame;
 }
 
+Box BoundsInWorld(const Track& track) {
+  Box bounds;
+  for (const auto& [id, chain] : track.paths()) {
+    track.ForEachIn(chain, [&](const Link& link) {
+      bounds.Add(track.pose().ToWorld(link.interface.position));
+    });
+  }
+  return bounds;
+}
+
 absl::Status PlaceFile(const Box& bounds, FileRole role, const ImportOptions& options, Frame& frame,
                        ImportedTrack& imported) {
   const Vec3 before = frame.origin;

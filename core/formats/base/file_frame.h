@@ -18,6 +18,9 @@ absl::StatusOr<Frame> FrameOf(const Workspace& workspace, const ExportOptions& o
 // Such a file is measured from the session's origin, and a note says so if that is not zero.
 Frame FromOrigin(Frame frame, std::vector<std::string>& notes);
 
+// The box round a track's interfaces' middles, with its pose applied.
+Box BoundsInWorld(const Track& track);
+
 enum class FileRole : std::uint8_t { kReplacesTrack, kAddsToTrack };
 
 // A reader calls this once, before it converts any point. `bounds` holds the file's points, in its

@@ -73,11 +73,8 @@ absl::Status PlaceAsNamed(const ImportOptions& options, Frame& frame, ImportedTr
     into.placement = settings->placement;
   ASSIGN_OR_RETURN(frame, FrameOf(into, frame.name));
   frame.units_per_m = 1;
-  const Track& file = imported.edit.track;
-  Box bounds;
-  ForEachLink(file,
-              [&](const Link& link) { bounds.Add(file.pose().ToWorld(link.interface.position)); });
-  return PlaceFile(bounds, FileRole::kReplacesTrack, into, frame, imported);
+  return PlaceFile(BoundsInWorld(imported.edit.track), FileRole::kReplacesTrack, into, frame,
+                   imported);
 }
 
 Track InWireFrame(const Track& file, Frame frame) {
