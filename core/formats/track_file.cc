@@ -15,6 +15,7 @@
 #include "core/formats/stk/stk.h"
 #include "core/formats/svg/svg_map.h"
 #include "core/formats/tables/centerline_csv.h"
+#include "core/formats/tables/point_columns.h"
 #include "core/formats/tables/raceline_csv.h"
 #include "core/formats/tables/table_format.h"
 #include "core/formats/tiled/tiled.h"
@@ -159,9 +160,11 @@ absl::StatusOr<ImportedTrack> ImportTrack(std::string_view bytes, const ImportOp
     ASSIGN_OR_RETURN(const Frame frame, FrameOf(options, reader.frame));
     imported.placement = PlacementAfter(options.placement, frame);
   }
-  const char* usual_frame = reader.frame != nullptr ? reader.frame : "";
-  if (const auto note = TurnNote(options.frame.empty() ? usual_frame : options.frame,
-                                 imported.placement.value_or(Placement()))) {
+  std::string_view usual_frame = reader.frame != nullptr ? reader.frame : "";
+  if (format == kCenterlineCsvFormat || format == kRacelineCsvFormat) usual_frame = kTableFrame;
+  if (const auto note =
+          TurnNote(options.frame.empty() ? usual_frame : std::string_view(options.frame),
+                   imported.placement.value_or(Placement()))) {
     // Nothing stays that the file must agree with, so it is a first file, unless it is the
     // session's own track coming back from an export.
     if (!imported.adds_to_track && !options.has_meshes && !options.placement.is_chosen &&

@@ -201,6 +201,17 @@ TEST(Frames, AFileThatReplacesEverythingIsAFirstFileUnlessTheFrameWasChosen) {
   EXPECT_TRUE(Has(NotesOn(path, options), "turned by 180 degrees"));
 }
 
+TEST(Frames, ATableInItsDefaultFrameCanBeAFirstFileAgainAndSaysWhenItIsTurned) {
+  const std::string table = "x_m,y_m,width_m\n100,200,8\n130,200,8\n160,200,8\n";
+  const Workspace mistaken = AfterImport({}, table, {.frame = "unreal"});
+  EXPECT_TRUE(Near(FirstMiddle(AfterImport(mistaken, table)), {100, 0, 200}));
+
+  const Workspace with_mesh = WithGltfMesh("gltf");
+  ImportOptions options;
+  options.Into(with_mesh);
+  EXPECT_TRUE(Has(NotesOn(table, options), "turned by 180 degrees"));
+}
+
 TEST(Frames, ATrackThatComesBackFromAnExportInAnotherFrameStaysWhereItIs) {
   const Workspace session = AfterImport({}, PathShownIn("gltf", AlongX()));
   const std::string table = Must(ExportTrack(session, {"centerline-csv"})).bytes;
