@@ -20,6 +20,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Most of a small file's time goes to parsing Abseil and Protobuf, so a folder is compiled as one file.
 option(CMAKE_UNITY_BUILD "Compile each folder as one translation unit" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+# Clang refuses a precompiled header wherever flags differ, and it would hide a missing #include.
+if(NOT CMAKE_UNITY_BUILD OR NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # Fused multiply-adds would make one track's derived values differ from processor to processor.
@@ -78,10 +82,12 @@ function(trackd_library name folders)
 endfunction()
 file(WRITE ${PROJECT_BINARY_DIR}/folders.tsv "")
 
-# For code that only parses flags, prints or passes calls on, and takes long to optimise.
-function(trackd_optimize_lightly)
+# trackd_optimize_lightly(LEVEL TARGET...) is for code that only parses flags, prints or passes calls
+# on, and takes long to optimise. The linker keeps one copy of each inline function for a whole
+# program, so nothing in the server goes below -O1.
+function(trackd_optimize_lightly level)
   foreach(name IN LISTS ARGN)
-    target_compile_options(${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Og>)
+    target_compile_options(${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:${level}>)
   endforeach()
 endfunction()
 
@@ -96,6 +102,8 @@ if(NOT TRACKD_CORE_ONLY)
     find_package(Protobuf MODULE REQUIRED)
   endif()
   find_package(gRPC CONFIG REQUIRED)
+  # Some libraries ask for this, and all that share a precompiled header must agree on it.
+  add_compile_options(-pthread)
   add_subdirectory(proto)
   add_subdirectory(server)
   add_subdirectory(client)

@@ -15,9 +15,17 @@ function(trackd_protoc name kind root)
   list(TRANSFORM ARGN REPLACE "(.*)\\.proto$" "${TRACKD_GENERATED_DIR}/\\1.${suffix}.cc"
        OUTPUT_VARIABLE sources)
   list(TRANSFORM sources REPLACE "\\.cc$" ".h" OUTPUT_VARIABLE headers)
+  # Messages that are seldom sent go by reflection, which takes far less code.
+  set(compact ${inputs})
+  list(FILTER compact INCLUDE REGEX "/((admin|history|plan|session|upload)_service|bulk_edit)\\.proto$")
+  set(again)
+  if(compact AND kind STREQUAL cpp)
+    set(again COMMAND protobuf::protoc -I${root} --cpp_out=code_size:${TRACKD_GENERATED_DIR} ${compact})
+  endif()
   add_custom_command(
     OUTPUT ${sources} ${headers}
     COMMAND protobuf::protoc -I${root} ${plugin} --${kind}_out=${TRACKD_GENERATED_DIR} ${inputs}
+    ${again}
     DEPENDS ${inputs})
   add_custom_target(${name}_code DEPENDS ${sources})
   add_dependencies(generated_code ${name}_code)
@@ -39,12 +47,21 @@ endfunction()
 
 file(GLOB api CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} trackd/v1/*.proto)
 trackd_protoc(trackd_messages cpp ${CMAKE_CURRENT_SOURCE_DIR} ${api} car_state.proto rich_status.proto)
-
-list(FILTER api INCLUDE REGEX "_service\\.proto$")
-trackd_protoc(trackd_stubs grpc ${CMAKE_CURRENT_SOURCE_DIR} ${api})
-target_link_libraries(trackd_stubs PUBLIC trackd_messages gRPC::grpc++)
-# The stubs only pass calls on, and take long to optimise.
-target_compile_options(trackd_stubs PRIVATE -O1)
+trackd_optimize_lightly(-O1 trackd_messages)
 
 trackd_library(trackd_codec codec trackd_messages trackd_track OpenSSL::Crypto)
 trackd_library(trackd_queries queries trackd_codec trackd_sim)
+
+# The headers that nearly every library outside core parses are parsed once.
+target_precompile_headers(
+  trackd_codec PRIVATE <algorithm> <atomic> <chrono> <deque> <filesystem> <functional> <map> <mutex>
+  <optional> <set> <span> <thread> <variant> <fmt/core.h> <absl/container/flat_hash_map.h>
+  <absl/container/flat_hash_set.h> <absl/container/inlined_vector.h> <absl/status/statusor.h>
+  <absl/strings/str_join.h> <absl/strings/str_split.h> <absl/synchronization/mutex.h>
+  <trackd/v1/drive_service.pb.h> <trackd/v1/track_service.pb.h> <trackd/v1/watch_service.pb.h>)
+function(trackd_use_precompiled_messages)
+  foreach(name IN LISTS ARGN)
+    target_precompile_headers(${name} REUSE_FROM trackd_codec)
+  endforeach()
+endfunction()
+trackd_use_precompiled_messages(trackd_queries)

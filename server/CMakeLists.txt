@@ -23,11 +23,9 @@ trackd_library(trackd_import_worker import/worker trackd_gltf trackd_formats ass
 trackd_library(trackd_session session trackd_traffic trackd_store trackd_import trackd_observability)
 trackd_library(trackd_access access trackd_store)
 trackd_protoc(trackd_health_messages cpp ${PROJECT_SOURCE_DIR} server/rpc/health.proto)
-trackd_protoc(trackd_health_stubs grpc ${PROJECT_SOURCE_DIR} server/rpc/health.proto)
-target_link_libraries(trackd_health_stubs PUBLIC trackd_health_messages gRPC::grpc++)
 trackd_library(trackd_rpc rpc trackd_session trackd_access trackd_formats trackd_trace
-               trackd_optimize trackd_queries trackd_stubs
-               trackd_health_stubs gRPC::grpc++_reflection)
+               trackd_optimize trackd_queries trackd_health_messages
+               gRPC::grpc++ gRPC::grpc++_reflection)
 if(TARGET absl::log_initialize)
   target_link_libraries(trackd_rpc PRIVATE absl::log_initialize absl::log_sink_registry)
 endif()
@@ -47,10 +45,13 @@ if(TRACKD_EDITOR)
   add_dependencies(trackd_editor_files trackd_web)
 endif()
 trackd_library(trackd_http http trackd_http_protocol trackd_editor_files trackd_rpc)
-trackd_optimize_lightly(trackd_http_protocol trackd_http)
 
 add_executable(trackd main.cc serve.cc)
 target_link_libraries(trackd PRIVATE trackd_rpc trackd_http trackd_import_worker trackd_postgres
                                      CLI11::CLI11)
 target_compile_definitions(trackd PRIVATE TRACKD_VERSION="${PROJECT_VERSION}")
-trackd_optimize_lightly(trackd)
+
+trackd_optimize_lightly(-O1 trackd_observability trackd_postgres trackd_access trackd_health_messages trackd_rpc
+                        trackd_http_protocol trackd_http trackd)
+trackd_use_precompiled_messages(trackd_store trackd_postgres trackd_import trackd_gltf trackd_import_worker
+                                trackd_session trackd_access trackd_rpc trackd_http_protocol trackd_http trackd)

@@ -43,7 +43,9 @@ inline constexpr Reason kCancelled{Code::kCancelled, "CANCELLED"};
 inline constexpr Reason kInternal{Code::kInternal, "INTERNAL"};
 }  // namespace reason
 
-absl::Status FormatError(const Reason& reason, fmt::string_view format, fmt::format_args args);
+// Cold, so that compilers spend neither time nor code on the branches that lead to it.
+[[gnu::cold]] absl::Status FormatError(const Reason& reason, fmt::string_view format,
+                                       fmt::format_args args);
 
 template <typename... Args>
 absl::Status Error(const Reason& reason, fmt::format_string<Args...> format, Args&&... args) {
@@ -65,11 +67,11 @@ absl::Status Within(std::string_view context, const absl::Status& status);
 
 }  // namespace trackd
 
-#define RETURN_IF_ERROR(expression)                                       \
-  do {                                                                    \
-    if (absl::Status trackd_status = (expression); !trackd_status.ok()) { \
-      return trackd_status;                                               \
-    }                                                                     \
+#define RETURN_IF_ERROR(expression)                                                    \
+  do {                                                                                 \
+    if (absl::Status trackd_status = (expression); !trackd_status.ok()) [[unlikely]] { \
+      return trackd_status;                                                            \
+    }                                                                                  \
   } while (false)
 
 #define TRACKD_JOIN_TOKENS(a, b) a##b
@@ -77,7 +79,8 @@ absl::Status Within(std::string_view context, const absl::Status& status);
 // NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
 #define TRACKD_ASSIGN_OR_RETURN(result, target, expression) \
   auto result = (expression);                               \
-  if (!result.ok()) return std::move(result).status();      \
+  if (!result.ok()) [[unlikely]]                            \
+    return std::move(result).status();                      \
   target = *std::move(result)
 // NOLINTEND(bugprone-macro-parentheses)
 #define ASSIGN_OR_RETURN(target, ...) \

@@ -3,18 +3,8 @@
 #include <future>
 
 #include "core/base/text.h"
-#include "server/rpc/services.h"
+#include "server/rpc/methods.h"
 #include "server/rpc/watch_streams.h"
-#include "trackd/v1/admin_service.pb.h"
-#include "trackd/v1/cast_service.pb.h"
-#include "trackd/v1/drive_service.pb.h"
-#include "trackd/v1/history_service.pb.h"
-#include "trackd/v1/mesh_service.pb.h"
-#include "trackd/v1/plan_service.pb.h"
-#include "trackd/v1/session_service.pb.h"
-#include "trackd/v1/track_service.pb.h"
-#include "trackd/v1/traffic_service.pb.h"
-#include "trackd/v1/upload_service.pb.h"
 #include "trackd/v1/watch_service.pb.h"
 
 namespace trackd {
@@ -22,7 +12,7 @@ namespace trackd {
 // One call's request and response.
 class WebCall final : public WatchPeer {
  public:
-  using Message = google::protobuf::MessageLite;
+  using Message = CallMessages::Message;
 
   WebCall(std::shared_ptr<HttpConnection> connection, WebEncoding encoding)
       : connection_(std::move(connection)), encoding_(encoding) {}
@@ -107,44 +97,46 @@ class WebCall final : public WatchPeer {
 
 namespace {
 
-template <typename Request, typename Response>
-void RunUnary(const Endpoint& endpoint, const std::shared_ptr<WebCall>& call) {
-  Request request;
-  if (!call->Parse(endpoint, request)) return;
-  Response response;
-  const absl::Status status = endpoint.Unary(*call, request, response);
-  if (status.ok()) call->Hold(response);
-  call->Finish(status);
-}
+class WebMessages final : public CallMessages {
+ public:
+  WebMessages(const Endpoint& endpoint, WebCall& call, bool streams)
+      : endpoint_(endpoint), call_(call), streams_(streams) {}
 
-template <typename Request, typename Response>
-void RunStream(const Endpoint& endpoint, const std::shared_ptr<WebCall>& call) {
-  Request request;
-  if (call->Parse(endpoint, request))
-    call->Finish(endpoint.Stream<Response>(*call, request, *call));
-}
+  bool finished() const { return finished_; }
+
+  bool Read(Message* request) override {
+    finished_ = !call_.Parse(endpoint_, *request);
+    return !finished_;
+  }
+
+  bool Write(const Message& response) override {
+    if (streams_) return call_.Write(response);
+    call_.Hold(response);
+    return true;
+  }
+
+ private:
+  const Endpoint& endpoint_;
+  WebCall& call_;
+  bool streams_;
+  bool finished_ = false;
+};
 
 }  // namespace
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
-#define TRACKD_UNARY(Rpc, role) \
-  add(#Rpc, Role::role, RunUnary<v1::Rpc##Request, v1::Rpc##Response>);
-#define TRACKD_STREAM(Rpc, role) \
-  add(#Rpc, Role::role, RunStream<v1::Rpc##Request, v1::Rpc##Response>);
-#define TRACKD_EXCHANGE(Rpc, role) add(#Rpc, Role::role, nullptr);
-#define TRACKD_SERVICE(Name, RPCS) \
-  service = #Name;                 \
-  RPCS(TRACKD_UNARY, TRACKD_STREAM, TRACKD_EXCHANGE)
-// NOLINTEND(bugprone-macro-parentheses)
-
 GrpcWeb::GrpcWeb(Backend& backend, Metrics& metrics, WatchStreams& watches)
     : tokens_(backend.tokens) {
-  std::string_view service;
-  const auto add = [&](const char* name, Role role, decltype(Method::run) run) {
-    methods_.emplace(fmt::format("/trackd.v1.{}/{}", service, name),
-                     Method{{name, role, backend, metrics}, std::move(run)});
-  };
-  TRACKD_SERVICES(TRACKD_SERVICE)
+  for (const RpcMethod& rpc : RpcMethods()) {
+    Method method{{rpc.name, rpc.role, backend, metrics}};
+    if (rpc.kind != RpcMethod::Kind::kExchange) {
+      method.run = [&rpc](const Endpoint& endpoint, const std::shared_ptr<WebCall>& call) {
+        WebMessages messages(endpoint, *call, rpc.kind == RpcMethod::Kind::kStream);
+        absl::Status status = rpc.serve(endpoint, *call, messages);
+        if (!messages.finished()) call->Finish(std::move(status));
+      };
+    }
+    methods_.emplace(fmt::format("/{}/{}", rpc.service, rpc.name), std::move(method));
+  }
   const auto watch = [&watches](const Endpoint& endpoint, const std::shared_ptr<WebCall>& call) {
     if (v1::WatchRequest request; call->Parse(endpoint, request)) watches.Start(call, request);
   };

@@ -7,15 +7,24 @@
 #include <string>
 
 #include "absl/synchronization/notification.h"
-#include "server/rpc/health.grpc.pb.h"
+#include "server/rpc/grpc_service.h"
+#include "server/rpc/health.pb.h"
 #include "server/store/store.h"
 
 namespace trackd {
 
-class HealthService final : public grpc::health::v1::Health::Service {
+class HealthService {
  public:
   using Request = grpc::health::v1::HealthCheckRequest;
   using Response = grpc::health::v1::HealthCheckResponse;
+
+  HealthService() {
+    service_.Add("Check", RpcMethod::Kind::kUnary,
+                 [this](grpc::ServerContext&, CallMessages& messages) { return Check(messages); });
+    service_.Add("Watch", RpcMethod::Kind::kStream, std::bind_front(&HealthService::Watch, this));
+  }
+
+  GrpcService& service() { return service_; }
 
   // Before the server starts.
   void Add(const std::string& service) { services_.insert(service); }
@@ -30,34 +39,36 @@ class HealthService final : public grpc::health::v1::Health::Service {
   // Reports NOT_SERVING from now on, and ends the watches.
   void Stop() { stopped_.Notify(); }
 
-  grpc::Status Check(grpc::ServerContext* /*context*/, const Request* request,
-                     Response* response) override {
-    *response = StatusOf(*request);
-    return response->status() != Response::SERVICE_UNKNOWN
-               ? grpc::Status::OK
-               : grpc::Status(grpc::StatusCode::NOT_FOUND, "the server has no such service");
-  }
-
-  grpc::Status Watch(grpc::ServerContext* context, const Request* request,
-                     grpc::ServerWriter<Response>* writer) override {
-    if (!watches_.try_acquire())
-      return {grpc::StatusCode::RESOURCE_EXHAUSTED,
-              "too many watch the server's health; use Check"};
-    Response told = StatusOf(*request);
-    writer->Write(told);
-    for (bool stopped = false; !stopped && !context->IsCancelled();) {
-      stopped = stopped_.WaitForNotificationWithTimeout(absl::Seconds(1));
-      const Response now = StatusOf(*request);
-      if (stopped || now.status() != told.status()) writer->Write(told = now);
-    }
-    watches_.release();
-    return grpc::Status::OK;
-  }
-
  private:
   // Each holds a thread, and needs no token.
   static constexpr int kMaxWatches = 128;
   static constexpr const char* kStoreName = "trackd.store";
+
+  grpc::Status Check(CallMessages& messages) const {
+    Request request;
+    if (!messages.Read(&request)) return grpc::Status::OK;
+    const Response response = StatusOf(request);
+    return response.status() != Response::SERVICE_UNKNOWN && messages.Write(response)
+               ? grpc::Status::OK
+               : grpc::Status(grpc::StatusCode::NOT_FOUND, "the server has no such service");
+  }
+
+  grpc::Status Watch(const grpc::ServerContext& context, CallMessages& messages) {
+    Request request;
+    if (!messages.Read(&request)) return grpc::Status::OK;
+    if (!watches_.try_acquire())
+      return {grpc::StatusCode::RESOURCE_EXHAUSTED,
+              "too many watch the server's health; use Check"};
+    Response told = StatusOf(request);
+    messages.Write(told);
+    for (bool stopped = false; !stopped && !context.IsCancelled();) {
+      stopped = stopped_.WaitForNotificationWithTimeout(absl::Seconds(1));
+      const Response now = StatusOf(request);
+      if (stopped || now.status() != told.status()) messages.Write(told = now);
+    }
+    watches_.release();
+    return grpc::Status::OK;
+  }
 
   Response StatusOf(const Request& request) const {
     Response response;
@@ -68,6 +79,7 @@ class HealthService final : public grpc::health::v1::Health::Service {
     return response;
   }
 
+  GrpcService service_{"grpc.health.v1.Health"};
   std::set<std::string> services_ = {""};
   const Store* store_ = nullptr;
   absl::Notification stopped_;

@@ -1,32 +1,23 @@
-// The server's only file that includes gRPC, which is slow to compile.
 #include "server/rpc/rpc_server.h"
 
 #include <grpc/grpc.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
+#include <grpcpp/support/async_stream.h>
 
+#include <map>
+#include <optional>
 #include <set>
 #include <thread>
-#include <type_traits>
 
 #include "core/base/errors.h"
 #include "proto/codec/status_codec.h"
 #include "server/rpc/endpoint.h"
 #include "server/rpc/health_service.h"
 #include "server/rpc/library_logs.h"
-#include "server/rpc/services.h"
+#include "server/rpc/methods.h"
 #include "server/rpc/watch_streams.h"
-#include "trackd/v1/admin_service.grpc.pb.h"
-#include "trackd/v1/cast_service.grpc.pb.h"
-#include "trackd/v1/drive_service.grpc.pb.h"
-#include "trackd/v1/history_service.grpc.pb.h"
-#include "trackd/v1/mesh_service.grpc.pb.h"
-#include "trackd/v1/plan_service.grpc.pb.h"
-#include "trackd/v1/session_service.grpc.pb.h"
-#include "trackd/v1/track_service.grpc.pb.h"
-#include "trackd/v1/traffic_service.grpc.pb.h"
-#include "trackd/v1/upload_service.grpc.pb.h"
-#include "trackd/v1/watch_service.grpc.pb.h"
+#include "trackd/v1/watch_service.pb.h"
 
 namespace trackd {
 namespace {
@@ -64,8 +55,6 @@ grpc::Status ToGrpc(const absl::Status& status) {
   const WireStatus wire = Encode(status);
   return {static_cast<grpc::StatusCode>(wire.code), wire.message, wire.details};
 }
-
-using AsyncWatchService = v1::WatchService::WithAsyncMethod_Watch<v1::WatchService::Service>;
 
 // Watch alone uses gRPC's asynchronous API. Each operation's tag is the function to call when it is
 // complete.
@@ -112,7 +101,8 @@ struct WatchPort {
     progress.Shutdown();
   }
 
-  AsyncWatchService& service;
+  GrpcService& service;
+  int method;
   grpc::ServerCompletionQueue& arrivals;
   grpc::CompletionQueue& progress;  // For all that follows a call's arrival.
   WatchStreams& streams;
@@ -136,8 +126,9 @@ class GrpcWatch final : public GrpcPeer<WatchPeer>, public std::enable_shared_fr
       call->writer_.SendInitialMetadata(
           TagOf([call](bool /*ok*/) { call->port_->streams.Start(call, call->request_); }));
     });
-    port->service.RequestWatch(&call->context_, &call->request_, &call->writer_, &port->progress,
-                               &port->arrivals, arrived);
+    port->service.RequestAsyncServerStreaming(port->method, &call->context_, &call->request_,
+                                              &call->writer_, &port->progress, &port->arrivals,
+                                              arrived);
   }
 
   bool Gone() const override { return over_; }
@@ -192,77 +183,14 @@ class Exchanges {
   bool ended_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
-// What all endpoints share.
-struct Host {
-  Backend& backend;
-  Metrics& metrics;
-  Exchanges& exchanges;
-};
-
-template <typename Generated>
-class ServiceBase : public std::conditional_t<std::is_same_v<Generated, v1::WatchService>,
-                                              AsyncWatchService, typename Generated::Service> {
- public:
-  explicit ServiceBase(const Host& host) : host_(host) {}
-
-  static const char* Name() { return Generated::service_full_name(); }
-
- protected:
-  Endpoint MakeEndpoint(const char* name, Role role) {
-    return {name, role, host_.backend, host_.metrics};
-  }
-
-  template <typename Request, typename Response>
-  grpc::Status Serve(const Endpoint& endpoint, grpc::ServerContext& context, const Request& request,
-                     Response& response) {
-    return ToGrpc(endpoint.Unary(GrpcPeer<>(context), request, response));
-  }
-
-  template <typename Request, typename Response>
-  grpc::Status Serve(const Endpoint& endpoint, grpc::ServerContext& context, const Request& request,
-                     grpc::ServerWriter<Response>& writer) {
-    // A proxy counts the server's pings as signs of life only once it has these headers.
-    writer.SendInitialMetadata();
-    return ToGrpc(endpoint.Stream<Response>(GrpcPeer<>(context), request, writer));
-  }
-
-  template <typename Request, typename Response>
-  grpc::Status Serve(const Endpoint& endpoint, grpc::ServerContext& context,
-                     grpc::ServerReaderWriter<Response, Request>& stream) {
-    stream.SendInitialMetadata();  // Likewise.
-    const Exchanges::Entry entry(host_.exchanges, context);
-    return ToGrpc(endpoint.Exchange<Response, Request>(GrpcPeer<>(context), stream));
-  }
-
- private:
-  Host host_;
-};
-
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
-#define TRACKD_RPC(Rpc, role, Output)                                                             \
-  grpc::Status Rpc(grpc::ServerContext* context, const v1::Rpc##Request* request, Output* output) \
-      override {                                                                                  \
-    return Serve(Rpc##_endpoint, *context, *request, *output);                                    \
-  }                                                                                               \
-  Endpoint Rpc##_endpoint = MakeEndpoint(#Rpc, Role::role);
-#define TRACKD_UNARY(Rpc, role) TRACKD_RPC(Rpc, role, v1::Rpc##Response)
-#define TRACKD_STREAM(Rpc, role) TRACKD_RPC(Rpc, role, grpc::ServerWriter<v1::Rpc##Response>)
-#define TRACKD_EXCHANGE(Rpc, role)                                                        \
-  grpc::Status Rpc(grpc::ServerContext* context,                                          \
-                   grpc::ServerReaderWriter<v1::Rpc##Response, v1::Rpc##Request>* stream) \
-      override {                                                                          \
-    return Serve(Rpc##_endpoint, *context, *stream);                                      \
-  }                                                                                       \
-  Endpoint Rpc##_endpoint = MakeEndpoint(#Rpc, Role::role);
-#define TRACKD_SERVICE(Name, RPCS)                     \
-  struct Name final : ServiceBase<v1::Name> {          \
-    using ServiceBase::ServiceBase;                    \
-    RPCS(TRACKD_UNARY, TRACKD_STREAM, TRACKD_EXCHANGE) \
+GrpcService::Handler HandlerOf(const RpcMethod& method, Endpoint endpoint, Exchanges& exchanges) {
+  return [&method, &exchanges, endpoint = std::move(endpoint)](grpc::ServerContext& context,
+                                                               CallMessages& messages) {
+    std::optional<Exchanges::Entry> entry;
+    if (method.kind == RpcMethod::Kind::kExchange) entry.emplace(exchanges, context);
+    return ToGrpc(method.serve(endpoint, GrpcPeer<>(context), messages));
   };
-#define TRACKD_ADD_SERVICE(Name, RPCS) add(std::make_unique<Name>(host));
-// NOLINTEND(bugprone-macro-parentheses)
-
-TRACKD_SERVICES(TRACKD_SERVICE)
+}
 
 std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const RpcOptions& options) {
   if (options.certificate_chain.empty()) return grpc::InsecureServerCredentials();
@@ -277,7 +205,7 @@ struct RpcServer::Parts {
   Backend* backend = nullptr;
   Exchanges exchanges;
   HealthService health;
-  std::vector<std::unique_ptr<grpc::Service>> services;
+  std::map<std::string, GrpcService> services;  // By name.
   std::unique_ptr<grpc::ServerCompletionQueue> watch_arrivals;
   std::unique_ptr<grpc::CompletionQueue> watch_progress;
   std::unique_ptr<grpc::Server> server;
@@ -307,33 +235,35 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const RpcOptions& op
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 500);
   // Or a second server would quietly take half of the first one's calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  const Host host{backend, metrics, started->parts_->exchanges};
-  started->parts_->health.ReportOn(backend.store);
-  builder.RegisterService(&started->parts_->health);
-  AsyncWatchService* watch_service = nullptr;
-  const auto add = [&]<typename Kind>(std::unique_ptr<Kind> service) {
-    if constexpr (std::is_same_v<Kind, WatchService>) watch_service = service.get();
-    started->parts_->health.Add(Kind::Name());
-    builder.RegisterService(service.get());
-    started->parts_->services.push_back(std::move(service));
-  };
-  TRACKD_SERVICES(TRACKD_ADD_SERVICE)
+  Parts& parts = *started->parts_;
+  parts.health.ReportOn(backend.store);
+  builder.RegisterService(&parts.health.service());
+  for (const RpcMethod& method : RpcMethods()) {
+    GrpcService& service = parts.services.try_emplace(method.service, method.service).first->second;
+    service.Add(method.name, method.kind,
+                HandlerOf(method, {method.name, method.role, backend, metrics}, parts.exchanges));
+  }
+  GrpcService& watch_service = parts.services.at("trackd.v1.WatchService");
+  const int watch_method = watch_service.AddAsyncStream("Watch");
+  for (auto& [name, service] : parts.services) {
+    parts.health.Add(name);
+    builder.RegisterService(&service);
+  }
   // Given a queue that is "frequently polled", gRPC would leave all reading of sockets to its
   // thread, and every other call would pay for a change of threads.
-  started->parts_->watch_arrivals = builder.AddCompletionQueue(/*is_frequently_polled=*/false);
+  parts.watch_arrivals = builder.AddCompletionQueue(/*is_frequently_polled=*/false);
 
-  started->parts_->server = builder.BuildAndStart();
-  if (started->parts_->server == nullptr) {
+  parts.server = builder.BuildAndStart();
+  if (parts.server == nullptr) {
     return Invalid("cannot listen on {}; the port may be taken, so choose another with --listen{}",
                    options.address,
                    options.private_key.empty()
                        ? ""
                        : ", or the TLS certificate and key may not be a pair in PEM");
   }
-  Parts& parts = *started->parts_;
   parts.watch_progress = MakeNonPollingQueue();
-  parts.watch_port.reset(
-      new WatchPort{*watch_service, *parts.watch_arrivals, *parts.watch_progress, watches});
+  parts.watch_port.reset(new WatchPort{watch_service, watch_method, *parts.watch_arrivals,
+                                       *parts.watch_progress, watches});
   GrpcWatch::Accept(parts.watch_port);
   parts.watch_thread = std::jthread(RunWatchQueues, std::ref(*parts.watch_arrivals),
                                     std::ref(*parts.watch_progress));
