@@ -1,5 +1,5 @@
 trackd_library(trackd_client cpp trackd_queries gRPC::grpc++)
-trackd_library(trackd_ctl trackctl trackd_client trackd_formats)
+trackd_library(trackd_ctl "trackctl;trackctl/commands" trackd_client trackd_formats)
 trackd_library(trackd_bot trackbot trackd_client)
 
 add_executable(trackctl trackctl/main.cc)

@@ -23,7 +23,7 @@ trackd_library(trackd_import_worker import/worker trackd_gltf trackd_formats ass
 trackd_library(trackd_session session trackd_traffic trackd_store trackd_import trackd_observability)
 trackd_library(trackd_access access trackd_store)
 trackd_protoc(trackd_health_messages cpp ${PROJECT_SOURCE_DIR} server/rpc/health.proto)
-trackd_library(trackd_rpc rpc trackd_session trackd_access trackd_formats trackd_trace
+trackd_library(trackd_rpc "rpc;rpc/handlers" trackd_session trackd_access trackd_formats trackd_trace
                trackd_optimize trackd_queries trackd_health_messages
                gRPC::grpc++ gRPC::grpc++_reflection)
 if(TARGET absl::log_initialize)

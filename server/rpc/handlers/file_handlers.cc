@@ -3,11 +3,11 @@
 #include "core/formats/track_file.h"
 #include "proto/codec/model_codec.h"
 #include "proto/queries/drive_codec.h"
-#include "server/rpc/chosen.h"
 #include "server/rpc/handlers.h"
-#include "server/rpc/import_job.h"
-#include "server/rpc/import_target.h"
-#include "server/rpc/writes.h"
+#include "server/rpc/handlers/chosen.h"
+#include "server/rpc/handlers/import_job.h"
+#include "server/rpc/handlers/import_target.h"
+#include "server/rpc/handlers/writes.h"
 #include "trackd/v1/track_service.pb.h"
 
 namespace trackd {

@@ -1,4 +1,4 @@
-#include "server/rpc/writes.h"
+#include "server/rpc/handlers/writes.h"
 
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>

@@ -1,4 +1,4 @@
-#include "server/rpc/job.h"
+#include "server/rpc/handlers/job.h"
 
 #include <sys/resource.h>
 #include <unistd.h>

@@ -4,8 +4,8 @@
 #include "proto/codec/model_codec.h"
 #include "proto/queries/drive_codec.h"
 #include "proto/queries/drive_queries.h"
-#include "server/rpc/exchanges.h"
 #include "server/rpc/handlers.h"
+#include "server/rpc/handlers/exchanges.h"
 #include "trackd/v1/track_service.pb.h"
 
 namespace trackd {

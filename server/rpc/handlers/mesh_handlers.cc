@@ -8,9 +8,9 @@
 #include "proto/codec/edit_codec.h"
 #include "proto/codec/model_codec.h"
 #include "server/rpc/handlers.h"
-#include "server/rpc/import_job.h"
-#include "server/rpc/import_target.h"
-#include "server/rpc/writes.h"
+#include "server/rpc/handlers/import_job.h"
+#include "server/rpc/handlers/import_target.h"
+#include "server/rpc/handlers/writes.h"
 #include "trackd/v1/mesh_service.pb.h"
 
 namespace trackd {

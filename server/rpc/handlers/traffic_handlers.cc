@@ -7,8 +7,8 @@
 #include "proto/queries/body_codec.h"
 #include "proto/queries/cast_queries.h"
 #include "proto/queries/train_runner.h"
-#include "server/rpc/exchanges.h"
 #include "server/rpc/handlers.h"
+#include "server/rpc/handlers/exchanges.h"
 
 namespace trackd {
 namespace {

@@ -1,4 +1,4 @@
-#include "server/rpc/import_job.h"
+#include "server/rpc/handlers/import_job.h"
 
 #include "core/base/errors.h"
 

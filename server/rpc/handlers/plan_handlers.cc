@@ -6,8 +6,8 @@
 #include "proto/codec/edit_codec.h"
 #include "proto/codec/model_codec.h"
 #include "server/rpc/handlers.h"
-#include "server/rpc/job.h"
-#include "server/rpc/writes.h"
+#include "server/rpc/handlers/job.h"
+#include "server/rpc/handlers/writes.h"
 
 namespace trackd {
 namespace {

@@ -1,9 +1,9 @@
 #include "core/base/errors.h"
 #include "proto/codec/edit_codec.h"
 #include "proto/codec/model_codec.h"
-#include "server/rpc/chosen.h"
 #include "server/rpc/handlers.h"
-#include "server/rpc/writes.h"
+#include "server/rpc/handlers/chosen.h"
+#include "server/rpc/handlers/writes.h"
 #include "trackd/v1/track_service.pb.h"
 
 namespace trackd {

@@ -7,7 +7,7 @@
 #include "proto/codec/change_codec.h"
 #include "proto/codec/model_codec.h"
 #include "server/rpc/handlers.h"
-#include "server/rpc/writes.h"
+#include "server/rpc/handlers/writes.h"
 #include "server/session/history.h"
 #include "trackd/v1/history_service.pb.h"
 

@@ -3,7 +3,7 @@
 
 #include "core/base/errors.h"
 #include "server/rpc/handlers.h"
-#include "server/rpc/writes.h"
+#include "server/rpc/handlers/writes.h"
 #include "trackd/v1/change.pb.h"
 #include "trackd/v1/session_service.pb.h"
 
