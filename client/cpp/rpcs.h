@@ -53,6 +53,7 @@ struct Rpc {
   STREAM(Mesh, GetTriangles, kSlow, kNone)         \
   UNARY(Mesh, Snap, kQuick, kNone)                 \
   STREAM(Plan, TraceRoad, kSlow, kCommit)          \
+  STREAM(Plan, TraceSurfaces, kSlow, kCommit)      \
   STREAM(Plan, OptimizeLine, kSlow, kCommit)       \
   UNARY(Drive, GetSpeed, kQuick, kNone)            \
   UNARY(Drive, QueryCars, kQuick, kNone)           \

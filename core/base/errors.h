@@ -29,6 +29,7 @@ inline constexpr Reason kUnknownNode{Code::kNotFound, "UNKNOWN_NODE"};
 inline constexpr Reason kUnknownMesh{Code::kNotFound, "UNKNOWN_MESH"};
 inline constexpr Reason kUnknownLayer{Code::kNotFound, "UNKNOWN_LAYER"};
 inline constexpr Reason kUnknownVehicle{Code::kNotFound, "UNKNOWN_VEHICLE"};
+inline constexpr Reason kUnknownZone{Code::kNotFound, "UNKNOWN_ZONE"};
 inline constexpr Reason kUnknownBody{Code::kNotFound, "UNKNOWN_BODY"};
 inline constexpr Reason kBodyTaken{Code::kAlreadyExists, "BODY_TAKEN"};
 inline constexpr Reason kNodesFull{Code::kFailedPrecondition, "NODES_FULL"};

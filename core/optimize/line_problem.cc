@@ -57,7 +57,7 @@ LineProblem::LineProblem(const Knots& knots, const Vehicle& vehicle, Objective o
     const Vec3 up = std::abs(look.y) < 0.7 ? kUp * std::copysign(1, own.up.y) : own.up;
     const Vec3 right = DirectionOr(Cross(up, look), own.right);
     const auto flat = [&](const Vec3& v) { return Vec3{Dot(v, right), 0, Dot(v, look)}; };
-    Bend& bend = bends_.emplace_back(Bend{.incline = Incline::Of(look, own.up, vehicle_),
+    Bend& bend = bends_.emplace_back(Bend{.incline = RoadPatch::Of(look, own.up, vehicle_),
                                           .measured = at[0] != at[1] && at[1] != at[2]});
     for (size_t i = 0; i < at.size(); ++i) {
       bend.middles[i] = flat(knots[at[i]].middle - own.middle);

@@ -43,7 +43,7 @@ class LineProblem final : public ChainProblem {
   struct Bend {
     std::array<Vec3, 3> middles;  // Its neighbours' and its own, which is the origin.
     std::array<Vec3, 3> rights;
-    Incline incline;
+    RoadPatch incline;
     bool measured = true;  // At an open end it is not, and the next knot's curvature carries on.
   };
 

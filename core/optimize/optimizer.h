@@ -30,6 +30,8 @@ struct OptimizeOptions {
   Range range;
   bool overtaking = false;
   bool bake_speeds = false;
+  double kerb_m = 0;
+  std::vector<InterfaceId> around;  // If there are any, only the stretches near them are redone.
 };
 
 struct LineResult {

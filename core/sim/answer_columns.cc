@@ -37,6 +37,9 @@ void ForEachColumn(const CarBatch& batch, const AnswerColumns& c, const Visitor&
   add(Output::kProgress, 1, c.progress_m, c.this_lap_s, c.last_lap_s, c.best_lap_s, c.laps,
       c.places, c.wrong_way);
   add(Output::kTraffic, 1, c.traffic_speed_mps, c.yields_to_ids, c.hindrances, c.lanes);
+  add(Output::kSurface, 3, c.normals);
+  add(Output::kSurface, 1, c.load_mps2, c.grip, c.acceleration_mps2, c.zone_ids);
+  add(Output::kControls, 1, c.wheel_angle_rad, c.throttle, c.brake, c.reverse, c.drive_modes);
 }
 
 }  // namespace

@@ -60,6 +60,16 @@ struct AnswerColumns {
 
   // kTrailers: x, y, z for each of CarBatch::CountTrailers(), car after car.
   std::span<double> trailer_positions, trailer_forwards;
+
+  // kSurface
+  std::span<double> normals;  // x, y, z
+  std::span<double> load_mps2, grip, acceleration_mps2;
+  std::span<std::uint64_t> zone_ids;
+
+  // kControls
+  std::span<double> wheel_angle_rad, throttle, brake;
+  std::span<bool> reverse;
+  std::span<std::int32_t> drive_modes;  // Values of DriveMode.
 };
 
 // A turn as its column has it. The codes start at 1, since 0 is for a car that has a fault.

@@ -23,7 +23,7 @@ void AnswerWriter::Write(const CarChunk& chunk, std::span<const std::uint64_t> h
   }
   if (batch_.Wants(kTargetSpeed)) WriteSpeeds(chunk);
   if (!batch_.Wants(kPath, kOffset, kWalls, kDirection, kCurvature, kNearest, kPreview, kProgress,
-                    kLineOffset, kAim, kSteering))
+                    kLineOffset, kAim, kSteering, kSurface))
     return;
   const RoadFrame no_frame;
   for (size_t i = 0; i < chunk.cars.size(); ++i) {
@@ -79,6 +79,14 @@ void AnswerWriter::WriteRoad(size_t car, const DriverQueries& driver, const Loca
   if (batch_.Wants(Output::kDirection)) SetTriple(out_.directions, car, driver.Direction(frame));
   if (batch_.Wants(Output::kCurvature))
     out_.curvature_per_m[car] = driver.CurvaturePerM(located.place);
+  if (batch_.Wants(Output::kSurface)) {
+    const RoadSurface surface = driver.SurfaceAt(located.place, frame);
+    SetTriple(out_.normals, car, surface.normal);
+    out_.load_mps2[car] = surface.load_mps2;
+    out_.grip[car] = surface.grip;
+    out_.zone_ids[car] = Number(surface.zone);
+    out_.acceleration_mps2[car] = surface.acceleration_mps2;
+  }
 }
 
 void AnswerWriter::WriteNearest(size_t car, const Nearest& nearest) const {

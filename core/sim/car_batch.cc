@@ -24,6 +24,10 @@ absl::Status CheckColumnLengths(const CarInputs& inputs, size_t states) {
   RETURN_IF_ERROR(check("driver_indexes", inputs.driver_indexes.size(), 1));
   RETURN_IF_ERROR(check("forwards", inputs.forwards.size(), 3));
   RETURN_IF_ERROR(check("targets", inputs.targets.size(), 3));
+  RETURN_IF_ERROR(check("velocities", inputs.velocities.size(), 3));
+  RETURN_IF_ERROR(check("yaw_rates_rps", inputs.yaw_rates_rps.size(), 1));
+  RETURN_IF_ERROR(check("wheel_speeds_mps", inputs.wheel_speeds_mps.size(), 4));
+  RETURN_IF_ERROR(check("ups", inputs.ups.size(), 3));
   RETURN_IF_ERROR(check("hints", inputs.hints.size(), 1));
   RETURN_IF_ERROR(check("states", states, 1));
   if (inputs.bodies) {

@@ -36,7 +36,10 @@ enum class Output : std::int32_t {
   kLineOffset,
   kTraffic,
   kTrailers,
-  kLast = kTrailers,
+  kSurface,
+  kControls,
+  kLearned,
+  kLast = kLearned,
 };
 
 // All that is remembered about a car. A caller takes it from one tick and gives it to another, to
@@ -78,6 +81,13 @@ struct CarInputs {
   std::span<const std::uint64_t> hints;  // One that is 0 leaves the remembered hint.
   std::span<const CarState> states;      // They replace what is remembered.
   std::optional<BodyInputs> bodies;
+
+  // For kControls.
+  std::span<const double> velocities;
+  std::span<const double> yaw_rates_rps;
+  std::span<const double> wheel_speeds_mps;  // Four for each car.
+  std::span<const double> ups;
+  bool no_learning = false;
 };
 
 // The lengths of the three lists in CarInputs that hold objects rather than numbers.

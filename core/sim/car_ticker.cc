@@ -141,7 +141,7 @@ void CarTicker::CutIntoChunks(const CarBatch& batch) {
   const bool shared = bodies_.empty();
   const size_t room = shared ? std::min(cars_.size(), CarChunk::kMaxCars) : cars_.size();
   const bool needs_frames =
-      batch.Wants(kOffset, kLineOffset, kWalls, kDirection, kSteering, kProgress);
+      batch.Wants(kOffset, kLineOffset, kWalls, kDirection, kSteering, kProgress, kSurface);
   located_.resize(room);
   frames_.resize(needs_frames ? room : 0);
   progress_.resize(batch.Wants(kProgress) ? room : 0);

@@ -17,7 +17,10 @@ struct Finding {
     kFlipped,
     kTooNarrow,
     kOffMesh,
-    kDeadEnd
+    kDeadEnd,
+    kAirborne,
+    kTooTight,
+    kLineInHole
   };
 
   // Most real circuits at 1:10 have a hairpin that is tighter than they are wide.

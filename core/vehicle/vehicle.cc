@@ -10,46 +10,54 @@
 namespace trackd {
 namespace {
 
-constexpr Vehicle kGt{.top_speed_mps = 70,
-                      .lateral_grip_mps2 = 12,
-                      .braking_mps2 = 12,
-                      .drive_mps2 = 5.3,
-                      .power_w_per_kg = 230'000.0 / 1200,
-                      .drag_per_m = 0.75 / 1200,
-                      .length_m = 4.5,
-                      .width_m = 2,
-                      .wheelbase_m = 2.7};
+Vehicle Gt() {
+  return {.top_speed_mps = 70,
+          .lateral_grip_mps2 = 12,
+          .braking_mps2 = 12,
+          .drive_mps2 = 5.3,
+          .power_w_per_kg = 230'000.0 / 1200,
+          .drag_per_m = 0.75 / 1200,
+          .length_m = 4.5,
+          .width_m = 2,
+          .wheelbase_m = 2.7};
+}
 
-constexpr Vehicle kKart{.top_speed_mps = 28,
-                        .lateral_grip_mps2 = 13,
-                        .braking_mps2 = 9,
-                        .drive_mps2 = 6,
-                        .power_w_per_kg = 110,
-                        .drag_per_m = 0.0025,
-                        .length_m = 1.9,
-                        .width_m = 1.3,
-                        .wheelbase_m = 1.05};
+Vehicle Kart() {
+  return {.top_speed_mps = 28,
+          .lateral_grip_mps2 = 13,
+          .braking_mps2 = 9,
+          .drive_mps2 = 6,
+          .power_w_per_kg = 110,
+          .drag_per_m = 0.0025,
+          .length_m = 1.9,
+          .width_m = 1.3,
+          .wheelbase_m = 1.05};
+}
 
-constexpr Vehicle kF1Tenth{.top_speed_mps = 8,
-                           .lateral_grip_mps2 = 7,
-                           .braking_mps2 = 6,
-                           .drive_mps2 = 5,
-                           .power_w_per_kg = 40,
-                           .drag_per_m = 0.004,
-                           .length_m = 0.58,
-                           .width_m = 0.31,
-                           .wheelbase_m = 0.33};
+Vehicle F1Tenth() {
+  return {.top_speed_mps = 8,
+          .lateral_grip_mps2 = 7,
+          .braking_mps2 = 6,
+          .drive_mps2 = 5,
+          .power_w_per_kg = 40,
+          .drag_per_m = 0.004,
+          .length_m = 0.58,
+          .width_m = 0.31,
+          .wheelbase_m = 0.33};
+}
 
 // One car of a light railway.
-constexpr Vehicle kTrain{.top_speed_mps = 20,
-                         .lateral_grip_mps2 = 3,
-                         .braking_mps2 = 2,
-                         .drive_mps2 = 1.2,
-                         .power_w_per_kg = 20,
-                         .drag_per_m = 0.0001,
-                         .length_m = 8,
-                         .width_m = 2.6,
-                         .wheelbase_m = 5.5};
+Vehicle LightRailCar() {
+  return {.top_speed_mps = 20,
+          .lateral_grip_mps2 = 3,
+          .braking_mps2 = 2,
+          .drive_mps2 = 1.2,
+          .power_w_per_kg = 20,
+          .drag_per_m = 0.0001,
+          .length_m = 8,
+          .width_m = 2.6,
+          .wheelbase_m = 5.5};
+}
 
 }  // namespace
 
@@ -57,6 +65,7 @@ Vehicle Vehicle::AsDriven() const {
   Vehicle driven = *this;
   driven.lateral_grip_mps2 *= skill;
   driven.braking_mps2 *= skill;
+  driven.table_scale *= skill;
   driven.skill = 1;
   return driven;
 }
@@ -72,8 +81,8 @@ absl::Status CheckVehicle(std::string_view name, const Vehicle& vehicle) {
 }
 
 const Vehicles& PresetVehicles() {
-  static const auto* const presets =
-      new Vehicles{{"gt", kGt}, {"kart", kKart}, {"f1tenth", kF1Tenth}, {"train", kTrain}};
+  static const auto* const presets = new Vehicles{
+      {"gt", Gt()}, {"kart", Kart()}, {"f1tenth", F1Tenth()}, {"train", LightRailCar()}};
   return *presets;
 }
 

@@ -6,7 +6,7 @@
 //
 //   v      its speed. Most functions take v^2, which changes linearly with distance under a force
 //   k      the curvature of its path seen from above, positive to the right
-//   s, b   the angles of the road's slope and banking (see Incline)
+//   s, b   the angles of the road's slope and banking (see RoadPatch)
 //   push   the tyres' force along the road, positive when driving and negative when braking
 //   grip, braking, drive, power, drag   the fields of Vehicle
 //
@@ -19,43 +19,16 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numbers>
 
 #include "core/geometry/scalar.h"
 #include "core/geometry/vec3.h"
+#include "core/vehicle/road_patch.h"
 #include "core/vehicle/vehicle.h"
 
 namespace trackd {
 
-inline constexpr double kGravityMps2 = 9.81;
-
 // Where gravity beats its engine or its brakes, a vehicle is taken to crawl on at this speed.
 inline constexpr double kCrawlMps = 0.01;
-
-// The road under a car. Crests and dips, which a mesh gives too roughly, are left out.
-struct Incline {
-  // `direction` is that of travel: a unit vector, or zero. Banking counts only up to nine tenths of
-  // that on which the car could stand still, |tan b| <= 0.9 grip / g. A slope of 45 degrees or
-  // more, as in a stunt loop, has no banking and the grip of a 45 degree slope.
-  static Incline Of(const Vec3& direction, const Vec3& road_up, const Vehicle& vehicle) {
-    constexpr double kSteepest = std::numbers::sqrt2 / 2;
-    Incline incline{.slope_sin = direction.y, .slope_cos = kSteepest};
-    if (std::abs(direction.y) >= kSteepest) return incline;
-    incline.slope_cos = std::sqrt(1 - direction.y * direction.y);
-    const Vec3 right = Cross(road_up, direction);
-    if (right.y == 0 || road_up.y <= 0) return incline;
-    const double tangent = 0.9 * vehicle.lateral_grip_mps2 / kGravityMps2;
-    const double most = tangent / std::sqrt(1 + tangent * tangent);
-    incline.bank_sin = std::clamp(-DirectionOr(right, {}).y / incline.slope_cos, -most, most);
-    incline.bank_cos = std::sqrt(1 - incline.bank_sin * incline.bank_sin);
-    return incline;
-  }
-
-  double slope_sin = 0;  // Positive uphill.
-  double slope_cos = 1;
-  double bank_sin = 0;  // Positive if the right side is the lower.
-  double bank_cos = 1;
-};
 
 // Tyres.
 
@@ -75,7 +48,7 @@ struct Tyres {
 //   load    = cos s cos b + v^2 k sin b / g
 //   lateral = (v^2 k cos b - g cos s sin b) / grip
 template <typename Number>
-Tyres<Number> TyresOn(const Vehicle& vehicle, const Incline& road, const Number& squared_speed,
+Tyres<Number> TyresOn(const Vehicle& vehicle, const RoadPatch& road, const Number& squared_speed,
                       const Number& curvature_per_m) {
   const Number turn_mps2 = squared_speed * curvature_per_m;
   return {.load = turn_mps2 * (road.bank_sin / kGravityMps2) + road.slope_cos * road.bank_cos,
@@ -86,7 +59,7 @@ Tyres<Number> TyresOn(const Vehicle& vehicle, const Incline& road, const Number&
 // What the tyres have left for braking or driving. Zero if the car is sliding or has no load.
 //
 //   traction = braking * sqrt(load^2 - lateral^2)
-inline double TractionMps2(const Vehicle& vehicle, const Incline& road, double squared_speed,
+inline double TractionMps2(const Vehicle& vehicle, const RoadPatch& road, double squared_speed,
                            double curvature_per_m) {
   const Tyres<double> tyres = TyresOn(vehicle, road, squared_speed, curvature_per_m);
   if (tyres.load <= 0) return 0;
@@ -99,7 +72,7 @@ inline double TractionMps2(const Vehicle& vehicle, const Incline& road, double s
 //   1 / v^2 = |k| (cos b - (grip / g) sin b) / (cos s (grip cos b + g sin b))
 //
 // which on level ground is v = sqrt(grip / |k|).
-inline double InverseSquaredCorneringSpeed(const Vehicle& vehicle, const Incline& road,
+inline double InverseSquaredCorneringSpeed(const Vehicle& vehicle, const RoadPatch& road,
                                            double curvature_per_m) {
   const double grip_mps2 = vehicle.lateral_grip_mps2;
   const double inward = curvature_per_m > 0 ? road.bank_sin : -road.bank_sin;
@@ -133,13 +106,13 @@ Number DragMps2(const Vehicle& vehicle, const Number& squared_speed) {
 // Motion along the road: dv/dt = push - drag v^2 - g sin s.
 
 // How fast the car slows down while its tyres brake with `tyres_mps2`. Downhill it may be negative.
-inline double DecelerationMps2(const Vehicle& vehicle, const Incline& road, double squared_speed,
+inline double DecelerationMps2(const Vehicle& vehicle, const RoadPatch& road, double squared_speed,
                                double tyres_mps2) {
   return tyres_mps2 + DragMps2(vehicle, squared_speed) + kGravityMps2 * road.slope_sin;
 }
 
 // The hardest deceleration with which the car holds its line. Target speeds rest on this.
-inline double BrakingOnLineMps2(const Vehicle& vehicle, const Incline& road, double squared_speed,
+inline double BrakingOnLineMps2(const Vehicle& vehicle, const RoadPatch& road, double squared_speed,
                                 double curvature_per_m) {
   return DecelerationMps2(vehicle, road, squared_speed,
                           TractionMps2(vehicle, road, squared_speed, curvature_per_m));
@@ -148,7 +121,7 @@ inline double BrakingOnLineMps2(const Vehicle& vehicle, const Incline& road, dou
 // The same for a car that has to stop for something, even from a speed at which it is sliding. Its
 // tyres are taken to give at least braking / 5, as the least slowing frees some grip. The result is
 // at least braking / 20 on any slope, so that every stopping distance is finite.
-inline double BrakingToStopMps2(const Vehicle& vehicle, const Incline& road, double squared_speed,
+inline double BrakingToStopMps2(const Vehicle& vehicle, const RoadPatch& road, double squared_speed,
                                 double curvature_per_m) {
   const double tyres_mps2 = std::max(TractionMps2(vehicle, road, squared_speed, curvature_per_m),
                                      vehicle.braking_mps2 / 5);
@@ -165,8 +138,8 @@ inline double StraightStopM(const Vehicle& vehicle, double speed_mps) {
 // end of that distance, so that no step is long enough to overshoot the speed where drag wins.
 //
 //   v1^2 = (v0^2 + 2 d (min(engine, traction) - g sin s)) / (1 + 2 d drag)
-inline double SpeedAtFullThrottleMps(const Vehicle& vehicle, const Incline& road, double speed_mps,
-                                     double curvature_per_m, double distance_m) {
+inline double SpeedAtFullThrottleMps(const Vehicle& vehicle, const RoadPatch& road,
+                                     double speed_mps, double curvature_per_m, double distance_m) {
   const double squared = Square(speed_mps);
   const double push_mps2 = std::min(EngineMps2(vehicle, speed_mps),
                                     TractionMps2(vehicle, road, squared, curvature_per_m));

@@ -21,16 +21,30 @@ void EncodeInParts(const Change& change, absl::FunctionRef<void(const v1::Change
   if (track.next_ids) {
     part.mutable_next_ids()->set_path(track.next_ids->path);
     part.mutable_next_ids()->set_interface(track.next_ids->interface);
+    if (track.next_ids->zone > 1) part.mutable_next_ids()->set_zone(track.next_ids->zone);
   }
+  if (track.weather_grip) part.set_weather_grip(*track.weather_grip);
   if (change.settings) Encode(*change.settings, part.mutable_settings());
   for (const std::string& name : change.deleted_meshes) part.add_deleted_mesh_names(name);
-  for (const auto& [name, vehicle] : change.vehicles) Encode(name, vehicle, part.add_vehicles());
   for (const std::string& name : change.deleted_vehicles) part.add_deleted_vehicle_names(name);
   for (const PathId id : track.deleted_paths) part.add_deleted_path_ids(Number(id));
   for (const InterfaceId id : track.deleted_interfaces) {
     cut_if_full();
     part.add_deleted_interface_ids(Number(id));
     bytes += kIdBytes;
+  }
+  for (const ZoneId id : track.deleted_zones) part.add_deleted_zone_ids(Number(id));
+  for (const auto& [name, vehicle] : change.vehicles) {
+    cut_if_full();
+    v1::Vehicle* added = part.add_vehicles();
+    Encode(name, vehicle, added);
+    bytes += added->ByteSizeLong();
+  }
+  for (const Zone& zone : track.zones) {
+    cut_if_full();
+    v1::Zone* added = part.add_zones();
+    Encode(zone, added);
+    bytes += added->ByteSizeLong();
   }
   for (const MeshEntry& mesh : change.meshes) {
     cut_if_full();
@@ -59,7 +73,13 @@ void EncodeInParts(const Change& change, absl::FunctionRef<void(const v1::Change
 void DecodePart(const v1::Change& part, Change& change) {
   TrackChange& track = change.track;
   if (part.has_pose()) track.pose = Decode(part.pose());
-  if (part.has_next_ids()) track.next_ids = {part.next_ids().path(), part.next_ids().interface()};
+  if (part.has_next_ids()) {
+    const v1::Change::NextIds& ids = part.next_ids();
+    track.next_ids = {ids.path(), ids.interface(), std::max<std::uint64_t>(ids.zone(), 1)};
+  }
+  if (part.has_weather_grip()) track.weather_grip = part.weather_grip();
+  for (const v1::Zone& zone : part.zones()) track.zones.push_back(Decode(zone));
+  for (const std::uint64_t id : part.deleted_zone_ids()) track.deleted_zones.push_back(ZoneId{id});
   if (part.has_settings()) change.settings = Decode(part.settings());
   for (const v1::Path& path : part.paths()) track.paths.push_back(Decode(path));
   for (const std::uint64_t id : part.deleted_path_ids()) track.deleted_paths.push_back(PathId{id});

@@ -102,15 +102,32 @@ absl::StatusOr<PathPatch> DecodePatch(const v1::PathFields& f, const FieldMask& 
           read.Plain("rejoin_switched", f.has_rejoin_switched(), f.rejoin_switched())});
 }
 
+EdgePatch DecodePatch(const v1::EdgeFields& f) {
+  return {If(f.has_kerb_m(), f.kerb_m()), If(f.has_kerb_grip(), f.kerb_grip()),
+          If(f.has_runoff_m(), f.runoff_m()), If(f.has_runoff_grip(), f.runoff_grip())};
+}
+
+ZonePatch DecodePatch(const v1::ZoneFields& f) {
+  return {.name = If(f.has_name(), f.name()),
+          .kind = If(f.has_kind(), DecodeZoneKind(f.kind())),
+          .first = If(f.has_first_interface(), InterfaceOf(f.first_interface())),
+          .last = If(f.has_last_interface(), InterfaceOf(f.last_interface())),
+          .from_t = If(f.has_from_t(), f.from_t()),
+          .to_t = If(f.has_to_t(), f.to_t()),
+          .grip = If(f.has_grip(), f.grip())};
+}
+
 absl::StatusOr<InterfacePatch> DecodePatch(const v1::InterfaceFields& f, const FieldMask& mask) {
   MaskedFields read(f, mask);
-  return read.Finish(
-      InterfacePatch{.position = read.Required("position", f.has_position(), Decode(f.position())),
-                     .rotation = read.Required("rotation", f.has_rotation(), Decode(f.rotation())),
-                     .width_m = read.Required("width_m", f.has_width_m(), f.width_m()),
-                     .radius_m = read.Optional("radius_m", f.has_radius_m(), f.radius_m()),
-                     .hidden = read.Plain("hidden", f.has_hidden(), f.hidden()),
-                     .attributes = read.Attributes(f.attributes())});
+  return read.Finish(InterfacePatch{
+      .position = read.Required("position", f.has_position(), Decode(f.position())),
+      .rotation = read.Required("rotation", f.has_rotation(), Decode(f.rotation())),
+      .width_m = read.Required("width_m", f.has_width_m(), f.width_m()),
+      .radius_m = read.Optional("radius_m", f.has_radius_m(), f.radius_m()),
+      .hidden = read.Plain("hidden", f.has_hidden(), f.hidden()),
+      .attributes = read.Attributes(f.attributes()),
+      .edges = {read.Optional("left_edge", f.has_left_edge(), DecodePatch(f.left_edge())),
+                read.Optional("right_edge", f.has_right_edge(), DecodePatch(f.right_edge()))}});
 }
 
 absl::StatusOr<NodePatch> DecodePatch(const v1::NodeFields& f, const FieldMask& mask) {
@@ -213,6 +230,9 @@ absl::StatusOr<Edit> DecodeKind(const v1::PutVehicle& m) {
     edit.fields[i] = If(v1::PutVehicle::GetReflection()->HasField(m, field),
                         v1::PutVehicle::GetReflection()->GetDouble(m, field));
   }
+  edit.engine_curve = If(m.has_engine_curve(), Decode(m.engine_curve()));
+  edit.tyre_curve = If(m.has_tyre_curve(), Decode(m.tyre_curve()));
+  edit.grip_table = If(m.has_grip_table(), Decode(m.grip_table()));
   return edit;
 }
 
@@ -288,6 +308,14 @@ absl::StatusOr<Edit> DecodeEdit(const v1::Edit& m) {
       return DecodeKind(m.put_vehicle());
     case v1::Edit::kDeleteVehicle:
       return DeleteVehicle{m.delete_vehicle().name()};
+    case v1::Edit::kCreateZone:
+      return CreateZone{DecodePatch(m.create_zone().fields())};
+    case v1::Edit::kUpdateZone:
+      return UpdateZone{ZoneId{m.update_zone().id()}, DecodePatch(m.update_zone().fields())};
+    case v1::Edit::kDeleteZone:
+      return DeleteZone{ZoneId{m.delete_zone().id()}};
+    case v1::Edit::kSetWeather:
+      return SetWeather{m.set_weather().grip()};
     case v1::Edit::kTransformInterfaces:
       return DecodeKind(m.transform_interfaces());
     case v1::Edit::kReversePaths:
@@ -373,6 +401,7 @@ void Encode(const std::vector<EditResult>& results,
     message->set_path_id(Number(result.path));
     message->set_interface_id(Number(result.interface));
     message->set_line(result.line);
+    message->set_zone_id(Number(result.zone));
     message->set_interface_count(result.interface_count);
     message->set_snapped_count(result.snapped);
     message->set_missed_count(result.missed.size());

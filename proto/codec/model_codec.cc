@@ -15,6 +15,18 @@ Attributes DecodeAttributes(const AttributeMessage& message) {
   return Attributes(std::move(map));
 }
 
+void EncodeEdge(const Edge& value, v1::Edge* message) {
+  message->set_kerb_m(value.kerb_m);
+  message->set_kerb_grip(value.kerb_grip);
+  message->set_runoff_m(value.runoff_m);
+  message->set_runoff_grip(value.runoff_grip);
+}
+
+Edge DecodeEdge(bool present, const v1::Edge& message) {
+  if (!present) return {};
+  return {message.kerb_m(), message.kerb_grip(), message.runoff_m(), message.runoff_grip()};
+}
+
 }  // namespace
 
 void Encode(absl::Time value, google::protobuf::Timestamp* message) {
@@ -72,6 +84,21 @@ void Encode(const Interface& value, v1::Interface* message) {
   for (const Node& node : value.nodes) Encode(node, message->add_nodes());
   message->set_hidden(value.hidden);
   EncodeAttributes(value.attributes, message->mutable_attributes());
+  if (!value.stored_edges) return;
+  if (value.edges()[0] != Edge{}) EncodeEdge(value.edges()[0], message->mutable_left_edge());
+  if (value.edges()[1] != Edge{}) EncodeEdge(value.edges()[1], message->mutable_right_edge());
+}
+
+void Encode(const Zone& value, v1::Zone* message) {
+  message->set_id(Number(value.id));
+  message->set_name(value.name);
+  message->set_kind(static_cast<v1::Zone::Kind>(value.kind));
+  message->set_first_interface_id(Number(value.first));
+  message->set_last_interface_id(Number(value.last));
+  message->set_from_t(value.from_t);
+  message->set_to_t(value.to_t);
+  message->set_grip(value.grip);
+  message->set_layer(value.layer);
 }
 
 void Encode(const Path& value, v1::Path* message) {
@@ -165,7 +192,29 @@ Interface Decode(const v1::Interface& message) {
                            .pinned = node.pinned(),
                            .attributes = DecodeAttributes(node.attributes())});
   }
+  if (message.has_left_edge() || message.has_right_edge()) {
+    value.SetEdges({DecodeEdge(message.has_left_edge(), message.left_edge()),
+                    DecodeEdge(message.has_right_edge(), message.right_edge())});
+  }
   return value;
+}
+
+// One that is unknown stays so.
+Zone::Kind DecodeZoneKind(int kind) {
+  if (kind == v1::Zone::KIND_UNSPECIFIED) return Zone::Kind::kSurface;
+  return static_cast<Zone::Kind>(v1::Zone::Kind_IsValid(kind) ? kind : 0);
+}
+
+Zone Decode(const v1::Zone& message) {
+  return {.id = ZoneId{message.id()},
+          .name = message.name(),
+          .kind = DecodeZoneKind(message.kind()),
+          .first = InterfaceId{message.first_interface_id()},
+          .last = InterfaceId{message.last_interface_id()},
+          .from_t = message.from_t(),
+          .to_t = message.to_t(),
+          .grip = message.grip(),
+          .layer = message.layer()};
 }
 
 Path Decode(const v1::Path& message) {
@@ -208,23 +257,6 @@ MeshEntry Decode(const v1::Mesh& message) {
                   .bounds = {Decode(message.bounds().min()), Decode(message.bounds().max())},
                   .scale = message.has_scale() ? message.scale() : 1};
   for (const v1::LayerRule& rule : message.layers()) value.rules.push_back(Decode(rule));
-  return value;
-}
-
-void Encode(const std::string& name, const Vehicle& value, v1::Vehicle* message) {
-  message->set_name(name);
-  for (const VehicleField& field : kVehicleFields) {
-    v1::Vehicle::GetReflection()->SetDouble(
-        message, v1::Vehicle::descriptor()->FindFieldByName(field.name), value.*field.value);
-  }
-}
-
-Vehicle Decode(const v1::Vehicle& message) {
-  Vehicle value;
-  for (const VehicleField& field : kVehicleFields) {
-    value.*field.value = v1::Vehicle::GetReflection()->GetDouble(
-        message, v1::Vehicle::descriptor()->FindFieldByName(field.name));
-  }
   return value;
 }
 

@@ -30,6 +30,7 @@ void Encode(const Colour& value, v1::Colour* message);
 void Encode(const Node& value, v1::Node* message);
 void Encode(const Interface& value, v1::Interface* message);
 void Encode(const Path& value, v1::Path* message);
+void Encode(const Zone& value, v1::Zone* message);
 void Encode(const Settings& value, v1::Settings* message);
 void Encode(const MeshEntry& value, v1::Mesh* message);
 void Encode(const std::string& name, const Vehicle& value, v1::Vehicle* message);
@@ -43,10 +44,17 @@ Pose Decode(const v1::Pose& message);
 Colour Decode(const v1::Colour& message);
 Interface Decode(const v1::Interface& message);
 Path Decode(const v1::Path& message);
+Zone Decode(const v1::Zone& message);
+Zone::Kind DecodeZoneKind(int kind);
 Settings Decode(const v1::Settings& message);
 LayerRule Decode(const v1::LayerRule& message);
 MeshEntry Decode(const v1::Mesh& message);
 Vehicle Decode(const v1::Vehicle& message);
+
+// Each is unset for an empty message.
+Shared<EngineCurve> Decode(const v1::EngineCurve& message);
+Shared<TyreCurve> Decode(const v1::TyreCurve& message);
+Shared<GripTable> Decode(const v1::GripTable& message);
 
 // A line, a layer or a count, which stays out of range if it was.
 inline int DecodeSmall(std::uint32_t number) {

@@ -79,7 +79,12 @@ CarInputs NumbersOf(const v1::CarBatch& message) {
                    .targets = ValuesOf(message.targets()),
                    .preview = Decode(message.preview()),
                    .time_s = message.time_s(),
-                   .hints = ValuesOf(message.hints())};
+                   .hints = ValuesOf(message.hints()),
+                   .velocities = ValuesOf(message.velocities()),
+                   .yaw_rates_rps = ValuesOf(message.yaw_rates_rps()),
+                   .wheel_speeds_mps = ValuesOf(message.wheel_speeds_mps()),
+                   .ups = ValuesOf(message.ups()),
+                   .no_learning = message.no_learning()};
   if (message.has_straight_within_rad()) inputs.straight_within_rad = message.straight_within_rad();
   if (message.has_bodies()) {
     inputs.bodies = BodyInputs{.kind_indexes = ValuesOf(message.bodies().kind_indexes()),
@@ -193,6 +198,16 @@ AnswerColumns CarCodec::Prepare(const CarBatch& batch, v1::CarAnswers& answers) 
   bind(Output::kTraffic, c.lanes, answers.mutable_lanes(), cars);
   bind(Output::kTrailers, c.trailer_positions, answers.mutable_trailer_positions(), 3 * trailers);
   bind(Output::kTrailers, c.trailer_forwards, answers.mutable_trailer_forwards(), 3 * trailers);
+  bind(Output::kSurface, c.normals, answers.mutable_normals(), 3 * cars);
+  bind(Output::kSurface, c.load_mps2, answers.mutable_load_mps2(), cars);
+  bind(Output::kSurface, c.grip, answers.mutable_grip(), cars);
+  bind(Output::kSurface, c.acceleration_mps2, answers.mutable_acceleration_mps2(), cars);
+  bind(Output::kSurface, c.zone_ids, answers.mutable_zone_ids(), cars);
+  bind(Output::kControls, c.wheel_angle_rad, answers.mutable_wheel_angle_rad(), cars);
+  bind(Output::kControls, c.throttle, answers.mutable_throttle(), cars);
+  bind(Output::kControls, c.brake, answers.mutable_brake(), cars);
+  bind(Output::kControls, c.reverse, answers.mutable_reverse(), cars);
+  bind(Output::kControls, c.drive_modes, answers.mutable_drive_modes(), cars);
   if (!batch.Wants(Output::kPreview)) return c;
   v1::Preview& preview = *answers.mutable_preview();
   const size_t samples = cars * batch.inputs().preview.count;

@@ -65,7 +65,8 @@ absl::StatusOr<SpeedQuery> Decode(const v1::GetSpeedRequest& message, const Vehi
                    .look_ahead_m = message.look_ahead_m(),
                    .forward = If(message.has_forward(), Decode(message.forward())),
                    .target = If(message.has_target(), Decode(message.target())),
-                   .preview = If(message.has_preview(), Decode(message.preview()))};
+                   .preview = If(message.has_preview(), Decode(message.preview())),
+                   .with_surface = message.with_surface()};
   ASSIGN_OR_RETURN(query.profile, DecodeProfile(message, stored));
   if (message.has_straight_within_rad()) query.straight_within_rad = message.straight_within_rad();
   if (message.has_hint_station()) {
@@ -126,6 +127,14 @@ void Encode(const SpeedAnswer& answer, v1::GetSpeedResponse* message) {
   Encode(answer.aim.point, message->mutable_aim_point());
   message->set_aim_at_end(answer.aim.at_end);
   message->set_hint(answer.hint);
+  if (answer.surface) {
+    v1::RoadSurface* surface = message->mutable_surface();
+    Encode(answer.surface->normal, surface->mutable_normal());
+    surface->set_load_mps2(answer.surface->load_mps2);
+    surface->set_grip(answer.surface->grip);
+    surface->set_zone_id(Number(answer.surface->zone));
+    surface->set_acceleration_mps2(answer.surface->acceleration_mps2);
+  }
   if (answer.steering) {
     v1::Steering* steering = message->mutable_steering();
     steering->set_turn(EncodeTurn(answer.steering->turn));

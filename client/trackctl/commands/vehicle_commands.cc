@@ -8,17 +8,23 @@ namespace {
 
 // In the order of kVehicleFields.
 std::vector<Parameter> FieldParameters() {
-  return {{"--top-speed", Takes::kNumber, "M/S", "Its top speed"},
-          {"--grip", Takes::kNumber, "M/S2", "The hardest that it corners"},
-          {"--braking", Takes::kNumber, "M/S2", "The hardest that it brakes"},
-          {"--drive", Takes::kNumber, "M/S2", "The hardest that it accelerates"},
-          {"--power", Takes::kNumber, "W/KG", "Its power over its mass"},
-          {"--drag", Takes::kNumber, "1/M", "Slows it by this times its speed squared"},
-          {"--length", Takes::kNumber, "M", "Of its body"},
-          {"--width", Takes::kNumber, "M", "Of its body"},
-          {"--wheelbase", Takes::kNumber, "M", "For the steering angle"},
-          {"--skill", Takes::kNumber, "SHARE",
-           "How much of its grip and braking its driver uses, up to 1"}};
+  return {
+      {"--top-speed", Takes::kNumber, "M/S", "Its top speed"},
+      {"--grip", Takes::kNumber, "M/S2", "The hardest that it corners"},
+      {"--braking", Takes::kNumber, "M/S2", "The hardest that it brakes"},
+      {"--drive", Takes::kNumber, "M/S2", "The hardest that it accelerates"},
+      {"--power", Takes::kNumber, "W/KG", "Its power over its mass"},
+      {"--drag", Takes::kNumber, "1/M", "Slows it by this times its speed squared"},
+      {"--length", Takes::kNumber, "M", "Of its body"},
+      {"--width", Takes::kNumber, "M", "Of its body"},
+      {"--wheelbase", Takes::kNumber, "M", "For the steering angle"},
+      {"--skill", Takes::kNumber, "SHARE",
+       "How much of its grip and braking its driver uses, up to 1"},
+      {"--downforce", Takes::kNumber, "1/M", "Adds this times its speed squared to its load"},
+      {"--load-sensitivity", Takes::kNumber, "SHARE",
+       "Grip grows with the load to the power of 1 less this"},
+      {"--driven-share", Takes::kNumber, "SHARE", "How much of its grip the driven wheels have"},
+      {"--max-steer", Takes::kNumber, "RAD", "Its steering lock; 0 for none"}};
 }
 
 absl::Status VehicleSet(const Invocation& call) {
@@ -40,9 +46,9 @@ absl::Status VehicleSet(const Invocation& call) {
 absl::Status VehicleList(const Invocation& call) {
   ASSIGN_OR_RETURN(const v1::ListVehiclesResponse response,
                    call.client.Call(ForSession<v1::ListVehiclesRequest>(call)));
-  std::vector<std::vector<std::string>> rows = {{"NAME", "TOP SPEED", "GRIP", "BRAKING", "DRIVE",
-                                                 "POWER", "DRAG", "LENGTH", "WIDTH", "WHEELBASE",
-                                                 "SKILL"}};
+  std::vector<std::vector<std::string>> rows = {
+      {"NAME", "TOP SPEED", "GRIP", "BRAKING", "DRIVE", "POWER", "DRAG", "LENGTH", "WIDTH",
+       "WHEELBASE", "SKILL", "DOWNFORCE", "LOAD SENS.", "DRIVEN", "LOCK"}};
   for (const v1::Vehicle& message : response.vehicles()) {
     const Vehicle vehicle = Decode(message);
     rows.push_back({message.name()});

@@ -10,7 +10,7 @@ constexpr StepIndex kStepsInBox = 4;
 
 }  // namespace
 
-Road::Road(Track track) : Layout(std::move(track)), cells_(*this) {
+Road::Road(Track track) : Layout(std::move(track)), cells_(*this), surfaces_(*this) {
   std::vector<std::uint32_t> path_ends;
   std::vector<Box> boxes;
   for (const PathLayout& path : paths()) {
@@ -31,6 +31,7 @@ Road::Road(Track track) : Layout(std::move(track)), cells_(*this) {
 Road::Road(Track track, const Road& earlier, std::span<const Slot> changed)
     : Layout(std::move(track), earlier, changed),
       cells_(*this, earlier.cells_, changed),
+      surfaces_(*this, earlier.surfaces_),
       middles_index_(earlier.middles_index_, middles(), changed),
       steps_index_(earlier.steps_index_),
       box_firsts_(earlier.box_firsts_) {

@@ -13,6 +13,7 @@
 #include "core/geometry/point_index.h"
 #include "core/road/locate/cells.h"
 #include "core/road/locate/main_station_map.h"
+#include "core/road/locate/surface_map.h"
 #include "core/track/model/layout.h"
 
 namespace trackd {
@@ -34,6 +35,12 @@ class Road : public Layout {
   bool empty() const { return sections().empty(); }
   const Cells& cells() const { return cells_; }
   const MainStationMap& station_map() const { return station_map_; }
+  const SurfaceMap& surfaces() const { return surfaces_; }
+
+  // See SurfaceMap::At().
+  Surface SurfaceAt(const Place& place, double t, double width_m) const {
+    return surfaces_.At(*this, place.step, place.share, t, width_m);
+  }
 
   double StationAt(const Place& place) const {
     const Step& step = steps()[place.step];
@@ -82,6 +89,7 @@ class Road : public Layout {
  private:
   Cells cells_;
   MainStationMap station_map_{*this};
+  SurfaceMap surfaces_;
   PointIndex middles_index_;
   BoxTree steps_index_;
   std::vector<StepIndex> box_firsts_;  // Box i holds the steps from [i] up to [i + 1].

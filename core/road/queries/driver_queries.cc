@@ -18,6 +18,14 @@ void DriverQueries::Locate(std::span<LocateQuery> cars) const {
   trackd::Locate(route_view_, cars);
 }
 
+RoadSurface DriverQueries::SurfaceAt(const Place& place, const RoadFrame& road_frame) const {
+  const double t = 0.5 + road_frame.lateral_m / (2 * Length(road().HalfAt(place)));
+  const Surface surface = road().SurfaceAt(place, t, vehicle_.width_m);
+  return {.normal = Rotate(pose_.rotation, road_frame.normal),
+          .grip = surface.grip,
+          .zone = surface.zone};
+}
+
 Nearest DriverQueries::NearestTo(const LocateQuery& located, bool on_own_road) const {
   const Slot slot = on_own_road ? NearestInterfaceAlong(route_view_, located.place, located.point)
                                 : road().NearestInterface(located.point);

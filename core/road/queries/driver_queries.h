@@ -29,6 +29,15 @@ struct Aim {
   bool at_end = false;
 };
 
+// driver.proto describes each field.
+struct RoadSurface {
+  Vec3 normal;
+  double load_mps2 = 0;
+  double grip = 1;
+  ZoneId zone{};
+  double acceleration_mps2 = 0;
+};
+
 struct PreviewOptions {
   double length_m = 0;
   std::uint32_t count = 16;
@@ -83,6 +92,8 @@ class DriverQueries {
     return Rotate(pose_.rotation,
                   route_view_.reversed() ? -road_frame.direction : road_frame.direction);
   }
+
+  RoadSurface SurfaceAt(const Place& place, const RoadFrame& road_frame) const;
 
   // On the car's own road, or else on any.
   Nearest NearestTo(const LocateQuery& located, bool on_own_road) const;

@@ -133,6 +133,7 @@ absl::StatusOr<SpeedAnswer> Guide::Answer(const Pose& pose, const SpeedQuery& qu
         query.target.value_or(driver.TargetOf(located.place, query.look_ahead_m, answer.aim)),
         query.straight_within_rad);
   }
+  if (query.with_surface) answer.surface = driver.SurfaceAt(located.place, road_frame);
   if (query.preview) {
     answer.preview.resize(query.preview->count);
     answer.preview_reach_m = driver.Preview(located.place, query.preview->length_m, answer.preview);

@@ -31,6 +31,7 @@ struct SpeedQuery {
   std::optional<Vec3> target;
   double straight_within_rad = kDefaultStraightWithinRad;
   std::optional<PreviewOptions> preview;
+  bool with_surface = false;
 };
 
 struct SpeedAnswer {
@@ -48,6 +49,7 @@ struct SpeedAnswer {
   std::vector<PreviewSample> preview;
   double preview_reach_m = 0;
   std::uint64_t hint = 0;
+  std::optional<RoadSurface> surface;
 };
 
 // It serves the track in any pose. Its answers depend on the track alone, and not on the edits by

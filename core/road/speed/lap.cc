@@ -20,7 +20,7 @@ LapPoint PointAt(const LineCurve& curve, const Envelope& envelope, const Place& 
 }
 
 // `to`, as the vehicle gets there at full throttle.
-LapPoint Reached(const Vehicle& vehicle, const Incline& incline, const LapPoint& from,
+LapPoint Reached(const Vehicle& vehicle, const RoadPatch& incline, const LapPoint& from,
                  LapPoint to) {
   const double gap_m = Distance(from.point, to.point);
   to.speed_mps = std::min(to.speed_mps, SpeedAtFullThrottleMps(vehicle, incline, from.speed_mps,

@@ -19,8 +19,8 @@ class StepIncline {
         exit_up_(route_view.road().sections()[route_view.Exit(step)].up) {}
 
   // `driven` runs from 0 at the step's entry to 1 at its exit.
-  Incline At(double driven) const {
-    return Incline::Of(direction_, Lerp(entry_up_, exit_up_, driven), vehicle_);
+  RoadPatch At(double driven) const {
+    return RoadPatch::Of(direction_, Lerp(entry_up_, exit_up_, driven), vehicle_);
   }
 
  private:

@@ -63,6 +63,11 @@ class Draft {
   Result Apply(const UpdateInterfaces& edit);
   Result Apply(const UpdateNodes& edit);
   Result Apply(const WriteLine& edit);
+  Result Apply(const CreateZone& edit);
+  Result Apply(const UpdateZone& edit);
+  Result Apply(const DeleteZone& edit);
+  Result Apply(const SetWeather& edit);
+  Result Apply(const WriteSurfaces& edit);
   Result Apply(const ReplaceTrack& edit);
   Result Apply(const Revert& edit);
   Result Apply(const Restore& edit);
@@ -120,6 +125,8 @@ class Draft {
                      Interface& interface);
   absl::Status PutOnGround(const Grounding& grounding, Interface& interface, EditResult& result);
   Result WriteInterface(Interface interface, EditResult result);
+
+  Result WriteZone(Zone zone, const ZonePatch& patch);
 
   absl::Status MakeLayer(const std::string& name);
   // Fails if there are too many meshes, and creates the layers that they lack.

@@ -104,6 +104,19 @@ absl::Status Draft::Patch(const InterfacePatch& patch, AttributePatcher& attribu
   interface.radius_m = patch.radius_m.value_or(interface.radius_m);
   interface.hidden = patch.hidden.value_or(interface.hidden);
   interface.attributes = attributes.Apply(interface.attributes);
+  if (!patch.edges[0] && !patch.edges[1]) return absl::OkStatus();
+  Edges edges = interface.edges();
+  for (size_t side = 0; side < edges.size(); ++side) {
+    if (!patch.edges[side]) continue;
+    const std::optional<EdgePatch>& fields = *patch.edges[side];
+    Edge& edge = edges[side];
+    edge = !fields ? Edge{}
+                   : Edge{fields->kerb_m.value_or(edge.kerb_m),
+                          fields->kerb_grip.value_or(edge.kerb_grip),
+                          fields->runoff_m.value_or(edge.runoff_m),
+                          fields->runoff_grip.value_or(edge.runoff_grip)};
+  }
+  interface.SetEdges(edges);
   return absl::OkStatus();
 }
 

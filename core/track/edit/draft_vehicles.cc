@@ -25,6 +25,9 @@ Draft::Result Draft::Apply(const PutVehicle& edit) {
     double& value = vehicle.*kVehicleFields[i].value;
     value = edit.fields[i].value_or(value);
   }
+  vehicle.engine_curve = edit.engine_curve.value_or(vehicle.engine_curve);
+  vehicle.tyre_curve = edit.tyre_curve.value_or(vehicle.tyre_curve);
+  vehicle.grip_table = edit.grip_table.value_or(vehicle.grip_table);
   RETURN_IF_ERROR(Store(edit.name, vehicle));
   return EditResult{};
 }

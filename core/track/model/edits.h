@@ -45,6 +45,23 @@ struct PathPatch {
   std::optional<bool> rejoin_switched;
 };
 
+struct EdgePatch {
+  std::optional<double> kerb_m;
+  std::optional<double> kerb_grip;
+  std::optional<double> runoff_m;
+  std::optional<double> runoff_grip;
+};
+
+struct ZonePatch {
+  std::optional<std::string> name;
+  std::optional<Zone::Kind> kind;
+  std::optional<InterfaceRef> first;
+  std::optional<InterfaceRef> last;
+  std::optional<double> from_t;
+  std::optional<double> to_t;
+  std::optional<double> grip;
+};
+
 struct InterfacePatch {
   std::optional<Vec3> position;
   std::optional<Quat> rotation;
@@ -52,6 +69,7 @@ struct InterfacePatch {
   Clearable<double> radius_m;
   std::optional<bool> hidden;
   AttributePatch attributes;
+  std::array<Clearable<EdgePatch>, 2> edges;  // The left one, and then the right.
 };
 
 struct NodePatch {
@@ -220,6 +238,30 @@ struct WriteLine {
   std::vector<Crossing> crossings;
 };
 
+struct CreateZone {
+  ZonePatch fields;
+};
+
+struct UpdateZone {
+  ZoneId id{};
+  ZonePatch fields;
+};
+
+struct DeleteZone {
+  ZoneId id{};
+};
+
+struct SetWeather {
+  double grip = 1;
+};
+
+// What has been read off the meshes' layers.
+struct WriteSurfaces {
+  std::vector<std::pair<InterfaceId, Edges>> edges;
+  std::vector<ZoneId> deleted_zones;  // In order of id.
+  std::vector<Zone> new_zones;        // They are given their ids.
+};
+
 struct UpdateSettings {
   std::optional<double> spacing_m;
   std::optional<LayerMask> cast_layers;
@@ -255,6 +297,10 @@ struct PutVehicle {
   std::string name;
   std::string base;  // What it starts as a copy of. Empty means itself, or gt if it is new.
   std::array<std::optional<double>, kVehicleFields.size()> fields;  // In that table's order.
+  // Each is left alone if it is unset, and removed if it is set to no table.
+  std::optional<Shared<EngineCurve>> engine_curve;
+  std::optional<Shared<TyreCurve>> tyre_curve;
+  std::optional<Shared<GripTable>> grip_table;
 };
 
 struct DeleteVehicle {
@@ -269,6 +315,7 @@ struct ReplaceTrack {
   NextIds named_ids;
   std::optional<Settings> settings;  // All but their placement, which UpdateSettings writes.
   Vehicles vehicles;                 // Added to the session's, or in place of those of their names.
+  std::optional<double> weather_grip;  // Unset keeps the session's, whatever `track` has.
 };
 
 // Takes back an earlier commit, as far as nobody has changed since what it did.
@@ -291,7 +338,8 @@ using Edit =
                  UpdateNode, DeleteNode, UpdateSettings, SetTrackPose, PutMesh, UpdateMesh,
                  DeleteMesh, PutVehicle, DeleteVehicle, TransformInterfaces, ReversePaths,
                  MoveStartLine, ResampleInterfaces, SimplifyInterfaces, SmoothInterfaces,
-                 UpdateInterfaces, UpdateNodes, WriteLine, ReplaceTrack, Revert, Restore>;
+                 UpdateInterfaces, UpdateNodes, WriteLine, CreateZone, UpdateZone, DeleteZone,
+                 SetWeather, WriteSurfaces, ReplaceTrack, Revert, Restore>;
 using EditBatch = std::vector<Edit>;
 
 // What an editor last saw. If anything named here has changed since, its batch is ABORTED.
@@ -318,6 +366,7 @@ struct EditResult {
   std::vector<InterfaceId> missed;  // Those that had no ground, and stayed where they were.
   std::vector<Skipped> skipped;
   std::uint32_t interface_count = 0;  // Of a new branch, or of a bulk edit's range afterwards.
+  ZoneId zone{};
 };
 
 }  // namespace trackd

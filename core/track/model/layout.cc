@@ -114,6 +114,8 @@ void Layout::Measure(PathLayout& path, StepIndex first) {
 std::optional<std::vector<Slot>> Layout::SlotsChangedInPlace(const TrackChange& change) const {
   if (!change.paths.empty() || !change.deleted_paths.empty() || !change.deleted_interfaces.empty())
     return std::nullopt;
+  if (!change.zones.empty() || !change.deleted_zones.empty() || change.weather_grip)
+    return std::nullopt;
   std::vector<Slot> slots;
   for (const Link& link : change.links) {
     const Link* was = track_.interfaces().Find(link.interface.id);

@@ -26,12 +26,20 @@ absl::Status CheckAttributes(const Attributes& attributes) {
   return absl::OkStatus();
 }
 
-absl::Status CheckNode(const Node& node) {
-  RETURN_IF_ERROR(CheckRange("t", node.t, 0, 1));
+absl::Status CheckNode(const Interface& interface, const Node& node) {
+  RETURN_IF_ERROR(CheckRange("t", node.t, interface.LeastT(), interface.MostT()));
   if (node.max_speed_mps) {
     RETURN_IF_ERROR(CheckRange("max_speed_mps", *node.max_speed_mps, 0, kMaxSpeedMps));
   }
   return CheckAttributes(node.attributes);
+}
+
+absl::Status CheckEdge(const Edge& edge) {
+  constexpr double kWidestM = 1000;
+  RETURN_IF_ERROR(CheckRange("kerb_m", edge.kerb_m, 0, kWidestM));
+  RETURN_IF_ERROR(CheckRange("kerb_grip", edge.kerb_grip, kLeastGrip, kMostGrip));
+  RETURN_IF_ERROR(CheckRange("runoff_m", edge.runoff_m, 0, kWidestM));
+  return CheckRange("runoff_grip", edge.runoff_grip, kLeastGrip, kMostGrip);
 }
 
 absl::Status CheckInterfaceFields(const Interface& interface) {
@@ -41,6 +49,10 @@ absl::Status CheckInterfaceFields(const Interface& interface) {
   if (interface.radius_m) {
     RETURN_IF_ERROR(CheckRange("radius_m", *interface.radius_m, 0, kMaxCoordinateM));
   }
+  if (interface.stored_edges) {
+    RETURN_IF_ERROR(Within("left_edge", CheckEdge(interface.edges()[0])));
+    RETURN_IF_ERROR(Within("right_edge", CheckEdge(interface.edges()[1])));
+  }
   int previous_line = -1;
   for (const Node& node : interface.nodes) {
     RETURN_IF_ERROR(CheckLine(node.line));
@@ -48,7 +60,7 @@ absl::Status CheckInterfaceFields(const Interface& interface) {
       return Invalid("it has two nodes on line {}; each line may have one", node.line);
     }
     previous_line = node.line;
-    if (absl::Status status = CheckNode(node); !status.ok()) {
+    if (absl::Status status = CheckNode(interface, node); !status.ok()) {
       return Within(fmt::format("node {}", node.line), status);
     }
   }
@@ -103,7 +115,8 @@ const Node* Interface::MatchingNode(int line) const {
 
 double Interface::MatchingT(int line) const {
   const Node* node = MatchingNode(line);
-  return node != nullptr ? node->t : 0.5;
+  if (node == nullptr) return 0.5;
+  return node->t >= 0 && node->t <= 1 ? node->t : std::clamp(node->t, LeastT(), MostT());
 }
 
 Node& Interface::WriteNode(int line) {

@@ -8,6 +8,7 @@
 // These are plain values. track.h joins them into a track, and layout.h derives distances from it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -16,6 +17,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
+#include "core/base/shared.h"
 #include "core/geometry/pose.h"
 
 namespace trackd {
@@ -58,7 +60,7 @@ class Attributes {
 // Where one race line crosses an interface.
 struct Node {
   int line = 0;    // 0 to 4.
-  double t = 0.5;  // 0 at the left wall, 1 at the right.
+  double t = 0.5;  // 0 at the left wall, 1 at the right. Beyond those, it is on a kerb.
   std::optional<double> max_speed_mps;
   bool speed_is_baked = false;  // The speed is a computed result, and so no limit to the envelope.
   bool hidden = false;
@@ -67,6 +69,24 @@ struct Node {
 
   bool operator==(const Node&) const = default;
 };
+
+// The range of a surface's grip, as a share of dry road's.
+inline constexpr double kLeastGrip = 0.01;
+inline constexpr double kMostGrip = 10;
+
+// What lies beyond one wall: a kerb, which a line may use, and then run-off. A barrier stands at
+// the outer edge.
+struct Edge {
+  double kerb_m = 0;
+  double kerb_grip = 0.9;
+  double runoff_m = 0;
+  double runoff_grip = 0.5;
+
+  bool operator==(const Edge&) const = default;
+};
+
+using Edges = std::array<Edge, 2>;  // The left one, and then the right.
+inline constexpr Edges kNoEdges;
 
 // A cross-section of the road, in track space.
 struct Interface {
@@ -78,6 +98,16 @@ struct Interface {
   absl::InlinedVector<Node, 1> nodes;  // In rising order of line.
   bool hidden = false;
   Attributes attributes;
+  Shared<Edges> stored_edges;  // Unset for kNoEdges. Use edges() and SetEdges().
+
+  const Edges& edges() const { return stored_edges ? *stored_edges : kNoEdges; }
+  void SetEdges(const Edges& edges) {
+    stored_edges = edges == kNoEdges ? Shared<Edges>() : Shared<Edges>(edges);
+  }
+
+  // The least and the greatest `t` that a line may have: the kerbs' outer sides.
+  double LeastT() const { return 0 - edges()[0].kerb_m / width_m; }
+  double MostT() const { return 1 + edges()[1].kerb_m / width_m; }
 
   Vec3 right() const { return Rotate(rotation, kRight); }
   Vec3 up() const { return Rotate(rotation, kUp); }
@@ -93,7 +123,8 @@ struct Interface {
   // The node with the highest line up to `line`, else the lowest. Null if there are no nodes.
   const Node* MatchingNode(int line) const;
 
-  // Where line `line` crosses: at the matching node, else in the middle.
+  // Where line `line` crosses: at the matching node, else in the middle. A node whose kerb has
+  // been narrowed counts as being on what is left of it.
   double MatchingT(int line) const;
 
   // The node on this line. If there is none, it is made where the line runs, with the matching

@@ -5,6 +5,38 @@
 #include "core/track/model/attributes.h"
 
 namespace trackd {
+namespace {
+
+const Zone* FindZone(std::span<const Zone> zones, ZoneId id) {
+  const auto found = std::ranges::lower_bound(zones, id, {}, &Zone::id);
+  return found != zones.end() && found->id == id ? &*found : nullptr;
+}
+
+}  // namespace
+
+absl::StatusOr<const Zone*> Track::GetZone(ZoneId id) const {
+  if (const Zone* zone = FindZone(zones(), id)) return zone;
+  return Error(reason::kUnknownZone, "the track has no zone {}", Number(id));
+}
+
+void Track::WriteZones(std::span<const Zone> written, std::span<const ZoneId> erased) {
+  if (written.empty() && erased.empty()) return;
+  std::vector<Zone> all;
+  std::ranges::set_union(written, zones(), std::back_inserter(all), {}, &Zone::id, &Zone::id);
+  std::erase_if(all, [&](const Zone& zone) { return std::ranges::binary_search(erased, zone.id); });
+  zones_ = all.empty() ? decltype(zones_)() : Shared(std::move(all));
+}
+
+absl::Status Track::CheckZoneAndEnds(const Zone& zone) const {
+  RETURN_IF_ERROR(CheckZone(zone));
+  const std::string context = fmt::format("zone {}", Number(zone.id));
+  const absl::StatusOr<const Link*> first = GetLink(zone.first);
+  const absl::StatusOr<const Link*> last = GetLink(zone.last);
+  RETURN_IF_ERROR(Within(context, first.ok() ? last.status() : first.status()));
+  if ((*first)->path == (*last)->path) return absl::OkStatus();
+  return Invalid("{}: interfaces {} and {} are on different paths; a zone lies on one", context,
+                 Number(zone.first), Number(zone.last));
+}
 
 absl::StatusOr<const Track::Chain*> Track::GetPath(PathId id) const {
   const auto found = paths_.find(id);
@@ -34,7 +66,8 @@ const Interface* Track::After(const Link& link) const {
 }
 
 void Track::ReserveIds(const NextIds& ids) {
-  next_ids_ = {std::max(next_ids_.path, ids.path), std::max(next_ids_.interface, ids.interface)};
+  next_ids_ = {std::max(next_ids_.path, ids.path), std::max(next_ids_.interface, ids.interface),
+               std::max(next_ids_.zone, ids.zone)};
 }
 
 void Track::Join(PathId path, InterfaceId previous, InterfaceId next) {
@@ -98,12 +131,24 @@ TrackChange Track::ChangeFrom(const Track& before) const {
       change.links.push_back({is->interface, is->path, is->previous, kNoInterface, is->revision});
     }
   });
+  if (weather_grip_ != before.weather_grip_) change.weather_grip = weather_grip_;
+  if (zones_ != before.zones_) {
+    for (const Zone& zone : zones()) {
+      const Zone* was = FindZone(before.zones(), zone.id);
+      if (was == nullptr || *was != zone) change.zones.push_back(zone);
+    }
+    for (const Zone& was : before.zones()) {
+      if (FindZone(zones(), was.id) == nullptr) change.deleted_zones.push_back(was.id);
+    }
+  }
   return change;
 }
 
 void Track::Apply(const TrackChange& change) {
   pose_ = change.pose.value_or(pose_);
   next_ids_ = change.next_ids.value_or(next_ids_);
+  weather_grip_ = change.weather_grip.value_or(weather_grip_);
+  WriteZones(change.zones, change.deleted_zones);
   for (const Path& path : change.paths) PutPath(path);
 
   // Everything that changes is cut loose from what preceded it, written, and joined on again.

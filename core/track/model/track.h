@@ -6,19 +6,22 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/base/interruption.h"
 #include "core/track/model/interface_table.h"
 #include "core/track/model/model.h"
+#include "core/track/model/zone.h"
 
 namespace trackd {
 
-// The ids that the next new path and interface will get.
+// The ids that the next new path, interface and zone will get.
 struct NextIds {
   std::uint64_t path = 1;
   std::uint64_t interface = 1;
+  std::uint64_t zone = 1;
 
   bool operator==(const NextIds&) const = default;
 };
@@ -31,6 +34,9 @@ struct TrackChange {
   std::vector<PathId> deleted_paths;
   std::vector<Link> links;  // Those whose interface, path or `previous` differs. `next` is unset.
   std::vector<InterfaceId> deleted_interfaces;
+  std::vector<Zone> zones;
+  std::vector<ZoneId> deleted_zones;
+  std::optional<double> weather_grip;
 
   bool operator==(const TrackChange&) const = default;
 };
@@ -55,9 +61,16 @@ class Track {
   // In order of id. The first is the main path.
   const std::map<PathId, Chain>& paths() const { return paths_; }
 
+  // In order of id.
+  std::span<const Zone> zones() const { return zones_ ? *zones_ : std::span<const Zone>(); }
+
+  // The factor by which the weather multiplies the grip of every surface.
+  double weather_grip() const { return weather_grip_; }
+
   // NOT_FOUND if unknown. The result is valid until this track next changes.
   absl::StatusOr<const Chain*> GetPath(PathId id) const;
   absl::StatusOr<const Link*> GetLink(InterfaceId id) const;
+  absl::StatusOr<const Zone*> GetZone(ZoneId id) const;
 
   // Calls `visit(link)` for each of a path's interfaces in driving order.
   template <typename Visitor>
@@ -76,11 +89,17 @@ class Track {
 
   PathId NewPathId() { return PathId{next_ids_.path++}; }
   InterfaceId NewInterfaceId() { return InterfaceId{next_ids_.interface++}; }
+  ZoneId NewZoneId() { return ZoneId{next_ids_.zone++}; }
 
   // Makes sure that no id below these is handed out.
   void ReserveIds(const NextIds& ids);
 
   void SetPose(const Pose& pose) { pose_ = pose; }
+  void SetWeatherGrip(double grip) { weather_grip_ = grip; }
+
+  // Adds or changes `written`, and erases `erased`. Both are in order of id. It copies all zones,
+  // so give it many at once.
+  void WriteZones(std::span<const Zone> written, std::span<const ZoneId> erased = {});
 
   // Adds a path, or changes the one with its id.
   void PutPath(const Path& path) { paths_[path.id].path = path; }
@@ -108,6 +127,9 @@ class Track {
   // Whether a path's own fields and its junctions are valid in this track.
   absl::Status CheckPathAndJunctions(const Path& path) const;
 
+  // Whether a zone's own fields are valid, and its interfaces are on one path of this track.
+  absl::Status CheckZoneAndEnds(const Zone& zone) const;
+
   // Whether the whole track is valid. Visits everything.
   absl::Status Check() const;
 
@@ -122,6 +144,8 @@ class Track {
   std::map<PathId, Chain> paths_;
   InterfaceTable interfaces_;
   size_t attribute_bytes_ = 0;
+  Shared<std::vector<Zone>> zones_;
+  double weather_grip_ = 1;
 };
 
 }  // namespace trackd

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/road/speed/step_incline.h"
+#include "core/vehicle/vehicle_model.h"
 
 namespace trackd {
 namespace {
@@ -114,6 +115,10 @@ Ghost::Ghost(const PlannedPath& planned_path, const Stance& stance, double react
                       : stop_m_;
   free_speed_mps_ = planned_path.Departs() ? CorneringSpeedMps() : samples_[0].limit_mps;
   Draw(stance, planned_path.OffsetOf(stance.position));
+}
+
+double Ghost::StraightStopM(double speed_mps) const {
+  return trackd::StraightStopM(driven_, speed_mps);
 }
 
 double Ghost::Shed(const Vehicle& vehicle, size_t index, double squared) const {

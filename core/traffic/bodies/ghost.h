@@ -5,7 +5,7 @@
 
 #include "core/traffic/bodies/outline.h"
 #include "core/traffic/bodies/planned_path.h"
-#include "core/vehicle/vehicle_model.h"
+#include "core/vehicle/road_patch.h"
 
 namespace trackd {
 
@@ -43,7 +43,7 @@ class Ghost {
   double SpeedToStopMps(double distance_m) const;
 
   // How far this vehicle would take to stop from another's speed, on a level straight.
-  double StraightStopM(double speed_mps) const { return trackd::StraightStopM(driven_, speed_mps); }
+  double StraightStopM(double speed_mps) const;
 
   // Leaves the stopping distances, and takes away the claim to any ground.
   void Withdraw() { outline_ = {}; }
@@ -54,7 +54,7 @@ class Ghost {
     double at_m = 0;  // From the vehicle's middle.
     double curvature_per_m = 0;
     double limit_mps = 0;
-    Incline incline;
+    RoadPatch incline;
   };
   class Sampler;
 

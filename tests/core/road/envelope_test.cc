@@ -11,13 +11,13 @@
 namespace trackd {
 namespace {
 
-constexpr Vehicle kPlain{.top_speed_mps = 50,
-                         .lateral_grip_mps2 = 10,
-                         .braking_mps2 = 8,
-                         .drive_mps2 = 5,
-                         .power_w_per_kg = 200,
-                         .length_m = 4,
-                         .width_m = 2};
+const Vehicle kPlain{.top_speed_mps = 50,
+                     .lateral_grip_mps2 = 10,
+                     .braking_mps2 = 8,
+                     .drive_mps2 = 5,
+                     .power_w_per_kg = 200,
+                     .length_m = 4,
+                     .width_m = 2};
 
 SpeedAnswer AskAt(const Track& track, const Vec3& at, const Profile& profile = {kPlain}) {
   return Must(Guide(track).Answer({}, {at, profile}));

@@ -8,18 +8,18 @@ namespace trackd {
 namespace {
 
 // No two numbers are alike, so a formula that takes the wrong one fails.
-constexpr Vehicle kCar{.top_speed_mps = 80,
-                       .lateral_grip_mps2 = 10,
-                       .braking_mps2 = 8,
-                       .drive_mps2 = 5,
-                       .power_w_per_kg = 100,
-                       .drag_per_m = 0.001};
+const Vehicle kCar{.top_speed_mps = 80,
+                   .lateral_grip_mps2 = 10,
+                   .braking_mps2 = 8,
+                   .drive_mps2 = 5,
+                   .power_w_per_kg = 100,
+                   .drag_per_m = 0.001};
 
 // The tilted roads are 3-4-5 triangles, on which gravity's parts are 5.886 and 7.848 m/s^2.
-constexpr Incline kLevel;
-constexpr Incline kUphill{.slope_sin = 0.6, .slope_cos = 0.8};
-constexpr Incline kDownhill{.slope_sin = -0.6, .slope_cos = 0.8};
-constexpr Incline kRightSideLow{.bank_sin = 0.6, .bank_cos = 0.8};
+constexpr RoadPatch kLevel;
+constexpr RoadPatch kUphill{.slope_sin = 0.6, .slope_cos = 0.8};
+constexpr RoadPatch kDownhill{.slope_sin = -0.6, .slope_cos = 0.8};
+constexpr RoadPatch kRightSideLow{.bank_sin = 0.6, .bank_cos = 0.8};
 constexpr double kRounding = 1e-12;
 
 TEST(VehicleModel, TheEngineIsLimitedByForceAndThenByPower) {
@@ -69,14 +69,14 @@ TEST(VehicleModel, CorneringSpeedsAreTheTextbooks) {
 }
 
 TEST(VehicleModel, SlopeAndBankingComeFromTheRoadWithinLimits) {
-  const Incline climb = Incline::Of({0, 0.6, 0.8}, {0, 0.8, -0.6}, kCar);
+  const RoadPatch climb = RoadPatch::Of({0, 0.6, 0.8}, {0, 0.8, -0.6}, kCar);
   EXPECT_EQ(climb.slope_sin, 0.6);
   EXPECT_NEAR(climb.slope_cos, 0.8, kRounding);
   EXPECT_EQ(climb.bank_sin, 0);
-  EXPECT_NEAR(Incline::Of(kLook, {0.6, 0.8, 0}, kCar).bank_sin, 0.6, kRounding);
-  const Incline wall = Incline::Of(kLook, {-0.96, 0.28, 0}, kCar);
+  EXPECT_NEAR(RoadPatch::Of(kLook, {0.6, 0.8, 0}, kCar).bank_sin, 0.6, kRounding);
+  const RoadPatch wall = RoadPatch::Of(kLook, {-0.96, 0.28, 0}, kCar);
   EXPECT_NEAR(wall.bank_sin / wall.bank_cos, -0.9 * 10 / 9.81, kRounding);
-  const Incline loop = Incline::Of(kUp, {0, 0, -1}, kCar);
+  const RoadPatch loop = RoadPatch::Of(kUp, {0, 0, -1}, kCar);
   EXPECT_EQ(loop.slope_sin, 1);
   EXPECT_NEAR(loop.slope_cos, std::sqrt(0.5), kRounding);
   EXPECT_NEAR(GripOnTiltMps2(kCar, {0.6, 0.8, 0}), 8 - 5.886, kRounding);
@@ -101,7 +101,7 @@ TEST(VehicleModel, ACarThatHasToStopAlwaysSlowsDown) {
 
 TEST(VehicleModel, FullThrottleIsLimitedByEngineTyresDragAndSlope) {
   // Over 5 m, v^2 gains 10 * push, and drag divides it by 1.01.
-  const auto squared = [](const Incline& road, double speed_mps, double curvature_per_m) {
+  const auto squared = [](const RoadPatch& road, double speed_mps, double curvature_per_m) {
     return Square(SpeedAtFullThrottleMps(kCar, road, speed_mps, curvature_per_m, 5));
   };
   EXPECT_NEAR(squared(kLevel, 10, 0), (100 + 50) / 1.01, 1e-9);
@@ -116,7 +116,7 @@ TEST(VehicleModel, FullThrottleIsLimitedByEngineTyresDragAndSlope) {
 
 // This holds the solver's form of each limit to the closed form, as either is extended.
 TEST(VehicleModel, TheConstraintsAreJustMetAtTheLimits) {
-  for (const Incline& road : {kLevel, kUphill, kRightSideLow}) {
+  for (const RoadPatch& road : {kLevel, kUphill, kRightSideLow}) {
     for (const double curvature_per_m : {-0.03, -0.001, 0.002, 0.05}) {
       const auto worst = [&](double speed_mps, double push_mps2) {
         const Tyres<double> tyres = TyresOn(kCar, road, Square(speed_mps), curvature_per_m);
