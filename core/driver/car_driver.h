@@ -1,0 +1,78 @@
+// The driver of one car. It turns the car's reports into wheel and pedals that follow the racing
+// line, and it learns what the car can do as it goes. docs/driver.md gives the formulas.
+//
+// Each tick calls Observe(), and then either Drive() or, if something else such as recovery has
+// chosen the controls, Override():
+//
+//   const CarMotion& motion = driver.Observe(queries, located, road_frame, report);
+//   if (recovering) driver.Override(controls); else controls = driver.Drive(queries, advice);
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "core/driver/controls.h"
+#include "core/road/queries/driver_queries.h"
+
+namespace trackd {
+
+class PlannedPath;
+
+// What traffic asks of a car that is a body. The default is for one that is not.
+struct DrivingAdvice {
+  double speed_mps = kInfinity;       // Only what other bodies impose, without the envelope.
+  const PlannedPath* lane = nullptr;  // If it departs from the driver's own line.
+};
+
+struct LearnedCar {
+  Vehicle vehicle;     // The stated one, with its numbers as measured. It passes CheckVehicle().
+  double delay_s = 0;  // From a state being reported until its controls take effect.
+};
+
+// Holds all that is remembered about the car, and nothing that points into a road, so each tick may
+// have another revision, line, route or vehicle. The same reports give the same bits. It allocates
+// once, when it first observes or is restored. Not thread-safe.
+class CarDriver {
+ public:
+  static constexpr size_t kMaxSavedBytes = 4096;
+
+  CarDriver();
+  CarDriver(const CarDriver& other);
+  CarDriver(CarDriver&& other) noexcept;
+  CarDriver& operator=(const CarDriver& other);  // It reuses its memory.
+  CarDriver& operator=(CarDriver&& other) noexcept;
+  ~CarDriver();
+
+  // Whether it has never observed a car.
+  bool empty() const { return state_ == nullptr; }
+
+  // `located` has been through DriverQueries::Locate(), and `road_frame` is at its place. The
+  // result lasts until the next call.
+  const CarMotion& Observe(const DriverQueries& queries, const LocateQuery& located,
+                           const RoadFrame& road_frame, const CarReport& report);
+
+  // Finite and within range, whatever was observed. It drives forwards only. It joins the line from
+  // anywhere on or beside the road, if the car faces within about 60 degrees of the road's way.
+  Controls Drive(const DriverQueries& queries, const DrivingAdvice& advice = {});
+
+  // Tells it what the car was given in place of Drive()'s controls. It learns nothing from such a
+  // tick, but takes the first of them as a sign that it went too fast just before.
+  void Override(const Controls& controls);
+
+  LearnedCar Learned(const Vehicle& stated) const;
+
+  // Replaces `bytes`, reusing their memory. They are empty for an empty driver. A driver that is
+  // restored from them goes on bit for bit as this one would.
+  void Save(std::string& bytes) const;
+
+  // False, with nothing changed, for bytes that Save() cannot have made.
+  bool Restore(std::string_view bytes);
+
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace trackd
