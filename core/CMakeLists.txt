@@ -18,7 +18,8 @@ trackd_library(trackd_road "road/locate;road/line;road/speed;road/queries" track
 trackd_library(trackd_race race trackd_road)
 trackd_library(trackd_validate validate trackd_race)
 trackd_library(trackd_traffic "traffic/bodies;traffic/avoidance;traffic/rail" trackd_road)
-trackd_library(trackd_sim sim trackd_race trackd_traffic)
+trackd_library(trackd_driver driver trackd_traffic)
+trackd_library(trackd_sim sim trackd_race trackd_driver)
 
 trackd_library(trackd_numerics numerics)
 target_link_libraries(trackd_numerics PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
