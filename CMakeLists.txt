@@ -5,7 +5,7 @@ option(TRACKD_CORE_ONLY "Build core alone, which needs no gRPC, Protobuf, Assimp
 option(TRACKD_EDITOR "Build the browser editor into trackd, which needs Node.js" ON)
 option(TRACKD_WERROR "Treat compiler warnings as errors" OFF)
 
-set(TRACKD_TEST_SUITES "" CACHE STRING "Any of core, server, e2e, editor, deploy, bench and fuzz")
+set(TRACKD_TEST_SUITES "" CACHE STRING "Any of core, server, e2e, editor, deploy, bench, fuzz and torcs")
 set(TRACKD_SANITIZE "" CACHE STRING "The value of -fsanitize, such as address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -108,6 +108,9 @@ if(NOT TRACKD_CORE_ONLY)
   add_subdirectory(server)
   add_subdirectory(client)
   add_subdirectory(deploy)
+  if(TRACKD_TEST_SUITES MATCHES torcs)
+    add_subdirectory(tests/torcs)
+  endif()
 endif()
 if(TRACKD_TEST_SUITES)
   add_subdirectory(tests)
