@@ -37,7 +37,7 @@ class RoadTileGrid {
  public:
   static constexpr int kTilesInWidth = 12;
 
-  explicit RoadTileGrid(const Surface& surface)
+  explicit RoadTileGrid(const MeshSurface& surface)
       : surface_(surface), tile_m_(surface.width_m() / kTilesInWidth) {}
 
   // The piece that `seed` is on, which is filled if it is new. Empty if there is no room for a
@@ -67,7 +67,7 @@ class RoadTileGrid {
   // The tile at this ground, which is made if there is none.
   TileIndex TileAt(const SurfacePoint& ground);
 
-  Surface surface_;
+  MeshSurface surface_;
   double tile_m_;
   std::vector<Tile> tiles_;
   std::vector<Piece> pieces_;

@@ -20,8 +20,9 @@ double RoughReachM(const World& world, LayerMask layers, double guess_m, const S
   SurfacePoint at = from;
   double reach_m = 0.005;
   while (reach_m < kMaxCoordinateM) {
-    const std::optional<SurfacePoint> next = Surface(world, layers, std::max(guess_m, 3 * reach_m))
-                                                 .At(at, from.point + direction * reach_m);
+    const std::optional<SurfacePoint> next =
+        MeshSurface(world, layers, std::max(guess_m, 3 * reach_m))
+            .At(at, from.point + direction * reach_m);
     if (!next) break;
     at = *next;
     reach_m *= 1.1;
@@ -48,7 +49,7 @@ double RoughWidthM(const World& world, LayerMask layers, std::span<const Surface
 
 }  // namespace
 
-std::optional<SurfacePoint> Surface::Cast(const SurfacePoint& near, const Vec3& place) const {
+std::optional<SurfacePoint> MeshSurface::Cast(const SurfacePoint& near, const Vec3& place) const {
   const double y = near.point.y - Dot(Horizontal(place - near.point), near.normal) / near.normal.y;
   // From above, so that it keeps to the top of a thin slab. World::Snap() would try each miss again
   // four times, and most of the rays here are cast at edges.
@@ -63,7 +64,7 @@ std::optional<SurfacePoint> Surface::Cast(const SurfacePoint& near, const Vec3& 
   return SurfacePoint{hit.position, normal};
 }
 
-std::optional<SurfacePoint> Surface::At(const SurfacePoint& near, const Vec3& place) const {
+std::optional<SurfacePoint> MeshSurface::At(const SurfacePoint& near, const Vec3& place) const {
   CheckInterruptionSometimes();
   if (std::optional<SurfacePoint> hit = Cast(near, place)) return hit;
   // Three ways, as two may both lie along cracks where those cross.
@@ -76,7 +77,7 @@ std::optional<SurfacePoint> Surface::At(const SurfacePoint& near, const Vec3& pl
   return std::nullopt;
 }
 
-std::optional<SurfacePoint> Surface::WalkTo(SurfacePoint from, const Vec3& place) const {
+std::optional<SurfacePoint> MeshSurface::WalkTo(SurfacePoint from, const Vec3& place) const {
   const Vec3 start = from.point;
   const double strides =
       std::max(1.0, std::ceil(Length(Horizontal(place - start)) * kStridesInWidth / width_m_));
@@ -88,8 +89,8 @@ std::optional<SurfacePoint> Surface::WalkTo(SurfacePoint from, const Vec3& place
   return from;
 }
 
-std::optional<SurfacePoint> Surface::EdgeFrom(const SurfacePoint& from, const Vec3& direction,
-                                              double reach_m) const {
+std::optional<SurfacePoint> MeshSurface::EdgeFrom(const SurfacePoint& from, const Vec3& direction,
+                                                  double reach_m) const {
   double stride_m = width_m_ / kStridesInWidth;
   SurfacePoint at = from;
   for (int strides = 0;; ++strides) {

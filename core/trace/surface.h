@@ -19,11 +19,11 @@ struct SurfacePoint {
 };
 
 // The faces on some layers that slope by 60 degrees or less. The world must outlive it.
-class Surface {
+class MeshSurface {
  public:
   // Tolerances go by the road's width: it closes cracks of a hundredth of that, and takes steps up
   // or down of a twenty-fifth.
-  Surface(const World& world, LayerMask layers, double width_m)
+  MeshSurface(const World& world, LayerMask layers, double width_m)
       : world_(&world), layers_(layers), width_m_(width_m) {}
 
   double width_m() const { return width_m_; }
@@ -46,7 +46,7 @@ class Surface {
   double width_m_;
 };
 
-// One of the triangles that a Surface would have.
+// One of the triangles that a MeshSurface would have.
 struct LevelFace {
   Vec3 a;
   Vec3 b;

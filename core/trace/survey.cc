@@ -66,7 +66,7 @@ std::vector<Vec3> SmoothCurve(std::vector<Vec3> points, std::span<const double> 
 
 class Surveyor {
  public:
-  Surveyor(const Surface& surface, const TracedCenterline& centerline)
+  Surveyor(const MeshSurface& surface, const TracedCenterline& centerline)
       : surface_(surface), centerline_(centerline), step_m_(surface.width_m() / kSectionsInWidth) {
     double due_m = 0;
     for (size_t i = 0; i < centerline.vertices.size(); ++i) {
@@ -308,7 +308,7 @@ class Surveyor {
     return run;
   }
 
-  const Surface& surface_;
+  const MeshSurface& surface_;
   const TracedCenterline& centerline_;
   double step_m_;
   std::vector<Station> stations_;
@@ -317,7 +317,7 @@ class Surveyor {
 
 }  // namespace
 
-absl::StatusOr<std::vector<CrossSection>> Survey(const Surface& surface,
+absl::StatusOr<std::vector<CrossSection>> Survey(const MeshSurface& surface,
                                                  const TracedCenterline& centerline,
                                                  const ProgressCallback& on_progress) {
   return Surveyor(surface, centerline).Run(on_progress);

@@ -25,7 +25,7 @@ struct CrossSection {
 // The sections are square to the road, and about a tenth of its width apart. Across the mouth of
 // another road, the wall keeps the width that the road has either side. An open centreline is
 // followed to where the surface ends. There may be too few to make a road of.
-absl::StatusOr<std::vector<CrossSection>> Survey(const Surface& surface,
+absl::StatusOr<std::vector<CrossSection>> Survey(const MeshSurface& surface,
                                                  const TracedCenterline& centerline,
                                                  const ProgressCallback& on_progress);
 

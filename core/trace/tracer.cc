@@ -337,7 +337,7 @@ class Tracer {
   const World& world_;
   TraceOptions options_;
   const ProgressCallback& on_progress_;
-  Surface surface_;
+  MeshSurface surface_;
   RoadTileGrid tile_grid_;
   std::set<TileIndex> followed_;  // The pieces' first tiles.
   TracedPart road_;
