@@ -21,12 +21,32 @@ const char* Hindrance(const Site& site) {
                                        "on the ground's layers";
 }
 
+// Whether a hole lies under any part of a vehicle that is `right_m` to the right of the middles.
+bool IsOverHole(const Site& site, const Place& place, double right_m) {
+  const Road& road = site.route_view.road();
+  if (road.track().zones().empty()) return false;
+  const auto has_hole = [&](const Place& at) {
+    const double t = 0.5 + right_m / (2 * Length(road.HalfAt(at)));
+    return road.SurfaceAt(at, t, site.vehicle.width_m).hole;
+  };
+  bool found = has_hole(place);
+  for (const bool forwards : {true, false}) {
+    site.route_view.Walk(place, forwards, [&](StepIndex step, double gap_m) {
+      if (found || gap_m > site.vehicle.length_m / 2) return false;
+      found = has_hole({step, 0.5});
+      return true;
+    });
+  }
+  return found;
+}
+
 // `lateral_m` is from the middles, to the right as the car faces.
 std::optional<SpawnPose> StandAt(const Site& site, const Place& place, double lateral_m) {
   const RouteView& route_view = site.route_view;
   const Vec3 middle = route_view.road().MiddleAt(place);
   const RoadFrame road_frame = RoadFrameAt(route_view, place, middle);
   const double sense = route_view.reversed() ? -1 : 1;
+  if (IsOverHole(site, place, sense * lateral_m)) return std::nullopt;
   const Vec3 centre = middle + road_frame.right * (sense * lateral_m);
   const Vec3 front = road_frame.direction * (sense * site.vehicle.length_m / 2);
   const Vec3 side = road_frame.right * (sense * site.vehicle.width_m / 2);

@@ -1,5 +1,6 @@
 // Where to put cars: on the starting grid before a race, and back on the road after a crash or a
-// fall. Each pose faces along the route, and has the whole car between the walls and on the ground.
+// fall. Each pose faces along the route, and has the whole car between the walls, on the ground
+// and clear of holes.
 #pragma once
 
 #include <optional>

@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "core/road/locate/road_sides.h"
+
 namespace trackd {
 namespace {
 
@@ -34,8 +36,26 @@ struct WallLine {
   Vec3 inward;  // Zero where the wall folds back on itself, and so bounds nothing.
 };
 
-std::array<WallLine, 2> WallsOf(const Road& road, StepIndex step) {
-  const auto [left, right, next_right, next_left] = road.Corners(step);
+// Whether one of the step's nodes, or of their two neighbours, is beyond a wall.
+bool UsesKerb(const RouteView& route_view, StepIndex step, int line) {
+  const auto is_beyond = [&](Slot slot) {
+    const double t = route_view.road().sections()[slot].interface->MatchingT(line);
+    return t < 0 || t > 1;
+  };
+  const StepIndex behind = route_view.Behind(step);
+  const StepIndex ahead = route_view.Ahead(step);
+  return is_beyond(route_view.Entry(step)) || is_beyond(route_view.Exit(step)) ||
+         (behind != kNone && is_beyond(route_view.Entry(behind))) ||
+         (ahead != kNone && is_beyond(route_view.Exit(ahead)));
+}
+
+// What bounds the line: the kerbs' outer sides where it uses a kerb, and elsewhere the walls.
+std::array<WallLine, 2> WallsOf(const RouteView& route_view, StepIndex step, int line) {
+  const Road& road = route_view.road();
+  const auto [left, right, next_right, next_left] =
+      HasEdges(road, step) && UsesKerb(route_view, step, line)
+          ? CornersAt(road, step, Boundary::kKerb)
+          : road.Corners(step);
   const Vec3 along = next_left + next_right - left - right;
   const Vec3 across = right + next_right - left - next_left;
   const Vec3 normal = Cross(along, across);
@@ -79,7 +99,7 @@ LineCurve::LineCurve(const RouteView& route_view, StepIndex step, int line) {
            : Tangent{on ? mirrored(-on->direction) : unit, on ? on->reach_m : kInfinity};
   const Tangent arriving = on ? Tangent{-on->direction, on->reach_m}
                               : Tangent{mirrored(leaving.direction), leaving.reach_m};
-  const std::array<WallLine, 2> walls = WallsOf(route_view.road(), step);
+  const std::array<WallLine, 2> walls = WallsOf(route_view, step, line);
   points_[1] = Handle(entry, leaving, unit, chord_m, walls);
   points_[2] = Handle(exit, arriving, -unit, chord_m, walls);
 }

@@ -1,5 +1,6 @@
 // The racing line between two nodes. Nodes only say where the line crosses each interface; this is
-// the smooth curve through them that cars aim at, and it stays inside the walls.
+// the smooth curve through them that cars aim at, and it stays inside the walls, or on the kerbs
+// where its nodes use them.
 #pragma once
 
 #include <array>
@@ -10,7 +11,8 @@ namespace trackd {
 
 // The line across one step, as the car drives it: a cubic Bezier curve. At each node it follows
 // the circle through that node and its two neighbours. Its handles are shortened to lie inside the
-// walls, and so does the curve, which stays within their hull.
+// walls, and so does the curve, which stays within their hull. If one of those four nodes is on a
+// kerb, the kerbs' outer sides take the place of the walls.
 class LineCurve {
  public:
   // A curve depends on nothing that is more than this many steps from its own.

@@ -1,7 +1,9 @@
 #include "core/road/locate/locate.h"
 
+#include "core/geometry/triangle.h"
 #include "core/road/locate/hint.h"
 #include "core/road/locate/road_frame.h"
+#include "core/road/locate/road_sides.h"
 
 namespace trackd {
 namespace {
@@ -14,6 +16,9 @@ constexpr double kBesideHandicapM = 1;
 
 // A branch overlaps the road that it leaves. Off the route, it must be this much nearer.
 constexpr double kBranchHandicapM = 0.25;
+
+// With no hint, a car in the run-off is sought this far from the road.
+constexpr double kFurthestBesideM = 40;
 
 struct Foot {
   Place place;
@@ -57,6 +62,28 @@ Foot Settle(const RouteView& route_view, StepIndex start, const Vec3& point) {
   return best;
 }
 
+// Whether a car stands on a step's surface, its kerbs or its run-off.
+bool StandsWithinBarriers(const Road& road, StepIndex step, const Vec3& point) {
+  if (!HasEdges(road, step)) return false;
+  const auto [left, right, next_right, next_left] = CornersAt(road, step, Boundary::kBarrier);
+  const auto stands_on = [&](const Vec3& a, const Vec3& b, const Vec3& c) {
+    return TriangleCovers(a, b, c, kUp, point) &&
+           SquaredDistanceToTriangle(a, b, c, point) <= kStandingM * kStandingM;
+  };
+  return stands_on(left, right, next_right) || stands_on(left, next_right, next_left);
+}
+
+// A car in the run-off under a bridge may be nearer to the bridge than to its own road. This is the
+// nearest step in whose run-off it stands, or else kNone.
+StepIndex StepBeside(const Road& road, const Vec3& point) {
+  const StepIndex step = road.CheapestStep(point, [&](StepIndex tried, double /*least*/) {
+    const double distance_m = road.SurfaceDistanceM(tried, point);
+    return StandsWithinBarriers(road, tried, point) ? distance_m
+                                                    : std::max(distance_m, kFurthestBesideM);
+  });
+  return StandsWithinBarriers(road, step, point) ? step : kNone;
+}
+
 Place SearchAll(const RouteView& route_view, const Vec3& point) {
   const Road& road = route_view.road();
   const auto cost_of = [&](StepIndex step, double least) {
@@ -78,7 +105,13 @@ Place SearchAll(const RouteView& route_view, const Vec3& point) {
   };
   // A step's middle and its surface both lie in its box. Far from the road, the middle's small
   // weight is worth many steps, which need not be tried.
-  return Settle(route_view, road.CheapestStep(point, cost_of, 1 + kMiddleWeight), point).place;
+  const Place place =
+      Settle(route_view, road.CheapestStep(point, cost_of, 1 + kMiddleWeight), point).place;
+  const Vec3 to_middle = road.MiddleAt(place) - point;
+  if (to_middle.y <= kStandingM || SquaredLength(to_middle) > kFurthestBesideM * kFurthestBesideM)
+    return place;
+  const StepIndex beside = StepBeside(road, point);
+  return beside != kNone ? Settle(route_view, beside, point).place : place;
 }
 
 Place SearchFrom(const RouteView& route_view, StepIndex hint, const Vec3& point) {
@@ -88,12 +121,16 @@ Place SearchFrom(const RouteView& route_view, StepIndex hint, const Vec3& point)
   const RoadFrame road_frame = RoadFrameAt(route_view, kept, point);
   const bool level = std::abs(road_frame.height_m) <= kStandingM;
   const double width_m = road.WidthM(kept.step);
-  const bool near = squared_distance <= width_m * width_m;
-  if (level && near && road.paths().size() == 1) return kept;
+  const Edge edge = HasEdges(road, kept.step)
+                        ? EdgesAt(road, kept.step, kept.share)[road_frame.lateral_m < 0 ? 0 : 1]
+                        : Edge();
+  const double own_m = width_m + BeyondWallM(edge, Boundary::kBarrier);
+  const bool close = squared_distance <= own_m * own_m;
+  if (level && close && road.paths().size() == 1) return kept;
   if (level && BetweenWalls(route_view, kept, road_frame.up, point)) return kept;
 
   const Place fresh = SearchAll(route_view, point);
-  if (!near) return fresh;
+  if (!close) return fresh;
   // A car that runs wide at a crossing is not on the other road. One that stands on another
   // path, or on another level, has moved there.
   if (level && road.steps()[fresh.step].path == road.steps()[kept.step].path) return kept;

@@ -2,6 +2,7 @@
 
 #include "core/base/errors.h"
 #include "core/geometry/box_tree.h"
+#include "core/road/locate/road_sides.h"
 #include "core/road/queries/wall_cover.h"
 
 namespace trackd {
@@ -9,7 +10,7 @@ namespace {
 
 // A wall at one interface.
 struct Post {
-  Vec3 base;  // On the road's edge.
+  Vec3 base;  // On the outer edge, beyond any kerb and run-off.
   Vec3 up;
   double height_m = 0;
 
@@ -21,7 +22,7 @@ struct Post {
 
 Post PostAt(const Road& road, Slot slot, bool right) {
   const Section& section = road.sections()[slot];
-  return {road.middles()[slot] + (right ? section.half : -section.half), section.up,
+  return {road.middles()[slot] + ToBoundary(section, right, Boundary::kBarrier), section.up,
           WallHeightM(section.interface->width_m)};
 }
 
@@ -49,7 +50,10 @@ bool MayFoldAt(const Road& road, Slot slot) {
     const Step& step = road.steps()[index];
     const Slot other = step.from == slot ? step.to : step.from;
     const double middle = Dot(road.middles()[other] - road.middles()[slot], look);
-    if (std::abs(middle) > std::abs(Dot(road.sections()[other].half, look)))
+    const auto aside = [&](bool right) {
+      return std::abs(Dot(ToBoundary(road.sections()[other], right, Boundary::kBarrier), look));
+    };
+    if (std::abs(middle) > std::max(aside(false), aside(true)))
       (middle > 0 ? ahead : behind) = true;
   });
   return !ahead || !behind;
@@ -58,7 +62,7 @@ bool MayFoldAt(const Road& road, Slot slot) {
 BoxTree IndexSteps(const Road& road) {
   std::vector<Box> boxes(road.steps().size());
   for (StepIndex step = 0; step < boxes.size(); ++step) {
-    for (const Vec3& corner : road.Corners(step)) boxes[step].Add(corner);
+    for (const Vec3& corner : CornersAt(road, step, Boundary::kBarrier)) boxes[step].Add(corner);
   }
   return BoxTree(boxes);
 }
@@ -95,7 +99,7 @@ class WallBuilder {
     steps_.Walk([&](const Box& box) { return Overlap(box, near) ? 0 : kInfinity; }, kInfinity,
                 [&](StepIndex other) {
                   ++pairs_;
-                  cover_.Add(other, road_.Corners(other));
+                  cover_.Add(other, CornersAt(road_, other, Boundary::kBarrier));
                 });
     for (const auto& [start, end, ceiling_m] : cover_.Finish()) {
       wall.quads.push_back({Along(from.Foot(), to.Foot(), start),

@@ -1,5 +1,6 @@
 // Builds upright quads along the track's edges, so that ray casts and lidar scans have walls to hit
-// on a track that has no mesh for them.
+// on a track that has no mesh for them. They stand behind any kerb and run-off, which count as road
+// here.
 #pragma once
 
 #include <vector>

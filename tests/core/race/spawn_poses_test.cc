@@ -35,6 +35,19 @@ Mesh GroundWithAGap() {
   return mesh;
 }
 
+TEST(Respawn, AndTheGridKeepClearOfHoles) {
+  Track track = OpenTrack({{0, 0, 0}, {0, 0, 20}, {0, 0, 21}, {0, 0, 100}});
+  const Zone hole{
+      track.NewZoneId(), "", Zone::Kind::kHole, InterfaceId{2}, InterfaceId{3}, 0.2, 0.6};
+  track.WriteZones({&hole, 1});
+  const Scene scene(track);
+  const double half_m = scene.vehicle.length_m / 2;
+  EXPECT_NEAR(Must(FindRespawn(scene.site(), {0, -9, 20.5}, 0, 0)).pose.position.z,
+              20 - half_m - 0.5, 0.5);
+  for (const SpawnPose& spot : Must(LayGrid(scene.site(), {.count = 16, .gap_m = 0.5})))
+    EXPECT_TRUE(spot.pose.position.x > 0 || std::abs(spot.pose.position.z - 20.5) > 0.5 + half_m);
+}
+
 TEST(Respawn, IsOnTheMeshBeforeAGapWithItsRunUp) {
   const Scene scene(ShortStraight(), {GroundWithAGap()});
   for (const double run_up_m : {0, 20}) {

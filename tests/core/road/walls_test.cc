@@ -83,6 +83,28 @@ TEST(Walls, StandOnBothSidesAndScaleWithTheRoad) {
   }
 }
 
+TEST(Walls, StandBehindTheKerbAndTheRunOff) {
+  Track track = OpenTrack({{0, 0, 0}, {0, 0, 10}, {0, 0, 20}});
+  Alter(track, 2, [](Interface& one) { one.SetEdges({Edge{1}, Edge{2, 0.9, 8}}); });
+  const Guide guide(track);
+  EXPECT_NEAR(RangeM(guide, {0, 0.5, 10}, -kRight), 5 + 1, 1e-5);
+  EXPECT_NEAR(RangeM(guide, {0, 0.5, 10}, kRight), 5 + 2 + 8, 1e-5);
+  EXPECT_NEAR(RangeM(guide, {0, 0.5, 5}, kRight), 5 + (2 + 8) / 2.0, 1e-5);
+}
+
+TEST(Walls, LeaveNoGapWhereRunOffFoldsOrOverlaps) {
+  for (std::uint64_t seed = 0; seed < 4; ++seed) {
+    Random random(seed);
+    Track track = Flattened(AwkwardTrack(random, seed));
+    for (std::uint64_t id = 1; id <= track.interfaces().size(); ++id) {
+      Alter(track, id, [&](Interface& one) {
+        one.SetEdges({Edge{random.Between(0, 2)}, Edge{1, 0.9, random.Between(0, 20)}});
+      });
+    }
+    ExpectTightAndClear(Guide(track), random);
+  }
+}
+
 TEST(Walls, LeanWithTheBanking) {
   const Guide guide(BankedCircle(360, 50, 0.5));
   const Interface& interface = *guide.road().sections()[7].interface;
