@@ -9,7 +9,7 @@ namespace trackd {
 namespace {
 
 // Calls `visit(output, column, values for each car)` for each column that `batch` asks for, but
-// for states and trailers.
+// for states, trailers and what has been learnt.
 template <typename Visitor>
 void ForEachColumn(const CarBatch& batch, const AnswerColumns& c, const Visitor& visit) {
   const size_t samples = batch.inputs().preview.count;
@@ -63,6 +63,7 @@ absl::Status CheckLengths(const CarBatch& batch, const AnswerColumns& columns) {
     check(output, column.size(), width * batch.size());
   });
   if (batch.Wants(Output::kState)) check(Output::kState, columns.states.size(), batch.size());
+  if (batch.Wants(Output::kLearned)) check(Output::kLearned, columns.learned.size(), batch.size());
   if (batch.Wants(Output::kTrailers)) {
     const size_t values = 3 * batch.CountTrailers();
     check(Output::kTrailers, columns.trailer_positions.size(), values);
@@ -79,6 +80,12 @@ void WriteBlanks(const CarBatch& batch, const CarFaults& faults, const AnswerCol
     for (const auto& [car, status] : faults)
       std::ranges::fill(column.subspan(car * width, width), std::numeric_limits<T>::quiet_NaN());
   });
+  for (const auto& [car, status] : faults) {
+    if (batch.Wants(Output::kLearned)) columns.learned[car] = {};
+    if (!batch.Wants(Output::kControls)) continue;
+    columns.wheel_angle_rad[car] = columns.throttle[car] = 0;
+    columns.brake[car] = 1;
+  }
 }
 
 }  // namespace trackd

@@ -4,14 +4,16 @@
 #include <cstdint>
 #include <span>
 
+#include "core/driver/car_driver.h"
 #include "core/sim/car_batch.h"
 
 namespace trackd {
 
 // The caller provides the columns of the outputs that its batch asks for, and the tick sets every
 // value in them. It does not touch the others. A column has a value for each car, or three where it
-// says x, y, z. A car that has a fault gets NaN, 0 or false, but keeps its hint and state.
-// cars.proto describes each column in full.
+// says x, y, z. A car that has a fault gets NaN, 0 or false, but keeps its hint and state. Its
+// controls stop it, since a game applies them as they come. cars.proto describes each column in
+// full.
 struct AnswerColumns {
   std::span<double> station_m;         // kStation
   std::span<double> target_speed_mps;  // kTargetSpeed, which kTraffic implies
@@ -70,18 +72,20 @@ struct AnswerColumns {
   std::span<double> wheel_angle_rad, throttle, brake;
   std::span<bool> reverse;
   std::span<std::int32_t> drive_modes;  // Values of DriveMode.
+
+  std::span<LearnedCar> learned;  // kLearned
 };
 
 // A turn as its column has it. The codes start at 1, since 0 is for a car that has a fault.
 constexpr std::int32_t TurnCode(Turn turn) { return static_cast<std::int32_t>(turn) + 1; }
 
-// The size of one car's answers to this batch, not counting its state and trailers.
+// The size of one car's answers to this batch, not counting its state, its trailers and kLearned.
 size_t AnswerBytesPerCar(const CarBatch& batch);
 
 // Names the first column that the batch asks for and that has the wrong length.
 absl::Status CheckLengths(const CarBatch& batch, const AnswerColumns& columns);
 
-// Gives the cars that have faults their NaN, 0 or false.
+// Gives the cars that have faults their NaN, 0 or false, and full brakes.
 void WriteBlanks(const CarBatch& batch, const CarFaults& faults, const AnswerColumns& columns);
 
 }  // namespace trackd

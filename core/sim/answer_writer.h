@@ -1,4 +1,4 @@
-// The last stage of a tick: it turns what the earlier stages found into each car's answers, and
+// The answer stage of a tick: it turns what the earlier stages found into each car's answers, and
 // works out the aim point and the steering, which depend on the lane that traffic chose.
 #pragma once
 

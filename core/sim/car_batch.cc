@@ -49,6 +49,8 @@ absl::Status CheckOutputs(const CarInputs& inputs) {
   };
   if (lists(Output::kSteering) && inputs.size() > 0 && inputs.forwards.empty())
     return Invalid("outputs has STEERING, which needs forwards: where each car faces");
+  if (lists(Output::kControls) && inputs.size() > 0 && inputs.forwards.empty())
+    return Invalid("outputs has CONTROLS, which needs forwards: where each car faces");
   if (lists(Output::kPreview)) RETURN_IF_ERROR(CheckPreview(inputs.preview));
   if (!inputs.bodies && (lists(Output::kTraffic) || lists(Output::kTrailers)))
     return Invalid("outputs has TRAFFIC or TRAILERS, which need bodies");
@@ -107,6 +109,29 @@ CarBatch::CarBatch(const CarInputs& inputs) : inputs_(inputs) {
                BitOf(Output::kHint);
   }
   if (Wants(Output::kTraffic)) outputs_ |= BitOf(Output::kTargetSpeed);
+}
+
+CarReport CarBatch::Report(size_t car) const {
+  constexpr double kMaxYawRateRps = 1000;
+  const auto is_speed = [](double speed_mps) { return std::abs(speed_mps) <= kMaxSpeedMps; };
+  CarReport report{
+      .time_s = inputs_.time_s, .forward = Forward(car), .learns = !inputs_.no_learning};
+  if (!inputs_.velocities.empty()) {
+    const Vec3 velocity = Triple(inputs_.velocities, car);
+    if (SquaredLength(velocity) <= kMaxSpeedMps * kMaxSpeedMps) report.velocity = velocity;
+  }
+  if (!inputs_.yaw_rates_rps.empty() && std::abs(inputs_.yaw_rates_rps[car]) <= kMaxYawRateRps)
+    report.yaw_rate_rps = inputs_.yaw_rates_rps[car];
+  if (!inputs_.wheel_speeds_mps.empty()) {
+    const std::span<const double> wheels = inputs_.wheel_speeds_mps.subspan(4 * car, 4);
+    if (std::ranges::all_of(wheels, is_speed))
+      report.wheel_speeds_mps = {wheels[0], wheels[1], wheels[2], wheels[3]};
+  }
+  if (!inputs_.ups.empty()) {
+    const Vec3 up = Triple(inputs_.ups, car);
+    if (std::isnormal(SquaredLength(up))) report.up = up;
+  }
+  return report;
 }
 
 const BodyKind* CarBatch::KindOf(size_t car) const {

@@ -9,8 +9,10 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <string>
 
 #include "absl/status/statusor.h"
+#include "core/driver/controls.h"
 #include "core/race/fleet.h"
 #include "core/road/queries/driver_queries.h"
 #include "core/traffic/bodies/traffic_state.h"
@@ -48,6 +50,7 @@ struct CarState {
   std::uint64_t hint = 0;
   Progress progress;
   std::optional<TrafficState> body;  // Only for a car that is in traffic.
+  std::string driver;                // Opaque. Only for a car that has had controls.
 };
 
 // What the cars need to take part in traffic, where they see and avoid each other.
@@ -82,7 +85,7 @@ struct CarInputs {
   std::span<const CarState> states;      // They replace what is remembered.
   std::optional<BodyInputs> bodies;
 
-  // For kControls.
+  // For kControls. A value that no car can have, such as NaN, counts as not given.
   std::span<const double> velocities;
   std::span<const double> yaw_rates_rps;
   std::span<const double> wheel_speeds_mps;  // Four for each car.
@@ -135,6 +138,9 @@ class CarBatch {
     const std::span<const double> column = inputs_.look_ahead_m;
     return column.empty() ? 0 : column[column.size() == 1 ? 0 : car];
   }
+
+  // What the car tells its driver. The batch must have `forwards`.
+  CarReport Report(size_t car) const;
 
   // Null if the car is no body.
   const BodyKind* KindOf(size_t car) const;

@@ -33,6 +33,7 @@ CarChunk WithoutFaults(CarChunk chunk, const CarFaults& faults) {
 void CarTicker::Forget(std::span<const std::uint64_t> ids) {
   fleet_.Forget(ids);
   bodies_.Forget(ids);
+  car_drivers_.Forget(ids);
 }
 
 absl::StatusOr<CarFaults> CarTicker::Tick(const TickScene& scene, const CarBatch& batch,
@@ -49,6 +50,7 @@ absl::StatusOr<CarFaults> CarTicker::Tick(const TickScene& scene, const CarBatch
   };
 
   CarFaults faults = batch.Admit(fleet_);
+  RETURN_IF_ERROR(car_drivers_.LineUp(batch, fleet_.repeats(), faults));
   GroupByDriver(batch, faults);
   const size_t known_faults = faults.size();
   RETURN_IF_ERROR(PrepareDrivers(scene, batch, faults));
@@ -61,18 +63,23 @@ absl::StatusOr<CarFaults> CarTicker::Tick(const TickScene& scene, const CarBatch
   // Traffic needs all cars at once. Without it no car depends on another, so a chunk goes through
   // every stage while its part of the road is in the cache.
   const AnswerWriter writer(batch, bodies_, columns, samples_);
+  const auto finish = [&](const CarChunk& chunk) {
+    Answer(writer, chunk);
+    car_drivers_.Drive(batch, bodies_, chunk, columns);
+  };
   for (const CarChunk& chunk : chunks_) {
     Locate(batch, chunk);
     NoteProgress(batch, chunk);
-    if (bodies_.empty()) Answer(writer, chunk);
+    if (bodies_.empty()) finish(chunk);
   }
   if (!bodies_.empty()) {
     bodies_.Step(faults);
-    for (const CarChunk& chunk : chunks_) Answer(writer, WithoutFaults(chunk, faults));
+    for (const CarChunk& chunk : chunks_) finish(WithoutFaults(chunk, faults));
   }
   WriteBlanks(batch, faults, columns);
   if (batch.Wants(Output::kProgress)) Rank(distances_m_, columns.places, rank_order_);
   writer.WriteForAll(fleet_);
+  if (batch.Wants(Output::kState)) car_drivers_.Save(columns.states);
   return faults;
 }
 
@@ -140,8 +147,8 @@ void CarTicker::CutIntoChunks(const CarBatch& batch) {
   using enum Output;
   const bool shared = bodies_.empty();
   const size_t room = shared ? std::min(cars_.size(), CarChunk::kMaxCars) : cars_.size();
-  const bool needs_frames =
-      batch.Wants(kOffset, kLineOffset, kWalls, kDirection, kSteering, kProgress, kSurface);
+  const bool needs_frames = batch.Wants(kOffset, kLineOffset, kWalls, kDirection, kSteering,
+                                        kProgress, kSurface, kControls);
   located_.resize(room);
   frames_.resize(needs_frames ? room : 0);
   progress_.resize(batch.Wants(kProgress) ? room : 0);

@@ -1,11 +1,12 @@
 // One tick for a field of cars: their positions go in, and what each driver needs comes out.
 //
-// The tick moves no car; the caller's physics does that. It runs four stages, one way:
+// The tick moves no car; the caller's physics does that. It runs five stages, one way:
 //
 //   1. Locate      finds each car's place on the road, starting from where it last was.
 //   2. Race state  counts its progress, laps and lap times.
 //   3. Traffic     chooses a speed and a lane for each body, among the session's other bodies.
 //   4. Answer      works out the aim point and steering for that lane, and fills the columns.
+//   5. Drive       turns all that into wheel and pedals, for the cars that ask for controls.
 //
 // The server and the replica both run this code, so they give the same bits.
 #pragma once
@@ -19,6 +20,7 @@
 #include "core/race/fleet.h"
 #include "core/road/queries/guide.h"
 #include "core/sim/answer_writer.h"
+#include "core/sim/car_drivers.h"
 
 namespace trackd {
 
@@ -29,14 +31,19 @@ struct TickScene {
   const std::shared_ptr<Traffic>& traffic;  // It may be null if the batch has no bodies.
 };
 
-// Remembers each car's hint, progress and state in traffic from one tick to the next, by its id.
+// Remembers each car's hint, progress, state in traffic and driver from one tick to the next, by
+// its id.
 //
 // It also keeps its working memory. A tick with the same cars as the last allocates nothing, unless
 // it has bodies, a fault, or a route of more than two branches. Not thread-safe.
 class CarTicker {
  public:
-  // It remembers up to four times `max_batch` cars.
-  explicit CarTicker(size_t max_batch) : fleet_(4 * max_batch), bodies_(MaxBodies(max_batch)) {}
+  // It remembers up to four times `max_batch` cars, and the drivers of `max_batch` of them.
+  explicit CarTicker(size_t max_batch)
+      : fleet_(4 * max_batch), bodies_(MaxBodies(max_batch)), car_drivers_(max_batch) {}
+
+  // Whether any car has a driver, whose memory is then part of its state.
+  bool has_drivers() const { return !car_drivers_.empty(); }
 
   // These cars start afresh if they come again, and their bodies leave traffic.
   void Forget(std::span<const std::uint64_t> ids);
@@ -59,6 +66,7 @@ class CarTicker {
 
   Fleet fleet_;
   CarBodies bodies_;
+  CarDrivers car_drivers_;
 
   // Working memory. Nothing in it carries over to the next tick.
   std::vector<std::optional<DriverQueries>> drivers_;  // Unset for one that has no cars.

@@ -1,7 +1,11 @@
 #include "proto/queries/car_codec.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "car_state.pb.h"
 #include "core/base/errors.h"
+#include "core/sim/car_drivers.h"
 #include "core/traffic/bodies/convoy.h"
 #include "proto/codec/model_codec.h"
 #include "proto/queries/body_codec.h"
@@ -41,12 +45,14 @@ CarState DecodeCarState(const std::string& bytes, bool with_body) {
                    .reversed = message.reversed(),
                    .lap_is_whole = message.lap_is_whole(),
                    .going_back = message.going_back()}};
+  if (!message.driver().empty()) state.driver.swap(*message.mutable_driver());
   if (with_body && message.has_body())
     state.body = Decode(message.body()).value_or(TrafficState{.speed_mps = kNoValue});
   return state;
 }
 
-void EncodeCarState(const CarState& state, std::string* bytes) {
+// `state` only lends its driver's bytes, so that they are copied once.
+void EncodeCarState(CarState& state, std::string* bytes) {
   const Progress& progress = state.progress;
   internal::CarState message;
   message.set_hint(state.hint);
@@ -65,7 +71,10 @@ void EncodeCarState(const CarState& state, std::string* bytes) {
   message.set_lap_is_whole(progress.lap_is_whole);
   message.set_going_back(progress.going_back);
   if (state.body) Encode(*state.body, message.mutable_body());
+  const bool has_driver = !state.driver.empty();
+  if (has_driver) message.mutable_driver()->swap(state.driver);
   std::ignore = message.SerializeToString(bytes);
+  if (has_driver) message.mutable_driver()->swap(state.driver);
 }
 
 // All but the drivers, the states and the kinds of body.
@@ -93,6 +102,14 @@ CarInputs NumbersOf(const v1::CarBatch& message) {
   return inputs;
 }
 
+// For a car that has no fault.
+std::string VehicleNameOf(const v1::CarBatch& message, int car) {
+  if (message.drivers().empty()) return "gt";
+  const auto driver =
+      static_cast<int>(message.driver_indexes().empty() ? 0 : message.driver_indexes(car));
+  return message.drivers(driver).vehicle().empty() ? "gt" : message.drivers(driver).vehicle();
+}
+
 // What bodies add to the answers besides their columns.
 size_t BytesOfBodies(const CarBatch& batch) {
   constexpr size_t kTrafficStateBytes = 128;
@@ -105,12 +122,32 @@ size_t BytesOfBodies(const CarBatch& batch) {
   return bytes;
 }
 
-absl::Status CheckAnswerSize(const CarBatch& batch) {
+// A learnt vehicle may have all the tables of the stated one.
+size_t MostLearnedBytes(const CarBatch& batch) {
+  constexpr size_t kNameAndDelayBytes = 256;
+  size_t most = 0;
+  for (const absl::StatusOr<Profile>& driver : batch.inputs().drivers) {
+    v1::Vehicle stated;
+    if (driver.ok()) Encode("", driver->vehicle, &stated);
+    most = std::max(most, stated.ByteSizeLong());
+  }
+  return most + kNameAndDelayBytes;
+}
+
+size_t MostStateBytes(const CarBatch& batch, bool has_drivers) {
+  constexpr size_t kProgressBytes = 90;
+  const auto has_driver = [](const CarState& state) { return !state.driver.empty(); };
+  const bool drives = has_drivers || batch.Wants(Output::kControls) ||
+                      std::ranges::any_of(batch.inputs().states, has_driver);
+  return kProgressBytes + (drives ? CarDrivers::kMaxStateBytes : 0);
+}
+
+absl::Status CheckAnswerSize(const CarBatch& batch, bool has_drivers) {
   constexpr size_t kErrorBytes = 26;
-  constexpr size_t kStateBytes = 90;
-  const size_t each = kErrorBytes + (batch.Wants(Output::kState) ? kStateBytes : 0) +
-                      AnswerBytesPerCar(batch) +
-                      BytesOfBodies(batch) / std::max<size_t>(batch.size(), 1);
+  const size_t each =
+      kErrorBytes + (batch.Wants(Output::kState) ? MostStateBytes(batch, has_drivers) : 0) +
+      (batch.Wants(Output::kLearned) ? MostLearnedBytes(batch) : 0) + AnswerBytesPerCar(batch) +
+      BytesOfBodies(batch) / std::max<size_t>(batch.size(), 1);
   if (batch.size() * each <= kMaxAnswerBytes) return absl::OkStatus();
   return Error(reason::kLimitExceeded,
                "the answers to {} cars would be over 4 MB; ask for less, or for {} cars at a time",
@@ -120,7 +157,7 @@ absl::Status CheckAnswerSize(const CarBatch& batch) {
 }  // namespace
 
 absl::StatusOr<CarBatch> CarCodec::Read(const v1::CarBatch& message, const Vehicles& stored,
-                                        size_t max_cars) {
+                                        size_t max_cars, bool has_drivers) {
   CarInputs inputs = NumbersOf(message);
   RETURN_IF_ERROR(CheckShape(inputs,
                              {.drivers = std::max<size_t>(message.drivers_size(), 1),
@@ -147,7 +184,7 @@ absl::StatusOr<CarBatch> CarCodec::Read(const v1::CarBatch& message, const Vehic
   inputs.states = given_states_;
 
   ASSIGN_OR_RETURN(CarBatch batch, CarBatch::Check(inputs, max_cars));
-  RETURN_IF_ERROR(CheckAnswerSize(batch));
+  RETURN_IF_ERROR(CheckAnswerSize(batch, has_drivers));
   return batch;
 }
 
@@ -161,7 +198,8 @@ AnswerColumns CarCodec::Prepare(const CarBatch& batch, v1::CarAnswers& answers) 
   const size_t trailers = batch.CountTrailers();
   answers.Clear();
   answered_states_.resize(batch.Wants(Output::kState) ? cars : 0);
-  AnswerColumns c{.states = answered_states_};
+  learned_.resize(batch.Wants(Output::kLearned) ? cars : 0);
+  AnswerColumns c{.states = answered_states_, .learned = learned_};
   bind(Output::kStation, c.station_m, answers.mutable_station_m(), cars);
   bind(Output::kTargetSpeed, c.target_speed_mps, answers.mutable_target_speed_mps(), cars);
   bind(Output::kPath, c.path_ids, answers.mutable_path_ids(), cars);
@@ -221,8 +259,16 @@ AnswerColumns CarCodec::Prepare(const CarBatch& batch, v1::CarAnswers& answers) 
   return c;
 }
 
-void CarCodec::Finish(const CarFaults& faults, v1::CarAnswers& answers) {
-  for (const CarState& state : answered_states_) EncodeCarState(state, answers.add_states());
+void CarCodec::Finish(const v1::CarBatch& message, const CarFaults& faults,
+                      v1::CarAnswers& answers) {
+  for (CarState& state : answered_states_) EncodeCarState(state, answers.add_states());
+  for (int car = 0; std::cmp_less(car, learned_.size()); ++car) {
+    v1::LearnedCar* learned = answers.add_learned();
+    if (faults.contains(car)) continue;
+    Encode(VehicleNameOf(message, car), learned_[car].vehicle, learned->mutable_vehicle());
+    learned->set_delay_s(learned_[car].delay_s);
+  }
+  learned_.clear();
   for (const auto& [car, status] : faults) AddCarError(car, status, answers.mutable_errors());
   given_states_.clear();
 }

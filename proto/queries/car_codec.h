@@ -15,21 +15,22 @@ namespace trackd {
 class CarCodec {
  public:
   // The batch lasts until Finish(), and `message` must last as long. RESOURCE_EXHAUSTED if its
-  // answers would be too large for a stock client.
+  // answers would be too large for a stock client. `has_drivers` is CarTicker's.
   absl::StatusOr<CarBatch> Read(const v1::CarBatch& message, const Vehicles& stored,
-                                size_t max_cars);
+                                size_t max_cars, bool has_drivers);
 
   // Clears `answers`, and gives it the columns that the batch asks for.
   AnswerColumns Prepare(const CarBatch& batch, v1::CarAnswers& answers);
 
-  // After the tick, adds the states and the errors.
-  void Finish(const CarFaults& faults, v1::CarAnswers& answers);
+  // After the tick, adds the states, what has been learnt, and the errors.
+  void Finish(const v1::CarBatch& message, const CarFaults& faults, v1::CarAnswers& answers);
 
  private:
   std::vector<absl::StatusOr<Profile>> drivers_;
   std::vector<BodyKind> kinds_;
   std::vector<CarState> given_states_;
   std::vector<CarState> answered_states_;
+  std::vector<LearnedCar> learned_;
 };
 
 }  // namespace trackd

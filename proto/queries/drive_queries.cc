@@ -13,11 +13,12 @@ absl::Status AnswerCars(const DriveScene& scene, const v1::CarBatch& message,
                         const std::shared_ptr<Traffic>& traffic, DriveMemory& memory,
                         v1::CarAnswers& answers) {
   ASSIGN_OR_RETURN(const CarBatch batch,
-                   memory.codec.Read(message, scene.workspace.vehicles, scene.max_batch));
+                   memory.codec.Read(message, scene.workspace.vehicles, scene.max_batch,
+                                     memory.ticker.has_drivers()));
   ASSIGN_OR_RETURN(const CarFaults faults,
                    memory.ticker.Tick({scene.guide, scene.workspace.track.pose(), traffic}, batch,
                                       memory.codec.Prepare(batch, answers)));
-  memory.codec.Finish(faults, answers);
+  memory.codec.Finish(message, faults, answers);
   return absl::OkStatus();
 }
 
