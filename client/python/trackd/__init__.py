@@ -5,7 +5,7 @@ Units are metres, seconds and radians, and +Y is up. The API's own messages are 
 
 from trackd._answers import Answers, CarError, Preview
 from trackd._calls import Call
-from trackd._cars import Bodies, Cars, Driver, Output, Route, Turn
+from trackd._cars import Bodies, Cars, DriveMode, Driver, Output, Route, Turn
 from trackd._client import Client, Spots, Stream
 from trackd._errors import Error, Interrupted
 
@@ -16,6 +16,7 @@ __all__ = [
     "CarError",
     "Cars",
     "Client",
+    "DriveMode",
     "Driver",
     "Error",
     "Interrupted",

@@ -5,6 +5,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from trackd.v1.cars_pb2 import LearnedCar
+
 _Value = TypeVar("_Value", bound=np.generic)
 
 
@@ -60,7 +62,10 @@ class Preview(_Columns):
 
 
 class Answers(_Columns):
-    """Read-only arrays of the shape (cars,), or (cars, 3). A car in `errors` has NaN or zero."""
+    """Read-only arrays of the shape (cars,), or (cars, 3).
+
+    A car in `errors` has NaN or zero, and controls that stop it.
+    """
 
     station_m = _Column(np.float64)
     target_speed_mps = _Column(np.float64)
@@ -96,6 +101,16 @@ class Answers(_Columns):
     yields_to_ids = _Column(np.uint64)
     hindrances = _Column(np.uint8)  # The values of trackd.v1.body_pb2.Hindrance.
     lanes = _Column(np.uint8)  # Those of its Lane.
+    normals = _Column(np.float64, 3)
+    load_mps2 = _Column(np.float64)
+    grip = _Column(np.float64)
+    zone_ids = _Column(np.uint64)
+    acceleration_mps2 = _Column(np.float64)
+    wheel_angle_rad = _Column(np.float64)
+    throttle = _Column(np.float64)
+    brake = _Column(np.float64)
+    reverse = _Column(np.bool_)
+    drive_modes = _Column(np.uint8)  # The values of DriveMode.
 
     def __init__(self, response: Any, cars: int, samples: int) -> None:
         super().__init__(response.cars, (cars,))
@@ -109,6 +124,11 @@ class Answers(_Columns):
     @property
     def states(self) -> list[bytes]:
         return list(self._field("states"))
+
+    @property
+    def learned(self) -> list[LearnedCar]:
+        """What each car's driver has found out. `Client.put_vehicle()` stores its `vehicle`."""
+        return [LearnedCar.FromString(car.SerializeToString()) for car in self._field("learned")]
 
     @property
     def trailer_positions(self) -> NDArray[np.float64]:

@@ -1,6 +1,7 @@
 """What is asked about a batch of cars. proto/trackd/v1/cars.proto describes each field."""
 
 import enum
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -31,6 +32,9 @@ class Output(enum.Flag):
     LINE_OFFSET = 1 << cars_pb2.OUTPUT_LINE_OFFSET
     TRAFFIC = 1 << cars_pb2.OUTPUT_TRAFFIC
     TRAILERS = 1 << cars_pb2.OUTPUT_TRAILERS
+    SURFACE = 1 << cars_pb2.OUTPUT_SURFACE
+    CONTROLS = 1 << cars_pb2.OUTPUT_CONTROLS
+    LEARNED = 1 << cars_pb2.OUTPUT_LEARNED
 
 
 class Turn(enum.IntEnum):
@@ -39,6 +43,14 @@ class Turn(enum.IntEnum):
     STRAIGHT = 1
     LEFT = 2
     RIGHT = 3
+
+
+class DriveMode(enum.IntEnum):
+    """The values of `Answers.drive_modes`."""
+
+    DRIVING = cars_pb2.DRIVE_MODE_DRIVING
+    RECOVERING = cars_pb2.DRIVE_MODE_RECOVERING
+    NEEDS_RESPAWN = cars_pb2.DRIVE_MODE_NEEDS_RESPAWN
 
 
 @dataclass(frozen=True)
@@ -66,7 +78,7 @@ class Bodies:
 
 @dataclass
 class Cars:
-    """Points and directions have the shape (cars, 3), and the other arrays (cars,)."""
+    """Points and directions have the shape (cars, 3), wheel speeds (cars, 4), and the rest (cars,)."""
 
     positions: ArrayLike
     outputs: Output = Output.STATION | Output.TARGET_SPEED | Output.AIM | Output.HINT
@@ -83,6 +95,27 @@ class Cars:
     hints: ArrayLike | None = None
     states: Sequence[bytes] = ()
     bodies: Bodies | None = None
+    # These are for Output.CONTROLS. What is missing or NaN is worked out from the earlier ticks.
+    velocities: ArrayLike | None = None
+    yaw_rates_rps: ArrayLike | None = None  # Positive turns right.
+    wheel_speeds_mps: ArrayLike | None = None  # Front left, front right, rear left, rear right.
+    ups: ArrayLike | None = None
+    no_learning: bool = False
+
+
+_ROW_WIDTHS = {"positions": 3, "forwards": 3, "targets": 3, "velocities": 3, "ups": 3, "wheel_speeds_mps": 4}
+_COLUMN_TYPES = {
+    "look_ahead_m": "<f8",
+    "yaw_rates_rps": "<f8",
+    "ids": "<u8",
+    "driver_indexes": "<u4",
+    "hints": "<u8",
+}
+
+
+@functools.lru_cache(maxsize=64)
+def _encode_outputs(outputs: Output) -> bytes:
+    return bytes(one.value.bit_length() - 1 for one in Output if one in outputs)
 
 
 def encode_driver(driver: Driver, message: Any) -> None:
@@ -105,18 +138,16 @@ def _encode_bodies(bodies: Bodies, message: Any) -> None:
 
 def encode_cars(cars: Cars, batch: Any) -> int:
     """Fills the twin of a CarBatch, and returns how many cars it has."""
-    for name in ("positions", "forwards", "targets"):
+    for name, width in _ROW_WIDTHS.items():
         if (given := getattr(cars, name)) is not None:
-            points = np.asarray(given, "<f8")
-            if points.ndim != 2 or points.shape[1] != 3:
-                raise ValueError(f"{name} has the shape {points.shape}; it must be (cars, 3)")
-            setattr(batch, name, points.tobytes())
-    if cars.look_ahead_m is not None:
-        batch.look_ahead_m = np.asarray(cars.look_ahead_m, "<f8").tobytes()
-    for name, dtype in (("ids", "<u8"), ("driver_indexes", "<u4"), ("hints", "<u8")):
+            rows = np.asarray(given, "<f8")
+            if rows.ndim != 2 or rows.shape[1] != width:
+                raise ValueError(f"{name} has the shape {rows.shape}; it must be (cars, {width})")
+            setattr(batch, name, rows.tobytes())
+    for name, dtype in _COLUMN_TYPES.items():
         if (given := getattr(cars, name)) is not None:
             setattr(batch, name, np.asarray(given, dtype).tobytes())
-    batch.outputs = bytes(one.value.bit_length() - 1 for one in Output if one in cars.outputs)
+    batch.outputs = _encode_outputs(cars.outputs)
     for driver in cars.drivers:
         encode_driver(driver, batch.drivers.add())
     if cars.straight_within_rad is not None:
@@ -124,6 +155,7 @@ def encode_cars(cars: Cars, batch: Any) -> int:
     batch.preview.length_m = cars.preview_m
     batch.preview.count = cars.preview_count
     batch.time_s = cars.time_s
+    batch.no_learning = cars.no_learning
     batch.states.extend(cars.states)
     if cars.bodies is not None:
         _encode_bodies(cars.bodies, batch.bodies)

@@ -32,8 +32,10 @@ from trackd._parts import join_parts
 from trackd._wire import twin
 from trackd.v1 import cast_service_pb2 as cast
 from trackd.v1 import drive_service_pb2 as drive
+from trackd.v1.edit_pb2 import Edit, PutVehicle, SetWeather
 from trackd.v1.model_pb2 import Vehicle
 from trackd.v1.session_service_pb2 import CancelWriteResponse
+from trackd.v1.track_service_pb2 import EditTrackRequest, EditTrackResponse
 
 
 @dataclass(frozen=True)
@@ -191,6 +193,21 @@ class Client:
         listed = self.call(drive.ListVehiclesRequest(), drive.ListVehiclesResponse)
         return {vehicle.name: vehicle for vehicle in listed.vehicles}
 
+    def edit(self, *edits: Edit) -> EditTrackResponse:
+        """Commits all of these edits, or none."""
+        return self.call(EditTrackRequest(edits=edits), EditTrackResponse)
+
+    def put_vehicle(self, name: str, vehicle: Vehicle) -> int:
+        """Stores all of `vehicle` under this name, as one of `Answers.learned`. Gives the revision."""
+        fields = {field.name: getattr(vehicle, field.name) for field in Vehicle.DESCRIPTOR.fields}
+        fields.update(name=name, driven_share=vehicle.driven_share or 1)
+        del fields["preset"]
+        return self.edit(Edit(put_vehicle=PutVehicle(**fields))).revision
+
+    def set_weather(self, grip: float) -> int:
+        """Multiplies the grip of every surface by this; dry is 1. Gives the revision."""
+        return self.edit(Edit(set_weather=SetWeather(grip=grip))).revision
+
     def _prepare(
         self, request: Message, response: type[Response], timeout: float | None
     ) -> Request[Response]:
@@ -200,7 +217,7 @@ class Client:
 
 
 class Stream:
-    """A Drive stream, which keeps each car's hint and progress. It is for one thread.
+    """A Drive stream, which keeps each car's hint, progress and driver. It is for one thread.
 
     After an `Error` it is over: open another, and give the cars their last `states`.
     """

@@ -3,10 +3,13 @@
 import re
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
 import trackd
+
+EXAMPLES = Path(__file__).resolve().parents[3] / "client/python/examples"
 
 
 def ctl(*words):

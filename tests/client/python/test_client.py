@@ -17,7 +17,7 @@ from trackd import Bodies, Cars, Driver, Output, Route
 from trackd.v1 import body_pb2, cars_pb2, driver_pb2
 from trackd.v1 import drive_service_pb2 as drive
 
-EVERYTHING = ~(Output.TRAFFIC | Output.TRAILERS)  # That needs no bodies.
+EVERYTHING = ~(Output.TRAFFIC | Output.TRAILERS | Output.CONTROLS)  # That needs no bodies.
 
 
 def test_every_column_is_what_the_plain_messages_give(client):
@@ -28,16 +28,18 @@ def test_every_column_is_what_the_plain_messages_give(client):
     answers = client.query(cars)
     batch = cars_pb2.CarBatch(
         positions=cars.positions.ravel(), forwards=grid.forwards.ravel(), look_ahead_m=[12],
-        outputs=cars_pb2.Output.values()[1:cars_pb2.OUTPUT_TRAFFIC], preview={"length_m": 40, "count": 5},
+        outputs=[cars_pb2.Output.Value("OUTPUT_" + one.name) for one in Output if one in EVERYTHING],
+        preview={"length_m": 40, "count": 5},
         drivers=[{}, {"vehicle": "kart", "line": 1, "route": {"branch_ids": [2], "reversed": True}}],
         driver_indexes=[0, 1] * 3, hints=grid.hints.tolist())
     plain = client.call(drive.QueryCarsRequest(cars=batch), drive.QueryCarsResponse).cars
     for ours, theirs in ((answers, plain), (answers.preview, plain.preview)):
         assert all(name in vars(type(ours)) | vars(ours) for name in theirs.DESCRIPTOR.fields_by_name)
-        for name in {field.name for field, _ in theirs.ListFields()} - {"preview", "states"}:
+        for name in {field.name for field, _ in theirs.ListFields()} - {"preview", "states", "learned"}:
             assert len(getattr(ours, name)) == 6
             np.testing.assert_array_equal(getattr(ours, name).ravel(), getattr(theirs, name), name)
     assert answers.states == list(plain.states)
+    assert answers.learned == list(plain.learned)
     assert answers.preview.points.shape == (6, 5, 3)
     assert answers.wrong_way.tolist() == [False, True] * 3
     assert all(driver_pb2.Turn.Value("TURN_" + turn.name) == turn for turn in trackd.Turn)
