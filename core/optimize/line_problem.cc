@@ -144,12 +144,20 @@ void LineProblem::Drive(size_t link, const Shape<Number>& shape, const Number& f
                         const Number& to, Terms<Number>& terms) const {
   const size_t next = knots_.Wrapped(static_cast<std::ptrdiff_t>(link) + 1);
   const Number speed_mps = (Root(from) + Root(to)) * 0.5;
-  terms.constraints = DrivingConstraints(
-      vehicle_, TyresOn(vehicle_, bends_[link].incline, from, shape.from_per_m),
-      TyresOn(vehicle_, bends_[next].incline, to, shape.to_per_m),
-      PushNeededMps2(vehicle_, from, to, shape.length_m, shape.rise_m), speed_mps);
-
   const double per_grip = 1 / vehicle_.lateral_grip_mps2;
+  const RoadPatch& entry = bends_[link].incline;
+  const RoadPatch& exit = bends_[next].incline;
+  const Number entry_load = LoadMps2(entry, from, shape.from_per_m, 0.0) / kGravityMps2;
+  const Number exit_load = LoadMps2(exit, to, shape.to_per_m, 0.0) / kGravityMps2;
+  const Number entry_side = SideMps2(entry, from, shape.from_per_m, 0.0) * per_grip;
+  const Number exit_side = SideMps2(exit, to, shape.to_per_m, 0.0) * per_grip;
+  const Number push_mps2 = PushNeededMps2(vehicle_, from, to, shape.length_m, shape.rise_m);
+  terms.constraints = {
+      Square(push_mps2 / vehicle_.braking_mps2) -
+          (Square(entry_load) - Square(entry_side) + Square(exit_load) - Square(exit_side)) * 0.5,
+      entry_side - entry_load, (entry_side + entry_load) * -1, push_mps2 / vehicle_.drive_mps2 - 1,
+      push_mps2 * speed_mps / vehicle_.power_w_per_kg - 1};
+
   const Number squared = (from + to) * 0.5;
   const double span_m = Distance(knots_[link].middle, knots_[next].middle);
   const Number steering = (shape.to_per_m - shape.from_per_m) * squared *

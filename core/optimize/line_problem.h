@@ -5,7 +5,7 @@
 //   curvature   d (k0^2 + k1^2) / 2
 //   length      d
 //
-// For lap time, each span must also meet the vehicle model's DrivingConstraints().
+// For lap time, each span must also keep to the vehicle's limits.
 #pragma once
 
 #include <vector>

@@ -4,20 +4,31 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/vehicle/vehicle_model.h"
+
 namespace trackd {
 
-RoadPatch RoadPatch::Of(const Vec3& direction, const Vec3& road_up, const Vehicle& vehicle) {
+RoadPatch RoadPatch::Of(const Vec3& direction, const Vec3& road_up, const Vehicle& vehicle,
+                        double surface_grip, double dip_per_m) {
   constexpr double kSteepest = std::numbers::sqrt2 / 2;
-  RoadPatch incline{.slope_sin = direction.y, .slope_cos = kSteepest};
-  if (std::abs(direction.y) >= kSteepest) return incline;
-  incline.slope_cos = std::sqrt(1 - direction.y * direction.y);
+  constexpr double kWallSin = std::numbers::sqrt3 / 2;
+  RoadPatch patch{.slope_sin = direction.y, .slope_cos = kSteepest, .grip = surface_grip};
+  if (std::abs(direction.y) >= kSteepest) return patch;
+  patch.slope_cos = std::sqrt(1 - direction.y * direction.y);
+  if (road_up.y <= 0) return patch;
+  patch.dip_per_m = dip_per_m;
   const Vec3 right = Cross(road_up, direction);
-  if (right.y == 0 || road_up.y <= 0) return incline;
-  const double tangent = 0.9 * vehicle.lateral_grip_mps2 / kGravityMps2;
+  if (right.y == 0) return patch;
+  const double bank_sin = -DirectionOr(right, {}).y / patch.slope_cos;
+  if (std::abs(bank_sin) > kWallSin) patch.dip_per_m = 0;
+  const double standing_mps2 = vehicle.grip_table || vehicle.tyre_curve
+                                   ? LateralLimitMps2(vehicle, {}, 0)
+                                   : vehicle.lateral_grip_mps2;
+  const double tangent = 0.9 * standing_mps2 * surface_grip / kGravityMps2;
   const double most = tangent / std::sqrt(1 + tangent * tangent);
-  incline.bank_sin = std::clamp(-DirectionOr(right, {}).y / incline.slope_cos, -most, most);
-  incline.bank_cos = std::sqrt(1 - incline.bank_sin * incline.bank_sin);
-  return incline;
+  patch.bank_sin = std::clamp(bank_sin, -most, most);
+  patch.bank_cos = std::sqrt(1 - patch.bank_sin * patch.bank_sin);
+  return patch;
 }
 
 }  // namespace trackd

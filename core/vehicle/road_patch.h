@@ -11,9 +11,13 @@ inline constexpr double kGravityMps2 = 9.81;
 
 struct RoadPatch {
   // `direction` is that of travel: a unit vector, or zero. Banking counts only up to nine tenths of
-  // that on which the car could stand still, |tan b| <= 0.9 grip / g. A slope of 45 degrees or
-  // more, as in a stunt loop, has no banking and the grip of a 45 degree slope.
-  static RoadPatch Of(const Vec3& direction, const Vec3& road_up, const Vehicle& vehicle);
+  // that on which the car could stand still on this surface, |tan b| <= 0.9 grip / g.
+  //
+  // A stunt's road is taken to hold the car. A slope of 45 degrees or more has no banking and the
+  // grip of a 45 degree slope. There, upside down, and on a wall that is banked by over 60 degrees,
+  // crests and dips do not count.
+  static RoadPatch Of(const Vec3& direction, const Vec3& road_up, const Vehicle& vehicle,
+                      double surface_grip = 1, double dip_per_m = 0);
 
   double slope_sin = 0;  // Positive uphill.
   double slope_cos = 1;

@@ -6,6 +6,7 @@
 #include "core/base/errors.h"
 #include "core/base/text.h"
 #include "core/geometry/checks.h"
+#include "core/vehicle/table_checks.h"
 
 namespace trackd {
 namespace {
@@ -19,7 +20,74 @@ Vehicle Gt() {
           .drag_per_m = 0.75 / 1200,
           .length_m = 4.5,
           .width_m = 2,
-          .wheelbase_m = 2.7};
+          .wheelbase_m = 2.7,
+          .max_steer_rad = 0.6};
+}
+
+// An open-wheel car of 800 kg and 720 kW, whose wings double its load at 57 m/s.
+Vehicle FormulaCar() {
+  return {.top_speed_mps = 92,
+          .lateral_grip_mps2 = 17,
+          .braking_mps2 = 18,
+          .drive_mps2 = 14,
+          .power_w_per_kg = 900,
+          .drag_per_m = 0.0011,
+          .length_m = 5.5,
+          .width_m = 2,
+          .wheelbase_m = 3.6,
+          .downforce_per_m = 0.003,
+          .load_sensitivity = 0.15,
+          .driven_share = 0.6,
+          .max_steer_rad = 0.45};
+}
+
+// A hatchback of 1,400 kg and 112 kW, with two driven wheels.
+Vehicle RoadCar() {
+  return {.top_speed_mps = 58,
+          .lateral_grip_mps2 = 8.5,
+          .braking_mps2 = 9.5,
+          .drive_mps2 = 4.5,
+          .power_w_per_kg = 80,
+          .drag_per_m = 0.0003,
+          .length_m = 4.4,
+          .width_m = 1.8,
+          .wheelbase_m = 2.65,
+          .load_sensitivity = 0.1,
+          .driven_share = 0.5,
+          .max_steer_rad = 0.62};
+}
+
+// 1,300 kg and 286 kW with four driven wheels, on tarmac.
+Vehicle RallyCar() {
+  return {.top_speed_mps = 55,
+          .lateral_grip_mps2 = 11,
+          .braking_mps2 = 11.5,
+          .drive_mps2 = 9,
+          .power_w_per_kg = 220,
+          .drag_per_m = 0.0005,
+          .length_m = 4.1,
+          .width_m = 1.85,
+          .wheelbase_m = 2.55,
+          .downforce_per_m = 0.0003,
+          .load_sensitivity = 0.1,
+          .max_steer_rad = 0.7};
+}
+
+// 275 kg with its driver, 80 kW, driven rear wheels and large wings.
+Vehicle FormulaStudentCar() {
+  return {.top_speed_mps = 33,
+          .lateral_grip_mps2 = 15,
+          .braking_mps2 = 15,
+          .drive_mps2 = 11,
+          .power_w_per_kg = 290,
+          .drag_per_m = 0.003,
+          .length_m = 2.9,
+          .width_m = 1.4,
+          .wheelbase_m = 1.55,
+          .downforce_per_m = 0.008,
+          .load_sensitivity = 0.15,
+          .driven_share = 0.6,
+          .max_steer_rad = 0.52};
 }
 
 Vehicle Kart() {
@@ -73,6 +141,7 @@ Vehicle Vehicle::AsDriven() const {
 absl::Status CheckVehicle(std::string_view name, const Vehicle& vehicle) {
   if (!IsPlainName(name))
     return Invalid("the vehicle's name is {}; it must be {}", Quote(name), kPlainNameRule);
+  RETURN_IF_ERROR(Within(fmt::format("vehicle {}", name), CheckTables(vehicle)));
   for (const VehicleField& field : kVehicleFields) {
     RETURN_IF_ERROR(Within(fmt::format("vehicle {}", name),
                            CheckRange(field.name, vehicle.*field.value, field.low, field.high)));
@@ -81,8 +150,14 @@ absl::Status CheckVehicle(std::string_view name, const Vehicle& vehicle) {
 }
 
 const Vehicles& PresetVehicles() {
-  static const auto* const presets = new Vehicles{
-      {"gt", Gt()}, {"kart", Kart()}, {"f1tenth", F1Tenth()}, {"train", LightRailCar()}};
+  static const auto* const presets = new Vehicles{{"gt", Gt()},
+                                                  {"kart", Kart()},
+                                                  {"f1tenth", F1Tenth()},
+                                                  {"train", LightRailCar()},
+                                                  {"formula", FormulaCar()},
+                                                  {"road", RoadCar()},
+                                                  {"rally", RallyCar()},
+                                                  {"formula-student", FormulaStudentCar()}};
   return *presets;
 }
 
@@ -92,7 +167,8 @@ absl::StatusOr<Vehicle> FindVehicle(std::string_view name, const Vehicles& store
     if (found != vehicles->end()) return found->second;
   }
   return Error(reason::kUnknownVehicle,
-               "vehicle is {}; it must be gt, kart, f1tenth, train or one that the session stores",
+               "vehicle is {}; it must be formula, formula-student, rally, road, gt, kart, "
+               "f1tenth, train or one that the session stores",
                Quote(name));
 }
 

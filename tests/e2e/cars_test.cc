@@ -241,16 +241,16 @@ TEST_F(Cars, AStoredVehicleHasItsOwnEnvelopeAndLastsLikeAnyEdit) {
   Restart();
   EXPECT_EQ(std::tuple(top_speed("slow"), top_speed(""), top_speed("kart")), std::tuple(7, 60, 28));
   const v1::ListVehiclesResponse listed = Must(Call<v1::ListVehiclesRequest>());
-  EXPECT_EQ(std::tuple(listed.vehicles(2).preset(), listed.vehicles(3).preset(),
-                       listed.vehicles(3).skill(), listed.vehicles(3).length_m()),
+  EXPECT_EQ(std::tuple(listed.vehicles(4).preset(), listed.vehicles(7).preset(),
+                       listed.vehicles(7).skill(), listed.vehicles(7).length_m()),
             std::tuple(true, false, 1, 1.9));
 
   auto copy = Make<v1::ImportTrackRequest>("session: 't' create_session: true");
   const std::string exported = Export();
   copy.add_files()->set_content(exported.substr(exported.find('{')));
   Must(client->Call(copy));
-  EXPECT_EQ(Must(Call<v1::ListVehiclesRequest>("session: 't'")).vehicles(3).ShortDebugString(),
-            listed.vehicles(3).ShortDebugString());
+  EXPECT_EQ(Must(Call<v1::ListVehiclesRequest>("session: 't'")).vehicles(7).ShortDebugString(),
+            listed.vehicles(7).ShortDebugString());
 
   Must(Edit("edits { delete_vehicle { name: 'gt' } }"));
   EXPECT_EQ(top_speed(""), 70);

@@ -28,10 +28,11 @@ TEST_F(CommandLine, ADriversQuestionsEachHaveACommand) {
 
   Ctl("vehicle set s van --top-speed 1 --grip 2 --braking 3 --drive 4 --power 5 --drag 0.6 "
       "--length 7 --width 8 --wheelbase 9 --skill 0.1");
-  EXPECT_EQ(Ctl("vehicle list s").at("vehicles").at(4),
-            Json::parse(R"({"name": "van", "top_speed_mps": 1,
+  const Json van = Ctl("vehicle list s").at("vehicles").back();
+  const Json stated = Json::parse(R"({"name": "van", "top_speed_mps": 1,
       "lateral_grip_mps2": 2, "braking_mps2": 3, "drive_mps2": 4, "power_w_per_kg": 5, "drag_per_m": 0.6,
-      "length_m": 7, "width_m": 8, "wheelbase_m": 9, "skill": 0.1, "preset": false})"));
+      "length_m": 7, "width_m": 8, "wheelbase_m": 9, "skill": 0.1, "preset": false})");
+  for (const auto& [key, value] : stated.items()) EXPECT_EQ(van.at(key), value) << key;
   Ctl("vehicle delete s van");
   ExpectFailure("trackctl cars s --at=0,0,0 --vehicle van", "\"van\"");
 }

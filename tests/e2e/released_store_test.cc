@@ -29,6 +29,13 @@ void ExpectHolds(const Json& actual, const Json& recorded, const std::string& wh
   }
 }
 
+void DropLaterPresets(Json& vehicles) {
+  for (const char* name : {"formula", "formula-student", "rally", "road"}) {
+    std::erase_if(vehicles.get_ref<Json::array_t&>(),
+                  [&](const Json& vehicle) { return vehicle["name"] == name; });
+  }
+}
+
 class ReleasedStore : public CommandLine {
  protected:
   static constexpr std::string_view kFixture = "tests/server/session/store_2965409";
@@ -51,8 +58,9 @@ class ReleasedStore : public CommandLine {
     for (; std::getline(lines, line); ++asked) {
       const Json record = Json::parse(line);
       const std::string command = record["command"];
-      ExpectHolds(Ctl(fmt::format("--token {} {}", secrets.at(record["token"]), command)),
-                  record["answer"], command);
+      Json answer = Ctl(fmt::format("--token {} {}", secrets.at(record["token"]), command));
+      if (command.starts_with("vehicle list")) DropLaterPresets(answer["vehicles"]);
+      ExpectHolds(answer, record["answer"], command);
     }
     EXPECT_EQ(asked, 42);
     ExpectFailure(fmt::format("trackctl --token {} whoami", secrets.at("gone")), "token");

@@ -2,7 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include "core/optimize/jet.h"
+#include "core/vehicle/table_checks.h"
+#include "tests/support/checks.h"
+#include "tests/support/shapes.h"
 
 namespace trackd {
 namespace {
@@ -41,9 +43,8 @@ TEST(VehicleModel, CorneringTakesTractionByTheFrictionEllipse) {
 
 TEST(VehicleModel, BankingTurnsCorneringIntoLoad) {
   // At v^2 k = g tan b the tyres push nothing sideways, and carry 1 / cos b of the weight.
-  const Tyres<double> tyres = TyresOn(kCar, kRightSideLow, 735.75, 0.01);
-  EXPECT_NEAR(tyres.lateral, 0, kRounding);
-  EXPECT_NEAR(tyres.load, 1.25, kRounding);
+  EXPECT_NEAR(SideMps2(kRightSideLow, 735.75, 0.01), 0, kRounding);
+  EXPECT_NEAR(LoadMps2(kRightSideLow, 735.75, 0.01), 1.25 * 9.81, kRounding);
   EXPECT_NEAR(TractionMps2(kCar, kRightSideLow, 735.75, 0.01), 10, kRounding);
 }
 
@@ -114,37 +115,201 @@ TEST(VehicleModel, FullThrottleIsLimitedByEngineTyresDragAndSlope) {
   EXPECT_NEAR(PushNeededMps2(kCar, 100.0, 400.0, 50.0, 5.0), 4.231, kRounding);
 }
 
-// This holds the solver's form of each limit to the closed form, as either is extended.
-TEST(VehicleModel, TheConstraintsAreJustMetAtTheLimits) {
-  for (const RoadPatch& road : {kLevel, kUphill, kRightSideLow}) {
-    for (const double curvature_per_m : {-0.03, -0.001, 0.002, 0.05}) {
-      const auto worst = [&](double speed_mps, double push_mps2) {
-        const Tyres<double> tyres = TyresOn(kCar, road, Square(speed_mps), curvature_per_m);
-        return std::ranges::max(DrivingConstraints(kCar, tyres, tyres, push_mps2, speed_mps));
-      };
-      const double most_mps =
-          1 / std::sqrt(InverseSquaredCorneringSpeed(kCar, road, curvature_per_m));
-      EXPECT_NEAR(worst(most_mps, 0), 0, 1e-9);
-      for (const double speed_mps : {0.1 * most_mps, 0.6 * most_mps, 0.95 * most_mps}) {
-        const double traction = TractionMps2(kCar, road, Square(speed_mps), curvature_per_m);
-        EXPECT_LT(worst(speed_mps, 0), 0);
-        EXPECT_NEAR(worst(speed_mps, -traction), 0, 1e-9);
-        EXPECT_NEAR(worst(speed_mps, std::min(traction, EngineMps2(kCar, speed_mps))), 0, 1e-9);
-      }
-    }
-  }
+Vehicle CarWith(double Vehicle::* field, double value) {
+  Vehicle car = kCar;
+  car.*field = value;
+  return car;
 }
 
-TEST(VehicleModel, TheSameCodeGivesDerivatives) {
-  // On level ground the spare grip is 1 - (u k / 10)^2, where u = v^2.
-  using Dual = Jet<2>;
-  const Dual spare =
-      TyresOn(kCar, kLevel, Dual::Variable(0, 400), Dual::Variable(1, 0.015)).SquaredSpareGrip();
-  EXPECT_NEAR(spare.value, 0.64, kRounding);
-  EXPECT_NEAR(spare.first[0], -0.0018, kRounding);                  // -2 u k^2 / 100
-  EXPECT_NEAR(spare.first[1], -48, kRounding);                      // -2 u^2 k / 100
-  EXPECT_NEAR(spare.second[Dual::PairOf(1, 0)], -0.24, kRounding);  // -4 u k / 100
-  EXPECT_NEAR(spare.second[Dual::PairOf(1, 1)], -3200, 1e-9);       // -2 u^2 / 100
+double CorneringSquared(const Vehicle& car, const RoadPatch& road, double curvature_per_m) {
+  return 1 / InverseSquaredCorneringSpeed(car, road, curvature_per_m);
+}
+
+TEST(VehicleModel, DownforceAddsGripWithTheSquareOfSpeed) {
+  const Vehicle winged = CarWith(&Vehicle::downforce_per_m, 0.004905);  // 1 g at v^2 = 2000.
+  EXPECT_NEAR(BrakingLimitMps2(winged, kLevel, 2000), 16, kRounding);
+  EXPECT_NEAR(LateralLimitMps2(winged, kLevel, 2000), 20, kRounding);
+  // v^2 k = 10 (1 + v^2 / 2000).
+  EXPECT_NEAR(CorneringSquared(winged, kLevel, 0.01), 2000, 1e-9);
+  EXPECT_EQ(InverseSquaredCorneringSpeed(winged, kLevel, 0.0049), 0);
+  // It also holds the car down over a crest whose curvature is less than its own.
+  EXPECT_EQ(InverseSquaredCorneringSpeed(winged, {.dip_per_m = -0.0049}, 0), 0);
+}
+
+TEST(VehicleModel, ADipAddsLoadAndACrestTakesItAway) {
+  EXPECT_NEAR(TractionMps2(kCar, {.dip_per_m = 0.01}, 981, 0), 16, kRounding);
+  EXPECT_NEAR(TractionMps2(kCar, {.dip_per_m = -0.005}, 981, 0), 4, kRounding);
+  EXPECT_EQ(TractionMps2(kCar, {.dip_per_m = -0.02}, 981, 0), 0);
+  // v^2 k = 10 (1 + v^2 dip / g).
+  EXPECT_NEAR(CorneringSquared(kCar, {.dip_per_m = 0.00981}, -0.03), 500, 1e-9);
+  EXPECT_NEAR(CorneringSquared(kCar, {.dip_per_m = -0.00981}, 0.03), 250, 1e-9);
+  EXPECT_NEAR(CorneringSquared(kCar, {.dip_per_m = -0.01}, 0), 981 * (1 - kLeastLoadShare), 1e-9);
+}
+
+TEST(VehicleModel, TheSurfaceScalesTheTyresAndNotTheEngine) {
+  constexpr RoadPatch kWet{.grip = 0.5};
+  EXPECT_NEAR(CorneringSquared(kCar, kWet, 1.0 / 40), 200, 1e-9);
+  EXPECT_EQ(DriveLimitMps2(kCar, kWet, 10, 0), 4);
+  EXPECT_EQ(DriveLimitMps2(kCar, kWet, 50, 0), 2);
+  EXPECT_NEAR(BrakingToStopMps2(kCar, kWet, 400, 0.03), 4.0 / 5 + 0.4, kRounding);
+  const RoadPatch icy_wall = RoadPatch::Of(kLook, {0.6, 0.8, 0}, kCar, 0.1);
+  EXPECT_NEAR(icy_wall.bank_sin / icy_wall.bank_cos, 0.9 / 9.81, kRounding);
+}
+
+TEST(VehicleModel, GripGrowsLessThanLoadWithSensitivity) {
+  Vehicle car = CarWith(&Vehicle::load_sensitivity, 0.5);
+  EXPECT_NEAR(LateralLimitMps2(car, {.dip_per_m = 0.03}, 981), 20, kRounding);  // Four times.
+  EXPECT_EQ(LateralLimitMps2(car, {.dip_per_m = -0.011}, 981), 0);
+  EXPECT_NEAR(GripUnderLoad(car, 0.05 - 1e-9), std::sqrt(0.05), 1e-8);
+  // v^2 / 100 = 10 sqrt(1 + 3 v^2 / 2000).
+  car.downforce_per_m = 3 * 9.81 / 2000;
+  EXPECT_NEAR(CorneringSquared(car, kLevel, 0.01), 2000, 1e-4);
+}
+
+TEST(VehicleModel, TheDrivenWheelsHaveTheirShareOfTheTraction) {
+  const Vehicle car = CarWith(&Vehicle::driven_share, 0.5);
+  EXPECT_EQ(DriveLimitMps2(car, kLevel, 10, 0), 4);
+  EXPECT_NEAR(DriveLimitMps2(car, kLevel, 10, 0.06), 3.2, kRounding);
+  EXPECT_EQ(TractionMps2(car, kLevel, 100, 0), 8);
+}
+
+TEST(VehicleModel, TheLockSetsTheTightestCurvature) {
+  EXPECT_NEAR(1 / MostCurvaturePerM(Must(FindVehicle("gt"))), 3.947, 1e-3);  // 2.7 / tan 0.6
+  EXPECT_TRUE(std::isinf(MostCurvaturePerM(kCar)));
+}
+
+Vehicle CarWithCurves() {
+  Vehicle car = kCar;
+  car.engine_curve = Shared(EngineCurve{{10, 30, 50}, {6, 4, 1}});
+  car.tyre_curve = Shared(TyreCurve{{0, 60}, {9, 15}, {10, 40}});
+  return car;
+}
+
+GripTable SmallGripTable() {
+  return {.speed_mps = {10, 70},
+          .load_mps2 = {4.905, 14.715},
+          .drive_mps2 = {4, 8, -2, 4},
+          .braking_mps2 = {6, 14, 12, 24},
+          .lateral_mps2 = {5, 15, 11, 21},
+          .exponent = {1, 1, 2, 2}};
+}
+
+Vehicle CarWithTable(const GripTable& table = SmallGripTable()) {
+  Vehicle car = kCar;
+  car.grip_table = Shared(table);
+  return car;
+}
+
+TEST(VehicleTables, CurvesAreLinearBetweenTheirPointsAndLevelBeyond) {
+  const Vehicle car = CarWithCurves();
+  EXPECT_EQ(EngineMps2(car, 0), 6);
+  EXPECT_NEAR(EngineMps2(car, 40), 2.5, kRounding);
+  EXPECT_EQ(EngineMps2(car, 70), 1);
+  EXPECT_NEAR(BrakingOnLineMps2(car, kLevel, 400, 0), 11 + 0.4, kRounding);
+  EXPECT_NEAR(CorneringSquared(car, kLevel, 0.05), 400, 1e-4);
+  // At 20 m/s the grip has doubled, so downforce is the half of it that a weightless car keeps.
+  EXPECT_NEAR(LateralLimitMps2(car, {.dip_per_m = -9.81 / 400}, 400), 10, kRounding);
+}
+
+TEST(VehicleTables, AGripTableIsBilinearAndHasItsOwnDrag) {
+  Vehicle car = CarWithTable();
+  car.driven_share = 0.1;
+  car.downforce_per_m = 1;
+  EXPECT_NEAR(BrakingOnLineMps2(car, kLevel, 1600, 0), 14, kRounding);
+  EXPECT_NEAR(DriveLimitMps2(car, kLevel, 40, 0), 3.5, kRounding);
+  // At 10 m/s it is a diamond, with limits of 10 and 10.
+  EXPECT_NEAR(TractionMps2(car, kLevel, 100, 0.06), 4, kRounding);
+  // At 40 m/s the exponent is 1.5, and the limits are 14 and 13: (1 - 0.25^1.5)^(1 / 1.5).
+  EXPECT_NEAR(TractionMps2(car, kLevel, 1600, 3.25 / 1600), 14 * std::cbrt(0.875 * 0.875), 1e-9);
+  // A quarter of g is half of the least load.
+  EXPECT_NEAR(LateralLimitMps2(car, {.dip_per_m = -0.75 * 9.81 / 100}, 100), 2.5, kRounding);
+  EXPECT_NEAR(LateralLimitMps2(car, {.dip_per_m = 1}, 100), 15, kRounding);
+  car.skill = 0.5;
+  EXPECT_NEAR(LateralLimitMps2(car.AsDriven(), {.grip = 0.5}, 100), 2.5, kRounding);
+}
+
+TEST(VehicleTables, ASlipperySurfaceTakesATablesDriveOnlyWhereTheWheelsWouldSpin) {
+  Vehicle car = CarWithTable();
+  MatchNumbersToTables(car);
+  EXPECT_NEAR(DriveLimitMps2(car, {.grip = 0.5}, 10, 0), 3, kRounding);
+  EXPECT_NEAR(DriveLimitMps2(car, {.grip = 0.5}, 70, 0), 1, kRounding);
+}
+
+TEST(VehicleTables, ThePlainNumbersSumThemUp) {
+  Vehicle car = CarWithCurves();
+  MatchNumbersToTables(car);
+  EXPECT_NEAR(car.lateral_grip_mps2, 20, kRounding);
+  EXPECT_NEAR(car.braking_mps2, 11, kRounding);
+  EXPECT_EQ(car.drive_mps2, 6);
+  EXPECT_EQ(car.power_w_per_kg, 120);
+}
+
+TEST(VehicleTables, TheCorneringSpeedStopsAtAWeakRowBelowSpeedsThatHold) {
+  Vehicle car = kCar;
+  car.tyre_curve = Shared(TyreCurve{{0, 20, 21, 22, 80}, {9, 9, 9, 9, 9}, {10, 10, 1, 30, 90}});
+  const double squared = CorneringSquared(car, kLevel, 0.01);
+  EXPECT_GT(squared, 400);
+  EXPECT_LT(squared, 441);
+}
+
+TEST(VehicleTables, FaultsAreNamedWithTheirPlace) {
+  const auto fails = [](auto change, const char* text, const Reason& why = reason::kInvalidValue) {
+    GripTable table = SmallGripTable();
+    change(table);
+    return FailsWith(CheckTables(CarWithTable(table)), why, text);
+  };
+  Must(CheckTables(CarWithTable()));
+  Must(CheckTables(CarWithCurves()));
+  EXPECT_TRUE(fails([](GripTable& table) { table.braking_mps2.pop_back(); },
+                    "has none at 70 m/s and a load of 14.715"));
+  EXPECT_TRUE(fails([](GripTable& table) { table.speed_mps[1] = 5; }, "speed_mps has 5 after 10"));
+  EXPECT_TRUE(fails([](GripTable& table) { table.lateral_mps2[2] = 0; },
+                    "grip_table: at 70 m/s and a load of 4.905 m/s^2: lateral_mps2 is 0"));
+  EXPECT_TRUE(fails([](GripTable& table) { table.exponent[0] = NAN; }, "exponent is nan"));
+  EXPECT_TRUE(fails([](GripTable& table) { table.load_mps2.clear(); }, "load_mps2 is empty"));
+  EXPECT_TRUE(fails([](GripTable& table) { table.drive_mps2[1] = -9; }, "could not move"));
+  EXPECT_TRUE(fails([](GripTable& table) { table.speed_mps.resize(1001); }, "the most is 1000",
+                    reason::kLimitExceeded));
+  Vehicle car = Must(FindVehicle("gt"));
+  car.engine_curve = Shared(EngineCurve{{0, 10}, {5, -1}});
+  EXPECT_TRUE(FailsWith(CheckVehicle("x", car), reason::kInvalidValue,
+                        "vehicle x: engine_curve: at 10 m/s: drive_mps2 is -1"));
+}
+
+// The twin tries speeds a millimetre a second apart, with forces as vectors.
+TEST(VehicleModel, TheCorneringSpeedIsTheFirstAtWhichTheCarWouldSlideOrFly) {
+  std::vector<Vehicle> cars = {CarWithCurves(), CarWithTable()};
+  for (const auto& [name, preset] : PresetVehicles()) {
+    Must(CheckVehicle(name, preset));
+    cars.push_back(preset);
+  }
+  Random random(3);
+  for (size_t round = 0; round < 300; ++round) {
+    const Vehicle& car = cars[round % cars.size()];
+    const Vec3 ahead = DirectionOr({0, random.Between(-0.3, 0.3), 1}, {});
+    const double curvature_per_m = random.Between(-0.2, 0.2) * Square(random.Between(0, 1));
+    const RoadPatch road = RoadPatch::Of(ahead, {random.Between(-0.4, 0.4), 1, 0}, car,
+                                         random.Between(0.3, 1.2), random.Between(-0.02, 0.02));
+    const Vec3 upright = Cross(ahead, kRight);
+    const Vec3 normal = upright * road.bank_cos + kRight * road.bank_sin;
+    const auto holds = [&](double speed_mps) {
+      const double squared = Square(speed_mps);
+      const Vec3 force =
+          (kRight * curvature_per_m + upright * road.dip_per_m) * squared + kUp * 9.81;
+      const TyreLimits<double> limits = TyreLimitsAt(car, squared, Dot(force, normal));
+      return std::abs(Dot(force, Cross(normal, ahead))) <=
+                 road.grip * limits.share * limits.lateral_mps2 &&
+             Dot(force, normal) + DownforceMps2(car, squared) >= kLeastLoadShare * 9.81 * normal.y;
+    };
+    double speed_mps = 0;
+    for (const double step_mps : {0.1, 0.001}) {
+      while (speed_mps < car.top_speed_mps && holds(speed_mps + step_mps)) speed_mps += step_mps;
+    }
+    EXPECT_NEAR(
+        std::min(std::sqrt(CorneringSquared(car, road, curvature_per_m)), car.top_speed_mps),
+        std::min(speed_mps, car.top_speed_mps), 0.002)
+        << round;
+  }
 }
 
 }  // namespace
