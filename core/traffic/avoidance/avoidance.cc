@@ -57,9 +57,12 @@ void Advise(TrafficBody& self, bool eases) {
   const auto to_stop_mps = [&](double distance_m) {
     return distance_m < kInfinity ? self.ghost.SpeedToStopMps(distance_m) : kInfinity;
   };
+  const double halt_mps = to_stop_mps(self.halt_m);
+  const double room_mps = to_stop_mps(self.room_m - StandingGapM(self));
   const double own_mps =
-      std::min(self.ghost.free_speed_mps() * (eases ? kEasedShare : 1), to_stop_mps(self.halt_m));
-  advice.speed_mps = std::min(own_mps, to_stop_mps(self.room_m - StandingGapM(self)));
+      std::min(self.ghost.free_speed_mps() * (eases ? kEasedShare : 1), halt_mps);
+  advice.speed_mps = std::min(own_mps, room_mps);
+  advice.clear_speed_mps = eases ? advice.speed_mps : std::min(halt_mps, room_mps);
   if (advice.speed_mps < own_mps) {
     advice.hindrance = Hindrance::kYielding;
     return;

@@ -11,6 +11,9 @@ struct Advice {
   double speed_mps = 0;
   BodyId yields_to{};
   Hindrance hindrance = Hindrance::kNone;
+  // What other bodies and its own halt allow, whatever the road does. A driver that has learnt that
+  // its car is faster than stated keeps to this.
+  double clear_speed_mps = 0;
 };
 
 // The most memory for all of a session's bodies, and for those of one batch.
