@@ -10,7 +10,7 @@
 namespace trackd {
 namespace {
 
-// A driver's state is its own bytes, and then their checksum.
+// A driver's state is the bytes of its CarDriver and of its Recovery, and then their checksum.
 using StateChecksum = std::uint64_t;
 
 // Each step is one-to-one, so a change to any one word always changes the sum. Four sums run side
@@ -48,18 +48,24 @@ bool TakeLast(std::string_view& bytes, Value& value) {
 }
 
 // Traffic's speed includes the stated vehicle's envelope, which must not hold back a car that has
-// been found to be faster. So it counts only where traffic has a reason of its own.
+// been found to be faster. So it counts only in a lane, whose bends the driver has not planned for.
 DrivingAdvice AdviceFor(const TrafficVehicle* body) {
   if (body == nullptr) return {};
   const bool departs = body->planned_path().Departs();
-  const bool hindered = body->advice.hindrance != Hindrance::kNone || body->traffic_state().eases;
-  return {.speed_mps = departs || hindered ? body->advice.speed_mps : kInfinity,
+
+  return {.speed_mps = departs ? body->advice.speed_mps : body->advice.clear_speed_mps,
           .lane = departs ? &body->planned_path() : nullptr};
+}
+
+bool IsHeld(const TrafficVehicle* body) {
+  return body != nullptr && (body->advice.hindrance == Hindrance::kHeld ||
+                             body->advice.hindrance == Hindrance::kNoRoom);
 }
 
 }  // namespace
 
-const size_t CarDrivers::kMaxStateBytes = CarDriver::kMaxSavedBytes + sizeof(StateChecksum);
+const size_t CarDrivers::kMaxStateBytes =
+    CarDriver::kMaxSavedBytes + sizeof(Recovery) + sizeof(StateChecksum);
 
 void CarDrivers::Forget(std::span<const std::uint64_t> ids) {
   for (const std::uint64_t id : ids) {
@@ -123,7 +129,9 @@ absl::Status CarDrivers::RestoreAll(const CarBatch& batch, std::span<const std::
     RETURN_IF_ERROR(Add(batch, car));
     // Whole bytes that cannot be read are from another release, and an upgrade must not stop a car.
     Memory& memory = *by_car_[car];
-    if (!memory.driver.Restore(bytes)) memory = {};
+    if (!TakeLast(bytes, memory.recovery) || !memory.recovery.IsSound() ||
+        !memory.driver.Restore(bytes))
+      memory = {};
   }
   return absl::OkStatus();
 }
@@ -137,6 +145,7 @@ void CarDrivers::Save(std::span<CarState> states) const {
       continue;
     }
     memory->driver.Save(bytes);
+    AppendBytes(memory->recovery, bytes);
     AppendBytes(ChecksumOf(bytes), bytes);
   }
 }
@@ -147,13 +156,17 @@ void CarDrivers::Drive(const CarBatch& batch, const CarBodies& bodies, const Car
   for (size_t i = 0; i < chunk.cars.size() && batch.Wants(Output::kControls); ++i) {
     const size_t car = chunk.cars[i];
     Memory& memory = *by_car_[car];
-    memory.driver.Observe(queries, chunk.located[i], chunk.frames[i], batch.Report(car));
-    const Controls controls = memory.driver.Drive(queries, AdviceFor(bodies.VehicleOf(car)));
+    const TrafficVehicle* body = bodies.VehicleOf(car);
+    const CarMotion& motion =
+        memory.driver.Observe(queries, chunk.located[i], chunk.frames[i], batch.Report(car));
+    const Controls controls = memory.recovery.Drive(
+        memory.driver,
+        {queries, chunk.located[i], chunk.frames[i], motion, AdviceFor(body), IsHeld(body)});
     columns.wheel_angle_rad[car] = controls.wheel_angle_rad;
     columns.throttle[car] = controls.throttle;
     columns.brake[car] = controls.brake;
     columns.reverse[car] = controls.reverse;
-    columns.drive_modes[car] = 1;
+    columns.drive_modes[car] = static_cast<std::int32_t>(memory.recovery.mode());
   }
   if (!batch.Wants(Output::kLearned)) return;
   for (const size_t car : chunk.cars) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/container/node_hash_map.h"
-#include "core/driver/car_driver.h"
+#include "core/driver/recovery.h"
 #include "core/sim/answer_writer.h"
 
 namespace trackd {
@@ -40,6 +40,7 @@ class CarDrivers {
  private:
   struct Memory {
     CarDriver driver;
+    Recovery recovery;
   };
 
   absl::Status FindAll(const CarBatch& batch, std::span<const std::uint32_t> repeats);

@@ -1,0 +1,205 @@
+// When recovery takes a car over, hands it back and gives up. recovery_legs.cc does the driving.
+#include "core/driver/recovery.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "core/driver/recovery_view.h"
+#include "core/geometry/checks.h"
+#include "core/geometry/scalar.h"
+
+namespace trackd {
+namespace {
+
+// A car that may go no faster than this many of its lengths a second is meant to stand.
+constexpr double kRecoveryCreepLengths = 0.1;
+
+// The line may cross the centreline steeply, as at a hairpin, so the car must face away from both.
+bool RecoveryFacesAway(const RecoveryInputs& inputs) {
+  constexpr double kLeastCosine = 0.45;
+  const DriverQueries& queries = inputs.queries;
+  const double along = Dot(inputs.motion.forward, inputs.road_frame.direction);
+  if ((queries.route_view().reversed() ? -along : along) > kLeastCosine) return false;
+  const Place& place = inputs.located.place;
+  const Vec3 chord =
+      queries.AimFrom(place, queries.vehicle().length_m).point - queries.AimFrom(place, 0).point;
+  return Dot(Rotate(queries.pose().rotation, inputs.motion.forward), DirectionOr(chord, {})) <
+         kLeastCosine;
+}
+
+// It moves at over a radian from the way that it faces, which no driver catches.
+bool RecoverySpins(const CarMotion& motion) {
+  constexpr double kLeastMps = 3;
+  return std::abs(motion.right_mps) > 1.56 * motion.forward_mps &&
+         Square(motion.forward_mps) + Square(motion.right_mps) > Square(kLeastMps);
+}
+
+// The driver comes back by itself from up to one and a half lengths beside the road.
+bool RecoveryIsFarOff(const RecoveryInputs& inputs) {
+  const double beyond_m =
+      std::abs(inputs.road_frame.lateral_m) - 1.5 * inputs.queries.vehicle().length_m;
+  if (beyond_m < 0 ||
+      Square(beyond_m) < SquaredLength(inputs.queries.road().HalfAt(inputs.located.place)))
+    return false;
+  const RecoveryView view(inputs);
+  return !view.OnRoad(-1.5 * view.vehicle.length_m);
+}
+
+}  // namespace
+
+Controls Recovery::Drive(CarDriver& driver, const RecoveryInputs& inputs) {
+  const CarMotion& motion = inputs.motion;
+  const Vec3& position = inputs.located.point;
+  const double length_m = inputs.queries.vehicle().length_m;
+  const double tick_s = RecoveryTickS(motion);
+  // A respawn may move a car by too little for its driver to notice.
+  if (motion.restarted ||
+      (failed_ &&
+       Distance(position, last_position_) >
+           0.1 * length_m + 2 * tick_s * std::hypot(motion.forward_mps, motion.right_mps)))
+    Restart(inputs);
+
+  constexpr double kFallingMps = 5;
+  const bool falls = inputs.road_frame.height_m < -2 * length_m &&
+                     last_position_.y - position.y > kFallingMps * tick_s;
+  const bool helpless = falls || motion.uprightness < 0.3;
+  if (tick_s > 0) helpless_s_ = helpless ? helpless_s_ + static_cast<float>(tick_s) : 0;
+
+  if (phase_ == Phase::kWatching && NeedsHelp(inputs)) Begin();
+  Controls controls;
+  if (phase_ != Phase::kWatching) controls = Recover(RecoveryView(inputs));
+  if (phase_ == Phase::kWatching) {
+    controls = driver.Drive(inputs.queries, inputs.advice);
+  } else {
+    driver.Override(controls);
+  }
+  pushes_ = controls.throttle > 0;
+  last_position_ = position;
+  last_forward_ = motion.forward;
+  return controls;
+}
+
+DriveMode Recovery::mode() const {
+  if (phase_ == Phase::kWatching) return DriveMode::kDriving;
+  return failed_ ? DriveMode::kNeedsRespawn : DriveMode::kRecovering;
+}
+
+static_assert(sizeof(Recovery) == 10 * sizeof(double) + 22 * sizeof(float), "it has padding");
+
+bool Recovery::IsSound() const {
+  const auto is_bool = [](const bool& flag) { return std::bit_cast<std::uint8_t>(flag) <= 1; };
+  const auto in_range = [](float value) { return std::abs(value) < 1e9F; };
+  // Track space reaches as far again as the track's pose can be from the origin.
+  return InBounds(last_position_ / 4) && InBounds(anchor_ / 4) && InBounds(last_forward_) &&
+         phase_ >= Phase::kWatching && phase_ <= Phase::kTurning && is_bool(has_moved_) &&
+         is_bool(pushes_) && is_bool(failed_) && is_bool(leaves_road_) && std::abs(side_) == 1 &&
+         std::abs(gear_) == 1 && lock_share_ > 0.1F && driven_m_ >= 0 &&
+         std::ranges::all_of(std::array{stalled_s_, helpless_s_, trying_s_, nearest_m_, walls_m_[0],
+                                        walls_m_[1], extent_m_[0], extent_m_[1], lock_share_,
+                                        detour_m_, detour_lateral_m_, blocks_, dead_legs_, leg_m_,
+                                        least_leg_m_, gained_m_, wheels_, full_lock_s_},
+                             in_range);
+}
+
+void Recovery::Restart(const RecoveryInputs& inputs) {
+  const float lock_share = lock_share_;
+  *this = {};
+  lock_share_ = lock_share;
+  last_position_ = anchor_ = inputs.located.point;
+  last_forward_ = inputs.motion.forward;
+}
+
+bool Recovery::NeedsHelp(const RecoveryInputs& inputs) {
+  if (helpless_s_ > 0.5) return true;
+  if (!inputs.motion.airborne &&
+      (RecoverySpins(inputs.motion) || RecoveryFacesAway(inputs) || RecoveryIsFarOff(inputs)))
+    return true;
+  return IsStuck(inputs);
+}
+
+bool Recovery::IsStuck(const RecoveryInputs& inputs) {
+  const double length_m = inputs.queries.vehicle().length_m;
+  const double squared_m2 = SquaredLength(Horizontal(inputs.located.point - anchor_));
+  if (squared_m2 > Square(0.1 * length_m)) {
+    anchor_ = inputs.located.point;
+    has_moved_ = true;
+    stalled_s_ = 0;
+    if (trying_s_ == 0) return false;
+    // Trouble that comes again soon is the same trouble, and what has been felt of it still holds.
+    driven_m_ += std::sqrt(squared_m2);
+    if (driven_m_ > 5 * length_m) trying_s_ = 0;
+    return false;
+  }
+  if (std::abs(inputs.motion.forward_mps) > length_m && stalled_s_ == 0) return false;
+  const RecoveryView view(inputs);
+  if (view.allowed_mps < kRecoveryCreepLengths * length_m) {
+    stalled_s_ = 0;
+    return false;
+  }
+  if (!has_moved_ && view.OnRoad(0)) {
+    // Until the start, a game holds the cars on the grid whatever their controls say.
+    if (std::abs(view.pose.heading_rad) < 0.35) return false;
+    RecoveryTurn turn = TurnFor(view);
+    turn.limits_m = view.edges_m;
+    if (!turn.CanDriveOut(view.pose)) return true;
+  }
+  if (pushes_ || !view.OnRoad(0)) stalled_s_ += static_cast<float>(view.tick_s);
+  return stalled_s_ > 1 + 0.6 * view.pace_s;
+}
+
+void Recovery::Begin() {
+  phase_ = Phase::kStopping;
+  gear_ = 1;
+  driven_m_ = 0;
+  if (trying_s_ > 0) return;
+  walls_m_ = {};
+  blocks_ = dead_legs_ = detour_m_ = nearest_m_ = 0;
+}
+
+void Recovery::KeepTime(const RecoveryView& view) {
+  const auto distance_m = static_cast<float>(std::abs(view.pose.lateral_m));
+  if (trying_s_ == 0 || (phase_ == Phase::kStopping && blocks_ == 0)) nearest_m_ = distance_m;
+  if (distance_m < nearest_m_ - 2 * view.vehicle.length_m) {
+    nearest_m_ = distance_m;
+    trying_s_ = 0;
+  }
+  trying_s_ += static_cast<float>(view.tick_s);
+  failed_ = failed_ || helpless_s_ > 2.5 || dead_legs_ >= 4 || trying_s_ > 18 + 6 * view.pace_s;
+}
+
+Controls Recovery::Recover(const RecoveryView& view) {
+  constexpr Controls kStop{.brake = 1};
+  const CarMotion& motion = view.motion;
+  const bool waits = view.allowed_mps < kRecoveryCreepLengths * view.vehicle.length_m;
+  if (!waits || helpless_s_ > 0) KeepTime(view);
+  if (helpless_s_ > 0 || view.Slides()) {
+    phase_ = Phase::kStopping;
+    stalled_s_ = wheels_ = 0;
+    return kStop;
+  }
+  const double remaining_rad = TurnFor(view).RemainingRad(view.pose);
+  const bool was_stuck = phase_ == Phase::kStopping && stalled_s_ > 0;
+  if (!was_stuck && gear_ > 0 && detour_m_ <= 0 && view.OnRoad(view.vehicle.width_m / 4) &&
+      std::abs(view.pose.heading_rad) < 0.45 && std::abs(remaining_rad) < 0.25 &&
+      motion.forward_mps > (blocks_ > 0 ? 0.2 : -0.2) * view.turning_mps) {
+    phase_ = Phase::kWatching;
+    failed_ = false;
+    anchor_ = view.inputs.located.point;
+    stalled_s_ = 0;
+    return {};
+  }
+  if (waits) return kStop;
+  if (was_stuck) {
+    NoteBlocked(view);
+  } else if (phase_ == Phase::kStopping) {
+    const bool heads_back = std::abs(remaining_rad) < 0.5 && motion.forward_mps > 0;
+    if (std::abs(motion.forward_mps) > (heads_back ? 2 : 0.3) * view.turning_mps) return kStop;
+    Plan(view, 0);
+  } else {
+    FollowLeg(view);
+  }
+  return Steer(view);
+}
+
+}  // namespace trackd

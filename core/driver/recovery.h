@@ -1,0 +1,102 @@
+// Brings a car back to the road after a spin, a wall or a trip into the grass. It stops the car,
+// turns it round in as many legs as the road's width calls for, and hands it back to its CarDriver
+// once it is on the road and faces along it. docs/own-car.md describes what a game sees of this.
+//
+// It cannot see barriers. It keeps to the road where that costs little, and otherwise takes a place
+// where the car would not move for a wall. Each tick goes:
+//
+//   const CarMotion& motion = driver.Observe(queries, located, road_frame, report);
+//   controls = recovery.Drive(driver, {queries, located, road_frame, motion, advice});
+#pragma once
+
+#include <cstdint>
+
+#include "core/driver/car_driver.h"
+#include "core/driver/recovery_turn.h"
+
+namespace trackd {
+
+// cars.proto describes these. The numbers are the API's.
+enum class DriveMode : std::int32_t { kDriving = 1, kRecovering, kNeedsRespawn };
+
+// What is known about a car on this tick.
+struct RecoveryInputs {
+  const DriverQueries& queries;
+  const LocateQuery& located;
+  const RoadFrame& road_frame;
+  const CarMotion& motion;
+  const DrivingAdvice& advice;
+  bool held = false;  // Traffic wants it to stand, whichever way it faces.
+};
+
+struct RecoveryView;
+
+// One car's. It is plain numbers with no padding, so its bytes can be saved. Not thread-safe.
+class Recovery {
+ public:
+  // The controls of `driver`, which has just observed the car, unless the car has to be recovered.
+  Controls Drive(CarDriver& driver, const RecoveryInputs& inputs);
+
+  // It goes on trying while it needs a respawn, in case the game has none.
+  DriveMode mode() const;
+
+  // False for values that it cannot have had.
+  bool IsSound() const;
+
+ private:
+  enum class Phase : std::int32_t { kWatching, kStopping, kTurning };
+
+  void Restart(const RecoveryInputs& inputs);
+
+  // While the driver drives.
+  bool NeedsHelp(const RecoveryInputs& inputs);
+  bool IsStuck(const RecoveryInputs& inputs);
+  void Begin();
+
+  // While it recovers.
+  Controls Recover(const RecoveryView& view);
+  void KeepTime(const RecoveryView& view);
+  RecoveryTurn TurnFor(const RecoveryView& view) const;
+  void Plan(const RecoveryView& view, double only_gear);
+  void StartLeg(double gear, double least_m);
+  void FollowLeg(const RecoveryView& view);
+  void NoteBlocked(const RecoveryView& view);
+  double StartDetour(const RecoveryView& view);  // Returns how far to reverse first.
+  Controls Steer(const RecoveryView& view);
+  double Throttle(const RecoveryView& view, double wanted_mps) const;
+
+  // Points and directions are in track space.
+  Vec3 last_position_;
+  Vec3 last_forward_;
+  Vec3 anchor_;          // Where it last was seen to have moved to.
+  double driven_m_ = 0;  // Since it was handed back.
+  Phase phase_ = Phase::kWatching;
+  bool has_moved_ = false;  // Since it was put down.
+  bool pushes_ = false;     // The last controls were meant to move it.
+  bool failed_ = false;
+  bool leaves_road_ = false;  // The turn may go beyond the road's edges.
+
+  float stalled_s_ = 0;   // For how long it has pushed and got nowhere.
+  float helpless_s_ = 0;  // For how long it has been overturned, or falling.
+  float trying_s_ = 0;    // Since it was last getting nearer to the road, or driving freely.
+  float nearest_m_ = 0;   // Its distance from the centreline at that time.
+
+  std::array<float, 2> walls_m_{};   // The SideLimits that it has felt. Zero for none.
+  std::array<float, 2> extent_m_{};  // Those that it took up when the turn was planned.
+  float lock_share_ = 1;             // The curvature that full lock gives, over the expected one.
+  float side_ = 1;                   // See RecoveryTurn.
+  float detour_m_ = 0;               // How far it has yet to drive past an obstacle,
+  float detour_lateral_m_ = 0;       // and at what offset.
+  float blocks_ = 0;                 // How many legs have ended against something,
+  float dead_legs_ = 0;              // and how many in a row without moving at all.
+
+  float gear_ = 1;
+  float leg_m_ = 0;
+  float least_leg_m_ = 0;
+
+  float gained_m_ = 0;     // Since `stalled_s_` was last zero.
+  float wheels_ = 0;       // The share of their lock that the wheels should have got to by now.
+  float full_lock_s_ = 0;  // For how long it has steered at full lock.
+};
+
+}  // namespace trackd

@@ -1,0 +1,71 @@
+#include "core/driver/recovery_view.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/vehicle/vehicle_model.h"
+
+namespace trackd {
+namespace {
+
+// Round the outside of a corner of the centreline, the road is taken to run round that corner.
+Vec3 RecoveryRoadRight(const RecoveryInputs& inputs) {
+  const RoadFrame& frame = inputs.road_frame;
+  const Place& place = inputs.located.place;
+  if ((place.share != 0 && place.share != 1) ||
+      std::abs(frame.lateral_m) < inputs.queries.vehicle().width_m / 2 ||
+      inputs.queries.route_view().Beyond(place.step, place.share == 1) == kNone)
+    return frame.right;
+  const Vec3 offset = inputs.located.point - inputs.queries.road().MiddleAt(place);
+  return DirectionOr((offset - frame.normal * frame.height_m) * frame.lateral_m, frame.right);
+}
+
+}  // namespace
+
+RecoveryView::RecoveryView(const RecoveryInputs& given)
+    : inputs(given),
+      vehicle(given.queries.vehicle()),
+      motion(given.motion),
+      tick_s(RecoveryTickS(given.motion)) {
+  const Road& road = inputs.queries.road();
+  const RoadFrame& frame = inputs.road_frame;
+  const Place& place = inputs.located.place;
+  const double way = inputs.queries.route_view().reversed() ? -1 : 1;
+  const Vec3 right = RecoveryRoadRight(inputs) * way;
+  pose = {way * frame.lateral_m,
+          std::atan2(Dot(motion.forward, right), Dot(motion.forward, Cross(right, frame.normal)))};
+  half_width_m = std::max(std::abs(Dot(road.HalfAt(place), frame.right)), vehicle.width_m / 2);
+  const Edges edges = EdgesAt(road, place.step, place.share);
+  for (const double side : {-1, 1}) {
+    const Edge& edge = edges[IndexOfSide(side * way)];
+    kerbs_m[IndexOfSide(side)] = half_width_m + edge.kerb_m;
+    edges_m[IndexOfSide(side)] = half_width_m + edge.kerb_m + edge.runoff_m;
+  }
+  // Traffic looks along the line, which is behind a car that faces the wrong way.
+  allowed_mps = inputs.held ? 0 : inputs.queries.TargetSpeedMps(place);
+  if (std::abs(pose.heading_rad) < 1) allowed_mps = std::min(allowed_mps, inputs.advice.speed_mps);
+
+  constexpr double kUsualLockRad = 0.6;
+  constexpr double kVergeGrip = 0.7;
+  const double t = 0.5 + frame.lateral_m / (2 * half_width_m);
+  const double grip =
+      std::clamp(road.SurfaceAt(place, t, vehicle.width_m).grip, 0.1, OnRoad(0) ? 1 : kVergeGrip);
+  lock_rad = vehicle.max_steer_rad > 0 ? vehicle.max_steer_rad : kUsualLockRad;
+  radius_m = vehicle.wheelbase_m / std::tan(std::max(lock_rad, 0.01));
+  engine_mps2 = std::max(EngineMps2(vehicle, 1), 0.01);
+  traction_mps2 = 0.45 * grip * vehicle.lateral_grip_mps2;
+  braking_mps2 = 0.8 * grip / (2 * StraightStopM(vehicle, 1));
+  turning_mps = std::sqrt(0.45 * grip * vehicle.lateral_grip_mps2 * radius_m);
+  pace_s = std::sqrt(vehicle.length_m / engine_mps2);
+}
+
+bool RecoveryView::Slides() const {
+  return std::abs(motion.right_mps) > 0.3 * turning_mps + 0.3 * std::abs(motion.forward_mps) ||
+         std::abs(motion.yaw_rate_rps) * radius_m > 2 * turning_mps;
+}
+
+bool RecoveryView::OnRoad(double spare_m) const {
+  return std::abs(pose.lateral_m) + spare_m <= kerbs_m[IndexOfSide(pose.lateral_m)];
+}
+
+}  // namespace trackd
