@@ -2,6 +2,7 @@
 
 #include "core/base/errors.h"
 #include "core/base/text.h"
+#include "core/track/model/zone_rules.h"
 
 namespace trackd {
 namespace {
@@ -18,6 +19,11 @@ absl::StatusOr<Id> Resolve(const Ref<Id>& ref, const TempIds& temp_ids, std::str
                  kind);
 }
 
+absl::Status IdsUsedUp() {
+  return Error(reason::kLimitExceeded, "this session has used up its ids, which end at {}",
+               kIdLimit - 1);
+}
+
 absl::Status TooManyAttributes(size_t bytes, const TrackLimits& limits) {
   constexpr size_t kMegabyte = 1 << 20;
   return Error(reason::kLimitExceeded,
@@ -26,7 +32,41 @@ absl::Status TooManyAttributes(size_t bytes, const TrackLimits& limits) {
                (bytes + kMegabyte - 1) / kMegabyte, limits.max_attribute_bytes / kMegabyte);
 }
 
+size_t NumbersInTables(const Vehicles& vehicles) {
+  size_t count = 0;
+  for (const auto& [name, vehicle] : vehicles) {
+    if (vehicle.engine_curve) count += 2 * vehicle.engine_curve->speed_mps.size();
+    if (vehicle.tyre_curve) count += 3 * vehicle.tyre_curve->speed_mps.size();
+    if (const auto& table = vehicle.grip_table)
+      count += table->speed_mps.size() + table->load_mps2.size() + 4 * table->exponent.size();
+  }
+  return count;
+}
+
 }  // namespace
+
+absl::Status Draft::Finish(const Workspace& before) {
+  // At 8 bytes each, these fit in a message of 4 MB, even after a full part of something else.
+  constexpr size_t kMaxNumbersInTables = 350'000;
+  if (const size_t count = NumbersInTables(workspace_.vehicles); count > kMaxNumbersInTables) {
+    return Error(reason::kLimitExceeded,
+                 "the session's vehicles would have {} numbers in their tables, and the most is "
+                 "{}; use smaller tables, or delete a vehicle",
+                 count, kMaxNumbersInTables);
+  }
+  zones_.Flush();
+  if (track().next_ids().zone > kIdLimit) return IdsUsedUp();
+  // A change of grip, which may come many times a second, leaves the counts as they were.
+  const auto ends = [](const Zone& zone) { return std::pair(zone.first, zone.last); };
+  const bool same_ends = track().zones().data() == before.track.zones().data() ||
+                         std::ranges::equal(track().zones(), before.track.zones(), {}, ends, ends);
+  return same_ends ? absl::OkStatus() : CheckZoneCounts(track());
+}
+
+void Draft::ReleaseTrack() {
+  zones_.Flush();
+  order_.Forget();
+}
 
 absl::StatusOr<const Link*> Draft::Find(const InterfaceRef& ref) {
   ASSIGN_OR_RETURN(const InterfaceId id, Resolve(ref, temp_ids_, "interface"));
@@ -57,10 +97,7 @@ absl::Status Draft::CheckRoom(size_t paths, size_t interfaces) {
                  kMaxPaths);
   }
   const NextIds& next = track().next_ids();
-  if (next.path + paths > kIdLimit || next.interface + interfaces > kIdLimit) {
-    return Error(reason::kLimitExceeded, "this session has used up its ids, which end at {}",
-                 kIdLimit - 1);
-  }
+  if (next.path + paths > kIdLimit || next.interface + interfaces > kIdLimit) return IdsUsedUp();
   return absl::OkStatus();
 }
 

@@ -10,8 +10,10 @@
 #include "absl/status/statusor.h"
 #include "core/ground/ground.h"
 #include "core/track/edit/stretch.h"
+#include "core/track/edit/zone_draft.h"
 #include "core/track/model/attributes.h"
 #include "core/track/model/edits.h"
+#include "core/track/model/interface_order.h"
 #include "core/track/model/track_limits.h"
 #include "core/track/model/workspace.h"
 
@@ -26,7 +28,12 @@ class Draft {
   Draft(Workspace workspace, const Ground& ground, const TrackLimits& limits = {})
       : workspace_(std::move(workspace)), ground_(ground), limits_(limits) {}
 
+  // It lacks the batch's changes of zones until Finish().
   Workspace& workspace() { return workspace_; }
+
+  // Call it after the last edit. Fails if the batch has left too many zones, or has taken the
+  // vehicles' tables over their limit. `before` is the workspace that the draft was made from.
+  absl::Status Finish(const Workspace& before);
 
   // A stretch for each path that `range` has interfaces of.
   absl::StatusOr<std::vector<Stretch>> Select(const Range& range);
@@ -127,6 +134,13 @@ class Draft {
   Result WriteInterface(Interface interface, EditResult result);
 
   Result WriteZone(Zone zone, const ZonePatch& patch);
+  absl::StatusOr<std::vector<Zone>> ZonesOn(PathId path);
+  // For an interface that is about to be deleted. Its neighbours on its own path may be none.
+  absl::Status MoveZonesOff(const Link& link, InterfaceId before, InterfaceId after);
+  // For a loop that has been opened.
+  absl::Status CutZonesAtStartLine(PathId path);
+  // For an edit that replaces the track, or writes its zones and reorders it by itself.
+  void ReleaseTrack();
 
   absl::Status MakeLayer(const std::string& name);
   // Fails if there are too many meshes, and creates the layers that they lack.
@@ -137,6 +151,8 @@ class Draft {
   absl::Status CheckVehicleCount() const;
 
   Workspace workspace_;
+  ZoneDraft zones_{workspace_.track};
+  InterfaceOrder order_{workspace_.track};
   const Ground& ground_;
   TrackLimits limits_;
   std::map<std::string, std::variant<InterfaceId, PathId>> temp_ids_;

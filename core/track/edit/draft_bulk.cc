@@ -4,9 +4,25 @@
 #include "core/base/interruption.h"
 #include "core/geometry/checks.h"
 #include "core/track/edit/draft.h"
+#include "core/track/model/edges.h"
 #include "core/track/model/rail_marks.h"
+#include "core/track/model/zone_rules.h"
 
 namespace trackd {
+namespace {
+
+void ScaleWidths(Interface& interface, double scale) {
+  interface.width_m *= scale;
+  Edges edges = interface.edges();
+  for (Edge& edge : edges) {
+    edge.kerb_m *= scale;
+    edge.runoff_m *= scale;
+  }
+  interface.SetEdges(edges);
+  KeepNodesOnKerbs(interface);
+}
+
+}  // namespace
 
 absl::StatusOr<Stretch> Draft::SelectOn(const Track::Chain& chain, const Link* first,
                                         const Link* last) {
@@ -54,8 +70,12 @@ absl::StatusOr<std::vector<Stretch>> Draft::Select(const Range& range) {
   for (const auto& [id, chain] : track().paths()) {
     if (path.value_or(id) != id || chain.first == kNoInterface) continue;
     ASSIGN_OR_RETURN(Stretch stretch, SelectOn(chain, first, last));
-    for (const Interface& interface : stretch.interfaces)
-      stretch.junctions.push_back(junctions.contains(interface.id) || HasRailMarks(interface));
+    for (const Interface& interface : stretch.interfaces) {
+      const size_t zone_count = zones_.WithEnd(interface.id).size();
+      if (zone_count > 0) RETURN_IF_ERROR(CountWork(zone_count / kMeasuredAsWork));
+      stretch.junctions.push_back(junctions.contains(interface.id) || HasRailMarks(interface) ||
+                                  zone_count > 0);
+    }
     stretches.push_back(std::move(stretch));
   }
   return stretches;
@@ -120,6 +140,7 @@ absl::Status Draft::CheckPatchFits(const Range& range, const AttributePatcher& p
 }
 
 void Draft::Reorder(PathId path, std::vector<Interface> interfaces) {
+  order_.Forget();
   for (const Interface& interface : interfaces) track().Erase(interface.id);
   InterfaceId previous = kNoInterface;
   for (Interface& interface : interfaces) {
@@ -149,7 +170,7 @@ Draft::Result Draft::Apply(const TransformInterfaces& edit) {
       interface.position = pivot + Rotate(turn, (interface.position - pivot) * edit.scale);
     interface.position = interface.position + move;
     if (edit.rotation != Quat{}) interface.rotation = Normalized(turn * interface.rotation);
-    if (!edit.keep_widths) interface.width_m *= edit.scale;
+    if (!edit.keep_widths && edit.scale != 1) ScaleWidths(interface, edit.scale);
     if (interface.radius_m) *interface.radius_m *= edit.scale;
     return absl::OkStatus();
   });
@@ -167,6 +188,8 @@ Draft::Result Draft::Apply(const ReversePaths& edit) {
     }
     result.interface_count += stretch.size();
     Reorder(stretch.path, std::move(stretch.interfaces));
+    ASSIGN_OR_RETURN(const std::vector<Zone> zones, ZonesOn(stretch.path));
+    for (const Zone& zone : zones) zones_.Put(Mirrored(zone));
     Path path = track().paths().at(stretch.path).path;
     std::swap(path.from, path.rejoin);
     std::swap(path.from_switched, path.rejoin_switched);

@@ -42,9 +42,10 @@ Draft::Result Draft::Apply(const Revert& edit) {
   }
   const size_t interfaces = track().interfaces().size();
   const Placement placement = workspace_.settings.placement;
+  ReleaseTrack();
+  track().ReserveIds(edit.inverse.track.next_ids.value_or(NextIds{}));
   EditResult result{.skipped = TakeBack(edit, workspace_)};
   KeepPlacementInUse(edit, placement, workspace_, result.skipped);
-  track().ReserveIds(edit.inverse.track.next_ids.value_or(NextIds{}));
   RETURN_IF_ERROR(CheckRoom(track().paths().size(), track().interfaces().size() > interfaces
                                                         ? track().interfaces().size()
                                                         : 0));
@@ -57,6 +58,7 @@ Draft::Result Draft::Apply(const Restore& edit) {
   RETURN_IF_ERROR(
       CheckRoom(edit.workspace.track.paths().size(), edit.workspace.track.interfaces().size()));
   const NextIds used = track().next_ids();
+  ReleaseTrack();
   workspace_ = edit.workspace;
   track().ReserveIds(used);
   return EditResult{};

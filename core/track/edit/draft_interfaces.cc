@@ -3,6 +3,7 @@
 #include "core/base/interruption.h"
 #include "core/geometry/checks.h"
 #include "core/track/edit/draft.h"
+#include "core/track/model/edges.h"
 
 namespace trackd {
 
@@ -23,11 +24,13 @@ Interface Draft::Gap::Fill(const std::optional<Vec3>& at, double spacing_m, bool
   if (model == nullptr) return made;
   made.width_m = model->width_m;
   made.radius_m = model->radius_m;
+  made.stored_edges = model->stored_edges;
   for (const Node& node : model->nodes) made.nodes.push_back({.line = node.line, .t = node.t});
 
   if (before != nullptr && after != nullptr && !by_spacing) {
     made.position = Lerp(before->position, after->position, 0.5);
     made.rotation = Blend(before->rotation, after->rotation, 0.5);
+    made.SetEdges(BlendEdges(before->edges(), after->edges(), 0.5));
     return made;
   }
   const double forwards = before != nullptr ? 1 : -1;
@@ -104,7 +107,6 @@ absl::Status Draft::Patch(const InterfacePatch& patch, AttributePatcher& attribu
   interface.radius_m = patch.radius_m.value_or(interface.radius_m);
   interface.hidden = patch.hidden.value_or(interface.hidden);
   interface.attributes = attributes.Apply(interface.attributes);
-  if (!patch.edges[0] && !patch.edges[1]) return absl::OkStatus();
   Edges edges = interface.edges();
   for (size_t side = 0; side < edges.size(); ++side) {
     if (!patch.edges[side]) continue;
@@ -116,7 +118,8 @@ absl::Status Draft::Patch(const InterfacePatch& patch, AttributePatcher& attribu
                           fields->runoff_m.value_or(edge.runoff_m),
                           fields->runoff_grip.value_or(edge.runoff_grip)};
   }
-  interface.SetEdges(edges);
+  if (edges != interface.edges()) interface.SetEdges(edges);
+  KeepNodesOnKerbs(interface);
   return absl::OkStatus();
 }
 
@@ -203,6 +206,7 @@ Draft::Result Draft::Apply(const DeleteInterface& edit) {
     if (after == kNoInterface) after = own.first;
   }
   RETURN_IF_ERROR(CountWork(track().paths().size() / kPathsAsWork));
+  RETURN_IF_ERROR(MoveZonesOff(*link, before, after));
   // A junction here moves outwards by one interface, so that its branch stays drivable.
   for (const auto& [id, chain] : track().paths()) {
     if (chain.path.from != result.interface && chain.path.rejoin != result.interface) continue;

@@ -1,6 +1,7 @@
 // Edits of race-line nodes.
 #include "core/base/errors.h"
 #include "core/track/edit/draft.h"
+#include "core/track/model/edges.h"
 
 namespace trackd {
 namespace {
@@ -36,7 +37,7 @@ Draft::Result Draft::Apply(const AddNode& edit) {
   Node node{.line = line};
   const Interface* before = track().Before(*link);
   if (const Node* model = before != nullptr ? before->MatchingNode(line) : nullptr) {
-    node.t = model->t;
+    node.t = WithinKerbs(interface, model->t);
     node.max_speed_mps = model->max_speed_mps;
     node.speed_is_baked = model->speed_is_baked;
   }
@@ -62,7 +63,8 @@ Draft::Result Draft::Apply(const WriteLine& edit) {
     ASSIGN_OR_RETURN(const Link* link, track().GetLink(crossing.interface));
     Interface interface = link->interface;
     Node& node = interface.WriteNode(edit.line);
-    node.t = crossing.t;
+    // A kerb may have been narrowed since the line was made.
+    node.t = WithinKerbs(interface, crossing.t);
     if (crossing.baked_speed_mps) {
       node.max_speed_mps = crossing.baked_speed_mps;
       node.speed_is_baked = true;

@@ -16,10 +16,13 @@ Track Renumbered(const ReplaceTrack& edit, const NextIds& used) {
   const auto interface_id = [&](InterfaceId id) {
     return renumber(id, edit.named_ids.interface, used.interface);
   };
+  const auto zone_id = [&](ZoneId id) { return renumber(id, edit.named_ids.zone, used.zone); };
   Track result;
+  result.ReserveIds(used);
   result.SetPose(edit.track.pose());
   result.ReserveIds({Number(path_id(PathId{edit.track.next_ids().path})),
-                     Number(interface_id(InterfaceId{edit.track.next_ids().interface}))});
+                     Number(interface_id(InterfaceId{edit.track.next_ids().interface})),
+                     Number(zone_id(ZoneId{edit.track.next_ids().zone}))});
   for (const auto& [id, chain] : edit.track.paths()) {
     Path path = chain.path;
     path.id = path_id(path.id);
@@ -32,6 +35,13 @@ Track Renumbered(const ReplaceTrack& edit, const NextIds& used) {
       result.Insert(path.id, interface_id(link.previous), std::move(interface));
     });
   }
+  std::vector<Zone> zones(edit.track.zones().begin(), edit.track.zones().end());
+  for (Zone& zone : zones) {
+    zone.id = zone_id(zone.id);
+    zone.first = interface_id(zone.first);
+    zone.last = interface_id(zone.last);
+  }
+  result.WriteZones(zones);
   return result;
 }
 
@@ -57,6 +67,7 @@ absl::Status SetSwitch(Track& track, Path& path, const char* end, std::optional<
 }  // namespace
 
 Draft::Result Draft::WritePath(Path path, const PathPatch& patch) {
+  const bool was_closed = path.closed;
   path.name = patch.name.value_or(path.name);
   path.closed = patch.closed.value_or(path.closed);
   path.speed_limit_mps = patch.speed_limit_mps.value_or(path.speed_limit_mps);
@@ -80,6 +91,7 @@ Draft::Result Draft::WritePath(Path path, const PathPatch& patch) {
                             &Path::rejoin_switched));
   track().PutPath(path);
   RETURN_IF_ERROR(track().CheckPathAndJunctions(path));
+  if (was_closed && !path.closed) RETURN_IF_ERROR(CutZonesAtStartLine(path.id));
   return EditResult{.path = path.id};
 }
 
@@ -103,6 +115,8 @@ Draft::Result Draft::Apply(const DeletePath& edit) {
                  Number(id));
   }
   RETURN_IF_ERROR(CountWork(track().paths().size() / kPathsAsWork));
+  ASSIGN_OR_RETURN(const std::vector<Zone> zones, ZonesOn(id));
+  for (const Zone& zone : zones) zones_.Erase(zone.id);
   absl::flat_hash_set<InterfaceId> erased;
   while (chain->last != kNoInterface) {
     erased.insert(chain->last);
@@ -130,7 +144,10 @@ Draft::Result Draft::Apply(const ReplaceTrack& edit) {
   RETURN_IF_ERROR(CheckRoom(edit.track.paths().size(), edit.track.interfaces().size()));
   RETURN_IF_ERROR(CheckAttributeRoom(track().attribute_bytes(), edit.track.attribute_bytes()));
   RETURN_IF_ERROR(edit.track.Check());
+  const SetWeather weather{edit.weather_grip.value_or(track().weather_grip())};
+  ReleaseTrack();
   track() = Renumbered(edit, track().next_ids());
+  RETURN_IF_ERROR(Apply(weather).status());
   if (edit.settings) RETURN_IF_ERROR(Adopt(*edit.settings));
   for (const auto& [name, vehicle] : edit.vehicles) RETURN_IF_ERROR(Store(name, vehicle));
   return EditResult{};

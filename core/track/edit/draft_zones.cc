@@ -1,18 +1,74 @@
-// Edits of the zones and the weather.
+// Edits of the zones and the weather, and how zones follow the edits of their interfaces.
 #include "core/base/errors.h"
-#include "core/geometry/checks.h"
 #include "core/track/edit/draft.h"
+#include "core/track/model/edges.h"
+#include "core/track/model/zone_rules.h"
 
 namespace trackd {
 namespace {
 
-absl::Status CheckZoneCount(size_t count) {
-  if (count <= kMaxZones) return absl::OkStatus();
-  return Error(reason::kLimitExceeded, "the track would have {} zones; the most is {}", count,
-               kMaxZones);
+// Deleting `link` joins its two steps into one. This gives `zone` that step if it covered at least
+// 40% of it, so that two zones that met there leave no gap, and evenly spaced interfaces favour
+// neither by a rounding. The result is unset if nothing is left.
+std::optional<Zone> WithoutEnd(Zone zone, const Link& link, const Link* before, const Link* after) {
+  constexpr double kLeastShare = 0.4;
+  const auto takes_step = [&](const Link* inside, const Link* outside) {
+    if (inside == nullptr || outside == nullptr) return false;
+    const double inside_m = Distance(link.interface.position, inside->interface.position);
+    const double outside_m = Distance(link.interface.position, outside->interface.position);
+    return inside_m >= kLeastShare * (inside_m + outside_m);
+  };
+  const bool starts_here = zone.first == link.interface.id;
+  const Link* inside = starts_here ? after : before;
+  const Link* outside = starts_here ? before : after;
+  if (inside == nullptr) return std::nullopt;
+  if (zone.first == zone.last) {
+    zone.first = zone.last = inside->interface.id;
+    return zone;
+  }
+  const bool grows = takes_step(inside, outside);
+  (starts_here ? zone.first : zone.last) = (grows ? outside : inside)->interface.id;
+  return grows || zone.first != zone.last ? std::optional(zone) : std::nullopt;
 }
 
 }  // namespace
+
+absl::Status Draft::MoveZonesOff(const Link& link, InterfaceId before, InterfaceId after) {
+  const std::vector<Zone> zones = zones_.WithEnd(link.interface.id);
+  for (const Zone& zone : zones) {
+    if (const std::optional<Zone> moved = WithoutEnd(zone, link, track().interfaces().Find(before),
+                                                     track().interfaces().Find(after))) {
+      zones_.Put(*moved);
+    } else {
+      zones_.Erase(zone.id);
+    }
+  }
+  return CountWork(zones.size());
+}
+
+absl::StatusOr<std::vector<Zone>> Draft::ZonesOn(PathId path) {
+  std::vector<Zone> zones;
+  if (zones_.size() == 0) return zones;
+  size_t visited = 0;
+  track().ForEachIn(track().paths().at(path), [&](const Link& link) {
+    ++visited;
+    for (Zone& zone : zones_.WithEnd(link.interface.id)) {
+      if (zone.first == link.interface.id) zones.push_back(std::move(zone));
+    }
+  });
+  RETURN_IF_ERROR(CountWork(visited / kMeasuredAsWork + zones.size()));
+  return zones;
+}
+
+absl::Status Draft::CutZonesAtStartLine(PathId path) {
+  ASSIGN_OR_RETURN(const std::vector<Zone> zones, ZonesOn(path));
+  for (const Zone& zone : zones) {
+    if (order_.Precedes(zone.first, zone.last)) continue;
+    zones_.Erase(zone.id);
+    for (const Zone& piece : CutAtStartLine(zone, track())) zones_.Put(piece);
+  }
+  return CountWork(order_.TakeVisits() / kMeasuredAsWork);
+}
 
 Draft::Result Draft::WriteZone(Zone zone, const ZonePatch& patch) {
   for (const auto& [ref, end] :
@@ -26,31 +82,32 @@ Draft::Result Draft::WriteZone(Zone zone, const ZonePatch& patch) {
   zone.from_t = patch.from_t.value_or(zone.from_t);
   zone.to_t = patch.to_t.value_or(zone.to_t);
   zone.grip = patch.grip.value_or(zone.grip);
-  RETURN_IF_ERROR(track().CheckZoneAndEnds(zone));
-  track().WriteZones({&zone, 1});
-  return EditResult{.zone = zone.id};
+  RETURN_IF_ERROR(CheckZoneOnTrack(zone, track(), order_));
+  RETURN_IF_ERROR(CountWork(order_.TakeVisits() / kMeasuredAsWork));
+  zones_.Put(zone);
+  return EditResult{.path = track().interfaces().Find(zone.first)->path, .zone = zone.id};
 }
 
 Draft::Result Draft::Apply(const CreateZone& edit) {
   if (!edit.fields.first || !edit.fields.last)
     return Invalid("a new zone needs first_interface and last_interface");
-  RETURN_IF_ERROR(CheckZoneCount(track().zones().size() + 1));
+  RETURN_IF_ERROR(CheckZoneCount(zones_.size() + 1));
   return WriteZone({.id = track().NewZoneId()}, edit.fields);
 }
 
 Draft::Result Draft::Apply(const UpdateZone& edit) {
-  ASSIGN_OR_RETURN(const Zone* zone, track().GetZone(edit.id));
+  ASSIGN_OR_RETURN(const Zone* zone, zones_.Get(edit.id));
   return WriteZone(*zone, edit.fields);
 }
 
 Draft::Result Draft::Apply(const DeleteZone& edit) {
-  RETURN_IF_ERROR(track().GetZone(edit.id).status());
-  track().WriteZones({}, {&edit.id, 1});
+  RETURN_IF_ERROR(zones_.Get(edit.id).status());
+  zones_.Erase(edit.id);
   return EditResult{.zone = edit.id};
 }
 
 Draft::Result Draft::Apply(const SetWeather& edit) {
-  RETURN_IF_ERROR(CheckRange("the weather's grip", edit.grip, kLeastGrip, kMostGrip));
+  RETURN_IF_ERROR(CheckWeatherGrip(edit.grip));
   track().SetWeatherGrip(edit.grip);
   return EditResult{};
 }
@@ -60,16 +117,14 @@ Draft::Result Draft::Apply(const WriteSurfaces& edit) {
     ASSIGN_OR_RETURN(const Link* link, track().GetLink(id));
     Interface interface = link->interface;
     interface.SetEdges(edges);
-    RETURN_IF_ERROR(CheckInterface(interface));
-    track().Replace(std::move(interface));
+    KeepNodesOnKerbs(interface);
+    RETURN_IF_ERROR(WriteInterface(std::move(interface), {}).status());
   }
-  std::vector<Zone> zones = edit.new_zones;
-  for (Zone& zone : zones) {
+  for (const ZoneId id : edit.deleted_zones) RETURN_IF_ERROR(Apply(DeleteZone{id}).status());
+  for (Zone zone : edit.new_zones) {
     zone.id = track().NewZoneId();
-    RETURN_IF_ERROR(track().CheckZoneAndEnds(zone));
+    RETURN_IF_ERROR(WriteZone(zone, {}).status());
   }
-  track().WriteZones(zones, edit.deleted_zones);
-  RETURN_IF_ERROR(CheckZoneCount(track().zones().size()));
   return EditResult{};
 }
 

@@ -5,6 +5,7 @@
 #include "core/geometry/curve.h"
 #include "core/geometry/triangle.h"
 #include "core/track/model/attributes.h"
+#include "core/track/model/edges.h"
 
 namespace trackd {
 namespace {
@@ -27,7 +28,12 @@ bool Alike(const Interface& a, const Interface& b) {
            x.speed_is_baked == y.speed_is_baked && x.hidden == y.hidden &&
            x.attributes == y.attributes;
   };
+  const auto alike_edges = [](const Edge& x, const Edge& y) {
+    return (x.kerb_m > 0) == (y.kerb_m > 0) && x.kerb_grip == y.kerb_grip &&
+           (x.runoff_m > 0) == (y.runoff_m > 0) && x.runoff_grip == y.runoff_grip;
+  };
   return a.hidden == b.hidden && a.attributes == b.attributes &&
+         std::ranges::equal(a.edges(), b.edges(), alike_edges) &&
          std::ranges::equal(a.nodes, b.nodes, alike);
 }
 
@@ -84,6 +90,25 @@ Interface Kept(const Stretch& stretch, Index index) {
   return interface;
 }
 
+// The outer sides of an interface's kerbs, and of its run-off.
+std::array<Vec3, 4> OuterPoints(const Interface& interface) {
+  const auto& [left, right] = interface.edges();
+  return {interface.PointAt(interface.LeastT()), interface.PointAt(interface.MostT()),
+          interface.PointAt(interface.LeastT() - left.runoff_m / interface.width_m),
+          interface.PointAt(interface.MostT() + right.runoff_m / interface.width_m)};
+}
+
+// Where the line of two nodes passes `point`, on the interface `made` between theirs. It is no
+// further out on a kerb than one of the two.
+double TBetween(const Interface& made, const Vec3& left, const Vec3& right, const Vec3& point,
+                double from_t, double to_t) {
+  const double least = std::min({0.0, from_t, to_t});
+  const double most = std::max({1.0, from_t, to_t});
+  if (least == 0 && most == 1) return ClosestShare(left, right, point);
+  const double share = ClosestShare(Lerp(left, right, least), Lerp(left, right, most), point);
+  return WithinKerbs(made, std::lerp(least, most, share));
+}
+
 // How far the interface at `index` strays from the straight road between two others, in tolerances.
 double Straying(const Stretch& stretch, Index from, Index to, Index index, double tolerance_m) {
   const Interface& a = stretch.At(from);
@@ -93,6 +118,12 @@ double Straying(const Stretch& stretch, Index from, Index to, Index index, doubl
   for (const double t : {0.0, 1.0})
     squared =
         std::max(squared, SquaredDistanceToSegment(a.PointAt(t), b.PointAt(t), here.PointAt(t)));
+  if (here.stored_edges) {
+    const std::array points = {OuterPoints(a), OuterPoints(b), OuterPoints(here)};
+    for (size_t i = 0; i < points[0].size(); ++i)
+      squared =
+          std::max(squared, SquaredDistanceToSegment(points[0][i], points[1][i], points[2][i]));
+  }
   double most = 0;
   // Between two anchors, all have the same lines.
   for (size_t i = 0; i < here.nodes.size(); ++i) {
@@ -139,13 +170,16 @@ Interface InterfaceAlong(const Stretch& stretch, Index index, double share, bool
     made.width_m = std::lerp(from.width_m, to.width_m, share);
   }
   if (from.radius_m && to.radius_m) made.radius_m = std::lerp(*from.radius_m, *to.radius_m, share);
+  made.SetEdges(BlendEdges(from.edges(), to.edges(), share));
   made.hidden = from.hidden && to.hidden;
   if (from.attributes == to.attributes) made.attributes = from.attributes;
   for (const Node& node : from.nodes) {
     const Vec3 point = curve([&](const Interface& one) { return one.MatchingT(node.line); });
-    Node& added = made.nodes.emplace_back(Node{node.line, node.t});
-    const Node other = to.FindNode(node.line) != nullptr ? *to.FindNode(node.line) : Node{.t = -1};
-    if (other.t != node.t) added.t = ClosestShare(left, right, point);
+    Node& added = made.nodes.emplace_back(Node{node.line, WithinKerbs(made, node.t)});
+    const Node* next = to.FindNode(node.line);
+    const Node other = next != nullptr ? *next : Node();
+    if (next == nullptr || other.t != node.t)
+      added.t = TBetween(made, left, right, point, node.t, to.MatchingT(node.line));
     if (node.max_speed_mps && other.max_speed_mps) {
       added.max_speed_mps = std::lerp(*node.max_speed_mps, *other.max_speed_mps, share);
       added.speed_is_baked = node.speed_is_baked || other.speed_is_baked;
@@ -243,8 +277,8 @@ Interface TurnedRound(Interface interface) {
   const std::array order = {std::abs(w) - std::abs(y), w * y, std::abs(x) - std::abs(z), x * z};
   const double sign = order > std::array<double, 4>{} ? 1 : -1;
   interface.rotation = {0 - sign * z, 0 + sign * w, 0 + sign * x, 0 - sign * y};
-  // Rounded, or 0.2 would come back as 0.19999999999999996.
-  for (Node& node : interface.nodes) node.t = std::round((1 - node.t) * 1e15) / 1e15;
+  interface.SetEdges(Swapped(interface.edges()));
+  for (Node& node : interface.nodes) node.t = WithinKerbs(interface, MirroredT(node.t));
   return interface;
 }
 

@@ -26,7 +26,7 @@ struct Stretch {
 
   PathId path{};
   std::vector<Interface> interfaces;
-  std::vector<bool> junctions;  // By interface: whether a branch or a railway needs it there.
+  std::vector<bool> junctions;  // By interface: whether a branch, railway or zone needs it.
   bool loop = false;            // It is the whole of a closed path.
 };
 
@@ -55,7 +55,7 @@ std::vector<Interface> Resampled(const Stretch& stretch, const ResamplePlan& pla
 std::vector<Interface> Simplified(const Stretch& stretch, double tolerance_m);
 std::vector<Interface> Smoothed(const Stretch& stretch, double length_m);
 
-// Facing the other way, with its nodes where they were. Twice gives it back.
+// Facing the other way, with its nodes and edges where they were. Twice gives it back.
 Interface TurnedRound(Interface interface);
 
 }  // namespace trackd

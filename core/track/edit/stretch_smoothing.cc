@@ -1,6 +1,7 @@
 #include <numbers>
 
 #include "core/track/edit/stretch.h"
+#include "core/track/model/edges.h"
 
 namespace trackd {
 namespace {
@@ -73,6 +74,32 @@ Values DirectionsOf(const Stretch& stretch) {
   return directions;
 }
 
+// Evens out one width of one side. Each kerb or run-off is taken by itself, so that it starts and
+// ends where it did, and keeps within the widths that it had.
+void SmoothEdge(const Stretch& stretch, double length_m, size_t side, double Edge::* width,
+                std::vector<Interface>& made) {
+  const auto width_of = [&](const Interface& one) { return one.edges()[side].*width; };
+  const auto has_it = [&](const Interface& one) { return width_of(one) > 0; };
+  const std::vector<Interface>& all = stretch.interfaces;
+  for (auto end = all.begin(); end != all.end();) {
+    const auto first = std::find_if(end, all.end(), has_it);
+    end = std::find_if_not(first, all.end(), has_it);
+    if (end - first < 3) continue;
+    const Stretch run{.interfaces = {first, end},
+                      .loop = stretch.loop && end - first == std::ssize(all)};
+    const auto [least, most] = std::ranges::minmax_element(run.interfaces, {}, width_of);
+    const Values widths =
+        Filter(run, length_m).Apply([&](Index i) { return Vec3{width_of(run.At(i))}; });
+    const size_t fixed = run.loop ? 0 : 1;
+    for (size_t i = fixed; i + fixed < run.size(); ++i) {
+      Interface& interface = made[first - all.begin() + i];
+      Edges edges = interface.edges();
+      edges[side].*width = std::clamp(widths[i].x, width_of(*least), width_of(*most));
+      interface.SetEdges(edges);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Interface> Smoothed(const Stretch& stretch, double length_m) {
@@ -99,14 +126,21 @@ std::vector<Interface> Smoothed(const Stretch& stretch, double length_m) {
     made.interfaces[i].rotation = LookAlong(directions[i], DirectionOr(ups[i], kUp));
     made.interfaces[i].width_m = std::max(narrowest_m, widths[i].x);
   }
+  for (const size_t side : {0, 1}) {
+    for (const auto width : {&Edge::kerb_m, &Edge::runoff_m})
+      SmoothEdge(stretch, length_m, side, width, made.interfaces);
+  }
   for (int line = 0; line < kMaxNodes; ++line) {
     const auto has_it = [&](const Interface& one) { return one.FindNode(line) != nullptr; };
     if (std::ranges::none_of(stretch.interfaces, has_it)) continue;
     const Values ts =
         filter.Apply([&](Index i) { return Vec3{stretch.At(i).MatchingT(line) - 0.5}; });
     for (size_t i = fixed; i + fixed < made.size(); ++i) {
-      if (has_it(made.interfaces[i]))
-        made.interfaces[i].WriteNode(line).t = std::clamp(0.5 + ts[i].x, 0.0, 1.0);
+      if (!has_it(made.interfaces[i])) continue;
+      // A node goes no further onto a kerb than it was.
+      double& t = made.interfaces[i].WriteNode(line).t;
+      t = WithinKerbs(made.interfaces[i],
+                      std::clamp(0.5 + ts[i].x, std::min(t, 0.0), std::max(t, 1.0)));
     }
   }
   return made.interfaces;

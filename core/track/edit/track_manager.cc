@@ -3,6 +3,7 @@
 #include "core/base/errors.h"
 #include "core/base/interruption.h"
 #include "core/track/edit/draft.h"
+#include "core/track/history/zone_revert.h"
 
 namespace trackd {
 
@@ -41,9 +42,11 @@ absl::StatusOr<Commit> TrackManager::Apply(const EditBatch& batch, const Ground&
     }
     commit.results.push_back(*std::move(result));
   }
+  RETURN_IF_ERROR(draft.Finish(workspace_));
   draft.workspace().track.StampChanges(workspace_.track, commit.revision);
   commit.change = draft.workspace().ChangeFrom(workspace_);
   commit.inverse = workspace_.ChangeFrom(draft.workspace());
+  AddZoneEnds(workspace_.track, commit.inverse.track);
   workspace_ = std::move(draft.workspace());
   revision_ = commit.revision;
   return commit;

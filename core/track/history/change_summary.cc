@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "absl/strings/str_join.h"
 #include "core/base/text.h"
 
@@ -26,7 +28,52 @@ std::vector<std::uint64_t> Numbers(const std::vector<Id>& ids) {
   return numbers;
 }
 
+// "changed width_m, hidden of", or only "changed" if there are many fields.
+std::string Changed(const std::vector<std::string>& fields) {
+  return fields.size() <= 4 ? "changed " + absl::StrJoin(fields, ", ") + " of" : "changed";
+}
+
+void AddNew(std::vector<std::string> more, std::vector<std::string>& fields) {
+  for (std::string& field : more) {
+    if (std::ranges::find(fields, field) == fields.end()) fields.push_back(std::move(field));
+  }
+}
+
+void SummariseZones(const TrackChange& change, const TrackChange& inverse,
+                    std::vector<std::string>& parts) {
+  std::vector<std::uint64_t> changed;
+  std::vector<std::string> fields;
+  for (const Zone& zone : change.zones) {
+    const auto was = std::ranges::lower_bound(inverse.zones, zone.id, {}, &Zone::id);
+    if (was == inverse.zones.end() || was->id != zone.id) continue;
+    changed.push_back(Number(zone.id));
+    AddNew(DifferingFields(*was, zone), fields);
+  }
+  if (!inverse.deleted_zones.empty())
+    parts.push_back("created " + Name("zone", Numbers(inverse.deleted_zones)));
+  if (!changed.empty()) parts.push_back(Changed(fields) + " " + Name("zone", changed));
+  if (!change.deleted_zones.empty())
+    parts.push_back("deleted " + Name("zone", Numbers(change.deleted_zones)));
+  if (change.weather_grip)
+    parts.push_back(fmt::format("set the weather's grip to {}", *change.weather_grip));
+}
+
 }  // namespace
+
+std::vector<std::string> DifferingFields(const Zone& before, const Zone& after) {
+  std::vector<std::string> fields;
+  for (const auto& [differs, name] : {std::pair(before.name != after.name, "name"),
+                                      {before.kind != after.kind, "kind"},
+                                      {before.first != after.first, "first_interface"},
+                                      {before.last != after.last, "last_interface"},
+                                      {before.from_t != after.from_t, "from_t"},
+                                      {before.to_t != after.to_t, "to_t"},
+                                      {before.grip != after.grip, "grip"},
+                                      {before.layer != after.layer, "layer"}}) {
+    if (differs) fields.emplace_back(name);
+  }
+  return fields;
+}
 
 std::vector<std::string> DifferingFields(const Interface& before, const Interface& after) {
   std::vector<std::string> fields;
@@ -39,6 +86,8 @@ std::vector<std::string> DifferingFields(const Interface& before, const Interfac
   note(before.radius_m != after.radius_m, "radius_m");
   note(before.hidden != after.hidden, "hidden");
   note(before.attributes != after.attributes, "attributes");
+  note(before.edges()[0] != after.edges()[0], "left_edge");
+  note(before.edges()[1] != after.edges()[1], "right_edge");
   for (int line = 0; line < kMaxNodes && before.nodes != after.nodes; ++line) {
     const Node* was = before.FindNode(line);
     const Node* is = after.FindNode(line);
@@ -70,10 +119,7 @@ std::string Summarise(const Change& change, const Change& inverse) {
         was->interface == link.interface)
       continue;
     changed.push_back(Number(link.interface.id));
-    for (std::string& field : DifferingFields(was->interface, link.interface)) {
-      if (std::find(fields.begin(), fields.end(), field) == fields.end())
-        fields.push_back(std::move(field));
-    }
+    AddNew(DifferingFields(was->interface, link.interface), fields);
   }
   std::vector<std::uint64_t> changed_paths;
   for (const Path& path : change.track.paths) {
@@ -83,11 +129,11 @@ std::string Summarise(const Change& change, const Change& inverse) {
   }
   add("created", "path", Numbers(inverse.track.deleted_paths));
   add("created", "interface", Numbers(inverse.track.deleted_interfaces));
-  add(fields.size() <= 4 ? "changed " + absl::StrJoin(fields, ", ") + " of" : "changed",
-      "interface", changed);
+  add(Changed(fields), "interface", changed);
   add("changed", "path", changed_paths);
   add("deleted", "interface", Numbers(change.track.deleted_interfaces));
   add("deleted", "path", Numbers(change.track.deleted_paths));
+  SummariseZones(change.track, inverse.track, parts);
   if (change.track.pose) parts.emplace_back("moved the track");
   for (const MeshEntry& mesh : change.meshes) {
     const bool same_model = std::ranges::any_of(inverse.meshes, [&](const MeshEntry& earlier) {

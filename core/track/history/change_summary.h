@@ -12,5 +12,6 @@ std::string Summarise(const Change& change, const Change& inverse);
 
 // Each field that differs, by its name in the API, such as "width_m" or "nodes.2.t".
 std::vector<std::string> DifferingFields(const Interface& before, const Interface& after);
+std::vector<std::string> DifferingFields(const Zone& before, const Zone& after);
 
 }  // namespace trackd

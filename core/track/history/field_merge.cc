@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "core/track/model/edges.h"
+
 namespace trackd {
 namespace {
 
@@ -72,10 +74,31 @@ void MergeNode(const Node& before, const Node& after, Node& now, const std::stri
   node.MergeAttributes();
 }
 
+// The edges of `one`, with left and right as `other` has them. Reversing a path swaps the two.
+Edges EdgesAsSeenBy(const Interface& other, const Interface& one) {
+  const bool turned_round = one.stored_edges && one.position == other.position &&
+                            Dot(one.right(), other.right()) < -1 + 1e-9;
+  return turned_round ? Swapped(one.edges()) : one.edges();
+}
+
+Edges MergeEdges(const Edges& before, const Edges& after, Edges now, Fields& kept) {
+  for (size_t side = 0; side < now.size(); ++side) {
+    const Members<Edge> edge{before[side], after[side], now[side], kept,
+                             side == 0 ? "left_edge." : "right_edge."};
+    edge.Merge("kerb_m", &Edge::kerb_m);
+    edge.Merge("kerb_grip", &Edge::kerb_grip);
+    edge.Merge("runoff_m", &Edge::runoff_m);
+    edge.Merge("runoff_grip", &Edge::runoff_grip);
+  }
+  return now;
+}
+
 }  // namespace
 
 Fields MergeBack(const Interface& before, const Interface& after, Interface& now) {
   Fields kept;
+  const Interface unmerged{
+      .position = now.position, .rotation = now.rotation, .stored_edges = now.stored_edges};
   const Members<Interface> interface{before, after, now, kept};
   interface.Merge("position", &Interface::position);
   interface.Merge("rotation", &Interface::rotation);
@@ -83,6 +106,8 @@ Fields MergeBack(const Interface& before, const Interface& after, Interface& now
   interface.Merge("radius_m", &Interface::radius_m);
   interface.Merge("hidden", &Interface::hidden);
   interface.MergeAttributes();
+  now.SetEdges(MergeEdges(EdgesAsSeenBy(now, before), EdgesAsSeenBy(now, after),
+                          EdgesAsSeenBy(now, unmerged), kept));
   decltype(now.nodes) nodes;
   for (int line = 0; line < kMaxNodes; ++line) {
     const std::optional<Node> was = NodeOn(before, line);
@@ -97,6 +122,29 @@ Fields MergeBack(const Interface& before, const Interface& after, Interface& now
     if (is) nodes.push_back(*std::move(is));
   }
   now.nodes = std::move(nodes);
+  if (now != before) KeepNodesOnKerbs(now);
+  return kept;
+}
+
+Fields MergeBack(const Zone& before, const Zone& after, Zone& now) {
+  Fields kept;
+  const Members<Zone> zone{before, after, now, kept};
+  zone.Merge("name", &Zone::name);
+  zone.Merge("kind", &Zone::kind);
+  zone.Merge("grip", &Zone::grip);
+  zone.Merge("layer", &Zone::layer);
+  // The two ends are one value. One end of each version could make it cover the rest of the lap.
+  auto ends = std::pair(now.first, now.last);
+  if (!MergeWhole(std::pair(before.first, before.last), std::pair(after.first, after.last), ends))
+    kept.emplace_back("interfaces");
+  std::tie(now.first, now.last) = ends;
+  const auto span = std::pair(now.from_t, now.to_t);
+  zone.Merge("from_t", &Zone::from_t);
+  zone.Merge("to_t", &Zone::to_t);
+  if (now.from_t >= now.to_t) {
+    kept.emplace_back(now.from_t != span.first ? "from_t" : "to_t");
+    std::tie(now.from_t, now.to_t) = span;
+  }
   return kept;
 }
 

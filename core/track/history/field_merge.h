@@ -1,4 +1,4 @@
-// Three-way merges of one interface, path or set of settings, from which undo is built.
+// Three-way merges of one interface, path, zone or set of settings, from which undo is built.
 //
 // They work field by field. If Ann moves an interface and Bob then widens it, Ann's undo moves it
 // back and keeps Bob's width.
@@ -9,6 +9,7 @@
 
 #include "core/track/model/model.h"
 #include "core/track/model/settings.h"
+#include "core/track/model/zone.h"
 
 namespace trackd {
 
@@ -16,6 +17,7 @@ namespace trackd {
 // value gets the earlier one. The result names the fields that have had another since.
 std::vector<std::string> MergeBack(const Interface& before, const Interface& after, Interface& now);
 std::vector<std::string> MergeBack(const Path& before, const Path& after, Path& now);
+std::vector<std::string> MergeBack(const Zone& before, const Zone& after, Zone& now);
 std::vector<std::string> MergeBack(const Settings& before, const Settings& after, Settings& now);
 
 // The same for a value that is one whole. Returns false if it has had another since.

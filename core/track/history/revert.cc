@@ -1,11 +1,13 @@
 #include "core/track/history/revert.h"
 
+#include <algorithm>
 #include <set>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "core/base/interruption.h"
 #include "core/track/history/field_merge.h"
+#include "core/track/history/zone_revert.h"
 
 namespace trackd {
 namespace {
@@ -13,9 +15,17 @@ namespace {
 using Links = absl::flat_hash_map<InterfaceId, const Link*>;
 using Paths = absl::flat_hash_map<PathId, const Path*>;
 
-Links ById(const std::vector<Link>& links) {
+// The links that `change` really writes, which `opposite` writes too or deletes. The rest are only
+// there to say where its zones lay: see AddZoneEnds().
+Links ChangedLinks(const TrackChange& change, const TrackChange& opposite) {
   Links by_id;
-  for (const Link& link : links) by_id[link.interface.id] = &link;
+  for (const Link& link : change.links) {
+    const InterfaceId id = link.interface.id;
+    if (change.zones.empty() || std::ranges::binary_search(opposite.deleted_interfaces, id) ||
+        std::ranges::binary_search(opposite.links, id, {},
+                                   [](const Link& one) { return one.interface.id; }))
+      by_id[id] = &link;
+  }
   return by_id;
 }
 
@@ -35,22 +45,40 @@ class TrackReverter {
     Pose pose = track_.pose();
     if (inverse_.pose && !MergeWhole(*inverse_.pose, done_.pose.value_or(pose), pose))
       skipped_.push_back({.field = "pose"});
+    double weather = track_.weather_grip();
+    if (inverse_.weather_grip &&
+        !MergeWhole(*inverse_.weather_grip, done_.weather_grip.value_or(weather), weather))
+      skipped_.push_back({.field = "weather_grip"});
     if (Reordered() || (!done_.deleted_paths.empty() && !inverse_.deleted_paths.empty())) {
       if (!RewindWhole()) skipped_.push_back({.field = "paths"});
     } else {
+      const std::vector<PathId> loops = LoopsThatMayOpen();
       RevivePaths();
       ReviveInterfaces();
       MergeInterfaces();
       MergePaths();
+      RevertZones(done_, inverse_, nullptr, track_, skipped_);
       DeleteCreatedInterfaces();
+      CutZonesOfOpened(loops, track_);
       DeleteCreatedPaths();
       ClearBrokenJunctions();
     }
     track_.SetPose(pose);
+    track_.SetWeatherGrip(weather);
   }
 
  private:
   const Link* Now(InterfaceId id) const { return track_.interfaces().Find(id); }
+
+  std::vector<PathId> LoopsThatMayOpen() const {
+    std::vector<PathId> loops;
+    for (const Path& was : inverse_.paths) {
+      const auto now = track_.paths().find(was.id);
+      if (!was.closed && now != track_.paths().end() && now->second.path.closed)
+        loops.push_back(was.id);
+    }
+    return loops;
+  }
 
   // Whether interfaces that the commit kept changed places, as an import or a restore can make
   // them.
@@ -72,6 +100,7 @@ class TrackReverter {
   // replaced paths goes back whole, or, if that would lose someone's work, not at all.
   bool RewindWhole() {
     for (const Link& made : done_.links) {
+      if (!after_.contains(made.interface.id)) continue;
       const Link* now = Now(made.interface.id);
       if (now == nullptr || now->previous != made.previous || now->path != made.path) return false;
       if (!before_.contains(made.interface.id) && now->interface != made.interface) return false;
@@ -81,6 +110,10 @@ class TrackReverter {
         return false;
     }
     TrackChange back = inverse_;
+    back.zones.clear();
+    back.deleted_zones.clear();
+    std::erase_if(back.links,
+                  [&](const Link& link) { return !before_.contains(link.interface.id); });
     std::vector<Skipped> kept;
     for (Link& link : back.links) {
       const InterfaceId id = link.interface.id;
@@ -93,6 +126,8 @@ class TrackReverter {
     Track rewound = track_;
     rewound.Apply(back);
     rewound.ReserveIds(track_.next_ids());
+    RevertZones(done_, inverse_, &track_, rewound, kept);
+    CutZonesOfOpened(LoopsThatMayOpen(), rewound);
     if (!rewound.Check().ok()) return false;
     track_ = std::move(rewound);
     skipped_.insert(skipped_.end(), kept.begin(), kept.end());
@@ -215,7 +250,9 @@ class TrackReverter {
   }
 
   void DeleteCreatedInterfaces() {
+    if (inverse_.deleted_interfaces.empty()) return;
     absl::flat_hash_set<InterfaceId> joined;
+    for (const Zone& zone : track_.zones()) joined.insert({zone.first, zone.last});
     for (const auto& [id, chain] : track_.paths()) {
       if (!IsCreatedAndUnchanged(chain.path)) joined.insert({chain.path.from, chain.path.rejoin});
     }
@@ -256,8 +293,8 @@ class TrackReverter {
   const TrackChange& inverse_;
   Track& track_;
   std::vector<Skipped>& skipped_;
-  const Links before_ = ById(inverse_.links);
-  const Links after_ = ById(done_.links);
+  const Links before_ = ChangedLinks(inverse_, done_);
+  const Links after_ = ChangedLinks(done_, inverse_);
   const Paths paths_before_ = ById(inverse_.paths);
   const Paths paths_after_ = ById(done_.paths);
   std::set<PathId> revived_paths_;
@@ -291,9 +328,19 @@ void RevertVehicles(const Revert& edit, Vehicles& vehicles, std::vector<Skipped>
     const std::optional<Vehicle> after = find(edit.done.vehicles, name);
     std::optional<Vehicle> now = find(vehicles, name);
     if (before && after && now) {
-      for (const VehicleField& field : kVehicleFields) {
-        if (!MergeWhole(*before.*field.value, *after.*field.value, *now.*field.value))
-          skipped.push_back({.field = "vehicles." + name + "." + field.name});
+      Vehicle merged = *now;
+      const auto merge = [&](const char* field, auto member) {
+        if (!MergeWhole(*before.*member, *after.*member, merged.*member))
+          skipped.push_back({.field = "vehicles." + name + "." + field});
+      };
+      for (const VehicleField& field : kVehicleFields) merge(field.name, field.value);
+      merge("engine_curve", &Vehicle::engine_curve);
+      merge("tyre_curve", &Vehicle::tyre_curve);
+      merge("grip_table", &Vehicle::grip_table);
+      if (CheckVehicle(name, merged).ok()) {
+        now = std::move(merged);
+      } else {
+        skipped.push_back({.field = "vehicles." + name});
       }
     } else if (!MergeWhole(before, after, now)) {
       skipped.push_back({.field = "vehicles." + name});

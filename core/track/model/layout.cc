@@ -1,8 +1,38 @@
 #include "core/track/model/layout.h"
 
+#include <algorithm>
+
 #include "core/base/errors.h"
+#include "core/track/model/zone_rules.h"
 
 namespace trackd {
+namespace {
+
+// Adds the slots at both ends of each step that a zone of `change` covers, or covered in `layout`.
+void AddSlotsOfZones(const Layout& layout, const TrackChange& change, std::vector<Slot>& slots) {
+  std::vector<StepRun> runs;
+  const auto add = [&](const Zone& zone) {
+    for (const StepRun& run : StepsOfZone(layout, zone)) runs.push_back(run);
+    // On a loop of one interface it has no step, but the layout changes all the same.
+    if (const Slot slot = layout.SlotOf(zone.first); slot != kNone) slots.push_back(slot);
+  };
+  const auto add_earlier = [&](ZoneId id) {
+    if (const absl::StatusOr<const Zone*> was = layout.track().GetZone(id); was.ok()) add(**was);
+  };
+  for (const Zone& zone : change.zones) {
+    add(zone);
+    add_earlier(zone.id);
+  }
+  for (const ZoneId id : change.deleted_zones) add_earlier(id);
+  std::ranges::sort(runs, {}, &StepRun::first);
+  StepIndex step = 0;
+  for (const StepRun& run : runs) {
+    for (step = std::max(step, run.first); step < run.end; ++step)
+      slots.insert(slots.end(), {layout.steps()[step].from, layout.steps()[step].to});
+  }
+}
+
+}  // namespace
 
 Layout::Layout(Track track) : track_(std::move(track)) {
   const size_t count = track_.interfaces().size();
@@ -114,8 +144,7 @@ void Layout::Measure(PathLayout& path, StepIndex first) {
 std::optional<std::vector<Slot>> Layout::SlotsChangedInPlace(const TrackChange& change) const {
   if (!change.paths.empty() || !change.deleted_paths.empty() || !change.deleted_interfaces.empty())
     return std::nullopt;
-  if (!change.zones.empty() || !change.deleted_zones.empty() || change.weather_grip)
-    return std::nullopt;
+  if (change.weather_grip) return std::nullopt;
   std::vector<Slot> slots;
   for (const Link& link : change.links) {
     const Link* was = track_.interfaces().Find(link.interface.id);
@@ -123,6 +152,10 @@ std::optional<std::vector<Slot>> Layout::SlotsChangedInPlace(const TrackChange& 
       return std::nullopt;
     slots.push_back(SlotOf(link.interface.id));
   }
+  if (change.zones.empty() && change.deleted_zones.empty()) return slots;
+  AddSlotsOfZones(*this, change, slots);
+  std::ranges::stable_sort(slots);
+  slots.erase(std::ranges::unique(slots).begin(), slots.end());
   return slots;
 }
 

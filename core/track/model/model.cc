@@ -3,6 +3,7 @@
 #include "core/base/errors.h"
 #include "core/base/text.h"
 #include "core/geometry/checks.h"
+#include "core/track/model/edges.h"
 #include "core/track/model/rail_marks.h"
 
 namespace trackd {
@@ -27,7 +28,10 @@ absl::Status CheckAttributes(const Attributes& attributes) {
 }
 
 absl::Status CheckNode(const Interface& interface, const Node& node) {
-  RETURN_IF_ERROR(CheckRange("t", node.t, interface.LeastT(), interface.MostT()));
+  constexpr double kRounding = 1e-12;  // 1 + 1.5 / 10 need not be the same double as 1.15.
+  const bool on_kerb =
+      interface.stored_edges && std::abs(node.t - WithinKerbs(interface, node.t)) <= kRounding;
+  if (!on_kerb) RETURN_IF_ERROR(CheckRange("t", node.t, interface.LeastT(), interface.MostT()));
   if (node.max_speed_mps) {
     RETURN_IF_ERROR(CheckRange("max_speed_mps", *node.max_speed_mps, 0, kMaxSpeedMps));
   }
@@ -116,7 +120,7 @@ const Node* Interface::MatchingNode(int line) const {
 double Interface::MatchingT(int line) const {
   const Node* node = MatchingNode(line);
   if (node == nullptr) return 0.5;
-  return node->t >= 0 && node->t <= 1 ? node->t : std::clamp(node->t, LeastT(), MostT());
+  return node->t >= 0 && node->t <= 1 ? node->t : WithinKerbs(*this, node->t);
 }
 
 Node& Interface::WriteNode(int line) {

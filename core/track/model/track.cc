@@ -3,6 +3,7 @@
 #include "core/base/errors.h"
 #include "core/geometry/checks.h"
 #include "core/track/model/attributes.h"
+#include "core/track/model/zone_rules.h"
 
 namespace trackd {
 namespace {
@@ -10,6 +11,18 @@ namespace {
 const Zone* FindZone(std::span<const Zone> zones, ZoneId id) {
   const auto found = std::ranges::lower_bound(zones, id, {}, &Zone::id);
   return found != zones.end() && found->id == id ? &*found : nullptr;
+}
+
+absl::Status CheckAllZones(const Track& track) {
+  RETURN_IF_ERROR(CheckZoneCount(track.zones().size()));
+  InterfaceOrder order(track);
+  ZoneId previous = kNoZone;
+  for (const Zone& zone : track.zones()) {
+    if (zone.id <= std::exchange(previous, zone.id) || Number(zone.id) >= track.next_ids().zone)
+      return Invalid("zone {} was never created, or is listed out of order", Number(zone.id));
+    RETURN_IF_ERROR(CheckZoneOnTrack(zone, track, order));
+  }
+  return CheckZoneCounts(track);
 }
 
 }  // namespace
@@ -22,6 +35,7 @@ absl::StatusOr<const Zone*> Track::GetZone(ZoneId id) const {
 void Track::WriteZones(std::span<const Zone> written, std::span<const ZoneId> erased) {
   if (written.empty() && erased.empty()) return;
   std::vector<Zone> all;
+  all.reserve(written.size() + zones().size());
   std::ranges::set_union(written, zones(), std::back_inserter(all), {}, &Zone::id, &Zone::id);
   std::erase_if(all, [&](const Zone& zone) { return std::ranges::binary_search(erased, zone.id); });
   zones_ = all.empty() ? decltype(zones_)() : Shared(std::move(all));
@@ -226,8 +240,10 @@ absl::Status Track::Check() const {
     }
     if (previous != chain.last) return Invalid("path {} is broken in two", Number(id));
   }
-  if (reached == interfaces_.size()) return absl::OkStatus();
-  return Invalid("{} interfaces are on no path", interfaces_.size() - reached);
+  if (reached != interfaces_.size())
+    return Invalid("{} interfaces are on no path", interfaces_.size() - reached);
+  RETURN_IF_ERROR(CheckWeatherGrip(weather_grip_));
+  return CheckAllZones(*this);
 }
 
 }  // namespace trackd
