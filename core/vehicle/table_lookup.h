@@ -39,7 +39,7 @@ struct AxisPlace {
 
 // The same on a grid that has a row of `row_size` entries for each point of its first axis.
 template <typename Number>
-struct GridPlace {
+struct TablePlace {
   Number Read(const std::vector<double>& column) const {
     const Number below = in_row.Read(column, row.low * row_size);
     return (in_row.Read(column, row.high * row_size) - below) * row.share + below;

@@ -110,8 +110,8 @@ inline double LeastLoadMps2(const GripTable& table) {
 }
 
 template <typename Number>
-GridPlace<Number> PlaceInTable(const GripTable& table, const Number& speed_mps,
-                               const Number& load_mps2) {
+TablePlace<Number> PlaceInTable(const GripTable& table, const Number& speed_mps,
+                                const Number& load_mps2) {
   const double least_mps2 = LeastLoadMps2(table);
   return {{table.speed_mps, speed_mps},
           {table.load_mps2, ValueOf(load_mps2) < least_mps2 ? Number{least_mps2} : load_mps2},
@@ -131,7 +131,7 @@ TyreLimits<Number> MeasuredTyreLimits(const Vehicle& vehicle, const Number& squa
   const double scale = vehicle.table_scale;
   if (vehicle.grip_table) {
     const GripTable& table = *vehicle.grip_table;
-    const GridPlace<Number> place = PlaceInTable(table, Root(squared_speed), load_mps2);
+    const TablePlace<Number> place = PlaceInTable(table, Root(squared_speed), load_mps2);
     return {ShareOfTable(table, load_mps2), place.Read(table.lateral_mps2) * scale,
             place.Read(table.braking_mps2) * scale, place.Read(table.exponent)};
   }
