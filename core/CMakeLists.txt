@@ -31,7 +31,7 @@ if(NOT TRACKD_SANITIZE)
   target_compile_options(trackd_optimize PRIVATE $<$<CONFIG:Release>:-O3>)
 endif()
 
-set(families base tables stk assetto_corsa json gltf models svg rail tiled samples)
+set(families base tables edges vehicles stk assetto_corsa json gltf models svg rail tiled samples)
 list(TRANSFORM families PREPEND formats/)
 trackd_library(trackd_formats "${families};formats" trackd_road nlohmann_json::nlohmann_json
                pugixml::pugixml)

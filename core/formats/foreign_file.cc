@@ -23,9 +23,8 @@ struct ForeignKind {
   const char* remedy;
 };
 
-constexpr std::array<ForeignKind, 9> kForeignStarts = {
-    {{"\x93NUMPY", "a NumPy array (.npy)", kSaveAsTable},
-     {"PK\3\4", "not text but a ZIP archive, such as an .xlsx workbook or a .kmz",
+constexpr std::array<ForeignKind, 8> kForeignStarts = {
+    {{"PK\3\4", "not text but a ZIP archive, such as an .xlsx workbook or a .kmz",
       "unpack it, or save the sheet as CSV"},
      {"\xD0\xCF\x11\xE0", "not text but an Office file, such as an .xls workbook",
       "save the sheet as CSV"},
@@ -79,6 +78,15 @@ bool HasGeoJsonType(std::string text) {
          });
 }
 
+absl::Status RefuseLfsPointer(std::string_view head) {
+  if (head.starts_with("version https://git-lfs.")) {
+    return Error(reason::kBadFile,
+                 "it is a Git LFS pointer, and not the file that it stands for; fetch that with "
+                 "`git lfs pull`");
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status RefuseForeignFile(std::string_view bytes) {
@@ -86,11 +94,7 @@ absl::Status RefuseForeignFile(std::string_view bytes) {
     if (bytes.starts_with(kind.mark)) return NotRead(kind.name, kind.remedy);
   }
   const std::string head = DecodeTextFile(bytes.substr(0, 1 << 16));
-  if (head.starts_with("version https://git-lfs.")) {
-    return Error(reason::kBadFile,
-                 "it is a Git LFS pointer, and not the file that it stands for; fetch that with "
-                 "`git lfs pull`");
-  }
+  RETURN_IF_ERROR(RefuseLfsPointer(head));
   const std::string root = RootElementName(head, bytes);
   for (const ForeignKind& kind : kForeignRoots) {
     if (root == kind.mark) return NotRead(kind.name, kind.remedy);
@@ -104,6 +108,18 @@ absl::Status RefuseForeignFile(std::string_view bytes) {
       has("cones_right"))
     return NotRead("a cone map in YAML", kSaveAsTable);
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> TextOfTable(std::string_view bytes) {
+  for (const ForeignKind& kind : kForeignStarts) {
+    if (bytes.starts_with(kind.mark)) return NotRead(kind.name, "give the table as CSV");
+  }
+  std::string text = DecodeTextFile(bytes);
+  RETURN_IF_ERROR(RefuseLfsPointer(text));
+  if (text.find('\0') == std::string::npos) return text;
+  return Error(
+      reason::kBadFile,
+      "the file is not text; give the table as CSV, with a byte-order mark if it is UTF-16");
 }
 
 }  // namespace trackd

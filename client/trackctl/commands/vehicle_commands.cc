@@ -1,6 +1,12 @@
+#include <filesystem>
+
+#include "client/trackctl/local_files.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
 #include "core/base/errors.h"
+#include "core/base/text.h"
+#include "core/formats/vehicles/vehicle_csv.h"
+#include "core/track/edit/vehicle_patch.h"
 #include "proto/codec/model_codec.h"
 
 namespace trackd {
@@ -27,36 +33,147 @@ std::vector<Parameter> FieldParameters() {
       {"--max-steer", Takes::kNumber, "RAD", "Its steering lock; 0 for none"}};
 }
 
+// Such as "an engine curve of 18 speeds up to 72 m/s". Empty if it has no table.
+std::string DescribeTables(const Vehicle& vehicle) {
+  std::string text;
+  const auto add = [&](const auto& table, const char* name) {
+    if (!table) return;
+    text += fmt::format("{}{} of {} up to {:.4g} m/s", text.empty() ? "" : " and ", name,
+                        Count(table->speed_mps.size(), "speed"), table->speed_mps.back());
+  };
+  add(vehicle.tyre_curve, "a tyre curve");
+  add(vehicle.engine_curve, "an engine curve");
+  add(vehicle.grip_table, "a grip table");
+  if (vehicle.grip_table) text += " by " + Count(vehicle.grip_table->load_mps2.size(), "load");
+  return text;
+}
+
+std::vector<Parameter> TableParameters() {
+  return {
+      {"--grip-table", Takes::kText, "FILE",
+       "All of its limits by speed and load, as CSV; it also takes the next two kinds", true, true},
+      {"--ggv", Takes::kText, "FILE", "Its tyres' limits by speed, as in TU Munich's ggv.csv",
+       false, true},
+      {"--engine", Takes::kText, "FILE",
+       "Its acceleration by speed, as in TU Munich's ax_max_machines.csv", false, true}};
+}
+
+// The server reads the tables that it stores. They are read here too, so that an error or a note
+// can name the file.
+struct TableFiles {
+  absl::Status Add(const std::string& option, const std::filesystem::path& path) {
+    ASSIGN_OR_RETURN(const std::string content, ReadLocalFile(path));
+    const std::string file = "file " + Quote(path.filename().string());
+    const absl::StatusOr<VehicleCsv> read = ReadVehicleCsv(content);
+    RETURN_IF_ERROR(Within(file, read.status()));
+    const Vehicle own{.engine_curve = read->engine_curve,
+                      .tyre_curve = read->tyre_curve,
+                      .grip_table = read->grip_table};
+    if ((option == "--ggv" && !own.tyre_curve) || (option == "--engine" && !own.engine_curve)) {
+      return Invalid("{} holds {}, which {} does not take; give it with --grip-table", file,
+                     DescribeTables(own), option);
+    }
+    if (own.engine_curve) tables.engine_curve = own.engine_curve;
+    if (own.tyre_curve) tables.tyre_curve = own.tyre_curve;
+    if (own.grip_table) tables.grip_table = own.grip_table;
+    put.add_table_files(content);
+    notes += fmt::format("\n{} holds {}", file, DescribeTables(own));
+    for (const std::string& note : read->notes) notes += "\n" + note;
+    if (own.tyre_curve) beside_tyres = path.parent_path() / "ax_max_machines.csv";
+    return absl::OkStatus();
+  }
+
+  v1::PutVehicle& put;
+  Vehicle tables;
+  std::filesystem::path beside_tyres;  // Where TU Munich keeps the engine of a ggv.csv.
+  std::string notes;
+};
+
+absl::Status ReadTableOptions(const Invocation& call, TableFiles& files) {
+  for (const Parameter& parameter : TableParameters()) {
+    for (const std::string& path : call.All(parameter.name)) {
+      if (path != "none") RETURN_IF_ERROR(files.Add(parameter.name, path));
+    }
+  }
+  std::error_code error;
+  if (!files.tables.engine_curve && !call.Has("--engine") && !call.Has("--drive") &&
+      !call.Has("--power") && std::filesystem::is_regular_file(files.beside_tyres, error)) {
+    RETURN_IF_ERROR(files.Add("--engine", std::filesystem::path(files.beside_tyres)));
+    files.notes += "\nthat file lies beside the tyres'; --engine none leaves it out";
+  }
+  // --grip-table takes each kind of table, and so it removes each.
+  const bool clears_all = call.Clears("--grip-table");
+  if (clears_all) files.put.mutable_grip_table();
+  if (clears_all || call.Clears("--ggv")) files.put.mutable_tyre_curve();
+  if (clears_all || call.Clears("--engine")) files.put.mutable_engine_curve();
+  return absl::OkStatus();
+}
+
 absl::Status VehicleSet(const Invocation& call) {
   v1::Edit edit;
   v1::PutVehicle* put = edit.mutable_put_vehicle();
   put->set_name(call.Text("NAME"));
   put->set_base(call.Text("--base"));
+  TableFiles files{*put};
+  RETURN_IF_ERROR(ReadTableOptions(call, files));
   const std::vector<Parameter> parameters = FieldParameters();
   for (size_t i = 0; i < kVehicleFields.size(); ++i) {
     if (!call.Has(parameters.at(i).name)) continue;
     v1::PutVehicle::GetReflection()->SetDouble(
         put, v1::PutVehicle::descriptor()->FindFieldByName(kVehicleFields[i].name),
         call.Number(parameters[i].name));
+    if (const char* table = TableInPlaceOf(kVehicleFields[i], files.tables)) {
+      files.notes += fmt::format("\nwarning: {} is stored, but the {} is used in its place",
+                                 parameters[i].name, table);
+    }
   }
-  return SendEdit(call, edit,
-                  [&](const v1::EditResult& /*result*/) { return "set vehicle " + put->name(); });
+  return SendEdit(call, edit, [&](const v1::EditResult& /*result*/) {
+    return "set vehicle " + put->name() + files.notes;
+  });
 }
 
 absl::Status VehicleList(const Invocation& call) {
   ASSIGN_OR_RETURN(const v1::ListVehiclesResponse response,
                    call.client.Call(ForSession<v1::ListVehiclesRequest>(call)));
-  std::vector<std::vector<std::string>> rows = {
-      {"NAME", "TOP SPEED", "GRIP", "BRAKING", "DRIVE", "POWER", "DRAG", "LENGTH", "WIDTH",
-       "WHEELBASE", "SKILL", "DOWNFORCE", "LOAD SENS.", "DRIVEN", "LOCK"}};
+  std::vector<std::vector<std::string>> rows = {{"NAME", "TOP SPEED", "GRIP", "BRAKING", "DRIVE",
+                                                 "POWER", "DOWNFORCE", "LENGTH", "WIDTH", "SKILL"}};
   for (const v1::Vehicle& message : response.vehicles()) {
-    const Vehicle vehicle = Decode(message);
+    const Vehicle v = Decode(message);
     rows.push_back({message.name()});
-    for (const VehicleField& field : kVehicleFields)
-      rows.back().push_back(fmt::format("{:.4g}", vehicle.*field.value));
-    if (message.preset()) rows.back().emplace_back("preset");
+    for (const double value : {v.top_speed_mps, v.lateral_grip_mps2, v.braking_mps2, v.drive_mps2,
+                               v.power_w_per_kg, v.downforce_per_m, v.length_m, v.width_m, v.skill})
+      rows.back().push_back(fmt::format("{:.4g}", value));
+    const bool has_tables = v.engine_curve || v.tyre_curve || v.grip_table;
+    if (message.preset() || has_tables)
+      rows.back().emplace_back(message.preset() ? "preset" : "tables");
   }
   return Print(call, response, Table(rows));
+}
+
+absl::Status VehicleShow(const Invocation& call) {
+  ASSIGN_OR_RETURN(const v1::ListVehiclesResponse response,
+                   call.client.Call(ForSession<v1::ListVehiclesRequest>(call)));
+  const auto found = std::ranges::find(response.vehicles(), call.Text("NAME"), &v1::Vehicle::name);
+  if (found == response.vehicles().end()) {
+    return Error(reason::kUnknownVehicle,
+                 "the session has no vehicle {}; `vehicle list` names them",
+                 Quote(call.Text("NAME")));
+  }
+  const Vehicle vehicle = Decode(*found);
+  const std::vector<Parameter> parameters = FieldParameters();
+  std::vector<std::vector<std::string>> rows;
+  for (size_t i = 0; i < kVehicleFields.size(); ++i) {
+    const VehicleField& field = kVehicleFields.at(i);
+    rows.push_back(
+        {field.name, fmt::format("{:.6g}", vehicle.*field.value), parameters.at(i).name});
+    if (const char* table = TableInPlaceOf(field, vehicle))
+      rows.back().push_back(fmt::format("the {} is used in its place", table));
+  }
+  const std::string tables = DescribeTables(vehicle);
+  return Print(call, *found,
+               fmt::format("{} is {}{}\n{}", found->name(),
+                           found->preset() ? "a preset" : "stored in the session",
+                           tables.empty() ? "" : ", with " + tables, Table(rows)));
 }
 
 absl::Status VehicleDelete(const Invocation& call) {
@@ -76,9 +193,10 @@ std::vector<Command> VehicleCommands() {
        Writing({name,
                 {"--base", Takes::kText, "V",
                  "Start from a copy of this one; of itself, or gt, by default"}},
-               FieldParameters()),
+               Concat({FieldParameters(), TableParameters()})),
        VehicleSet},
       {"vehicle list", "List the presets and the session's own vehicles", InSession(), VehicleList},
+      {"vehicle show", "Show all of one vehicle's numbers", InSession({name}), VehicleShow},
       {"vehicle delete", "Remove a stored vehicle", Writing({name}), VehicleDelete}};
 }
 

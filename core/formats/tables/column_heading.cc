@@ -32,6 +32,8 @@ constexpr std::array<UnitSize, 3> kSpeedUnits = {
     {{" mps ms msec mpers meterspersecond metrespersecond ", 1},
      {" kmh kph kmph kmhr kmperh kilometersperhour kilometresperhour ", 1 / 3.6},
      {" mph mih milesperhour ", 0.44704}}};
+constexpr std::array<UnitSize, 3> kAccelerationUnits = {
+    {{" mps2 ms2 msec2 mpers2 mss mpss ", 1}, {" g ", 9.81}, {" fts2 ftps2 fps2 ", 0.3048}}};
 constexpr std::array<UnitSize, 6> kTimeUnits = {{{" s sec secs second seconds ", 1},
                                                  {" ms msec millis milliseconds ", 1e-3},
                                                  {" us usec microseconds ", 1e-6},
@@ -40,10 +42,14 @@ constexpr std::array<UnitSize, 6> kTimeUnits = {{{" s sec secs second seconds ",
                                                  {" h hr hour hours ", 3600}}};
 constexpr std::array<UnitSize, 2> kAngleUnits = {
     {{" rad radian radians ", 1}, {" deg degree degrees ", std::numbers::pi / 180}}};
+constexpr std::array<UnitSize, 2> kTurnRateUnits = {
+    {{" rps radps rads radsec radpers ", 1},
+     {" dps degps degs degsec degpers ", std::numbers::pi / 180}}};
 
 // Known as units so that a column in one is refused, and not taken to have none.
 constexpr std::string_view kOtherUnitWords =
-    " per percent pct px pixel pixels kn kt kts knot knots fps ftps fts cmps cms mmps mms kmps ";
+    " per percent pct px pixel pixels kn kt kts knot knots fps ftps fts cmps cms mmps mms kmps "
+    "s2 sec2 ";
 
 constexpr std::string_view kFillerWords =
     " w width tr track road total ref pos position worldposition location loc point world utm "
@@ -62,12 +68,18 @@ std::optional<double> SizeOfUnit(std::span<const UnitSize> units, std::string_vi
 
 bool IsUnitWord(std::string_view word) {
   return MetresPer(word) || MetresASecondPer(word) || SecondsPer(word) || RadiansPer(word) ||
+         MetresASecondSquaredPer(word) || RadiansASecondPer(word) ||
          IsListed(kOtherUnitWords, word);
 }
 
 // Adds `word` in lower case; as two if it is run together, like "posx" or "speedkmh".
 void AddHeadingWord(std::string_view spelt, std::vector<std::string>& words) {
   const std::string word = LowerCase(spelt);
+  // The square in "m/s^2" belongs to the seconds.
+  if (word == "2" && !words.empty() && (words.back() == "s" || words.back() == "sec")) {
+    words.back() += word;
+    return;
+  }
   size_t cut = 0;
   if (word.find_last_of("xyz") + 1 == word.size() &&
       IsListed(kFillerWords, word.substr(0, word.size() - 1)))
@@ -89,7 +101,8 @@ std::vector<std::string> HeadingWords(std::string_view text) {
   for (size_t i = 0; i < text.size(); ++i) {
     const std::string_view rest = text.substr(i);
     const bool is_degree_sign = rest.starts_with("\xC2\xB0");
-    const bool is_wide_mark = is_degree_sign || rest.starts_with("\xC2\xA0");
+    const bool is_square = rest.starts_with("\xC2\xB2");
+    const bool is_wide_mark = is_degree_sign || is_square || rest.starts_with("\xC2\xA0");
     const bool is_mark =
         is_wide_mark || (absl::ascii_isascii(text[i]) && !absl::ascii_isalnum(text[i]));
     const bool is_new_word =
@@ -97,6 +110,7 @@ std::vector<std::string> HeadingWords(std::string_view text) {
     if (!is_mark && !is_new_word) continue;
     AddHeadingWord(text.substr(start, i - start), words);
     if (is_degree_sign) words.emplace_back("deg");
+    if (is_square) AddHeadingWord("2", words);
     if (text[i] == '%') words.emplace_back("percent");
     i += is_wide_mark ? 1 : 0;
     start = is_mark ? i + 1 : i;
@@ -142,6 +156,12 @@ std::optional<std::string> UnitOfCell(std::string_view cell) {
 std::optional<double> MetresPer(std::string_view unit) { return SizeOfUnit(kLengthUnits, unit); }
 std::optional<double> MetresASecondPer(std::string_view unit) {
   return SizeOfUnit(kSpeedUnits, unit);
+}
+std::optional<double> MetresASecondSquaredPer(std::string_view unit) {
+  return SizeOfUnit(kAccelerationUnits, unit);
+}
+std::optional<double> RadiansASecondPer(std::string_view unit) {
+  return SizeOfUnit(kTurnRateUnits, unit);
 }
 std::optional<double> SecondsPer(std::string_view unit) { return SizeOfUnit(kTimeUnits, unit); }
 std::optional<double> RadiansPer(std::string_view unit) { return SizeOfUnit(kAngleUnits, unit); }

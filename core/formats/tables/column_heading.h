@@ -24,7 +24,9 @@ std::optional<std::string> UnitOfCell(std::string_view cell);
 // Each takes a Heading::unit, and is unset if that is no unit of the quantity.
 std::optional<double> MetresPer(std::string_view unit);
 std::optional<double> MetresASecondPer(std::string_view unit);
+std::optional<double> MetresASecondSquaredPer(std::string_view unit);
 std::optional<double> SecondsPer(std::string_view unit);
 std::optional<double> RadiansPer(std::string_view unit);
+std::optional<double> RadiansASecondPer(std::string_view unit);
 
 }  // namespace trackd

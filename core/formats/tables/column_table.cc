@@ -173,6 +173,12 @@ absl::Status ColumnTable::FindHeader() {
     header_ = *header;
     headings_ = HeadingsOf(header_.text, separator);
   }
+  if (Has({"x out"})) {
+    // Beside "x_out", "x_in" is the inner edge, and not in inches.
+    for (Heading& heading : headings_) {
+      if (heading.unit == "in") heading = {heading.text, heading.meaning + " in"};
+    }
+  }
   for (auto line = above.begin(); line != above.end(); ++line) {
     if (line == header) continue;
     const bool is_under_header = has_header() && line < header;
@@ -194,7 +200,8 @@ absl::Status ColumnTable::TakeUnits(const NumberTable::Line& line) {
     const std::string unit = UnitOfCell(cells[column]).value_or(cells[column]);
     std::string& own = headings_[column].unit;
     if (own.empty()) own = unit;
-    for (const auto size_of : {MetresPer, MetresASecondPer, SecondsPer, RadiansPer}) {
+    for (const auto size_of : {MetresPer, MetresASecondPer, MetresASecondSquaredPer, SecondsPer,
+                               RadiansPer, RadiansASecondPer}) {
       if (!size_of(own) || !size_of(unit) || size_of(own) == size_of(unit)) continue;
       return Error(reason::kBadFile, "line {}: it gives {} the unit {}; remove the wrong unit",
                    line.number, Quote(headings_[column].text), Quote(cells[column]));

@@ -2,6 +2,7 @@
 #include "core/base/errors.h"
 #include "core/base/text.h"
 #include "core/track/edit/draft.h"
+#include "core/track/edit/vehicle_patch.h"
 
 namespace trackd {
 
@@ -19,15 +20,9 @@ absl::Status Draft::Store(const std::string& name, const Vehicle& vehicle) {
 
 Draft::Result Draft::Apply(const PutVehicle& edit) {
   const bool changes = edit.base.empty() && FindVehicle(edit.name, workspace_.vehicles).ok();
-  ASSIGN_OR_RETURN(Vehicle vehicle,
+  ASSIGN_OR_RETURN(const Vehicle base,
                    FindVehicle(changes ? edit.name : edit.base, workspace_.vehicles));
-  for (size_t i = 0; i < kVehicleFields.size(); ++i) {
-    double& value = vehicle.*kVehicleFields[i].value;
-    value = edit.fields[i].value_or(value);
-  }
-  vehicle.engine_curve = edit.engine_curve.value_or(vehicle.engine_curve);
-  vehicle.tyre_curve = edit.tyre_curve.value_or(vehicle.tyre_curve);
-  vehicle.grip_table = edit.grip_table.value_or(vehicle.grip_table);
+  ASSIGN_OR_RETURN(const Vehicle vehicle, PatchedVehicle(base, edit));
   RETURN_IF_ERROR(Store(edit.name, vehicle));
   return EditResult{};
 }

@@ -1,4 +1,5 @@
 #include "core/base/errors.h"
+#include "core/formats/vehicles/vehicle_csv.h"
 #include "proto/codec/edit_codec.h"
 #include "proto/codec/model_codec.h"
 #include "server/rpc/handlers.h"
@@ -14,6 +15,13 @@ absl::Status Handle(const Call& call, const v1::EditTrackRequest& request,
   RETURN_IF_ERROR(CheckBatchSize(call.backend, "edits", request.edits().size()));
   ASSIGN_OR_RETURN(Write write, BeginWrite(call, v1::Commit::KIND_EDIT, request, request.write()));
   ASSIGN_OR_RETURN(write.batch, Decode(request.edits()));
+  for (int i = 0; i < request.edits_size(); ++i) {
+    const auto& files = request.edits(i).put_vehicle().table_files();
+    if (files.empty()) continue;
+    RETURN_IF_ERROR(Within(
+        fmt::format("edits[{}]", i),
+        AddVehicleTables({files.begin(), files.end()}, std::get<PutVehicle>(write.batch[i]))));
+  }
   ASSIGN_OR_RETURN(Expectations of_edits, DecodeExpectations(request.edits()));
   write.expected.interfaces = std::move(of_edits.interfaces);
   return Commit(call, request.session(), false, std::move(write), response,
