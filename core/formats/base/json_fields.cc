@@ -132,6 +132,14 @@ std::optional<std::string> JsonFields::Text(const char* key) {
   return value != nullptr ? std::optional(value->get<std::string>()) : std::nullopt;
 }
 
+std::vector<double> JsonFields::Numbers(const char* key) {
+  const Json* value = Get(key, "a list of numbers", [](const Json& json) {
+    return json.is_array() &&
+           std::all_of(json.begin(), json.end(), [](const Json& item) { return item.is_number(); });
+  });
+  return value != nullptr ? value->get<std::vector<double>>() : std::vector<double>();
+}
+
 std::vector<std::string> JsonFields::Texts(const char* key) {
   const Json* value = Get(key, "a list of strings",
                           [](const Json& json) { return json.is_array() && AllText(json); });

@@ -37,6 +37,7 @@ class JsonFields {
   std::optional<std::uint64_t> Whole(const char* key, std::uint64_t most);
   std::optional<bool> Flag(const char* key);
   std::optional<std::string> Text(const char* key);
+  std::vector<double> Numbers(const char* key);
   std::vector<std::string> Texts(const char* key);
   std::map<std::string, std::string> TextMap(const char* key);
 

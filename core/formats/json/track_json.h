@@ -1,12 +1,21 @@
 // The project's own track file: lossless, with one interface to a line so that it diffs well.
 #pragma once
 
+#include <array>
+
 #include "core/formats/base/file_options.h"
 
 namespace trackd {
 
 inline constexpr const char* kTrackJsonMark = "trackd-track";
 inline constexpr int kTrackJsonVersion = 1;
+
+// By the number of each Zone::Kind, less one.
+inline constexpr std::array<const char*, 3> kJsonZoneKinds = {"surface", "jump", "hole"};
+
+// A file has the first so many of kVehicleFields for every vehicle. It leaves out each of the
+// others while that has no effect.
+inline constexpr size_t kBasicVehicleFields = 10;
 
 absl::StatusOr<ImportedTrack> ReadTrackJson(std::string_view text, const ImportOptions& options);
 

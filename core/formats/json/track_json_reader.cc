@@ -4,6 +4,7 @@
 #include "core/formats/json/json_frame.h"
 #include "core/formats/json/track_json.h"
 #include "core/geometry/checks.h"
+#include "core/track/edit/vehicle_patch.h"
 
 namespace trackd {
 namespace {
@@ -86,6 +87,14 @@ Settings ReadSettings(JsonFields& fields) {
   return settings;
 }
 
+Edge ReadEdge(JsonFields& fields) {
+  const Edge usual;
+  return {.kerb_m = fields.Number("kerb_m").value_or(usual.kerb_m),
+          .kerb_grip = fields.Number("kerb_grip").value_or(usual.kerb_grip),
+          .runoff_m = fields.Number("runoff_m").value_or(usual.runoff_m),
+          .runoff_grip = fields.Number("runoff_grip").value_or(usual.runoff_grip)};
+}
+
 Interface ReadInterface(JsonFields& fields) {
   Interface interface{.id = InterfaceId{fields.Whole("id", kMaxId).value_or(0)}};
   fields.Require("position");
@@ -94,6 +103,10 @@ Interface ReadInterface(JsonFields& fields) {
   interface.width_m = RequiredNumber(fields, "width_m");
   interface.radius_m = fields.Number("radius_m");
   interface.hidden = fields.Flag("hidden").value_or(false);
+  Edges edges;
+  fields.Object("left_edge", [&](JsonFields& edge) { edges[0] = ReadEdge(edge); });
+  fields.Object("right_edge", [&](JsonFields& edge) { edges[1] = ReadEdge(edge); });
+  interface.SetEdges(edges);
   fields.Objects("nodes", [&](JsonFields& node) {
     if (interface.nodes.size() == kMaxNodes)
       node.Fail(fmt::format("an interface has at most {} nodes", kMaxNodes));
@@ -131,15 +144,81 @@ ListedPath ReadPath(JsonFields& fields, ListLimit& interfaces) {
   return listed;
 }
 
+void ReadVehicleTables(JsonFields& fields, PutVehicle& edit) {
+  fields.Object("engine_curve", [&](JsonFields& t) {
+    edit.engine_curve = Shared(EngineCurve{t.Numbers("speed_mps"), t.Numbers("drive_mps2")});
+  });
+  fields.Object("tyre_curve", [&](JsonFields& t) {
+    edit.tyre_curve = Shared(
+        TyreCurve{t.Numbers("speed_mps"), t.Numbers("braking_mps2"), t.Numbers("lateral_mps2")});
+  });
+  fields.Object("grip_table", [&](JsonFields& t) {
+    edit.grip_table = Shared(GripTable{t.Numbers("speed_mps"), t.Numbers("load_mps2"),
+                                       t.Numbers("drive_mps2"), t.Numbers("braking_mps2"),
+                                       t.Numbers("lateral_mps2"), t.Numbers("exponent")});
+  });
+}
+
+// A vehicle that has all of its basic numbers is whole, and takes nothing from a preset.
 void ReadVehicle(JsonFields& fields, Vehicles& vehicles) {
   fields.Require("name");
-  const std::string name = fields.Text("name").value_or("");
-  Vehicle vehicle = FindVehicle(name).value_or(*FindVehicle(""));
-  for (const VehicleField& field : kVehicleFields)
-    vehicle.*field.value = fields.Number(field.name).value_or(vehicle.*field.value);
-  if (const absl::Status status = CheckVehicle(name, vehicle); !status.ok())
-    fields.Fail(MessageOf(status));
-  if (!vehicles.emplace(name, vehicle).second) fields.Fail("its name is listed twice");
+  PutVehicle edit{.name = fields.Text("name").value_or("")};
+  for (size_t i = 0; i < kVehicleFields.size(); ++i)
+    edit.fields.at(i) = fields.Number(kVehicleFields.at(i).name);
+  ReadVehicleTables(fields, edit);
+  Vehicle base = FindVehicle(edit.name).value_or(*FindVehicle(""));
+  if (std::ranges::count(std::span(edit.fields).first(kBasicVehicleFields),
+                         std::optional<double>()) == 0) {
+    base.engine_curve = {};
+    base.tyre_curve = {};
+    base.grip_table = {};
+    for (size_t i = kBasicVehicleFields; i < kVehicleFields.size(); ++i)
+      edit.fields.at(i) = edit.fields.at(i).value_or(Vehicle{}.*kVehicleFields.at(i).value);
+  }
+  const absl::StatusOr<Vehicle> vehicle = PatchedVehicle(base, edit);
+  if (!vehicle.ok()) {
+    fields.Fail(MessageOf(vehicle.status()));
+  } else if (!vehicles.emplace(edit.name, *vehicle).second) {
+    fields.Fail("its name is listed twice");
+  }
+}
+
+Zone ReadZone(JsonFields& fields) {
+  Zone zone{.id = ZoneId{fields.Whole("id", kMaxId).value_or(0)},
+            .name = fields.Text("name").value_or("")};
+  const std::string kind = fields.Text("kind").value_or(kJsonZoneKinds[0]);
+  const size_t index = std::ranges::find(kJsonZoneKinds, LowerCase(kind)) - kJsonZoneKinds.begin();
+  if (index == kJsonZoneKinds.size())
+    fields.Fail(fmt::format("kind is {}; it must be surface, jump or hole", Quote(kind)));
+  zone.kind = static_cast<Zone::Kind>(index + 1);
+  fields.Require("first_interface_id");
+  fields.Require("last_interface_id");
+  zone.first = InterfaceId{fields.Whole("first_interface_id", kMaxId).value_or(0)};
+  zone.last = InterfaceId{fields.Whole("last_interface_id", kMaxId).value_or(0)};
+  zone.from_t = fields.Number("from_t").value_or(zone.from_t);
+  zone.to_t = fields.Number("to_t").value_or(zone.to_t);
+  zone.grip = fields.Number("grip").value_or(zone.grip);
+  zone.layer = fields.Text("layer").value_or("");
+  return zone;
+}
+
+// As Assemble() does for paths and interfaces, which must be in the track already.
+absl::Status AssembleZones(std::vector<Zone> zones, ReplaceTrack& edit) {
+  Track& track = edit.track;
+  for (const Zone& zone : zones) track.ReserveIds({.zone = Number(zone.id) + 1});
+  edit.named_ids.zone = track.next_ids().zone;
+  for (size_t i = 0; i < zones.size(); ++i) {
+    if (zones[i].id == kNoZone) zones[i].id = track.NewZoneId();
+    if (const absl::Status status = track.CheckZoneAndEnds(zones[i]); !status.ok())
+      return Error(reason::kBadFile, "zones[{}]: {}", i, MessageOf(status));
+  }
+  std::ranges::sort(zones, {}, &Zone::id);
+  if (const auto twice = std::ranges::adjacent_find(zones, {}, &Zone::id); twice != zones.end()) {
+    return Error(reason::kBadFile, "zone {} is listed twice; remove the id from the new one",
+                 Number(twice->id));
+  }
+  track.WriteZones(zones);
+  return absl::OkStatus();
 }
 
 // Gives ids above all the file's own to whatever has none, and puts the track together.
@@ -180,10 +259,12 @@ absl::Status Assemble(std::vector<ListedPath> paths, ReplaceTrack& edit) {
 absl::StatusOr<ImportedTrack> ReadTrackJson(std::string_view text, const ImportOptions& options) {
   ImportedTrack imported;
   std::vector<ListedPath> paths;
+  std::vector<Zone> zones;
   Pose pose;
   StatedFrame stated;
   const size_t max_values = (options.max_interfaces + kMaxPaths) * kValuesPerInterface;
   ListLimit path_limit{"paths", kMaxPaths};
+  ListLimit zone_limit{"zones", kMaxZones};
   ListLimit interface_limit{"interfaces", options.max_interfaces};
   const absl::Status read = JsonFields::Read(text, max_values, [&](JsonFields& top) {
     if (top.Text("format") != kTrackJsonMark &&
@@ -204,6 +285,11 @@ absl::StatusOr<ImportedTrack> ReadTrackJson(std::string_view text, const ImportO
                [&](JsonFields& fields) { imported.edit.settings = ReadSettings(fields); });
     top.Objects("vehicles",
                 [&](JsonFields& fields) { ReadVehicle(fields, imported.edit.vehicles); });
+    imported.edit.weather_grip = top.Number("weather_grip");
+    top.Objects("zones", [&](JsonFields& fields) {
+      zone_limit.Count(fields);
+      zones.push_back(ReadZone(fields));
+    });
     top.Require("paths");
     top.Objects("paths", [&](JsonFields& fields) {
       path_limit.Count(fields);
@@ -212,10 +298,16 @@ absl::StatusOr<ImportedTrack> ReadTrackJson(std::string_view text, const ImportO
   });
   RETURN_IF_ERROR(path_limit.status());
   RETURN_IF_ERROR(interface_limit.status());
+  RETURN_IF_ERROR(zone_limit.status());
   RETURN_IF_ERROR(read);
+  // A file that has a session's settings has its weather too, and leaves out dry weather.
+  std::optional<double>& weather_grip = imported.edit.weather_grip;
+  if (!weather_grip && imported.edit.settings) weather_grip = 1;
+  imported.edit.track.SetWeatherGrip(weather_grip.value_or(1));
   if (options.closed && !paths.empty()) paths[0].path.closed = *options.closed;
   imported.edit.track.SetPose(pose);
   RETURN_IF_ERROR(Assemble(std::move(paths), imported.edit));
+  RETURN_IF_ERROR(AssembleZones(std::move(zones), imported.edit));
   RETURN_IF_ERROR(ConvertJsonTrack(stated, options, imported));
   return imported;
 }

@@ -27,6 +27,14 @@ OrderedJson ToJson(const Node& node) {
   return json;
 }
 
+OrderedJson ToJson(const Edge& edge) {
+  return {{"kerb_m", edge.kerb_m},
+          {"kerb_grip", edge.kerb_grip},
+          {"runoff_m", edge.runoff_m},
+          {"runoff_grip", edge.runoff_grip}};
+}
+
+// Left and right are the driver's in every frame, like `t`.
 OrderedJson ToJson(const Interface& interface, const Frame& frame) {
   OrderedJson json = {{"id", Number(interface.id)},
                       {"position", ToJson(frame.FromWire(interface.position))},
@@ -34,6 +42,8 @@ OrderedJson ToJson(const Interface& interface, const Frame& frame) {
                       {"width_m", interface.width_m}};
   if (interface.radius_m) json["radius_m"] = *interface.radius_m;
   if (interface.hidden) json["hidden"] = true;
+  if (interface.edges()[0] != Edge{}) json["left_edge"] = ToJson(interface.edges()[0]);
+  if (interface.edges()[1] != Edge{}) json["right_edge"] = ToJson(interface.edges()[1]);
   for (const Node& node : interface.nodes) json["nodes"].push_back(ToJson(node));
   if (!interface.attributes.map().empty()) json["attributes"] = interface.attributes.map();
   return json;
@@ -65,6 +75,42 @@ OrderedJson ToJson(const Settings& settings, const Placement& placement) {
   return json;
 }
 
+OrderedJson ToJson(const Zone& zone) {
+  OrderedJson json = {{"id", Number(zone.id)},
+                      {"name", zone.name},
+                      {"kind", kJsonZoneKinds.at(static_cast<size_t>(zone.kind) - 1)},
+                      {"first_interface_id", Number(zone.first)},
+                      {"last_interface_id", Number(zone.last)},
+                      {"from_t", zone.from_t},
+                      {"to_t", zone.to_t},
+                      {"grip", zone.grip}};
+  if (!zone.layer.empty()) json["layer"] = zone.layer;
+  return json;
+}
+
+OrderedJson ToJson(const std::string& name, const Vehicle& vehicle) {
+  OrderedJson json = {{"name", name}};
+  for (size_t i = 0; i < kVehicleFields.size(); ++i) {
+    const VehicleField& field = kVehicleFields.at(i);
+    if (i < kBasicVehicleFields || vehicle.*field.value != Vehicle{}.*field.value)
+      json[field.name] = vehicle.*field.value;
+  }
+  if (const auto& curve = vehicle.engine_curve)
+    json["engine_curve"] = {{"speed_mps", curve->speed_mps}, {"drive_mps2", curve->drive_mps2}};
+  if (const auto& curve = vehicle.tyre_curve) {
+    json["tyre_curve"] = {{"speed_mps", curve->speed_mps},
+                          {"braking_mps2", curve->braking_mps2},
+                          {"lateral_mps2", curve->lateral_mps2}};
+  }
+  if (const auto& table = vehicle.grip_table) {
+    json["grip_table"] = {
+        {"speed_mps", table->speed_mps},       {"load_mps2", table->load_mps2},
+        {"drive_mps2", table->drive_mps2},     {"braking_mps2", table->braking_mps2},
+        {"lateral_mps2", table->lateral_mps2}, {"exponent", table->exponent}};
+  }
+  return json;
+}
+
 std::string OneLine(const OrderedJson& json) {
   return json.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
 }
@@ -78,14 +124,12 @@ std::string Members(const OrderedJson& object, std::string_view indent) {
   return text;
 }
 
-std::string VehiclesMember(const Vehicles& vehicles) {
+// A list with one item to a line, or nothing if it is empty.
+std::string ListMember(std::string_view key, std::span<const OrderedJson> items) {
   std::vector<std::string> lines;
-  for (const auto& [name, vehicle] : vehicles) {
-    OrderedJson json = {{"name", name}};
-    for (const VehicleField& field : kVehicleFields) json[field.name] = vehicle.*field.value;
-    lines.push_back("    " + OneLine(json));
-  }
-  return lines.empty() ? "" : "  \"vehicles\": [\n" + absl::StrJoin(lines, ",\n") + "\n  ],\n";
+  for (const OrderedJson& item : items) lines.push_back("    " + OneLine(item));
+  return lines.empty() ? ""
+                       : fmt::format("  \"{}\": [\n{}\n  ],\n", key, absl::StrJoin(lines, ",\n"));
 }
 
 }  // namespace
@@ -104,10 +148,15 @@ absl::StatusOr<ExportedTrack> WriteTrackJson(const Workspace& workspace,
   head["pose"] = {{"position", ToJson(frame.AxesFromWire(pose.position))},
                   {"rotation", ToJson(frame.FromWire(pose.rotation))}};
   head["settings"] = ToJson(workspace.settings, placement);
+  if (track.weather_grip() != 1) head["weather_grip"] = track.weather_grip();
   ExportedTrack exported;
   std::string& text = exported.bytes;
   text = "{\n" + Members(head, "  ");
-  text += VehiclesMember(workspace.vehicles) + "  \"paths\": [";
+  std::vector<OrderedJson> vehicles;
+  for (const auto& [name, vehicle] : workspace.vehicles) vehicles.push_back(ToJson(name, vehicle));
+  std::vector<OrderedJson> zones;
+  for (const Zone& zone : track.zones()) zones.push_back(ToJson(zone));
+  text += ListMember("vehicles", vehicles) + ListMember("zones", zones) + "  \"paths\": [";
   const char* before_path = "\n";
   for (const auto& [id, chain] : track.paths()) {
     text += std::exchange(before_path, ",\n");

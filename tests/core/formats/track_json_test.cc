@@ -49,6 +49,70 @@ TEST(TrackJson, IsLosslessInEveryFrame) {
   }
 }
 
+TEST(TrackJson, HoldsZonesWeatherKerbsAndVehiclesTablesInEveryFrame) {
+  Workspace workspace = Rich();
+  Track& track = workspace.track;
+  Alter(track, 7, [](Interface& interface) {
+    interface.SetEdges({Edge{.kerb_m = 1.5, .kerb_grip = 0.8}, Edge{.runoff_m = 9}});
+    interface.nodes = {{.t = interface.LeastT()}};
+  });
+  const std::array<Zone, 2> zones = {
+      {{track.NewZoneId(), "wet", Zone::Kind::kSurface, InterfaceId{5}, InterfaceId{9}, 0, 0.4, 0.6,
+        "puddle"},
+       {track.NewZoneId(), "", Zone::Kind::kJump, InterfaceId{11}, InterfaceId{12}}}};
+  track.WriteZones(zones);
+  track.SetWeatherGrip(0.8);
+  Vehicle curves = Must(FindVehicle("formula"));
+  Vehicle grid = curves;
+  curves.engine_curve = Shared(EngineCurve{{0, 50}, {5, 1.0 / 3}});
+  curves.tyre_curve = Shared(TyreCurve{{0, 60}, {9, 10}, {11, 12}});
+  grid.grip_table = Shared(GripTable{{10}, {5, 20}, {1, 2}, {3, 4}, {5, 6}, {1, 2}});
+  grid.max_steer_rad = 0;
+  workspace.vehicles = {{"curves", curves}, {"formula", grid}};
+  for (const char* frame : {"", "gltf", "godot", "blender", "unreal"}) {
+    const ReplaceTrack back =
+        Must(ImportTrack(Must(ExportTrack(workspace, {.frame = frame})).bytes, {})).edit;
+    EXPECT_TRUE(back.track == track) << frame;
+    EXPECT_TRUE(back.vehicles == workspace.vehicles) << frame;
+    EXPECT_EQ(back.weather_grip, 0.8);
+  }
+  EXPECT_EQ(Must(ImportTrack(Must(ExportTrack(Rich(), {})).bytes, {})).edit.weather_grip, 1);
+}
+
+absl::StatusOr<ImportedTrack> ImportStraightWith(std::string_view members) {
+  const char* rest = R"("y":0,"z":0},"rotation":{"x":0,"y":0,"z":0,"w":1},"width_m":9})";
+  return ImportTrack(fmt::format(R"({{"format":"trackd-track","version":1,{0},"paths":[)"
+                                 R"({{"interfaces":[{{"position":{{"x":0,{1},)"
+                                 R"({{"position":{{"x":9,{1}]}}]}})",
+                                 members, rest),
+                     {});
+}
+
+TEST(TrackJson, AVehicleWithAllItsBasicNumbersTakesNothingFromAPreset) {
+  const ReplaceTrack edit =
+      Must(ImportStraightWith(
+               R"("vehicles":[{"name":"rally","skill":0.9},{"name":"formula","top_speed_mps":1,)"
+               R"("lateral_grip_mps2":2,"braking_mps2":3,"drive_mps2":4,"power_w_per_kg":5,)"
+               R"("drag_per_m":0,"length_m":6,"width_m":7,"wheelbase_m":8,"skill":1}])"))
+          .edit;
+  EXPECT_TRUE(edit.vehicles.at("formula") == (Vehicle{1, 2, 3, 4, 5, 0, 6, 7, 8, 1}));
+  EXPECT_EQ(edit.vehicles.at("rally").max_steer_rad, Must(FindVehicle("rally")).max_steer_rad);
+  EXPECT_FALSE(edit.weather_grip);
+}
+
+TEST(TrackJson, ABadZoneOrTableIsNamed) {
+  for (const auto& [members, words] :
+       {std::pair(R"("zones":[{"first_interface_id":1,"last_interface_id":7}])", "zones[0]"),
+        {R"("zones":[{"first_interface_id":1,"last_interface_id":2,"grip":0}])", "grip is 0"},
+        {R"("zones":[{"kind":"lava"}])", "surface, jump or hole"},
+        {R"("zones":[{"id":4,"first_interface_id":1,"last_interface_id":2},)"
+         R"({"id":4,"first_interface_id":1,"last_interface_id":2}])",
+         "zone 4 is listed twice"},
+        {R"("vehicles":[{"name":"a","engine_curve":{"speed_mps":[0,9],"drive_mps2":[3]}}])",
+         "vehicles[0]: vehicle a: engine_curve"}})
+    EXPECT_TRUE(FailsWith(ImportStraightWith(members), reason::kBadFile, words));
+}
+
 TEST(TrackJson, OneChangedInterfaceIsOneChangedLine) {
   Workspace workspace = Rich();
   const std::string before = Must(ExportTrack(workspace, {})).bytes;
