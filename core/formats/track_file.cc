@@ -8,6 +8,8 @@
 #include "core/formats/assetto_corsa/assetto_corsa.h"
 #include "core/formats/base/file_frame.h"
 #include "core/formats/base/xml_file.h"
+#include "core/formats/edges/edges_csv.h"
+#include "core/formats/edges/numpy_array.h"
 #include "core/formats/foreign_file.h"
 #include "core/formats/json/track_json.h"
 #include "core/formats/models/model_writers.h"
@@ -32,10 +34,11 @@ struct Reader {
   const char* frame;  // Its usual one. Null if the reader sees to that itself.
 };
 
-constexpr std::array<Reader, 7> kReaders = {{
+constexpr std::array<Reader, 8> kReaders = {{
     {kJsonFormat, ReadTrackJson, true, false, nullptr},
     {kCenterlineCsvFormat, ReadCenterlineCsv, true, false, nullptr},
     {kRacelineCsvFormat, ReadRacelineCsv, true, false, nullptr},
+    {kEdgesCsvFormat, ReadEdgesCsv, true, false, nullptr},
     {kStkFormat, ReadStk, false, true, "stk"},
     {kAssettoCorsaFormat, ReadAssettoCorsa, false, true, "gltf"},
     {kVertexPathFormat, ReadVertexPath, false, true, "gltf"},
@@ -47,10 +50,13 @@ struct Writer {
   absl::StatusOr<ExportedTrack> (*write)(const Workspace&, const ExportOptions&);
 };
 
-constexpr std::array<Writer, 14> kWriters = {{
+constexpr std::array<Writer, 17> kWriters = {{
     {kJsonFormat, WriteTrackJson},
     {kCenterlineCsvFormat, WriteCenterlineCsv},
+    {"centerline-3d-csv", WriteCenterline3dCsv},
+    {kEdgesCsvFormat, WriteEdgesCsv},
     {kRacelineCsvFormat, WriteRacelineCsv},
+    {"raceline-3d-csv", WriteRaceline3dCsv},
     {"f1tenth-centerline", WriteFlatCenterline},
     {"f1tenth-raceline", WriteF1tenthRaceline},
     {"tum-centerline", WriteFlatCenterline},
@@ -129,6 +135,13 @@ EditBatch ImportedTrack::Batch() const {
 }
 
 absl::StatusOr<std::string> FormatOf(std::string_view bytes, const ImportOptions& options) {
+  if (LooksLikeNumpyArray(bytes)) {
+    ASSIGN_OR_RETURN(const std::string table, TableOfNumpyArray(bytes, options));
+    return FormatOf(table, options);
+  }
+  // Each reader takes the 3D form of its table too.
+  if (LowerCase(options.format) == "centerline-3d-csv") return kCenterlineCsvFormat;
+  if (LowerCase(options.format) == "raceline-3d-csv") return kRacelineCsvFormat;
   if (options.format.empty()) return DetectFormat(bytes, options);
   ASSIGN_OR_RETURN(const Reader reader, Named(kReaders, options.format));
   return reader.name;
@@ -137,6 +150,10 @@ absl::StatusOr<std::string> FormatOf(std::string_view bytes, const ImportOptions
 absl::StatusOr<ImportedTrack> ImportTrack(std::string_view bytes, const ImportOptions& options) {
   RETURN_IF_ERROR(CheckLine(options.line));
   RETURN_IF_ERROR(CheckPositive("width_m", options.width_m.value_or(1)));
+  if (LooksLikeNumpyArray(bytes)) {
+    ASSIGN_OR_RETURN(const std::string table, TableOfNumpyArray(bytes, options));
+    return ImportTrack(table, options);
+  }
   RETURN_IF_ERROR(RefuseForeignFile(bytes));
   ASSIGN_OR_RETURN(const std::string format, FormatOf(bytes, options));
   ASSIGN_OR_RETURN(const Reader reader, Named(kReaders, format));
@@ -161,7 +178,8 @@ absl::StatusOr<ImportedTrack> ImportTrack(std::string_view bytes, const ImportOp
     imported.placement = PlacementAfter(options.placement, frame);
   }
   std::string_view usual_frame = reader.frame != nullptr ? reader.frame : "";
-  if (format == kCenterlineCsvFormat || format == kRacelineCsvFormat) usual_frame = kTableFrame;
+  if (format == kCenterlineCsvFormat || format == kRacelineCsvFormat || format == kEdgesCsvFormat)
+    usual_frame = kTableFrame;
   if (const auto note =
           TurnNote(options.frame.empty() ? usual_frame : std::string_view(options.frame),
                    imported.placement.value_or(Placement()))) {

@@ -5,9 +5,12 @@
 #include <iostream>
 
 #include "core/base/text.h"
+#include "core/formats/base/bytes.h"
 #include "core/formats/base/reading.h"
 #include "core/formats/samples/sample_railway.h"
 #include "core/formats/track_file.h"
+#include "core/formats/vehicles/vehicle_csv.h"
+#include "core/track/edit/vehicle_patch.h"
 #include "core/validate/findings.h"
 #include "core/world/world.h"
 #include "server/import/gltf/scene_reader.h"
@@ -43,7 +46,15 @@ std::string Exported(const char* format) {
          (file.side_files.empty() ? "" : std::string(kDivider) + file.side_files[0].bytes);
 }
 
-// Whatever is let in must be safe to store and to query, and a refusal must have a cause.
+// A refusal must have a cause.
+bool Passes(const absl::Status& status) {
+  if (status.ok()) return true;
+  const std::string message = MessageOf(status);
+  if (ReasonOf(status).empty() || message.empty() || ToUtf8(message) != message) std::abort();
+  return false;
+}
+
+// Whatever is let in must be safe to store and to query.
 void Import(std::string_view input, const char* format) {
   const size_t divider = input.find(kDivider);
   ImportOptions options{.format = format,
@@ -53,20 +64,36 @@ void Import(std::string_view input, const char* format) {
     options.side_files.push_back(
         {"side.bin", std::string(input.substr(divider + kDivider.size()))});
   const absl::StatusOr<ImportedTrack> imported = ImportTrack(input.substr(0, divider), options);
-  if (!imported.ok()) {
-    const std::string message = MessageOf(imported.status());
-    if (ReasonOf(imported.status()).empty() || message.empty() || ToUtf8(message) != message)
-      std::abort();
-    return;
-  }
+  if (!Passes(imported.status())) return;
   if (imported->edit.track.interfaces().size() == 0) return;
   const Road road(imported->edit.track);
   Inspect({*RouteView::Along(road, {}), {}, *FindVehicle(""), World()});
   // Writing is slow, so only some inputs get one writer.
   constexpr std::array kFormats = {
-      "json", "centerline-csv", "raceline-csv", "stk", "assetto-corsa", "glb", "svg"};
+      "json",      "centerline-csv",    "raceline-csv",   "stk", "assetto-corsa", "glb", "svg",
+      "edges-csv", "centerline-3d-csv", "raceline-3d-csv"};
   if (const size_t pick = std::hash<std::string_view>()(input) % 64; pick < kFormats.size())
     ExportTrack({imported->edit.track}, {kFormats.at(pick)}).IgnoreError();
+}
+
+// A vehicle that is let in must be safe to drive a lap with.
+void ReadVehicleTable(std::string_view input) {
+  PutVehicle edit{"own"};
+  if (!Passes(AddVehicleTables({input}, edit))) return;
+  const absl::StatusOr<Vehicle> vehicle = PatchedVehicle(*FindVehicle(""), edit);
+  if (!Passes(vehicle.status())) return;
+  ExportTrack({.track = SmallTrack(), .vehicles = {{"own", *vehicle}}},
+              {.format = kRacelineCsvFormat, .vehicle = "own"})
+      .IgnoreError();
+}
+
+std::string NumpySeed() {
+  const std::string header = "{'descr': '<f4', 'fortran_order': False, 'shape': (4, 4), }\n";
+  std::string bytes("\x93NUMPY\1\0", 8);
+  AppendAs<std::uint16_t>(bytes, header.size());
+  bytes += header;
+  for (const int x : {0, 9, 20, 30}) AppendAs<float>(bytes, x, 2, x, -2);
+  return bytes;
 }
 
 // Maps that are small enough for Import(), with each encoding of a spawn, a station and a sink.
@@ -133,10 +160,20 @@ std::vector<Parser> Parsers() {
   return {{"json", [](std::string_view input) { Import(input, kJsonFormat); }, {Exported("json")}},
           {"centerline-csv",
            [](std::string_view input) { Import(input, kCenterlineCsvFormat); },
-           {Exported("centerline-csv"), "Title\n\"x\";y;width\r\n0,5;0;3\r\n9;0;3\r\n"}},
+           {Exported("centerline-csv"), Exported("centerline-3d-csv"),
+            "Title\n\"x\";y;width\r\n0,5;0;3\r\n9;0;3\r\n"}},
           {"raceline-csv",
            [](std::string_view input) { Import(input, kRacelineCsvFormat); },
            {Exported("raceline-csv"), "0,0,5\n60,1,9\n69,30,7\n"}},
+          {"edges-csv",
+           [](std::string_view input) { Import(input, kEdgesCsvFormat); },
+           {Exported("edges-csv"), "lx,ly,rx,ry,x,y\n0,2,0,-2,0,1\n9,2,9,-2,9,0\n"}},
+          {"npy", [](std::string_view input) { Import(input, ""); }, {NumpySeed()}},
+          {"vehicle-csv",
+           ReadVehicleTable,
+           {"v_mps,load_mps2,drive_mps2,braking_mps2,lateral_mps2,exponent\n"
+            "10,5,4,6,7,2\n10,20,5,16,17,2\n50,5,-1,8,9,1\n50,20,2,18,19,1.5\n",
+            "# v_mps,ax_max_mps2,ay_max_mps2\n0,11,12\n60,15,16\n", "0,5\n55,2\n"}},
           {"stk", [](std::string_view input) { Import(input, kStkFormat); }, {Exported("stk")}},
           {"assetto-corsa",
            [](std::string_view input) { Import(input, kAssettoCorsaFormat); },

@@ -136,7 +136,8 @@ std::vector<Command> FileCommands() {
        Writing(
            {{"FILE", Takes::kText, "FILE", "The track, or - for standard input"},
             {"--format", Takes::kText, "F",
-             "json, centerline-csv, raceline-csv, stk, assetto-corsa, vertex-path or tiled; by "
+             "json, centerline-csv, raceline-csv, edges-csv, stk, assetto-corsa, vertex-path or "
+             "tiled; by "
              "default, as the content looks"},
             {"--line", Takes::kLine, "K",
              "The line that a race-line CSV is written to; 0 by default"},
@@ -155,10 +156,10 @@ std::vector<Command> FileCommands() {
       {"export", "Write a session's track to a file",
        InSession({{"FILE", Takes::kText, "FILE", "Where to write, or - for standard output"},
                   {"--format", Takes::kText, "F",
-                   "json, centerline-csv, raceline-csv, f1tenth-centerline, f1tenth-raceline, "
+                   "json, centerline-csv, centerline-3d-csv, edges-csv, raceline-csv, "
+                   "raceline-3d-csv, f1tenth-centerline, f1tenth-raceline, "
                    "tum-centerline, tum-raceline, tum-laptime, stk, assetto-corsa, obj, gltf, glb "
-                   "or svg; "
-                   "by default, as FILE's extension suggests"},
+                   "or svg; by default, as FILE's extension suggests"},
                   frame,
                   {"--line", Takes::kLine, "K",
                    "The race line, for a format that holds one; 0 by default"},

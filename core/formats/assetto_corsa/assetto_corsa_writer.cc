@@ -50,7 +50,7 @@ std::string LaneBytes(const Road& road, std::uint32_t path, const Vehicle& vehic
   std::string bytes;
   AppendAs<std::int32_t>(bytes, ai_spline::kVersion, count, std::min(LapTimeS(lap) * 1000, 1e9), 0);
   for (size_t i = 0; i < count; ++i) {
-    const Vec3 p = frame.FromWire(lap[i].point);
+    const Vec3 p = frame.FromWire(edges.left_kerbs ? edges.rows[i].point : lap[i].point);
     AppendAs<float>(bytes, p.x, p.y, p.z, lap[i].distance_m * unit);
     AppendAs<std::int32_t>(bytes, i);
   }

@@ -46,4 +46,10 @@ Interface InterfaceOfRow(std::span<const CenterlineRow> rows, size_t index, bool
   return interface;
 }
 
+double BankingOfRow(std::span<const CenterlineRow> rows, size_t index, bool closed) {
+  const Quat level = LookAlong(InterfaceOfRow(rows, index, closed).look());
+  const Vec3& up = rows[index].up;
+  return std::atan2(Dot(up, Rotate(level, kRight)), Dot(up, Rotate(level, kUp)));
+}
+
 }  // namespace trackd

@@ -23,4 +23,8 @@ bool LooksClosed(std::span<const CenterlineRow> rows);
 // from the previous row to the next, and its node 0 is on the row's point.
 Interface InterfaceOfRow(std::span<const CenterlineRow> rows, size_t index, bool closed);
 
+// How far the row's up leans about the road's direction. It is positive if the left edge is the
+// higher.
+double BankingOfRow(std::span<const CenterlineRow> rows, size_t index, bool closed);
+
 }  // namespace trackd

@@ -205,7 +205,22 @@ class RowMaker {
 
 EdgeRows RowsOf(const Road& road, std::uint32_t path, int line, bool banked,
                 double longest_closing_m) {
-  return RowMaker(road, path, line, banked).Run(longest_closing_m);
+  // A row's distances cannot be negative, so the line must keep between the walls.
+  std::optional<Track> without_kerbs;
+  bool left_kerbs = false;
+  for (Slot slot = road.paths()[path].first; slot < road.paths()[path].end; ++slot) {
+    if (!road.sections()[slot].interface->stored_edges) continue;
+    Interface interface = *road.sections()[slot].interface;
+    left_kerbs = left_kerbs || std::abs(interface.MatchingT(line) - 0.5) > 0.5;
+    interface.SetEdges(kNoEdges);
+    for (Node& node : interface.nodes) node.t = std::clamp(node.t, 0.0, 1.0);
+    if (!without_kerbs) without_kerbs = road.track();
+    without_kerbs->Replace(std::move(interface));
+  }
+  if (!without_kerbs) return RowMaker(road, path, line, banked).Run(longest_closing_m);
+  EdgeRows rows = RowsOf(Road(*std::move(without_kerbs)), path, line, banked, longest_closing_m);
+  rows.left_kerbs = left_kerbs;
+  return rows;
 }
 
 }  // namespace trackd

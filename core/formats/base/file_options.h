@@ -15,6 +15,7 @@ namespace trackd {
 inline constexpr const char* kJsonFormat = "json";
 inline constexpr const char* kCenterlineCsvFormat = "centerline-csv";
 inline constexpr const char* kRacelineCsvFormat = "raceline-csv";
+inline constexpr const char* kEdgesCsvFormat = "edges-csv";
 inline constexpr const char* kStkFormat = "stk";
 inline constexpr const char* kAssettoCorsaFormat = "assetto-corsa";
 inline constexpr const char* kVertexPathFormat = "vertex-path";

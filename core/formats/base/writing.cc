@@ -26,6 +26,8 @@ void NoteLosses(const Road& road, const Holds& holds, std::vector<std::string>& 
     if (has) lost.insert(what);
   };
   note(!holds.lines && LinesOf(road).size() > 1, "further lines");
+  note(!road.track().zones().empty(), "zones");
+  note(road.track().weather_grip() != 1, "weather");
   for (const PathLayout& path : road.paths()) {
     note(path.path->speed_limit_mps.has_value(), "speed limits");
     note(path.path->two_way || path.path->from_switched || path.path->rejoin_switched ||
@@ -34,6 +36,7 @@ void NoteLosses(const Road& road, const Holds& holds, std::vector<std::string>& 
   }
   for (const Section& section : road.sections()) {
     const Interface& interface = *section.interface;
+    note(interface.stored_edges && !holds.edges, "kerbs or run-off");
     note(interface.radius_m.has_value(), "radii");
     const Attributes::Map& attributes = interface.attributes.map();
     note(attributes.size() > (holds.flags ? attributes.count(kStkDirectionKey) : 0), "attributes");
@@ -51,6 +54,16 @@ void NoteStraying(const EdgeRows& rows, const char* lacks, std::vector<std::stri
   if (rows.strays_m > 1e-3)
     notes.push_back(fmt::format("the format has no {}: in plan, walls move by up to {:.3f} m",
                                 lacks, rows.strays_m));
+  if (rows.left_kerbs)
+    notes.emplace_back("where the line runs over a kerb, it was moved in to the wall");
+}
+
+void NoteUnlikelyClosing(std::span<const CenterlineRow> rows, bool closed,
+                         std::vector<std::string>& notes) {
+  if (LooksClosed(rows) == closed) return;
+  notes.push_back(fmt::format(
+      "the format cannot say that the track is {0}, and it does not look so; import it with --{0}",
+      closed ? "closed" : "open"));
 }
 
 }  // namespace trackd

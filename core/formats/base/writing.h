@@ -20,10 +20,15 @@ struct Holds {
   size_t paths = 1;  // How many were written.
   bool lines = false;
   bool flags = false;  // ai_avoid, hidden and SuperTuxKart's direction.
+  bool edges = false;  // Kerbs and run-off.
 };
 
 // Adds a note on all that the track has and the format does not hold.
 void NoteLosses(const Road& road, const Holds& holds, std::vector<std::string>& notes);
+
+// Adds a note if a reader of these rows would not take the path to be as open or closed as it is.
+void NoteUnlikelyClosing(std::span<const CenterlineRow> rows, bool closed,
+                         std::vector<std::string>& notes);
 
 // A path as a line with a distance to each side, square to that line.
 struct EdgeRows {
@@ -31,6 +36,7 @@ struct EdgeRows {
   std::vector<CenterlineRow> rows;
   double strays_m =
       0;  // The furthest, in plan, that a wall which is not folded is from its new one.
+  bool left_kerbs = false;  // Whether the line ran over a kerb, and was moved in to the wall.
 };
 
 // Each row's distances reach the real walls, whatever the interfaces' skew. Where that would cut a
@@ -39,7 +45,7 @@ struct EdgeRows {
 EdgeRows RowsOf(const Road& road, std::uint32_t path, int line, bool banked,
                 double longest_closing_m = kInfinity);
 
-// Adds a note if the walls move at all.
+// Adds a note if the walls or the line move at all.
 void NoteStraying(const EdgeRows& rows, const char* lacks, std::vector<std::string>& notes);
 
 }  // namespace trackd

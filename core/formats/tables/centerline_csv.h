@@ -10,9 +10,14 @@ namespace trackd {
 absl::StatusOr<ImportedTrack> ReadCenterlineCsv(std::string_view text,
                                                 const ImportOptions& options);
 
-// Writes the main path, with the chosen race line as the file's line, and heights if it has any.
+// Writes the main path, with the chosen race line as the file's line. It has heights and banking if
+// the road has any.
 absl::StatusOr<ExportedTrack> WriteCenterlineCsv(const Workspace& workspace,
                                                  const ExportOptions& options);
+
+// The same in the columns of TU Munich's 3D tracks, with yaw, pitch and roll and their rates.
+absl::StatusOr<ExportedTrack> WriteCenterline3dCsv(const Workspace& workspace,
+                                                   const ExportOptions& options);
 
 // Writes the middle of the main path in exactly four columns, which is what F1TENTH's gym and TU
 // Munich's optimiser take.

@@ -35,12 +35,14 @@ absl::StatusOr<RoadColumns> NamedRoadColumns(const ColumnTable& table,
   }
   ASSIGN_OR_RETURN(columns.banking, table.Find({"banking", "bank", "banking angle", "bank angle"}));
   // TU Munich's 3D tracks give yaw, pitch and roll, and measure both distances to the left.
-  if (table.Has({"theta"}) && table.Has({"mu"}) && table.Has({"phi"})) {
-    if (!columns.banking) {
-      ASSIGN_OR_RETURN(columns.banking, table.Find({"phi"}));
-    }
-    columns.right_is_negative =
-        columns.right && table.numbers().Number(0, *columns.right, "").value_or(0) < 0;
+  const bool is_3d = table.Has({"theta"}) && table.Has({"mu"}) && table.Has({"phi"});
+  if (is_3d && !columns.banking) {
+    ASSIGN_OR_RETURN(columns.banking, table.Find({"phi"}));
+  }
+  for (size_t row = 0; is_3d && columns.right && row < table.numbers().rows(); ++row) {
+    const double right = table.numbers().Number(row, *columns.right, "").value_or(0);
+    columns.right_is_negative = right < 0;
+    if (right != 0) break;
   }
   return columns;
 }
@@ -168,32 +170,6 @@ absl::Status CheckGuessedWidths(const TablePath& path, const ImportOptions& opti
       has_three_columns ? "--format raceline-csv to add a line with speeds, or " : "");
 }
 
-// Refuses a road that is more likely a mistake than a replacement of the session's track.
-absl::Status CheckReplacement(const TablePath& path, const ImportOptions& options) {
-  const bool names_a_line = options.line != 0 && options.format.empty() && HasTrack(options);
-  const bool opens_the_loop = options.closed.value_or(!path.closed) && HasClosedTrack(options) &&
-                              (!options.closed || !LooksClosed(path.rows));
-  if (!names_a_line && !opens_the_loop) return absl::OkStatus();
-  const TrackLikeness likeness = CompareWithTrack(path.rows, *options.onto);
-  if (!likeness.lies_on_it) return absl::OkStatus();
-  // A whole loop may need --closed, if its last step is a long one.
-  if (!names_a_line && path.closed &&
-      PathLengthM(path.rows) + Distance(path.rows.back().point, path.rows[0].point) >
-          0.97 * likeness.length_m)
-    return absl::OkStatus();
-  if (names_a_line) {
-    return BadFile(
-        "it has widths, so it would replace the track and not add line {}; give --format "
-        "raceline-csv to add its points as that line, or --format centerline-csv to replace the "
-        "track",
-        options.line);
-  }
-  return BadFile(
-      "the file seems cut off: it covers {:.0f} m of the session's loop of {:.0f} m; get the whole "
-      "file, or give --open to replace the loop with this part",
-      PathLengthM(path.rows), likeness.length_m);
-}
-
 }  // namespace
 
 absl::StatusOr<ImportedTrack> ReadCenterlineCsv(std::string_view text,
@@ -225,7 +201,7 @@ absl::StatusOr<ImportedTrack> ReadCenterlineCsv(std::string_view text,
   } else if (!table.has_header() && options.format.empty()) {
     RETURN_IF_ERROR(CheckGuessedWidths(path, options, columns.width.has_value()));
   }
-  RETURN_IF_ERROR(CheckReplacement(path, options));
+  RETURN_IF_ERROR(CheckReplacement(path, options, kCenterlineCsvFormat));
   if (columns.banking) RETURN_IF_ERROR(ApplyBanking(table, *columns.banking, path, notes));
   AddNewPath(imported.edit.track, {.name = "main", .closed = path.closed},
              InterfacesOfRows(path.rows, path.closed));

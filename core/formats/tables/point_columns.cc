@@ -26,7 +26,9 @@ bool AreDegrees(double low_x, double high_x, double low_y, double high_y) {
 
 // Whether a road with +Y up was read with +Z up. It then stands on its edge: it rises and falls as
 // it goes there and back along one line.
-bool StandsOnEdge(const std::vector<Vec3>& file_points, const Box& bounds) {
+bool StandsOnEdge(const std::vector<Vec3>& file_points) {
+  Box bounds;
+  for (const Vec3& point : file_points) bounds.Add(point);
   const Vec3 size = bounds.high - bounds.low;
   double plan = 0;
   for (size_t i = 1; i < file_points.size(); ++i) {
@@ -64,17 +66,15 @@ absl::StatusOr<double> PointColumns::UnitM(const ColumnTable& table, size_t colu
   return 1 / frame.units_per_m;
 }
 
-absl::StatusOr<std::vector<Vec3>> PointColumns::Read(const ColumnTable& table, FileRole role,
-                                                     const ImportOptions& options,
-                                                     ImportedTrack& imported) const {
-  ASSIGN_OR_RETURN(Frame frame, FrameOf(options, kTableFrame));
+absl::StatusOr<std::vector<Vec3>> PointColumns::InFileAxes(const ColumnTable& table,
+                                                           const Frame& frame) const {
   const NumberTable& numbers = table.numbers();
   const bool y_is_second = z || frame.z_is_up();
   const std::optional<size_t> third = z ? z : height;
   ASSIGN_OR_RETURN(const double x_unit_m, UnitM(table, x, frame));
   ASSIGN_OR_RETURN(const double y_unit_m, UnitM(table, y, frame));
   ASSIGN_OR_RETURN(const double third_unit_m, UnitM(table, third.value_or(x), frame));
-  std::vector<Vec3> points(numbers.rows());  // At first in the frame's axes, but in metres.
+  std::vector<Vec3> points(numbers.rows());
   Box bounds;
   for (size_t row = 0; row < points.size(); ++row) {
     Vec3& point = points[row];
@@ -96,24 +96,47 @@ absl::StatusOr<std::vector<Vec3>> PointColumns::Read(const ColumnTable& table, F
         "not read; project them to metres, as UTM does",
         low.x, frame.z_is_up() ? low.y : low.z);
   }
-  if (z && options.frame.empty() && StandsOnEdge(points, bounds)) {
+  return points;
+}
+
+absl::StatusOr<std::vector<std::vector<Vec3>>> PointColumns::ReadAll(
+    std::span<const PointColumns> all, const ColumnTable& table, FileRole role,
+    const ImportOptions& options, ImportedTrack& imported) {
+  ASSIGN_OR_RETURN(Frame frame, FrameOf(options, kTableFrame));
+  ASSIGN_OR_RETURN(const double x_unit_m, all[0].UnitM(table, all[0].x, frame));
+  std::vector<std::vector<Vec3>> lists;
+  Box bounds;
+  for (const PointColumns& columns : all) {
+    ASSIGN_OR_RETURN(lists.emplace_back(), columns.InFileAxes(table, frame));
+    for (const Vec3& point : lists.back()) bounds.Add(point);
+  }
+  if (all[0].z && options.frame.empty() && StandsOnEdge(lists[0])) {
     return BadFile(
         "with z as the height, the road would stand on its edge; if y is up, give --frame unity, "
         "godot or gltf, and else --frame ros");
   }
   frame.units_per_m = 1;
   RETURN_IF_ERROR(PlaceFile(bounds, role, options, frame, imported));
-  for (size_t row = 0; row < points.size(); ++row) {
-    points[row] = frame.ToWire(points[row]);
-    if (InBounds(points[row])) continue;
-    return BadFile("line {}: {}", numbers.LineNumber(row),
-                   MessageOf(CheckPoint("the point", points[row])));
+  for (std::vector<Vec3>& points : lists) {
+    for (size_t row = 0; row < points.size(); ++row) {
+      points[row] = frame.ToWire(points[row]);
+      if (InBounds(points[row])) continue;
+      return BadFile("line {}: {}", table.numbers().LineNumber(row),
+                     MessageOf(CheckPoint("the point", points[row])));
+    }
   }
   if (options.frame.empty())
     imported.notes.push_back(fmt::format("its frame was taken to be {}", kTableFrame));
   if (x_unit_m != 1)
     imported.notes.push_back(fmt::format("its coordinates are in units of {:.6g} m", x_unit_m));
-  return points;
+  return lists;
+}
+
+absl::StatusOr<std::vector<Vec3>> PointColumns::Read(const ColumnTable& table, FileRole role,
+                                                     const ImportOptions& options,
+                                                     ImportedTrack& imported) const {
+  ASSIGN_OR_RETURN(auto lists, ReadAll({this, 1}, table, role, options, imported));
+  return std::move(lists[0]);
 }
 
 }  // namespace trackd

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/formats/base/file_frame.h"
@@ -24,6 +25,16 @@ struct PointColumns {
   absl::StatusOr<std::vector<Vec3>> Read(const ColumnTable& table, FileRole role,
                                          const ImportOptions& options,
                                          ImportedTrack& imported) const;
+
+  // The same for a table that has several points in each row: a list for each of `all`.
+  static absl::StatusOr<std::vector<std::vector<Vec3>>> ReadAll(std::span<const PointColumns> all,
+                                                                const ColumnTable& table,
+                                                                FileRole role,
+                                                                const ImportOptions& options,
+                                                                ImportedTrack& imported);
+
+  // Each row's point in the frame's own axes, but in metres. It fails as Read() does.
+  absl::StatusOr<std::vector<Vec3>> InFileAxes(const ColumnTable& table, const Frame& frame) const;
 
   // With `z`, these are the frame's three axes. Without it, `x` and `y` are the ground plane,
   // whichever axis the frame has up, and `height` is up.

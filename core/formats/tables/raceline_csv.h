@@ -14,7 +14,10 @@ absl::StatusOr<ImportedTrack> ReadRacelineCsv(std::string_view text, const Impor
 // In F1TENTH's layout, in any frame.
 absl::StatusOr<ExportedTrack> WriteRacelineCsv(const Workspace& workspace,
                                                const ExportOptions& options);
-// The same, but only in a frame that F1TENTH's gym reads rightly.
+// The same with heights: it has all three of the frame's axes.
+absl::StatusOr<ExportedTrack> WriteRaceline3dCsv(const Workspace& workspace,
+                                                 const ExportOptions& options);
+// As the first, but only in a frame that F1TENTH's gym reads rightly.
 absl::StatusOr<ExportedTrack> WriteF1tenthRaceline(const Workspace& workspace,
                                                    const ExportOptions& options);
 // As TU Munich's optimiser writes it: heading 0 is along +y, and headings go from -pi to pi.

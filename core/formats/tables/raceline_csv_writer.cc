@@ -28,8 +28,6 @@ absl::StatusOr<std::vector<RacelineRow>> FlyingLapRows(const Workspace& workspac
   notes.push_back(std::isfinite(LapTimeS(lap))
                       ? fmt::format("the speeds are those of a {:.2f} s lap", LapTimeS(lap))
                       : "warning: a speed limit of 0 stops the car");
-  if (std::ranges::any_of(lap, [](const LapPoint& at) { return Tidy(at.point.y) != 0; }))
-    notes.emplace_back("the format has no heights");
   const LapPoint last = lap.back();
   DropCoincident(lap, &LapPoint::point);
   lap.back() = last;
@@ -50,26 +48,35 @@ enum class HeadingZero : std::uint8_t {
 };
 
 // Headings and curvatures turn from the frame's first ground axis to its second.
+// `axes` has the letters of the coordinates' columns: two for the ground plane, or all three.
 absl::StatusOr<ExportedTrack> WriteTrajectory(const Workspace& workspace,
                                               const ExportOptions& options, const Frame& frame,
-                                              HeadingZero zero, std::string_view second_axis,
+                                              HeadingZero zero, std::string_view axes,
                                               std::vector<std::string> notes) {
   ASSIGN_OR_RETURN(const std::vector<RacelineRow> rows, FlyingLapRows(workspace, options, notes));
+  const bool with_heights = axes.size() == 3;
+  if (!with_heights &&
+      std::ranges::any_of(rows, [](const RacelineRow& row) { return Tidy(row.at.point.y) != 0; }))
+    notes.emplace_back("the format has no heights; raceline-3d-csv has them");
   // F1TENTH's gym skips three lines, whatever they hold.
-  std::string text = fmt::format(
-      "# Race line {0}, written by trackd\n# Heading 0 is along +{1}\n"
-      "# s_m; x_{2}; {3}_{2}; psi_rad; kappa_radpm; vx_mps; ax_mps2\n",
-      options.line, zero == HeadingZero::kAlongX ? "x" : second_axis,
-      frame.units_per_m == 1 ? "m" : "cm", second_axis);
+  std::string text =
+      fmt::format("# Race line {}, written by trackd\n# Heading 0 is along +{}\n# s_m; ",
+                  options.line, zero == HeadingZero::kAlongX ? 'x' : axes[1]);
+  for (const char axis : axes)
+    text += fmt::format("{}_{}; ", axis, frame.units_per_m == 1 ? "m" : "cm");
+  text += "psi_rad; kappa_radpm; vx_mps; ax_mps2\n";
   const double right_turn = TurnsLeftFromXToY(frame) ? -1 : 1;
   for (const auto& [at, direction] : rows) {
-    const auto [x, y] = GroundAxes(frame, frame.FromWire(at.point));
+    const Vec3 p = frame.FromWire(at.point);
     const auto [dx, dy] = GroundAxes(frame, frame.AxesFromWire(direction));
     double heading_rad = zero == HeadingZero::kAlongX ? std::atan2(dy, dx) : std::atan2(-dx, dy);
     if (zero == HeadingZero::kAlongX && heading_rad < 0) heading_rad += 2 * std::numbers::pi;
-    text += fmt::format("{:.7f};{:.7f};{:.7f};{:.7f};{:.7f};{:.7f};{:.7f}\n", at.distance_m,
-                        Tidy(x), Tidy(y), Tidy(heading_rad), Tidy(right_turn * at.curvature_per_m),
-                        at.speed_mps, Tidy(at.acceleration_mps2));
+    text += fmt::format("{:.7f};{:.7f};", at.distance_m, Tidy(p.x));
+    text += with_heights ? fmt::format("{:.7f};{:.7f};", Tidy(p.y), Tidy(p.z))
+                         : fmt::format("{:.7f};", Tidy(GroundAxes(frame, p).second));
+    text += fmt::format("{:.7f};{:.7f};{:.7f};{:.7f}\n", Tidy(heading_rad),
+                        Tidy(right_turn * at.curvature_per_m), at.speed_mps,
+                        Tidy(at.acceleration_mps2));
   }
   return ExportedTrack{std::move(text), std::move(notes)};
 }
@@ -78,7 +85,7 @@ absl::StatusOr<ExportedTrack> WriteFlatTrajectory(const Workspace& workspace,
                                                   const ExportOptions& options, HeadingZero zero) {
   std::vector<std::string> notes;
   ASSIGN_OR_RETURN(const Frame frame, FlatExportFrame(workspace, options, notes));
-  return WriteTrajectory(workspace, options, frame, zero, "y", std::move(notes));
+  return WriteTrajectory(workspace, options, frame, zero, "xy", std::move(notes));
 }
 
 }  // namespace
@@ -87,7 +94,13 @@ absl::StatusOr<ExportedTrack> WriteRacelineCsv(const Workspace& workspace,
                                                const ExportOptions& options) {
   ASSIGN_OR_RETURN(const Frame frame, FrameOf(workspace, options, kTableFrame));
   return WriteTrajectory(workspace, options, frame, HeadingZero::kAlongX,
-                         frame.z_is_up() ? "y" : "z", {});
+                         frame.z_is_up() ? "xy" : "xz", {});
+}
+
+absl::StatusOr<ExportedTrack> WriteRaceline3dCsv(const Workspace& workspace,
+                                                 const ExportOptions& options) {
+  ASSIGN_OR_RETURN(const Frame frame, FrameOf(workspace, options, kTableFrame));
+  return WriteTrajectory(workspace, options, frame, HeadingZero::kAlongX, "xyz", {});
 }
 
 absl::StatusOr<ExportedTrack> WriteF1tenthRaceline(const Workspace& workspace,

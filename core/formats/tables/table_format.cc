@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/formats/base/reading.h"
+#include "core/formats/edges/edge_columns.h"
 #include "core/formats/tables/bot_telemetry.h"
 #include "core/formats/tables/number_cell.h"
 
@@ -58,28 +59,9 @@ bool NamesEdges(const ColumnTable& table) {
           (HasTags(table, "left", "right") || HasTags(table, "inner", "outer")));
 }
 
-// Whether a table has one x that is no edge's. Beside "x_out", "x_in" is the inner edge.
+// Whether a table has one x that is no edge's.
 bool HasOwnLine(const ColumnTable& table) {
   return table.Find({"x", "easting"}).value_or(std::nullopt) && !table.Has({"x out"});
-}
-
-// Whether two columns from `second` on move from row to row as the first two do, like the two
-// edges of a road.
-bool MovesWithFirstPoint(const ColumnTable& table, size_t second) {
-  const NumberTable& numbers = table.numbers();
-  const std::vector<size_t>& columns = table.filled_columns();
-  if (numbers.rows() < 4 || second + 2 > columns.size()) return false;
-  double moved = 0;
-  double apart = 0;
-  for (size_t row = 1; row < std::min<size_t>(numbers.rows(), 1000); ++row) {
-    const auto step = [&](size_t index) {
-      return numbers.Number(row, columns[index], "").value_or(0) -
-             numbers.Number(row - 1, columns[index], "").value_or(0);
-    };
-    moved += std::hypot(step(0), step(1));
-    apart += std::hypot(step(second) - step(0), step(second + 1) - step(1));
-  }
-  return apart < moved / 2;
 }
 
 // A planned line may have times too, but it says what unit its speeds are in.
@@ -121,6 +103,10 @@ const char* TableFormatOf(std::string_view head, const ImportOptions& options) {
   if (head.size() > 4096) head = head.substr(0, head.rfind('\n'));
   const absl::StatusOr<ColumnTable> table = ColumnTable::Parse(head, head.size());
   if (!table.ok()) return kCenterlineCsvFormat;  // Either reader gives the same error.
+  const bool has_road = table->Has({"x", "easting"}) && NamesWidths(*table);
+  const std::optional<EdgeColumns> edges = FindEdgeColumns(*table);
+  if (edges && !has_road && !IsConeMap(*table) && (edges->names_sides || !HasTimeColumn(*table)))
+    return kEdgesCsvFormat;
   const size_t columns = table->filled_columns().size();
   const bool is_race_line =
       table->has_header() ? HeaderIsOfRaceLine(*table, options)
@@ -144,16 +130,20 @@ absl::Status RefuseOtherTable(const ColumnTable& table, const ImportOptions& opt
         "names latitude and longitude, which trackd does not read; project them to metres, as UTM "
         "does, and call them x_m and y_m");
   }
+  const char* for_edges =
+      FindEdgeColumns(table)
+          ? "give --format edges-csv"
+          : "give each row a point on both edges, as left_x, left_y, right_x and right_y";
   if (!table.has_header()) {
-    if (!MovesWithFirstPoint(table, 2) && !MovesWithFirstPoint(table, 3)) return absl::OkStatus();
-    return BadFile("each row has two points, so it is a table of a road's edges, {}", kRemedy);
+    if (!HasSecondPoint(table)) return absl::OkStatus();
+    return BadFile("each row has two points, so it is a table of a road's edges; {}", for_edges);
   }
   const bool has_line = HasOwnLine(table);
   if (has_road || (has_line && LowerCase(options.format) == kRacelineCsvFormat))
     return absl::OkStatus();
   if (NamesEdges(table)) {
     return table.BadHeader(fmt::format(
-        "is that of a table of a road's edges, {}{}", kRemedy,
+        "is that of a table of a road's edges; {}{}", for_edges,
         has_line ? "; or give --format raceline-csv to take its x and y as a race line" : ""));
   }
   if (has_points && options.format.empty() && IsTelemetryLog(table)) {

@@ -1,4 +1,5 @@
-// What kind of table a file is: a centre line, a race line, or one that no reader here understands.
+// What kind of table a file is: a centre line, a race line, a road's edges, or one that no reader
+// here understands.
 #pragma once
 
 #include <string_view>
@@ -8,8 +9,9 @@
 
 namespace trackd {
 
-// kCenterlineCsvFormat or kRacelineCsvFormat. `head` is the start of a file, from DecodeTextFile().
-// Three columns without a header are a race line if `options` name a line other than 0.
+// kCenterlineCsvFormat, kRacelineCsvFormat or kEdgesCsvFormat. `head` is the start of a file, from
+// DecodeTextFile(). Three columns without a header are a race line if `options` name a line other
+// than 0.
 const char* TableFormatOf(std::string_view head, const ImportOptions& options);
 
 // BAD_FILE, with what the table is, for a cone map, a table of a road's edges, latitudes and

@@ -107,8 +107,7 @@ double RetracedShare(std::span<const CenterlineRow> rows) {
 }
 
 absl::Status CheckIsOneLap(std::span<const CenterlineRow> rows, const ImportOptions& options) {
-  const bool is_named_road =
-      LowerCase(options.format) == kCenterlineCsvFormat && RowWidthM(rows[0]) > 0;
+  const bool is_named_road = !options.format.empty() && RowWidthM(rows[0]) > 0;
   if (is_named_road) return absl::OkStatus();
   if (IsInNoOrder(rows)) {
     return BadFile(
@@ -168,6 +167,32 @@ absl::StatusOr<TablePath> MakeTablePath(const NumberTable& table, std::vector<Ce
   path.closed = DecideClosed(path.rows, options.closed, notes);
   path.sources.resize(path.rows.size());
   return path;
+}
+
+absl::Status CheckReplacement(const TablePath& path, const ImportOptions& options,
+                              const char* format) {
+  const bool names_a_line = options.line != 0 && options.format.empty() && HasTrack(options);
+  const bool opens_the_loop = options.closed.value_or(!path.closed) && HasClosedTrack(options) &&
+                              (!options.closed || !LooksClosed(path.rows));
+  if (!names_a_line && !opens_the_loop) return absl::OkStatus();
+  const TrackLikeness likeness = CompareWithTrack(path.rows, *options.onto);
+  if (!likeness.lies_on_it) return absl::OkStatus();
+  // A whole loop may need --closed, if its last step is a long one.
+  if (!names_a_line && path.closed &&
+      PathLengthM(path.rows) + Distance(path.rows.back().point, path.rows[0].point) >
+          0.97 * likeness.length_m)
+    return absl::OkStatus();
+  if (names_a_line) {
+    return BadFile(
+        "it has widths, so it would replace the track and not add line {}; give --format "
+        "raceline-csv to add its points as that line, or --format {} to replace the "
+        "track",
+        options.line, format);
+  }
+  return BadFile(
+      "the file seems cut off: it covers {:.0f} m of the session's loop of {:.0f} m; get the whole "
+      "file, or give --open to replace the loop with this part",
+      PathLengthM(path.rows), likeness.length_m);
 }
 
 double PathLengthM(std::span<const CenterlineRow> rows) {

@@ -27,6 +27,11 @@ absl::StatusOr<TablePath> MakeTablePath(const NumberTable& table, std::vector<Ce
                                         const ImportOptions& options,
                                         std::vector<std::string>& notes);
 
+// Refuses a road that is more likely a mistake than a replacement of the session's track. `format`
+// is the table's own.
+absl::Status CheckReplacement(const TablePath& path, const ImportOptions& options,
+                              const char* format);
+
 double PathLengthM(std::span<const CenterlineRow> rows);
 
 // Whether the session has a track, and whether its main path is a loop.
