@@ -65,6 +65,7 @@ absl::StatusOr<v1::GetTrackResponse> FetchTrack(const Client& client, const std:
       whole = part;
       return;
     }
+    whole.mutable_zones()->MergeFrom(part.zones());
     for (const v1::Path& path : part.paths()) {
       const bool continues = !whole.paths().empty() && whole.paths().rbegin()->id() == path.id();
       (continues ? &*whole.mutable_paths()->rbegin() : whole.add_paths())->MergeFrom(path);

@@ -16,7 +16,7 @@ class MaskedFields {
     const google::protobuf::Descriptor& type = *fields.GetDescriptor();
     for (const std::string& path : mask.paths()) {
       const std::string field = path.starts_with(kAttributePrefix) ? "attributes" : path;
-      if (type.FindFieldByName(field) == nullptr) {
+      if (type.FindFieldByName(field) == nullptr && !IsFieldOfEdge(type, path)) {
         status_.Update(Invalid("mask lists {}, which is no field of {}", Quote(path),
                                std::string(type.name())));
       }
@@ -59,6 +59,30 @@ class MaskedFields {
     return patch;
   }
 
+  // The mask may list a whole edge, or single fields of it. One that is listed and absent gets its
+  // first value again.
+  Clearable<EdgePatch> EdgeOf(const std::string& name, bool present,
+                              const v1::EdgeFields& f) const {
+    const bool whole = mask_.paths().empty() ? present : Lists(name.c_str());
+    if (whole && !present) return Clearable<EdgePatch>(std::in_place);
+    bool any = whole;
+    const auto read = [&](const char* field, bool given, double value, double first) {
+      const bool listed =
+          std::any_of(mask_.paths().begin(), mask_.paths().end(), [&](const std::string& path) {
+            return path.starts_with(name) && path == name + "." + field;
+          });
+      any = any || listed;
+      return If(listed || (whole && given), given ? value : first);
+    };
+    const Edge first;
+    const EdgePatch patch{
+        read("kerb_m", f.has_kerb_m(), f.kerb_m(), first.kerb_m),
+        read("kerb_grip", f.has_kerb_grip(), f.kerb_grip(), first.kerb_grip),
+        read("runoff_m", f.has_runoff_m(), f.runoff_m(), first.runoff_m),
+        read("runoff_grip", f.has_runoff_grip(), f.runoff_grip(), first.runoff_grip)};
+    return any ? Clearable<EdgePatch>(patch) : std::nullopt;
+  }
+
   template <typename Patch>
   absl::StatusOr<Patch> Finish(Patch patch) const {
     if (!status_.ok()) return status_;
@@ -67,6 +91,13 @@ class MaskedFields {
 
  private:
   static constexpr std::string_view kAttributePrefix = "attributes.";
+
+  static bool IsFieldOfEdge(const google::protobuf::Descriptor& type, const std::string& path) {
+    const size_t dot = path.find('.');
+    const auto* outer = type.FindFieldByName(path.substr(0, dot));
+    return outer != nullptr && outer->message_type() == v1::EdgeFields::descriptor() &&
+           outer->message_type()->FindFieldByName(path.substr(dot + 1)) != nullptr;
+  }
 
   bool Lists(const char* name) const {
     return std::find(mask_.paths().begin(), mask_.paths().end(), name) != mask_.paths().end();
@@ -102,11 +133,6 @@ absl::StatusOr<PathPatch> DecodePatch(const v1::PathFields& f, const FieldMask& 
           read.Plain("rejoin_switched", f.has_rejoin_switched(), f.rejoin_switched())});
 }
 
-EdgePatch DecodePatch(const v1::EdgeFields& f) {
-  return {If(f.has_kerb_m(), f.kerb_m()), If(f.has_kerb_grip(), f.kerb_grip()),
-          If(f.has_runoff_m(), f.runoff_m()), If(f.has_runoff_grip(), f.runoff_grip())};
-}
-
 ZonePatch DecodePatch(const v1::ZoneFields& f) {
   return {.name = If(f.has_name(), f.name()),
           .kind = If(f.has_kind(), DecodeZoneKind(f.kind())),
@@ -119,15 +145,15 @@ ZonePatch DecodePatch(const v1::ZoneFields& f) {
 
 absl::StatusOr<InterfacePatch> DecodePatch(const v1::InterfaceFields& f, const FieldMask& mask) {
   MaskedFields read(f, mask);
-  return read.Finish(InterfacePatch{
-      .position = read.Required("position", f.has_position(), Decode(f.position())),
-      .rotation = read.Required("rotation", f.has_rotation(), Decode(f.rotation())),
-      .width_m = read.Required("width_m", f.has_width_m(), f.width_m()),
-      .radius_m = read.Optional("radius_m", f.has_radius_m(), f.radius_m()),
-      .hidden = read.Plain("hidden", f.has_hidden(), f.hidden()),
-      .attributes = read.Attributes(f.attributes()),
-      .edges = {read.Optional("left_edge", f.has_left_edge(), DecodePatch(f.left_edge())),
-                read.Optional("right_edge", f.has_right_edge(), DecodePatch(f.right_edge()))}});
+  return read.Finish(
+      InterfacePatch{.position = read.Required("position", f.has_position(), Decode(f.position())),
+                     .rotation = read.Required("rotation", f.has_rotation(), Decode(f.rotation())),
+                     .width_m = read.Required("width_m", f.has_width_m(), f.width_m()),
+                     .radius_m = read.Optional("radius_m", f.has_radius_m(), f.radius_m()),
+                     .hidden = read.Plain("hidden", f.has_hidden(), f.hidden()),
+                     .attributes = read.Attributes(f.attributes()),
+                     .edges = {read.EdgeOf("left_edge", f.has_left_edge(), f.left_edge()),
+                               read.EdgeOf("right_edge", f.has_right_edge(), f.right_edge())}});
 }
 
 absl::StatusOr<NodePatch> DecodePatch(const v1::NodeFields& f, const FieldMask& mask) {

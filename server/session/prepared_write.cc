@@ -86,9 +86,10 @@ absl::Status CheckSameStep(Store& store, const Write& write, const View& then, c
 }
 
 // A line is made for the interfaces that there were, in their order: it would be mirrored on a
-// track that has been reversed, and have holes on one that has been resampled.
+// track that has been reversed, and have holes on one that has been resampled. So is a zone.
 absl::Status CheckSameInterfaces(const View& then, const View& now) {
-  const TrackChange meanwhile = now.workspace.track.ChangeFrom(then.workspace.track);
+  TrackChange meanwhile = now.workspace.track.ChangeFrom(then.workspace.track);
+  meanwhile.weather_grip.reset();
   const bool same = !meanwhile.next_ids && then.layout().SlotsChangedInPlace(meanwhile).has_value();
   return same ? absl::OkStatus() : TooEarly();
 }
@@ -124,8 +125,9 @@ absl::StatusOr<PreparedWrite> RebaseWrite(const SessionContext& context, const W
   RETURN_IF_ERROR(CheckStillWanted(write, *now));
   const bool takes_back =
       write.kind == v1::Commit::KIND_UNDO || write.kind == v1::Commit::KIND_REDO;
-  RETURN_IF_ERROR(takes_back ? CheckSameStep(context.store, write, *prepared.before, *now)
-                             : CheckSameInterfaces(*prepared.before, *now));
+  if (takes_back) RETURN_IF_ERROR(CheckSameStep(context.store, write, *prepared.before, *now));
+  if (!takes_back || !prepared.commit.change.track.zones.empty())
+    RETURN_IF_ERROR(CheckSameInterfaces(*prepared.before, *now));
 
   // Taking back the inverse makes the change, wherever the values are still those that it replaces.
   EditBatch merge;

@@ -16,6 +16,8 @@ Change SnapshotWithoutLinks(Workspace workspace) {
   bare.SetPose(workspace.track.pose());
   bare.ReserveIds(workspace.track.next_ids());
   for (const auto& [id, chain] : workspace.track.paths()) bare.PutPath(chain.path);
+  bare.WriteZones(workspace.track.zones());
+  bare.SetWeatherGrip(workspace.track.weather_grip());
   workspace.track = std::move(bare);
   return workspace.Snapshot();
 }

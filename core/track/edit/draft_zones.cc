@@ -83,6 +83,8 @@ Draft::Result Draft::WriteZone(Zone zone, const ZonePatch& patch) {
   zone.to_t = patch.to_t.value_or(zone.to_t);
   zone.grip = patch.grip.value_or(zone.grip);
   RETURN_IF_ERROR(CheckZoneOnTrack(zone, track(), order_));
+  if (zone.kind != Zone::Kind::kSurface && patch.grip.value_or(1) != 1)
+    return Invalid("zone {}: only a surface has a grip; add a second zone for it", Number(zone.id));
   RETURN_IF_ERROR(CountWork(order_.TakeVisits() / kMeasuredAsWork));
   zones_.Put(zone);
   return EditResult{.path = track().interfaces().Find(zone.first)->path, .zone = zone.id};

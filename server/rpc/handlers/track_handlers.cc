@@ -42,16 +42,20 @@ absl::Status Handle(const Call& call, const v1::GetTrackRequest& request,
   chosen.Stamp(part);
   Encode(track.pose(), part.mutable_pose());
   Encode(chosen.past.workspace.settings, part.mutable_settings());
+  part.set_weather_grip(track.weather_grip());
   size_t bytes = 0;
+  const auto send_if_full = [&]() -> absl::Status {
+    if (bytes < kPartBytes) return absl::OkStatus();
+    RETURN_IF_ERROR(send(part));
+    part.Clear();
+    chosen.Stamp(part);
+    bytes = 0;
+    return absl::OkStatus();
+  };
   for (const PathLayout& path : layout.paths()) {
     Slot slot = path.first;
     do {
-      if (bytes >= kPartBytes) {
-        RETURN_IF_ERROR(send(part));
-        part.Clear();
-        chosen.Stamp(part);
-        bytes = 0;
-      }
+      RETURN_IF_ERROR(send_if_full());
       v1::Path* listed = part.add_paths();
       Encode(*path.path, listed);
       listed->set_length_m(path.length_m);
@@ -61,6 +65,12 @@ absl::Status Handle(const Call& call, const v1::GetTrackRequest& request,
         bytes += interface->ByteSizeLong();
       }
     } while (slot < path.end);
+  }
+  for (const Zone& zone : track.zones()) {
+    RETURN_IF_ERROR(send_if_full());
+    v1::Zone* listed = part.add_zones();
+    Encode(zone, listed);
+    bytes += listed->ByteSizeLong();
   }
   return send(part);
 }

@@ -140,6 +140,7 @@ class ZoneEditor {
                      .from_t = Maybe(random.Between(0, 0.7)),
                      .to_t = Maybe(random.Between(0.3, 1)),
                      .grip = Maybe(random.Between(0.2, 1.5))};
+    if (fields.kind.value_or(Zone::Kind::kSurface) != Zone::Kind::kSurface) fields.grip.reset();
     const PathId path = SomePath();
     if (with_ends) std::tie(fields.first, fields.last) = std::pair(On(path), On(path));
     return fields;

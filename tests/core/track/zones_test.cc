@@ -73,6 +73,8 @@ TEST_F(Zones, BadValuesAreRefusedByName) {
   EXPECT_TRUE(refuses(ZoneFromTo(2, 4, {.grip = 0}), "grip is 0"));
   EXPECT_TRUE(refuses(ZoneFromTo(2, 4, {.from_t = 0.6, .to_t = 0.4}), "must be above from_t"));
   EXPECT_TRUE(refuses(ZoneFromTo(4, 2), "its last interface, 2, comes before its first, 4"));
+  EXPECT_TRUE(
+      refuses(ZoneFromTo(2, 4, {.kind = Zone::Kind::kJump, .grip = 0.5}), "only a surface"));
   EXPECT_TRUE(refuses(ZoneFromTo(4, 4), "covers no road"));
   EXPECT_TRUE(refuses(SetWeather{std::nan("")}, "the weather's grip"));
   EXPECT_TRUE(FailsWith(Try({ZoneFromTo(2, 99)}), reason::kUnknownInterface, "99"));

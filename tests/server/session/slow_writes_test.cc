@@ -103,6 +103,26 @@ TEST_P(SlowWrites, AnExpectedRevisionCountsWhenTheWriteIsCommitted) {
                         reason::kConflict, "expected_revision"));
 }
 
+TEST_P(SlowWrites, ALineIsMergedWithAChangeOfGripOrWeather) {
+  Must(Commit({{CreateZone{{.first = InterfaceId{1}, .last = InterfaceId{2}}}}}));
+  Must(CommitAround({UpdateNodes{{}, 0, {.t = 0.2}}},
+                    {SetWeather{0.7}, UpdateZone{ZoneId{1}, {.grip = 0.5}}}));
+  EXPECT_EQ(plans, 1);
+  const Track track = Stored();
+  EXPECT_EQ(At(track, 1).nodes[0].t, 0.2);
+  EXPECT_EQ(track.weather_grip(), 0.7);
+  EXPECT_EQ(track.zones()[0].grip, 0.5);
+}
+
+TEST_P(SlowWrites, AZoneThatAnUndoBringsBackFollowsAReversalThatCameMeanwhile) {
+  Must(Commit({{CreateZone{{.first = InterfaceId{2}, .last = InterfaceId{3}}}}}));
+  Must(Commit({.batch = {DeleteZone{ZoneId{1}}}, .author = "ann"}));
+  Must(UndoAround([&] { Must(Commit({.batch = {ReversePaths{}}, .author = "bob"})); }));
+  const Track track = Stored();
+  ASSERT_EQ(track.zones().size(), 1U);
+  EXPECT_EQ(track.zones()[0].first, InterfaceId{3});
+}
+
 TEST_P(SlowWrites, AnUndoKeepsWhatAnotherAuthorDidMeanwhile) {
   Must(Commit({.batch = {UpdateInterfaces{{}, {.width_m = 4}}}, .author = "ann"}));
   Must(UndoAround([&] {

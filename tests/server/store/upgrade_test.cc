@@ -1,6 +1,7 @@
 // Stores of every format version, on both engines.
 #include "absl/strings/str_replace.h"
 #include "proto/codec/reasons.h"
+#include "server/session/history.h"
 #include "server/session/sessions.h"
 #include "server/store/postgres/schema.h"
 #include "server/store/postgres/transfer.h"
@@ -39,6 +40,50 @@ void LoadVersionOne(const PostgresServer& database) {
 
 constexpr const char* kEpochInVersionOne = "6ef5caf47387ae513443d927830dd906";
 
+// The session takes what version 2 has added, and a server that starts afresh finds it.
+void ExpectTakesSurfacesAndTables(Sessions& sessions, const std::string& name) {
+  Must(sessions.Commit(
+      name, false,
+      {{CreateInterface{.temp_id = "new", .fields = {.edges = {EdgePatch{.kerb_m = 2}}}},
+        CreateZone{{.first = InterfaceId{1}, .last = "new", .grip = 0.6}}, SetWeather{0.8},
+        PutVehicle{.name = "car", .engine_curve = Shared(EngineCurve{{0, 50}, {6, 1}})}}}));
+  Sessions restarted(sessions.context());
+  const Workspace stored = Must(restarted.Read(name))->workspace;
+  EXPECT_TRUE(stored == Must(sessions.Read(name))->workspace);
+  EXPECT_EQ(stored.track.zones().size(), 1U);
+}
+
+// Session "zoned" in the dump of version 2. Its last commit, which is Ann's, deleted a jump.
+void ExpectSurfacesAndTablesOfVersionTwo(Store& store) {
+  Metrics metrics;
+  Sessions sessions({store, metrics, absl::UnixEpoch, {}});
+  const Workspace workspace = Must(sessions.Read("zoned"))->workspace;
+  const Track& track = workspace.track;
+  ASSERT_EQ(track.zones().size(), 1U);
+  EXPECT_TRUE(track.zones()[0] == (Zone{ZoneId{1}, "wet", Zone::Kind::kSurface, InterfaceId{1},
+                                        InterfaceId{2}, 0.25, 0.75, 0.6}));
+  EXPECT_EQ(track.next_ids().zone, 3U);
+  EXPECT_EQ(track.weather_grip(), 0.8);
+  const Interface& kerbed = Must(track.GetLink(InterfaceId{2}))->interface;
+  EXPECT_TRUE(kerbed.edges() == (Edges{Edge{1.5, 0.7, 8, 0.4}, Edge{}}));
+  EXPECT_EQ(kerbed.nodes.at(0).t, -0.1);
+  const Vehicle& curves = workspace.vehicles.at("curves");
+  EXPECT_EQ(curves.max_steer_rad, 0.4);
+  EXPECT_TRUE(curves.engine_curve == Shared(EngineCurve{{0, 50}, {6, 1}}));
+  EXPECT_TRUE(curves.tyre_curve == Shared(TyreCurve{{0, 50}, {11, 15}, {12, 16}}));
+  EXPECT_TRUE(
+      workspace.vehicles.at("table").grip_table ==
+      Shared(GripTable{
+          {0, 50}, {5, 20}, {4, 6, 1, 2}, {6, 20, 9, 24}, {7, 21, 10, 25}, {2, 2, 1.5, 1.5}}));
+
+  Must(sessions.Commit("zoned", false,
+                       {.plan = [&](const View& view) { return PlanUndo(store, view.head, "ann"); },
+                        .author = "ann",
+                        .kind = v1::Commit::KIND_UNDO}));
+  EXPECT_EQ(Must(Must(sessions.Read("zoned"))->workspace.track.GetZone(ZoneId{2}))->kind,
+            Zone::Kind::kJump);
+}
+
 // It has all that the dump of version 1 holds, and takes each kind of write.
 void ExpectVersionOneWorks(Store& store, bool restored) {
   Metrics metrics;
@@ -59,6 +104,7 @@ void ExpectVersionOneWorks(Store& store, bool restored) {
   Must(sessions.Create("new"));
   Must(sessions.Delete("original"));
   EXPECT_EQ(Must(sessions.Read("copy"))->world.meshes().size(), 1U);
+  ExpectTakesSurfacesAndTables(sessions, "copy");
 }
 
 class Upgrade : public testing::TestWithParam<Engine> {
@@ -104,6 +150,10 @@ TEST_P(Upgrade, ABackupOfVersionOneIsRestored) {
   ExpectVersionOneWorks(*RestoreDump(1), /*restored=*/true);
 }
 
+TEST_P(Upgrade, ABackupOfVersionTwoIsRestoredWithItsSurfacesAndTables) {
+  ExpectSurfacesAndTablesOfVersionTwo(*RestoreDump(2));
+}
+
 // The dump is of a store that format version 2 wrote. It must open in every later release.
 TEST(StoreFormat, VersionTwoOpensWhole) {
   const ScratchFolder folder;
@@ -129,6 +179,17 @@ TEST(StoreFormat, VersionTwoOpensWhole) {
   const std::vector<StoredToken> tokens = Must(store->ListTokens());
   ASSERT_EQ(tokens.size(), 2U);
   EXPECT_NE(tokens[0].unconfirmed, tokens[1].unconfirmed);
+  ExpectSurfacesAndTablesOfVersionTwo(*store);
+}
+
+TEST(UpgradeInPostgres, SurfacesAndTablesOutlastAMoveThereAndBack) {
+  const Backing backing(Engine::kPostgres);
+  const PostgresUrl url = Must(PostgresUrl::Parse(backing.database->Url()));
+  const ScratchFolder source;
+  LoadDump(2, source / "trackd.db");
+  Must(MoveToPostgres(source.path(), url));
+  Must(MoveToSqlite(url, backing.folder / "file"));
+  ExpectSurfacesAndTablesOfVersionTwo(*Must(OpenSqliteStore(backing.folder / "file")));
 }
 
 TEST(UpgradeInPostgres, AMoveTakesVersionOneEitherWayAndLeavesTheSourceInThatFormat) {
