@@ -103,6 +103,7 @@ std::vector<Command> BodyCommands();
 std::vector<Command> RailCommands();
 std::vector<Command> VehicleCommands();
 std::vector<Command> BulkCommands();
+std::vector<Command> ZoneCommands();
 std::vector<Command> ValidateCommands();
 std::vector<Command> MeshCommands();
 std::vector<Command> PlanCommands();

@@ -34,6 +34,7 @@ CLI::App* AddCommand(CLI::App& app, const Command& command) {
       {"interface", "Create, change, snap and delete the road's cross-sections"},
       {"node", "Add, change and delete race-line nodes"},
       {"path", "Create, change and delete paths and branches"},
+      {"zone", "Add, change, list and delete wet patches, jumps and holes"},
       {"vehicle", "Store, list and delete vehicles"},
       {"body", "List, place and remove live objects"},
       {"train", "Run, stop and start trains"},
@@ -102,10 +103,11 @@ int Main(int argc, char** argv) {
   app.add_flag("--json", json, "Print one JSON object");
 
   std::vector<std::pair<CLI::App*, Command>> commands;
-  for (const auto list : {FileCommands, PlanCommands, TrackCommands, SnapCommands, DriveCommands,
-                          RaceCommands, CastCommands, BodyCommands, RailCommands, VehicleCommands,
-                          MeshCommands, InterfaceCommands, BulkCommands, ValidateCommands,
-                          LiveCommands, HistoryCommands, SessionCommands, AdminCommands}) {
+  for (const auto list :
+       {FileCommands, PlanCommands, TrackCommands, SnapCommands, DriveCommands, RaceCommands,
+        CastCommands, BodyCommands, RailCommands, VehicleCommands, MeshCommands, InterfaceCommands,
+        BulkCommands, ZoneCommands, ValidateCommands, LiveCommands, HistoryCommands,
+        SessionCommands, AdminCommands}) {
     for (const Command& command : list()) commands.emplace_back(AddCommand(app, command), command);
   }
   CLI11_PARSE(app, argc, argv);

@@ -11,7 +11,7 @@
 
 namespace trackd {
 
-using JsonExtra = std::variant<std::uint64_t, std::vector<std::uint64_t>, bool, std::string,
+using JsonExtra = std::variant<std::uint64_t, double, std::vector<std::uint64_t>, bool, std::string,
                                std::vector<std::string>, const google::protobuf::Message*>;
 using JsonObject = std::map<std::string, JsonExtra>;
 

@@ -3,6 +3,8 @@
 
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
+#include "client/trackctl/station_range.h"
+#include "client/trackctl/surface_text.h"
 #include "core/base/errors.h"
 #include "proto/codec/model_codec.h"
 
@@ -32,7 +34,7 @@ absl::Status Transform(const Invocation& call) {
     return Invalid("nothing to do; give --move, --turn-deg, --rotation or --scale");
   if (call.Has("--pivot")) ReadVec3(call.Text("--pivot"), transform->mutable_pivot());
   transform->set_keep_widths(call.Has("--keep-widths"));
-  ReadRange(call, transform->mutable_range());
+  RETURN_IF_ERROR(ReadStationRange(call, transform->mutable_range()));
   return Send(call, edit, "transformed");
 }
 
@@ -58,7 +60,7 @@ absl::Status Start(const Invocation& call) {
 absl::Status Resample(const Invocation& call) {
   v1::Edit edit;
   v1::ResampleInterfaces* resample = edit.mutable_resample_interfaces();
-  ReadRange(call, resample->mutable_range());
+  RETURN_IF_ERROR(ReadStationRange(call, resample->mutable_range()));
   resample->set_spacing_m(call.Number("SPACING"));
   resample->set_straight(call.Has("--straight"));
   return Send(call, edit, "resampled to");
@@ -66,14 +68,14 @@ absl::Status Resample(const Invocation& call) {
 
 absl::Status Simplify(const Invocation& call) {
   v1::Edit edit;
-  ReadRange(call, edit.mutable_simplify_interfaces()->mutable_range());
+  RETURN_IF_ERROR(ReadStationRange(call, edit.mutable_simplify_interfaces()->mutable_range()));
   edit.mutable_simplify_interfaces()->set_tolerance_m(call.Number("TOLERANCE"));
   return Send(call, edit, "simplified to");
 }
 
 absl::Status Smooth(const Invocation& call) {
   v1::Edit edit;
-  ReadRange(call, edit.mutable_smooth_interfaces()->mutable_range());
+  RETURN_IF_ERROR(ReadStationRange(call, edit.mutable_smooth_interfaces()->mutable_range()));
   edit.mutable_smooth_interfaces()->set_length_m(call.Number("LENGTH"));
   return Send(call, edit, "smoothed");
 }
@@ -81,8 +83,9 @@ absl::Status Smooth(const Invocation& call) {
 absl::Status TrackSet(const Invocation& call) {
   v1::Edit edit;
   v1::UpdateInterfaces* update = edit.mutable_update_interfaces();
-  ReadRange(call, update->mutable_range());
+  RETURN_IF_ERROR(ReadStationRange(call, update->mutable_range()));
   ReadShape(call, update->mutable_fields(), update->mutable_mask());
+  RETURN_IF_ERROR(ReadEdges(call, update->mutable_fields(), update->mutable_mask()));
   RETURN_IF_ERROR(CheckAnyChange(update->mask()));
   return Send(call, edit, "changed");
 }
@@ -90,7 +93,7 @@ absl::Status TrackSet(const Invocation& call) {
 absl::Status SetNodes(const Invocation& call) {
   v1::Edit edit;
   v1::UpdateNodes* update = edit.mutable_update_nodes();
-  ReadRange(call, update->mutable_range());
+  RETURN_IF_ERROR(ReadStationRange(call, update->mutable_range()));
   update->set_line(call.Whole("--line"));
   ReadNode(call, update->mutable_fields(), update->mutable_mask());
   RETURN_IF_ERROR(CheckAnyChange(update->mask()));
@@ -101,7 +104,7 @@ absl::Status SetNodes(const Invocation& call) {
 
 std::vector<Command> BulkCommands() {
   const auto in_range = [](const std::vector<Parameter>& parameters) {
-    return Writing(parameters, RangeParameters());
+    return Writing(parameters, StationRangeParameters());
   };
   return {
       {"track transform", "Scale, rotate and move interfaces",
@@ -130,8 +133,8 @@ std::vector<Command> BulkCommands() {
       {"track smooth", "Take out wiggles",
        in_range({{"LENGTH", Takes::kNumber, "", "Those that are shorter than this, in metres"}}),
        Smooth},
-      {"track set", "Set widths, radii or attributes, or hide or show", in_range(ShapeParameters()),
-       TrackSet},
+      {"track set", "Set widths, kerbs, run-off, radii or attributes, or hide or show",
+       in_range(Concat({ShapeParameters(), EdgeParameters()})), TrackSet},
       {"track nodes", "Set one line's speeds, t or attributes, or hide or show it",
        in_range(Concat({{LineParameter()}, NodeParameters()})), SetNodes}};
 }

@@ -2,6 +2,7 @@
 #include "client/cpp/transfers.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
+#include "client/trackctl/surface_text.h"
 #include "core/base/text.h"
 #include "core/track/history/change_summary.h"
 #include "proto/codec/model_codec.h"
@@ -42,6 +43,8 @@ std::string ValueOf(const Interface& interface, const std::string& field) {
     return "look " + point(interface.look()) + ", up " + point(interface.up());
   if (field == "width_m") return Rounded(interface.width_m);
   if (field == "radius_m") return interface.radius_m ? Rounded(*interface.radius_m) : "none";
+  if (field.ends_with("_edge"))
+    return DescribeEdge(interface.edges()[field == "left_edge" ? 0 : 1]);
   const bool of_node = field.starts_with("nodes.");
   const Node* node = of_node ? interface.FindNode(field.at(6) - '0') : nullptr;
   if (of_node && node == nullptr) return "none";
@@ -51,6 +54,24 @@ std::string ValueOf(const Interface& interface, const std::string& field) {
     return TextsToJson((of_node ? node->attributes : interface.attributes).map());
   if (field.ends_with(".t")) return Rounded(node->t);
   return field.ends_with("mps") ? speed(*node) : "t " + Rounded(node->t) + ", " + speed(*node);
+}
+
+// A row for each zone that differs, and one for the weather.
+void AddZoneDifferences(const v1::DiffResponse& diff, Rows& rows) {
+  std::map<std::uint64_t, std::pair<std::string, std::string>> sides;
+  for (const v1::Zone& zone : diff.inverse().zones()) sides[zone.id()].first = DescribeZone(zone);
+  for (const v1::Zone& zone : diff.change().zones()) sides[zone.id()].second = DescribeZone(zone);
+  for (const auto& [id, side] : sides) {
+    const auto& [before, after] = side;
+    const bool changed = !before.empty() && !after.empty();
+    const char* made_or_gone = before.empty() ? "+" : "-";
+    rows.push_back({changed ? "~" : made_or_gone, fmt::format("zone {}", id),
+                    fmt::format("{}{}{}", before, changed ? " -> " : "", after)});
+  }
+  if (!diff.change().has_weather_grip()) return;
+  rows.push_back({"~", "weather",
+                  fmt::format("grip: {} -> {}", Rounded(diff.inverse().weather_grip()),
+                              Rounded(diff.change().weather_grip()))});
 }
 
 // A row for each created or deleted interface, and for each field of a changed one.
@@ -76,6 +97,7 @@ Rows DifferencesOf(const v1::DiffResponse& diff) {
            fmt::format("{}: {} -> {}", field, ValueOf(before, field), ValueOf(after, field))});
     }
   }
+  AddZoneDifferences(diff, rows);
   return rows;
 }
 

@@ -2,7 +2,10 @@
 #include "client/trackctl/grounding.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
+#include "client/trackctl/station_range.h"
+#include "client/trackctl/surface_text.h"
 #include "core/base/errors.h"
+#include "proto/codec/model_codec.h"
 
 namespace trackd {
 namespace {
@@ -22,6 +25,7 @@ absl::Status ReadInterfaceFields(const Invocation& call, Edit* edit) {
     edit->mutable_mask()->add_paths("rotation");
   }
   ReadShape(call, fields, edit->mutable_mask());
+  RETURN_IF_ERROR(ReadEdges(call, fields, edit->mutable_mask()));
   return ReadGrounding(call, edit->mutable_snap());
 }
 
@@ -101,7 +105,7 @@ absl::Status InterfaceDelete(const Invocation& call) {
 
 absl::Status SnapAll(const Invocation& call) {
   v1::Edit edit;
-  ReadRange(call, edit.mutable_snap_interfaces()->mutable_range());
+  RETURN_IF_ERROR(ReadStationRange(call, edit.mutable_snap_interfaces()->mutable_range()));
   v1::SnapInterfaces* snap = edit.mutable_snap_interfaces();
   for (const std::string& id : call.All("--id"))
     snap->add_interfaces()->set_id(ParseWhole(id).value_or(0));
@@ -116,7 +120,7 @@ absl::Status SnapAll(const Invocation& call) {
 
 absl::Status Align(const Invocation& call) {
   v1::Edit edit;
-  ReadRange(call, edit.mutable_align_interfaces()->mutable_range());
+  RETURN_IF_ERROR(ReadStationRange(call, edit.mutable_align_interfaces()->mutable_range()));
   v1::AlignInterfaces* align = edit.mutable_align_interfaces();
   for (const std::string& id : call.All("--id"))
     align->add_interfaces()->set_id(ParseWhole(id).value_or(0));
@@ -144,6 +148,9 @@ absl::Status InterfaceGet(const Invocation& call) {
        {"width", fmt::format("{} m, from {} to {}", Rounded(i.width_m()), Describe(i.left_wall()),
                              Describe(i.right_wall()))},
        {"radius", Rounded(i.effective_radius_m()) + (i.has_radius_m() ? " m" : " m, by default")}});
+  const Edges edges = Decode(i).edges();
+  if (i.has_left_edge()) rows.push_back({"left edge", DescribeEdge(edges[0])});
+  if (i.has_right_edge()) rows.push_back({"right edge", DescribeEdge(edges[1])});
   for (const v1::Node& node : i.nodes()) AppendNodeRows(node, rows);
   return Print(call, response, Table(rows));
 }
@@ -195,36 +202,37 @@ std::vector<Command> InterfaceCommands() {
       Concat({{{"--at", Takes::kTriple, "X,Y,Z", "The position of its middle"}},
               RotationParameters(),
               ShapeParameters(),
+              EdgeParameters(),
               GroundingParameters()});
-  return {
-      {"interface create",
-       "Add an interface: by default at the end of the main path, one spacing on",
-       Writing({{"--path", Takes::kWhole, "ID", "At the end of this path"},
-                {"--after", Takes::kWhole, "ID", "Between this interface and the next"},
-                {"--before", Takes::kWhole, "ID", "Between the previous interface and this"},
-                {"--insert", Takes::kNothing, "",
-                 "Not at the path's end, but where --at makes the smallest detour"},
-                {"--spacing", Takes::kNumber, "M", "This far along its neighbour's look"}},
-               fields),
-       InterfaceCreate},
-      {"interface get", "Show one interface", InSession({id}), InterfaceGet},
-      {"interface set", "Move, rotate or reshape an interface", Writing({id, unchanged}, fields),
-       InterfaceSet},
-      {"interface delete", "Delete an interface", Writing({id, unchanged}), InterfaceDelete},
-      {"interface snap", "Put every interface on the ground",
-       Writing({only, WallsParameter()}, Concat({RangeParameters(), SnapParameters()})), SnapAll},
-      {"interface align", "Turn every interface to face along the road",
-       Writing({only}, RangeParameters()), Align},
-      {"node add", "Add a node on an interface's lowest free line",
-       Writing({id, unchanged}, NodeParameters()), NodeAdd},
-      {"node get", "Show one node",
-       InSession({id,
-                  line,
-                  {"--matching", Takes::kNothing, "",
-                   "If that line has no node, the one that stands in for it"}}),
-       NodeGet},
-      {"node set", "Change a node", Writing({id, line, unchanged}, NodeParameters()), NodeSet},
-      {"node delete", "Delete a node", Writing({id, line, unchanged}), NodeDelete}};
+  return {{"interface create",
+           "Add an interface: by default at the end of the main path, one spacing on",
+           Writing({{"--path", Takes::kWhole, "ID", "At the end of this path"},
+                    {"--after", Takes::kWhole, "ID", "Between this interface and the next"},
+                    {"--before", Takes::kWhole, "ID", "Between the previous interface and this"},
+                    {"--insert", Takes::kNothing, "",
+                     "Not at the path's end, but where --at makes the smallest detour"},
+                    {"--spacing", Takes::kNumber, "M", "This far along its neighbour's look"}},
+                   fields),
+           InterfaceCreate},
+          {"interface get", "Show one interface", InSession({id}), InterfaceGet},
+          {"interface set", "Move, rotate or reshape an interface",
+           Writing({id, unchanged}, fields), InterfaceSet},
+          {"interface delete", "Delete an interface", Writing({id, unchanged}), InterfaceDelete},
+          {"interface snap", "Put every interface on the ground",
+           Writing({only, WallsParameter()}, Concat({StationRangeParameters(), SnapParameters()})),
+           SnapAll},
+          {"interface align", "Turn every interface to face along the road",
+           Writing({only}, StationRangeParameters()), Align},
+          {"node add", "Add a node on an interface's lowest free line",
+           Writing({id, unchanged}, NodeParameters()), NodeAdd},
+          {"node get", "Show one node",
+           InSession({id,
+                      line,
+                      {"--matching", Takes::kNothing, "",
+                       "If that line has no node, the one that stands in for it"}}),
+           NodeGet},
+          {"node set", "Change a node", Writing({id, line, unchanged}, NodeParameters()), NodeSet},
+          {"node delete", "Delete a node", Writing({id, line, unchanged}), NodeDelete}};
 }
 
 }  // namespace trackd

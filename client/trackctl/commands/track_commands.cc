@@ -6,16 +6,24 @@
 #include "client/trackctl/local_files.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
+#include "client/trackctl/surface_text.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
 
 namespace trackd {
 namespace {
 
+bool HasEdges(const v1::Interface& interface) {
+  return interface.has_left_edge() || interface.has_right_edge();
+}
+
 std::string DescribePath(const v1::Path& path) {
   std::string text = fmt::format("path {} {}: {}, {:.1f} m, {}", path.id(), Quote(path.name()),
                                  path.closed() ? "closed" : "open", path.length_m(),
                                  Count(path.interfaces().size(), "interface"));
+  if (const auto count =
+          std::count_if(path.interfaces().begin(), path.interfaces().end(), HasEdges))
+    text += fmt::format(", {} with kerbs or run-off", count);
   if (path.from_interface_id() != 0) text += fmt::format(", from {}", path.from_interface_id());
   if (path.rejoin_interface_id() != 0)
     text += fmt::format(", rejoins at {}", path.rejoin_interface_id());
@@ -28,6 +36,8 @@ std::string DescribePath(const v1::Path& path) {
 std::string ListInterfaces(const v1::Path& path) {
   std::vector<std::vector<std::string>> rows = {
       {"  ID", "STATION", "POSITION", "WIDTH", "NODES (LINE:T@SPEED)"}};
+  const bool has_edges = std::any_of(path.interfaces().begin(), path.interfaces().end(), HasEdges);
+  if (has_edges) rows[0].insert(rows[0].end() - 1, {"KERBS", "RUN-OFF"});
   for (const v1::Interface& interface : path.interfaces()) {
     std::string nodes;
     for (const v1::Node& node : interface.nodes()) {
@@ -36,6 +46,12 @@ std::string ListInterfaces(const v1::Path& path) {
     }
     rows.push_back({fmt::format("  {}", interface.id()), Rounded(interface.station_m()),
                     Describe(interface.position()), Rounded(interface.width_m()), nodes});
+    if (!has_edges) continue;
+    const v1::Edge& left = interface.left_edge();
+    const v1::Edge& right = interface.right_edge();
+    rows.back().insert(rows.back().end() - 1,
+                       {Rounded(left.kerb_m()) + ", " + Rounded(right.kerb_m()),
+                        Rounded(left.runoff_m()) + ", " + Rounded(right.runoff_m())});
   }
   return Table(rows);
 }
@@ -50,6 +66,13 @@ absl::Status Show(const Invocation& call) {
     text += "\n" + DescribePath(path);
     if (call.Has("--interfaces")) text += "\n" + ListInterfaces(path);
   }
+  constexpr int kMostZones = 20;
+  for (int i = 0; i < std::min(track.zones_size(), kMostZones); ++i)
+    text += fmt::format("\nzone {}: {}", track.zones(i).id(), DescribeZone(track.zones(i)));
+  if (track.zones_size() > kMostZones)
+    text += fmt::format("\nand {} more, which `zone list` shows", track.zones_size() - kMostZones);
+  if (track.has_weather_grip() && track.weather_grip() != 1)
+    text += "\nweather: grip " + Rounded(track.weather_grip());
   return Print(call, track, text);
 }
 
