@@ -224,6 +224,17 @@ Scene SceneOf(const aiScene& read, const NodeList& nodes, const std::vector<Vec3
   return scene;
 }
 
+// AC3D has no names for meshes, and its files often tell kerbs from grass by their textures alone.
+void NameShapesByTexture(const aiScene& read, Scene& scene) {
+  for (unsigned i = 0; i < read.mNumMeshes; ++i) {
+    const unsigned material = read.mMeshes[i]->mMaterialIndex;
+    aiString file;
+    if (material < read.mNumMaterials &&
+        read.mMaterials[material]->GetTexture(aiTextureType_DIFFUSE, 0, &file) == aiReturn_SUCCESS)
+      scene.shapes[i].mesh_name = file.C_Str();
+  }
+}
+
 // Gives `far` the digits that single precision lost, from a second reading.
 void RestoreDigits(GivenFiles& files, const AssimpOptions& options, FarCoordinates& far) {
   NamedFile& model = files.model();
@@ -270,7 +281,9 @@ absl::StatusOr<Scene> ReadWithAssimp(GivenFiles& files, const AssimpOptions& opt
   }
   reading.Triangulate();
   if (reading.scene() == nullptr) return ExplainFailure(reading, files);
-  return SceneOf(*scene, nodes, far.offsets());
+  Scene read = SceneOf(*scene, nodes, far.offsets());
+  if (extension.starts_with("ac")) NameShapesByTexture(*scene, read);
+  return read;
 }
 
 }  // namespace trackd

@@ -53,6 +53,22 @@ void ReplaceNoBreakSpaces(std::string& content) {
   content = std::move(text);
 }
 
+// TORCS gives an object up to three more textures after its own, and Assimp would keep the last.
+void DropExtraAc3dTextures(std::string& content) {
+  constexpr std::string_view kKeyword = "\ntexture ";
+  for (size_t at = content.find(kKeyword); at != std::string::npos;) {
+    const size_t end = content.find('\n', at + 1);
+    if (end != std::string::npos && std::string_view(content).substr(end).starts_with(kKeyword)) {
+      const size_t next_end = std::min(content.find('\n', end + 1), content.size());
+      std::fill(content.begin() + static_cast<std::ptrdiff_t>(end),
+                content.begin() + static_cast<std::ptrdiff_t>(next_end), ' ');
+      at = next_end - 1;
+    } else {
+      at = content.find(kKeyword, at + 1);
+    }
+  }
+}
+
 }  // namespace
 
 absl::Status PrepareModel(std::string_view extension, std::string& content,
@@ -65,6 +81,7 @@ absl::Status PrepareModel(std::string_view extension, std::string& content,
     if (extension != "gltf" && extension != "dae") ReplaceNoBreakSpaces(content);
   }
   RETURN_IF_ERROR(CheckComplete(extension, content, notes));
+  if (extension.starts_with("ac")) DropExtraAc3dTextures(content);
   if (extension == "obj") return TidyObj(content);
   if (extension == "ply") {
     ASSIGN_OR_RETURN(const PlyHeader header, ReadPlyHeader(content));

@@ -199,6 +199,16 @@ class Models : public ModelTest {
       {600000.01, 2.5, -412345.678}, {600000.52, 2.5, -412345.678}, {600000.52, 2.5, -412344.123}};
 };
 
+TEST_F(Models, AnAc3dMeshGoesByItsFirstTexture) {
+  const std::string textured = absl::StrReplaceAll(
+      Ac3dOf(near), {{"numvert",
+                      "texture \"curb.png\" base\ntexture \"shadow.png\" tiled\n"
+                      "texture empty_texture_no_mapping skids\nnumvert"}});
+  const MeshObject object = Must(Read("a.acc", textured)).mesh.objects.at(0);
+  EXPECT_EQ(object.mesh_name, "curb.png");
+  EXPECT_EQ(object.material_name, "tar");
+}
+
 TEST_F(Models, ABinaryPlysDataMayStartWithAnyByte) {
   for (const char* line_end : {"\n", "\r\n"}) {
     const std::string header =
