@@ -3,6 +3,7 @@
 #include "core/formats/base/reading.h"
 #include "core/geometry/curve.h"
 #include "core/road/locate/locate.h"
+#include "core/track/model/edges.h"
 
 namespace trackd {
 namespace {
@@ -152,11 +153,65 @@ void MendHairpins(const Road& plan, std::span<Crossing> crossings) {
     const double gain =
         Dot(plan.sections()[step.to].half - plan.sections()[step.from].half, along) /
         SquaredLength(along);
-    if (!(std::abs(gain) > 1)) continue;
-    const double edge_t = 0.5 - 0.45 / gain;
+    if (!(std::abs(gain) > 0.45)) continue;
+    // Where the road itself does not fold, a kerb still may.
+    const double edge_t =
+        0.5 - std::copysign(std::max(0.45 / std::abs(gain), std::abs(gain) > 1 ? 0 : 0.5), gain);
     for (double* t : {&crossings[step.from].t, &crossings[step.to].t})
       *t = gain > 0 ? std::max(*t, edge_t) : std::min(*t, edge_t);
   }
+}
+
+// A crossing that is no further than this share of the width beyond a kerb is taken to be on it.
+constexpr double kRoundingT = 1e-3;
+
+// How far the curve through the crossings may swing out beside this one, beyond their chords.
+double SwingM(const Road& plan, std::span<const Crossing> crossings, Slot slot) {
+  const Section& section = plan.sections()[slot];
+  if (section.in == kNone || section.out == kNone) return 0;
+  const auto point = [&](Slot at) {
+    const double t = crossings[at].t != kInfinity ? crossings[at].t : crossings[slot].t;
+    return plan.sections()[at].interface->PointAt(t);
+  };
+  const Vec3 in = point(slot) - point(plan.steps()[section.in].from);
+  const Vec3 out = point(plan.steps()[section.out].to) - point(slot);
+  // A handle is a third of its chord long, and leaves that by no more than the whole turn.
+  const double turn_rad = Distance(DirectionOr(in, {}), DirectionOr(out, {}));
+  return std::min(std::max(Length(in), Length(out)) / 3 * turn_rad, section.interface->width_m / 4);
+}
+
+// Widens an interface's kerbs to hold the line, if that is beyond them there or at a neighbour.
+// Returns by how much the line was beyond them.
+double LayKerbs(const Track& track, const Road& plan, std::span<const Crossing> crossings,
+                Slot slot, Interface& interface) {
+  const auto overshoot_t = [&](Slot at, size_t side) {
+    const double t = crossings[at].t;
+    if (t == kInfinity || (t >= 0 && t <= 1)) return 0.0;
+    const Interface& was = track.interfaces().Find(plan.sections()[at].interface->id)->interface;
+    return side == 0 ? was.LeastT() - t : t - was.MostT();
+  };
+  double overshoot_m = 0;
+  for (const size_t side : {0, 1}) {
+    bool is_needed = false;
+    plan.ForEachStepAt(slot, [&](StepIndex step) {
+      for (const Slot at : {plan.steps()[step].from, plan.steps()[step].to})
+        is_needed |= overshoot_t(at, side) > kRoundingT;
+    });
+    if (!is_needed) continue;
+    if (overshoot_t(slot, side) > kRoundingT)
+      overshoot_m = overshoot_t(slot, side) * interface.width_m;
+    const double beyond_m =
+        (side == 0 ? -crossings[slot].t : crossings[slot].t - 1) * interface.width_m;
+    Edges edges = interface.edges();
+    Edge& edge = edges[side];
+    const double added_m = std::max(0.0, beyond_m + SwingM(plan, crossings, slot) - edge.kerb_m);
+    // Nothing says that it has less grip than the road. The barrier stays, if there is room.
+    if (edge.kerb_m == 0 && added_m > 0) edge.kerb_grip = 1;
+    edge.kerb_m += added_m;
+    edge.runoff_m = std::max(0.0, edge.runoff_m - added_m);
+    interface.SetEdges(edges);
+  }
+  return overshoot_m;
 }
 
 }  // namespace
@@ -172,16 +227,19 @@ absl::StatusOr<ProjectedLine> ProjectLine(const Track& track, const DrivenLine& 
   Track result = track;
   size_t crossed = 0;
   std::vector<InterfaceId> outside;
+  double furthest_m = 0;
   for (Slot slot = 0; slot < crossings.size(); ++slot) {
     if (crossings[slot].t == kInfinity) continue;
     Interface interface = track.interfaces().Find(plan.sections()[slot].interface->id)->interface;
+    const double overshoot_m = LayKerbs(track, plan, crossings, slot, interface);
+    if (overshoot_m > 0) outside.push_back(interface.id);
+    furthest_m = std::max(furthest_m, overshoot_m);
     Node& node = interface.WriteNode(number);
-    node.t = std::clamp(crossings[slot].t, 0.0, 1.0);
+    node.t = WithinKerbs(interface, crossings[slot].t);
     // A baked speed was worked out for the line that was here before.
     if (!line.speeds_mps.empty() || node.speed_is_baked) node.max_speed_mps.reset();
     if (!line.speeds_mps.empty()) node.max_speed_mps = crossings[slot].speed_mps;
     node.speed_is_baked = false;
-    if (std::abs(node.t - crossings[slot].t) > 1e-3) outside.push_back(interface.id);
     result.Replace(std::move(interface));
     ++crossed;
   }
@@ -202,8 +260,9 @@ absl::StatusOr<ProjectedLine> ProjectLine(const Track& track, const DrivenLine& 
                                 1 + 100 * astray / samples.size()));
   if (!outside.empty()) {
     notes.push_back(
-        fmt::format("warning: it was moved in to the wall at {} interfaces, first at interface {}",
-                    outside.size(), Number(outside[0])));
+        fmt::format("it runs up to {:.2f} m beyond the walls and kerbs, so a kerb was laid under "
+                    "it at {} interfaces, first at interface {}",
+                    furthest_m, outside.size(), Number(outside[0])));
   }
   const Slot main_end = plan.paths()[0].end;
   const size_t on_main = std::ranges::count_if(

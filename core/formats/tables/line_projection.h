@@ -22,7 +22,8 @@ struct ProjectedLine {
 };
 
 // `track` with a node of line `number` where a smooth curve through the points crosses each
-// interface. The line is followed along the road, so a crossing does not confuse it. Fails if most
+// interface. The line is followed along the road, so a crossing does not confuse it. Where it runs
+// beyond a wall, by up to half the road's width, it is given the kerb that it needs. Fails if most
 // of the line is off the road.
 absl::StatusOr<ProjectedLine> ProjectLine(const Track& track, const DrivenLine& line, int number,
                                           std::vector<std::string>& notes);

@@ -21,11 +21,11 @@ TEST(RacelineCsv, IsProjectedOntoItsLineWithItsSpeedsAndLeavesAllElse) {
     const Track track = Read(text, {.line = 2, .onto = &road});
     EXPECT_NEAR(Must(At(track, 2).GetNode(2))->t, 0.7, 1e-9) << text;
     EXPECT_NEAR(Must(At(track, 2).GetNode(2))->max_speed_mps.value(), 16, 1e-9);
-    EXPECT_EQ(At(track, 3).nodes[1].t, 1);
+    EXPECT_NEAR(At(track, 3).MatchingT(2), 1.2, 1e-9);
     EXPECT_EQ(At(track, 2).nodes[0], At(road, 2).nodes[0]);
     EXPECT_EQ(At(track, 4), At(road, 4));
     EXPECT_TRUE(Has(NotesOn(text, {.line = 2, .onto = &road}),
-                    "moved in to the wall at 1 interfaces, first at interface 3"));
+                    "a kerb was laid under it at 1 interfaces, first at interface 3"));
   }
   EXPECT_EQ(At(Read("1,0,7\n1,150,7\n", {.format = "raceline-csv", .onto = &road}), 4)
                 .nodes[0]
@@ -103,12 +103,10 @@ TEST(RacelineCsv, EveryRealLineLandsOnItsCircuitWhereAScanFindsIt) {
     for (std::uint64_t id = 1; id <= track.interfaces().size(); id += 3) {
       const Interface& interface = At(track, id);
       const double t = Must(interface.GetNode(1))->t;
-      // Some published lines cut the walls, and in a folded hairpin no line can follow them.
-      if (t == 0 || t == 1 ||
-          Dot(interface.look(), At(track, std::max<std::uint64_t>(id, 3) - 2).look()) *
-                  Dot(interface.look(),
-                      At(track, std::min(id + 2, track.interfaces().size())).look()) <
-              0.9)
+      // In a folded hairpin no line can follow a published one.
+      if (Dot(interface.look(), At(track, std::max<std::uint64_t>(id, 3) - 2).look()) *
+              Dot(interface.look(), At(track, std::min(id + 2, track.interfaces().size())).look()) <
+          0.9)
         continue;
       double least = kInfinity;
       for (const Step& step : line.steps())
