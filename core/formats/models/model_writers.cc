@@ -11,41 +11,66 @@
 #include "core/formats/base/writing.h"
 #include "core/formats/gltf/glb.h"
 #include "core/road/line/line_curve.h"
+#include "core/road/locate/edge_strips.h"
 
 namespace trackd {
 namespace {
 
 using OrderedJson = nlohmann::ordered_json;
 
+// In the order of a glTF's materials.
+enum class PartKind : std::uint8_t { kRoad, kLine, kKerb, kRunoff };
+
 // In the file's frame.
 struct Part {
+  bool is_line() const { return kind == PartKind::kLine; }
+
   std::string name;
-  bool is_line = false;
+  PartKind kind = PartKind::kRoad;
   std::vector<Vec3> vertices;
   std::vector<std::uint32_t> indices;  // Of a line, in order; else three to a triangle.
 };
 
-Part Surface(const Road& road, const PathLayout& path, const Frame& frame) {
-  Part part;
+// Joins the last four vertices: the left and right of one cross-section, and then of the next.
+void AddQuad(const Frame& frame, Part& part) {
   // A triangle's front is the side from which its corners run the way that the frame's axes do.
   const bool mirrored = Dot(Cross(frame.x, frame.y), frame.z) < 0;
+  const auto left = static_cast<std::uint32_t>(part.vertices.size() - 4);
+  for (const std::uint32_t corner :
+       mirrored ? std::array{0, 1, 2, 1, 3, 2} : std::array{0, 2, 1, 1, 2, 3})
+    part.indices.push_back(left + corner);
+}
+
+Part RoadPart(const Road& road, const PathLayout& path, const Frame& frame) {
+  Part part;
   const auto add_walls = [&](Slot slot) {
     for (const double t : {0.0, 1.0})
       part.vertices.push_back(frame.FromWire(road.sections()[slot].interface->PointAt(t)));
   };
   add_walls(road.steps()[path.first_step].from);
   for (StepIndex step = path.first_step; step < path.end_step; ++step) {
-    const auto left = static_cast<std::uint32_t>(part.vertices.size() - 2);
     add_walls(road.steps()[step].to);
-    for (const std::uint32_t corner :
-         mirrored ? std::array{0, 1, 2, 1, 3, 2} : std::array{0, 2, 1, 1, 2, 3})
-      part.indices.push_back(left + corner);
+    AddQuad(frame, part);
+  }
+  return part;
+}
+
+// The kerbs, or the run-off, of both sides. It may be empty.
+Part EdgePart(const Road& road, const PathLayout& path, Boundary boundary, const Frame& frame) {
+  Part part{.kind = boundary == Boundary::kKerb ? PartKind::kKerb : PartKind::kRunoff};
+  for (const bool right : {false, true}) {
+    for (const Strip& strip : StripsOf(road, path, right, boundary)) {
+      for (size_t i = 0; i < strip.size(); ++i) {
+        for (const Vec3& point : strip[i]) part.vertices.push_back(frame.FromWire(point));
+        if (i > 0) AddQuad(frame, part);
+      }
+    }
   }
   return part;
 }
 
 Part LinePart(const Road& road, std::uint32_t path, int line, const Frame& frame) {
-  Part part{.is_line = true};
+  Part part{.kind = PartKind::kLine};
   const RouteView route = RouteThrough(road, path);
   for (const Place& place : PlacesAlong(road, path, road.WidthM(road.paths()[path].first_step))) {
     part.indices.push_back(part.vertices.size());
@@ -69,14 +94,20 @@ absl::StatusOr<std::vector<Part>> PartsOf(const Workspace& workspace, const Expo
                                    path.path->name.empty() ? "" : "_", path.path->name);
     std::ranges::replace_if(
         name, [](unsigned char c) { return c < 0x80 && !absl::ascii_isalnum(c); }, '_');
-    parts.push_back(Surface(road, path, frame));
+    parts.push_back(RoadPart(road, path, frame));
     parts.back().name = "road_" + name;
+    for (const auto& [boundary, prefix] :
+         {std::pair(Boundary::kKerb, "kerb_"), {Boundary::kBarrier, "runoff_"}}) {
+      Part part = EdgePart(road, path, boundary, frame);
+      part.name = prefix + name;
+      if (!part.indices.empty()) parts.push_back(std::move(part));
+    }
     for (size_t i = 0; i < lines.size() && path.end - path.first > 1; ++i) {
       parts.push_back(LinePart(road, index, lines[i], frame));
       parts.back().name = fmt::format("line_{}_{}", lines[i], name);
     }
   }
-  NoteLosses(road, {.paths = road.paths().size(), .lines = true}, notes);
+  NoteLosses(road, {.paths = road.paths().size(), .lines = true, .edges = true}, notes);
   return parts;
 }
 
@@ -116,6 +147,10 @@ OrderedJson GltfOf(const std::vector<Part>& parts, std::string& buffer) {
   OrderedJson document = {{"asset", {{"version", "2.0"}, {"generator", "trackd"}}},
                           {"scene", 0},
                           {"materials", {material("road", 0.2, 0.2), material("line", 1, 0.1)}}};
+  if (std::ranges::any_of(parts, [](const Part& part) { return part.kind >= PartKind::kKerb; })) {
+    document["materials"].push_back(material("kerb", 0.8, 0.4));
+    document["materials"].push_back(material("runoff", 0.5, 0.5));
+  }
   // Adds an accessor of what the buffer has from `offset` on.
   const auto add = [&](size_t offset, int target, OrderedJson accessor) {
     accessor["bufferView"] = document["bufferViews"].size();
@@ -151,8 +186,8 @@ OrderedJson GltfOf(const std::vector<Part>& parts, std::string& buffer) {
             {{"componentType", kUnsigned}, {"type", "SCALAR"}, {"count", part.indices.size()}});
     const OrderedJson primitive = {{"attributes", {{"POSITION", positions}}},
                                    {"indices", indices},
-                                   {"mode", part.is_line ? kLineStrip : kTriangles},
-                                   {"material", part.is_line ? 1 : 0}};
+                                   {"mode", part.is_line() ? kLineStrip : kTriangles},
+                                   {"material", static_cast<int>(part.kind)}};
     const size_t number = document["meshes"].size();
     document["meshes"].push_back(
         {{"name", part.name}, {"primitives", OrderedJson::array({primitive})}});
@@ -180,10 +215,10 @@ absl::StatusOr<ExportedTrack> WriteObj(const Workspace& workspace, const ExportO
     for (const Vec3& v : part.vertices)
       text += fmt::format("v {:.5f} {:.5f} {:.5f}\n", Tidy(v.x), Tidy(v.y), Tidy(v.z));
     const std::vector<std::uint32_t>& at = part.indices;
-    for (size_t i = 0; i + 1 < at.size(); i += part.is_line ? 1 : 3) {
-      text += part.is_line ? fmt::format("l {} {}\n", first + at[i], first + at[i + 1])
-                           : fmt::format("f {} {} {}\n", first + at[i], first + at[i + 1],
-                                         first + at[i + 2]);
+    for (size_t i = 0; i + 1 < at.size(); i += part.is_line() ? 1 : 3) {
+      text += part.is_line() ? fmt::format("l {} {}\n", first + at[i], first + at[i + 1])
+                             : fmt::format("f {} {} {}\n", first + at[i], first + at[i + 1],
+                                           first + at[i + 2]);
     }
     first += part.vertices.size();
   }

@@ -1,5 +1,6 @@
 // The road and its race lines as a model, for engines and modelling tools. Each path is an object
-// `road_ID`, and each of its lines `line_K_ID`, with the path's name after it.
+// `road_ID`, its kerbs and run-off are `kerb_ID` and `runoff_ID`, and each of its lines is
+// `line_K_ID`, with the path's name after it.
 #pragma once
 
 #include "core/formats/base/file_options.h"

@@ -62,6 +62,15 @@ void SvgCanvas::Fill(std::span<const Pixel> points, const std::string& colour) {
   Set(AddShape("polygon", points), "fill", colour);
 }
 
+void SvgCanvas::Patch(std::span<const Pixel> points, const std::string& colour, double opacity,
+                      const std::string& title) {
+  pugi::xml_node patch = AddShape("polygon", points);
+  Set(patch, "fill", colour);
+  Set(patch, "fill-opacity", opacity);
+  Set(patch, "stroke", colour);
+  patch.append_child("title").text() = Printable(title).c_str();
+}
+
 void SvgCanvas::Text(const Pixel& at, const std::string& text, const char* anchor, double size) {
   const pugi::xml_node element = group_.append_child("text");
   Set(element, "x", at.x);

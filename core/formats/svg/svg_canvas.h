@@ -24,6 +24,10 @@ class SvgCanvas {
   void Line(std::span<const Pixel> points, const std::string& colour, double width);
   void Fill(std::span<const Pixel> points, const std::string& colour);
 
+  // A see-through shape with an outline, and a name that a browser shows under the pointer.
+  void Patch(std::span<const Pixel> points, const std::string& colour, double opacity,
+             const std::string& title);
+
   // `anchor` is start, middle or end. Any text is safe.
   void Text(const Pixel& at, const std::string& text, const char* anchor = "start",
             double size = 13);

@@ -3,7 +3,9 @@
 #include "core/formats/base/reading.h"
 #include "core/formats/base/writing.h"
 #include "core/formats/svg/svg_canvas.h"
+#include "core/formats/svg/svg_surfaces.h"
 #include "core/geometry/frame.h"
+#include "core/road/locate/road_sides.h"
 #include "core/road/queries/path_laps.h"
 
 namespace trackd {
@@ -42,7 +44,7 @@ struct Lap : PathLap {
 Box BoundsOf(const Road& road) {
   Box bounds;
   for (StepIndex step = 0; step < road.steps().size(); ++step) {
-    for (const Vec3& corner : road.Corners(step)) bounds.Add(corner);
+    for (const Vec3& corner : CornersAt(road, step, Boundary::kBarrier)) bounds.Add(corner);
   }
   return bounds;
 }
@@ -61,10 +63,15 @@ class Map {
   }
 
   std::string Draw(const std::string& vehicle) {
+    const SvgSurfaces surfaces(road_, canvas_, [&](const Vec3& point) { return At(point); });
+    surfaces.DrawEdges();
     DrawRoad();
+    surfaces.DrawZones();
     DrawLines();
+    surfaces.DrawZoneLabels();
     DrawLabels();
     DrawLegend(vehicle);
+    surfaces.DrawKey({kMargin + 390, map_bottom_ + 10});
     DrawPlot();
     return canvas_.Finish();
   }

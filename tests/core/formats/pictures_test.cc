@@ -34,6 +34,41 @@ TEST(SvgMap, HasWallsColouredLinesALegendAndAPlotAndNamesStayText) {
                "</text><script>&?? v 1 2 3");
 }
 
+// Its second interface has a kerb on each side, and run-off on the right.
+Track SquareWithEdges() {
+  Track track = SquareTrack();
+  Alter(track, 2, [](Interface& interface) { interface.SetEdges({Edge{1}, Edge{2, 0.9, 5}}); });
+  return track;
+}
+
+TEST(SvgMap, ShowsKerbsZonesAndWeatherOnlyIfThereAreAny) {
+  Track track = SquareWithEdges();
+  std::vector<Zone> zones;
+  for (const Zone::Kind kind : {Zone::Kind::kSurface, Zone::Kind::kJump, Zone::Kind::kHole}) {
+    zones.push_back({track.NewZoneId(), zones.empty() ? kAwkwardName : "", kind, InterfaceId{4},
+                     InterfaceId{zones.size() + 1}, 0, 0.5, 0.6});
+  }
+  track.WriteZones(zones);
+  track.SetWeatherGrip(0.8);
+  pugi::xml_document svg;
+  ASSERT_TRUE(svg.load_string(Must(ExportTrack({track}, {"svg"})).bytes.c_str()));
+  EXPECT_EQ(svg.select_nodes("//g[@id='kerb']/polygon").size(), 2U);
+  EXPECT_EQ(svg.select_nodes("//g[@id='run-off']/polygon").size(), 1U);
+  std::set<std::string> colours;
+  for (const pugi::xpath_node& fill : svg.select_nodes("//g[@id='zones']/polygon/@fill")) {
+    const std::string colour = *colours.insert(fill.attribute().value()).first;
+    EXPECT_TRUE(svg.select_node(("//g[@id='legend']/polygon[@fill='" + colour + "']").c_str()));
+  }
+  EXPECT_EQ(colours.size(), 3U);
+  EXPECT_TRUE(svg.select_nodes("//script").empty());
+  EXPECT_STREQ(svg.select_node("//g[@id='zone-labels']/text").node().child_value(),
+               "</text><script>&?? v 1 2 3, grip 0.6");
+  EXPECT_TRUE(svg.select_node("//g[@id='legend']/text[.='Weather: all grip times 0.8']"));
+
+  const std::string plain = Must(ExportTrack({SquareTrack()}, {"svg"})).bytes;
+  for (const char* word : {"kerb", "run-off", "zone", "Weather"}) EXPECT_FALSE(Has(plain, word));
+}
+
 TEST(ObjModel, FacesUpInEachFrameAndANameStaysOneWord) {
   Track track = SquareTrack();
   track.PutPath({.id = PathId{1}, .name = kAwkwardName, .closed = true});
@@ -53,6 +88,16 @@ TEST(ObjModel, FacesUpInEachFrameAndANameStaysOneWord) {
     }
     EXPECT_EQ(faces, 8) << frame;
   }
+}
+
+TEST(ObjModel, HasTheKerbsAndTheRunOff) {
+  Track track = OpenTrack({{0, 0, 0}, {0, 0, 10}, {0, 0, 20}});
+  for (const std::uint64_t id : {1, 2})
+    Alter(track, id, [](Interface& interface) { interface.SetEdges({Edge{}, Edge{2, 0.9, 5}}); });
+  const std::string text = Must(ExportTrack({track}, {"obj", "unity"})).bytes;
+  EXPECT_TRUE(Has(text, "o kerb_1\nv 5.00000 0.00000 0.00000\nv 7.00000 0.00000 0.00000\n"));
+  EXPECT_TRUE(Has(text, "o runoff_1\nv 7.00000 0.00000 0.00000\nv 12.00000 0.00000 0.00000\n"));
+  EXPECT_TRUE(Has(Must(ExportTrack({track}, {"gltf"})).bytes, R"({"name":"runoff","pbr)"));
 }
 
 TEST(Export, EveryFormatTakesTheLeastOfTracksOrSaysWhyNot) {
