@@ -4,7 +4,7 @@
 
 #include "core/base/errors.h"
 #include "core/base/interruption.h"
-#include "core/trace/trace_size.h"
+#include "core/trace/probing/trace_size.h"
 
 namespace trackd {
 
@@ -23,10 +23,6 @@ TileIndex RoadTileGrid::TileAt(const SurfacePoint& ground) {
 
 absl::StatusOr<Piece> RoadTileGrid::FloodFill(const SurfacePoint& seed,
                                               const ProgressCallback& on_progress) {
-  // CheckTraceSize() has measured the surface, but only roughly, and from above.
-  constexpr auto kMaxTiles =
-      static_cast<size_t>(1.1 * kMaxTracedWidths * kTilesInWidth * kTilesInWidth);
-  constexpr std::array<Vec3, 4> kSides = {{{1, 0, 0}, {0, 0, 1}, {-1, 0, 0}, {0, 0, -1}}};
   const auto first = static_cast<TileIndex>(tiles_.size());
   const Vec3 corner =
       Vec3{std::floor(seed.point.x / tile_m_), 0, std::floor(seed.point.z / tile_m_)} * tile_m_;
@@ -37,6 +33,20 @@ absl::StatusOr<Piece> RoadTileGrid::FloodFill(const SurfacePoint& seed,
     if (tile < first) return *std::ranges::upper_bound(pieces_, tile, {}, &Piece::end);
     break;
   }
+  return Spread(first, on_progress);
+}
+
+absl::StatusOr<Piece> RoadTileGrid::Refill(const ProgressCallback& on_progress) {
+  const TileIndex first = pieces_.back().first;
+  pieces_.pop_back();
+  return Spread(first, on_progress);
+}
+
+absl::StatusOr<Piece> RoadTileGrid::Spread(TileIndex first, const ProgressCallback& on_progress) {
+  // CheckTraceSize() has measured the surface, but only roughly, and from above.
+  constexpr auto kMaxTiles =
+      static_cast<size_t>(1.1 * kMaxTracedWidths * kTilesInWidth * kTilesInWidth);
+  constexpr std::array<Vec3, 4> kSides = {{{1, 0, 0}, {0, 0, 1}, {-1, 0, 0}, {0, 0, -1}}};
   for (TileIndex index = first; std::cmp_less(index, tiles_.size()); ++index) {
     if (index % 4096 == 0) RETURN_IF_ERROR(on_progress(static_cast<double>(tiles_.size())));
     if (tiles_.size() > kMaxTiles) return TooLargeToTrace(surface_.width_m());

@@ -11,7 +11,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "core/base/progress_callback.h"
-#include "core/trace/surface.h"
+#include "core/trace/probing/surface.h"
 
 namespace trackd {
 
@@ -45,6 +45,10 @@ class RoadTileGrid {
   // many.
   absl::StatusOr<Piece> FloodFill(const SurfacePoint& seed, const ProgressCallback& on_progress);
 
+  // Fills the newest piece again, after the surface has been patched.
+  absl::StatusOr<Piece> Refill(const ProgressCallback& on_progress);
+
+  TileIndex size() const { return static_cast<TileIndex>(tiles_.size()); }
   double tile_m() const { return tile_m_; }
   const Tile& operator[](TileIndex index) const { return tiles_[index]; }
 
@@ -66,6 +70,9 @@ class RoadTileGrid {
  private:
   // The tile at this ground, which is made if there is none.
   TileIndex TileAt(const SurfacePoint& ground);
+
+  // Makes a piece of the tiles from `first` on, and of all the road that is joined to them.
+  absl::StatusOr<Piece> Spread(TileIndex first, const ProgressCallback& on_progress);
 
   MeshSurface surface_;
   double tile_m_;

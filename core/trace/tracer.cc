@@ -6,8 +6,9 @@
 #include "core/base/interruption.h"
 #include "core/geometry/checks.h"
 #include "core/numerics/median.h"
+#include "core/trace/hole_patches.h"
+#include "core/trace/probing/trace_size.h"
 #include "core/trace/spacing.h"
-#include "core/trace/trace_size.h"
 #include "core/world/world.h"
 
 namespace trackd {
@@ -111,7 +112,8 @@ class Tracer {
       : world_(world),
         options_(options),
         on_progress_(on_progress),
-        surface_(world, options.layers, width_m),
+        patches_(width_m / RoadTileGrid::kTilesInWidth),
+        surface_(world, options.layers, width_m, &patches_),
         tile_grid_(surface_) {}
 
   absl::StatusOr<Traced> Run(std::span<const SurfacePoint> seeds) {
@@ -148,7 +150,6 @@ class Tracer {
     ASSIGN_OR_RETURN(std::vector<Interface> interfaces,
                      PlaceInterfaces(std::move(road_.sections), road_.closed, spacing_m,
                                      options_.max_interfaces));
-    WarnWhereOffSurface(interfaces, traced.warnings);
     traced.median_width_m = MedianWidthM(interfaces);
     traced.track = TrackOf(std::move(interfaces), road_.closed);
     return traced;
@@ -173,8 +174,11 @@ class Tracer {
 
   absl::StatusOr<Piece> FloodFill(const SurfacePoint& seed) {
     // How much there is, is not known until it is filled.
-    return tile_grid_.FloodFill(
-        seed, [&](double tiles) { return on_progress_(0.3 * tiles / (tiles + 1e5)); });
+    const auto on_tiles = [&](double tiles) { return on_progress_(0.3 * tiles / (tiles + 1e5)); };
+    const TileIndex known = tile_grid_.size();
+    ASSIGN_OR_RETURN(const Piece piece, tile_grid_.FloodFill(seed, on_tiles));
+    if (piece.first < known || !PatchHoles(tile_grid_, piece, surface_, patches_)) return piece;
+    return tile_grid_.Refill(on_tiles);
   }
 
   // Whether there is surface above most of it, as there is above the underside of a slab.
@@ -288,39 +292,6 @@ class Tracer {
     return warning;
   }
 
-  // A hole, or a surface that is not shaped like a road, may leave a part of the track off it.
-  void WarnWhereOffSurface(const std::vector<Interface>& interfaces,
-                           std::vector<TraceWarning>& warnings) const {
-    constexpr int kAcross = 8;
-    const double width_m = surface_.width_m();
-    for (size_t i = 0; i + (road_.closed ? 0 : 1) < interfaces.size(); ++i) {
-      const Interface& from = interfaces[i];
-      const Interface& to = interfaces[(i + 1) % interfaces.size()];
-      const double rows = std::ceil(Distance(from.position, to.position) * kAcross / width_m);
-      for (int probe = 0; probe < rows * kAcross; ++probe) {
-        CheckInterruptionSometimes();
-        const int row = probe / kAcross;
-        const double t = (probe % kAcross + 0.5) / kAcross;
-        const Vec3 point = Lerp(from.PointAt(t), to.PointAt(t), (row + 0.5) / rows);
-        const auto is_ground = [&](double aside) {
-          const Vec3 at = point + (from.look() + from.right()) * (aside * width_m);
-          return world_.Snap(at, {options_.layers, SnapMode::kNearest, width_m / 4}).has_value();
-        };
-        const auto is_beside = [&](const TraceWarning& warning) {
-          return warning.kind == TraceWarning::Kind::kGap &&
-                 Distance(warning.position, point) < 2 * width_m;
-        };
-        // Three points, as one may be in a crack.
-        if (std::ranges::any_of(std::array{0.0, -0.02, 0.02}, is_ground) ||
-            std::ranges::any_of(warnings, is_beside))
-          continue;
-        warnings.push_back(
-            {TraceWarning::Kind::kGap, point,
-             fmt::format("there is no surface under the track at {}", Describe(point))});
-      }
-    }
-  }
-
   std::vector<std::string> NotesOn(std::vector<Piece> pieces) const {
     const TileIndex least = std::max(pieces[0].size() / 100,
                                      2 * RoadTileGrid::kTilesInWidth * RoadTileGrid::kTilesInWidth);
@@ -337,11 +308,38 @@ class Tracer {
   const World& world_;
   TraceOptions options_;
   const ProgressCallback& on_progress_;
+  Patches patches_;
   MeshSurface surface_;
   RoadTileGrid tile_grid_;
   std::set<TileIndex> followed_;  // The pieces' first tiles.
   TracedPart road_;
 };
+
+absl::Status AddTracedSurfaces(const World& world, const TraceOptions& options,
+                               const ProgressCallback& on_progress, Traced& traced) {
+  SurfaceOptions wanted{.layers = options.surfaces, .max_interfaces = options.max_interfaces};
+  wanted.layers.road = options.layers;
+  absl::StatusOr<TracedSurfaces> found =
+      TraceSurfaces(world, Road(traced.track), wanted, on_progress);
+  // The road itself is still of use, and is all that was asked for.
+  if (wanted.layers.empty() && ReasonOf(found.status()) == reason::kLimitExceeded.name) {
+    traced.notes.push_back("warning: no holes were marked, as " + MessageOf(found.status()));
+    return absl::OkStatus();
+  }
+  RETURN_IF_ERROR(found.status());
+  traced.track = std::move(found->track);
+  traced.surfaces = std::move(found->summary);
+  traced.notes.insert(traced.notes.end(), found->notes.begin(), found->notes.end());
+  for (const TracedHole& hole : traced.surfaces.holes) {
+    traced.warnings.push_back(
+        {TraceWarning::Kind::kGap, hole.position,
+         fmt::format("{} at {}, which is marked as a hole",
+                     hole.is_bare ? "there is no surface under the track"
+                                  : "the track has another layer than the road's under it",
+                     Describe(hole.position))});
+  }
+  return absl::OkStatus();
+}
 
 }  // namespace
 
@@ -356,8 +354,12 @@ absl::StatusOr<Traced> Trace(const World& world, const TraceOptions& options,
         reason::kNoRoad,
         "there is no level face; list the mesh's objects for their layers, and check its frame");
   }
-  return Tracer(world, options, TypicalWidthM(world, options.layers, seeds), on_progress)
-      .Run(seeds);
+  const ProgressCallback on_road = PartOf(on_progress, 0, 0.8);
+  ASSIGN_OR_RETURN(
+      Traced traced,
+      Tracer(world, options, TypicalWidthM(world, options.layers, seeds), on_road).Run(seeds));
+  RETURN_IF_ERROR(AddTracedSurfaces(world, options, PartOf(on_progress, 0.8, 1), traced));
+  return traced;
 }
 
 absl::Status CheckTraceStillFits(const Workspace& then, const Workspace& now) {

@@ -32,6 +32,7 @@
   RPC(MeshService, GetTriangles, Stream, kViewer)       \
   RPC(MeshService, Snap, Unary, kViewer)                \
   RPC(PlanService, TraceRoad, Stream, kEditor)          \
+  RPC(PlanService, TraceSurfaces, Stream, kEditor)      \
   RPC(PlanService, OptimizeLine, Stream, kEditor)       \
   RPC(DriveService, GetSpeed, Unary, kBot)              \
   RPC(DriveService, QueryCars, Unary, kBot)             \

@@ -43,7 +43,7 @@ int LeastRoleFor(const std::string& rpc) {
     return v1::ROLE_BOT;
   if (in("CreateSession CopySession StartUpload WriteUpload FinishUpload DeleteUpload EditTrack "
          "ImportTrack AddMesh TraceRoad OptimizeLine Undo Redo Restore CreateCheckpoint "
-         "DeleteCheckpoint CancelWrite"))
+         "DeleteCheckpoint CancelWrite TraceSurfaces"))
     return v1::ROLE_EDITOR;
   return v1::ROLE_ADMIN;
 }

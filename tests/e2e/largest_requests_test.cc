@@ -87,6 +87,8 @@ LargeRequests LargestWrites() {
   const std::string table = "x,y,w_right,w_left\\n" + Repeat(199'000, "#,0,5,5\\n");
   return {{"AddMesh", "files {name: 'more.obj' content: '" + ground + "'}", true},
           {"TraceRoad", "spacing_m: 1e-3 max_gap_m: 1e6", true},
+          {"TraceSurfaces",
+           "holes: true zones {name: 'default' grip: 0.5} runoff {name: 'default'}", true},
           {"OptimizeLine", "overtaking: true bake_speeds: true", true},
           {"EditTrack", "edits {update_interfaces {" + LargestAttributes() + "}}"},
           {"EditTrack", "edits {resample_interfaces {spacing_m: 1e-3}}"},

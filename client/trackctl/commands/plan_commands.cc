@@ -1,38 +1,12 @@
+#include "client/trackctl/commands/run_job.h"
+#include "client/trackctl/commands/trace_commands.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
-#include "client/trackctl/status_line.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
 
 namespace trackd {
 namespace {
-
-// Shows the job's progress, and returns its last response.
-template <typename Response, typename Request>
-absl::StatusOr<Response> RunJob(const Invocation& call, Request request, const std::string& step) {
-  StatusLine status(call);
-  return SendJob<Response>(call, std::move(request), [&](const Response& response) {
-    if (response.progress().stage() == v1::JobProgress::STAGE_WORKING)
-      status.Show(step, response.progress().done());
-  });
-}
-
-absl::Status Trace(const Invocation& call) {
-  auto request = ForSession<v1::TraceRoadRequest>(call);
-  for (const std::string& layer : call.List("--layers")) request.add_layers(layer);
-  if (call.Has("--start")) ReadVec3(call.Text("--start"), request.mutable_start());
-  if (call.Has("--direction")) ReadVec3(call.Text("--direction"), request.mutable_direction());
-  if (call.Has("--spacing")) request.set_spacing_m(call.Number("--spacing"));
-  if (call.Has("--max-gap")) request.set_max_gap_m(call.Number("--max-gap"));
-  ASSIGN_OR_RETURN(const auto traced, RunJob<v1::TraceRoadResponse>(call, request, "tracing"));
-  std::string text =
-      fmt::format("revision {}: traced {} road, {:.1f} m long and {:.2f} m wide, as {}",
-                  traced.revision(), traced.closed() ? "a closed" : "an open", traced.length_m(),
-                  traced.median_width_m(), Count(traced.interface_count(), "interface"));
-  for (const v1::TraceRoadResponse::Remark& remark : traced.remarks())
-    text += fmt::format("\n  near interface {}, {}", remark.interface_id(), remark.message());
-  return Print(call, traced, text + Notes(traced.notes()));
-}
 
 absl::StatusOr<v1::OptimizeLineRequest::Objective> ReadObjective(const Invocation& call) {
   const std::string name = call.Text("--objective");
@@ -97,20 +71,8 @@ absl::Status Laps(const Invocation& call) {
 
 std::vector<Command> PlanCommands() {
   return {
-      {"trace",
-       "Find the road on a session's meshes, and lay a track along it in place of the one it has",
-       Writing(
-           {{"--layers", Takes::kText, "A,B",
-             "Those of the road's surface; by default, the session's cast layers", true},
-            {"--start", Takes::kTriple, "X,Y,Z",
-             "A point on the road; by default, the middle of the longest straight"},
-            {"--direction", Takes::kTriple, "X,Y,Z",
-             "The way to drive there; by default, clockwise"},
-            {"--spacing", Takes::kNumber, "M",
-             "The longest step between interfaces; by default, the road's width"},
-            {"--max-gap", Takes::kNumber, "M",
-             "The longest break in the road to carry on over; by default, a tenth of its width"}}),
-       Trace},
+      TraceCommand(),
+      TraceSurfacesCommand(),
       {"optimize", "Compute the best race line, and write it into the nodes",
        Writing(
            {VehicleParameter(),

@@ -1,4 +1,4 @@
-#include "core/trace/trace_size.h"
+#include "core/trace/probing/trace_size.h"
 
 #include <numbers>
 

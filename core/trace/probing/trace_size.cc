@@ -1,10 +1,10 @@
-#include "core/trace/trace_size.h"
+#include "core/trace/probing/trace_size.h"
 
 #include "absl/container/flat_hash_set.h"
 #include "core/base/errors.h"
 #include "core/geometry/box_tree.h"
 #include "core/geometry/triangle.h"
-#include "core/trace/surface.h"
+#include "core/trace/probing/surface.h"
 #include "core/world/world.h"
 
 namespace trackd {

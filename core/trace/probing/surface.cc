@@ -1,4 +1,4 @@
-#include "core/trace/surface.h"
+#include "core/trace/probing/surface.h"
 
 #include <numbers>
 
@@ -13,6 +13,12 @@ namespace {
 
 constexpr double kLeastNormalY = 0.5;
 constexpr double kStridesInWidth = 32;
+
+// Above or below `place`.
+Vec3 OnPlaneOf(const SurfacePoint& ground, const Vec3& place) {
+  const double fall_m = Dot(Horizontal(place - ground.point), ground.normal) / ground.normal.y;
+  return {place.x, ground.point.y - fall_m, place.z};
+}
 
 // To within a tenth. Little is known of the road's size yet, so strides grow with the distance.
 double RoughReachM(const World& world, LayerMask layers, double guess_m, const SurfacePoint& from,
@@ -49,19 +55,48 @@ double RoughWidthM(const World& world, LayerMask layers, std::span<const Surface
 
 }  // namespace
 
-std::optional<SurfacePoint> MeshSurface::Cast(const SurfacePoint& near, const Vec3& place) const {
-  const double y = near.point.y - Dot(Horizontal(place - near.point), near.normal) / near.normal.y;
+std::optional<LevelHit> CastDown(const World& world, LayerMask layers, const Vec3& point,
+                                 double reach_m) {
   // From above, so that it keeps to the top of a thin slab. World::Snap() would try each miss again
   // four times, and most of the rays here are cast at edges.
-  const double step_m = width_m_ / 25;
-  SnapHit hit{.position = {place.x, y - step_m, place.z}};
+  SnapHit hit{.position = point - kUp * reach_m};
   std::uint64_t rays = 0;
-  for (const auto& scene : world_->meshes())
-    scene->Cast<true>(place.x, place.z, y + step_m, hit.position.y, layers_, hit, rays);
+  for (const auto& scene : world.meshes()) {
+    if (scene->Cast<true>(point.x, point.z, point.y + reach_m, hit.position.y, layers, hit, rays))
+      hit.layer = scene->LayerOf(hit.object);
+  }
   const Vec3 normal = hit.normal * std::copysign(1 / Length(hit.normal), hit.normal.y);
   // Written so that a miss, whose normal is NaN, fails.
   if (!(normal.y > kLeastNormalY)) return std::nullopt;
-  return SurfacePoint{hit.position, normal};
+  return LevelHit{{hit.position, normal}, hit.layer};
+}
+
+void Patches::Add(const SurfacePoint& middle) {
+  squares_[SquareOf(middle.point, side_m_)].push_back(middle);
+}
+
+void Patches::Remove(const SurfacePoint& middle) {
+  const auto square = squares_.find(SquareOf(middle.point, side_m_));
+  square->second.erase(std::ranges::find(square->second, middle.point, &SurfacePoint::point));
+  if (square->second.empty()) squares_.erase(square);
+}
+
+std::optional<SurfacePoint> Patches::At(const Vec3& point, double reach_m) const {
+  const auto square = squares_.empty() ? squares_.end() : squares_.find(SquareOf(point, side_m_));
+  if (square == squares_.end()) return std::nullopt;
+  for (const SurfacePoint& middle : square->second) {
+    const Vec3 ground = OnPlaneOf(middle, point);
+    if (std::abs(ground.y - point.y) <= reach_m) return SurfacePoint{ground, middle.normal};
+  }
+  return std::nullopt;
+}
+
+std::optional<SurfacePoint> MeshSurface::Cast(const SurfacePoint& near, const Vec3& place) const {
+  const Vec3 expected = OnPlaneOf(near, place);
+  const double step_m = width_m_ * kHighestStep;
+  if (const std::optional<LevelHit> hit = CastDown(*world_, layers_, expected, step_m))
+    return SurfacePoint{hit->point, hit->normal};
+  return patches_ != nullptr ? patches_->At(expected, step_m) : std::nullopt;
 }
 
 std::optional<SurfacePoint> MeshSurface::At(const SurfacePoint& near, const Vec3& place) const {
