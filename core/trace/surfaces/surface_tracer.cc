@@ -220,8 +220,8 @@ void Summarize(const SurfaceLayers& layers, std::span<const Zone> zones, TracedS
   SurfaceSummary& summary = traced.summary;
   summary.zone_count = std::ranges::count(zones, Zone::Kind::kSurface, &Zone::kind);
   summary.jump_count = std::ranges::count(zones, Zone::Kind::kJump, &Zone::kind);
-  summary.kerb_length_m = EdgeLengthM(traced.track, &Edge::kerb_m);
-  summary.runoff_length_m = EdgeLengthM(traced.track, &Edge::runoff_m);
+  if (!layers.kerbs.empty()) summary.kerb_length_m = EdgeLengthM(traced.track, &Edge::kerb_m);
+  if (!layers.runoff.empty()) summary.runoff_length_m = EdgeLengthM(traced.track, &Edge::runoff_m);
   for (const LayerGrip& layer : layers.zones) {
     if (std::ranges::count(zones, layer.name, &Zone::layer) == 0)
       traced.notes.push_back(fmt::format("layer {} lies nowhere on the road", Quote(layer.name)));

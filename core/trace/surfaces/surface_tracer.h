@@ -26,7 +26,7 @@ struct SurfaceSummary {
   std::uint32_t zone_count = 0;  // Of surface zones.
   std::uint32_t jump_count = 0;
   std::vector<TracedHole> holes;
-  double kerb_length_m = 0;  // Of all walls of the track.
+  double kerb_length_m = 0;  // Of all walls of the track. Zero if it was not asked for.
   double runoff_length_m = 0;
   double groundless_m = 0;  // How much of the track has no road under it, and is no jump.
 };

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "core/road/locate/locate.h"
+#include "core/road/locate/road_frame.h"
 #include "core/road/speed/lap.h"
 #include "core/trace/tracer.h"
 #include "tests/support/ribbons.h"
@@ -160,6 +161,41 @@ TEST(TracedHoles, ABiteOutOfTheEdgeIsOutsideTheWallsOrAHole) {
   }
 }
 
+TEST(TracedHoles, NoVoidOfAnyShapeIsLeftInTheRoad) {
+  for (std::uint64_t seed = 0; seed < 6; ++seed) {
+    Random random(seed);
+    // A slanted ellipse every 50 m: the middle's x, the half length and width, and the slant.
+    std::array<std::array<double, 4>, 8> shapes{};
+    for (auto& shape : shapes) {
+      shape = {random.Between(-4, 4), random.Between(0.5, 6), random.Between(0.5, 2),
+               random.Between(-0.3, 0.3)};
+    }
+    const auto is_void = [&](double s, double x) {
+      const auto& [middle, length, width, slant] = shapes.at(static_cast<size_t>(s / 50));
+      const double along = std::fmod(s, 50) - 25;
+      return std::hypot(along / length, (x - middle - slant * along) / width) < 1;
+    };
+    Mesh mesh;
+    AddCells(mesh, "road", {0, kRingM, -5, 5}, 0, std::not_fn(is_void));
+    const Road road(TraceRing(mesh).track);
+    EXPECT_TRUE(IsClosed(road.track())) << seed;
+    EXPECT_LE(road.track().zones().size(), 3 * shapes.size());
+    for (int row = 0; row < 2 * kRingM; ++row) {
+      for (int column = 0; column < 20; ++column) {
+        const double s = 0.25 + row * 0.5;
+        const double x = -4.75 + column * 0.5;
+        if (!is_void(s, x) || RingSurface(road, s, x).hole) continue;
+        // A wall may overhang the road by as much as a crack is wide.
+        const RouteView route = RouteThrough(road, 0);
+        const Place place = PlaceOnRing(road, s, x);
+        const WallGaps gaps =
+            GapsToWalls(route, place, RoadFrameAt(route, place, OnRing(s, x)), OnRing(s, x));
+        EXPECT_LT(std::min(gaps.left_m, gaps.right_m), 0.3) << seed << ": " << s << ", " << x;
+      }
+    }
+  }
+}
+
 TEST(TracedHoles, CracksAndMarkingsAreNone) {
   const std::vector<RingBox> markings = {{50, 58, 0, 0.5}, {100, 101, -3, 3}, {150, 150.5, -5, 5}};
   Mesh mesh = RingWithout(markings);
@@ -279,6 +315,26 @@ TEST(TracedSurfaces, AHandLaidTrackKeepsWhatItHasAndASecondRunChangesNoShape) {
   const TracedSurfaces second = Must(TraceSurfaces(world, Road(first.track), options));
   EXPECT_EQ(second.track.zones().size(), 3U);
   EXPECT_EQ(second.track.interfaces().size(), first.track.interfaces().size());
+}
+
+TEST(TracedSurfaces, AnAwkwardTrackOverScatteredGroundStaysValid) {
+  for (std::uint64_t seed = 0; seed < 6; ++seed) {
+    Random random(seed);
+    const Road road(Flattened(AwkwardTrack(random, seed)));
+    Mesh mesh;
+    for (size_t i = 0; i < 120; ++i) {
+      const Vec3 middle = road.middles()[random.Below(road.middles().size())];
+      AddRibbon(mesh, {middle + Horizontal(random.Within(40)), middle},
+                {.closed = false, .width_m = random.Between(1, 30)},
+                std::array{"road", "road", "kerb", "grass", "wet"}[i % 5]);
+    }
+    const TracedSurfaces traced = Must(TraceSurfaces(
+        RingWorld(mesh), road,
+        {RingLayers({.zones = {{"wet", 1.2}}, .kerbs = {{"kerb"}}, .runoff = {{"grass"}}})}));
+    Must(traced.track.Check());
+    EXPECT_GT(traced.summary.zone_count, 0U);
+    EXPECT_NEAR(Road(traced.track).paths()[0].length_m, road.paths()[0].length_m, 1e-3);
+  }
 }
 
 TEST(TracedSurfaces, SaysWhatIsWrong) {
