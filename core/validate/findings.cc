@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include "core/base/interruption.h"
 #include "core/track/model/rail_marks.h"
+#include "core/validate/line_findings.h"
 
 namespace trackd {
 namespace {
@@ -91,6 +92,15 @@ class Inspector {
     }
   }
 
+  bool MayLackGround(Slot slot) const {
+    const auto is_gap = [&](const Place& place) {
+      if (place.step == kNone) return false;
+      const Surface surface = road_.SurfaceAt(place, 0.5, 0);
+      return surface.jump || surface.hole;
+    };
+    return is_gap({road_.sections()[slot].in, 1}) || is_gap({road_.sections()[slot].out, 0});
+  }
+
   void CheckInterface(Slot slot) {
     const Interface& interface = InterfaceAt(slot);
     if (FacesBack(slot) || UpsideDown(slot))
@@ -104,7 +114,7 @@ class Inspector {
           fmt::format("is {:.2f} m wide across the road, and the vehicle {} m", width_m,
                       site_.vehicle.width_m));
     }
-    if (!site_.world.meshes().empty() &&
+    if (!site_.world.meshes().empty() && !MayLackGround(slot) &&
         !site_.world.Snap(site_.pose.ToWorld(interface.position), site_.ground)) {
       Add(Kind::kOffMesh, slot,
           fmt::format("has no ground within {} m above or below it; snap it, or move it",
@@ -147,6 +157,13 @@ class Inspector {
 
 }  // namespace
 
-std::vector<Finding> Inspect(const Site& site) { return Inspector(site).Run(); }
+std::vector<Finding> InspectShape(const Site& site) { return Inspector(site).Run(); }
+
+std::vector<Finding> Inspect(const Site& site, int line) {
+  std::vector<Finding> findings = InspectShape(site);
+  std::ranges::move(InspectLine(site.route_view, site.vehicle, line), std::back_inserter(findings));
+  std::ranges::stable_sort(findings, {}, &Finding::slot);
+  return findings;
+}
 
 }  // namespace trackd

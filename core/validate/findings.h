@@ -24,14 +24,20 @@ struct Finding {
   };
 
   // Most real circuits at 1:10 have a hairpin that is tighter than they are wide.
-  bool IsWarning() const { return kind == Kind::kFoldedWall; }
+  bool IsWarning() const {
+    return kind == Kind::kFoldedWall || kind == Kind::kAirborne || avoidable;
+  }
 
   Kind kind;
   Slot slot;
-  std::string message;  // It names the interface.
+  std::string message;     // It names the interface.
+  bool avoidable = false;  // The line is too tight, but the road has room for another.
 };
 
-// In order of slot.
-std::vector<Finding> Inspect(const Site& site);
+// In order of slot. `line` is the race line that the vehicle drives.
+std::vector<Finding> Inspect(const Site& site, int line = 0);
+
+// Only the faults of the interfaces themselves, which are quick to find.
+std::vector<Finding> InspectShape(const Site& site);
 
 }  // namespace trackd

@@ -218,6 +218,12 @@ inline double InverseSquaredCrestSpeed(const Vehicle& vehicle, const RoadPatch& 
   return lift_per_m / ((1 - kLeastLoadShare) * kGravityMps2 * road.slope_cos * road.bank_cos);
 }
 
+// Whether the car has no load left, even with its downforce.
+inline bool TakesOff(const Vehicle& vehicle, const RoadPatch& road, double squared_speed,
+                     double curvature_per_m) {
+  return LoadMps2(road, squared_speed, curvature_per_m) + DownforceMps2(vehicle, squared_speed) < 0;
+}
+
 // InverseSquaredCorneringSpeed() for any vehicle, by a search upwards from rest.
 double SearchInverseSquaredCorneringSpeed(const Vehicle& vehicle, const RoadPatch& road,
                                           double curvature_per_m);

@@ -34,6 +34,7 @@ absl::Status Validate(const Invocation& call) {
   }
   auto request = ForSession<v1::ValidateTrackRequest>(call);
   request.set_vehicle(call.Text("--vehicle"));
+  request.set_line(call.Whole32("--line"));
   ReadGround(call, request.mutable_ground());
   v1::ValidateTrackResponse report;
   RETURN_IF_ERROR(call.client.Call(request, [&](v1::ValidateTrackResponse part) {
@@ -65,6 +66,7 @@ absl::Status Validate(const Invocation& call) {
 std::vector<Command> ValidateCommands() {
   return {{"validate", "List what is wrong with a track; the exit status is 3 if there are errors",
            InSession({VehicleParameter(),
+                      LineParameter(),
                       {"--strict", Takes::kNothing, "", "Count warnings as errors"},
                       {"--ignore", Takes::kText, "KIND,KIND",
                        "Any of " + absl::StrJoin(KindNames(), ", "), true}},

@@ -1,6 +1,7 @@
 #include "core/road/line/line_samples.h"
 
 #include "core/base/interruption.h"
+#include "core/road/line/dips.h"
 #include "core/road/line/line_curve.h"
 
 namespace trackd {
@@ -93,6 +94,59 @@ LineSamples::LineSamples(const RouteView& route_view, int line, double span_m,
     }
     if (route_view.Ahead(steps[at]) == kNone) {
       samples_[last].curvature_per_m = samples_[last - 1].curvature_per_m;
+    }
+  }
+  MeasureDips(route_view, span_m);
+}
+
+void LineSamples::AddPointsBeyond(const RouteView& route_view, StepIndex step, bool forwards,
+                                  double reach_m, std::vector<Vec3>& points) const {
+  const bool as_driven = forwards != route_view.reversed();
+  for (int added = 0; reach_m > 0 && added < kMaxSamplesInReach;) {
+    step = route_view.Beyond(step, forwards);
+    if (PositionOf(step) == kNone) return;
+    const std::span<const LineSample> own = Of(step);
+    for (size_t i = 1; i < own.size(); ++i, ++added) {
+      points.push_back(own[as_driven ? i : own.size() - 1 - i].point);
+      reach_m -= own[i - 1].gap_m;
+    }
+  }
+}
+
+// Takes the steps in runs that a car drives from end to end, each with what lies in reach of it.
+void LineSamples::MeasureDips(const RouteView& route_view, double span_m) {
+  const auto [low, high] = std::ranges::minmax_element(
+      samples_, {}, [](const LineSample& sample) { return sample.point.y; });
+  if (samples_.empty() || high->point.y - low->point.y < kLevelWithinLengths * span_m) return;
+  // In the paths' own order.
+  const auto sample_of = [&](size_t position, size_t i) -> LineSample& {
+    return samples_[route_view.reversed() ? firsts_[position + 1] - 1 - i : firsts_[position] + i];
+  };
+  const auto pieces_of = [&](size_t position) {
+    return firsts_[position + 1] - firsts_[position] - 1;
+  };
+  const auto follows = [&](size_t position) {
+    return steps_[position] == steps_[position - 1] + 1 &&
+           route_view.Beyond(steps_[position - 1], true) == steps_[position] &&
+           route_view.Beyond(steps_[position], false) == steps_[position - 1];
+  };
+  std::vector<Vec3> points;
+  for (size_t first = 0, end = 1; first < steps_.size(); first = end++) {
+    while (end < steps_.size() && follows(end)) ++end;
+    points.clear();
+    AddPointsBeyond(route_view, steps_[first], false, kDipReachLengths * span_m, points);
+    std::ranges::reverse(points);
+    size_t at = points.size();
+    points.push_back(sample_of(first, 0).point);
+    for (size_t position = first; position < end; ++position) {
+      for (size_t i = 1; i <= pieces_of(position); ++i)
+        points.push_back(sample_of(position, i).point);
+    }
+    AddPointsBeyond(route_view, steps_[end - 1], true, kDipReachLengths * span_m, points);
+    const std::vector<double> dips = DipsAlong(points, false, span_m);
+    for (size_t position = first; position < end; at += pieces_of(position++)) {
+      for (size_t i = 0; i <= pieces_of(position); ++i)
+        sample_of(position, i).dip_per_m = dips[at + i];
     }
   }
 }

@@ -3,6 +3,7 @@
 #include "core/base/errors.h"
 #include "core/geometry/checks.h"
 #include "core/road/line/line_curve.h"
+#include "core/road/speed/step_incline.h"
 
 namespace trackd {
 
@@ -21,9 +22,21 @@ void DriverQueries::Locate(std::span<LocateQuery> cars) const {
 RoadSurface DriverQueries::SurfaceAt(const Place& place, const RoadFrame& road_frame) const {
   const double t = 0.5 + road_frame.lateral_m / (2 * Length(road().HalfAt(place)));
   const Surface surface = road().SurfaceAt(place, t, vehicle_.width_m);
+  const double driven = route_view_.Driven(place);
+  const Vehicle& driven_vehicle = envelope_->vehicle();
+  const RoadPatch patch = envelope_->PatchAt(
+      StepIncline(route_view_, place.step, line_, driven_vehicle), place.step, driven);
+  const double speed_mps = TargetSpeedMps(place);
+  const double load_mps2 = std::max(0.0, LoadMps2(patch, Square(speed_mps), CurvaturePerM(place)));
+  // Out of a bend the envelope rises faster than any engine could follow.
+  const double gain_mps2 = EngineMps2(driven_vehicle, speed_mps, load_mps2, patch.grip) -
+                           DecelerationMps2(driven_vehicle, patch, Square(speed_mps), 0);
   return {.normal = Rotate(pose_.rotation, road_frame.normal),
+          .load_mps2 = load_mps2,
           .grip = surface.grip,
-          .zone = surface.zone};
+          .zone = surface.zone,
+          .acceleration_mps2 =
+              std::min(envelope_->AccelerationMps2(place.step, driven), std::max(0.0, gain_mps2))};
 }
 
 Nearest DriverQueries::NearestTo(const LocateQuery& located, bool on_own_road) const {

@@ -34,9 +34,10 @@ Guide::Guide(Track track) : road_(std::move(track)) {
   BuildDefaultEnvelope(EnvelopeCache::kBuildAheadBytes);
 }
 
-Guide::Guide(Track track, const Guide& earlier, const std::vector<Slot>* changed)
-    : road_(changed != nullptr ? Road(std::move(track), earlier.road_, *changed)
-                               : Road(std::move(track))) {
+Guide::Guide(Track track, const Guide& earlier, const std::vector<Slot>* moved,
+             const std::vector<Slot>* changed)
+    : road_(moved != nullptr ? Road(std::move(track), earlier.road_, *moved)
+                             : Road(std::move(track))) {
   size_t allowance_bytes = EnvelopeCache::kBuildAheadBytes;
   envelopes_.Inherit(road_, earlier.envelopes_, changed, allowance_bytes);
   BuildDefaultEnvelope(allowance_bytes);
@@ -52,7 +53,13 @@ std::shared_ptr<const Guide> Guide::After(const std::shared_ptr<const Guide>& ea
   if (changed && changed->empty()) return earlier;
   // Indexes that are built afresh are tighter, and for a large change they are no slower to get.
   const bool small = changed && changed->size() <= 16 + track.interfaces().size() / 16;
-  return std::shared_ptr<const Guide>(new Guide(track, *earlier, small ? &*changed : nullptr));
+  const std::vector<Slot>* const patched = small ? &*changed : nullptr;
+  // Zones and the weather leave the road's shape as it was.
+  const std::vector<Slot> none;
+  const bool same_shape = change.links.empty() && change.deleted_interfaces.empty() &&
+                          change.paths.empty() && change.deleted_paths.empty();
+  return std::shared_ptr<const Guide>(
+      new Guide(track, *earlier, same_shape ? &none : patched, patched));
 }
 
 std::shared_ptr<const Guide> Guide::After(const std::shared_ptr<const Guide>& earlier,

@@ -93,7 +93,10 @@ class Guide {
   }
 
  private:
-  Guide(Track track, const Guide& earlier, const std::vector<Slot>* changed);
+  // The road is patched at the slots `moved`, and the envelopes at `changed`. Each is built afresh
+  // if its list is null.
+  Guide(Track track, const Guide& earlier, const std::vector<Slot>* moved,
+        const std::vector<Slot>* changed);
 
   void BuildDefaultEnvelope(size_t allowance_bytes);
 

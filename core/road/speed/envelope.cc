@@ -1,9 +1,13 @@
 #include "core/road/speed/envelope.h"
 
+#include <utility>
+
 #include "core/base/errors.h"
 #include "core/base/interruption.h"
+#include "core/road/line/dips.h"
 #include "core/road/line/line_curve.h"
 #include "core/road/locate/steps_around.h"
+#include "core/road/speed/line_surface.h"
 #include "core/road/speed/step_incline.h"
 #include "core/vehicle/vehicle_model.h"
 
@@ -13,22 +17,43 @@ namespace {
 // A car this close to the start of a piece, as a share of its step, is at it.
 constexpr double kAtStart = 1e-9;
 
-}  // namespace
-
-size_t Envelope::EstimateStepBytes(const Road& road, const Vehicle& vehicle, int line,
-                                   StepIndex step) {
+size_t MostPiecesOn(const Road& road, const Vehicle& vehicle, int line, StepIndex step) {
   const Step& span = road.steps()[step];
   const double chord_m = Distance(road.LinePoint(span.from, line), road.LinePoint(span.to, line));
   // Each of a speed limit's two edges cuts a piece in two.
   const bool limited = NodeLimitMps(*road.sections()[span.from].interface, line) != kInfinity;
-  return (MostPiecesOfStep(chord_m, vehicle.length_m) + (limited ? 2 : 0)) * sizeof(Piece);
+  return MostPiecesOfStep(chord_m, vehicle.length_m) + (limited ? 2 : 0);
+}
+
+bool IsLevelAndPlain(const Road& road) {
+  for (Slot slot = 0; slot < road.sections().size(); ++slot) {
+    const Section& section = road.sections()[slot];
+    if (road.middles()[slot].y != road.middles()[0].y || section.half.y != 0 ||
+        Horizontal(section.up) != Vec3{} || section.interface->stored_edges)
+      return false;
+  }
+  return road.track().zones().empty();
+}
+
+}  // namespace
+
+struct Envelope::StepToCut {
+  StepIndex step;
+  std::span<const LineSample> samples;
+  std::span<const SpeedZone> zones;
+  bool jump;
+};
+
+size_t Envelope::EstimateStepBytes(const Road& road, const Vehicle& vehicle, int line,
+                                   StepIndex step) {
+  return MostPiecesOn(road, vehicle, line, step) * (sizeof(Piece) + sizeof(Ground));
 }
 
 size_t Envelope::EstimateBytes(const Road& road, const Vehicle& vehicle, int line) {
-  size_t bytes = 0;
+  size_t pieces = 0;
   for (StepIndex step = 0; step < road.steps().size(); ++step)
-    bytes += EstimateStepBytes(road, vehicle, line, step);
-  return bytes;
+    pieces += MostPiecesOn(road, vehicle, line, step);
+  return pieces * (sizeof(Piece) + (IsLevelAndPlain(road) ? 0 : sizeof(Ground)));
 }
 
 absl::Status Envelope::CheckBudget(const Vehicle& vehicle, size_t bytes) {
@@ -39,15 +64,18 @@ absl::Status Envelope::CheckBudget(const Vehicle& vehicle, size_t bytes) {
                vehicle.length_m, (bytes >> 20) + 1, kBudgetBytes >> 20);
 }
 
-Envelope::Envelope(const RouteView& route_view, const Vehicle& vehicle, int line)
+Envelope::Envelope(const RouteView& route_view, const Vehicle& vehicle, int line, Crests crests)
     : vehicle_(vehicle.AsDriven()),
       line_(line),
+      crests_(crests),
+      top_speed_(Square(vehicle.top_speed_mps)),
+      level_ground_{.grip = static_cast<float>(route_view.road().track().weather_grip())},
       pages_((route_view.road().steps().size() + kPageSteps - 1) / kPageSteps),
       firsts_(pages_.size() * (kPageSteps + 1)) {
   InterruptUnless(
       [&] { return CheckBudget(vehicle, EstimateBytes(route_view.road(), vehicle, line)); });
   for (Slot slot = 0; slot < route_view.road().sections().size(); ++slot)
-    NoteReach(route_view.road(), slot);
+    NoteReach(route_view, slot);
   const std::vector<StepIndex> steps = AllSteps(route_view.road());
   Rebuild(route_view, steps, steps);
 }
@@ -61,33 +89,40 @@ Envelope::Envelope(const RouteView& route_view, const Envelope& earlier,
     road.ForEachStepAt(slot, [&](StepIndex step) {
       touched.push_back(step);
       // A neighbour's default radius follows this step's length.
-      NoteReach(road, road.steps()[step].from);
-      NoteReach(road, road.steps()[step].to);
+      NoteReach(route_view, road.steps()[step].from);
+      NoteReach(route_view, road.steps()[step].to);
     });
   }
   // A change bends the curves of the steps whose tangents look at it. From those, it reaches as far
-  // as curvature is measured, and to the far edge of any zone that covers it.
+  // as bends and dips are measured, and to the far edge of any zone that covers it.
   const auto length_m = [&](StepIndex index) {
     const Step& step = road.steps()[index];
     return std::min(step.length_m,
                     Distance(road.LinePoint(step.from, line_), road.LinePoint(step.to, line_)));
   };
-  const double reach_m = vehicle_.length_m + 2 * longest_reach_m_;
+  const bool level = highest_m_ - lowest_m_ < kLevelWithinLengths * vehicle_.length_m / 2;
+  const double reach_m =
+      (level ? kJumpReachLengths : kDipReachLengths) * vehicle_.length_m + 2 * longest_reach_m_;
   const std::vector<StepIndex> bent =
       StepsAround(road, touched, LineCurve::kStepsInSight, [](StepIndex) { return 1; });
   const std::vector<StepIndex> steps = StepsAround(road, bent, reach_m, length_m);
   Rebuild(route_view, steps, StepsAround(road, steps, reach_m, length_m));
 }
 
-void Envelope::NoteReach(const Road& road, Slot slot) {
+void Envelope::NoteReach(const RouteView& route_view, Slot slot) {
+  const Road& road = route_view.road();
+  const double height_m = route_view.LinePoint(slot, line_).y;
+  lowest_m_ = std::min(lowest_m_, height_m);
+  highest_m_ = std::max(highest_m_, height_m);
   if (NodeLimitMps(*road.sections()[slot].interface, line_) == kInfinity) return;
   longest_reach_m_ = std::max(longest_reach_m_, road.RadiusM(slot));
 }
 
-void Envelope::Own(StepIndex number, const Page& pieces) {
-  const auto page = std::make_shared<Page>(pieces);
-  piece_count_ += page->size() - (pages_[number].page ? pages_[number].page->size() : 0);
-  pages_[number] = {page, page->data()};
+void Envelope::Own(StepIndex number, const Page& page) {
+  const auto own = std::make_shared<Page>(page);
+  memory_bytes_ +=
+      own->MemoryBytes() - (pages_[number].page ? pages_[number].page->MemoryBytes() : 0);
+  pages_[number] = {own, own->pieces.data()};
 }
 
 void Envelope::Rebuild(const RouteView& route_view, std::span<const StepIndex> steps,
@@ -96,31 +131,44 @@ void Envelope::Rebuild(const RouteView& route_view, std::span<const StepIndex> s
   const LineSamples samples(route_view, line_, vehicle_.length_m, context);
   const auto zones = SpeedZonesOf(route_view, line_, context);
   std::vector<bool> own(pages_.size());
-  Page pieces;
+  const bool has_jumps = HasJumps(route_view.road());
+  std::erase_if(flown_steps_,
+                [&](StepIndex step) { return std::ranges::binary_search(steps, step); });
+  Page page;
   for (auto next = steps.begin(); next != steps.end();) {
     CheckInterruption();
     const StepIndex number = *next / kPageSteps;
     std::array<std::uint32_t, kPageSteps + 1> firsts{};
-    pieces.clear();
+    page.pieces.clear();
+    page.grounds.clear();
     for (StepIndex step = number * kPageSteps;
          step < std::min<size_t>(all.size(), (number + 1) * kPageSteps); ++step) {
       if (next != steps.end() && *next == step) {
-        Cut(route_view, step, samples.Of(step), zones.at(all[step].path), pieces);
+        const bool jump = has_jumps && IsAtJump(route_view, step, line_, vehicle_.length_m);
+        Cut(route_view, {step, samples.Of(step), zones.at(all[step].path), jump}, page);
+        const auto cut = std::span(page.grounds).subspan(firsts.at(step % kPageSteps));
+        if (jump && std::ranges::any_of(cut, &Ground::MayBeFlown)) flown_steps_.push_back(step);
         ++next;
       } else {
-        pieces.insert(pieces.end(), PiecesOf(step).begin(), PiecesOf(step).end());
+        const StepPieces kept = PiecesOn(step);
+        page.pieces.insert(page.pieces.end(), kept.pieces_.begin(), kept.pieces_.end());
+        for (size_t i = 0; i < kept.size(); ++i) page.grounds.push_back(kept.GroundOf(i));
       }
-      firsts.at(step % kPageSteps + 1) = pieces.size();
+      firsts.at(step % kPageSteps + 1) = page.pieces.size();
     }
+    if (std::ranges::count(page.grounds, level_ground_) == std::ssize(page.grounds))
+      page.grounds.clear();
     std::ranges::copy(firsts, &firsts_[number * firsts.size()]);
-    Own(number, pieces);
+    Own(number, page);
     own[number] = true;
   }
+  std::ranges::sort(flown_steps_);
   Brake(route_view, steps, own);
 }
 
-void Envelope::Cut(const RouteView& route_view, StepIndex step, std::span<const LineSample> samples,
-                   std::span<const SpeedZone> zones, Page& pieces) const {
+void Envelope::Cut(const RouteView& route_view, const StepToCut& cut, Page& page) const {
+  const StepIndex step = cut.step;
+  const std::span<const SpeedZone> zones = cut.zones;
   const Step& span = route_view.road().steps()[step];
   const bool reversed = route_view.reversed();
   const double entry_m = reversed ? span.station_m + span.length_m : span.station_m;
@@ -139,116 +187,72 @@ void Envelope::Cut(const RouteView& route_view, StepIndex step, std::span<const 
     return distance_m < span.length_m - kRoundingM ? distance_m / span.length_m : kInfinity;
   };
   const StepIncline incline(route_view, step, line_, vehicle_);
-  const auto bend = [&](double driven, double curvature_per_m) {
-    return static_cast<float>(
-        InverseSquaredCorneringSpeed(vehicle_, incline.At(driven), curvature_per_m));
+  const bool plain = HasPlainSurface(route_view.road(), step);
+  float grip = 0;
+  // One end of a piece.
+  struct End {
+    double driven;
+    float curvature_per_m;
+    float bend;
+    RoadPatch patch;
   };
-  for (size_t i = 0; i + 1 < samples.size(); ++i) {
-    const LineSample& from = samples[i];
-    const LineSample& to = samples[i + 1];
-    const auto add = [&](double driven, double share) {
-      const double curvature_per_m = std::lerp(from.curvature_per_m, to.curvature_per_m, share);
-      pieces.push_back({.from = driven,
-                        .to = to.driven,
-                        .from_bend = bend(driven, curvature_per_m),
-                        .to_bend = bend(to.driven, to.curvature_per_m),
-                        .from_curvature_per_m = static_cast<float>(curvature_per_m),
-                        .to_curvature_per_m = static_cast<float>(to.curvature_per_m),
-                        .length_m = static_cast<float>(from.gap_m * (1 - share)),
-                        .limit = Square(std::min(zone->limit_mps, vehicle_.top_speed_mps)),
-                        .from_speed = kInfinity,
-                        .to_speed = kInfinity});
-    };
-    add(from.driven, 0);
-    while (zone_end() < to.driven) {
-      const double driven = zone_end();
-      zone += reversed ? -1 : 1;
-      add(driven, (driven - from.driven) / (to.driven - from.driven));
-      Piece& cut = pieces[pieces.size() - 2];
-      cut.to = driven;
-      cut.to_bend = pieces.back().from_bend;
-      cut.to_curvature_per_m = pieces.back().from_curvature_per_m;
-      cut.length_m -= pieces.back().length_m;
+  const auto end_at = [&](double driven, double curvature_per_m, double dip_per_m) {
+    const RoadPatch patch = incline.At(driven, grip, crests_ == Crests::kCount ? dip_per_m : 0);
+    return End{driven, static_cast<float>(curvature_per_m),
+               static_cast<float>(InverseSquaredCorneringSpeed(vehicle_, patch, curvature_per_m)),
+               patch};
+  };
+  End start{};
+  const auto add = [&](const End& end, float length_m) {
+    page.pieces.push_back({start.driven, end.driven, start.bend, end.bend, start.curvature_per_m,
+                           end.curvature_per_m, length_m, 0, Square(zone->limit_mps), kInfinity,
+                           kInfinity});
+    const auto single = [](double value) { return static_cast<float>(value); };
+    page.grounds.push_back({single(end.patch.slope_sin), single(end.patch.slope_cos),
+                            single(end.patch.bank_sin), single(end.patch.bank_cos),
+                            single(start.patch.dip_per_m), single(end.patch.dip_per_m), grip,
+                            cut.jump});
+    start = end;
+  };
+  for (size_t i = 0; i + 1 < cut.samples.size(); ++i) {
+    const LineSample& from = cut.samples[i];
+    const LineSample& to = cut.samples[i + 1];
+    const float least_grip =
+        plain
+            ? level_ground_.grip
+            : static_cast<float>(SurfaceBetween(route_view, step, from, to, vehicle_.width_m).grip);
+    if (std::exchange(grip, least_grip) != least_grip)
+      start = end_at(from.driven, from.curvature_per_m, from.dip_per_m);
+    auto left_m = static_cast<float>(from.gap_m);
+    for (; zone_end() < to.driven; zone += reversed ? -1 : 1) {
+      const double share = (zone_end() - from.driven) / (to.driven - from.driven);
+      const auto beyond_m = static_cast<float>(from.gap_m * (1 - share));
+      add(end_at(zone_end(), std::lerp(from.curvature_per_m, to.curvature_per_m, share),
+                 std::lerp(from.dip_per_m, to.dip_per_m, share)),
+          std::exchange(left_m, beyond_m) - beyond_m);
     }
+    add(end_at(to.driven, to.curvature_per_m, to.dip_per_m), left_m);
   }
 }
 
-void Envelope::BrakeOn(const RouteView& route_view, StepIndex step) {
-  const auto node_limit = [&](Slot slot) {
-    return Square(NodeLimitMps(*route_view.road().sections()[slot].interface, line_));
-  };
-  const auto cornering = [](double bend) { return 1 / bend; };
-  const StepIncline incline(route_view, step, line_, vehicle_);
-  const std::span<Piece> pieces = PiecesOf(step);
-  const StepIndex next = route_view.Ahead(step);
-  double speed = std::min({node_limit(route_view.Exit(step)), pieces.back().limit,
-                           cornering(pieces.back().to_bend),
-                           next != kNone ? PiecesOf(next).front().from_speed : kInfinity});
-  for (size_t i = pieces.size(); i-- > 0;) {
-    Piece& piece = pieces[i];
-    const double shed =
-        2 * piece.length_m *
-        BrakingOnLineMps2(vehicle_, incline.At(piece.to), speed, piece.to_curvature_per_m);
-    piece.to_speed = speed;
-    // The factor keeps rounding from taking a speed below zero.
-    piece.shed = static_cast<float>(
-        shed >= 0 ? shed : std::max(shed, Square(kCrawlMps) - speed * (1 - 1e-6)));
-    speed = std::min({speed + piece.shed, piece.limit, cornering(piece.from_bend),
-                      i > 0 ? pieces[i - 1].limit : node_limit(route_view.Entry(step))});
-    piece.from_speed = speed;
-  }
-}
-
-void Envelope::Brake(const RouteView& route_view, std::span<const StepIndex> steps,
-                     std::vector<bool>& own) {
-  const Road& road = route_view.road();
-  // Taken from the back, so against the driving order: most steps are then settled at first sight.
-  std::vector<StepIndex> pending(steps.begin(), steps.end());
-  if (route_view.reversed()) std::reverse(pending.begin(), pending.end());
-  std::vector<bool> waits(road.steps().size());
-  const auto wake_those_behind = [&](StepIndex step) {
-    road.ForEachStepAt(route_view.Entry(step), [&](StepIndex other) {
-      if (waits[other] || route_view.Ahead(other) != step) return;
-      waits[other] = true;
-      pending.push_back(other);
-    });
-  };
-  for (const StepIndex step : steps) waits[step] = true;
-
-  // A loop settles within two rounds unless it is so short that braking gains next to nothing.
-  for (size_t patience = 64 * road.steps().size() + 100'000; !pending.empty() && patience > 0;
-       --patience) {
-    CheckInterruptionSometimes();
-    const StepIndex step = pending.back();
-    pending.pop_back();
-    waits[step] = false;
-    const StepIndex number = step / kPageSteps;
-    if (!own[number]) Own(number, *pages_[number].page);
-    own[number] = true;
-    const double before = PiecesOf(step).front().from_speed;
-    BrakeOn(route_view, step);
-    if (PiecesOf(step).front().from_speed != before) wake_those_behind(step);
-  }
-}
-
-inline double Envelope::Piece::SpeedAt(double driven) const {
+inline double Envelope::Piece::SpeedAt(double driven, double top_speed) const {
   const double done = driven - from;
   if (done < kAtStart) [[unlikely]]
     return from_speed;
   const double left = to - driven;
   const Pair shares =
       Pair{to - from, shed * left} / Pair{from_bend * left + to_bend * done, to - from};
-  return std::min(std::min(limit, shares[0]), to_speed + shares[1]);
+  return std::min(std::min(std::min(limit, top_speed), shares[0]), to_speed + shares[1]);
 }
 
-const Envelope::Piece& Envelope::PieceAt(StepIndex step, double driven) const {
+const Envelope::Piece& Envelope::FindPiece(StepIndex step, double driven) const {
   const std::span<const Piece> pieces = PiecesOf(step);
   return *std::partition_point(pieces.begin(), pieces.end() - 1,
                                [&](const Piece& piece) { return piece.to < driven; });
 }
 
 double Envelope::SpeedMps(StepIndex step, double driven) const {
-  return std::sqrt(PieceAt(step, driven).SpeedAt(driven));
+  return std::sqrt(FindPiece(step, driven).SpeedAt(driven, top_speed_));
 }
 
 void Envelope::SpeedsMps(const RouteView& route_view, std::span<const LocateQuery> located_cars,
@@ -269,17 +273,40 @@ void Envelope::SpeedsMps(const RouteView& route_view, std::span<const LocateQuer
       const Place& place = located_cars[first + i].place;
       const double driven = route_view.Driven(place);
       if (!guesses[i]->Holds(driven)) [[unlikely]]
-        guesses[i] = &PieceAt(place.step, driven);
-      speeds[first + i] = guesses[i]->SpeedAt(driven);
+        guesses[i] = &FindPiece(place.step, driven);
+      speeds[first + i] = guesses[i]->SpeedAt(driven, top_speed_);
     }
   }
   for (double& speed : speeds.first(located_cars.size())) speed = std::sqrt(speed);
 }
 
 double Envelope::CurvaturePerM(StepIndex step, double driven) const {
-  const Piece& piece = PieceAt(step, driven);
+  const Piece& piece = FindPiece(step, driven);
   const double share = piece.to > piece.from ? (driven - piece.from) / (piece.to - piece.from) : 0;
   return std::lerp(double{piece.from_curvature_per_m}, double{piece.to_curvature_per_m}, share);
+}
+
+double Envelope::AccelerationMps2(StepIndex step, double driven) const {
+  constexpr double kShare = 1e-3;  // Of the piece, to either side.
+  const Piece& piece = FindPiece(step, driven);
+  const double nudge = kShare * (piece.to - piece.from);
+  if (nudge < kAtStart || piece.length_m <= 0) return 0;
+  const double middle = std::clamp(driven, piece.from + 2 * nudge, piece.to - nudge);
+  return (piece.SpeedAt(middle + nudge, top_speed_) - piece.SpeedAt(middle - nudge, top_speed_)) /
+         (4 * kShare * piece.length_m);
+}
+
+RoadPatch Envelope::PatchAt(const StepIncline& incline, StepIndex step, double driven) const {
+  const StepPieces pieces = PiecesOn(step);
+  if (pieces.stride_ == 0) return {.grip = level_ground_.grip};
+  const Piece& piece = FindPiece(step, driven);
+  const Ground& ground = pieces.GroundOf(&piece - pieces.pieces_.data());
+  const double share = piece.to > piece.from ? (driven - piece.from) / (piece.to - piece.from) : 0;
+  RoadPatch patch =
+      incline.At(driven, ground.grip,
+                 std::lerp(double{ground.from_dip_per_m}, double{ground.to_dip_per_m}, share));
+  patch.jump = ground.jump;
+  return patch;
 }
 
 }  // namespace trackd

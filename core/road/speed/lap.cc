@@ -1,11 +1,13 @@
 #include "core/road/speed/lap.h"
 
+#include <optional>
 #include <utility>
 
 #include "core/base/errors.h"
 #include "core/base/interruption.h"
 #include "core/road/line/line_curve.h"
 #include "core/road/speed/step_incline.h"
+#include "core/vehicle/ballistic_arc.h"
 #include "core/vehicle/vehicle_model.h"
 
 namespace trackd {
@@ -19,12 +21,23 @@ LapPoint PointAt(const LineCurve& curve, const Envelope& envelope, const Place& 
           .speed_mps = envelope.SpeedMps(place.step, place.share)};
 }
 
+// Set while the vehicle is in the air.
+using LapFlight = std::optional<BallisticArc>;
+
 // `to`, as the vehicle gets there at full throttle.
-LapPoint Reached(const Vehicle& vehicle, const RoadPatch& incline, const LapPoint& from,
-                 LapPoint to) {
+LapPoint Reached(const Vehicle& vehicle, const RoadPatch& patch, const LapPoint& from, LapPoint to,
+                 LapFlight& flight) {
   const double gap_m = Distance(from.point, to.point);
-  to.speed_mps = std::min(to.speed_mps, SpeedAtFullThrottleMps(vehicle, incline, from.speed_mps,
-                                                               from.curvature_per_m, gap_m));
+  if (flight && gap_m > 0) {
+    flight->Pass(patch, gap_m);
+    if (!flight->IsAboveRoad()) flight.reset();
+  }
+  const double push_mps2 =
+      flight ? 0 : DriveLimitMps2(vehicle, patch, from.speed_mps, from.curvature_per_m);
+  to.speed_mps =
+      std::min(to.speed_mps, SpeedAfterMps(vehicle, patch, from.speed_mps, push_mps2, gap_m));
+  if (patch.jump && !flight && TakesOff(vehicle, patch, Square(to.speed_mps), from.curvature_per_m))
+    flight.emplace(patch, Square(to.speed_mps));
   to.distance_m = from.distance_m + gap_m;
   to.time_s = from.time_s + (gap_m > 0 ? 2 * gap_m / (from.speed_mps + to.speed_mps) : 0);
   return to;
@@ -33,7 +46,7 @@ LapPoint Reached(const Vehicle& vehicle, const RoadPatch& incline, const LapPoin
 // Goes in pieces of a quarter of the vehicle's length, so that a lap is the same whichever of its
 // places are asked for.
 LapPoint DriveTo(const RouteView& route_view, const Envelope& envelope, LapPoint at,
-                 const LapPoint& goal) {
+                 const LapPoint& goal, LapFlight& flight) {
   const Vehicle& vehicle = envelope.vehicle();
   const auto [step, first] = at.place;
   const double last = goal.place.step == step && goal.place.share >= first ? goal.place.share : 1;
@@ -42,10 +55,10 @@ LapPoint DriveTo(const RouteView& route_view, const Envelope& envelope, LapPoint
   const double pieces =
       std::clamp(std::ceil(4 * (last - first) * curve.ChordM() / vehicle.length_m), 1.0, 256.0);
   for (int piece = 1; piece < pieces; ++piece) {
-    at = Reached(vehicle, incline.At(at.place.share), at,
-                 PointAt(curve, envelope, {step, std::lerp(first, last, piece / pieces)}));
+    at = Reached(vehicle, envelope.PatchAt(incline, step, at.place.share), at,
+                 PointAt(curve, envelope, {step, std::lerp(first, last, piece / pieces)}), flight);
   }
-  return Reached(vehicle, incline.At(at.place.share), at, goal);
+  return Reached(vehicle, envelope.PatchAt(incline, step, at.place.share), at, goal, flight);
 }
 
 // From the step's start up to, but without, its end.
@@ -102,6 +115,7 @@ std::vector<LapPoint> DriveLap(const RouteView& route_view, const Envelope& enve
   for (const Place& place : places)
     lap.push_back(PointAt(LineCurve(route_view, place.step, envelope.line()), envelope, place));
   if (loop) lap.push_back(lap.front());
+  LapFlight flight;
   // The second round of a loop starts at the speed at which the first one ended.
   for (int round = 0; round < (loop ? 2 : 1); ++round) {
     if (round > 0) lap.front().speed_mps = lap.back().speed_mps;
@@ -109,7 +123,7 @@ std::vector<LapPoint> DriveLap(const RouteView& route_view, const Envelope& enve
       CheckInterruptionSometimes();
       LapPoint& at = lap[i];
       LapPoint& next = lap[i + 1];
-      const LapPoint was = std::exchange(next, DriveTo(route_view, envelope, at, next));
+      const LapPoint was = std::exchange(next, DriveTo(route_view, envelope, at, next, flight));
       const double gap_m = next.distance_m - at.distance_m;
       const double gain = next.speed_mps * next.speed_mps - at.speed_mps * at.speed_mps;
       at.acceleration_mps2 = gap_m > 0 ? gain / (2 * gap_m) : 0;

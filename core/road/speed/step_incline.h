@@ -19,8 +19,9 @@ class StepIncline {
         exit_up_(route_view.road().sections()[route_view.Exit(step)].up) {}
 
   // `driven` runs from 0 at the step's entry to 1 at its exit.
-  RoadPatch At(double driven) const {
-    return RoadPatch::Of(direction_, Lerp(entry_up_, exit_up_, driven), vehicle_);
+  RoadPatch At(double driven, double surface_grip = 1, double dip_per_m = 0) const {
+    return RoadPatch::Of(direction_, Lerp(entry_up_, exit_up_, driven), vehicle_, surface_grip,
+                         dip_per_m);
   }
 
  private:

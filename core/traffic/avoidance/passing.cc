@@ -23,10 +23,10 @@ bool IsQuicker(const TrafficBody& self, const TrafficBody& other) {
     return self.driven.*value > 1.005 * other.driven.*value;
   };
   return !self.dawdles && self.driven.top_speed_mps > other.stance.speed_mps &&
-         std::ranges::any_of(
-             std::array{&Vehicle::top_speed_mps, &Vehicle::lateral_grip_mps2,
-                        &Vehicle::braking_mps2, &Vehicle::drive_mps2, &Vehicle::power_w_per_kg},
-             is_better);
+         std::ranges::any_of(std::array{&Vehicle::top_speed_mps, &Vehicle::lateral_grip_mps2,
+                                        &Vehicle::braking_mps2, &Vehicle::drive_mps2,
+                                        &Vehicle::power_w_per_kg, &Vehicle::downforce_per_m},
+                             is_better);
 }
 
 // Whether `hunter`, which is `lead_m` behind, is about to be held up by `prey` or is beside it.
@@ -72,6 +72,7 @@ absl::InlinedVector<Lane, 2> WishesOf(const TrafficVehicle& traffic_vehicle,
                                       const TrafficBody& self, const Rivals& rivals) {
   const auto [prey, hunter] = rivals;
   const Lane lane = self.plan.lane;
+  if (self.ghost.meets_hole()) return {Lane::kLine, Opposite(lane)};
   if (prey == nullptr && hunter == nullptr) return {Lane::kLine};
   if (prey == nullptr) return {Opposite(hunter->plan.lane)};
   if (prey->is_vehicle && prey->plan.Passes()) return {Opposite(prey->plan.lane)};
@@ -90,7 +91,9 @@ LanePlan ChangeTo(Lane lane, const PlannedPath& planned_path, const TrafficBody&
   // Some of the grip goes to staying on a tilted road.
   const Road& road = planned_path.route_view().road();
   const Vec3& up = road.sections()[road.steps()[planned_path.place().step].from].up;
-  const double spare_mps2 = std::max(driven.lateral_grip_mps2 / 4, GripOnTiltMps2(driven, up));
+  const double surface_grip = self.ghost.surface_grip();
+  const double spare_mps2 = std::max(driven.lateral_grip_mps2 * surface_grip / 4,
+                                     GripOnTiltMps2(driven, up, surface_grip));
   // The lanes may be further apart where the change ends.
   for (int round = 0; round < 2; ++round) {
     const Place at = planned_path.route_view().Advance(planned_path.place(), plan.change_m).place;
@@ -110,10 +113,11 @@ bool IsEasy(const TrafficBody& traffic_body, double room_m) {
   return room_m > (traffic_body.ghost.stop_m() + traffic_body.ghost.planned_stop_m()) / 2;
 }
 
-enum class Verdict : std::uint8_t { kFree, kBend, kSomeoneAhead, kSomeoneBehind };
+enum class Verdict : std::uint8_t { kFree, kHole, kBend, kSomeoneAhead, kSomeoneBehind };
 
 // The new lane must have nothing parked in it for `clear_m`.
 Verdict Judge(const TrafficBody& self, Neighbours neighbours, double clear_m) {
+  if (self.plan.lane != Lane::kLine && self.ghost.meets_hole()) return Verdict::kHole;
   Verdict verdict =
       self.ghost.free_speed_mps() < self.stance.speed_mps ? Verdict::kBend : Verdict::kFree;
   for (const TrafficBody* other : neighbours) {

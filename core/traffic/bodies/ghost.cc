@@ -1,8 +1,11 @@
 #include "core/traffic/bodies/ghost.h"
 
 #include <cmath>
+#include <optional>
 
+#include "core/road/speed/line_surface.h"
 #include "core/road/speed/step_incline.h"
+#include "core/vehicle/ballistic_arc.h"
 #include "core/vehicle/vehicle_model.h"
 
 namespace trackd {
@@ -54,12 +57,15 @@ class Ghost::Sampler {
           route_view.road().StationAt(at_.place) * (route_view.reversed() ? -1 : 1);
       const double least_m = spacing_m / 3 + (samples_.size() == 1 ? driven_.length_m / 2 : 0);
       const double step_m = std::ceil((station_m + least_m) / spacing_m) * spacing_m - station_m;
+      NoteZonesWithin(step_m);
       at_ = route_view.Advance(at_.place, step_m);
       ahead_m_ += step_m;
       Add();
     }
     return samples_.size() > before;
   }
+
+  bool meets_hole() const { return meets_hole_ && planned_path_.Departs(); }
 
  private:
   double SpacingM(double least_m) const {
@@ -68,6 +74,30 @@ class Ghost::Sampler {
       most_m = std::min(most_m, plan.change_m / 6);
     return std::ldexp(driven_.length_m,
                       std::max(-1, std::ilogb(std::max(most_m, least_m) / driven_.length_m)));
+  }
+
+  double GripAt(const Place& place, const Vec3& point) {
+    const Surface surface =
+        SurfaceUnder(planned_path_.route_view().road(), place, point, driven_.width_m);
+    meets_hole_ |= surface.hole && !surface.jump;
+    return surface.grip;
+  }
+
+  // A zone may be shorter than the gap from the last sample to the next.
+  void NoteZonesWithin(double distance_m) {
+    const RouteView& route_view = planned_path_.route_view();
+    if (route_view.road().track().zones().empty()) return;
+    double& grip = samples_.back().patch.grip;
+    route_view.Walk(at_.place, !route_view.reversed(), [&](StepIndex step, double gap_m) {
+      if (gap_m >= distance_m) return false;
+      if (HasPlainSurface(route_view.road(), step)) {
+        grip = std::min(grip, route_view.road().track().weather_grip());
+      } else {
+        const Place entry{step, route_view.reversed() ? 1.0 : 0.0};
+        grip = std::min(grip, GripAt(entry, planned_path_.PointAt(entry, ahead_m_ + gap_m)));
+      }
+      return true;
+    });
   }
 
   void Add() {
@@ -80,11 +110,17 @@ class Ghost::Sampler {
       samples_.back().curvature_per_m = CurvatureThrough(
           count > 1 ? samples_[count - 2].point : behind_, samples_.back().point, point);
     }
+    const StepIncline incline(route_view, place.step, driver_queries.line(), driven_);
+    const double driven = route_view.Driven(place);
+    RoadPatch patch = driver_queries.envelope().PatchAt(incline, place.step, driven);
+    if (planned_path_.Departs() && !HasPlainSurface(route_view.road(), place.step)) {
+      const bool jump = patch.jump;
+      patch = incline.At(driven, GripAt(place, point), patch.dip_per_m);
+      patch.jump = jump;
+    }
     samples_.push_back(
         {point, count > 0 ? samples_.back().at_m + Distance(samples_.back().point, point) : 0,
-         driver_queries.CurvaturePerM(place), driver_queries.TargetSpeedMps(place),
-         StepIncline(route_view, place.step, driver_queries.line(), driven_)
-             .At(route_view.Driven(place))});
+         driver_queries.CurvaturePerM(place), driver_queries.TargetSpeedMps(place), patch});
   }
 
   const PlannedPath& planned_path_;
@@ -94,6 +130,7 @@ class Ghost::Sampler {
   RouteView::Arrival at_;
   double ahead_m_ = 0;  // In stations.
   Vec3 behind_;
+  bool meets_hole_ = false;
 };
 
 Ghost::Ghost(const PlannedPath& planned_path, const Stance& stance, double reaction_s)
@@ -103,12 +140,14 @@ Ghost::Ghost(const PlannedPath& planned_path, const Stance& stance, double react
   Sampler sampler(planned_path, driven_, samples_);
   // The bends that each round finds may lengthen the stop.
   do {
+    MarkFlights(speed_mps);
     planned_stop_m_ = StopM(driven_, kPlannedShare, speed_mps) + speed_mps * reaction_s;
     length_m_ = std::min(planned_stop_m_ + speed_mps * kBeyondS + kBeyondLengths * driven_.length_m,
                          kMaxLookAheadM);
   } while (sampler.ExtendTo(std::min(
       length_m_ + driven_.length_m / 2,
       samples_.back().at_m + StraightStopM(speed_mps) + kBeyondLengths * driven_.length_m)));
+  meets_hole_ = sampler.meets_hole();
   stop_m_ = StopM(driven_, 1, speed_mps);
   least_stop_m_ = planned_path.driver_queries().vehicle().skill < 1
                       ? StopM(planned_path.driver_queries().vehicle(), 1, speed_mps)
@@ -118,13 +157,37 @@ Ghost::Ghost(const PlannedPath& planned_path, const Stance& stance, double react
 }
 
 double Ghost::StraightStopM(double speed_mps) const {
-  return trackd::StraightStopM(driven_, speed_mps);
+  // Over the distance of a stop, the mean of v^2 is about half of that at its start.
+  const double squared = Square(speed_mps);
+  return squared / (2 * BrakingLimitMps2(driven_, {.grip = surface_grip()}, squared / 2));
+}
+
+// The vehicle is taken to reach a jump at the speed that it has, unless its target speed is less.
+// The crest may lie anywhere between two samples.
+void Ghost::MarkFlights(double speed_mps) {
+  std::optional<BallisticArc> arc;
+  for (size_t i = 0; i + 1 < samples_.size(); ++i) {
+    Sample& from = samples_[i];
+    const Sample& to = samples_[i + 1];
+    const double squared = Square(std::min(speed_mps, from.limit_mps));
+    if (!arc && (from.patch.jump || to.patch.jump) && squared > 0) arc.emplace(from.patch, squared);
+    if (!arc) continue;
+    const Vec3 chord = DirectionOr(to.point - from.point, kLook);
+    arc->Pass({.slope_sin = chord.y, .slope_cos = Length(Horizontal(chord))}, to.at_m - from.at_m);
+    from.in_air = arc->IsAboveRoad();
+    if (!from.in_air) arc.reset();
+  }
 }
 
 double Ghost::Shed(const Vehicle& vehicle, size_t index, double squared) const {
   const Sample& from = samples_[index];
   const Sample& to = samples_[std::min(index + 1, samples_.size() - 1)];
-  return 2 * BrakingToStopMps2(vehicle, from.incline, squared,
+  RoadPatch patch = from.patch;
+  // The climb and the fall of a flight are taken to cancel.
+  if (from.in_air) return 2 * std::max(DragMps2(vehicle, squared), 1e-6);
+  patch.dip_per_m = (patch.dip_per_m + to.patch.dip_per_m) / 2;
+  patch.slope_sin = (patch.slope_sin + to.patch.slope_sin) / 2;
+  return 2 * BrakingToStopMps2(vehicle, patch, squared,
                                (from.curvature_per_m + to.curvature_per_m) / 2);
 }
 
@@ -162,9 +225,9 @@ double Ghost::CorneringSpeedMps() const {
     const Sample& sample = samples_[i];
     if (i + 1 < samples_.size())
       squared += Shed(driven_, i, squared) * (samples_[i + 1].at_m - sample.at_m);
-    squared = std::min(
-        {squared, sample.limit_mps * sample.limit_mps,
-         1 / InverseSquaredCorneringSpeed(driven_, sample.incline, sample.curvature_per_m)});
+    squared =
+        std::min({squared, sample.limit_mps * sample.limit_mps,
+                  1 / InverseSquaredCorneringSpeed(driven_, sample.patch, sample.curvature_per_m)});
   }
   return std::sqrt(squared);
 }

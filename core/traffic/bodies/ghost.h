@@ -39,10 +39,17 @@ class Ghost {
   // The highest speed for the planned path's bends and limits.
   double free_speed_mps() const { return free_speed_mps_; }
 
+  // Whether the planned path leaves the driver's own line and runs into a hole in the road.
+  bool meets_hole() const { return meets_hole_; }
+
+  // The grip of the surface under the vehicle.
+  double surface_grip() const { return samples_.empty() ? 1 : samples_[0].patch.grip; }
+
   // The speed whose planned stop takes this far.
   double SpeedToStopMps(double distance_m) const;
 
-  // How far this vehicle would take to stop from another's speed, on a level straight.
+  // How far this vehicle would take to stop from another's speed, on a level straight of the
+  // surface that it is on.
   double StraightStopM(double speed_mps) const;
 
   // Leaves the stopping distances, and takes away the claim to any ground.
@@ -54,7 +61,8 @@ class Ghost {
     double at_m = 0;  // From the vehicle's middle.
     double curvature_per_m = 0;
     double limit_mps = 0;
-    RoadPatch incline;
+    RoadPatch patch;      // With the least grip from here to the next sample.
+    bool in_air = false;  // From here to the next.
   };
   class Sampler;
 
@@ -63,6 +71,7 @@ class Ghost {
   double Shed(const Vehicle& vehicle, size_t index, double squared) const;
   double StopM(const Vehicle& vehicle, double share, double speed_mps) const;
   double CorneringSpeedMps() const;
+  void MarkFlights(double speed_mps);
   void Draw(const Stance& stance, const Vec3& offset);
 
   Vehicle driven_;
@@ -74,6 +83,7 @@ class Ghost {
   double stop_m_ = 0;
   double least_stop_m_ = 0;
   double free_speed_mps_ = 0;
+  bool meets_hole_ = false;
 };
 
 }  // namespace trackd

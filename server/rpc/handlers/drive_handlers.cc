@@ -1,5 +1,6 @@
 #include "core/base/errors.h"
 #include "core/validate/findings.h"
+#include "core/validate/line_findings.h"
 #include "core/world/world.h"
 #include "proto/codec/model_codec.h"
 #include "proto/queries/drive_codec.h"
@@ -118,7 +119,11 @@ absl::Status Handle(const Call& call, const v1::ValidateTrackRequest& request,
   ASSIGN_OR_RETURN(const Capacity::Share memory, call.ReserveCopies(view->workspace, 1));
   const World world = WorldOf(*view, request.ground());
   if (world.meshes().empty()) part.add_notes("the interfaces were not checked against a mesh");
-  for (const Finding& finding : Inspect({route_view, view->pose(), vehicle, world, ground})) {
+  const auto line = static_cast<int>(request.line());
+  RETURN_IF_ERROR(CheckLine(request.line()));
+  if (!CanInspectLine(route_view.road(), vehicle, line))
+    part.add_notes("the line was not checked, as the track is too long for so short a vehicle");
+  for (const Finding& finding : Inspect({route_view, view->pose(), vehicle, world, ground}, line)) {
     if (part.findings_size() == kFindingsInPart) {
       RETURN_IF_ERROR(send(part));
       part.clear_findings();

@@ -139,7 +139,8 @@ TEST(Envelope, ACircleAllowsItsCorneringSpeedAtAnySpacing) {
 }
 
 TEST(Envelope, ACrestIsNoCorner) {
-  EXPECT_EQ(TargetAt(OpenTrack({{0, 0, 0}, {0, 3, 10}, {0, 0, 20}}), 10), 50);
+  const Guide guide(OpenTrack({{0, 0, 0}, {0, 3, 10}, {0, 0, 20}}));
+  EXPECT_EQ(Must(guide.Answer({}, {{0, 3, 10}, {Must(FindVehicle("gt"))}})).curvature_per_m, 0);
 }
 
 TEST(Envelope, ANearTwinOfAnInterfaceDoesNotSwingTheLine) {

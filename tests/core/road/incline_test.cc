@@ -91,9 +91,11 @@ TEST(Incline, TheEnvelopeAsksOfTheTyresAllThatTheirLoadAllowsAndNoMore) {
       const double before = std::pow(envelope.SpeedMps(step, samples[i - 1].driven), 2);
       const double after = std::pow(envelope.SpeedMps(step, samples[i].driven), 2);
       // Newton's second law, as vectors.
-      const Vec3 force = along * ((after - before) / (2 * samples[i - 1].gap_m)) +
-                         DirectionOr(Cross(kUp, along), {}) * (after * samples[i].curvature_per_m) +
-                         kUp * kGravityMps2;
+      const Vec3 force =
+          along * ((after - before) / (2 * samples[i - 1].gap_m)) +
+          DirectionOr(Cross(kUp, along), {}) * (after * samples[i].curvature_per_m) +
+          Cross(along, DirectionOr(Cross(kUp, along), {})) * (after * samples[i].dip_per_m) +
+          kUp * kGravityMps2;
       const Vec3 right =
           DirectionOr(Cross(Lerp(road.sections()[route_view.Entry(step)].up,
                                  road.sections()[route_view.Exit(step)].up, samples[i].driven),
