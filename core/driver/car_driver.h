@@ -35,7 +35,7 @@ struct LearnedCar {
 // once, when it first observes or is restored. Not thread-safe.
 class CarDriver {
  public:
-  static constexpr size_t kMaxSavedBytes = 4096;
+  static constexpr size_t kMaxSavedBytes = 2304;
 
   CarDriver();
   CarDriver(const CarDriver& other);

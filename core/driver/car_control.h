@@ -1,0 +1,76 @@
+// The controller: it turns a car's place on its plan into a wheel angle and pedals.
+// docs/driver.md derives the formulas.
+#pragma once
+
+#include "core/driver/car_estimate.h"
+#include "core/driver/controls.h"
+#include "core/driver/line_plan.h"
+
+namespace trackd {
+
+// What one tick's steering and pedals are worked out from.
+struct DrivingSituation {
+  const Vehicle& stated;
+  const CarEstimate& car;
+  const CarMotion& motion;
+  const LinePlan& plan;
+  LinePosition line;
+  double speed_mps = 0;  // Never so low that an angle of slip would mean nothing.
+  double lag_s = 0;      // The car's delay, and half a tick.
+  double yaw_lag_s = 0;  // What smoothing adds to that.
+  double sideways_lag_s = 0;
+  double grip_mps2 = 0;   // Usable, here and now.
+  double dared_mps2 = 0;  // The same, but less where the car has had trouble.
+  AxleFeel front;
+  AxleFeel rear;
+  double load_share = 1;      // The grip here, as a share of that on a level dry road at rest.
+  double front_slip_rad = 0;  // Positive if the tyres push to the right.
+  double rear_slip_rad = 0;
+  double sliding_rps = 0;  // How much faster the car turns than its path does.
+  double front_wheel_slip =
+      0;  // The treads' speed over the car's, less 1. Zero if it is not known.
+  double rear_wheel_slip = 0;
+  double lateral_mps2 = 0;  // As measured, smoothed over `smoothing_s`.
+  double smoothing_s = 0;
+  double push_error_mps2 = 0;  // By how much the push exceeds what the pedals should give.
+};
+
+class SteeringControl {
+ public:
+  struct Result {
+    double wheel_tan = 0;     // Of the wheel angle.
+    double lateral_mps2 = 0;  // What it asks of the tyres.
+  };
+
+  // `push_mps2` is what the pedals lately asked of the tyres.
+  Result Steer(const DrivingSituation& now, double push_mps2, double acceleration_mps2);
+
+ private:
+  std::array<float, 2> expected_mps2_{};  // What was asked, delayed as the measurement is.
+  float trim_mps2_ = 0;
+  float correction_mps2_ = 0;
+  float damping_mps2_ = 0;
+};
+
+class PedalControl {
+ public:
+  // Sets the throttle and the brake. `advised_mps` is traffic's, and may be infinite.
+  void Press(const DrivingSituation& now, double lateral_mps2, double advised_mps,
+             Controls& controls);
+
+  double push_mps2() const { return push_mps2_; }
+  double acceleration_mps2() const { return acceleration_mps2_; }
+
+ private:
+  double WantedMps2(const DrivingSituation& now, double lateral_mps2, double advised_mps);
+
+  float push_mps2_ = 0;  // These two are what was asked, delayed as the car delays it.
+  float acceleration_mps2_ = 0;
+  float advised_mps_ = -1;  // Negative if there was no advice.
+  float advice_rate_mps2_ = 0;
+  float trim_mps2_ = 0;
+  float brake_cut_ = 0;  // The share of the pedal that is held back, as the wheels slip.
+  float throttle_cut_ = 0;
+};
+
+}  // namespace trackd

@@ -1,0 +1,186 @@
+#include "core/driver/line_plan.h"
+
+#include "core/driver/filters.h"
+#include "core/driver/speed_sweep.h"
+#include "core/geometry/scalar.h"
+#include "core/road/line/line_curve.h"
+#include "core/traffic/bodies/planned_path.h"
+
+namespace trackd {
+namespace {
+
+constexpr double kPlanSpacingS = 0.1;
+constexpr double kLongestPlanAgeS = 0.45;
+
+// It changes with most edits that would matter to a plan. The rest count once the plan is old.
+float FingerprintOf(const PlanInputs& inputs) {
+  const DriverQueries& queries = inputs.queries;
+  double sum = queries.line() + queries.vehicle().skill +
+               3 * queries.road().track().weather_grip() +
+               (queries.route_view().reversed() ? 100 : 0) + queries.road().paths()[0].length_m;
+  if (inputs.lane != nullptr)
+    sum += 10 + static_cast<int>(inputs.lane->plan.lane) + inputs.lane->plan.change_m;
+  return static_cast<float>(sum);
+}
+
+// Moves `step` to the one whose chord of the line is beside `point`, and returns how far along that
+// is. A car's place is by the centreline, which on a skewed road may be a few steps off.
+double FootOnLine(const RouteView& route_view, int line, const Vec3& point, StepIndex& step) {
+  int moved = 0;
+  while (true) {
+    const double share = ClosestShare(route_view.LinePoint(route_view.Entry(step), line),
+                                      route_view.LinePoint(route_view.Exit(step), line), point);
+    const int way = share == 0 ? -1 : (share == 1 ? 1 : 0);
+    const StepIndex next = way > 0 ? route_view.Ahead(step) : route_view.Behind(step);
+    if (way == 0 || way * moved < 0 || std::abs(moved) == 16 || next == kNone) return share;
+    moved += way;
+    step = next;
+  }
+}
+
+}  // namespace
+
+bool LinePlan::Serves(const PlanInputs& inputs) const {
+  const double preview_m = inputs.speed_mps * (0.2 + 2.4 * inputs.car.delay_s);
+  return spacing_m_ > 0 && age_s_ < kLongestPlanAgeS && along_m_ > -2 * spacing_m_ &&
+         along_m_ < (kPlacedPoints - 1.5) * spacing_m_ &&
+         along_m_ + preview_m < (kPoints - 1) * spacing_m_ && fingerprint_ == FingerprintOf(inputs);
+}
+
+void LinePlan::Make(const PlanInputs& inputs) {
+  const DriverQueries& queries = inputs.queries;
+  const RouteView& route_view =
+      inputs.lane != nullptr ? inputs.lane->route_view() : queries.route_view();
+  const Place place = inputs.lane != nullptr ? inputs.lane->place() : inputs.place;
+  StepIndex step = place.step;
+  const double driven = inputs.lane != nullptr
+                            ? route_view.Driven(place)
+                            : FootOnLine(route_view, queries.line(), inputs.position, step);
+  spacing_m_ = std::max(inputs.speed_mps * std::max(kPlanSpacingS, 0.05 + 0.4 * inputs.car.delay_s),
+                        queries.vehicle().length_m / 4);
+  per_m_ = 1 / spacing_m_;
+  along_m_ = age_s_ = 0;
+  fingerprint_ = FingerprintOf(inputs);
+  const SpeedSweep sweep(inputs, route_view, step, driven, spacing_m_);
+  table_position_ = sweep.table_position();
+
+  const std::span<const SweptNode> nodes = sweep.nodes();
+  size_t index = 0;
+  for (size_t i = 0; i < kPoints; ++i) {
+    const double at_m = i * spacing_m_;
+    while (index + 2 < nodes.size() && nodes[index + 1].at_m <= at_m) ++index;
+    const SweptNode& from = nodes[index];
+    const SweptNode& to = nodes[index + 1];
+    const auto share_up_to = [&](double end_m) {
+      return std::clamp((at_m - from.at_m) / std::max(end_m - from.at_m, 1e-9), 0.0, 1.0);
+    };
+    const double share = share_up_to(to.at_m);
+    const auto blend = [&](float SweptNode::* value) {
+      return from.*value + share * (to.*value - from.*value);
+    };
+    curvature_per_m_[i] = i < sweep.marks().size() ? sweep.marks()[i].curvature_per_m : 0;
+    squared_speed_[i] = sweep.stop_m() < to.at_m
+                            ? from.squared_speed * (1 - share_up_to(sweep.stop_m()))
+                            : blend(&SweptNode::squared_speed);
+    if (i >= kPlacedPoints) continue;
+    dip_per_m_[i] = blend(&SweptNode::dip_per_m) * 0.8 * to.bank_cos +
+                    blend(&SweptNode::curvature_per_m) * blend(&SweptNode::bank_sin);
+    surface_[i] = to.surface;
+    cornering_[i] = blend(&SweptNode::cornering);
+    braking_[i] = blend(&SweptNode::braking);
+  }
+  // The wheel need not follow every wrinkle of the line.
+  const Column rough = curvature_per_m_;
+  for (size_t i = 1; i + 1 < kPoints; ++i)
+    curvature_per_m_[i] += 0.15 * (rough[i - 1] - 2 * rough[i] + rough[i + 1]);
+  PlacePoints(inputs, sweep.marks());
+}
+
+void LinePlan::PlacePoints(const PlanInputs& inputs, std::span<const SweptMark> marks) {
+  const RouteView& route_view = inputs.queries.route_view();
+  const int line = inputs.queries.line();
+  origin_.Set(inputs.position);
+  std::array<Vec3, kPoints> points;
+  std::optional<LineCurve> curve;
+  const size_t count = inputs.lane != nullptr ? kPoints : kPlacedPoints;
+  for (size_t i = 0; i < count; ++i) {
+    const SweptMark& mark = marks[std::min(i, marks.size() - 1)];
+    if (i >= marks.size()) {
+      // The line runs straight on beyond the end of the road.
+      const Vec3 last = route_view.LinePoint(route_view.Exit(mark.step), line) -
+                        route_view.LinePoint(route_view.Entry(mark.step), line);
+      points[i] = points[i - 1] +
+                  DirectionOr(i > 1 ? points[i - 1] - points[i - 2] : last, kLook) * spacing_m_;
+    } else if (inputs.lane != nullptr) {
+      points[i] = inputs.lane->PointAt(
+          {mark.step, route_view.reversed() ? 1 - mark.driven : mark.driven}, i * spacing_m_);
+    } else {
+      if (i == 0 || mark.step != marks[i - 1].step) curve.emplace(route_view, mark.step, line);
+      points[i] = curve->AtShare(mark.driven);
+    }
+    if (i >= kPlacedPoints) continue;
+    x_[i] = points[i].x - inputs.position.x;
+    y_[i] = points[i].y - inputs.position.y;
+    z_[i] = points[i].z - inputs.position.z;
+  }
+  if (inputs.lane == nullptr) return;
+  for (int i = 1; i + 1 < kPoints; ++i) {
+    const Vec3 in = points[i] - points[i - 1];
+    const Vec3 out = points[i + 1] - points[i];
+    const double lengths = Length(in) * Length(out) * Length(in + out);
+    curvature_per_m_[i] = lengths > 1e-12 ? 2 * Cross(in, out).y / lengths : 0;
+  }
+  curvature_per_m_[0] = curvature_per_m_[1];
+  curvature_per_m_[kPoints - 1] = curvature_per_m_[kPoints - 2];
+}
+
+// Between two points the line is an arc. At s along a chord of length d, it lies k s (d - s) / 2 to
+// the left of the chord, and heads k (s - d / 2) to its right.
+LinePosition LinePlan::Follow(const Vec3& position, const CarMotion& motion) {
+  age_s_ += motion.tick_s;
+  const Vec3 point = position - origin_.Get();
+  const double guess = (along_m_ + motion.forward_mps * motion.tick_s) * per_m_;
+  int index = static_cast<int>(std::min(std::max(0.0, guess), kPlacedPoints - 2.0));
+  // In the car's own axes, which lie in the road's plane.
+  double chord_ahead = 0;
+  double chord_right = 0;
+  double car_ahead = 0;
+  double car_right = 0;
+  double squared_m = 0;
+  double share = 0;
+  for (int tries = 0; tries < kPlacedPoints; ++tries) {
+    const Vec3 chord = PointAt(index + 1) - PointAt(index);
+    chord_ahead = Dot(chord, motion.forward);
+    chord_right = Dot(chord, motion.right);
+    car_ahead = Dot(point - PointAt(index), motion.forward);
+    car_right = Dot(point - PointAt(index), motion.right);
+    squared_m = std::max(Square(chord_ahead) + Square(chord_right), 1e-12);
+    share = (car_ahead * chord_ahead + car_right * chord_right) / squared_m;
+    const int next =
+        std::clamp(index + (share > 1.05 ? 1 : (share < -0.05 ? -1 : 0)), 0, kPlacedPoints - 2);
+    if (next == index || tries + 1 == kPlacedPoints) break;
+    index = next;
+  }
+  along_m_ = WithinPlusMinus(index + share, 100) * spacing_m_;
+  share = std::clamp(share, -0.5, 1.5);
+  const double chord_m = std::sqrt(squared_m);
+  const double per_chord = 1 / chord_m;
+  const double turn_rad =
+      WithinPlusMinus(CurvaturePerM((index + (1 + share) / 3) * spacing_m_) * chord_m, 1);
+  const double bent_rad = turn_rad * (share - 0.5);
+  LinePosition line;
+  line.along_m = along_m_;
+  line.offset_m = (car_right * chord_ahead - car_ahead * chord_right) * per_chord +
+                  turn_rad * chord_m * share * (1 - share) / 2;
+  line.heading_sin = (-chord_right - bent_rad * chord_ahead) * per_chord;
+  line.heading_cos = (chord_ahead - bent_rad * chord_right) * per_chord;
+  const double level_cos = motion.forward.z * motion.right.x - motion.forward.x * motion.right.z;
+  line.footing.load_mps2 =
+      kGravityMps2 * level_cos + Square(motion.forward_mps) * Blend(dip_per_m_, along_m_);
+  line.footing.surface = Blend(surface_, along_m_);
+  line.footing.cornering = Blend(cornering_, along_m_);
+  line.footing.braking = Blend(braking_, along_m_);
+  return line;
+}
+
+}  // namespace trackd

@@ -1,0 +1,186 @@
+#include "core/driver/speed_sweep.h"
+
+#include "core/driver/filters.h"
+#include "core/geometry/scalar.h"
+#include "core/road/speed/speed_zones.h"
+#include "core/vehicle/vehicle_model.h"
+
+namespace trackd {
+namespace {
+
+constexpr float kNoSweptLimit = 1e12F;
+constexpr int kMostSweptPieces = 20'000;  // An end to circling a loop of no length.
+
+SweptNode NodeAtEndOf(const LinePiece& piece, double at_m) {
+  SweptNode node;
+  node.at_m = at_m;
+  node.curvature_per_m = piece.to_curvature_per_m;
+  node.dip_per_m = piece.patch.dip_per_m;
+  node.slope_sin = piece.patch.slope_sin;
+  node.slope_cos = piece.patch.slope_cos;
+  node.bank_sin = piece.patch.bank_sin;
+  node.bank_cos = piece.patch.bank_cos;
+  node.surface = piece.patch.grip;
+  node.jump = piece.patch.jump;
+  node.squared_limit = std::min<double>(piece.squared_limit, kNoSweptLimit);
+  if (node.jump) {
+    // The envelope knows how fast a jump can be flown.
+    node.squared_limit = std::min<double>(node.squared_limit, piece.to_squared_speed);
+    node.dip_per_m = std::max(node.dip_per_m, 0.0F);
+  }
+  return node;
+}
+
+// Makes `node` stand for the `earlier` one too, which has this share of their length.
+void MergeNodes(const SweptNode& earlier, double share, SweptNode& node) {
+  if (std::abs(earlier.curvature_per_m) > std::abs(node.curvature_per_m))
+    node.curvature_per_m = earlier.curvature_per_m;
+  node.dip_per_m += share * (earlier.dip_per_m - node.dip_per_m);
+  node.surface = std::min(node.surface, earlier.surface);
+  node.squared_limit = std::min(node.squared_limit, earlier.squared_limit);
+  node.jump = node.jump || earlier.jump;
+}
+
+}  // namespace
+
+SpeedSweep::SpeedSweep(const PlanInputs& inputs, const RouteView& route_view, StepIndex step,
+                       double driven, double spacing_m)
+    : table_position_(inputs.corners.PositionOf(
+          route_view.road(), {step, route_view.reversed() ? 1 - driven : driven})) {
+  Gather(inputs, route_view, step, driven, spacing_m);
+  Brake(inputs);
+}
+
+// It goes on until the car could have stopped with well under its braking, after speeding up for as
+// long as the plan lasts.
+void SpeedSweep::Gather(const PlanInputs& inputs, const RouteView& route_view, StepIndex step,
+                        double driven, double spacing_m) {
+  const CarEstimate& car = inputs.car;
+  const Envelope& envelope = inputs.queries.envelope();
+  const double braking_mps2 = 0.65 * car.caution * inputs.queries.vehicle().skill *
+                              std::min(car.braking_share * car.grip_mps2, car.brakes_mps2);
+  double squared_speed = Square(inputs.speed_mps + 0.5 * car.EngineMps2(inputs.speed_mps));
+  const double reach_m = LinePlan::kPoints * spacing_m;
+  double at_m = 0;
+  double shortest_m = spacing_m / 2;
+  for (int walked = 0; step != kNone; step = route_view.Ahead(step)) {
+    const Envelope::StepPieces pieces = envelope.PiecesOn(step);
+    for (size_t i = 0; i < pieces.size(); ++i) {
+      const LinePiece piece = pieces[i];
+      if (node_count_ == 0) {
+        if (piece.to <= driven && i + 1 < pieces.size()) continue;
+        at_m = -piece.length_m * (driven - piece.from) / std::max(piece.to - piece.from, 1e-12);
+        nodes_[node_count_++] = NodeAtEndOf(piece, at_m);
+        nodes_[0].curvature_per_m = piece.from_curvature_per_m;
+      }
+      const double end_m = at_m + piece.length_m;
+      for (; mark_count_ < marks_.size() && (mark_count_ == 0 || mark_count_ * spacing_m <= end_m);
+           ++mark_count_) {
+        const double share = std::clamp(
+            (mark_count_ * spacing_m - at_m) / std::max<double>(piece.length_m, 1e-12), 0.0, 1.0);
+        const double curvature_per_m =
+            piece.from_curvature_per_m +
+            share * (piece.to_curvature_per_m - piece.from_curvature_per_m);
+        marks_[mark_count_] = {
+            step, piece.from + share * (piece.to - piece.from),
+            curvature_per_m * piece.patch.bank_cos - piece.patch.dip_per_m * piece.patch.bank_sin};
+      }
+      SweptNode node = NodeAtEndOf(piece, end_m);
+      const double last_m = node_count_ > 1 ? at_m - nodes_[node_count_ - 2].at_m : kInfinity;
+      if (last_m < shortest_m || node_count_ == kMostNodes) {
+        --node_count_;
+        MergeNodes(nodes_[node_count_], last_m / std::max(last_m + piece.length_m, 1e-12), node);
+      }
+      nodes_[node_count_++] = node;
+      if (node_count_ > kMostNodes / 2 && last_m >= shortest_m) shortest_m *= 1.04;
+      at_m = end_m;
+      if (at_m > reach_m) {
+        const double slowing_mps2 =
+            braking_mps2 * node.surface + kGravityMps2 * std::min(node.slope_sin, 0.0F);
+        squared_speed -=
+            node.jump ? 0 : 2 * piece.length_m * std::max(slowing_mps2, 0.02 * braking_mps2);
+      }
+      if (squared_speed < 0 || ++walked == kMostSweptPieces) return;
+    }
+    SweptNode& last = nodes_[node_count_ - 1];
+    const double limit_mps = NodeLimitMps(
+        *route_view.road().sections()[route_view.Exit(step)].interface, envelope.line());
+    last.squared_limit = std::min<double>(last.squared_limit, Square(limit_mps));
+  }
+  // It stops just over the end, so that it finishes a sprint.
+  stop_m_ = at_m + inputs.queries.vehicle().length_m / 8;
+  nodes_[node_count_ - 1].at_m = stop_m_;
+}
+
+void SpeedSweep::Brake(const PlanInputs& inputs) {
+  const CarEstimate& car = inputs.car;
+  const double dared = car.caution * inputs.queries.vehicle().skill;
+  const double downforce_per_m = car.aero_per_m * kGravityMps2 / car.grip_mps2;
+  Vehicle vehicle{.lateral_grip_mps2 = car.grip_mps2, .drag_per_m = car.drag_per_m};
+
+  const double reserve = 0.88 + 0.07 * car.quickness;
+  const double overlap = car.overlap + 0.14 / (1 + 1.0 * car.quickness);
+
+  // The springs take up crests and dips that last only a moment.
+  const double smoothing_m = 0.06 * inputs.speed_mps + 1e-9;
+  const auto smooth = [&](const SweptNode& done, SweptNode& node) {
+    node.dip_per_m += (done.dip_per_m - node.dip_per_m) * smoothing_m /
+                      (smoothing_m + std::abs(node.at_m - done.at_m));
+  };
+  for (size_t i = 1; i < node_count_; ++i) smooth(nodes_[i - 1], nodes_[i]);
+
+  double squared_speed = stop_m_ < kInfinity ? 0 : kNoSweptLimit;
+  double deceleration_mps2 = 0;
+  for (size_t i = node_count_; i-- > 0;) {
+    SweptNode& node = nodes_[i];
+    const SweptNode& next = nodes_[std::min(i + 1, node_count_ - 1)];
+    smooth(next, node);
+    const CornerTable::Factors factors =
+        inputs.corners.At(table_position_ + node.at_m * inputs.corners.entries_per_m());
+    node.cornering = factors.cornering;
+    node.braking = factors.braking;
+    const double distance_m = std::max(0.0, std::min<double>(next.at_m, stop_m_) - node.at_m);
+    squared_speed =
+        std::min({std::max(squared_speed + 2 * distance_m * deceleration_mps2, 0.0),
+                  Square(car.top_speed_mps),
+                  static_cast<double>(std::min(node.squared_limit, next.squared_limit))});
+
+    // Holding its speed against drag takes some of the grip.
+    const double pushing = car.ResistanceMps2(squared_speed) /
+                           (car.traction_share * car.GripMps2(kGravityMps2, squared_speed));
+    const double left = 1 - 0.4 * std::min(Square(pushing), 0.3);
+    const RoadPatch patch{
+        node.slope_sin,
+        node.slope_cos,
+        node.bank_sin,
+        node.bank_cos,
+        node.dip_per_m *
+            (node.dip_per_m > 0 ? 0.6 : 0.9 / (1 + 2.0 * (std::max(factors.cornering, 0.7) - 1))),
+        dared * left * node.surface * factors.cornering};
+    vehicle.downforce_per_m = downforce_per_m;
+    if (squared_speed > Square(car.tried_mps))
+      vehicle.downforce_per_m *= Square(car.tried_mps) / squared_speed;
+    double grip_mps2 = LateralLimitMps2(vehicle, patch, squared_speed, node.curvature_per_m);
+    double side_mps2 = std::abs(SideMps2(patch, squared_speed, node.curvature_per_m));
+    if (side_mps2 + kLeastLoadShare * patch.grip * car.grip_mps2 > grip_mps2) {
+      const double inverse = InverseSquaredCorneringSpeed(vehicle, patch, node.curvature_per_m);
+      if (squared_speed * inverse > 1) squared_speed = 1 / inverse;
+      grip_mps2 = side_mps2 = 1;
+    }
+    node.squared_speed = squared_speed;
+
+    // It plans on less than the friction ellipse, so that a car that is late can still make up for
+    // it.
+    const double tyres_mps2 = node.jump ? 0
+                                        : reserve * car.braking_share * factors.braking /
+                                              factors.cornering * grip_mps2 *
+                                              BrakingLeft(side_mps2 / grip_mps2, overlap);
+    deceleration_mps2 =
+        car.rolling_mps2 + DecelerationMps2(vehicle, patch, squared_speed,
+                                            std::min(tyres_mps2, 0.95 * dared * car.brakes_mps2));
+    if (squared_speed < Square(0.05 * car.top_speed_mps))
+      deceleration_mps2 = std::max(deceleration_mps2, 0.03 * car.grip_mps2 * patch.grip);
+  }
+}
+
+}  // namespace trackd
