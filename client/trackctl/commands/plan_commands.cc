@@ -4,6 +4,7 @@
 #include "client/trackctl/requests.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
+#include "core/vehicle/vehicle_model.h"
 
 namespace trackd {
 namespace {
@@ -57,14 +58,21 @@ absl::Status Laps(const Invocation& call) {
   }));
   std::vector<std::vector<std::string>> rows = {
       {"PATH", "TIME_S", "LENGTH_M", "SLOWEST_MPS", "FASTEST_MPS"}};
+  std::string crawls;
   for (const v1::Lap& lap : all.laps()) {
     const auto [slowest, fastest] =
         std::minmax_element(lap.speed_mps().begin(), lap.speed_mps().end());
     rows.push_back({std::to_string(lap.path_id()),
                     lap.has_time_s() ? Rounded(lap.time_s()) : "stops",
                     Rounded(*lap.distance_m().rbegin()), Rounded(*slowest), Rounded(*fastest)});
+    if (lap.has_time_s() && *slowest > 0 && *slowest < 2 * kCrawlMps && *fastest > 2 * kCrawlMps) {
+      crawls += fmt::format(
+          "\nnote: the vehicle crawls at interface {}, as the slope from there on is too steep for "
+          "its engine or its grip",
+          lap.interface_ids(static_cast<int>(slowest - lap.speed_mps().begin())));
+    }
   }
-  return Print(call, all, Table(rows));
+  return Print(call, all, Table(rows) + crawls);
 }
 
 }  // namespace
