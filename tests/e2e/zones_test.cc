@@ -95,6 +95,36 @@ TEST_F(ZoneCommands, AMaskMayNameOneFieldOfAnEdge) {
   EXPECT_TRUE(left_edge_after("mask { paths: 'left_edge' }") == Edge{});
 }
 
+// On a level circle, speed = sqrt(grip * lateral_grip_mps2 * radius). Each edit is seen by the very
+// next batch of a stream that is already open.
+TEST_F(ZoneCommands, AChangeOfGripReachesCarsThatAreDriving) {
+  Import(BankedCircle(400, 100, 0));
+  Must(Edit("edits { put_vehicle { name: 'plain' drag_per_m: 0 } }"));
+  const v1::Path path = Must(FetchTrack(*client, "s", {})).paths(0);
+  auto request = Make<v1::DriveRequest>("cars { ids: [1, 2] drivers { vehicle: 'plain' } }");
+  for (const int index : {20, 200}) {
+    const v1::Vec3& at = path.interfaces(index).position();
+    for (const double value : {at.x(), at.y(), at.z()})
+      request.mutable_cars()->add_positions(value);
+  }
+  const auto stream = client->OpenDrive();
+  const auto expect_grips = [&](double first, double second) {
+    v1::DriveResponse response;
+    Must(stream->Ask(request, response));
+    EXPECT_NEAR(response.cars().target_speed_mps(0), std::sqrt(first * 12 * 100), 0.1);
+    EXPECT_NEAR(response.cars().target_speed_mps(1), std::sqrt(second * 12 * 100), 0.1);
+  };
+  expect_grips(1, 1);
+  Run("trackctl zone add s --from-station 15 --to-station 50 --grip 0.5");
+  expect_grips(0.5, 1);
+  Run("trackctl weather s 0.8");
+  expect_grips(0.4, 0.8);
+  Run("trackctl zone set s 1 --to-t 0.3");  // The car covers t = 0.4 to 0.6.
+  expect_grips(0.8, 0.8);
+  Run("trackctl undo s");
+  expect_grips(0.4, 0.8);
+}
+
 // With the longest names, the most zones take more than one part of each stream.
 TEST_F(ZoneCommands, TheMostZonesReachAReplicaAndAFetchWhole) {
   Random random(1);

@@ -196,14 +196,14 @@ TEST_F(Zones, UndoMergesFieldByFieldAndSaysWhatItSkipped) {
             "changed left_edge of interface 2; created zone 2; changed name, to_t, grip of zone 1; "
             "set the weather's grip to 0.8; set vehicle car");
   Do({UpdateZone{ZoneId{1}, {.last = InterfaceId{5}, .grip = 0.3}}, SetWeather{0.9},
-      LeftKerb(2, 2, 3), PutVehicle{.name = "car", .fields = {20}}});
+      LeftKerb(2, 2, 3), PutVehicle{.name = "car", .fields = {std::nullopt, 20}}});
   EXPECT_EQ(Undo(mine), "weather_grip left_edge.kerb_m zones.1.grip ");
   EXPECT_TRUE(
       First() ==
       (Zone{.id = ZoneId{1}, .first = InterfaceId{2}, .last = InterfaceId{5}, .grip = 0.3}));
   EXPECT_EQ(Listed(), "1:2-5 ");
   EXPECT_TRUE(At(2).edges()[0] == Edge{.kerb_m = 3});
-  car.top_speed_mps = 20;
+  car.lateral_grip_mps2 = 20;
   EXPECT_TRUE(manager.workspace().vehicles.at("car") == car);
 }
 
