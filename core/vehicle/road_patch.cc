@@ -13,11 +13,16 @@ RoadPatch RoadPatch::Of(const Vec3& direction, const Vec3& road_up, const Vehicl
   constexpr double kSteepest = std::numbers::sqrt2 / 2;
   constexpr double kWallSin = std::numbers::sqrt3 / 2;
   RoadPatch patch{.slope_sin = direction.y, .slope_cos = kSteepest, .grip = surface_grip};
-  if (std::abs(direction.y) >= kSteepest) return patch;
-  patch.slope_cos = std::sqrt(1 - direction.y * direction.y);
+  const bool steep = std::abs(direction.y) >= kSteepest;
+  if (!steep) patch.slope_cos = std::sqrt(1 - direction.y * direction.y);
   if (road_up.y <= 0) return patch;
-  patch.dip_per_m = dip_per_m;
   const Vec3 right = Cross(road_up, direction);
+  if (steep) {
+    // A ridge is a crest however steep the way up is. On the way down no brakes could keep to one.
+    if (direction.y > 0 && std::abs(right.y) < 0.5) patch.dip_per_m = std::min(dip_per_m, 0.0);
+    return patch;
+  }
+  patch.dip_per_m = dip_per_m;
   if (right.y == 0) return patch;
   const double bank_sin = -DirectionOr(right, {}).y / patch.slope_cos;
   if (std::abs(bank_sin) > kWallSin) patch.dip_per_m = 0;

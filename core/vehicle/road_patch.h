@@ -13,9 +13,9 @@ struct RoadPatch {
   // `direction` is that of travel: a unit vector, or zero. Banking counts only up to nine tenths of
   // that on which the car could stand still on this surface, |tan b| <= 0.9 grip / g.
   //
-  // A stunt's road is taken to hold the car. A slope of 45 degrees or more has no banking and the
-  // grip of a 45 degree slope. There, upside down, and on a wall that is banked by over 60 degrees,
-  // crests and dips do not count.
+  // A stunt's road is taken to hold the car. A slope of 45 degrees or more has no banking, no dips,
+  // and the grip of a 45 degree slope. Crests do not count on the way down one, upside down, or on
+  // a wall that is banked by over 60 degrees.
   static RoadPatch Of(const Vec3& direction, const Vec3& road_up, const Vehicle& vehicle,
                       double surface_grip = 1, double dip_per_m = 0);
 

@@ -132,6 +132,11 @@ TEST(Crests, AStuntLoopAndACliffStayDrivable) {
   EXPECT_LT(drop_mps, 25);
 }
 
+TEST(Crests, ARidgeWithVerySteepSidesIsTakenAtWalkingPace) {
+  const auto ridge = [](double z) { return std::max(0.0, 10 - 3 * std::abs(z - 100)); };
+  EXPECT_NEAR(TargetAtInterface(StraightWithHeights(200, 0.5, ridge), 201), 4, 1.5);
+}
+
 TEST(Dips, AreExactOnAParabolaAndTheSameWhereverALoopStarts) {
   std::vector<Vec3> points;
   Random random(2);
@@ -278,6 +283,45 @@ TEST(Jumps, ALapDoesNotAccelerateInTheAir) {
   EXPECT_GT(lap[220].speed_mps, 30);
   EXPECT_NEAR(lap[250].speed_mps, lap[225].speed_mps, 1e-9);
   EXPECT_GT(lap[265].speed_mps, lap[250].speed_mps + 1);
+}
+
+// The twin knows the hills' formula, and brakes backwards in steps of a centimetre.
+TEST(Load, TheEnvelopeAgreesWithAFineIntegrationOverHillsAndZones) {
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    Random random(seed);
+    const double height_m = random.Between(1, 4);
+    const double per_m = random.Between(0.02, 0.05);
+    Track track =
+        StraightWithHeights(800, 1, [&](double z) { return height_m * std::sin(per_m * z); });
+    LimitSpeedAt(track, 801, 5);
+    std::vector<double> grips(800, 1);
+    for (size_t first = random.Below(100); first < 750; first += 50 + random.Below(100)) {
+      const double grip = random.Between(0.5, 1.3);
+      LayZone(track, first + 1, first + 41, {.grip = grip});
+      std::fill_n(&grips[first], 40, grip);
+    }
+    Vehicle car = Must(FindVehicle("gt"));
+    car.downforce_per_m = random.Between(0, 0.003);
+    car.load_sensitivity = random.Between(0, 0.3);
+    const Guide guide(track);
+    double squared = 25;
+    for (int cm = 80'000 - 1; cm >= 5000; --cm) {
+      const double z = cm / 100.0;
+      const double slope = std::atan(height_m * per_m * std::cos(per_m * z));
+      const double pressing_per_m = car.downforce_per_m - height_m * per_m * per_m *
+                                                              std::sin(per_m * z) *
+                                                              std::pow(std::cos(slope), 3);
+      const double load = std::cos(slope) + squared * pressing_per_m / 9.81;
+      const double braking_mps2 = 12 * grips[cm / 100] * std::pow(load, 1 - car.load_sensitivity) +
+                                  car.drag_per_m * squared + 9.81 * std::sin(slope);
+      squared = std::min(squared + 0.02 / std::cos(slope) * braking_mps2, 4900.0);
+      if (pressing_per_m < 0)
+        squared = std::min(squared, 0.93 * 9.81 * std::cos(slope) / -pressing_per_m);
+      if (cm % 1000 != 0) continue;
+      ASSERT_NEAR(AnswerAt(guide, 1 + cm / 100, car).target_speed_mps / std::sqrt(squared), 1, 0.01)
+          << seed << ", " << z;
+    }
+  }
 }
 
 // An independent lap simulator gives 125.12 s for the line, and TU Munich publish 125.65 s.

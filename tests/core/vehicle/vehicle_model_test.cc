@@ -276,6 +276,44 @@ TEST(VehicleTables, FaultsAreNamedWithTheirPlace) {
                         "vehicle x: engine_curve: at 10 m/s: drive_mps2 is -1"));
 }
 
+// A number with one derivative, which has only what the model may ask of a Number.
+struct Dual {
+  friend Dual operator+(Dual a, Dual b) { return {a.value + b.value, a.slope + b.slope}; }
+  friend Dual operator-(Dual a, Dual b) { return a + b * -1; }
+  friend Dual operator*(Dual a, Dual b) {
+    return {a.value * b.value, a.value * b.slope + a.slope * b.value};
+  }
+  friend Dual operator+(Dual a, double b) { return a + Dual{b}; }
+  friend Dual operator-(Dual a, double b) { return a + -b; }
+  friend Dual operator*(Dual a, double b) { return a * Dual{b}; }
+  friend Dual operator/(Dual a, double b) { return a * (1 / b); }
+  friend double ValueOf(Dual a) { return a.value; }
+  friend Dual Power(Dual a, double p) {
+    return {std::pow(a.value, p), p * std::pow(a.value, p - 1) * a.slope};
+  }
+  friend Dual Square(Dual a) { return a * a; }
+  friend Dual Root(Dual a) { return Power(a, 0.5); }
+  friend Dual Reciprocal(Dual a) { return Power(a, -1); }
+
+  double value = 0;
+  double slope = 0;
+};
+
+TEST(VehicleModel, TheSameCodeGivesDerivatives) {
+  for (const Vehicle& car : {Must(FindVehicle("formula")), CarWithCurves(), CarWithTable()}) {
+    const auto limits_at = [&](auto squared) {
+      const auto load_mps2 = LoadMps2(kRightSideLow, squared, 0.004, -0.001);
+      const auto tyres = TyreLimitsAt(car, squared, load_mps2);
+      return tyres.share * (tyres.lateral_mps2 + tyres.braking_mps2) +
+             EngineMps2(car, Root(squared), load_mps2, 0.7);
+    };
+    for (const double squared : {200.0, 1500.0, 4500.0}) {
+      EXPECT_NEAR(limits_at(Dual{squared, 1}).slope,
+                  limits_at(squared + 0.5) - limits_at(squared - 0.5), 1e-7);
+    }
+  }
+}
+
 // The twin tries speeds a millimetre a second apart, with forces as vectors.
 TEST(VehicleModel, TheCorneringSpeedIsTheFirstAtWhichTheCarWouldSlideOrFly) {
   std::vector<Vehicle> cars = {CarWithCurves(), CarWithTable()};
