@@ -53,17 +53,19 @@ Controls Recovery::Drive(CarDriver& driver, const RecoveryInputs& inputs) {
   const Vec3& position = inputs.located.point;
   const double length_m = inputs.queries.vehicle().length_m;
   const double tick_s = RecoveryTickS(motion);
-  // A respawn may move a car by too little for its driver to notice.
-  if (motion.restarted ||
-      (failed_ &&
-       Distance(position, last_position_) >
-           0.1 * length_m + 2 * tick_s * std::hypot(motion.forward_mps, motion.right_mps)))
+  if (motion.restarted) {
     Restart(inputs);
+  } else if (failed_ && WasRespawned(inputs)) {
+    Restart(inputs);
+    has_moved_ = true;
+  }
 
   constexpr double kFallingMps = 5;
   const bool falls = inputs.road_frame.height_m < -2 * length_m &&
                      last_position_.y - position.y > kFallingMps * tick_s;
   const bool helpless = falls || motion.uprightness < 0.3;
+  if (failed_ && helpless_s_ > 0 && !helpless && tick_s > 0)
+    Restart(inputs);  // It has been righted.
   if (tick_s > 0) helpless_s_ = helpless ? helpless_s_ + static_cast<float>(tick_s) : 0;
 
   if (phase_ == Phase::kWatching && NeedsHelp(inputs)) Begin();
@@ -85,7 +87,7 @@ DriveMode Recovery::mode() const {
   return failed_ ? DriveMode::kNeedsRespawn : DriveMode::kRecovering;
 }
 
-static_assert(sizeof(Recovery) == 10 * sizeof(double) + 22 * sizeof(float), "it has padding");
+static_assert(sizeof(Recovery) == 9 * sizeof(double) + 24 * sizeof(float), "it has padding");
 
 bool Recovery::IsSound() const {
   const auto is_bool = [](const bool& flag) { return std::bit_cast<std::uint8_t>(flag) <= 1; };
@@ -94,12 +96,13 @@ bool Recovery::IsSound() const {
   return InBounds(last_position_ / 4) && InBounds(anchor_ / 4) && InBounds(last_forward_) &&
          phase_ >= Phase::kWatching && phase_ <= Phase::kTurning && is_bool(has_moved_) &&
          is_bool(pushes_) && is_bool(failed_) && is_bool(leaves_road_) && std::abs(side_) == 1 &&
-         std::abs(gear_) == 1 && lock_share_ > 0.1F && driven_m_ >= 0 &&
-         std::ranges::all_of(std::array{stalled_s_, helpless_s_, trying_s_, nearest_m_, walls_m_[0],
-                                        walls_m_[1], extent_m_[0], extent_m_[1], lock_share_,
-                                        detour_m_, detour_lateral_m_, blocks_, dead_legs_, leg_m_,
-                                        least_leg_m_, gained_m_, wheels_, full_lock_s_},
-                             in_range);
+         std::abs(gear_) == 1 && lock_share_ > 0.1F &&
+         std::ranges::all_of(
+             std::array{stalled_s_,  helpless_s_,  trying_s_,         driven_m_,    failed_s_,
+                        nearest_m_,  walls_m_[0],  walls_m_[1],       extent_m_[0], extent_m_[1],
+                        lock_share_, detour_m_,    detour_lateral_m_, blocks_,      dead_legs_,
+                        leg_m_,      least_leg_m_, gained_m_,         wheels_,      full_lock_s_},
+             in_range);
 }
 
 void Recovery::Restart(const RecoveryInputs& inputs) {
@@ -108,6 +111,20 @@ void Recovery::Restart(const RecoveryInputs& inputs) {
   lock_share_ = lock_share;
   last_position_ = anchor_ = inputs.located.point;
   last_forward_ = inputs.motion.forward;
+}
+
+// A respawn may move a car by too little for its driver to notice, or not at all. So a car that
+// stands where a respawn would put it is soon tried afresh, lest a game respawn it on every tick.
+bool Recovery::WasRespawned(const RecoveryInputs& inputs) const {
+  const RecoveryView view(inputs);
+  const double could_m =
+      2 * view.tick_s * std::hypot(view.motion.forward_mps, view.motion.right_mps);
+  if (Length(Horizontal(inputs.located.point - last_position_)) >
+      0.05 * view.vehicle.length_m + could_m)
+    return true;
+  return failed_s_ > 3 && helpless_s_ == 0 &&
+         std::abs(view.pose.lateral_m) < view.vehicle.width_m / 4 &&
+         std::abs(view.pose.heading_rad) < 0.1;
 }
 
 bool Recovery::NeedsHelp(const RecoveryInputs& inputs) {
@@ -127,7 +144,7 @@ bool Recovery::IsStuck(const RecoveryInputs& inputs) {
     stalled_s_ = 0;
     if (trying_s_ == 0) return false;
     // Trouble that comes again soon is the same trouble, and what has been felt of it still holds.
-    driven_m_ += std::sqrt(squared_m2);
+    driven_m_ += static_cast<float>(std::sqrt(squared_m2));
     if (driven_m_ > 5 * length_m) trying_s_ = 0;
     return false;
   }
@@ -166,6 +183,7 @@ void Recovery::KeepTime(const RecoveryView& view) {
   }
   trying_s_ += static_cast<float>(view.tick_s);
   failed_ = failed_ || helpless_s_ > 2.5 || dead_legs_ >= 4 || trying_s_ > 18 + 6 * view.pace_s;
+  failed_s_ = failed_ ? failed_s_ + static_cast<float>(view.tick_s) : 0;
 }
 
 Controls Recovery::Recover(const RecoveryView& view) {

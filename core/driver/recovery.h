@@ -47,6 +47,7 @@ class Recovery {
   enum class Phase : std::int32_t { kWatching, kStopping, kTurning };
 
   void Restart(const RecoveryInputs& inputs);
+  bool WasRespawned(const RecoveryInputs& inputs) const;
 
   // While the driver drives.
   bool NeedsHelp(const RecoveryInputs& inputs);
@@ -68,8 +69,8 @@ class Recovery {
   // Points and directions are in track space.
   Vec3 last_position_;
   Vec3 last_forward_;
-  Vec3 anchor_;          // Where it last was seen to have moved to.
-  double driven_m_ = 0;  // Since it was handed back.
+  Vec3 anchor_;  // Where it last was seen to have moved to.
+
   Phase phase_ = Phase::kWatching;
   bool has_moved_ = false;  // Since it was put down.
   bool pushes_ = false;     // The last controls were meant to move it.
@@ -79,6 +80,8 @@ class Recovery {
   float stalled_s_ = 0;   // For how long it has pushed and got nowhere.
   float helpless_s_ = 0;  // For how long it has been overturned, or falling.
   float trying_s_ = 0;    // Since it was last getting nearer to the road, or driving freely.
+  float driven_m_ = 0;    // Since it was handed back.
+  float failed_s_ = 0;    // For how long it has needed a respawn.
   float nearest_m_ = 0;   // Its distance from the centreline at that time.
 
   std::array<float, 2> walls_m_{};   // The SideLimits that it has felt. Zero for none.

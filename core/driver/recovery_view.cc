@@ -53,9 +53,11 @@ RecoveryView::RecoveryView(const RecoveryInputs& given)
   lock_rad = vehicle.max_steer_rad > 0 ? vehicle.max_steer_rad : kUsualLockRad;
   radius_m = vehicle.wheelbase_m / std::tan(std::max(lock_rad, 0.01));
   engine_mps2 = std::max(EngineMps2(vehicle, 1), 0.01);
-  traction_mps2 = 0.45 * grip * vehicle.lateral_grip_mps2;
-  braking_mps2 = 0.8 * grip / (2 * StraightStopM(vehicle, 1));
-  turning_mps = std::sqrt(0.45 * grip * vehicle.lateral_grip_mps2 * radius_m);
+  const RoadPatch level{.grip = grip};
+  const double lateral_mps2 = std::max(LateralLimitMps2(vehicle, level, 1, 0), 0.01);
+  traction_mps2 = 0.45 * lateral_mps2;
+  braking_mps2 = 0.8 * std::max(BrakingLimitMps2(vehicle, level, 1, 0), 0.01);
+  turning_mps = std::sqrt(0.45 * lateral_mps2 * radius_m);
   pace_s = std::sqrt(vehicle.length_m / engine_mps2);
 }
 
