@@ -1,5 +1,8 @@
 #include "core/race/progress.h"
 
+#include <algorithm>
+#include <cmath>
+
 namespace trackd {
 namespace {
 
@@ -56,6 +59,23 @@ void NoteDirection(Progress& progress, double length_m) {
   if (gained_m < -length_m || gained_m > 0) progress.furthest_turns = progress.turns;
 }
 
+// Few cars change places in a tick, so an insertion sort of the last order is nearly linear. False
+// if that order is not of these cars, or if too many have changed places.
+bool Rerank(std::span<const double> distances_m, RankOrder& order) {
+  if (order.size() != distances_m.size()) return false;
+  size_t moves_left = 4 * order.size();
+  for (size_t i = 0; i < order.size(); ++i) {
+    const std::uint32_t car = order[i].second;
+    if (car >= distances_m.size() || std::isnan(distances_m[car])) return false;
+    order[i].first = -distances_m[car];
+    for (size_t at = i; at > 0 && order[at] < order[at - 1]; --at) {
+      if (moves_left-- == 0) return false;
+      std::swap(order[at], order[at - 1]);
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 void Progress::Note(const RouteView& route_view, const Sighting& sighting) {
@@ -98,13 +118,15 @@ bool Progress::IsSound() const {
 }
 
 void Rank(std::span<const double> distances_m, std::span<std::uint32_t> places, RankOrder& order) {
-  order.clear();
-  order.reserve(distances_m.size());
-  for (std::uint32_t i = 0; i < distances_m.size(); ++i) {
-    places[i] = 0;
-    if (!std::isnan(distances_m[i])) order.emplace_back(-distances_m[i], i);
+  if (!Rerank(distances_m, order)) {
+    order.clear();
+    order.reserve(distances_m.size());
+    for (std::uint32_t i = 0; i < distances_m.size(); ++i) {
+      places[i] = 0;
+      if (!std::isnan(distances_m[i])) order.emplace_back(-distances_m[i], i);
+    }
+    std::sort(order.begin(), order.end());
   }
-  std::sort(order.begin(), order.end());
   for (std::uint32_t i = 0; i < order.size(); ++i) places[order[i].second] = i + 1;
 }
 

@@ -188,7 +188,14 @@ CarFaults CarBatch::Admit(Fleet& fleet) const {
     }
     return faults;
   }
+  // A race's usual tick has only these to check, and nearly always passes.
+  const bool racing = inputs_.states.empty() && inputs_.hints.empty() && inputs_.targets.empty() &&
+                      !inputs_.forwards.empty() && inputs_.look_ahead_m.size() <= 1 && size() > 1 &&
+                      AllInBounds(inputs_.positions) && AllInBounds(inputs_.forwards);
   for (size_t car = 0; car < size(); ++car) {
+    if (racing && SquaredLength(Forward(car)) > 1e-6 && DriverOf(car) < inputs_.drivers.size() &&
+        inputs_.time_s >= fleet.progress()[car].time_s)
+      continue;
     absl::Status status = AdmitCar(car, fleet.hints()[car], fleet.progress()[car]);
     if (!status.ok()) faults.emplace(car, std::move(status));
   }

@@ -78,7 +78,7 @@ class CarTicker {
   std::vector<Progress> progress_;
   std::vector<PreviewSample> samples_;
   std::vector<double> distances_m_;  // By car, for the places.
-  RankOrder rank_order_;
+  RankOrder rank_order_;             // The next tick starts from it, which changes only its speed.
 };
 
 }  // namespace trackd

@@ -168,6 +168,30 @@ TEST(Standings, GoByDistanceAndLeaveOutCarsWithoutOne) {
   EXPECT_EQ(places, (std::array<std::uint32_t, 5>{4, 1, 0, 3, 2}));
 }
 
+TEST(Standings, AreTheSameWhateverTheTickBeforeHad) {
+  Random random(5);
+  std::vector<double> distances_m;
+  RankOrder order;
+  for (int tick = 0; tick < 400; ++tick) {
+    if (tick % 50 == 0) distances_m.assign(30 + random.Below(2), 0);
+    // Whole metres make ties, and now and then the field is shuffled or a car has no distance.
+    for (double& distance_m : distances_m)
+      distance_m += static_cast<double>(random.Below(tick % 7 == 0 ? 500 : 3));
+    std::vector<double> given_m = distances_m;
+    if (tick % 11 == 0) given_m[random.Below(given_m.size())] = kNoValue;
+    std::vector<std::uint32_t> places(given_m.size(), 99);
+    Rank(given_m, places, order);
+    for (size_t car = 0; car < given_m.size(); ++car) {
+      std::uint32_t place = std::isnan(given_m[car]) ? 0 : 1;
+      for (size_t other = 0; other < given_m.size(); ++other)
+        place += given_m[other] > given_m[car] || (given_m[other] == given_m[car] && other < car)
+                     ? 1
+                     : 0;
+      ASSERT_EQ(places[car], place) << tick;
+    }
+  }
+}
+
 TEST(RouteChoice, TakesEveryOpenArmSometimesAndNoOther) {
   Track track = SquareTrack();
   const auto branch = [&](std::uint64_t from, std::uint64_t rejoin, bool avoid) {
