@@ -29,14 +29,22 @@ std::string DescribePreview(const v1::Preview& preview) {
   return fmt::format("\n\nthe next {} m\n{}", Rounded(preview.reach_m(0)), Table(rows));
 }
 
+std::string DescribeSurface(const v1::RoadSurface& surface) {
+  return fmt::format("grip {}, load {} m/s^2, normal {}{}", Rounded(surface.grip()),
+                     Rounded(surface.load_mps2()), Describe(surface.normal()),
+                     surface.zone_id() != 0 ? fmt::format(", in zone {}", surface.zone_id()) : "");
+}
+
 std::string DescribeAnswer(const v1::GetSpeedResponse& r) {
   Rows rows = {
       {"target speed", Rounded(r.target_speed_mps()) + " m/s"},
+      {"acceleration", Rounded(r.surface().acceleration_mps2()) + " m/s^2"},
       {"place", fmt::format("path {}, station {} m, {} m {} of the middle, {} the track",
                             r.path_id(), Rounded(r.station_m()), Rounded(std::abs(r.lateral_m())),
                             r.lateral_m() < 0 ? "left" : "right", r.on_track() ? "on" : "off")},
       {"walls", fmt::format("{} m to the left one, {} m to the right; t is {}",
                             Rounded(r.left_wall_m()), Rounded(r.right_wall_m()), Rounded(r.t()))},
+      {"surface", DescribeSurface(r.surface())},
       {"nearest interface",
        fmt::format("{}, {} m away, {} its radius", r.nearest_interface_id(),
                    Rounded(r.distance_m()), r.inside_radius() ? "inside" : "outside")},
@@ -61,6 +69,7 @@ absl::Status Speed(const Invocation& call) {
   request.set_line(driver.line());
   *request.mutable_route() = driver.route();
   request.set_look_ahead_m(call.Number("--look-ahead"));
+  request.set_with_surface(true);
   if (call.Has("--hint-station")) {
     request.mutable_hint_station()->set_station_m(call.Number("--hint-station"));
     request.mutable_hint_station()->set_path_id(call.Whole("--hint-path"));
