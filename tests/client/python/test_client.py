@@ -17,7 +17,7 @@ from trackd import Bodies, Cars, Driver, Output, Route
 from trackd.v1 import body_pb2, cars_pb2, driver_pb2
 from trackd.v1 import drive_service_pb2 as drive
 
-EVERYTHING = ~(Output.TRAFFIC | Output.TRAILERS | Output.CONTROLS)  # That needs no bodies.
+EVERYTHING = ~(Output.TRAFFIC | Output.TRAILERS)  # That needs no bodies.
 
 
 def test_every_column_is_what_the_plain_messages_give(client):

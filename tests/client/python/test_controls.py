@@ -2,6 +2,8 @@
 
 import dataclasses
 import math
+import re
+import subprocess
 import sys
 
 import numpy as np
@@ -10,6 +12,7 @@ import pytest
 import trackd
 from conftest import EXAMPLES, ctl
 from trackd import Cars, DriveMode, Driver, Output
+from trackd.v1.plan_service_pb2 import OptimizeLineRequest, OptimizeLineResponse
 
 sys.path.insert(0, str(EXAMPLES))
 from small_car import Car  # noqa: E402
@@ -158,3 +161,155 @@ def test_a_learnt_car_is_saved_as_a_vehicle(level):
     level.put_vehicle("learnt", learned.vehicle)
     learned.vehicle.name = "learnt"
     assert level.vehicles()["learnt"] == learned.vehicle
+
+
+def noisy(seed):
+    random = np.random.default_rng(seed)
+
+    def tell(cars):
+        batch = report(cars)
+        batch.velocities += random.normal(0, 0.3, (len(cars), 3))
+        batch.yaw_rates_rps += random.normal(0, 0.03, len(cars))
+        return batch
+
+    return tell
+
+
+def patchy(seed):
+    random = np.random.default_rng(seed)
+    gaps = ({}, {"velocities": None}, {"yaw_rates_rps": None}, {"velocities": [[math.nan] * 3]})
+    return lambda cars: dataclasses.replace(report(cars), **gaps[random.integers(len(gaps))])
+
+
+def assert_is_racing(answered):
+    """For the last two seconds the car has been on the track, and has gone forwards at over 8 m/s."""
+    last = answered[-round(2 / TICK_S):]
+    assert all(now.on_track[0] and now.drive_modes[0] == DriveMode.DRIVING for now in last)
+    assert last[-1].progress_m[0] - last[0].progress_m[0] > 16
+
+
+@pytest.mark.parametrize("tell", [
+    noisy(1),
+    patchy(2),
+    lambda cars: dataclasses.replace(report(cars), velocities=None, yaw_rates_rps=None),
+    lambda cars: dataclasses.replace(report(cars), time_s=0),
+], ids=["noisy", "patchy", "no_velocities", "no_clock"])
+def test_a_car_with_poor_reports_stays_on_the_track(level, tell):
+    with level.drive() as stream:
+        answered = drive(stream.ask, on_the_grid(level), 50, tell)
+    assert all(now.on_track[0] for now in answered)
+    assert_is_racing(answered)
+
+
+def test_ticks_may_be_skipped_and_repeated(level):
+    random = np.random.default_rng(3)
+
+    def tell(cars):
+        while random.random() < 0.15:
+            cars[0].step(TICK_S)
+        while random.random() < 0.15:
+            controls_of(stream.ask(report(cars)))
+        return report(cars)
+
+    with level.drive() as stream:
+        answered = drive(stream.ask, on_the_grid(level), 45, tell)
+    assert all(now.on_track[0] for now in answered)
+    assert_is_racing(answered)
+
+
+@pytest.mark.parametrize("factor", [0.5, 1.5, 2])
+def test_a_vehicle_that_is_stated_wrongly_still_laps(level, factor):
+    stated = level.vehicles()["gt"]
+    for name in ("lateral_grip_mps2", "braking_mps2", "drive_mps2", "power_w_per_kg"):
+        setattr(stated, name, getattr(stated, name) * factor)
+    level.put_vehicle("gt", stated)
+    with level.drive() as stream:
+        answered = drive(stream.ask, on_the_grid(level), 100)
+    assert answered[-1].laps[0] >= 2
+    assert all(now.drive_modes[0] != DriveMode.NEEDS_RESPAWN for now in answered)
+    assert_is_racing(answered)
+
+
+def test_a_teleported_car_rejoins(level):
+    cars = on_the_grid(level)
+    with level.drive() as stream:
+        drive(stream.ask, cars, 5)
+        # Across the circuit and facing backwards; in the infield; and far outside.
+        for position, forward in (([-131, 0, 0], [0, 0, 1]), ([20, 0, 10], [1, 0, 0]), ([0, 0, 140], [0, 0, 1])):
+            cars[0].place(position, forward)
+            answered = drive(stream.ask, cars, 22)
+            assert {now.drive_modes[0] for now in answered} == {DriveMode.DRIVING, DriveMode.RECOVERING}
+            assert_is_racing(answered)
+        for position in ([1e6, 1e6, -1e6], [0, -1e6, 0], [0, 0, 0]):
+            cars[0].place(position, [0, 1, 1e-9])
+            drive(stream.ask, cars, 0.2)
+
+
+def test_a_car_that_has_flown_drives_on(level):
+    car, = cars = on_the_grid(level)
+    with level.drive() as stream:
+        drive(stream.ask, cars, 3)
+        car.velocity[1] = 4
+        while car.position[1] >= 0:
+            car.position = list(np.add(car.position, np.multiply(car.velocity, TICK_S)))
+            car.velocity[1] -= 9.81 * TICK_S
+            car.time_s += TICK_S
+            flying = stream.ask(report(cars))
+            assert flying.drive_modes[0] == DriveMode.DRIVING
+            car.apply(*controls_of(flying)[0])
+        car.position[1] = car.velocity[1] = 0
+        assert_is_racing(drive(stream.ask, cars, 12))
+
+
+@pytest.mark.parametrize("ups, falls_mps, within_s",
+                         [([[0, -1, 0]], 0, 3), ([[1, 0, 0]], 0, 3), (None, 0, 10), (None, 30, 4)],
+                         ids=["on_its_roof", "on_its_side", "with_no_ups", "falling"])
+def test_a_helpless_car_asks_for_a_respawn_and_then_drives_on(level, ups, falls_mps, within_s):
+    car, = cars = on_the_grid(level)
+    with level.drive() as stream:
+        drive(stream.ask, cars, 3)
+        car.velocity, car.yaw_rate_rps, modes = [0, -falls_mps, 0], 0, []
+        for _ in range(round(within_s / TICK_S)):
+            car.time_s += TICK_S
+            car.position[1] -= falls_mps * TICK_S
+            now = stream.ask(report(cars, ups=ups))
+            controls_of(now)
+            modes.append(now.drive_modes[0])
+        assert modes == sorted(modes) and modes[-1] == DriveMode.NEEDS_RESPAWN != modes[round(2 / TICK_S)]
+        # A game respawns the car for as long as it is asked to, though that may not move it at all.
+        for _ in range(round(3.1 / TICK_S)):
+            if now.drive_modes[0] == DriveMode.NEEDS_RESPAWN:
+                spot = level.respawn(car.position)
+                car.place(spot.positions[0], spot.forwards[0])
+            now, = drive(stream.ask, cars, TICK_S)
+        answered = drive(stream.ask, cars, 6)
+    assert {now.drive_modes[0] for now in answered} == {DriveMode.DRIVING}
+    assert_is_racing(answered)
+
+
+def test_the_guide_drives_three_clean_laps(server, monkeypatch):
+    page = (EXAMPLES.parents[2] / "docs/own-car.md").read_text(encoding="utf-8")
+    commands, = re.findall(r"```sh\n(.*?)```", page, re.S)
+    subprocess.run(["sh", "-ec", commands], cwd=EXAMPLES, check=True)
+    loop, *rest = re.findall(r"```python\n(.*?)```", page, re.S)
+    assert len(loop.strip().splitlines()) <= 17
+
+    positions, step = [], Car.step
+    monkeypatch.setattr(Car, "step", lambda car, seconds: (step(car, seconds), positions.append(car.position[::2])))
+    names = {}
+    exec(loop, names)
+    # The road reaches 6 m to each side of the file's points, which are (x, z).
+    starts = np.loadtxt(EXAMPLES / "level_circuit.csv", delimiter=",")[:, :2]
+    chords, offsets = np.roll(starts, -1, 0) - starts, np.array(positions)[::5, None] - starts
+    shares = np.clip((offsets * chords).sum(2) / (chords**2).sum(1), 0, 1)
+    assert np.linalg.norm(offsets - shares[..., None] * chords, axis=2).min(1).max() < 6
+    # The car has less grip and power than the gt that it was said to be.
+    promised = names["client"].call(OptimizeLineRequest(vehicle="mine", margin_m=1.8), OptimizeLineResponse)
+    assert names["now"].best_lap_s[0] < 1.2 * promised.lap_time_s
+
+    for code in rest:
+        exec(code, names)
+    learned, = names["now"].learned
+    assert learned.vehicle.lateral_grip_mps2 == names["client"].vehicles()["learnt"].lateral_grip_mps2
+    assert learned.vehicle.lateral_grip_mps2 == pytest.approx(1.1 * 9.81, rel=0.1)
+    names["stream"].close()
