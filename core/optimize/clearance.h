@@ -12,10 +12,22 @@ namespace trackd {
 // another road which crosses this one does not count.
 class NearbyWalls {
  public:
-  NearbyWalls(const Corridor& corridor, size_t step);
+  // The nearest point of one wall, on the step's plane.
+  struct Nearest {
+    double gap_m = 0;
+    size_t segment = 0;
+  };
 
-  // To the nearest point of each wall, on the step's plane.
-  Sides GapsM(const Vec3& point) const;
+  // `corridor` must outlive this object.
+  explicit NearbyWalls(const Corridor& corridor) : corridor_(corridor) {}
+
+  // Call this first.
+  void MoveTo(size_t step);
+
+  Nearest Find(const Vec3& point, int side) const { return Find(point, side, 0, walls_[0].size()); }
+
+  // The same, and quicker, for a point that lies between two others.
+  Nearest FindBetween(const Vec3& point, int side, const Nearest& a, const Nearest& b) const;
 
  private:
   // On that plane.
@@ -27,22 +39,26 @@ class NearbyWalls {
     double per_square;
   };
 
+  Nearest Find(const Vec3& point, int side, size_t first, size_t end) const;
+
+  const Corridor& corridor_;
   Vec3 origin_;
   Vec3 right_;
   Vec3 look_;
-  std::array<std::vector<Segment>, 2> walls_;
+  std::array<std::vector<Segment>, 2> walls_;  // In driving order.
 };
 
 struct Clearance {
   size_t step = 0;  // Of the corridor.
   double share = 0;
   Sides gap_m{};
-  Sides spare_m{};  // The gap less the margin.
+  Sides spare_m{};  // The gap less the margin, or the room in the gates' lane if that is less.
 };
 
-// Of line `line` along `route_view`, in order, on each own step that has a chosen gate at both ends
-// or a free one at either. They are a quarter of `margin_m` apart, or a hundredth of the road's
-// width.
+// Of line `line` along `route_view`, step by step, on each own step that has a chosen gate at both
+// ends or a free one at either. There are at least three to a long step. Where the line may lack
+// room, they include the tightest of points that are a quarter of `margin_m` apart, or a hundredth
+// of the road's width.
 std::vector<Clearance> ClearancesOf(const RouteView& route_view, int line, const Corridor& corridor,
                                     double margin_m);
 

@@ -6,26 +6,10 @@
 #include "core/numerics/median.h"
 #include "core/optimize/clearance.h"
 #include "core/road/speed/speed_zones.h"
+#include "core/vehicle/vehicle_model.h"
 
 namespace trackd {
 namespace {
-
-std::vector<StepIndex> StepsOf(const RouteView& route_view, std::uint32_t path, double run_up_m) {
-  const Road& road = route_view.road();
-  std::deque<StepIndex> steps;
-  for (StepIndex step = road.paths()[path].first_step; step < road.paths()[path].end_step; ++step)
-    steps.push_back(step);
-  for (const bool ahead : {false, true}) {
-    double left_m = run_up_m;
-    for (size_t patience = road.steps().size(); left_m > 0 && patience > 0; --patience) {
-      const StepIndex step = route_view.Beyond(ahead ? steps.back() : steps.front(), ahead);
-      if (step == kNone || road.steps()[step].path == path) break;
-      steps.insert(ahead ? steps.end() : steps.begin(), step);
-      left_m -= road.steps()[step].length_m;
-    }
-  }
-  return {steps.begin(), steps.end()};
-}
 
 // An open end, or either end of a junction. Were a junction's nodes to move apart, cars could not
 // make the turn; but a branch that they avoid is not worth a slower line.
@@ -58,14 +42,20 @@ constexpr double kEasingWidths = 3;
 void EaseMargins(size_t fixed, double margin_m, Corridor& corridor) {
   const size_t count = corridor.gates.size();
   const Gate& gate = corridor.gates[fixed];
-  const Sides gaps_m = NearbyWalls(corridor, std::min(fixed, corridor.steps.size() - 1))
-                           .GapsM(gate.At(gate.start_m));
+  NearbyWalls walls(corridor);
+  walls.MoveTo(std::min(fixed, corridor.steps.size() - 1));
+  Sides gaps_m{};
+  for (const int side : {0, 1}) {
+    // On a kerb, the node may be beyond the wall.
+    const double inside_m = gate.ReachM(side) - kOutward[side] * gate.start_m;
+    gaps_m[side] = inside_m < 0 ? inside_m * 1.3 : walls.Find(gate.At(gate.start_m), side).gap_m;
+  }
   for (const bool ahead : {false, true}) {
     double share = 0;
     for (size_t at = fixed; share < 1;) {
       for (const int side : {0, 1}) {
         double& own_m = corridor.gates[at].margin_m[side];
-        if (gaps_m[side] < margin_m)
+        if (gaps_m[side] < margin_m - ToleranceM(corridor) / 2)
           own_m = std::min(own_m, std::lerp(0.9 * gaps_m[side], margin_m, share * share));
       }
       const size_t next = ahead ? corridor.Next(at) : (at + count - 1) % count;
@@ -94,17 +84,45 @@ void KeepInOrder(const Gate& other, double order, Gate& gate) {
 
 }  // namespace
 
+std::vector<StepIndex> StepsThrough(const RouteView& route_view, std::uint32_t path,
+                                    double run_up_m) {
+  const Road& road = route_view.road();
+  std::deque<StepIndex> steps;
+  for (StepIndex step = road.paths()[path].first_step; step < road.paths()[path].end_step; ++step)
+    steps.push_back(step);
+  for (const bool ahead : {false, true}) {
+    double left_m = run_up_m;
+    for (size_t patience = road.steps().size(); left_m > 0 && patience > 0; --patience) {
+      const StepIndex step = route_view.Beyond(ahead ? steps.back() : steps.front(), ahead);
+      if (step == kNone || road.steps()[step].path == path) break;
+      steps.insert(ahead ? steps.end() : steps.begin(), step);
+      left_m -= road.steps()[step].length_m;
+    }
+  }
+  return {steps.begin(), steps.end()};
+}
+
+std::vector<double> Corridor::StartM() const {
+  std::vector<double> offsets_m;
+  offsets_m.reserve(gates.size());
+  for (const Gate& gate : gates) offsets_m.push_back(gate.start_m);
+  return offsets_m;
+}
+
 Corridor CorridorOf(const RouteView& route_view, std::uint32_t path, int line,
-                    const std::vector<bool>& chosen, double run_up_m) {
+                    std::vector<StepIndex> steps, const std::vector<bool>& chosen, double kerb_m) {
   const Road& road = route_view.road();
   const PathLayout& own = road.paths()[path];
-  Corridor corridor{.steps = StepsOf(route_view, path, run_up_m), .loop = own.path->closed};
+  const bool loop = own.path->closed && steps.size() == own.end_step - own.first_step;
+  Corridor corridor{.steps = std::move(steps), .loop = loop};
+  corridor.gates.reserve(corridor.steps.size() + 1);
   std::vector<double> widths_m;
   const auto add = [&](Slot slot) {
     const Section& section = road.sections()[slot];
     const Interface& interface = *section.interface;
     const Node* node = interface.FindNode(line);
     const bool is_chosen = section.path == path && chosen[slot];
+    const Sides kerbs_m = {interface.edges()[0].kerb_m, interface.edges()[1].kerb_m};
     corridor.gates.push_back(
         {.slot = slot,
          .middle = interface.position,
@@ -115,7 +133,9 @@ Corridor CorridorOf(const RouteView& route_view, std::uint32_t path, int line,
          .start_m = (interface.MatchingT(line) - 0.5) * interface.width_m,
          .own = section.path == path,
          .chosen = is_chosen,
-         .free = is_chosen && !IsEnd(road, slot) && (node == nullptr || !node->pinned)});
+         .free = is_chosen && !IsEnd(road, slot) && (node == nullptr || !node->pinned),
+         .kerb_m = kerbs_m,
+         .used_kerb_m = {std::min(kerb_m, kerbs_m[0]), std::min(kerb_m, kerbs_m[1])}});
     widths_m.push_back(interface.width_m);
   };
   for (const StepIndex step : corridor.steps) {
@@ -128,6 +148,35 @@ Corridor CorridorOf(const RouteView& route_view, std::uint32_t path, int line,
   return corridor;
 }
 
+void HoldEnd(bool last, double length_m, Corridor& corridor) {
+  std::vector<Gate>& gates = corridor.gates;
+  for (size_t i = 0; i < gates.size(); ++i) {
+    Gate& gate = gates[last ? gates.size() - 1 - i : i];
+    gate.chosen = gate.free = gate.steers = false;
+    if (i >= 2 && (last ? corridor.length_m - gate.station_m : gate.station_m) >= length_m) break;
+  }
+}
+
+void MarkSteering(const Vehicle& vehicle, Corridor& corridor) {
+  std::vector<Gate>& gates = corridor.gates;
+  for (Gate& gate : gates) gate.steers = gate.free;
+  const double longest_m = 3 / MostCurvaturePerM(vehicle);
+  for (size_t step = 0; step < corridor.steps.size(); ++step) {
+    if (corridor.StepM(step) > longest_m)
+      gates[step].steers = gates[corridor.Next(step)].steers = false;
+    const bool ahead = gates[corridor.Next(step)].free;
+    if (gates[step].free == ahead) continue;
+    size_t at = ahead ? step : corridor.Next(step);
+    for (double left_m = vehicle.length_m; left_m > 0;) {
+      const size_t next = ahead ? corridor.Next(at) : (at + gates.size() - 1) % gates.size();
+      if (!gates[next].free) break;
+      left_m -= corridor.StepM(ahead ? at : next);
+      gates[next].steers = false;
+      at = next;
+    }
+  }
+}
+
 absl::Status Confine(const Road& road, double margin_m, Corridor& corridor) {
   std::vector<Gate>& gates = corridor.gates;
   for (Gate& gate : gates) gate.margin_m = {margin_m, margin_m};
@@ -137,7 +186,7 @@ absl::Status Confine(const Road& road, double margin_m, Corridor& corridor) {
       EaseMargins(gates[step].free ? next : step, margin_m, corridor);
   }
   for (Gate& gate : gates) {
-    if (gate.free && gate.width_m < 2 * margin_m) {
+    if (gate.free && gate.ReachM(0) + gate.ReachM(1) < 2 * margin_m) {
       return Error(reason::kNoRoom,
                    "interface {} is {:.3g} m wide, too narrow for a margin of {:.3g} m each side; "
                    "widen it, or give a smaller margin",
@@ -145,7 +194,7 @@ absl::Status Confine(const Road& road, double margin_m, Corridor& corridor) {
     }
     // The solver needs some room, even in a road that has none to spare.
     const double least_m = std::min(ToleranceM(corridor), gate.width_m / 2);
-    gate.bound_m = {gate.margin_m[0] - gate.width_m / 2, gate.width_m / 2 - gate.margin_m[1]};
+    gate.bound_m = {gate.margin_m[0] - gate.ReachM(0), gate.ReachM(1) - gate.margin_m[1]};
     if (gate.bound_m[1] - gate.bound_m[0] < least_m)
       gate.bound_m = {gate.bound_m[0] - least_m / 2, gate.bound_m[1] + least_m / 2};
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/road/locate/route_view.h"
+#include "core/vehicle/vehicle.h"
 
 namespace trackd {
 
@@ -13,12 +14,26 @@ namespace trackd {
 // and is positive to the right.
 using Sides = std::array<double, 2>;
 inline constexpr Sides kOutward = {-1, 1};
+inline constexpr Sides kNoLane = {-kInfinity, kInfinity};
 
 struct Gate {
   Vec3 At(double offset_m) const { return middle + right * offset_m; }
-  Vec3 Wall(int side) const { return At(kOutward[side] * width_m / 2); }
+
+  // To the optimiser, a wall stands beyond as much of its kerb as the line may use.
+  double ReachM(int side) const { return width_m / 2 + used_kerb_m[side]; }
+  Vec3 Wall(int side) const { return At(kOutward[side] * ReachM(side)); }
   Vec3 Forward() const { return Cross(right, up); }
-  double TOf(double offset_m) const { return std::clamp(0.5 + offset_m / width_m, 0.0, 1.0); }
+  double TOf(double offset_m) const {
+    return std::clamp(0.5 + offset_m / width_m, 0 - used_kerb_m[0] / width_m,
+                      1 + used_kerb_m[1] / width_m);
+  }
+
+  bool HasLane() const { return lane_m != kNoLane; }
+
+  // The least and the greatest offset, within its lane.
+  Sides BoundsM() const {
+    return {std::max(bound_m[0], lane_m[0]), std::min(bound_m[1], lane_m[1])};
+  }
 
   Slot slot = 0;
   Vec3 middle;
@@ -28,9 +43,13 @@ struct Gate {
   double station_m = 0;  // From the corridor's first gate.
   double start_m = 0;    // The line's offset before it is optimised.
   double limit_mps = kInfinity;
-  bool own = false;               // It is of the corridor's path, and no run-up.
-  bool chosen = false;            // Its node is to be written,
-  bool free = false;              // and may move.
+  bool own = false;     // It is of the corridor's path, and no run-up.
+  bool chosen = false;  // Its node is to be written,
+  bool free = false;    // and may move.
+  bool steers = false;  // The steering lock is kept here.
+  Sides kerb_m{};
+  Sides used_kerb_m{};
+  Sides lane_m = kNoLane;         // The offsets that lead past a hole or a patch: see patches.h.
   Sides margin_m{};               // To keep from each wall.
   Sides bound_m{};                // The least and the greatest offset.
   std::array<bool, 2> crossed{};  // That bound is set by where it crosses a neighbour.
@@ -49,6 +68,8 @@ struct Corridor {
   // Whether the line on this step depends much on what is optimised.
   bool Moves(size_t step) const { return gates[step].free || gates[Next(step)].free; }
 
+  std::vector<double> StartM() const;  // Of each gate.
+
   std::vector<Gate> gates;
   std::vector<StepIndex> steps;  // Each leads on from the gate of its own index.
   bool loop = false;
@@ -60,9 +81,23 @@ struct Corridor {
 inline double ToleranceM(const Corridor& corridor) { return corridor.width_m / 1000; }
 
 // The whole of a path, which must have an interface. A branch comes with `run_up_m` of the road
-// before and after it. `chosen` is by slot. Margins and bounds are left to Confine().
+// before and after it.
+std::vector<StepIndex> StepsThrough(const RouteView& route_view, std::uint32_t path,
+                                    double run_up_m);
+
+// Along all or some of those steps. `chosen` is by slot. The line may use up to `kerb_m` of a kerb.
+// Margins and bounds are left to Confine().
 Corridor CorridorOf(const RouteView& route_view, std::uint32_t path, int line,
-                    const std::vector<bool>& chosen, double run_up_m);
+                    std::vector<StepIndex> steps, const std::vector<bool>& chosen, double kerb_m);
+
+// Leaves the line as it is over the first or the last `length_m`, and over three gates at least, so
+// that what is optimised joins the rest smoothly.
+void HoldEnd(bool last, double length_m, Corridor& corridor);
+
+// Sets Gate::steers. The lock is not kept within the vehicle's length of a fixed node, nor on a
+// step that is so long that sliding its nodes says little about how tightly the curve between them
+// bends.
+void MarkSteering(const Vehicle& vehicle, Corridor& corridor);
 
 // Sets the margins and bounds. Beside a node that may not move and is too near a wall, the margin
 // eases off. NO_ROOM if an interface is too narrow.

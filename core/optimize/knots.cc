@@ -49,7 +49,10 @@ class Arc {
 
 }  // namespace
 
-Knots::Knots(const Corridor& corridor, double spacing_m) : corridor_(corridor) {
+Knots::Knots(const Corridor& corridor, const Vehicle& vehicle, int fineness) : corridor_(corridor) {
+  // The envelope sees no curvature within a vehicle's length, but a short loop needs knots too.
+  const double spacing_m =
+      std::min({0.6 * vehicle.length_m, corridor.width_m / 2, corridor.length_m / 16}) / fineness;
   const std::vector<Gate>& gates = corridor.gates;
   const size_t end = corridor.steps.size();
   const auto station_m = [&](size_t gate) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/optimize/corridor.h"
+#include "core/vehicle/vehicle.h"
 
 namespace trackd {
 
@@ -18,9 +19,10 @@ class Knots {
     double share = 0;
   };
 
-  // They are about `spacing_m` apart or more, and include each fixed gate beside a free one.
-  // `corridor` must outlive this object.
-  Knots(const Corridor& corridor, double spacing_m);
+  // They are about half the vehicle's length apart or more, and include each
+  // fixed gate beside a free one. `fineness` divides that distance. `corridor` must outlive this
+  // object.
+  Knots(const Corridor& corridor, const Vehicle& vehicle, int fineness = 1);
 
   size_t size() const { return gates_.size(); }
   size_t spans() const { return corridor_.loop ? size() : size() - 1; }
@@ -33,6 +35,14 @@ class Knots {
     return corridor_.loop ? (knot + count) % count : std::clamp<std::ptrdiff_t>(knot, 0, count - 1);
   }
 
+  size_t Before(size_t knot) const { return knot > 0 ? knot - 1 : corridor_.loop ? size() - 1 : 0; }
+  size_t After(size_t knot) const {
+    return knot + 1 < size() ? knot + 1 : corridor_.loop ? 0 : knot;
+  }
+
+  // Along the middle of the road, to the next knot.
+  double SpanM(size_t knot) const;
+
   size_t GateOf(size_t knot) const { return gates_[knot]; }
   const Gate& operator[](size_t knot) const { return corridor_.gates[gates_[knot]]; }
 
@@ -42,8 +52,6 @@ class Knots {
   std::vector<double> Spread(std::span<const double> offsets_m) const;
 
  private:
-  double SpanM(size_t knot) const;
-
   const Corridor& corridor_;
   std::vector<size_t> gates_;
   std::vector<size_t> knot_before_;  // By gate: the last knot at or before it.

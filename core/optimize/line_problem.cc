@@ -1,178 +1,323 @@
 #include "core/optimize/line_problem.h"
 
+#include <tuple>
+
+#include "core/vehicle/vehicle_model.h"
+
 namespace trackd {
 namespace {
 
 // What share of a span's time it costs to go from straight to full cornering within it. A curve
 // through nodes overshoots where their curvature jumps, and no driver could follow the jump.
-constexpr double kSteeringCost = 0.25;
+constexpr double kSteeringCost = 0.2;
 
-// Keeps the roots of lengths smooth at zero.
-constexpr double kTinySquareM = 1e-12;
+// As shares of the lateral limit: how far the tyres' rule is rounded where a force passes through
+// zero, and the grip that is left to a car in the air, so that the solver has some room.
+constexpr double kRounding = 0.02;
+constexpr double kGripInAir = 0.04;
 
-// N of a link's values, from `first` on, as variables of their own.
-template <typename Number, int N>
-auto Variables(const ChainProblem::Values& values, int first) {
-  if constexpr (std::is_same_v<Number, double>) {
-    std::array<double, N> plain;
-    std::copy_n(values.begin() + first, N, plain.begin());
-    return plain;
+// A link's variables, in the order of ChainProblem::kLinkOffsets.
+enum : std::uint8_t { kBefore, kEntry, kEntrySpeed, kExit, kExitSpeed, kAfter };
+
+template <int... kIndex>
+constexpr unsigned kMaskOf = ((1U << kIndex) | ...);
+constexpr unsigned kExitOffsets = kMaskOf<kEntry, kExit, kAfter>;
+constexpr unsigned kExitState = kExitOffsets | kMaskOf<kExitSpeed>;
+constexpr unsigned kBothSpeeds = kMaskOf<kEntrySpeed, kExitSpeed>;
+
+template <bool kDerivatives, int kIndex>
+auto NumberOf(double value) {
+  if constexpr (kDerivatives) {
+    return Variable<kIndex>(value);
   } else {
-    std::array<Jet<N>, N> jets;
-    for (int i = 0; i < N; ++i) jets[i] = Jet<N>::Variable(i, values[first + i]);
-    return jets;
+    return value;
   }
 }
 
-// Puts a function of those back among all of the link's.
-double InLink(double value, int /*first*/) { return value; }
-
-template <int N>
-Jet<ChainProblem::kLinkVariables> InLink(const Jet<N>& jet, int first) {
-  return jet.template Among<ChainProblem::kLinkVariables>(first);
+// x^power, for x > 0.
+Taylor PowerOf(double x, double power) {
+  if (power == 1) return {x, 1, 0};
+  const double value = power == 0.5 ? std::sqrt(x) : std::pow(x, power);
+  const double over = 1 / x;
+  return {value, power * value * over, power * (power - 1) * value * over * over};
 }
+
+// (a^2 + kRounding^2)^(exponent / 2), where a is `factor` times `number`.
+auto SizeToThe(const auto& number, double factor, double exponent) {
+  const double slope = 2 * factor * factor * ValueOf(number);
+  const Taylor outer = PowerOf(Square(factor * ValueOf(number)) + Square(kRounding), exponent / 2);
+  return Through({outer.value, outer.slope * slope,
+                  outer.bend * slope * slope + outer.slope * 2 * factor * factor},
+                 number);
+}
+
+auto ToThe(const auto& number, double exponent) {
+  return Through(PowerOf(ValueOf(number), exponent), number);
+}
+
+// The same for an exponent that varies: a^b = exp(b log a).
+template <unsigned kMask>
+auto ToThe(const auto& number, const Jet<kMask>& exponent) {
+  const double over = 1 / ValueOf(number);
+  const auto power = Through({std::log(ValueOf(number)), over, -over * over}, number) * exponent;
+  const double value = std::exp(ValueOf(power));
+  return Through({value, value, value}, power);
+}
+
+// |x|, rounded so that it is `least` at zero.
+Taylor SizeOf(double x, double least) {
+  if (std::abs(x) >= 2 * least) return {std::abs(x), std::copysign(1.0, x), 0};
+  return {least + x * x / (4 * least), x / (2 * least), 1 / (2 * least)};
+}
+
+// max(x, least), rounded.
+Taylor AtLeast(double x, double least) {
+  const Taylor size = SizeOf(x - least, 2 * least);
+  return {(x + least + size.value) / 2, (1 + size.slope) / 2, size.bend / 2};
+}
+
+// The car at a knot.
+template <typename Speed, typename Curvature, typename Force>
+struct KnotState {
+  Speed speed_mps;
+  Curvature curvature_per_m;
+  Force side_mps2;
+  Force load_mps2;
+  Force lateral_mps2;
+};
+
+struct ValueSink {
+  static constexpr bool kDerivatives = false;
+
+  void Add(size_t /*link*/, double link_cost, const auto&... own) {
+    cost += link_cost;
+    ((constraints[row++] = own), ...);
+  }
+
+  std::span<double> constraints;
+  size_t row = 0;
+  double cost = 0;
+};
+
+struct DerivativeSink {
+  static constexpr bool kDerivatives = true;
+
+  template <typename Number>
+  static ChainProblem::Gradient GradientOf(const Number& a) {
+    return {a.FirstBy(0), a.FirstBy(1), a.FirstBy(2), a.FirstBy(3), a.FirstBy(4), a.FirstBy(5)};
+  }
+
+  void Add(size_t link, const auto& cost, const auto&... own) {
+    [&]<size_t... kRow>(std::index_sequence<kRow...>) {
+      const auto sum = (cost + ... + (own * multipliers[row + kRow]));
+      const auto all = Jet<(1U << ChainProblem::kLinkVariables) - 1>::Of(
+          0, [](int) { return 0.0; }, [&](int i, int j) { return sum.SecondBy(i, j); });
+      derivatives.cost = GradientOf(cost);
+      derivatives.second = all.second;
+      ((derivatives.constraints[kRow] = GradientOf(own)), ...);
+    }(std::index_sequence_for<decltype(own)...>());
+    row += sizeof...(own);
+    visit(link, derivatives);
+  }
+
+  std::span<const double> multipliers;
+  ChainProblem::Visitor visit;
+  size_t row = 0;
+  ChainProblem::Derivatives derivatives{};
+};
 
 }  // namespace
 
-// A span's length, and the curvature at its ends.
-template <typename Number>
-struct LineProblem::Shape {
-  Number length_m;
-  Number rise_m;
-  Number from_per_m;
-  Number to_per_m;
-};
+LineProblem::LineProblem(const Inputs& inputs, std::span<const ChainVariable> variables)
+    : in_(inputs), per_driven_share_(1 / DrivenShare(inputs.vehicle)) {
+  const Vehicle& vehicle = in_.vehicle;
+  for (size_t link = 0; link < LinkCount() && in_.objective == Objective::kTime; ++link) {
+    const KnotFrame& frame = in_.frames[link];
+    const KnotFrame& next = in_.frames[in_.knots.After(link)];
+    const double squared = variables[SpeedOf(link)].value;
+    const double speed_mps = std::sqrt(squared);
+    const double load_mps2 =
+        std::max(kGravityMps2 / 4, LoadMps2(frame.patch, squared, frame.curvature_per_m));
+    const TyreLimits limits = TyreLimitsAt(vehicle, squared, load_mps2);
+    const double per_mps2 = 1 / LateralLimitMps2(vehicle, {.grip = frame.patch.grip}, squared);
+    const double dry_mps2 = EngineMps2(vehicle, speed_mps, load_mps2, 1.0);
+    tyres_.push_back(
+        {.per_mps2 = per_mps2,
+         .per_braking = limits.lateral_mps2 / limits.braking_mps2,
+         .exponent = limits.exponent,
+         .load_mps2 = load_mps2,
+         .engine_share =
+             dry_mps2 > 0 ? EngineMps2(vehicle, speed_mps, load_mps2, frame.patch.grip) / dry_mps2
+                          : 1,
+         .per_steering = frame.measured && next.measured
+                             ? per_mps2 * std::max(1.0, vehicle.length_m / in_.knots.SpanM(link))
+                             : 0});
+  }
+  std::vector<double> values(variables.size());
+  std::ranges::transform(variables, values.begin(), &ChainVariable::value);
+  std::vector<double> constraints(LinkCount() * LineProblem::ConstraintsPerLink());
+  // A straight line has no curvature to go by, and is taken to have a radius of 1,000 widths.
+  const Corridor& corridor = in_.knots.corridor();
+  const double least = in_.objective == Objective::kCurvature
+                           ? corridor.length_m / Square(1000 * corridor.width_m)
+                           : 0;
+  weight_ =
+      static_cast<double>(in_.knots.spans()) / (least + LineProblem::Evaluate(values, constraints));
+  exit_worth_ = in_.exit_worth * weight_;
+}
 
-LineProblem::LineProblem(const Knots& knots, const Vehicle& vehicle, Objective objective,
-                         std::span<const ChainVariable> variables)
-    : knots_(knots), vehicle_(vehicle.AsDriven()), objective_(objective) {
-  for (std::ptrdiff_t knot = 0; std::cmp_less(knot, knots.size()); ++knot) {
-    const std::array at = {knots.Wrapped(knot - 1), knots.Wrapped(knot), knots.Wrapped(knot + 1)};
-    const auto point = [&](size_t index) {
-      return knots[index].At(variables[OffsetOf(index)].value);
+template <bool kDerivatives>
+auto LineProblem::OffsetsAround(std::span<const double> values, size_t knot) const {
+  return std::tuple(NumberOf<kDerivatives, kBefore>(values[OffsetOf(in_.knots.Before(knot))]),
+                    NumberOf<kDerivatives, kEntry>(values[OffsetOf(knot)]),
+                    NumberOf<kDerivatives, kExit>(values[OffsetOf(in_.knots.After(knot))]));
+}
+
+// Its length, and its rise.
+template <bool kDerivatives>
+auto LineProblem::ChordOf(std::span<const double> values, size_t link) const {
+  const auto [before_m, entry_m, exit_m] = OffsetsAround<kDerivatives>(values, link);
+  const auto& [x, y, z] = in_.frames[link].chord;
+  const auto rise_m = y.Of(entry_m, exit_m);
+  return std::pair(Root(Square(x.Of(entry_m, exit_m)) + Square(rise_m) +
+                        Square(z.Of(entry_m, exit_m)) + KnotFrame::kTinySquareM),
+                   rise_m);
+}
+
+// In the variables of the link that starts there.
+template <bool kDerivatives>
+auto LineProblem::StateAt(std::span<const double> values, size_t knot) const {
+  const KnotFrame& frame = in_.frames[knot];
+  const auto [before_m, own_m, after_m] = OffsetsAround<kDerivatives>(values, knot);
+  const auto squared = NumberOf<kDerivatives, kEntrySpeed>(values[SpeedOf(knot)]);
+  const auto speed_mps = Root(squared);
+  const auto curvature_per_m = frame.CurvaturePerM(before_m, own_m, after_m);
+  const auto dip_per_m = frame.DipPerM(before_m, own_m, after_m);
+  const auto load_mps2 = LoadMps2(frame.patch, squared, curvature_per_m, dip_per_m);
+  Jet<3> limit = in_.limits->LateralMps2(ValueOf(speed_mps), ValueOf(load_mps2)) * frame.patch.grip;
+  if (frame.patch.jump) {
+    const double per_mps2 = tyres_[std::min(knot, tyres_.size() - 1)].per_mps2;
+    limit = Through(AtLeast(limit.value, kGripInAir / per_mps2), limit);
+  }
+  const auto side_mps2 = SideMps2(frame.patch, squared, curvature_per_m, dip_per_m);
+  return KnotState<std::remove_const_t<decltype(speed_mps)>,
+                   std::remove_const_t<decltype(curvature_per_m)>,
+                   std::remove_const_t<decltype(side_mps2)>>{
+      speed_mps, curvature_per_m, side_mps2, load_mps2, Through(limit, speed_mps, load_mps2)};
+}
+
+// The left side of the tyres' rule, as a share of their usual limit, and the engine's limit.
+template <bool kFollowsTable>
+auto LineProblem::DemandAndEngine(const Tyres& tyres, const auto& speed_mps, const auto& load_mps2,
+                                  const auto& push_mps2, const auto& entry_side_mps2,
+                                  const auto& exit_side_mps2) const {
+  const SmoothLimits& limits = *in_.limits;
+  if constexpr (kFollowsTable) {
+    const auto read = [&](auto limit) {
+      return Through((limits.*limit)(ValueOf(speed_mps), ValueOf(load_mps2)), speed_mps, load_mps2);
     };
-    const Gate& own = knots[knot];
-    const Vec3 look = DirectionOr(point(at[2]) - point(at[0]), own.Forward());
-    // As LineSamples has it: sideways is level, except on the wall of a loop.
-    const Vec3 up = std::abs(look.y) < 0.7 ? kUp * std::copysign(1, own.up.y) : own.up;
-    const Vec3 right = DirectionOr(Cross(up, look), own.right);
-    const auto flat = [&](const Vec3& v) { return Vec3{Dot(v, right), 0, Dot(v, look)}; };
-    Bend& bend = bends_.emplace_back(Bend{.incline = RoadPatch::Of(look, own.up, vehicle_),
-                                          .measured = at[0] != at[1] && at[1] != at[2]});
-    for (size_t i = 0; i < at.size(); ++i) {
-      bend.middles[i] = flat(knots[at[i]].middle - own.middle);
-      bend.rights[i] = flat(knots[at[i]].right);
+    const auto half_exponent = read(&SmoothLimits::Exponent) * 0.5;
+    const auto size = [&](const auto& mps2) {
+      return ToThe(Square(mps2 * tyres.per_mps2) + Square(kRounding), half_exponent);
+    };
+    const auto sum = size(push_mps2 * read(&SmoothLimits::PerBraking)) +
+                     (size(entry_side_mps2) + size(exit_side_mps2)) * 0.5;
+    return std::pair(ToThe(sum, Reciprocal(half_exponent) * 0.5), read(&SmoothLimits::EngineMps2));
+  } else {
+    const double per_push = tyres.per_braking * (ValueOf(push_mps2) > 0 ? per_driven_share_ : 1);
+    const auto sum = SizeToThe(push_mps2, per_push * tyres.per_mps2, tyres.exponent) +
+                     (SizeToThe(entry_side_mps2, tyres.per_mps2, tyres.exponent) +
+                      SizeToThe(exit_side_mps2, tyres.per_mps2, tyres.exponent)) *
+                         0.5;
+    const Jet<3> engine = limits.EngineMps2(ValueOf(speed_mps), tyres.load_mps2);
+    return std::pair(ToThe(sum, 1 / tyres.exponent),
+                     Through({engine.value, engine.first[0], engine.second[0]}, speed_mps));
+  }
+}
+
+template <bool kFollowsTable, typename Sink>
+[[gnu::flatten]] void LineProblem::Drive(std::span<const double> values, Sink& sink) const {
+  constexpr bool kDerivatives = Sink::kDerivatives;
+  auto next = StateAt<kDerivatives>(values, 0);
+  for (size_t link = 0; link < tyres_.size(); ++link) {
+    const Tyres& tyres = tyres_[link];
+    const auto entry = std::exchange(next, StateAt<kDerivatives>(values, in_.knots.After(link)));
+    const auto [length_m, rise_m] = ChordOf<kDerivatives>(values, link);
+    // The model takes both speeds as numbers of one type.
+    const auto own = NumberOf<kDerivatives, kEntrySpeed>(values[SpeedOf(link)]);
+    const auto other = NumberOf<kDerivatives, kExitSpeed>(values[SpeedOf(in_.knots.After(link))]);
+    const auto from = Among<kBothSpeeds>(own);
+    const auto to = Among<kBothSpeeds>(other);
+    const auto push_mps2 = PushNeededMps2(in_.vehicle, from, to, length_m, rise_m);
+    const auto speed_mps = (entry.speed_mps + Renamed<kMaskOf<kExitSpeed>>(next.speed_mps)) * 0.5;
+
+    const auto [demand, engine_mps2] = DemandAndEngine<kFollowsTable>(
+        tyres, speed_mps, (entry.load_mps2 + Renamed<kExitState>(next.load_mps2)) * 0.5, push_mps2,
+        entry.side_mps2, Renamed<kExitState>(next.side_mps2));
+    const auto sliding = demand - (entry.lateral_mps2 + Renamed<kExitState>(next.lateral_mps2)) *
+                                      (tyres.per_mps2 / 2);
+    const auto driving = (push_mps2 - engine_mps2 * tyres.engine_share) * (2 * tyres.per_mps2);
+
+    const double least = in_.frames[link].patch.jump ? kGripInAir / 4 : kLeastLoadShare;
+    const auto cornering =
+        (Through(SizeOf(ValueOf(entry.side_mps2), least / tyres.per_mps2), entry.side_mps2) -
+         entry.lateral_mps2) *
+        tyres.per_mps2;
+
+    const auto steering = (Renamed<kExitOffsets>(next.curvature_per_m) - entry.curvature_per_m) *
+                          ((from + to) * (tyres.per_steering / 2));
+    const double raised = ValueOf(steering) * kSteeringCost;
+    const auto cost =
+        length_m * (Reciprocal(speed_mps) * weight_) *
+            Through({1 + raised * ValueOf(steering), 2 * raised, 2 * kSteeringCost}, steering) -
+        other * (link + 1 == tyres_.size() ? exit_worth_ : 0);
+    if (in_.least_radii_m.empty()) {
+      sink.Add(link, cost, sliding, cornering, driving);
+    } else {
+      sink.Add(link, cost, sliding, cornering, driving,
+               Square(entry.curvature_per_m * in_.least_radii_m[link]) - 1.0);
     }
   }
-  // A straight line has no curvature to go by, and is taken to have a radius of 1,000 widths.
-  const Corridor& corridor = knots.corridor();
-  double total =
-      objective == Objective::kCurvature ? corridor.length_m / Square(1000 * corridor.width_m) : 0;
-  for (size_t link = 0; link < LinkCount(); ++link) {
-    Values values;
-    std::ranges::transform(VariablesOf(link), values.begin(),
-                           [&](int i) { return variables[i].value; });
-    Terms<double> terms{};
-    EvaluateAs(link, values, terms);
-    total += terms.cost;
+}
+
+template <typename Sink>
+[[gnu::flatten]] void LineProblem::Shape(std::span<const double> values, Sink& sink) const {
+  constexpr bool kDerivatives = Sink::kDerivatives;
+  const auto curvature_at = [&](size_t knot) {
+    const auto [before_m, own_m, after_m] = OffsetsAround<kDerivatives>(values, knot);
+    return in_.frames[knot].CurvaturePerM(before_m, own_m, after_m);
+  };
+  const double for_length = in_.objective == Objective::kLength ? weight_ : 0;
+  auto next = Square(curvature_at(0));
+  for (size_t link = 0; link < in_.knots.spans(); ++link) {
+    const auto entry = std::exchange(next, Square(curvature_at(in_.knots.After(link))));
+    const auto cost =
+        ((entry + Renamed<kExitOffsets>(next)) * ((weight_ - for_length) / 2) + for_length) *
+        ChordOf<kDerivatives>(values, link).first;
+    if (in_.least_radii_m.empty()) {
+      sink.Add(link, cost);
+    } else {
+      sink.Add(link, cost, entry * Square(in_.least_radii_m[link]) - 1.0);
+    }
   }
-  weight_ = static_cast<double>(LinkCount()) / total;
 }
 
-ChainProblem::Indexes LineProblem::VariablesOf(size_t link) const {
-  const auto knot = [&](std::ptrdiff_t on) {
-    return knots_.Wrapped(static_cast<std::ptrdiff_t>(link) + on);
-  };
-  return {OffsetOf(knot(-1)), OffsetOf(link), OffsetOf(knot(1)),
-          OffsetOf(knot(2)),  SpeedOf(link),  SpeedOf(knot(1))};
+double LineProblem::Evaluate(std::span<const double> values, std::span<double> constraints) const {
+  ValueSink sink{constraints};
+  Run(values, sink);
+  return sink.cost;
 }
 
-// Four times the sine of half the turn, over the two chords: exact on a circle.
-template <typename Number>
-Number LineProblem::CurvatureAt(const Bend& bend, const std::array<Number, 3>& offsets_m) {
-  const auto chord = [&](int i, double Vec3::* axis) {
-    return offsets_m[i + 1] * bend.rights[i + 1].*axis - offsets_m[i] * bend.rights[i].*axis +
-           (bend.middles[i + 1].*axis - bend.middles[i].*axis);
-  };
-  const Number in_x = chord(0, &Vec3::x);
-  const Number in_z = chord(0, &Vec3::z);
-  const Number out_x = chord(1, &Vec3::x);
-  const Number out_z = chord(1, &Vec3::z);
-  const Number in_m = Root(Square(in_x) + Square(in_z) + kTinySquareM);
-  const Number out_m = Root(Square(out_x) + Square(out_z) + kTinySquareM);
-  const Number both = in_m * out_m;
-  const Number below = Root(both * (both + in_x * out_x + in_z * out_z) * 2) * (in_m + out_m);
-  return (in_z * out_x - in_x * out_z) * Reciprocal(below) * 4;
+void LineProblem::Differentiate(std::span<const double> values, std::span<const double> multipliers,
+                                Visitor visit) const {
+  DerivativeSink sink{multipliers, visit};
+  Run(values, sink);
 }
 
-template <typename Number>
-void LineProblem::EvaluateAs(size_t link, const Values& values, Terms<Number>& terms) const {
-  const size_t next = knots_.Wrapped(static_cast<std::ptrdiff_t>(link) + 1);
-  const auto ends_m = Variables<Number, 2>(values, 1);
-  const auto chord = [&](double Vec3::* axis) {
-    return ends_m[1] * knots_[next].right.*axis - ends_m[0] * knots_[link].right.*axis +
-           (knots_[next].middle.*axis - knots_[link].middle.*axis);
-  };
-  const auto rise_m = chord(&Vec3::y);
-  Shape<Number> shape{.length_m = InLink(Root(Square(chord(&Vec3::x)) + Square(rise_m) +
-                                              Square(chord(&Vec3::z)) + kTinySquareM),
-                                         1),
-                      .rise_m = InLink(rise_m, 1)};
-  if (objective_ == Objective::kLength) {
-    terms.cost = shape.length_m * weight_;
-    return;
-  }
-  const auto curvature = [&](bool at_exit) {
-    const int first = at_exit ? 1 : 0;
-    return InLink(CurvatureAt(bends_[at_exit ? next : link], Variables<Number, 3>(values, first)),
-                  first);
-  };
-  shape.from_per_m = curvature(!bends_[link].measured);
-  shape.to_per_m = curvature(bends_[next].measured);
-  if (objective_ == Objective::kCurvature) {
-    terms.cost =
-        (Square(shape.from_per_m) + Square(shape.to_per_m)) * shape.length_m * (weight_ / 2);
-    return;
-  }
-  const auto speeds = Variables<Number, 2>(values, 4);
-  Drive(link, shape, InLink(speeds[0], 4), InLink(speeds[1], 4), terms);
-}
-
-// `from` and `to` are the squared speeds at the span's ends.
-template <typename Number>
-void LineProblem::Drive(size_t link, const Shape<Number>& shape, const Number& from,
-                        const Number& to, Terms<Number>& terms) const {
-  const size_t next = knots_.Wrapped(static_cast<std::ptrdiff_t>(link) + 1);
-  const Number speed_mps = (Root(from) + Root(to)) * 0.5;
-  const double per_grip = 1 / vehicle_.lateral_grip_mps2;
-  const RoadPatch& entry = bends_[link].incline;
-  const RoadPatch& exit = bends_[next].incline;
-  const Number entry_load = LoadMps2(entry, from, shape.from_per_m, 0.0) / kGravityMps2;
-  const Number exit_load = LoadMps2(exit, to, shape.to_per_m, 0.0) / kGravityMps2;
-  const Number entry_side = SideMps2(entry, from, shape.from_per_m, 0.0) * per_grip;
-  const Number exit_side = SideMps2(exit, to, shape.to_per_m, 0.0) * per_grip;
-  const Number push_mps2 = PushNeededMps2(vehicle_, from, to, shape.length_m, shape.rise_m);
-  terms.constraints = {
-      Square(push_mps2 / vehicle_.braking_mps2) -
-          (Square(entry_load) - Square(entry_side) + Square(exit_load) - Square(exit_side)) * 0.5,
-      entry_side - entry_load, (entry_side + entry_load) * -1, push_mps2 / vehicle_.drive_mps2 - 1,
-      push_mps2 * speed_mps / vehicle_.power_w_per_kg - 1};
-
-  const Number squared = (from + to) * 0.5;
-  const double span_m = Distance(knots_[link].middle, knots_[next].middle);
-  const Number steering = (shape.to_per_m - shape.from_per_m) * squared *
-                          (per_grip * std::max(1.0, vehicle_.length_m / span_m));
-  terms.cost =
-      shape.length_m * Reciprocal(speed_mps) * (Square(steering) * kSteeringCost + 1) * weight_;
-}
-
-void LineProblem::Evaluate(size_t link, const Values& values, Terms<double>& terms) const {
-  EvaluateAs(link, values, terms);
-}
-
-[[gnu::flatten]] void LineProblem::Evaluate(size_t link, const Values& values,
-                                            Terms<Jet<kLinkVariables>>& terms) const {
-  EvaluateAs(link, values, terms);
+template <typename Sink>
+void LineProblem::Run(std::span<const double> values, Sink& sink) const {
+  if (in_.objective != Objective::kTime) return Shape(values, sink);
+  in_.follows_table ? Drive<true>(values, sink) : Drive<false>(values, sink);
 }
 
 }  // namespace trackd

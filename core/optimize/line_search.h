@@ -8,9 +8,8 @@
 namespace trackd {
 
 // Solves the model, measures the real curve against the walls, and solves again with what that
-// showed, until the curve keeps its margin. If it never does, the result is the one that came
-// nearest. Fails only if `on_progress` does.
-absl::StatusOr<TrialLine> SearchLine(const Road& road, const LineTask& task,
-                                     const ProgressCallback& on_progress);
+// showed, until the curve keeps its margin and the steering lock. If it never does, the result is
+// the one that came nearest. Fails only if `on_progress` does.
+absl::StatusOr<TrialLine> SearchLine(const LineTask& task, const ProgressCallback& on_progress);
 
 }  // namespace trackd

@@ -2,8 +2,9 @@
 
 #include "core/base/errors.h"
 #include "core/geometry/checks.h"
-#include "core/optimize/line_search.h"
-#include "core/track/edit/draft.h"
+#include "core/optimize/line_finder.h"
+#include "core/optimize/patches.h"
+#include "core/optimize/selection.h"
 #include "core/validate/findings.h"
 #include "core/vehicle/vehicle_model.h"
 #include "core/world/world.h"
@@ -13,28 +14,6 @@ namespace {
 
 // A limit of zero would make every line take for ever, so it counts as walking pace.
 constexpr double kWalkingMps = 1;
-
-// The interfaces that a Range names.
-struct Selection {
-  std::vector<std::uint32_t> paths;  // Those that have a selected interface, and any length.
-  std::vector<bool> slots;
-};
-
-// A range that has temporary ids is INVALID_ARGUMENT.
-absl::StatusOr<Selection> Select(const Layout& layout, const Range& range) {
-  const World world;
-  ASSIGN_OR_RETURN(const std::vector<Stretch> stretches,
-                   Draft({layout.track()}, world).Select(range));
-  Selection selection{.slots = std::vector<bool>(layout.sections().size())};
-  for (const Stretch& stretch : stretches) {
-    ASSIGN_OR_RETURN(const std::uint32_t path, layout.IndexOf(stretch.path));
-    if (layout.paths()[path].length_m == 0) continue;
-    selection.paths.push_back(path);
-    for (const Interface& interface : stretch.interfaces)
-      selection.slots[layout.SlotOf(interface.id)] = true;
-  }
-  return selection;
-}
 
 bool Stops(std::optional<double> limit_mps) {
   return limit_mps.value_or(kInfinity) <= 2 * kCrawlMps;
@@ -59,19 +38,23 @@ std::shared_ptr<const Road> WithoutStops(const Road& road) {
   return track == road.track() ? nullptr : std::make_shared<const Road>(std::move(track));
 }
 
-std::vector<double> StartOf(const Corridor& corridor) {
-  std::vector<double> offsets_m;
-  offsets_m.reserve(corridor.gates.size());
-  for (const Gate& gate : corridor.gates) offsets_m.push_back(gate.start_m);
-  return offsets_m;
-}
-
 bool KeepsBounds(const Corridor& corridor) {
   return std::ranges::all_of(corridor.gates, [](const Gate& gate) {
     return !gate.free ||
            (gate.start_m >= gate.bound_m[0] - 1e-9 && gate.start_m <= gate.bound_m[1] + 1e-9);
   });
 }
+
+// How one line of one path came out.
+struct PathOutcome {
+  std::uint32_t path = 0;
+  std::shared_ptr<const Road> road;  // That `lap` is of.
+  std::shared_ptr<const TimedLap> lap;
+  double before_s = 0;
+  std::vector<bool> written;  // By gate of the lap.
+  double clearance_m = kInfinity;
+  bool kept = true;
+};
 
 class Optimizer {
  public:
@@ -80,29 +63,35 @@ class Optimizer {
         options_(options),
         selection_(std::move(selection)),
         margin_m_(options.margin_m.value_or(options.vehicle.width_m / 2)),
-        without_stops_(WithoutStops(road)) {}
+        before_(WithoutStops(road)) {
+    if (before_) Note(fmt::format("speed limits of 0 were taken as {} m/s", kWalkingMps));
+    // The caller owns the road that it gave.
+    if (!before_) before_ = std::shared_ptr<const Road>(std::shared_ptr<void>(), &road);
+    now_ = before_;
+  }
 
   absl::StatusOr<Optimized> Run(const ProgressCallback& on_progress) {
-    RETURN_IF_ERROR(CheckInterfaces());
-    if (without_stops_) Note(fmt::format("speed limits of 0 were taken as {} m/s", kWalkingMps));
+    if (!options_.around) RETURN_IF_ERROR(CheckInterfaces(given_));
     const int lines = options_.overtaking ? 3 : 1;
-    const double total = lines * static_cast<double>(std::ranges::count(selection_.slots, true));
+    const auto size_of = [&](std::uint32_t path) {
+      return static_cast<double>(given_.paths()[path].end - given_.paths()[path].first);
+    };
+    double total = 0;
+    for (const std::uint32_t path : selection_.paths) total += lines * size_of(path);
     double done = 0;
     for (int line = options_.line; line < options_.line + lines; ++line) {
-      std::vector<bool> kept;
+      std::vector<PathOutcome> outcomes;
       for (const std::uint32_t path : selection_.paths) {
-        const auto first = selection_.slots.begin() + given_.paths()[path].first;
-        const auto end = selection_.slots.begin() + given_.paths()[path].end;
-        const double from =
-            std::exchange(done, done + static_cast<double>(std::count(first, end, true)) / total);
+        const double from = std::exchange(done, done + size_of(path) / total);
         RETURN_IF_ERROR(on_progress(from));
-        ASSIGN_OR_RETURN(const bool moved, Improve(path, line, PartOf(on_progress, from, done)));
-        kept.push_back(!moved);
+        ASSIGN_OR_RETURN(PathOutcome outcome, Improve(path, line, PartOf(on_progress, from, done)));
+        // Only the last path's lap is still good, as speeds depend on the lines that a path joins.
+        if (!outcomes.empty()) outcomes.back().road = {}, outcomes.back().lap = {};
+        outcomes.push_back(std::move(outcome));
       }
-      // Only now, as a path's speeds depend on the lines of those that it joins.
-      for (size_t i = 0; i < kept.size(); ++i) {
+      for (const PathOutcome& outcome : outcomes) {
         RETURN_IF_ERROR(on_progress(done));
-        RETURN_IF_ERROR(Report(selection_.paths[i], line, kept[i]));
+        RETURN_IF_ERROR(Report(outcome, line));
       }
     }
     NoteBranchesLeftBehind();
@@ -110,22 +99,19 @@ class Optimizer {
   }
 
  private:
-  const Road& before() const { return without_stops_ ? *without_stops_ : given_; }
-  const Road& now() const { return latest_ ? *latest_ : before(); }
-  std::uint64_t IdOf(const Gate& gate) const {
-    return Number(given_.sections()[gate.slot].interface->id);
-  }
-
   void Note(std::string note) {
     if (std::ranges::count(made_.notes, note) == 0 && made_.notes.size() < 100)
       made_.notes.push_back(std::move(note));
   }
 
-  absl::Status CheckInterfaces() const {
-    const RouteView route_view = RouteThrough(given_, 0);
-    for (const Finding& finding : Inspect({route_view, Pose(), options_.vehicle, World(), {}})) {
-      const Interface& interface = *given_.sections()[finding.slot].interface;
-      if (!selection_.slots[finding.slot]) continue;
+  // `road` is the given one, or a stretch of it.
+  absl::Status CheckInterfaces(const Road& road) const {
+    const RouteView route_view = RouteThrough(road, 0);
+    for (const Finding& finding :
+         InspectShape({route_view, Pose(), options_.vehicle, World(), {}})) {
+      const Interface& interface = *road.sections()[finding.slot].interface;
+      const Slot slot = given_.SlotOf(interface.id);
+      if (slot == kNone || !selection_.slots[slot]) continue;
       if (finding.kind == Finding::Kind::kFlipped)
         return Error(reason::kUndrivable, "{}", finding.message);
       if (interface.width_m < options_.vehicle.width_m) {
@@ -137,77 +123,129 @@ class Optimizer {
     return absl::OkStatus();
   }
 
-  LineTask TaskOf(std::uint32_t path, int line) const {
-    const double braking_m =
-        StraightStopM(options_.vehicle.AsDriven(), options_.vehicle.top_speed_mps);
-    return {path,
-            line,
-            options_.vehicle,
-            margin_m_,
-            options_.objective,
-            CorridorOf(RouteThrough(now(), path), path, line, selection_.slots, braking_m)};
+  std::shared_ptr<const TimedLap> LapOn(const Road& road, std::uint32_t path, int line) const {
+    return std::make_shared<const TimedLap>(road, path, line, options_.vehicle,
+                                            StepsOfLap(road, path, options_.vehicle),
+                                            road.paths()[path].path->closed);
   }
 
-  // Returns the best line's offsets.
-  absl::StatusOr<std::vector<double>> KeepBesideBest(int side, LineTask& task) const {
-    LineTask best = TaskOf(task.path, options_.line);
-    RETURN_IF_ERROR(Confine(now(), margin_m_, best.corridor));
-    std::vector<double> best_m = StartOf(best.corridor);
-    const TrialLine trial(now(), best, best_m);
+  absl::StatusOr<LineTask> TaskOf(const PathOutcome& outcome, int line, const StepRun& run) const {
+    const std::span<const StepIndex> all = outcome.lap->steps();
+    std::vector<StepIndex> steps(run.count);
+    for (size_t i = 0; i < run.count; ++i) steps[i] = all[(run.first + i) % all.size()];
+    LineTask task{now_,
+                  outcome.path,
+                  line,
+                  options_.vehicle,
+                  margin_m_,
+                  options_.objective,
+                  CorridorOf(RouteThrough(*now_, outcome.path), outcome.path, line,
+                             std::move(steps), selection_.slots, options_.kerb_m)};
+    HoldCutEnds(*outcome.lap, run, task.corridor);
+    MarkSteering(options_.vehicle, task.corridor);
+    RETURN_IF_ERROR(Confine(*now_, margin_m_, task.corridor));
+    return task;
+  }
+
+  // `best` is the same task for the best line.
+  void KeepBesideBest(const LineTask& best, int side, LineTask& task) const {
+    const TrialLine trial(best, best.corridor.StartM());
     // A dense track is not measured on every step.
     std::vector<double> rooms_m;
-    for (const Clearance& one : trial.clearances()) rooms_m.resize(one.step + 1, one.spare_m[side]);
-    rooms_m.resize(best_m.size(), rooms_m.empty() ? 0 : rooms_m.back());
-    KeepAside(best_m, rooms_m, side, 1.25 * options_.vehicle.width_m, task.corridor);
-    return best_m;
+    for (const Clearance& one : trial.Clearances()) rooms_m.resize(one.step + 1, one.spare_m[side]);
+    rooms_m.resize(trial.offsets_m().size(), rooms_m.empty() ? 0 : rooms_m.back());
+    KeepAside(trial.offsets_m(), rooms_m, side, 1.25 * options_.vehicle.width_m, task.corridor);
   }
 
-  // Returns whether any node moved.
-  absl::StatusOr<bool> Improve(std::uint32_t path, int line, const ProgressCallback& on_progress) {
-    LineTask task = TaskOf(path, line);
-    Corridor& corridor = task.corridor;
-    RETURN_IF_ERROR(Confine(now(), margin_m_, corridor));
-    const bool overtakes = line != options_.line;
-    std::vector<double> best_m;
-    if (overtakes) {
-      ASSIGN_OR_RETURN(best_m, KeepBesideBest(line - options_.line - 1, task));
+  absl::StatusOr<PathOutcome> Improve(std::uint32_t path, int line,
+                                      const ProgressCallback& on_progress) {
+    PathOutcome outcome{.path = path, .road = now_, .lap = LapOn(*now_, path, line)};
+    outcome.before_s = (now_ == before_ ? outcome.lap : LapOn(*before_, path, line))->TimeS();
+    outcome.written.resize(outcome.lap->gate_count());
+    const std::vector<StepRun> runs =
+        options_.around ? StretchesToRedo(*now_, *outcome.lap, selection_.affected)
+                        : std::vector<StepRun>{{0, outcome.lap->steps().size()}};
+    for (const StepRun& run : runs) RETURN_IF_ERROR(ImproveRun(line, run, on_progress, outcome));
+    return outcome;
+  }
+
+  absl::Status ImproveRun(int line, const StepRun& run, const ProgressCallback& on_progress,
+                          PathOutcome& outcome) {
+    ASSIGN_OR_RETURN(LineTask task, TaskOf(outcome, line, run));
+    const Corridor& corridor = task.corridor;
+    std::optional<LineTask> best;
+    if (line != options_.line) {
+      ASSIGN_OR_RETURN(best, TaskOf(outcome, options_.line, run));
+      KeepBesideBest(*best, line - options_.line - 1, task);
     }
-    const TrialLine start(now(), task, StartOf(corridor));
-    if (std::ranges::none_of(corridor.gates, &Gate::free)) {
-      latest_ = start.road();
-      return false;
+    for (size_t i = 0; i < corridor.gates.size(); ++i) {
+      if (corridor.gates[i].chosen)
+        outcome.written[(run.first + i) % outcome.written.size()] = true;
     }
-    ASSIGN_OR_RETURN(const TrialLine found, SearchLine(now(), task, on_progress));
-    const auto fits = [&](const TrialLine& trial) {
-      return trial.LeastSpareM() >= -ToleranceM(corridor);
+    const auto lap_of = [&](const TrialLine& trial) {
+      return trial.road() == now_ ? outcome.lap
+             : outcome.lap->IsAll(run)
+                 ? LapOn(*trial.road(), outcome.path, line)
+                 : std::make_shared<const TimedLap>(*trial.road(), *outcome.lap, run);
     };
-    const bool start_serves = fits(start) && (!overtakes || KeepsBounds(corridor));
-    if (start_serves || fits(found)) {
-      const bool moves = !start_serves || (fits(found) && found.Cost() < start.Cost());
-      if (!overtakes) NoteCrossings(corridor, found);
-      latest_ = (moves ? found : start).road();
-      return moves;
+    const auto take = [&](const TrialLine& trial, std::shared_ptr<const TimedLap> lap,
+                          const TrialLine& measured) {
+      outcome.road = now_ = trial.road();
+      outcome.lap = std::move(lap);
+      if (const std::optional<size_t> step = measured.TooTightElsewhere()) {
+        Note(
+            fmt::format("after interface {}, line {} is too tight for the steering lock; resample "
+                        "the track, or move the nodes that are fixed there",
+                        Number(given_.sections()[corridor.gates[*step].slot].interface->id), line));
+      }
+      for (const Clearance& one : measured.Clearances())
+        outcome.clearance_m = std::min({outcome.clearance_m, one.gap_m[0], one.gap_m[1]});
+      return absl::OkStatus();
+    };
+    const TrialLine start(task, corridor.StartM());
+    if (std::ranges::none_of(corridor.gates, &Gate::free)) return take(start, outcome.lap, start);
+
+    LineTask searched = outcome.lap->IsAll(run) ? task
+                                                : StretchOf(task, start.offsets_m(), {0, run.count},
+                                                            outcome.lap->EndsOf(run));
+    if (options_.around) RETURN_IF_ERROR(CheckInterfaces(*searched.road));
+    ASSIGN_OR_RETURN(const TrialLine found, FindLine(searched, on_progress));
+    const auto start_serves = [&] {
+      Patches(task, nullptr).PassHolesNear(start.offsets_m());
+      return start.Fits() && (!best || KeepsBounds(corridor));
+    };
+    if (found.Fits()) {
+      if (!best) NoteCrossings(corridor, found);
+      const TrialLine placed = outcome.lap->IsAll(run) ? found : TrialLine(task, found.offsets_m());
+      auto lap = lap_of(placed);
+      const bool is_better =
+          task.objective == Objective::kTime     ? lap->TimeS() < outcome.lap->TimeS()
+          : task.objective == Objective::kLength ? lap->LengthM() < outcome.lap->LengthM()
+                                                 : placed.Cost() < start.Cost();
+      if (!is_better && start_serves()) return take(start, outcome.lap, start);
+      outcome.kept = false;
+      return take(placed, std::move(lap), found);
     }
-    const Clearance& tightest = *found.Tightest();
-    const std::uint64_t place = IdOf(corridor.gates[tightest.step]);
-    if (!overtakes) {
-      return Error(
-          reason::kNoRoom,
-          "no line was found that keeps {:.3g} m from the walls after interface {}, where the "
-          "best has {:.3f} m; widen or resample the road there, or give a smaller margin",
-          margin_m_, place, std::ranges::min(tightest.gap_m));
+    const Shortfall shortfall = ShortfallOf(searched, found);
+    if (start_serves()) {
+      Note(fmt::format("line {} was kept, as no other has room near interface {}", line,
+                       Number(shortfall.interface)));
+      return take(start, outcome.lap, start);
     }
+    if (!best) return Error(reason::kNoRoom, "{}", shortfall.message);
     Note(fmt::format(
         "there is no room for line {} after interface {}, so on that path it is a copy of line {}",
-        line, place, options_.line));
-    latest_ = TrialLine(now(), task, best_m).road();
-    return true;
+        line, Number(shortfall.interface), options_.line));
+    const TrialLine copy(task, best->corridor.StartM());
+    outcome.kept = false;
+    return take(copy, lap_of(copy), copy);
   }
 
   void NoteBranchesLeftBehind() {
+    if (given_.paths().size() == 1) return;
     for (const Step& step : given_.steps()) {
       const auto moved = [&](Slot slot) {
-        return now().LinePoint(slot, options_.line) != given_.LinePoint(slot, options_.line);
+        return now_->LinePoint(slot, options_.line) != given_.LinePoint(slot, options_.line);
       };
       if (!step.junction || selection_.slots[step.from] == selection_.slots[step.to] ||
           !(moved(step.from) || moved(step.to)))
@@ -233,45 +271,44 @@ class Optimizer {
         fmt::format("interfaces that cross their neighbours hold the line back, {} of them from "
                     "interface {} on; "
                     "smooth the track for a better line",
-                    binding.size(), IdOf(*binding[0])));
+                    binding.size(), Number(given_.sections()[binding[0]->slot].interface->id)));
   }
 
-  absl::Status Report(std::uint32_t path, int line, bool kept) {
-    const LineTask task = TaskOf(path, line);
-    const std::vector<Gate>& gates = task.corridor.gates;
-    const TrialLine trial(now(), task, StartOf(task.corridor));
-    const std::vector<LapPoint>& lap = trial.Lap();
-    if (const std::optional<size_t> gate = trial.Stall()) {
-      return Error(reason::kUndrivable,
-                   "the slope at interface {} is too steep for the vehicle's engine or brakes; "
-                   "flatten it, or choose a stronger vehicle",
-                   IdOf(gates[*gate]));
-    }
+  absl::Status Report(const PathOutcome& outcome, int line) {
+    const auto lap = outcome.road == now_ ? outcome.lap : LapOn(*now_, outcome.path, line);
     WriteLine edit{.line = line};
-    for (size_t i = 0; i < gates.size(); ++i) {
-      const Section& section = given_.sections()[gates[i].slot];
-      made_.read.insert(given_.paths()[section.path].path->id);
-      if (!gates[i].chosen) continue;
-      const Node& node = *now().sections()[gates[i].slot].interface->FindNode(line);
-      const bool has_limit = node.max_speed_mps && !node.speed_is_baked;
-      const bool bakes = !has_limit && (options_.bake_speeds || node.speed_is_baked);
+    for (size_t gate = 0, last_path = kNone; gate < lap->gate_count(); ++gate) {
+      const Slot slot = lap->SlotOf(*now_, gate);
+      const Section& section = now_->sections()[slot];
+      const InterfaceId id = section.interface->id;
+      if (lap->SpeedMps(gate) < 1.1 * kCrawlMps && options_.vehicle.top_speed_mps > 2 * kCrawlMps) {
+        return Error(reason::kUndrivable,
+                     "the slope at interface {} is too steep for the vehicle's engine or brakes; "
+                     "flatten it, or choose a stronger vehicle",
+                     Number(id));
+      }
+      if (std::exchange(last_path, section.path) != section.path)
+        made_.read.insert(given_.paths()[section.path].path->id);
+      const Node* node = section.interface->FindNode(line);
+      if (section.path != outcome.path || !selection_.slots[slot] || node == nullptr) continue;
+      const bool has_limit = node->max_speed_mps && !node->speed_is_baked;
+      const bool bakes = !has_limit && (options_.bake_speeds || node->speed_is_baked);
       if (has_limit && options_.bake_speeds)
         Note("nodes that have a speed limit kept it, and were not baked");
-      edit.crossings.push_back(
-          {section.interface->id, node.t, bakes ? std::optional(lap[i].speed_mps) : std::nullopt});
+      // The speeds beyond a stretch that was redone may have changed with it.
+      if (outcome.written[gate] || (bakes && node->max_speed_mps != lap->SpeedMps(gate)))
+        edit.crossings.push_back(
+            {id, node->t, bakes ? std::optional(lap->SpeedMps(gate)) : std::nullopt});
     }
     made_.edits.emplace_back(std::move(edit));
-
-    double clearance_m = trial.clearances().empty() ? 0 : kInfinity;
-    for (const Clearance& one : trial.clearances())
-      clearance_m = std::min(clearance_m, std::ranges::min(one.gap_m));
-    made_.results.push_back({.path = given_.paths()[path].path->id,
-                             .line = line,
-                             .lap_time_before_s = LapTimeS(LapOf(before(), task)),
-                             .lap_time_s = LapTimeS(lap),
-                             .length_m = lap.back().distance_m,
-                             .clearance_m = clearance_m,
-                             .kept = kept});
+    made_.results.push_back(
+        {.path = given_.paths()[outcome.path].path->id,
+         .line = line,
+         .lap_time_before_s = outcome.before_s,
+         .lap_time_s = lap->TimeS(),
+         .length_m = lap->LengthM(),
+         .clearance_m = outcome.clearance_m < kInfinity ? outcome.clearance_m : 0,
+         .kept = outcome.kept});
     return absl::OkStatus();
   }
 
@@ -279,21 +316,10 @@ class Optimizer {
   const OptimizeOptions& options_;
   Selection selection_;
   double margin_m_;
-  std::shared_ptr<const Road> without_stops_;
-  std::shared_ptr<const Road> latest_;  // With the lines so far. Null before the first.
+  std::shared_ptr<const Road> before_;  // The given one, without its stops.
+  std::shared_ptr<const Road> now_;     // With the lines so far.
   Optimized made_;
 };
-
-// All of an interface that a line depends on, or that writing one changes.
-Interface Essence(Interface interface) {
-  interface.hidden = false;
-  interface.attributes = {};
-  for (Node& node : interface.nodes) {
-    node.hidden = false;
-    node.attributes = {};
-  }
-  return interface;
-}
 
 }  // namespace
 
@@ -306,47 +332,11 @@ absl::StatusOr<Optimized> Optimize(const Road& road, const OptimizeOptions& opti
         options.line, kMaxNodes - 3);
   }
   RETURN_IF_ERROR(CheckRange("margin_m", options.margin_m.value_or(0), 0, kMaxCoordinateM));
-  ASSIGN_OR_RETURN(Selection selection, Select(road, options.range));
+  RETURN_IF_ERROR(CheckRange("kerb_m", options.kerb_m, 0, kMaxCoordinateM));
+  ASSIGN_OR_RETURN(Selection selection, Select(road, options));
   if (selection.paths.empty())
     return Error(reason::kEmptyTrack, "there is no road to optimise; import or trace one first");
   return Optimizer(road, options, std::move(selection)).Run(on_progress);
-}
-
-absl::Status CheckStillFits(const Optimized& optimized, const Track& then, const Track& now) {
-  const auto conflict = [](const char* kind, std::uint64_t id) {
-    return Error(reason::kConflict, "{} {} was changed while the line was optimised; run it again",
-                 kind, id);
-  };
-  for (const PathId id : optimized.read) {
-    const Track::Chain& was = then.paths().at(id);
-    const auto is = now.paths().find(id);
-    const auto essence = [](const Track::Chain& chain) {
-      const Path& path = chain.path;
-      return std::tie(chain.first, chain.last, path.closed, path.speed_limit_mps, path.ai_avoid,
-                      path.from, path.rejoin);
-    };
-    if (is == now.paths().end() || essence(is->second) != essence(was))
-      return conflict("path", Number(id));
-  }
-  // A new junction fixes the node that it joins.
-  for (const Path& path : now.ChangeFrom(then).paths) {
-    const auto was = then.paths().find(path.id);
-    const Path old = was != then.paths().end() ? was->second.path : Path();
-    for (const auto& [end, old_end] : {std::pair(path.from, old.from), {path.rejoin, old.rejoin}}) {
-      const Link* joined = now.interfaces().Find(end);
-      if (joined != nullptr && optimized.read.contains(joined->path) &&
-          (end != old_end || path.ai_avoid != old.ai_avoid))
-        return conflict("path", Number(path.id));
-    }
-  }
-  const TrackChange change = then.ChangeFrom(now);
-  for (const Link& was : change.links) {
-    const Link* is = now.interfaces().Find(was.interface.id);
-    if (optimized.read.contains(was.path) && (is == nullptr || is->previous != was.previous ||
-                                              Essence(is->interface) != Essence(was.interface)))
-      return conflict("interface", Number(was.interface.id));
-  }
-  return absl::OkStatus();
 }
 
 }  // namespace trackd

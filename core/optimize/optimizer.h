@@ -6,6 +6,7 @@
 //   3. line_problem.h states the cost and the car's limits, and chain_solver.h solves that.
 //   4. trial_line.h measures the resulting curve, and line_search.h repeats until it clears the
 //      walls.
+//   5. line_finder.h tries each way past the holes, wet patches and kerbs that patches.h lists.
 //
 // plan_service.proto gives the options' meanings.
 #pragma once
@@ -13,12 +14,14 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/base/progress_callback.h"
 #include "core/optimize/objective.h"
 #include "core/road/locate/road.h"
 #include "core/track/model/edits.h"
+#include "core/track/model/workspace.h"
 
 namespace trackd {
 
@@ -31,7 +34,8 @@ struct OptimizeOptions {
   bool overtaking = false;
   bool bake_speeds = false;
   double kerb_m = 0;
-  std::vector<InterfaceId> around;  // If there are any, only the stretches near them are redone.
+  // If it is set, only the stretches near these interfaces are redone, and if it is empty, none.
+  std::optional<std::vector<InterfaceId>> around;
 };
 
 struct LineResult {
@@ -58,5 +62,15 @@ absl::StatusOr<Optimized> Optimize(const Road& road, const OptimizeOptions& opti
 
 // ABORTED if `now` differs from `then` in anything that `optimized` rests on, or would overwrite.
 absl::Status CheckStillFits(const Optimized& optimized, const Track& then, const Track& now);
+
+// The same, and if the vehicle called `vehicle` has changed.
+absl::Status CheckStillFits(const Optimized& optimized, std::string_view vehicle,
+                            const Workspace& then, const Workspace& now);
+
+// The interfaces of `now` at which the best line for the vehicle called `vehicle` may have changed:
+// those that differ, and those of zones and paths that do. A change of that vehicle or of the
+// weather gives them all.
+std::vector<InterfaceId> InterfacesAffected(std::string_view vehicle, const Workspace& then,
+                                            const Workspace& now);
 
 }  // namespace trackd

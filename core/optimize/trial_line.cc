@@ -5,81 +5,101 @@
 
 namespace trackd {
 
-std::vector<LapPoint> LapOf(const Road& road, const LineTask& task) {
-  const Corridor& corridor = task.corridor;
-  std::vector<Place> places;
-  places.reserve(corridor.gates.size());
-  for (const StepIndex step : corridor.steps) places.push_back({step, 0});
-  if (!corridor.loop) places.push_back({corridor.steps.back(), 1});
-  const RouteView route_view = RouteThrough(road, task.path);
-  return DriveLap(route_view, Envelope(route_view, task.vehicle, task.line), places, corridor.loop);
-}
-
-TrialLine::TrialLine(const Road& earlier, const LineTask& task, std::vector<double> offsets_m)
-    : task_(&task), offsets_m_(std::move(offsets_m)) {
+TrialLine::TrialLine(const LineTask& task, std::vector<double> offsets_m)
+    : task_(&task), offsets_m_(std::move(offsets_m)), road_(task.road) {
+  const Road& earlier = *task.road;
   Track track = earlier.track();
   std::vector<Slot> changed;
   for (size_t i = 0; i < offsets_m_.size(); ++i) {
     const Gate& gate = task.corridor.gates[i];
-    if (!gate.chosen) continue;
-    Interface interface = *earlier.sections()[gate.slot].interface;
+    const Interface& old = *earlier.sections()[gate.slot].interface;
+    const bool moves = gate.free && offsets_m_[i] != gate.start_m;
+    if (!moves && (!gate.chosen || old.FindNode(task.line) != nullptr)) continue;
+    Interface interface = old;
     Node& node = interface.WriteNode(task.line);
-    if (gate.free && offsets_m_[i] != gate.start_m) node.t = gate.TOf(offsets_m_[i]);
+    if (moves) node.t = gate.TOf(offsets_m_[i]);
     track.Replace(std::move(interface));
     changed.push_back(gate.slot);
   }
-  // Patching a road pays only for a small part of it.
-  road_ = changed.size() * 8 < earlier.sections().size()
-              ? std::make_shared<const Road>(std::move(track), earlier, changed)
-              : std::make_shared<const Road>(std::move(track));
-  clearances_ =
-      ClearancesOf(RouteThrough(*road_, task.path), task.line, task.corridor, task.margin_m);
+  if (changed.empty()) return;
+  // No index of a road depends on its nodes, so there is none to mend.
+  road_ = std::make_shared<const Road>(std::move(track), earlier, std::span<const Slot>());
+}
+
+std::span<const Clearance> TrialLine::Clearances() const {
+  if (!clearances_) {
+    clearances_ = ClearancesOf(RouteThrough(*road_, task_->path), task_->line, task_->corridor,
+                               task_->margin_m);
+  }
+  return *clearances_;
 }
 
 const Clearance* TrialLine::Tightest() const {
   const Clearance* tightest = nullptr;
-  for (const Clearance& one : clearances_) {
-    if (task_->corridor.Moves(one.step) &&
-        (tightest == nullptr ||
-         std::ranges::min(one.spare_m) < std::ranges::min(tightest->spare_m)))
-      tightest = &one;
+  double least_m = kInfinity;
+  for (const Clearance& one : Clearances()) {
+    const double spare_m = std::min(one.spare_m[0], one.spare_m[1]);
+    if (spare_m >= least_m || !task_->corridor.Moves(one.step)) continue;
+    least_m = spare_m;
+    tightest = &one;
   }
   return tightest;
 }
 
-double TrialLine::LeastSpareM() const {
-  const Clearance* tightest = Tightest();
-  return tightest != nullptr ? std::ranges::min(tightest->spare_m) : kInfinity;
-}
-
-const std::vector<LapPoint>& TrialLine::Lap() const {
-  if (lap_.empty()) lap_ = LapOf(*road_, *task_);
-  return lap_;
-}
-
-std::optional<size_t> TrialLine::Stall() const {
-  const std::vector<Gate>& gates = task_->corridor.gates;
-  for (size_t i = 0; i < gates.size() && task_->vehicle.top_speed_mps > 2 * kCrawlMps; ++i) {
-    if (Lap()[i].speed_mps < 1.1 * kCrawlMps) return i;
-  }
-  return std::nullopt;
-}
-
-double TrialLine::Cost() const {
-  if (task_->objective == Objective::kTime) return LapTimeS(Lap());
-  if (task_->objective == Objective::kLength) return Lap().back().distance_m;
-  std::vector<StepIndex> steps = task_->corridor.steps;
+template <typename Visitor>
+void TrialLine::Sample(const Visitor& visit) const {
+  const std::vector<StepIndex>& own = task_->corridor.steps;
+  std::vector<StepIndex> steps = own;
   std::ranges::sort(steps);
   steps.erase(std::unique(steps.begin(), steps.end()), steps.end());
   const LineSamples samples(RouteThrough(*road_, task_->path), task_->line, task_->vehicle.length_m,
                             steps);
+  for (size_t step = 0; step < own.size(); ++step) visit(step, samples.Of(own[step]));
+}
+
+std::span<const double> TrialLine::LockShares() const {
+  const Corridor& corridor = task_->corridor;
+  if (!lock_shares_.empty()) return lock_shares_;
+  lock_shares_.resize(corridor.steps.size());
+  const double most_per_m = MostCurvaturePerM(task_->vehicle);
+  if (most_per_m == kInfinity) return lock_shares_;
+  Sample([&](size_t step, std::span<const LineSample> samples) {
+    double share = 0;
+    for (const LineSample& sample : samples)
+      share = std::max(share, std::abs(sample.curvature_per_m) / most_per_m);
+    if (corridor.gates[step].steers && corridor.gates[corridor.Next(step)].steers) {
+      lock_shares_[step] = share;
+    } else if (share > 1 && corridor.Moves(step) && !too_tight_) {
+      too_tight_ = step;
+    }
+  });
+  return lock_shares_;
+}
+
+double TrialLine::LeastSpareM() const {
+  const Clearance* tightest = Tightest();
+  return std::min(tightest != nullptr ? std::ranges::min(tightest->spare_m) : kInfinity,
+                  (0.99 - std::ranges::max(LockShares())) * 100 * ToleranceM(task_->corridor));
+}
+
+const TimedLap& TrialLine::Lap() const {
+  if (lap_ == nullptr) {
+    lap_ = std::make_shared<const TimedLap>(*road_, task_->path, task_->line, task_->vehicle,
+                                            task_->corridor.steps, task_->corridor.loop);
+  }
+  return *lap_;
+}
+
+double TrialLine::Cost() const {
+  if (task_->objective == Objective::kTime)
+    return Lap().TimeS() - task_->exit_worth * Square(Lap().SpeedMps(Lap().gate_count() - 1));
+  if (task_->objective == Objective::kLength) return Lap().LengthM();
   double sum = 0;
-  for (const StepIndex step : steps) {
-    const std::span<const LineSample> own = samples.Of(step);
+  Sample([&](size_t /*step*/, std::span<const LineSample> own) {
     for (size_t i = 1; i < own.size(); ++i)
       sum += (Square(own[i - 1].curvature_per_m) + Square(own[i].curvature_per_m)) *
              own[i - 1].gap_m / 2;
-  }
+  });
   return sum;
 }
 

@@ -8,51 +8,54 @@
 #include <vector>
 
 #include "core/optimize/clearance.h"
-#include "core/optimize/objective.h"
-#include "core/road/speed/lap.h"
+#include "core/optimize/line_task.h"
 
 namespace trackd {
 
-// What is asked of one line on one path.
-struct LineTask {
-  std::uint32_t path = 0;
-  int line = 0;
-  Vehicle vehicle;
-  double margin_m = 0;
-  Objective objective = Objective::kTime;
-  Corridor corridor;
-};
-
-// A point at each gate, and a loop's first again.
-std::vector<LapPoint> LapOf(const Road& road, const LineTask& task);
-
+// Each measure is taken when it is first asked for.
 class TrialLine {
  public:
   // `offsets_m` are by gate; those of the free gates are written. `task` must outlive this object.
-  TrialLine(const Road& earlier, const LineTask& task, std::vector<double> offsets_m);
+  TrialLine(const LineTask& task, std::vector<double> offsets_m);
 
   const std::shared_ptr<const Road>& road() const { return road_; }
-  std::span<const double> offsets_m() const { return offsets_m_; }
-  std::span<const Clearance> clearances() const { return clearances_; }
+  const std::vector<double>& offsets_m() const { return offsets_m_; }
+  std::span<const Clearance> Clearances() const;
 
   // Where the line most lacks its margin, of the steps that can move. Null if there is none.
   const Clearance* Tightest() const;
+
+  // By step, the most of its steering lock that the vehicle needs, as a share of that curvature.
+  // Zero where the lock is not kept: see Gate::steers.
+  std::span<const double> LockShares() const;
+
+  // Of the other steps that can move, the first on which the lock is not enough.
+  std::optional<size_t> TooTightElsewhere() const {
+    LockShares();
+    return too_tight_;
+  }
+
+  // The least room that it has to spare. A hundredth of the lock counts as ToleranceM().
   double LeastSpareM() const;
+  bool Fits() const { return LeastSpareM() >= -ToleranceM(task_->corridor); }
 
-  const std::vector<LapPoint>& Lap() const;
-
-  // The first gate at which the vehicle can only crawl, for the slope.
-  std::optional<size_t> Stall() const;
+  const TimedLap& Lap() const;
 
   // By the task's objective: seconds, curvature squared times metres, or metres.
   double Cost() const;
 
  private:
+  // Calls `visit(step, samples)` for each of the corridor's steps.
+  template <typename Visitor>
+  void Sample(const Visitor& visit) const;
+
   const LineTask* task_;
   std::vector<double> offsets_m_;
   std::shared_ptr<const Road> road_;
-  std::vector<Clearance> clearances_;
-  mutable std::vector<LapPoint> lap_;  // Empty until it is asked for.
+  mutable std::optional<std::vector<Clearance>> clearances_;
+  mutable std::vector<double> lock_shares_;
+  mutable std::optional<size_t> too_tight_;
+  mutable std::shared_ptr<const TimedLap> lap_;
 };
 
 }  // namespace trackd

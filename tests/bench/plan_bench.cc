@@ -1,11 +1,17 @@
-// How the cost of tracing and optimising grows with the track.
+// How the cost of tracing and optimising grows with the track, and how it compares with that of the
+// last release, whose programs are in the folder that TRACKD_RELEASE_BIN names.
+#include <cstdlib>
 #include <ctime>
 
+#include "client/cpp/client.h"
+#include "client/cpp/messages.h"
 #include "core/formats/track_file.h"
 #include "core/numerics/median.h"
 #include "core/optimize/optimizer.h"
 #include "core/trace/tracer.h"
+#include "proto/codec/model_codec.h"
 #include "tests/bench/bench.h"
+#include "tests/e2e/support/programs.h"
 #include "tests/support/ribbons.h"
 #include "tests/support/tracks.h"
 
@@ -21,11 +27,11 @@ double ProcessorMs(const std::function<void()>& work) {
 }
 
 void Compare(Report& report, const std::string& name, const std::function<void()>& large,
-             const std::function<void()>& small) {
+             const std::function<void()>& small, double most_ratio = 12) {
   std::vector<std::pair<double, double>> rounds(kRounds);
   for (auto& round : rounds) round = {ProcessorMs(large), ProcessorMs(small)};
   std::ranges::sort(rounds, {}, [](const auto& round) { return round.first / round.second; });
-  report.Bound(name, rounds[kRounds / 2].first, rounds[kRounds / 2].second, "ms", 15);
+  report.Bound(name, rounds[kRounds / 2].first, rounds[kRounds / 2].second, "ms", most_ratio);
 }
 
 std::function<void()> Optimising(const Track& track) {
@@ -45,6 +51,104 @@ std::function<void()> Tracing(size_t count) {
   return [world = WorldOf({mesh})] { Must(Trace(world, {})); };
 }
 
+// A server that has one track, and the processor time that it spends on each job, with its commit.
+class PlanningServer {
+ public:
+  struct Job {
+    double ms = 0;
+    double lap_s = 0;
+  };
+
+  PlanningServer(const std::string& program, std::string file)
+      : file_(std::move(file)),
+        server_(folder_ / "data", {}, {}, program),
+        client_({server_.grpc()}) {}
+
+  void Import() {
+    v1::ImportTrackRequest request;
+    request.set_session("s");
+    request.set_create_session(true);
+    request.add_files()->set_content(file_);
+    Must(client_.Call(request));
+  }
+
+  void Move(const Interface& interface, double right_m) {
+    v1::ApplyEditsRequest request;
+    request.set_session("s");
+    v1::UpdateInterface& update = *request.add_edits()->mutable_update_interface();
+    update.mutable_interface()->set_id(Number(interface.id));
+    Encode(interface.position + interface.right() * right_m,
+           update.mutable_fields()->mutable_position());
+    Must(client_.Call(request));
+  }
+
+  Job Optimize(InterfaceId around = kNoInterface) {
+    v1::OptimizeLineRequest request;
+    request.set_session("s");
+    request.set_margin_m(0.75);
+    if (around != kNoInterface) request.add_around_interface_ids(Number(around));
+    Job job;
+    const double start_s = server_.process().ProcessorSeconds();
+    Must(client_.Call(request, [&](const v1::OptimizeLineResponse& response) {
+      job.lap_s = response.lap_time_s();
+    }));
+    job.ms = 1000 * (server_.process().ProcessorSeconds() - start_s);
+    return job;
+  }
+
+ private:
+  std::string file_;
+  ScratchFolder folder_;
+  ServerProcess server_;
+  Client client_;
+};
+
+// Each round moves another interface by 2 m, in turn to the left and to the right.
+void CompareOnMonza(Report& report) {
+  constexpr size_t kPlaces = 15;
+  const std::string file = ReadFile(RealData("tum/tracks/Monza.csv"));
+  const Road road(Read(file));
+  PlanningServer ours("trackd", file);
+  std::optional<PlanningServer> release;
+  if (const char* folder = std::getenv("TRACKD_RELEASE_BIN"))
+    release.emplace(std::filesystem::absolute(folder) / "trackd", file);
+  std::vector<double> release_ms;
+  std::vector<double> whole_ms;
+  std::vector<double> redo_ms;
+  std::pair worst_laps_s(1.0, kInfinity);  // Of the redone line, and of a fresh one.
+  for (size_t place = 0; place < kPlaces; ++place) {
+    if (release) {
+      release->Import();
+      release_ms.push_back(release->Optimize().ms);
+    }
+    PlanningServer fresh("trackd", file);
+    const Interface& moved = *road.sections()[place * road.sections().size() / kPlaces].interface;
+    const double right_m = place % 2 == 0 ? -2 : 2;
+    fresh.Import();
+    fresh.Move(moved, right_m);
+    ours.Import();
+    whole_ms.push_back(ours.Optimize().ms);
+    ours.Move(moved, right_m);
+    const PlanningServer::Job redone = ours.Optimize(moved.id);
+    redo_ms.push_back(redone.ms);
+    const double fresh_s = fresh.Optimize().lap_s;
+    if (redone.lap_s / fresh_s > worst_laps_s.first / worst_laps_s.second)
+      worst_laps_s = {redone.lap_s, fresh_s};
+  }
+  Report::Heading("Monza, in a server's processor time", "baseline", "ratio");
+  report.Bound("optimize, against its budget", Median(whole_ms), 250, "ms", 1);
+  report.Bound("the worst redone lap's loss, against 0.05%",
+               1000 * (worst_laps_s.first - worst_laps_s.second), 0.5 * worst_laps_s.second, "ms",
+               1);
+  if (!release) {
+    fmt::print("Set TRACKD_RELEASE_BIN to compare with the last release's trackd.\n");
+    return;
+  }
+  report.Bound("optimize, against the release", Median(whole_ms), Median(release_ms), "ms", 0.5);
+  report.Bound("redo after a move, against the release's whole", Median(redo_ms),
+               Median(release_ms), "ms", 0.1);
+}
+
 }  // namespace
 
 void BenchPlan(Report& report) {
@@ -58,12 +162,8 @@ void BenchPlan(Report& report) {
           Optimising(ClosedTrack(Loop(100'000, 500'000))), longer);
   Compare(report, "optimize 100000 interfaces, on as long a lap",
           Optimising(ClosedTrack(Loop(100'000, 5000))), denser);
-  Compare(report, "trace 20 km", Tracing(4000), Tracing(400));
-  if (RealData().empty()) return;
-  const auto monza = Optimising(Read(ReadFile(RealData("tum/tracks/Monza.csv"))));
-  std::vector<double> times_ms(kRounds);
-  for (double& time_ms : times_ms) time_ms = ProcessorMs(monza);
-  report.Bound("optimize Monza, against its budget", Median(times_ms), 500, "ms", 1);
+  Compare(report, "trace 20 km", Tracing(4000), Tracing(400), 15);
+  if (!RealData().empty()) CompareOnMonza(report);
 }
 
 }  // namespace trackd

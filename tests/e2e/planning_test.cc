@@ -23,7 +23,7 @@ class Planning : public CommandLine {
   // Its job takes long enough for another call to come between.
   void ImportLongTrack() {
     Random random(1);
-    Import(ClosedTrack(WindingLoop(random, 5000, 25'000)));
+    Import(ClosedTrack(WindingLoop(random, 15'000, 75'000)));
   }
 
   // Calls `meanwhile` once the job has read its input.
@@ -145,6 +145,40 @@ TEST_F(Planning, OptimisingNeverOverwritesAnEditThatWasMadeMeanwhile) {
   EXPECT_TRUE(node.at("hidden") == true && node.at("t") != 0.123);
 }
 
+TEST_F(Planning, ALineFollowsADragInOneUndoStep) {
+  Random random(1);
+  const Track track = ClosedTrack(WindingLoop(random, 600, 3000));
+  Import(track);
+  Ctl("optimize s");
+  const auto without_revision = [&] { return Export().substr(Export().find('\n')); };
+  const std::string before = without_revision();
+  const Json far_node = Ctl("node get s 400 0").at("node");
+  double lap_s = 0;
+  for (const double right_m : {1.0, 2.0, 3.0}) {
+    const Vec3 at = At(track, 100).position + At(track, 100).right() * right_m;
+    Ctl(fmt::format("interface set s 100 --gesture drag --at={},{},{}", at.x, at.y, at.z));
+    const Json redone =
+        right_m < 3 ? Ctl("optimize s --gesture drag --around 100,101")
+                    : Ctl("optimize s --gesture drag --since", {std::to_string(Revision() - 1)});
+    lap_s = redone.at("lap_time_s");
+    EXPECT_LT(lap_s, redone.at("lap_time_before_s"));
+    EXPECT_GT(redone.at("results").at(0).at("clearance_m"), 0.99);
+  }
+  EXPECT_EQ(Ctl("node get s 400 0").at("node"), far_node);
+  EXPECT_NEAR(Ctl("laps s").at("laps").at(0).at("time_s"), lap_s, 0.02);
+  Ctl("session copy s other");
+  EXPECT_NEAR(Ctl("optimize other").at("lap_time_s"), lap_s, 0.0005 * lap_s);
+  Ctl("undo s");
+  EXPECT_EQ(without_revision(), before);
+
+  EXPECT_TRUE(
+      Has(Run("trackctl optimize s --since", {std::to_string(Revision())}), "kept as it was"));
+  ExpectFailure("trackctl optimize s --around 9999", "9999");
+  ExpectFailure("trackctl optimize s --around apex", "--around");
+  ExpectFailure("trackctl optimize s --since 9999", "9999");
+  ExpectFailure("trackctl optimize s --kerb=-1", "kerb_m");
+}
+
 TEST_F(Planning, TracingNeverOverwritesAnEditThatWasMadeMeanwhile) {
   AddSample();
   // Jobs that hold both turns keep the trace waiting until the edit has been made.
@@ -252,8 +286,10 @@ struct Score {
   double clearance_m = 0;
 };
 
-Score Judge(const char* judge, const std::string& track, const std::string& line) {
-  const std::string command = fmt::format("python3 -B '{}' '{}' '{}'", judge, track, line);
+// The system's own interpreter is the one that has NumPy and SciPy.
+Score Judge(const Words& judge_and_files) {
+  const std::string command =
+      "PATH=/usr/bin:$PATH python3 -B '" + absl::StrJoin(judge_and_files, "' '") + "'";
   std::FILE* output = popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor)
   std::string text(256, '\0');
   text.resize(std::fread(text.data(), 1, text.size(), output));
@@ -277,8 +313,9 @@ TEST_F(Planning, AnIndependentJudgeFindsEveryLineFasterThanThePublishedOne) {
     Ctl("import s", {file});
     const double estimate_s = Ctl("optimize s --vehicle gt --margin 0.75").at("lap_time_s");
     Ctl("export s @line.csv --format raceline-csv");
-    const Score ours = Judge(judge, file, folder / "line.csv");
-    const Score theirs = Judge(judge, file, RealData("tum/racelines/" + file.filename().string()));
+    const Score ours = Judge({judge, file, folder / "line.csv"});
+    const Score theirs =
+        Judge({judge, file, RealData("tum/racelines/" + file.filename().string())});
     EXPECT_LT(ours.lap_s, theirs.lap_s);
     EXPECT_GE(ours.clearance_m, 0.74);
     EXPECT_NEAR(estimate_s, ours.lap_s, 0.005 * ours.lap_s);
@@ -288,6 +325,29 @@ TEST_F(Planning, AnIndependentJudgeFindsEveryLineFasterThanThePublishedOne) {
                100 * (estimate_s / ours.lap_s - 1));
   }
   EXPECT_LE(sum / static_cast<double>(files.size()), 0.985);
+}
+
+TEST_F(Planning, AnIndependentJudgeFindsMountPanoramaFasterThanThePublishedLine) {
+  SKIP_WITHOUT_REAL_DATA();
+  const char* flat_judge = std::getenv("TRACKD_TEST_JUDGE");
+  if (flat_judge == nullptr) GTEST_SKIP() << "TRACKD_TEST_JUDGE is not set";
+  const std::string judge = std::filesystem::path(flat_judge).replace_filename("laptime3d.py");
+  const std::string edges = RealData("tum3d/mount_panorama_edges.csv");
+  const std::string grip = RealData("tum3d/av21_grip.csv");
+  Ctl("import s", {edges});
+  Ctl("vehicle set s av21 --grip-table", {grip});
+  const double start_s = server->process().ProcessorSeconds();
+  const double estimate_s = Ctl("optimize s --vehicle av21 --margin 1.465").at("lap_time_s");
+  const double spent_s = server->process().ProcessorSeconds() - start_s;
+  Ctl("export s @line.csv --format raceline-csv --vehicle av21");
+  const Score ours = Judge({judge, edges, grip, folder / "line.csv"});
+  const Score theirs = Judge({judge, edges, grip, RealData("tum3d/mount_panorama_line.csv")});
+  EXPECT_LT(ours.lap_s, 0.995 * theirs.lap_s);
+  EXPECT_GE(ours.clearance_m, 1.44);
+  EXPECT_NEAR(estimate_s, ours.lap_s, 0.005 * ours.lap_s);
+  fmt::print("{:.2f} s against {:.2f} s, {:.3f} m clear, estimated {:+.2f}%, in {:.2f} s\n",
+             ours.lap_s, theirs.lap_s, ours.clearance_m, 100 * (estimate_s / ours.lap_s - 1),
+             spent_s);
 }
 
 }  // namespace

@@ -27,6 +27,13 @@ absl::Status Optimize(const Invocation& call) {
   ReadRange(call, request.mutable_range());
   request.set_overtaking(call.Has("--overtaking"));
   request.set_bake_speeds(call.Has("--bake"));
+  request.set_kerb_m(call.Number("--kerb"));
+  for (const std::string& text : call.List("--around")) {
+    const std::optional<std::uint64_t> id = ParseWhole(text);
+    if (!id) return Invalid("--around has {}; it must list interfaces' ids", Quote(text));
+    request.add_around_interface_ids(*id);
+  }
+  if (call.Has("--since")) ReadVersion(call.Text("--since"), request.mutable_since());
   ASSIGN_OR_RETURN(const auto optimized,
                    RunJob<v1::OptimizeLineResponse>(call, request, "optimising"));
   std::vector<std::vector<std::string>> rows = {
@@ -87,6 +94,12 @@ std::vector<Command> PlanCommands() {
             LineParameter(),
             {"--margin", Takes::kNumber, "M",
              "The least distance from the line to a wall; by default, half the vehicle's width"},
+            {"--kerb", Takes::kNumber, "M",
+             "How much of a kerb's width counts as road; none by default"},
+            {"--around", Takes::kText, "ID,ID", "Redo only the stretches near these interfaces",
+             true},
+            {"--since", Takes::kText, "VERSION",
+             "Redo only the stretches that have changed since this revision or checkpoint"},
             {"--objective", Takes::kText, "time|curvature|length",
              "What to have least of; lap time by default"},
             {"--overtaking", Takes::kNothing, "",

@@ -4,6 +4,7 @@
 #include "proto/codec/model_codec.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/handlers/plan_job.h"
+#include "server/session/history.h"
 
 namespace trackd {
 namespace {
@@ -21,6 +22,20 @@ absl::StatusOr<Objective> ObjectiveOf(const v1::OptimizeLineRequest& request) {
       return Invalid("objective is {}, which this server does not know",
                      static_cast<int>(request.objective()));
   }
+}
+
+// Unset if the request is for the whole line.
+absl::StatusOr<std::optional<std::vector<InterfaceId>>> InterfacesToRedo(
+    const Call& call, const v1::OptimizeLineRequest& request, const View& view) {
+  if (request.around_interface_ids().empty() && !request.has_since()) return std::nullopt;
+  std::vector<InterfaceId> ids;
+  if (request.has_since()) {
+    ASSIGN_OR_RETURN(const PastWorkspace past,
+                     WorkspaceAt(call.backend.store, view, request.since()));
+    ids = InterfacesAffected(request.vehicle(), past.workspace, view.workspace);
+  }
+  for (const std::uint64_t id : request.around_interface_ids()) ids.push_back(InterfaceId{id});
+  return ids;
 }
 
 void DescribeLines(const Optimized& optimized, v1::OptimizeLineResponse& response) {
@@ -47,19 +62,18 @@ absl::Status Handle(const Call& call, const v1::OptimizeLineRequest& request,
                           .margin_m = If(request.has_margin_m(), request.margin_m()),
                           .range = Decode(request.range()),
                           .overtaking = request.overtaking(),
-                          .bake_speeds = request.bake_speeds()};
+                          .bake_speeds = request.bake_speeds(),
+                          .kerb_m = request.kerb_m()};
   ASSIGN_OR_RETURN(options.objective, ObjectiveOf(request));
   Optimized optimized;
   const auto work = [&](const View& view, const ProgressCallback& on_progress) -> absl::Status {
     ASSIGN_OR_RETURN(options.vehicle, FindVehicle(request.vehicle(), view.workspace.vehicles));
+    ASSIGN_OR_RETURN(options.around, InterfacesToRedo(call, request, view));
     ASSIGN_OR_RETURN(optimized, Optimize(view.guide->road(), options, on_progress));
     return absl::OkStatus();
   };
   const auto plan = [&](const Workspace& then, const Workspace& now) -> absl::StatusOr<EditBatch> {
-    if (FindVehicle(request.vehicle(), now.vehicles).value_or(Vehicle()) != options.vehicle)
-      return Error(reason::kConflict,
-                   "the vehicle was changed while the line was optimised; run it again");
-    RETURN_IF_ERROR(CheckStillFits(optimized, then.track, now.track));
+    RETURN_IF_ERROR(CheckStillFits(optimized, request.vehicle(), then, now));
     return optimized.edits;
   };
   return Serve(call, request, v1::Commit::KIND_OPTIMIZE, send, work, plan,

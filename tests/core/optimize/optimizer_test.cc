@@ -3,66 +3,15 @@
 #include <numbers>
 
 #include "absl/strings/str_join.h"
-#include "core/geometry/triangle.h"
-#include "core/road/line/line_curve.h"
-#include "core/road/speed/lap.h"
 #include "core/track/edit/stretch.h"
-#include "core/track/edit/track_manager.h"
-#include "core/world/world.h"
+#include "tests/core/optimize/optimized_tracks.h"
 #include "tests/support/shapes.h"
 #include "tests/support/tracks.h"
 
-namespace trackd {
+namespace trackd::optimizer_tests {
 namespace {
 
 constexpr std::array kObjectives = {Objective::kTime, Objective::kCurvature, Objective::kLength};
-
-Track Edited(const Track& track, const EditBatch& batch) {
-  TrackManager manager({track}, 0, {});
-  Must(manager.Apply(batch, World()));
-  return manager.workspace().track;
-}
-
-absl::StatusOr<Optimized> Try(const Track& track, OptimizeOptions options = {}) {
-  if (options.vehicle == Vehicle{}) options.vehicle = Must(FindVehicle("gt"));
-  return Optimize(Road(track), options);
-}
-
-Track Best(const Track& track, const OptimizeOptions& options = {}) {
-  return Edited(track, Must(Try(track, options)).edits);
-}
-
-Track Circuit(std::uint64_t seed, size_t count = 300) {
-  Random random(seed);
-  return ClosedTrack(WindingLoop(random, count, 1500));
-}
-
-std::vector<LapPoint> LapOn(const Track& track, double spacing_m = 1, int line = 0) {
-  const Road road(track);
-  const RouteView route_view = RouteThrough(road, 0);
-  return DriveLap(route_view, Envelope(route_view, Must(FindVehicle("gt")), line),
-                  PlacesAlong(road, 0, spacing_m));
-}
-
-// From every point of the line to every wall of its path, in plan. Negative if it is off the road.
-double ScanForClearance(const Track& track, double spacing_m, int line = 0) {
-  const Road road(track);
-  double least = kInfinity;
-  for (const LapPoint& at : LapOn(track, spacing_m, line)) {
-    bool inside = false;
-    for (StepIndex step = 0; step < road.paths()[0].end_step; ++step) {
-      std::array<Vec3, 4> quad = road.Corners(step);
-      std::ranges::transform(quad, quad.begin(), Horizontal);
-      const Vec3 point = Horizontal(at.point);
-      least = std::min({least, SquaredDistanceToSegment(quad[0], quad[3], point),
-                        SquaredDistanceToSegment(quad[1], quad[2], point)});
-      inside = inside || TriangleCovers(quad[0], quad[1], quad[2], kUp, point) ||
-               TriangleCovers(quad[0], quad[2], quad[3], kUp, point);
-    }
-    if (!inside) return -1;
-  }
-  return std::sqrt(least);
-}
 
 // In the order of kObjectives.
 std::array<double, 3> CostsOf(const Track& track) {
@@ -322,7 +271,9 @@ TEST(Optimizer, AResultStillFitsAfterEditsThatItNeitherReadsNorOverwrites) {
   for (const Edit& edit :
        EditBatch{UpdateInterface{kOwn, {.hidden = true, .attributes = {{"a", "b"}}}},
                  UpdateInterface{InterfaceId{61}, {.width_m = 3}},
-                 UpdatePath{PathId{1}, {.name = "other"}}, SetTrackPose{{{1, 2, 3}}}})
+                 UpdatePath{PathId{1}, {.name = "other"}},
+                 CreateZone{{.first = InterfaceId{61}, .last = InterfaceId{62}, .grip = 0.5}},
+                 SetTrackPose{{{1, 2, 3}}}})
     EXPECT_TRUE(after(edit).ok()) << edit.index();
   for (const Edit& edit :
        EditBatch{UpdateInterface{kOwn, {.width_m = 3}}, UpdateNode{kOwn, 0, {.t = 0.1}},
@@ -330,9 +281,11 @@ TEST(Optimizer, AResultStillFitsAfterEditsThatItNeitherReadsNorOverwrites) {
                  CreateInterface{.place = CreateInterface::After{kOwn}},
                  CreateInterface{.place = CreateInterface::AtEndOf{PathId{1}}},
                  UpdatePath{PathId{1}, {.closed = false}}, UpdatePath{PathId{2}, {.from = kOwn}},
-                 ReversePaths{}})
+                 ReversePaths{}, SetWeather{0.5},
+                 UpdateInterface{kOwn, {.edges = {EdgePatch{.kerb_m = 1}, {}}}},
+                 CreateZone{{.first = kOwn, .last = InterfaceId{9}, .grip = 0.5}}})
     EXPECT_TRUE(FailsWith(after(edit), reason::kConflict, "was changed")) << edit.index();
 }
 
 }  // namespace
-}  // namespace trackd
+}  // namespace trackd::optimizer_tests

@@ -21,8 +21,8 @@ std::vector<char*> Pointers(Words& words) {
   return pointers;
 }
 
-Words ServerCommand(const std::string& data, const Words& flags) {
-  Words command = {"trackd", "--data", data};
+Words ServerCommand(const std::string& program, const std::string& data, const Words& flags) {
+  Words command = {program, "--data", data};
   for (const char* port : {"--listen", "--http"}) {
     if (std::count(flags.begin(), flags.end(), port) == 0)
       command.insert(command.end(), {port, "127.0.0.1:0"});
@@ -104,8 +104,9 @@ std::string Process::AwaitError(std::string_view words) {
   }
 }
 
-ServerProcess::ServerProcess(const std::string& data, const Words& flags, const Words& environment)
-    : process_(ServerCommand(data, flags), environment) {
+ServerProcess::ServerProcess(const std::string& data, const Words& flags, const Words& environment,
+                             const std::string& program)
+    : process_(ServerCommand(program, data, flags), environment) {
   const std::string line = process_.AwaitError("\"listening\"");
   grpc_ = Field(line, "grpc");
   http_ = Field(line, "http");

@@ -13,7 +13,8 @@ namespace trackd {
 
 using Words = std::vector<std::string>;
 
-// One of build/bin's programs. It is killed when this object goes, or the test process ends.
+// One of build/bin's programs, or any by its absolute path. It is killed when this object goes, or
+// the test process ends.
 class Process {
  public:
   // `environment` is all that it gets, as NAME=VALUE.
@@ -48,7 +49,7 @@ class Process {
 class ServerProcess {
  public:
   explicit ServerProcess(const std::string& data, const Words& flags = {},
-                         const Words& environment = {});
+                         const Words& environment = {}, const std::string& program = "trackd");
 
   Process& process() { return process_; }
   const std::string& grpc() const { return grpc_; }
