@@ -27,7 +27,7 @@ class SurfaceMap {
   void ForEachZoneOn(StepIndex step, absl::FunctionRef<void(const Zone&)> visit) const;
 
   // Under a car that is `width_m` wide, and whose middle is at `t`, `share` of the way along a step
-  // of `layout`. The lowest grip under any part of it counts.
+  // of `layout`. The lowest grip under any part of it counts; docs/surfaces.md has the rules.
   Surface At(const Layout& layout, StepIndex step, double share, double t, double width_m) const;
 
  private:

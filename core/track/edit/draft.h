@@ -74,7 +74,6 @@ class Draft {
   Result Apply(const UpdateZone& edit);
   Result Apply(const DeleteZone& edit);
   Result Apply(const SetWeather& edit);
-  Result Apply(const WriteSurfaces& edit);
   Result Apply(const ReplaceTrack& edit);
   Result Apply(const Revert& edit);
   Result Apply(const Restore& edit);

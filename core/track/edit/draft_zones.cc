@@ -1,7 +1,6 @@
 // Edits of the zones and the weather, and how zones follow the edits of their interfaces.
 #include "core/base/errors.h"
 #include "core/track/edit/draft.h"
-#include "core/track/model/edges.h"
 #include "core/track/model/zone_rules.h"
 
 namespace trackd {
@@ -111,22 +110,6 @@ Draft::Result Draft::Apply(const DeleteZone& edit) {
 Draft::Result Draft::Apply(const SetWeather& edit) {
   RETURN_IF_ERROR(CheckWeatherGrip(edit.grip));
   track().SetWeatherGrip(edit.grip);
-  return EditResult{};
-}
-
-Draft::Result Draft::Apply(const WriteSurfaces& edit) {
-  for (const auto& [id, edges] : edit.edges) {
-    ASSIGN_OR_RETURN(const Link* link, track().GetLink(id));
-    Interface interface = link->interface;
-    interface.SetEdges(edges);
-    KeepNodesOnKerbs(interface);
-    RETURN_IF_ERROR(WriteInterface(std::move(interface), {}).status());
-  }
-  for (const ZoneId id : edit.deleted_zones) RETURN_IF_ERROR(Apply(DeleteZone{id}).status());
-  for (Zone zone : edit.new_zones) {
-    zone.id = track().NewZoneId();
-    RETURN_IF_ERROR(WriteZone(zone, {}).status());
-  }
   return EditResult{};
 }
 

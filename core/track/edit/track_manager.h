@@ -16,7 +16,7 @@ namespace trackd {
 struct Commit {
   std::uint64_t revision = 0;
   Change change;
-  Change inverse;                   // What would turn the result back into the revision before.
+  Change inverse;                   // What would turn the result back. See AddZoneEnds().
   std::vector<EditResult> results;  // One for each edit of the batch.
 };
 

@@ -255,13 +255,6 @@ struct SetWeather {
   double grip = 1;
 };
 
-// What has been read off the meshes' layers.
-struct WriteSurfaces {
-  std::vector<std::pair<InterfaceId, Edges>> edges;
-  std::vector<ZoneId> deleted_zones;  // In order of id.
-  std::vector<Zone> new_zones;        // They are given their ids.
-};
-
 struct UpdateSettings {
   std::optional<double> spacing_m;
   std::optional<LayerMask> cast_layers;
@@ -307,7 +300,7 @@ struct DeleteVehicle {
   std::string name;
 };
 
-// Replaces all paths, and the pose, with those of an imported track.
+// Replaces all paths and zones, and the pose, with those of an imported track.
 struct ReplaceTrack {
   Track track;
   // Ids below these are the file's own, and are kept. The others are replaced by ids that the
@@ -339,7 +332,7 @@ using Edit =
                  DeleteMesh, PutVehicle, DeleteVehicle, TransformInterfaces, ReversePaths,
                  MoveStartLine, ResampleInterfaces, SimplifyInterfaces, SmoothInterfaces,
                  UpdateInterfaces, UpdateNodes, WriteLine, CreateZone, UpdateZone, DeleteZone,
-                 SetWeather, WriteSurfaces, ReplaceTrack, Revert, Restore>;
+                 SetWeather, ReplaceTrack, Revert, Restore>;
 using EditBatch = std::vector<Edit>;
 
 // What an editor last saw. If anything named here has changed since, its batch is ABORTED.

@@ -68,8 +68,9 @@ class Layout {
  public:
   explicit Layout(Track track);
 
-  // The same as Layout(track), for a track that differs from `earlier`'s only in the values of the
-  // interfaces at `changed`. It copies where the other derives, which is many times as fast.
+  // The same as Layout(track), for a track that differs from `earlier`'s only in its zones, its
+  // weather and the values of the interfaces at `changed`. It copies where the other derives, which
+  // is many times as fast.
   Layout(Track track, const Layout& earlier, std::span<const Slot> changed);
 
   Layout(const Layout&) = delete;
@@ -87,7 +88,9 @@ class Layout {
     return forwards ? order_->switched_forks : order_->switched_merges;
   }
 
-  // The slots that `change` writes, if it changes nothing of this layout but interfaces' values.
+  // The slots that `change` writes, and those that its zones cover or covered, if it changes
+  // nothing of this layout but interfaces' values and zones. A change of weather reaches them all,
+  // and has no result.
   std::optional<std::vector<Slot>> SlotsChangedInPlace(const TrackChange& change) const;
 
   // Calls `visit(step)` for each step that starts or ends at this interface, on any path.

@@ -123,8 +123,7 @@ struct Interface {
   // The node with the highest line up to `line`, else the lowest. Null if there are no nodes.
   const Node* MatchingNode(int line) const;
 
-  // Where line `line` crosses: at the matching node, else in the middle. A node whose kerb has
-  // been narrowed counts as being on what is left of it.
+  // Where line `line` crosses: at the matching node, else in the middle. It is never beyond a kerb.
   double MatchingT(int line) const;
 
   // The node on this line. If there is none, it is made where the line runs, with the matching
