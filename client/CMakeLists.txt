@@ -1,6 +1,7 @@
 trackd_library(trackd_client cpp trackd_queries gRPC::grpc++)
 trackd_library(trackd_ctl "trackctl;trackctl/commands" trackd_client trackd_formats)
-trackd_library(trackd_bot trackbot trackd_client)
+add_subdirectory(trackbot/tyre_car)
+trackd_library(trackd_bot trackbot trackd_client trackd_tyre_car)
 
 add_executable(trackctl trackctl/main.cc)
 target_link_libraries(trackctl PRIVATE trackd_ctl CLI11::CLI11)

@@ -1,25 +1,23 @@
 // One entrant in a race: its simulated car, its result so far, and what it keeps between ticks.
 #pragma once
 
-#include <optional>
+#include <memory>
 
-#include "client/trackbot/race.h"
+#include "client/trackbot/race_car.h"
 
 namespace trackd {
 
 struct Bot {
   bool races() const { return present && finished_s == kInfinity; }
 
-  Car car;
+  std::unique_ptr<RaceCar> car;
   CarResult result;
   bool present = false;    // It is out of its garage.
   std::uint64_t hint = 0;  // Of the spot that it has just been put on.
   std::string state;       // The server's last.
   std::uint32_t laps_heard = 0;
   double progress_m = 0;
-  // The nearest that it has been to its line, since either was put somewhere. Were it the distance
-  // now, a longer look-ahead would cut corners, and so grow longer still.
-  std::optional<double> line_offset_m;
+  bool recovering = false;
   double furthest_m = -kInfinity;  // And when that was.
   double furthest_s = 0;
   double on_track_s = 0;  // When it last was.

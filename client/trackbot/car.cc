@@ -5,31 +5,14 @@
 #include <numbers>
 #include <vector>
 
+#include "client/trackbot/tyre_car/true_limits.h"
+
 namespace trackd {
 
 namespace {
 
-constexpr double kCarGravityMps2 = 9.81;
-
-// The slope and banking under a car. `turn_mps2` is its speed squared times its level curvature.
+// The slope and banking under a car.
 struct Tilt {
-  // On the tyres, as a share of the weight.
-  double Load(double turn_mps2) const {
-    return std::max(0.0, turn_mps2 * (bank_sin / kCarGravityMps2) + slope_cos * bank_cos);
-  }
-
-  // What the tyres must push to the right with.
-  double SidewaysMps2(double turn_mps2) const {
-    return turn_mps2 * bank_cos - kCarGravityMps2 * slope_cos * bank_sin;
-  }
-
-  // What the friction ellipse leaves for braking or driving.
-  double TractionMps2(const Vehicle& vehicle, double turn_mps2) const {
-    const double load = Load(turn_mps2);
-    const double used = SidewaysMps2(turn_mps2) / vehicle.lateral_grip_mps2;
-    return vehicle.braking_mps2 * std::sqrt(std::max(0.0, load * load - used * used));
-  }
-
   double slope_sin = 0;                        // Positive uphill.
   double slope_cos = std::numbers::sqrt2 / 2;  // No slope counts as steeper than 45 degrees.
   double bank_sin = 0;                         // Positive if the right side is the lower.
@@ -44,7 +27,9 @@ Tilt TiltUnder(const Car& car) {
   tilt.slope_cos = std::sqrt(1 - direction.y * direction.y);
   if (car.road_up.y <= 0) return tilt;
   // The car cannot slide sideways from rest, so banking is held to what it could stand on.
-  const double tangent = 0.9 * car.vehicle.lateral_grip_mps2 / kCarGravityMps2;
+  const double tangent = 0.9 *
+                         TrueLimitsOf(car.vehicle, 0, kTrueGravityMps2, car.grip).lateral_mps2 /
+                         kTrueGravityMps2;
   const double most = tangent / std::sqrt(1 + tangent * tangent);
   const Vec3 right = DirectionOr(Cross(car.road_up, direction), {});
   tilt.bank_sin = std::clamp(-right.y / tilt.slope_cos, -most, most);
@@ -52,39 +37,60 @@ Tilt TiltUnder(const Car& car) {
   return tilt;
 }
 
+// What a turn asks of a car's tyres, and what they have.
+struct TurnDemand {
+  // `curvature_per_m` is that of its path, seen from above.
+  TurnDemand(const Car& car, const Tilt& tilt, double curvature_per_m) {
+    const double squared = car.speed_mps * car.speed_mps;
+    const double turn_mps2 = curvature_per_m * squared;
+    const double down_mps2 = kTrueGravityMps2 * tilt.slope_cos + car.dip_per_m * squared;
+    limits = TrueLimitsOf(car.vehicle, car.speed_mps,
+                          turn_mps2 * tilt.bank_sin + down_mps2 * tilt.bank_cos, car.grip);
+    limits.lateral_mps2 = std::max(limits.lateral_mps2, 1e-9);
+    limits.braking_mps2 = std::max(limits.braking_mps2, 1e-9);
+    sideways_mps2 = turn_mps2 * tilt.bank_cos - down_mps2 * tilt.bank_sin;
+    resistance_mps2 = limits.drag_per_m * squared + kTrueGravityMps2 * tilt.slope_sin;
+  }
+
+  // What the friction ellipse leaves for braking or driving.
+  double TractionMps2() const {
+    const double used = std::pow(std::abs(sideways_mps2) / limits.lateral_mps2, limits.exponent);
+    return limits.braking_mps2 * std::pow(std::max(0.0, 1 - used), 1 / limits.exponent);
+  }
+
+  TrueLimits limits;
+  double sideways_mps2 = 0;  // To the right.
+  double resistance_mps2 = 0;
+};
+
 }  // namespace
 
 double Car::SpareBrakingMps2(double curvature_per_m) const {
-  const Tilt tilt = TiltUnder(*this);
-  const double squared = speed_mps * speed_mps;
-  return std::max(tilt.TractionMps2(vehicle, curvature_per_m * squared), vehicle.braking_mps2 / 4) +
-         vehicle.drag_per_m * squared + kCarGravityMps2 * tilt.slope_sin;
+  const TurnDemand turn(*this, TiltUnder(*this), curvature_per_m);
+  return std::max(turn.TractionMps2(), turn.limits.braking_mps2 / 4) + turn.resistance_mps2;
 }
 
-void Car::Advance(const Controls& controls, double seconds) {
+void Car::Advance(const PathControls& controls, double seconds) {
   const Tilt tilt = TiltUnder(*this);
-  const double full_lock_per_m = 1.25 / vehicle.length_m;
+  const double full_lock_per_m =
+      vehicle.max_steer_rad > 0
+          ? std::tan(vehicle.max_steer_rad) / std::min(vehicle.wheelbase_m, vehicle.length_m)
+          : 1.25 / vehicle.length_m;
   double curvature =
       std::clamp(controls.curvature_per_m, -full_lock_per_m, full_lock_per_m) / tilt.bank_cos;
-  const double squared = speed_mps * speed_mps;
-  const double resistance = vehicle.drag_per_m * squared + kCarGravityMps2 * tilt.slope_sin;
-  const double engine =
-      std::min(vehicle.drive_mps2, vehicle.power_w_per_kg / std::max(speed_mps, 0.1));
-  const double turn = curvature * squared;
-  double push = std::clamp(controls.acceleration_mps2 + resistance, -vehicle.braking_mps2,
-                           std::min(engine, tilt.TractionMps2(vehicle, turn)));
-
-  const double sideways = tilt.SidewaysMps2(turn);
-  const double demand =
-      std::hypot(sideways / vehicle.lateral_grip_mps2, push / vehicle.braking_mps2);
-  const double load = tilt.Load(turn);
-  if (demand > load) {
-    const double slipping = sideways * (1 - load / demand);
-    if (squared > 1) curvature -= slipping / (tilt.bank_cos * squared);
-    push *= load / demand;
+  const TurnDemand turn(*this, tilt, curvature);
+  const TrueLimits& limits = turn.limits;
+  double push = std::clamp(controls.acceleration_mps2 + turn.resistance_mps2, -limits.braking_mps2,
+                           std::min(limits.engine_mps2, limits.driven_share * turn.TractionMps2()));
+  const double demand = GripUsed(turn.sideways_mps2 / limits.lateral_mps2,
+                                 push / limits.braking_mps2, limits.exponent);
+  if (demand > 1) {
+    const double slipping = turn.sideways_mps2 * (1 - 1 / demand);
+    if (speed_mps > 1) curvature -= slipping / (tilt.bank_cos * speed_mps * speed_mps);
+    push /= demand;
   }
   const double next_mps =
-      std::clamp(speed_mps + (push - resistance) * seconds, 0.0, vehicle.top_speed_mps);
+      std::clamp(speed_mps + (push - turn.resistance_mps2) * seconds, 0.0, vehicle.top_speed_mps);
   const double distance_m = (speed_mps + next_mps) / 2 * seconds;
   const double half_turn_rad = curvature * distance_m / (2 * tilt.slope_cos);
   heading_rad += half_turn_rad;
@@ -113,9 +119,11 @@ bool Car::Touches(const Car& other) const {
 double LookAheadM(const Car& car, double line_offset_m) {
   constexpr double kSeconds = 0.2;
   const double off_m = std::abs(line_offset_m);
-  const double grip_mps2 = car.vehicle.lateral_grip_mps2;
-  const double spare_mps2 = std::max(
-      grip_mps2 / 8, grip_mps2 * car.road_up.y - kCarGravityMps2 * Length(Horizontal(car.road_up)));
+  const double grip_mps2 =
+      TrueLimitsOf(car.vehicle, car.speed_mps, kTrueGravityMps2, car.grip).lateral_mps2;
+  const double spare_mps2 =
+      std::max(grip_mps2 / 8,
+               grip_mps2 * car.road_up.y - kTrueGravityMps2 * Length(Horizontal(car.road_up)));
   // With this look-ahead, pure pursuit meets the line without overshooting, on a third of the grip
   // that the road's tilt leaves.
   const double joining_s = std::sqrt(6 * off_m / spare_mps2);

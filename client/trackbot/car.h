@@ -1,7 +1,7 @@
-// A simulated car's physics. It knows only the road's normal under it: following the track is the
-// server's part. It is the judge of the server's target speeds, so it deliberately shares no code
-// with core/vehicle/vehicle_model.h, and a mistake in that model shows as a car that leaves the
-// road.
+// A car as a point mass, which is cheap enough for thousands. It knows only the road's shape and
+// grip under it: following the track is the server's part. It is the judge of the server's target
+// speeds, so it deliberately shares no code with core/vehicle/vehicle_model.h, and a mistake in
+// that model shows as a car that leaves the road.
 #pragma once
 
 #include <set>
@@ -12,7 +12,7 @@
 
 namespace trackd {
 
-struct Controls {
+struct PathControls {
   double curvature_per_m = 0;  // On the road's plane. Positive steers right.
   double acceleration_mps2 = 0;
 };
@@ -20,20 +20,22 @@ struct Controls {
 // The angle by which `forward` is to the right of +Z.
 inline double HeadingOf(const Vec3& forward) { return std::atan2(forward.x, forward.z); }
 
-// A point mass on a plane. Its tyres give no more than the friction ellipse allows, so when it
-// is too fast for the turn that is asked of it, it runs wide.
+// Its tyres give no more than the friction ellipse allows, so when it is too fast for the turn that
+// is asked of it, it runs wide. Over a crest they have less load, or none.
 struct Car {
   Vehicle vehicle;
   Vec3 position;
   double heading_rad = 0;  // 0 faces +Z, and a positive angle turns right.
   double speed_mps = 0;
   Vec3 road_up = kUp;
+  double grip = 1;       // The surface's and the weather's.
+  double dip_per_m = 0;  // How fast its path's slope grows. Negative on a crest.
 
   Vec3 Forward() const { return {std::sin(heading_rad), 0, std::cos(heading_rad)}; }
   Vec3 Right() const { return {std::cos(heading_rad), 0, -std::sin(heading_rad)}; }
 
   void Face(const Vec3& forward) { heading_rad = HeadingOf(forward); }
-  void Advance(const Controls& controls, double seconds);
+  void Advance(const PathControls& controls, double seconds);
 
   // How hard it can slow down, and still all but hold this curvature.
   double SpareBrakingMps2(double curvature_per_m) const;

@@ -10,6 +10,7 @@
 #include "client/cpp/train_events.h"
 #include "client/trackbot/reports.h"
 #include "core/base/errors.h"
+#include "core/base/text.h"
 
 namespace trackd {
 namespace {
@@ -23,6 +24,7 @@ struct Flags {
   TrainOptions trains;
   bool json = false;
   std::string telemetry;
+  std::string saved_vehicle;
   double patience_s = absl::ToDoubleSeconds(race.patience);
 };
 
@@ -75,6 +77,53 @@ void AddTrafficFlags(CLI::App& app, Flags& flags) {
       ->needs(trains);
 }
 
+// Returns those that only a car with tyres has.
+std::vector<CLI::Option*> AddCarFlags(CLI::App& app, Flags& flags) {
+  RaceOptions& race = flags.race;
+  const auto of_race = [](CLI::Option* option) {
+    return option->group("Cars")->excludes("--trains", "--load");
+  };
+  const auto number = [&](const char* name, auto& value, const char* unit, double low, double high,
+                          const std::string& help) {
+    return of_race(app.add_option(name, value, help)->type_name(unit)->check(Between(low, high)));
+  };
+  of_race(app.add_flag(
+      "--point-mass", race.point_mass,
+      fmt::format("Point masses in place of cars with tyres, as for over {} cars", kMaxTyreCars)));
+  number("--tick-rate", race.ticks_per_s, "HZ", 10, 1000, "Ticks in a simulated second")
+      ->capture_default_str();
+  number("--true-grip", race.truth.grip, "FACTOR", 0.1, 10, "The cars' grip over the stated one");
+  number("--true-power", race.truth.power, "FACTOR", 0.1, 10, "The same for their engines");
+  number("--true-drag", race.truth.drag, "FACTOR", 0, 10, "The same for their drag");
+  number("--true-downforce", race.truth.downforce, "FACTOR", 0, 10, "The same for their downforce");
+  const CLI::Validator vehicle_name(
+      [](const std::string& name) {
+        return IsPlainName(name) ? "" : fmt::format("it must be {}", kPlainNameRule);
+      },
+      "");
+  return {
+      number("--delay", race.chassis.delay_s, "SECONDS", 0, 1, "Until the controls take effect")
+          ->capture_default_str(),
+      number("--steer-rate", race.chassis.steer_rate_rps, "RAD/S", 0.05, 100,
+             "How fast the front wheels turn; the default goes by the wheelbase"),
+      number("--rear-grip", race.chassis.rear_grip, "FACTOR", 0.5, 2,
+             "The rear tyres' grip over the front's; below 1 the cars oversteer")
+          ->capture_default_str(),
+      number("--noise", race.noise, "LEVEL", 0, 100,
+             "Errors in what the cars report; 1 is that of fair sensors"),
+      of_race(app.add_flag("--barriers", race.chassis.barriers, "The road's edges are solid")),
+      of_race(app.add_flag_callback(
+          "--no-wheel-speeds", [&] { race.sends_wheel_speeds = false; },
+          "The cars do not report their wheels' speeds")),
+      of_race(app.add_flag_callback(
+          "--no-learning", [&] { race.learns = false; }, "The drivers trust the stated vehicles")),
+      of_race(app.add_option("--save-vehicle", flags.saved_vehicle,
+                             "Store what the winner's driver has learnt as this vehicle")
+                  ->type_name("NAME")
+                  ->check(vehicle_name)
+                  ->excludes("--no-learning"))};
+}
+
 void AddFlags(CLI::App& app, Flags& flags) {
   RaceOptions& race = flags.race;
   AddConnectionFlags(app, flags.server);
@@ -87,9 +136,9 @@ void AddFlags(CLI::App& app, Flags& flags) {
       app.add_option("--laps", race.laps, "How many laps each drives; 0 means until Ctrl-C")
           ->check(CLI::Range(0, 1'000'000))
           ->capture_default_str();
-  app.add_option(
-         "--vehicle", race.vehicles,
-         "gt (the default), kart, f1tenth, train or a stored one. The cars take several in turn")
+  app.add_option("--vehicle", race.vehicles,
+                 "gt (the default), road, rally, formula, formula-student, kart, f1tenth, train or "
+                 "a stored one. The cars take several in turn")
       ->type_name("V,V")
       ->delimiter(',')
       ->allow_extra_args(false);
@@ -122,7 +171,7 @@ void AddFlags(CLI::App& app, Flags& flags) {
       ->check(CLI::Range(1, 256))
       ->needs(load);
   app.add_flag("--full", flags.load.full,
-               "A load asks for all that a race does, not only station and target speed")
+               "A load asks for all that a point mass does, not only station and target speed")
       ->needs(load);
 }
 
@@ -148,7 +197,13 @@ absl::StatusOr<std::string> Race(const Flags& flags) {
   ASSIGN_OR_RETURN(const std::vector<CarResult> results,
                    RunRace(Client(flags.server), flags.race, events));
   RETURN_IF_ERROR(check_telemetry());
-  return RaceReport(results, flags.json);
+  if (flags.saved_vehicle.empty()) return RaceReport(results, flags.json);
+  // The report comes first, so that a caller who may not edit still gets it.
+  fmt::print("{}", RaceReport(results, flags.json));
+  const CarResult& winner = *std::ranges::min_element(results, {}, &CarResult::place);
+  RETURN_IF_ERROR(Within("--save-vehicle", SaveLearned(Client(flags.server), flags.race, winner,
+                                                       flags.saved_vehicle)));
+  return flags.json ? "" : fmt::format("stored vehicle {}\n", flags.saved_vehicle);
 }
 
 absl::StatusOr<std::string> Trains(const Flags& flags) {
@@ -180,7 +235,14 @@ int Main(int argc, char** argv) {
   Flags flags;
   AddFlags(app, flags);
   AddTrafficFlags(app, flags);
+  const std::vector<CLI::Option*> tyre_flags = AddCarFlags(app, flags);
   CLI11_PARSE(app, argc, argv);
+  for (const CLI::Option* flag : tyre_flags) {
+    if (flag->count() == 0 || flags.race.HasTyres()) continue;
+    fmt::print(stderr, "trackbot: {} needs cars with tyres: at most {}, and no --point-mass\n",
+               flag->get_name(), kMaxTyreCars);
+    return 1;
+  }
   flags.race.patience = absl::Seconds(flags.patience_s);
 
   // The first signal ends the race with its report. A second one ends a call that hangs, but only

@@ -2,8 +2,8 @@
 
 #include "client/trackbot/entries.h"
 #include "client/trackbot/metronome.h"
+#include "client/trackbot/promised_laps.h"
 #include "client/trackbot/race_monitor.h"
-#include "client/trackbot/road_judge.h"
 #include "core/base/errors.h"
 #include "proto/codec/model_codec.h"
 #include "proto/queries/drive_codec.h"
@@ -11,7 +11,13 @@
 namespace trackd {
 namespace {
 
-constexpr double kLostS = 5;  // A car that is off the track for this long is put back.
+// The controls move the cars. The rest is for the report and the telemetry.
+void AskForControls(v1::CarBatch& batch) {
+  for (const v1::Output output :
+       {v1::OUTPUT_CONTROLS, v1::OUTPUT_STATION, v1::OUTPUT_TARGET_SPEED, v1::OUTPUT_PATH,
+        v1::OUTPUT_OFFSET, v1::OUTPUT_LINE_OFFSET, v1::OUTPUT_PROGRESS, v1::OUTPUT_STATE})
+    batch.add_outputs(output);
+}
 
 class Race {
  public:
@@ -23,11 +29,13 @@ class Race {
   absl::StatusOr<std::vector<CarResult>> Run() {
     RETURN_IF_ERROR(connection_.Connect());
     ASSIGN_OR_RETURN(drivers_, ChooseDrivers(connection_, options_));
-    pose_ = connection_.state().workspace.track.pose();
-    for (Metronome metronome; !events_.stopped() && finished_ < options_.cars; now_s_ += kTickS) {
+    scene_.pose = connection_.state().workspace.track.pose();
+    TakeUpEdits();
+    const double tick_s = 1 / options_.ticks_per_s;
+    for (Metronome metronome(tick_s); !events_.stopped() && finished_ < options_.cars;
+         now_s_ += tick_s) {
       while (std::cmp_less(bots_.size(), options_.cars) && MayRelease()) {
-        bots_.emplace_back();
-        RETURN_IF_ERROR(PutOnGrid(static_cast<int>(bots_.size()) - 1));
+        RETURN_IF_ERROR(Release());
       }
       if (absl::Status status = Step(); !status.ok() && !events_.stopped()) return status;
       if (!options_.fast) metronome.Wait();
@@ -48,8 +56,17 @@ class Race {
            bots_[bots_.size() - grid_.size()].present;
   }
 
+  absl::Status Release() {
+    const auto index = static_cast<int>(bots_.size());
+    ASSIGN_OR_RETURN(const Vehicle vehicle, FindVehicle(DriverOf(index).vehicle(),
+                                                        connection_.state().workspace.vehicles));
+    bots_.push_back({MakeRaceCar(vehicle, options_, scene_, index)});
+    return PutOnGrid(index);
+  }
+
   absl::Status Step() {
     RETURN_IF_ERROR(Ask());
+    if (!answers().learned().empty()) learned_s_ = now_s_;
     for (int index = 0; std::cmp_less(index, bots_.size()); ++index) {
       bots_[index].state = answers().states(index);
       bots_[index].hint = 0;
@@ -61,13 +78,9 @@ class Race {
   }
 
   void Put(Bot& bot, const v1::Spot& spot) const {
-    const Pose pose = Decode(spot.pose());
-    bot.car.position = pose.position;
-    bot.car.Face(Rotate(pose.rotation, kLook));
-    bot.car.speed_mps = 0;
+    bot.car->Put(Decode(spot.pose()));
     bot.hint = spot.hint();
     bot.present = false;
-    bot.line_offset_m.reset();
     bot.on_track_s = now_s_;
   }
 
@@ -76,8 +89,6 @@ class Race {
       ASSIGN_OR_RETURN(grid_, FetchGrid(connection_, options_));
     }
     Bot& bot = bots_[index];
-    ASSIGN_OR_RETURN(bot.car.vehicle, FindVehicle(DriverOf(index).vehicle(),
-                                                  connection_.state().workspace.vehicles));
     Put(bot, grid_[index % grid_.size()]);
     if (!std::exchange(bot.state, {}).empty()) request_.add_forget_ids(first_id_ + index);
     bot.laps_heard = 0;
@@ -88,7 +99,7 @@ class Race {
   absl::Status Respawn(int index) {
     Bot& bot = bots_[index];
     v1::GetRespawnRequest request;
-    Encode(bot.car.position, request.mutable_position());
+    Encode(bot.car->body().position, request.mutable_position());
     *request.mutable_driver() = DriverOf(index);
     request.mutable_ground()->set_ignore_meshes(true);
     ASSIGN_OR_RETURN(const v1::GetRespawnResponse response, connection_.Call(request));
@@ -104,26 +115,30 @@ class Race {
     v1::BodyKind& kind = *bodies.add_kinds();
     kind.set_passes(true);
     kind.set_waits_for_room(true);
+    const double delay_s = options_.HasTyres() ? options_.chassis.delay_s : 0;
+    kind.set_reaction_s(delay_s + std::max(0.2, 2 / options_.ticks_per_s));
     kind.mutable_passing_lines()->Add(options_.passing_lines.begin(), options_.passing_lines.end());
     for (const Bot& bot : bots_) {
       bodies.add_kind_indexes(bot.finished_s == kInfinity ? 0 : -1);
-      bodies.add_speeds_mps(bot.car.speed_mps);
+      bodies.add_speeds_mps(bot.car->body().speed_mps);
     }
   }
 
   void WriteBatch() {
     v1::CarBatch& batch = *request_.mutable_cars();
     batch.Clear();
-    AskForRacing(batch);
+    if (options_.HasTyres()) {
+      AskForControls(batch);
+      batch.set_no_learning(!options_.learns);
+      if (now_s_ >= learned_s_ + 1) batch.add_outputs(v1::OUTPUT_LEARNED);
+    } else {
+      AskForRacing(batch);
+    }
     batch.set_time_s(now_s_);
     *batch.mutable_drivers() = drivers_.list;
     for (size_t index = 0; index < bots_.size(); ++index) {
-      const Car& car = bots_[index].car;
-      AddTriple(batch.mutable_positions(), car.position);
+      bots_[index].car->Report(batch);
       batch.add_ids(first_id_ + index);
-      AddTriple(batch.mutable_forwards(), car.Forward());
-      batch.add_look_ahead_m(
-          std::min(LookAheadM(car, bots_[index].line_offset_m.value_or(0)), kMaxLookAheadM));
       batch.add_driver_indexes(drivers_.indexes[index]);
       batch.add_hints(bots_[index].hint);
     }
@@ -177,36 +192,25 @@ class Race {
       return false;
     grid_.clear();
     const bool reshaped = std::exchange(guide_, state.guide) != state.guide;
-    if (reshaped) road_judge_.emplace(state.workspace.track);
-    const Pose& pose = state.workspace.track.pose();
-    const Pose before = std::exchange(pose_, pose);
+    if (reshaped) scene_.terrain = Terrain(state.workspace.track);
+    const Pose before = std::exchange(scene_.pose, state.workspace.track.pose());
     for (size_t index = 0; index < bots_.size(); ++index) {
       Bot& bot = bots_[index];
-      bot.car.vehicle = FindVehicle(DriverOf(index).vehicle(), state.workspace.vehicles)
-                            .value_or(bot.car.vehicle);
+      const auto vehicle = FindVehicle(DriverOf(index).vehicle(), state.workspace.vehicles);
+      if (vehicle.ok()) bot.car->SetVehicle(*vehicle);
       // Progress is by the lap's new length now.
       if (reshaped) bot.furthest_m = -kInfinity;
-      if (reshaped) bot.line_offset_m.reset();
-      if (pose == before) continue;
-      bot.car.position = pose.ToWorld(before.ToLocal(bot.car.position));
-      bot.car.Face(Rotate(pose.rotation * Inverse(before.rotation), bot.car.Forward()));
+      if (reshaped) bot.car->RoadChanged();
+      if (scene_.pose != before) bot.car->TrackMoved(before);
     }
-    return pose != before;
+    return scene_.pose != before;
   }
 
   absl::Status Drive(int index) {
     Bot& bot = bots_[index];
-    Car& car = bot.car;
-    car.position.y -= answers().height_m(index);
+    RaceCar& car = *bot.car;
     bot.present = HindranceOf(answers(), index) != v1::HINDRANCE_NO_ROOM;
-    bot.line_offset_m =
-        std::min(bot.line_offset_m.value_or(kInfinity), std::abs(answers().line_offset_m(index)));
-    const std::optional<Vec3> normal =
-        road_judge_ ? road_judge_->NormalUnder(pose_.ToLocal(car.position)) : std::nullopt;
-    const bool on_track = normal.has_value();
-    // Gravity goes with the track, as it does for target speeds.
-    car.road_up =
-        Rotate(AboutAxis(kUp, HeadingOf(Rotate(pose_.rotation, kLook))), normal.value_or(kUp));
+    const bool on_track = car.Sense(answers(), index);
     if (on_track) bot.on_track_s = now_s_;
     const bool lapped =
         std::exchange(bot.laps_heard, answers().laps(index)) < answers().laps(index);
@@ -214,34 +218,30 @@ class Race {
     const bool at_end = !main.path->closed && answers().path_ids(index) == Number(main.path->id) &&
                         answers().station_m(index) == (options_.reversed ? 0 : main.length_m);
     if (bot.finished_s == kInfinity) {
-      ++bot.result.ticks;
-      bot.result.off_track_ticks += on_track || at_end ? 0 : 1;
-      if (events_.tick) events_.tick({now_s_, index, car, answers(), on_track || at_end});
+      CountTick(index, on_track || at_end);
       if (lapped && !std::isnan(answers().last_lap_s(index))) CountLap(index);
       RETURN_IF_ERROR(race_monitor_.CheckProgress(bot, answers(), index, now_s_));
     }
     if (at_end) return PutOnGrid(index);
-    if (now_s_ - bot.on_track_s > kLostS) return Respawn(index);
-
-    // The end of the road is no point to steer for once the car is nearly there.
-    const bool runs_out =
-        answers().aim_at_end(index) &&
-        Distance(TripleAt(answers().aim_points(), index), car.position) < LookAheadM(car) / 2;
-    const double curvature_per_m = runs_out ? 0 : answers().steer_curvature_per_m(index);
-    car.Advance({curvature_per_m, AccelerationMps2(index, curvature_per_m)}, kTickS);
+    if (car.NeedsRespawn(answers(), index, now_s_ - bot.on_track_s)) return Respawn(index);
+    if (bot.present) car.Drive(answers(), index);
     return absl::OkStatus();
   }
 
-  double AccelerationMps2(int index, double curvature_per_m) const {
-    const Car& car = bots_[index].car;
-    const auto to = [&](double speed_mps) {
-      return (options_.pace * speed_mps - car.speed_mps) / kTickS;
-    };
-    const double for_road = to(answers().target_speed_mps(index));
-    if (!options_.traffic) return for_road;
-    // To run wide would be to hit the car alongside, so steering comes before braking.
-    return std::min(for_road, std::max(to(answers().traffic_speed_mps(index)),
-                                       -car.SpareBrakingMps2(curvature_per_m)));
+  void CountTick(int index, bool on_track) {
+    Bot& bot = bots_[index];
+    CarResult& result = bot.result;
+    ++result.ticks;
+    result.off_track_ticks += on_track ? 0 : 1;
+    result.spins = bot.car->Spins();
+    const bool recovering =
+        options_.HasTyres() && answers().drive_modes(index) == v1::DRIVE_MODE_RECOVERING;
+    if (!std::exchange(bot.recovering, recovering) && recovering) ++result.recoveries;
+    if (!answers().learned().empty()) result.learned = answers().learned(index);
+    if (events_.tick) {
+      events_.tick({now_s_, index, bot.car->body(), answers(), on_track, bot.car->Velocity(),
+                    bot.car->YawRateRps()});
+    }
   }
 
   void CountLap(int index) {
@@ -250,21 +250,24 @@ class Race {
     if (std::cmp_equal(bot.result.laps_s.size(), options_.laps)) {
       bot.finished_s = now_s_ - answers().this_lap_s(index);
       ++finished_;
-      bot.line_offset_m.reset();
+      bot.car->LineMoved();
     }
     if (events_.lap) events_.lap(index, bot.result);
   }
 
   // Those that have finished, by when; and then the others, by how far they have got.
   std::vector<CarResult> Results() const {
+    const Bot unreleased{.progress_m = -kInfinity};
+    PromisedLaps promises(connection_.state(), options_.truth);
     std::vector<CarResult> results(options_.cars);
     std::vector<std::tuple<double, double, double, size_t>> order;
     for (size_t index = 0; index < results.size(); ++index) {
-      const Bot bot = index < bots_.size() ? bots_[index] : Bot{.progress_m = -kInfinity};
+      const Bot& bot = index < bots_.size() ? bots_[index] : unreleased;
       results[index] = bot.result;
       results[index].vehicle = DriverOf(index).vehicle().empty() ? "gt" : DriverOf(index).vehicle();
-      results[index].skill =
-          DriverOf(index).has_skill() ? DriverOf(index).skill() : bot.car.vehicle.skill;
+      if (bot.car != nullptr) results[index].skill = bot.car->body().vehicle.skill;
+      if (DriverOf(index).has_skill()) results[index].skill = DriverOf(index).skill();
+      if (!bot.result.laps_s.empty()) promises.Fill(DriverOf(index), results[index]);
       order.emplace_back(bot.finished_s, -static_cast<double>(bot.result.laps_s.size()),
                          -bot.progress_m, index);
     }
@@ -286,8 +289,7 @@ class Race {
   // The track as the cars know it.
   std::pair<std::string, std::uint64_t> taken_up_;  // Its epoch and revision.
   std::shared_ptr<const Guide> guide_;
-  Pose pose_;
-  std::optional<RoadJudge> road_judge_;
+  RaceScene scene_;
   std::vector<v1::Spot> grid_;  // Empty until it is needed.
 
   std::vector<Bot> bots_;  // Those that have left the grid. A finished one drives on, uncounted.
@@ -295,6 +297,7 @@ class Race {
   RaceMonitor race_monitor_;
   int finished_ = 0;
   double now_s_ = 0;
+  double learned_s_ = -kInfinity;  // When the drivers last said what they have learnt.
 };
 
 }  // namespace
@@ -313,6 +316,27 @@ double CarResult::BestLapS() const {
 absl::StatusOr<std::vector<CarResult>> RunRace(const Client& client, const RaceOptions& options,
                                                const RaceEvents& events) {
   return Race(client, options, events).Run();
+}
+
+absl::Status SaveLearned(const Client& client, const RaceOptions& options, const CarResult& car,
+                         const std::string& name) {
+  if (!car.learned) return absl::FailedPreconditionError("the race ended before a car had started");
+  v1::EditTrackRequest request;
+  request.set_session(options.session);
+  v1::PutVehicle& put = *request.add_edits()->mutable_put_vehicle();
+  const v1::Vehicle& learned = car.learned->vehicle();
+  const Vehicle numbers = Decode(learned);
+  for (const VehicleField& field : kVehicleFields) {
+    v1::PutVehicle::GetReflection()->SetDouble(
+        &put, v1::PutVehicle::GetDescriptor()->FindFieldByName(field.name), numbers.*field.value);
+  }
+  put.set_name(name);
+  put.set_base(car.vehicle);
+  put.clear_skill();  // The one that was drawn for this race is no part of the car.
+  *put.mutable_engine_curve() = learned.engine_curve();
+  *put.mutable_tyre_curve() = learned.tyre_curve();
+  *put.mutable_grip_table() = learned.grip_table();
+  return CallPatiently(client, std::move(request), options.patience).status();
 }
 
 }  // namespace trackd

@@ -1,18 +1,25 @@
 // A race of simulated cars, which is also a worked example of a game's client. Each tick it sends
-// the cars' positions on one Drive stream, steers and brakes by the answers, and moves the cars.
+// the cars' states on one Drive stream, gives each car its answer, and moves the cars.
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/time/time.h"
 #include "client/cpp/client.h"
 #include "client/trackbot/car.h"
+#include "client/trackbot/tyre_car/tyre_car.h"
 
 namespace trackd {
 
+// A larger field is of point masses, as each driver's memory comes back with every answer.
+inline constexpr int kMaxTyreCars = 500;
+
 struct RaceOptions {
+  bool HasTyres() const { return !point_mass && cars <= kMaxTyreCars; }
+
   std::string session;
   std::vector<std::string> vehicles;  // The cars take them in turn. Empty means gt.
   int cars = 1;
@@ -27,8 +34,18 @@ struct RaceOptions {
   std::vector<std::uint32_t> passing_lines;     // See BodyKind.
   bool fast = false;                            // Simulated time runs as fast as it can.
   absl::Duration patience = absl::Seconds(30);  // With a server that has gone.
-  // The share of the target speed that cars drive at. What is left pays for steering corrections.
+  double ticks_per_s = 60;
+  TrueFactors truth;  // How the cars differ from the vehicles that the server is told.
+
+  bool point_mass = false;
+  // The share of the target speed that a point mass drives at. The rest pays for its steering.
   double pace = 0.97;
+
+  // For cars with tyres.
+  Chassis chassis;
+  double noise = 0;  // See Sensors.
+  bool sends_wheel_speeds = true;
+  bool learns = true;
 };
 
 struct CarResult {
@@ -37,21 +54,31 @@ struct CarResult {
   int place = 0;  // From 1.
   std::vector<double> laps_s;
   std::uint64_t ticks = 0;
-  std::uint64_t off_track_ticks = 0;  // With the car's centre outside the walls.
+  std::uint64_t off_track_ticks = 0;  // With the car's centre beyond the walls and kerbs.
   std::uint64_t contacts = 0;         // Times that it began to touch another car.
   std::uint64_t respawns = 0;
   std::uint64_t overtakes = 0;  // Times that it gained a place on the road.
+  std::uint64_t spins = 0;
+  std::uint64_t recoveries = 0;  // Times that its driver began one.
+
+  // The server's flying lap of the main path at this skill, for the stated vehicle and for the true
+  // one. Zero if the car finished no lap.
+  double promised_lap_s = 0;
+  double possible_lap_s = 0;
+  std::optional<v1::LearnedCar> learned;  // As of its last second in the race.
 
   double BestLapS() const;  // Zero if there is none.
 };
 
-// One car in one tick, before it moves.
+// One car in one tick, before it moves. Only a car with tyres has controls in its answers.
 struct Tick {
   double time_s;
   int index;
   const Car& car;
   const v1::CarAnswers& answers;  // The car's are at `index`.
   bool on_track;                  // As the bot judges it.
+  Vec3 velocity;
+  double yaw_rate_rps;
 };
 
 struct RaceEvents {
@@ -60,7 +87,7 @@ struct RaceEvents {
   std::function<void(const Tick&)> tick;
 };
 
-// What a racing car asks for each tick.
+// What a point mass asks for each tick.
 void AskForRacing(v1::CarBatch& batch);
 
 // In traffic each car starts once its spot is clear, and without, they leave one after another. On
@@ -68,5 +95,9 @@ void AskForRacing(v1::CarBatch& batch);
 // if a car stops getting anywhere.
 absl::StatusOr<std::vector<CarResult>> RunRace(const Client& client, const RaceOptions& options,
                                                const RaceEvents& events = {});
+
+// Stores what a car's driver has learnt as the session's vehicle `name`.
+absl::Status SaveLearned(const Client& client, const RaceOptions& options, const CarResult& car,
+                         const std::string& name);
 
 }  // namespace trackd

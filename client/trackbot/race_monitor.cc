@@ -15,7 +15,7 @@ constexpr double kJammedS = 120;  // For a car that waits for others, while none
 absl::Status RaceMonitor::CheckProgress(Bot& bot, const v1::CarAnswers& answers, int index,
                                         double now_s) {
   bot.progress_m = answers.progress_m(index);
-  if (bot.progress_m > bot.furthest_m + bot.car.vehicle.length_m / 10) {
+  if (bot.progress_m > bot.furthest_m + bot.car->body().vehicle.length_m / 10) {
     bot.furthest_m = bot.progress_m;
     bot.furthest_s = any_got_on_s_ = now_s;
   }
@@ -42,7 +42,7 @@ absl::Status RaceMonitor::CheckProgress(Bot& bot, const v1::CarAnswers& answers,
 void RaceMonitor::CountContacts(std::span<Bot> bots) {
   std::vector<const Car*> cars;
   cars.reserve(bots.size());
-  for (const Bot& bot : bots) cars.push_back(bot.races() ? &bot.car : nullptr);
+  for (const Bot& bot : bots) cars.push_back(bot.races() ? &bot.car->body() : nullptr);
   const CarPairs before = std::exchange(touching_, TouchingPairs(cars));
   for (const auto& [a, b] : touching_) {
     if (before.contains({a, b})) continue;
@@ -55,7 +55,7 @@ void RaceMonitor::CountOvertakes(std::span<Bot> bots) {
   std::vector<double> progress_m;
   progress_m.reserve(bots.size());
   for (const Bot& bot : bots) progress_m.push_back(bot.races() ? bot.progress_m : kNoValue);
-  order_.Note(progress_m, bots[0].car.vehicle.length_m,
+  order_.Note(progress_m, bots[0].car->body().vehicle.length_m,
               [&](size_t car) { ++bots[car].result.overtakes; });
 }
 

@@ -6,7 +6,9 @@ namespace trackd {
 
 bool TrainJudge::IsSplit(std::span<const Car> cars, const Pose& pose) const {
   for (size_t i = 0; i < cars.size(); ++i) {
-    if (!road_judge_->NormalUnder(pose.ToLocal(cars[i].position))) return true;
+    constexpr double kSameLevelM = 2;
+    const GroundPoint ground = terrain_.Under(pose.ToLocal(cars[i].position));
+    if (!ground.on_track || std::abs(ground.height_m) > kSameLevelM) return true;
     const double pitch_m = cars[i].vehicle.length_m + gap_m_;
     if (i > 0 && Distance(cars[i - 1].position, cars[i].position) > 1.01 * pitch_m) return true;
   }
@@ -37,7 +39,7 @@ TrainJudge::Seen TrainJudge::Follow(const v1::Train& train, std::span<const Car>
 
 void TrainJudge::Note(double now_s, const v1::RunTrainsResponse& response, const Vehicle& vehicle,
                       const Replica::State& state) {
-  if (std::exchange(guide_, state.guide) != state.guide) road_judge_.emplace(state.workspace.track);
+  if (std::exchange(guide_, state.guide) != state.guide) terrain_ = Terrain(state.workspace.track);
   for (const v1::TrainEvent& event : response.events()) {
     result_.spawned += event.kind() == v1::TrainEvent::KIND_SPAWNED ? 1 : 0;
     result_.vanished += event.kind() == v1::TrainEvent::KIND_VANISHED ? 1 : 0;

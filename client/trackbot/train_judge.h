@@ -6,7 +6,7 @@
 
 #include "client/cpp/replica.h"
 #include "client/trackbot/car.h"
-#include "client/trackbot/road_judge.h"
+#include "client/trackbot/tyre_car/terrain.h"
 
 namespace trackd {
 
@@ -48,8 +48,8 @@ class TrainJudge {
 
   double gap_m_;
   TrainsResult result_;
-  std::shared_ptr<const Guide> guide_;  // The one that `road_judge_` was built for.
-  std::optional<RoadJudge> road_judge_;
+  std::shared_ptr<const Guide> guide_;  // The one that `terrain_` was built for.
+  Terrain terrain_;
   std::map<std::uint64_t, Seen> seen_;
   std::set<std::pair<std::uint64_t, std::uint64_t>> touching_;
 };

@@ -44,7 +44,7 @@ TEST_F(Driving, TheSampleCircuitLiesOnItsMeshWithHillsBankingABridgeAndAPitLane)
 
 TEST_F(Driving, ABotThatIgnoresItsTargetSpeedRunsOffTheTrack) {
   Import(MakeSampleCircuit().track);
-  EXPECT_GT(Race({.pace = 1.25}).off_track_ticks, 0U);
+  EXPECT_GT(Race({.point_mass = true, .pace = 1.25}).off_track_ticks, 0U);
 }
 
 TEST_F(Driving, ABotBrakesForALimitThatIsSetWhileItLaps) {

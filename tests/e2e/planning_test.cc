@@ -274,10 +274,8 @@ TEST_F(Planning, ARaceTrackThatPassesUnderItselfAndATownsStreetsAreTracedAndLapp
     EXPECT_EQ(traced.at("closed"), closed);
     EXPECT_TRUE(Has(traced.at("remarks").dump(), closed ? "KIND_FORK" : "KIND_END"));
     Ctl("optimize s");
-    EXPECT_EQ(
-        Must(RunRace(*client, {.session = "s", .laps = 2, .fast = true}, {}))[0].off_track_ticks,
-        0U)
-        << layer;
+    const RaceOptions race{.session = "s", .laps = 2, .fast = true, .point_mass = true};
+    EXPECT_EQ(Must(RunRace(*client, race))[0].off_track_ticks, 0U) << layer;
   }
 }
 

@@ -90,9 +90,10 @@ TEST_F(CommandLine, TheBotLapsEveryRealCircuitWithNoTickOffTheTrack) {
     for (const std::filesystem::path& file : FilesIn(RealData(source), {".csv"})) {
       if (file.string().find("raceline") != std::string::npos) continue;  // A line with no road.
       EXPECT_EQ(Ctl("import s", {file}).at("closed"), true) << file;
-      const Json car = Json::parse(Run("trackbot --json s --laps 2 --fast --vehicle", {vehicle}))
-                           .at("cars")
-                           .at(0);
+      const Json car =
+          Json::parse(Run("trackbot --json s --laps 2 --fast --point-mass --vehicle", {vehicle}))
+              .at("cars")
+              .at(0);
       EXPECT_EQ(car.at("laps"), 2) << file;
       EXPECT_EQ(car.at("off_track_ticks"), 0) << file;
       EXPECT_GT(

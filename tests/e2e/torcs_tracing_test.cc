@@ -69,7 +69,8 @@ TEST_P(TorcsTracing, EachCircuitIsTracedToItsPlanOptimisedAndLapped) {
     }
     const Json optimized = Ctl("optimize s");
     EXPECT_LT(optimized.at("lap_time_s"), optimized.at("lap_time_before_s"));
-    EXPECT_EQ(Must(RunRace(*client, {.session = "s", .fast = true}, {}))[0].off_track_ticks, 0U);
+    const RaceOptions race{.session = "s", .fast = true, .point_mass = true};
+    EXPECT_EQ(Must(RunRace(*client, race))[0].off_track_ticks, 0U);
   }
   EXPECT_GE(circuits, 38U);
 }

@@ -40,7 +40,7 @@ TEST_F(InTraffic, TwentyBotsOfMixedSkillRaceMonzaWithOvertakesAndNoContact) {
   SKIP_WITHOUT_REAL_DATA();
   Ctl("import s", {RealData("tum/tracks/Monza.csv")});
   Ctl("optimize s");
-  const Json cars = Race("--cars 20 --laps 5 --skill 0.75,1");
+  const Json cars = Race("--cars 20 --laps 5 --skill 0.75,1 --point-mass");
   EXPECT_EQ(Sum(cars, "laps"), 100);
   EXPECT_EQ(Sum(cars, "contacts"), 0);
   EXPECT_EQ(Sum(cars, "off_track_ticks"), 0);

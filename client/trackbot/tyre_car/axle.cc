@@ -3,18 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "client/trackbot/tyre_car/true_limits.h"
+
 namespace trackd {
 namespace {
 
 // An axle's spinning parts, as a share of the car's mass at the tread. A vehicle's stated limits
 // have the inertia of rolling wheels in them already, so this resists only a change of slip.
 constexpr double kWheelInertia = 0.025;
-
-// The length of (a, b) by the norm of this exponent.
-double NormOf(double a, double b, double exponent) {
-  if (exponent == 2) return std::sqrt(a * a + b * b);
-  return std::pow(std::pow(std::abs(a), exponent) + std::pow(std::abs(b), exponent), 1 / exponent);
-}
 
 }  // namespace
 
@@ -28,7 +24,7 @@ AxleForce Axle::Step(const AxleInputs& in, double seconds) {
   const double per_along_mps = 1 / (tyre_.peak_slip_ratio * speed_mps);
   const double across = in.across_mps / (tyre_.peak_slip_angle * speed_mps);
   if (locked_) slip_mps_ = -in.along_mps;
-  const double s = slip_ = NormOf(slip_mps_ * per_along_mps, across, in.exponent);
+  const double s = slip_ = GripUsed(slip_mps_ * per_along_mps, across, in.exponent);
   const double most =
       s <= 1 ? 1 : tyre_.sliding_grip + (1 - tyre_.sliding_grip) / (1 + (s - 1) * (s - 1) / 4);
   const double per_slip = s <= 1 ? 3 - 3 * s + s * s : most / s;
@@ -46,7 +42,7 @@ AxleForce Axle::Step(const AxleInputs& in, double seconds) {
   double across_share = -per_slip * across;
   // Only a slip that has just grown can have passed the limit.
   const double used = s * per_slip > 0.9 || std::abs(along_share) > 0.3
-                          ? NormOf(along_share, across_share, in.exponent)
+                          ? GripUsed(along_share, across_share, in.exponent)
                           : 0;
   if (used > most) {
     along_share *= most / used;

@@ -81,30 +81,33 @@ Vehicle TrueVehicle(const Vehicle& stated, const TrueFactors& factors) {
 }
 
 double TrueDownforceMps2(const Vehicle& vehicle, double speed_mps) {
-  if (vehicle.grip_table || vehicle.tyre_curve) return 0;
-  return vehicle.downforce_per_m * speed_mps * speed_mps;
+  if (vehicle.grip_table) return 0;
+  if (!vehicle.tyre_curve) return vehicle.downforce_per_m * speed_mps * speed_mps;
+  const std::vector<double>& lateral = vehicle.tyre_curve->lateral_mps2;
+  const double gain = Bracket(vehicle.tyre_curve->speed_mps, speed_mps).Of(lateral) / lateral[0];
+  return kTrueGravityMps2 * std::max(0.0, gain - 1);
 }
 
 TrueLimits TrueLimitsOf(const Vehicle& vehicle, double speed_mps, double load_mps2, double grip) {
   if (vehicle.grip_table) return LimitsInTable(*vehicle.grip_table, speed_mps, load_mps2, grip);
-  TrueLimits limits{
-      .lateral_mps2 = vehicle.lateral_grip_mps2,
-      .braking_mps2 = vehicle.braking_mps2,
-      .engine_mps2 =
-          vehicle.engine_curve
-              ? Bracket(vehicle.engine_curve->speed_mps, speed_mps)
-                    .Of(vehicle.engine_curve->drive_mps2)
-              : std::min(vehicle.drive_mps2, vehicle.power_w_per_kg / std::max(speed_mps, 0.1)),
-      .driven_share = vehicle.driven_share,
-      .drag_per_m = vehicle.drag_per_m,
-      .tyre_load_mps2 = std::max(0.0, load_mps2 + TrueDownforceMps2(vehicle, speed_mps))};
-  const double weights = limits.tyre_load_mps2 / kTrueGravityMps2;
+  const double downforce_mps2 = TrueDownforceMps2(vehicle, speed_mps);
+  TrueLimits limits{.lateral_mps2 = vehicle.lateral_grip_mps2,
+                    .braking_mps2 = vehicle.braking_mps2,
+                    .engine_mps2 = vehicle.engine_curve
+                                       ? Bracket(vehicle.engine_curve->speed_mps, speed_mps)
+                                             .Of(vehicle.engine_curve->drive_mps2)
+                                       : std::min(vehicle.drive_mps2, vehicle.power_w_per_kg /
+                                                                          std::max(speed_mps, 0.1)),
+                    .driven_share = vehicle.driven_share,
+                    .drag_per_m = vehicle.drag_per_m,
+                    .tyre_load_mps2 = std::max(0.0, load_mps2 + downforce_mps2)};
+  double weights = limits.tyre_load_mps2 / kTrueGravityMps2;
   if (vehicle.tyre_curve) {
     const TyreCurve& curve = *vehicle.tyre_curve;
     const Bracket speed(curve.speed_mps, speed_mps);
     limits.lateral_mps2 = speed.Of(curve.lateral_mps2);
     limits.braking_mps2 = speed.Of(curve.braking_mps2);
-    limits.tyre_load_mps2 *= std::max(1.0, limits.lateral_mps2 / curve.lateral_mps2.front());
+    weights = limits.tyre_load_mps2 / (kTrueGravityMps2 + downforce_mps2);
   }
   const double scale =
       grip *

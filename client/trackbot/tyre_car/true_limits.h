@@ -3,6 +3,8 @@
 // mistake in either shows as a car that leaves the road. Forces are per kilogram, in m/s^2.
 #pragma once
 
+#include <cmath>
+
 #include "core/vehicle/vehicle.h"
 
 namespace trackd {
@@ -32,11 +34,18 @@ struct TrueLimits {
   double tyre_load_mps2 = 0;  // With the downforce.
 };
 
+// The two forces, each as a share of its own limit, combined. The tyres give out at 1.
+inline double GripUsed(double a, double b, double exponent) {
+  if (exponent == 2) return std::sqrt(a * a + b * b);
+  return std::pow(std::pow(std::abs(a), exponent) + std::pow(std::abs(b), exponent), 1 / exponent);
+}
+
 // `load_mps2` is without the downforce: 9.81 on level ground, and negative on a sharp crest. The
 // driver's skill is no part of the car.
 TrueLimits TrueLimitsOf(const Vehicle& vehicle, double speed_mps, double load_mps2, double grip);
 
-// The downforce that holds a car down on a crest. A table's is in its limits, and is zero here.
+// The downforce that holds a car down on a crest. A tyre curve's is what explains its growth with
+// speed. A grip table's is in its limits, and is zero here.
 double TrueDownforceMps2(const Vehicle& vehicle, double speed_mps);
 
 }  // namespace trackd

@@ -31,10 +31,11 @@ TyreCar::TyreCar(const Vehicle& vehicle, const Chassis& chassis)
 
 void TyreCar::SetVehicle(const Vehicle& vehicle) {
   vehicle_ = vehicle;
-  rear_arm_m_ = vehicle.wheelbase_m * chassis_.front_weight;
-  front_arm_m_ = vehicle.wheelbase_m - rear_arm_m_;
+  const double wheelbase_m = std::min(vehicle.wheelbase_m, vehicle.length_m);
+  rear_arm_m_ = wheelbase_m * chassis_.front_weight;
+  front_arm_m_ = wheelbase_m - rear_arm_m_;
   yaw_inertia_m2_ = chassis_.yaw_inertia * front_arm_m_ * rear_arm_m_;
-  quickness_ = std::sqrt(2.7 / vehicle.wheelbase_m);
+  quickness_ = std::sqrt(2.7 / wheelbase_m);
   spring_rps_ = std::min(12 * quickness_, 25.0);
   travel_m_ = kTrueGravityMps2 / (spring_rps_ * spring_rps_);
   full_brake_mps2_ = 0;
@@ -49,6 +50,7 @@ void TyreCar::Place(const Terrain& terrain, const Vec3& position, const Vec3& fo
                     double speed_mps) {
   body_ = position;
   ground_ = {};
+  load_mps2_ = kTrueGravityMps2;
   forward_ = forward;
   Settle(terrain);
   SetMotion(forward_ * speed_mps, 0);
@@ -67,13 +69,14 @@ void TyreCar::SetMotion(const Vec3& velocity, double yaw_rate_rps) {
 }
 
 void TyreCar::Settle(const Terrain& terrain) {
+  const double height_m = ground_.height_m;
   ground_ = terrain.Under(body_, GroundPoint::kNoCell, vehicle_.width_m);
-  body_ = body_ - ground_.normal * ground_.height_m;
-  ground_.height_m = 0;
+  body_ = body_ + ground_.normal * (height_m - ground_.height_m);
+  ground_.height_m = height_m;
+  if (airborne()) return;
   up_ = ground_.normal;
   forward_ = DirectionOr(OnPlane(forward_, up_), DirectionOr(Cross(kRight, up_), kLook));
   velocity_ = OnPlane(velocity_, up_);
-  load_mps2_ = kTrueGravityMps2;
 }
 
 void TyreCar::Advance(const Terrain& terrain, const CarControls& controls, double seconds) {
@@ -202,8 +205,7 @@ bool TyreCar::StaysParked(const Forces& forces, double seconds) const {
   const double holds_mps2 =
       std::min({acting_.brake * full_brake_mps2_, limits.braking_mps2, limits.lateral_mps2}) -
       acting_.throttle * limits.engine_mps2 - Length(OnPlane(forces.acceleration, up_));
-  const double moving_mps =
-      Length(OnPlane(velocity_, up_)) + std::abs(yaw_rate_rps_) * vehicle_.wheelbase_m / 2;
+  const double moving_mps = Length(OnPlane(velocity_, up_)) + std::abs(yaw_rate_rps_) * rear_arm_m_;
   return holds_mps2 > 0 && moving_mps < 0.05 + holds_mps2 * seconds;
 }
 

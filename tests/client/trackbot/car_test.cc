@@ -7,8 +7,9 @@ namespace trackd {
 namespace {
 
 // How far from the centre of a 50 m circle the car is after a second of trying to follow it.
-double RadiusAfterASecond(double speed_mps) {
-  Car car{.vehicle = Must(FindVehicle("gt")), .speed_mps = speed_mps};
+double RadiusAfterASecond(double speed_mps, double grip = 1, double downforce_per_m = 0) {
+  Car car{.vehicle = Must(FindVehicle("gt")), .speed_mps = speed_mps, .grip = grip};
+  car.vehicle.downforce_per_m = downforce_per_m;
   for (int tick = 0; tick < 60; ++tick) car.Advance({.curvature_per_m = 1.0 / 50}, 1.0 / 60);
   return Distance(car.position, {50, 0, 0});
 }
@@ -16,6 +17,24 @@ double RadiusAfterASecond(double speed_mps) {
 TEST(Car, HoldsACornerWithinItsGripAndRunsWideBeyondIt) {
   EXPECT_NEAR(RadiusAfterASecond(24), 50, 0.01);  // The limit is the root of 12 * 50, 24.5 m/s.
   EXPECT_GT(RadiusAfterASecond(30), 52);
+}
+
+TEST(Car, HasLessGripOnAWetRoadAndMoreWithDownforce) {
+  EXPECT_NEAR(RadiusAfterASecond(17, 0.5), 50, 0.01);  // The limit is the root of 6 * 50, 17.3 m/s.
+  EXPECT_GT(RadiusAfterASecond(24, 0.5), 52);
+  // 30 m/s needs 18 m/s^2, and 12 (1 + 0.006 * 900 / 9.81) is 18.6.
+  EXPECT_NEAR(RadiusAfterASecond(30, 1, 0.006), 50, 0.01);
+}
+
+TEST(Car, CannotBrakeOverACrestThatTakesAllItsLoad) {
+  const auto braking_mps2 = [](double crest_radius_m) {
+    Car car{.vehicle = Must(FindVehicle("gt")), .speed_mps = 30, .dip_per_m = -1 / crest_radius_m};
+    car.vehicle.drag_per_m = 0;
+    car.Advance({.acceleration_mps2 = -100}, 1.0 / 60);
+    return (30 - car.speed_mps) * 60;
+  };
+  EXPECT_NEAR(braking_mps2(200), 12 * (1 - 900 / 200.0 / 9.81), 0.1);
+  EXPECT_NEAR(braking_mps2(80), 0, 1e-6);
 }
 
 TEST(Car, AcceleratesAndBrakesNoHarderThanItsVehicle) {

@@ -1,7 +1,5 @@
 #include "client/trackbot/tyre_car/tyre_car.h"
 
-#include <numbers>
-
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"
 
@@ -40,6 +38,14 @@ Vehicle PadTableCar() {
   return vehicle;
 }
 
+Vehicle PadCurveCar() {
+  Vehicle vehicle = Must(FindVehicle("gt"));
+  vehicle.tyre_curve =
+      Shared(TyreCurve{.speed_mps = {0, 60}, .braking_mps2 = {10, 16}, .lateral_mps2 = {11, 17}});
+  vehicle.engine_curve = Shared(EngineCurve{.speed_mps = {0, 60}, .drive_mps2 = {8, 4}});
+  return vehicle;
+}
+
 struct PadCase {
   Vehicle vehicle;
   double speed_mps;
@@ -49,9 +55,13 @@ struct PadCase {
 
 std::vector<PadCase> PadCases() {
   // At 40 m/s the wings add 6.4 m/s^2, and 12 (16.21 / 9.81)^0.8 = 17.93.
-  return {{Must(FindVehicle("gt")), 30, 12, 12},   {Must(FindVehicle("kart")), 18, 13, 9},
-          {Must(FindVehicle("f1tenth")), 5, 7, 6}, {PadTruck(), 18, 5, 6},
-          {PadWingedCar(), 40, 17.93, 17.93},      {PadTableCar(), 30, 15, 16}};
+  return {{Must(FindVehicle("gt")), 30, 12, 12},
+          {Must(FindVehicle("kart")), 18, 13, 9},
+          {Must(FindVehicle("f1tenth")), 5, 7, 6},
+          {PadTruck(), 18, 5, 6},
+          {PadWingedCar(), 40, 17.93, 17.93},
+          {PadTableCar(), 30, 15, 16},
+          {PadCurveCar(), 30, 14, 13}};
 }
 
 void Hold(TyreCar& car, const CarControls& controls, double seconds, const Terrain& terrain = {},
@@ -145,7 +155,7 @@ TEST(TyreCar, ControlsActAfterTheDelayAndTheWheelsTurnAtTheirRate) {
   EXPECT_GT(car.yaw_rate_rps(), 0);
   EXPECT_GT(car.position().x, 0);
   Hold(car, {.wheel_angle_rad = 1}, 1);
-  EXPECT_EQ(car.wheel_angle_rad(), TyreCar::kDefaultLockRad);
+  EXPECT_EQ(car.wheel_angle_rad(), car.vehicle().max_steer_rad);
 }
 
 TEST(TyreCar, LockedWheelsStopItLaterAndDoNotSteer) {
