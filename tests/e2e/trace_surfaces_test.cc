@@ -72,5 +72,26 @@ TEST_F(TracingSurfaces, OneCommandTracesAllAndOneUndoTakesItBack) {
   ExpectFailure("trackctl trace s --kerbs curb", "curb");
 }
 
+TEST_F(TracingSurfaces, TheLineGoesRoundAHoleOnATracedTrackAndOnAnImportedOne) {
+  AddRing();
+  const auto expect_clear = [&] {
+    Ctl("optimize s");
+    const Road road(Stored());
+    const RouteView route = RouteThrough(road, 0);
+    for (const Place& place : PlacesAlong(road, 0, 0.25)) {
+      const Vec3 point = LineCurve(route, place.step, 0).AtShare(place.share);
+      // A glTF's X is mirrored. The car is 2 m wide, and so cannot pass on the inside.
+      const double degrees = std::atan2(point.z, -point.x) * 180 / std::numbers::pi;
+      EXPECT_TRUE(degrees < 90 || degrees > 94 || Length(point) > 59.9) << Length(point);
+    }
+  };
+  Ctl("trace s --layers road");
+  expect_clear();
+
+  Import(BankedCircle(60, 60, 0));
+  EXPECT_EQ(Ctl("trace-surfaces s").at("hole_count"), 1);
+  expect_clear();
+}
+
 }  // namespace
 }  // namespace trackd
