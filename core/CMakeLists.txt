@@ -31,10 +31,12 @@ if(NOT TRACKD_SANITIZE)
   target_compile_options(trackd_optimize PRIVATE $<$<CONFIG:Release>:-O3>)
 endif()
 
+trackd_library(trackd_recording recording trackd_road)
+
 set(families base tables edges vehicles stk assetto_corsa json gltf models svg rail tiled samples)
 list(TRANSFORM families PREPEND formats/)
-trackd_library(trackd_formats "${families};formats" trackd_road nlohmann_json::nlohmann_json
-               pugixml::pugixml)
+trackd_library(trackd_formats "${families};formats" trackd_road trackd_recording
+               nlohmann_json::nlohmann_json pugixml::pugixml)
 target_link_libraries(trackd_formats PRIVATE ZLIB::ZLIB PkgConfig::zstd)
 # The sample railway's files become string literals, for formats/samples/sample_railway.cc.
 foreach(name railway.tmx rails.tsx rails.png)

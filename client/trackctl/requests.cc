@@ -124,7 +124,7 @@ absl::StatusOr<std::vector<Vec3>> ReadPoints(const Invocation& call) {
 }
 
 Parameter VehicleParameter() {
-  return {"--vehicle", Takes::kText, "V", "gt (the default), kart, f1tenth, train or a stored one"};
+  return {"--vehicle", Takes::kText, "V", "gt (the default), or another that `vehicle list` names"};
 }
 
 Parameter LineParameter() { return {"--line", Takes::kLine, "K", "The race line; 0 by default"}; }

@@ -9,7 +9,9 @@
 #include "core/formats/base/reading.h"
 #include "core/formats/samples/sample_railway.h"
 #include "core/formats/track_file.h"
+#include "core/formats/vehicles/drive_csv.h"
 #include "core/formats/vehicles/vehicle_csv.h"
+#include "core/recording/vehicle_fit.h"
 #include "core/track/edit/vehicle_patch.h"
 #include "core/validate/findings.h"
 #include "core/world/world.h"
@@ -85,6 +87,26 @@ void ReadVehicleTable(std::string_view input) {
   ExportTrack({.track = SmallTrack(), .vehicles = {{"own", *vehicle}}},
               {.format = kRacelineCsvFormat, .vehicle = "own"})
       .IgnoreError();
+}
+
+// Whatever the log, a fitted vehicle must be one that can be stored.
+void FitToDrive(std::string_view input) {
+  static const auto* const road = new RoadFromAbove(SmallTrack());
+  const absl::StatusOr<DriveCsv> drive = ReadDriveCsv(input, {.road = road});
+  if (!Passes(drive.status())) return;
+  const absl::StatusOr<VehicleFit> fit =
+      FitVehicle(drive->recording, drive->is_on_road ? road : nullptr, *FindVehicle(""));
+  if (Passes(fit.status()) && !CheckVehicle("own", fit->vehicle).ok()) std::abort();
+}
+
+// It speeds up along the first straight of SmallTrack(), and slows down again.
+std::string DriveSeed(std::string_view header) {
+  std::string text(header);
+  for (int i = 0; i < 40; ++i) {
+    text += fmt::format("{},{:.2f},0,{:.1f},{:d},{:d}\n", i / 5.0, 30 - 30 * std::cos(i / 13.0),
+                        150 / 13.0 * std::sin(i / 13.0), i < 20, i >= 20);
+  }
+  return text;
 }
 
 std::string NumpySeed() {
@@ -174,6 +196,10 @@ std::vector<Parser> Parsers() {
            {"v_mps,load_mps2,drive_mps2,braking_mps2,lateral_mps2,exponent\n"
             "10,5,4,6,7,2\n10,20,5,16,17,2\n50,5,-1,8,9,1\n50,20,2,18,19,1.5\n",
             "# v_mps,ax_max_mps2,ay_max_mps2\n0,11,12\n60,15,16\n", "0,5\n55,2\n"}},
+          {"drive-csv",
+           FitToDrive,
+           {DriveSeed("t,x,y,speed,throttle,brake\n"), DriveSeed("t,x,y,heading,z,steer\n"),
+            "time,lat,lon,car\n1:00.5,48,11,a\n1:01,48.0001,11,a\n"}},
           {"stk", [](std::string_view input) { Import(input, kStkFormat); }, {Exported("stk")}},
           {"assetto-corsa",
            [](std::string_view input) { Import(input, kAssettoCorsaFormat); },

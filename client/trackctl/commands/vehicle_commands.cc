@@ -5,7 +5,11 @@
 #include "client/trackctl/requests.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
+#include "core/formats/base/reading.h"
+#include "core/formats/track_file.h"
+#include "core/formats/vehicles/drive_csv.h"
 #include "core/formats/vehicles/vehicle_csv.h"
+#include "core/recording/vehicle_fit.h"
 #include "core/track/edit/vehicle_patch.h"
 #include "proto/codec/model_codec.h"
 
@@ -109,6 +113,11 @@ absl::Status ReadTableOptions(const Invocation& call, TableFiles& files) {
   return absl::OkStatus();
 }
 
+void SetVehicleNumber(const VehicleField& field, double value, v1::PutVehicle* put) {
+  v1::PutVehicle::GetReflection()->SetDouble(
+      put, v1::PutVehicle::descriptor()->FindFieldByName(field.name), value);
+}
+
 absl::Status VehicleSet(const Invocation& call) {
   v1::Edit edit;
   v1::PutVehicle* put = edit.mutable_put_vehicle();
@@ -119,9 +128,7 @@ absl::Status VehicleSet(const Invocation& call) {
   const std::vector<Parameter> parameters = FieldParameters();
   for (size_t i = 0; i < kVehicleFields.size(); ++i) {
     if (!call.Has(parameters.at(i).name)) continue;
-    v1::PutVehicle::GetReflection()->SetDouble(
-        put, v1::PutVehicle::descriptor()->FindFieldByName(kVehicleFields[i].name),
-        call.Number(parameters[i].name));
+    SetVehicleNumber(kVehicleFields[i], call.Number(parameters[i].name), put);
     if (const char* table = TableInPlaceOf(kVehicleFields[i], files.tables)) {
       files.notes += fmt::format("\nwarning: {} is stored, but the {} is used in its place",
                                  parameters[i].name, table);
@@ -176,6 +183,101 @@ absl::Status VehicleShow(const Invocation& call) {
                            tables.empty() ? "" : ", with " + tables, Table(rows)));
 }
 
+// The session's track, settings and vehicles, as its JSON export has them.
+absl::StatusOr<ReplaceTrack> FetchTrackAndVehicles(const Invocation& call) {
+  std::string json;
+  RETURN_IF_ERROR(
+      call.client.Call(ForSession<v1::ExportTrackRequest>(call),
+                       [&](const v1::ExportTrackResponse& part) { json += part.data(); }));
+  ASSIGN_OR_RETURN(ImportedTrack imported,
+                   ImportTrack(json, {.max_interfaces = std::max<size_t>(json.size(), 10'000)}));
+  return std::move(imported.edit);
+}
+
+absl::StatusOr<VehicleFit> FitToFile(const Invocation& call, const ReplaceTrack& session,
+                                     const Vehicle& stated, std::string_view content) {
+  std::optional<RoadFromAbove> road;
+  if (session.track.interfaces().size() > 1) road.emplace(InWorld(session.track));
+  ASSIGN_OR_RETURN(
+      const DriveCsv drive,
+      ReadDriveCsv(content, {.frame = call.Text("--frame"),
+                             .car = call.Text("--car"),
+                             .placement = session.settings.value_or(Settings()).placement,
+                             .road = road ? &*road : nullptr}));
+  ASSIGN_OR_RETURN(VehicleFit fit,
+                   FitVehicle(drive.recording, drive.is_on_road ? &*road : nullptr, stated));
+  fit.notes.insert(fit.notes.begin(), drive.notes.begin(), drive.notes.end());
+  return fit;
+}
+
+absl::Status PrintFit(const Invocation& call, const v1::EditTrackResponse& response,
+                      const Vehicle& stated, const VehicleFit& fit) {
+  std::vector<std::vector<std::string>> rows = {{"NUMBER", "STATED", "STORED"}};
+  std::vector<std::string> fitted;
+  std::vector<std::string> unseen;
+  for (const VehicleField& field : kVehicleFields) {
+    const auto number = std::ranges::find(fit.numbers, field.value, &FittedNumber::value);
+    if (number == fit.numbers.end()) continue;
+    const double was = stated.*field.value;
+    const double is = fit.vehicle.*field.value;
+    (number->unseen == nullptr ? fitted : unseen).emplace_back(field.name);
+    rows.push_back(
+        {field.name, fmt::format("{:.4g}", was), fmt::format("{:.4g}", is),
+         number->unseen == nullptr
+             ? "fitted"
+             : fmt::format("{}: {}", is == was ? "kept" : "moved only as far as the log needs",
+                           number->unseen)});
+  }
+  if (call.json) {
+    v1::Vehicle vehicle;
+    Encode(call.Text("NAME"), fit.vehicle, &vehicle);
+    JsonObject extras = {{"vehicle", &vehicle},
+                         {"fitted", fitted},
+                         {"not_shown", unseen},
+                         {"driven_s", fit.driven_s},
+                         {"notes", fit.notes}};
+    if (fit.delay_s) extras["delay_s"] = *fit.delay_s;
+    return PrintLine(ToJson({&response}, extras));
+  }
+  std::string text =
+      fmt::format("revision {}: fitted vehicle {} to {:.0f} s of driving\n{}\n{}",
+                  response.revision(), call.Text("NAME"), fit.driven_s, Table(rows),
+                  fit.delay_s ? fmt::format("its controls take about {:.3f} s to act", *fit.delay_s)
+                              : "the log does not show how long its controls take to act");
+  for (const std::string& note : fit.notes) text += "\n" + note;
+  return PrintLine(text);
+}
+
+absl::Status VehicleFitCommand(const Invocation& call) {
+  const std::string name = call.Text("NAME");
+  const std::filesystem::path path = call.Text("RECORDING");
+  ASSIGN_OR_RETURN(const std::string content, ReadLocalFile(path));
+  ASSIGN_OR_RETURN(const ReplaceTrack session, FetchTrackAndVehicles(call));
+  const bool changes = !call.Has("--base") && FindVehicle(name, session.vehicles).ok();
+  const std::string base = changes ? name : call.Text("--base");
+  ASSIGN_OR_RETURN(const Vehicle stated, FindVehicle(base, session.vehicles));
+  const std::string tables = DescribeTables(stated);
+  if (changes && !tables.empty()) {
+    return Invalid(
+        "vehicle {0} has {1}, which a fit would replace; fit to a new name with --base {0}", name,
+        tables);
+  }
+  absl::StatusOr<VehicleFit> fit = FitToFile(call, session, stated, content);
+  RETURN_IF_ERROR(Within("file " + Quote(path.filename().string()), fit.status()));
+  if (!tables.empty()) fit->notes.push_back(fmt::format("the tables of {} were left out", base));
+
+  auto request = ForSession<v1::EditTrackRequest>(call);
+  v1::PutVehicle* put = request.add_edits()->mutable_put_vehicle();
+  put->set_name(name);
+  put->mutable_engine_curve();
+  put->mutable_tyre_curve();
+  put->mutable_grip_table();
+  for (const VehicleField& field : kVehicleFields)
+    SetVehicleNumber(field, fit->vehicle.*field.value, put);
+  ASSIGN_OR_RETURN(const v1::EditTrackResponse response, SendWrite(call, request));
+  return PrintFit(call, response, stated, *fit);
+}
+
 absl::Status VehicleDelete(const Invocation& call) {
   v1::Edit edit;
   edit.mutable_delete_vehicle()->set_name(call.Text("NAME"));
@@ -195,6 +297,16 @@ std::vector<Command> VehicleCommands() {
                  "Start from a copy of this one; of itself, or gt, by default"}},
                Concat({FieldParameters(), TableParameters()})),
        VehicleSet},
+      {"vehicle fit", "Store a vehicle whose numbers are worked out from a recorded drive",
+       Writing({name,
+                {"RECORDING", Takes::kText, "FILE",
+                 "A CSV log with times and positions, such as trackbot's --telemetry"},
+                {"--base", Takes::kText, "V",
+                 "Take what the log does not show from this one; from itself, or gt, by default"},
+                {"--car", Takes::kText, "CAR", "Which of the log's cars; the fastest by default"},
+                {"--frame", Takes::kText, "F",
+                 "The log's axes; by default, those that put it on the session's road"}}),
+       VehicleFitCommand},
       {"vehicle list", "List the presets and the session's own vehicles", InSession(), VehicleList},
       {"vehicle show", "Show all of one vehicle's numbers", InSession({name}), VehicleShow},
       {"vehicle delete", "Remove a stored vehicle", Writing({name}), VehicleDelete}};

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "core/formats/base/reading.h"
-#include "core/formats/edges/edge_columns.h"
 #include "core/formats/edges/edges_csv.h"
+#include "core/formats/tables/edge_columns.h"
 #include "core/formats/tables/line_projection.h"
 #include "core/formats/tables/table_path.h"
 
@@ -28,6 +28,11 @@ absl::StatusOr<EdgeColumns> ChooseEdgeColumns(const ColumnTable& table,
                                               std::vector<std::string>& notes) {
   std::optional<EdgeColumns> columns = FindEdgeColumns(table);
   if (table.has_header()) {
+    const auto has_height = [&](size_t edge) {
+      return columns->points[edge].z || columns->points[edge].height;
+    };
+    if (columns && has_height(0) != has_height(1))
+      return table.BadHeader("has three coordinates for one edge, and two for the other");
     if (columns) return *columns;
     return table.BadHeader(
         "does not name both of a road's edges; call them left_x, left_y, right_x and right_y");

@@ -5,8 +5,8 @@
 
 #include "core/base/text.h"
 #include "core/formats/base/reading.h"
-#include "core/formats/edges/edge_columns.h"
 #include "core/formats/tables/bot_telemetry.h"
+#include "core/formats/tables/edge_columns.h"
 #include "core/formats/tables/number_cell.h"
 
 namespace trackd {

@@ -8,8 +8,8 @@
 #include <tuple>
 
 #include "core/base/text.h"
+#include "core/formats/base/foreign_file.h"
 #include "core/formats/base/reading.h"
-#include "core/formats/foreign_file.h"
 #include "core/formats/tables/column_table.h"
 #include "core/vehicle/table_checks.h"
 
@@ -54,7 +54,8 @@ absl::StatusOr<LimitColumns> NamedLimitColumns(const ColumnTable& table) {
   // In ggv.csv, ax_max is what the tyres give either way. Beside a braking column it is the drive.
   std::optional<size_t>& along = c[kLateral] && !c[kBraking] ? c[kBraking] : c[kDrive];
   if (!along) {
-    ASSIGN_OR_RETURN(along, table.Find({"ax max", "ax", "acceleration", "accel", "a"}));
+    ASSIGN_OR_RETURN(along, c[kLateral] ? table.Find({"ax max", "ax"})
+                                        : table.Find({"acceleration", "accel", "ax", "a"}));
   }
   const bool by_load = c[kExponent] || std::ranges::any_of(table.headings(), [](const Heading& h) {
                          return h.HasWord("load");

@@ -5,7 +5,7 @@
 
 #include "core/base/errors.h"
 #include "core/base/text.h"
-#include "core/formats/foreign_file.h"
+#include "core/formats/base/foreign_file.h"
 
 namespace trackd {
 namespace {

@@ -5,7 +5,7 @@
 #include "core/base/string_views.h"
 #include "core/base/text.h"
 #include "core/base/unicode.h"
-#include "core/formats/foreign_file.h"
+#include "core/formats/base/foreign_file.h"
 #include "core/formats/gltf/glb.h"
 #include "server/import/worker/completeness.h"
 #include "server/import/worker/obj_text.h"

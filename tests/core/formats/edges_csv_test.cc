@@ -96,6 +96,7 @@ TEST(EdgesCsv, WhatIsNoRoadIsRefusedWithItsPlace) {
                         "opposite directions"));
   EXPECT_TRUE(IsRefused(kRoadHeader + RingTable(50, 24, ",5,5"), "both of a road's edges",
                         {.format = "edges-csv"}));
+  EXPECT_TRUE(IsRefused(EdgeRing("lx,ly,rx,ry,rz\n", "{0},{1},{2},{3},9"), "two for the other"));
   const std::string whole = EdgeRing(kEdgeHeader);
   const Track ring = Read(whole);
   EXPECT_TRUE(IsRefused(whole.substr(0, whole.find('\n', whole.size() / 2) + 1), "seems cut off",

@@ -6,7 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "core/base/string_views.h"
-#include "core/formats/foreign_file.h"
+#include "core/formats/base/foreign_file.h"
 #include "tests/core/formats/table_text.h"
 
 namespace trackd {

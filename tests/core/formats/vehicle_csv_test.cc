@@ -69,6 +69,7 @@ TEST(VehicleCsv, HolesRepeatsAndImpossibleValuesAreNamed) {
   EXPECT_TRUE(IsNoVehicleTable(kMachinesFile + "60,-1\n", "line 4: the drive is -1"));
   EXPECT_TRUE(
       IsNoVehicleTable("v,load,drive,braking,lateral\n1,2,3,4,5\n", "not name the exponent"));
+  EXPECT_TRUE(IsNoVehicleTable("v_mps,ax_max_mps2\n0,12\n", "and ay_max_mps2"));
   EXPECT_TRUE(IsNoVehicleTable("rpm,torque\n1000,200\n", "force over mass"));
   EXPECT_TRUE(IsNoVehicleTable("v_knots,drive\n1,2\n", "m/s, km/h or mph"));
   EXPECT_TRUE(IsNoVehicleTable("PK\3\4", "workbook"));

@@ -1,4 +1,4 @@
-#include "core/formats/edges/edge_columns.h"
+#include "core/formats/tables/edge_columns.h"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "core/formats/foreign_file.h"
+#include "core/formats/base/foreign_file.h"
 
 #include <algorithm>
 #include <array>
