@@ -48,7 +48,7 @@ std::vector<AnswerChange> AnswerChanges(const Motion& motion, const Answer& answ
   const size_t apart = std::max(1L, std::lround(motion.reach_s / motion.step_s));
   std::vector<AnswerChange> changes;
   for (size_t i = apart; i < motion.samples.size() && changes.size() < kEnough; ++i) {
-    const MotionSample &from = motion.samples[i - apart], &to = motion.samples[i];
+    const ForceSample &from = motion.samples[i - apart], &to = motion.samples[i];
     if (to.time_s - from.time_s < 1.5 * static_cast<double>(apart) * motion.step_s)
       changes.push_back({from.time_s, to.time_s, answer(to) - answer(from)});
   }
@@ -95,12 +95,12 @@ std::optional<double> ControlDelayS(const Recording& recording, const Motion& mo
   for (const std::vector<double>* pedal : {&recording.throttle, &recording.brake}) {
     if (!pedal->empty()) pedals.emplace_back(recording.time_s, *pedal);
   }
-  const auto along = [](const MotionSample& sample) { return sample.along_mps2; };
+  const auto along = [](const ForceSample& sample) { return sample.along_mps2; };
   const double reach_s = motion.reach_s / 2;
   const std::optional<double> of_pedals = BestLagS(pedals, AnswerChanges(motion, along), reach_s);
   if (of_pedals || recording.steering.empty()) return of_pedals;
   const HeldControl steering(recording.time_s, recording.steering);
-  const auto curvature = [](const MotionSample& sample) {
+  const auto curvature = [](const ForceSample& sample) {
     return sample.side_mps2 / (Square(sample.speed_mps) + 1);
   };
   return BestLagS({&steering, 1}, AnswerChanges(motion, curvature), reach_s);

@@ -71,11 +71,11 @@ class MotionFinder {
     UseLoggedYawRate();
     for (const Moment& moment : moments_) motion_.samples.push_back(SampleOf(moment));
     const std::vector<bool> crashed = FindCrashes(stated);
-    RemovePulses(&MotionSample::along_mps2, motion_.reach_s);
-    RemovePulses(&MotionSample::side_mps2, side_reach_s_);
-    std::vector<MotionSample> driven;
+    RemovePulses(&ForceSample::along_mps2, motion_.reach_s);
+    RemovePulses(&ForceSample::side_mps2, side_reach_s_);
+    std::vector<ForceSample> driven;
     for (size_t i = 0; i < moments_.size(); ++i) {
-      const MotionSample& sample = motion_.samples[i];
+      const ForceSample& sample = motion_.samples[i];
       if (!crashed[i] && !moments_[i].is_doubtful && under_[sample.index].on_road &&
           IsMoving(moments_[i]) && sample.load_mps2 > 0.4 * kGravityMps2)
         driven.push_back(sample);
@@ -214,7 +214,7 @@ class MotionFinder {
     side_reach_s_ = reach_s / 2;
   }
 
-  MotionSample SampleOf(const Moment& moment) const {
+  ForceSample SampleOf(const Moment& moment) const {
     const RoadUnderCar& under = under_[moment.index];
     const Vec3 ahead = DirectionOr(moment.velocity, kLook);
     const Vec3 level_up = DirectionOr(kUp - ahead * ahead.y, kUp);
@@ -235,7 +235,7 @@ class MotionFinder {
 
   // A crash or a jump in position is a force far beyond both the stated grip and the usual forces.
   std::vector<bool> FindCrashes(const Vehicle& stated) {
-    const std::vector<MotionSample>& samples = motion_.samples;
+    const std::vector<ForceSample>& samples = motion_.samples;
     const auto force_mps2 = [&](size_t i) {
       return std::max(std::hypot(samples[i].along_mps2, samples[i].side_mps2),
                       Length(Horizontal(moments_[i].acceleration)));
@@ -270,11 +270,11 @@ class MotionFinder {
   }
 
   // A running median. A knock, once smoothed, lasts about as long as the smoothing reaches.
-  void RemovePulses(double MotionSample::* force, double reach_s) {
-    std::vector<MotionSample>& samples = motion_.samples;
+  void RemovePulses(double ForceSample::* force, double reach_s) {
+    std::vector<ForceSample>& samples = motion_.samples;
     const size_t reach = std::lround(1.3 * reach_s / motion_.step_s - 0.2);
     std::vector<double> raw;
-    for (const MotionSample& sample : samples) raw.push_back(sample.*force);
+    for (const ForceSample& sample : samples) raw.push_back(sample.*force);
     for (size_t i = 0; i < samples.size(); ++i) {
       const size_t first = i - std::min(i, reach);
       const auto window =

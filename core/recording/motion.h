@@ -14,7 +14,7 @@
 namespace trackd {
 
 // Its forces are acceleration less gravity, in the road's own axes, as in vehicle_model.h.
-struct MotionSample {
+struct ForceSample {
   size_t index = 0;  // In the recording.
   double time_s = 0;
   double speed_mps = 0;
@@ -25,10 +25,10 @@ struct MotionSample {
 };
 
 struct Motion {
-  std::vector<MotionSample> samples;  // In order of time, and never empty.
-  double step_s = 0;                  // From one to the next, where none was left out.
-  double reach_s = 0;                 // How far either way in time `along_mps2` is smoothed.
-  double along_noise_mps2 = 0;        // Standard deviations.
+  std::vector<ForceSample> samples;  // In order of time, and never empty.
+  double step_s = 0;                 // From one to the next, where none was left out.
+  double reach_s = 0;                // How far either way in time `along_mps2` is smoothed.
+  double along_noise_mps2 = 0;       // Standard deviations.
   double side_noise_mps2 = 0;
 };
 

@@ -86,7 +86,7 @@ class VehicleFitter {
         fit_(fit),
         vehicle_(fit.vehicle) {
     std::vector<double> speeds_mps;
-    for (const MotionSample& sample : motion.samples) speeds_mps.push_back(sample.speed_mps);
+    for (const ForceSample& sample : motion.samples) speeds_mps.push_back(sample.speed_mps);
     fastest_mps_ = Quantile(std::move(speeds_mps), 0.998);
   }
 
@@ -122,14 +122,14 @@ class VehicleFitter {
   }
 
   // How much of its sideways grip the car uses, by the fit so far.
-  double CorneringShare(const MotionSample& sample) const {
+  double CorneringShare(const ForceSample& sample) const {
     return std::abs(sample.side_mps2) /
            (vehicle_.lateral_grip_mps2 * sample.surface_grip *
             GripShareAt(vehicle_, {sample.speed_mps, sample.load_mps2}));
   }
 
   // Whether a pedal is within a range for all of the time that bears on this sample.
-  bool StaysWithin(const std::vector<double>& pedal, const MotionSample& sample, double low,
+  bool StaysWithin(const std::vector<double>& pedal, const ForceSample& sample, double low,
                    double high) const {
     const std::vector<double>& time_s = recording_.time_s;
     const double acts_s = sample.time_s - fit_.delay_s.value_or(0);
@@ -140,7 +140,7 @@ class VehicleFitter {
     return true;
   }
 
-  bool MayBeFlatOut(const MotionSample& sample) const {
+  bool MayBeFlatOut(const ForceSample& sample) const {
     return recording_.throttle.empty() || StaysWithin(recording_.throttle, sample, 0.95, kInfinity);
   }
 
@@ -162,7 +162,7 @@ class VehicleFitter {
   void FitTyres() {
     Peaks sideways;
     Peaks slowing;
-    for (const MotionSample& s : motion_.samples) {
+    for (const ForceSample& s : motion_.samples) {
       sideways.push_back({s.speed_mps, s.load_mps2, std::abs(s.side_mps2) / s.surface_grip});
       const double braking_mps2 = -s.along_mps2 - DragMps2(vehicle_, Square(s.speed_mps));
       const double cornering = CorneringShare(s);
@@ -205,7 +205,7 @@ class VehicleFitter {
 
   Peaks AccelerationPeaks(bool only_flat_out) const {
     Peaks forces;
-    for (const MotionSample& s : motion_.samples) {
+    for (const ForceSample& s : motion_.samples) {
       if (s.along_mps2 > -motion_.along_noise_mps2 && (!only_flat_out || MayBeFlatOut(s)))
         forces.push_back({s.speed_mps, s.load_mps2, s.along_mps2});
     }
@@ -221,7 +221,7 @@ class VehicleFitter {
   std::optional<double> CoastingDragPerM() const {
     if (recording_.throttle.empty() || recording_.brake.empty()) return std::nullopt;
     std::vector<double> drags_per_m;
-    for (const MotionSample& s : motion_.samples) {
+    for (const ForceSample& s : motion_.samples) {
       if (s.speed_mps > fastest_mps_ / 2 && CorneringShare(s) < 0.4 &&
           StaysWithin(recording_.throttle, s, 0, 0.01) && StaysWithin(recording_.brake, s, 0, 0.01))
         drags_per_m.push_back(-s.along_mps2 / Square(s.speed_mps));
@@ -281,7 +281,7 @@ class VehicleFitter {
   // The highest speed is a limit if the car stays at it, with no bend to hold it back.
   void FitTopSpeed() {
     std::vector<double> held_mps;
-    for (const MotionSample& s : motion_.samples) {
+    for (const ForceSample& s : motion_.samples) {
       if (s.speed_mps > 0.98 * fastest_mps_ && CorneringShare(s) < 0.7 && MayBeFlatOut(s) &&
           std::abs(s.along_mps2) < 0.02 * vehicle_.drive_mps2 + motion_.along_noise_mps2)
         held_mps.push_back(s.speed_mps);
