@@ -12,10 +12,10 @@ KnotFrame::Span SpanAlong(const Gate& from, const Gate& to, const Vec3& axis) {
 }
 
 // By gate, as target speeds have them: without a survey's noise or a mesh's facets.
-std::vector<double> DipsOf(const LineTask& task, std::span<const double> line_m) {
+std::vector<double> DipsOf(const LineTask& task, std::span<const double> line_m, double shift_m) {
   std::vector<Vec3> points(line_m.size());
   for (size_t gate = 0; gate < points.size(); ++gate)
-    points[gate] = task.corridor.gates[gate].At(line_m[gate]);
+    points[gate] = task.corridor.gates[gate].At(line_m[gate] + shift_m);
   return DipsAlong(points, task.corridor.loop, task.vehicle.length_m);
 }
 
@@ -58,7 +58,9 @@ std::vector<Surface> SurfacesOf(const LineTask& task, const Knots& knots,
 std::vector<KnotFrame> FramesOf(const LineTask& task, const Vehicle& vehicle, const Knots& knots,
                                 std::span<const double> line_m) {
   const std::vector<Surface> surfaces = SurfacesOf(task, knots, line_m);
-  const std::vector<double> dips_per_m = DipsOf(task, line_m);
+  const std::vector<double> dips_per_m = DipsOf(task, line_m, 0);
+  const double shift_m = task.corridor.width_m / 20;
+  const std::vector<double> shifted_dips_per_m = DipsOf(task, line_m, shift_m);
   std::vector<double> offsets_m(knots.size());
   for (size_t knot = 0; knot < knots.size(); ++knot) offsets_m[knot] = line_m[knots.GateOf(knot)];
   std::vector<KnotFrame> frames(knots.size());
@@ -89,8 +91,12 @@ std::vector<KnotFrame> FramesOf(const LineTask& task, const Vehicle& vehicle, co
     const double out_m = frame.length_m + 1e-9;
     const Vec3 normal = Cross(look, right) * (2 * counts / (in_m + out_m));
     frame.dip = {SpanAlong(before, own, normal / -in_m), SpanAlong(own, after, normal / out_m)};
-    // That only says how the dip changes as the line moves.
-    frame.patch.dip_per_m = counts * dips_per_m[knots.GateOf(knot)];
+    // That says how the dip follows the line's heading and curvature. Its value, and what a shift of
+    // the whole line adds, are taken from the smoothed road.
+    const size_t gate = knots.GateOf(knot);
+    frame.patch.dip_per_m = counts * dips_per_m[gate];
+    frame.dip[0].by_to += counts * (shifted_dips_per_m[gate] - dips_per_m[gate]) / shift_m -
+                          (frame.DipPerM(1.0, 1.0, 1.0) - frame.DipPerM(0.0, 0.0, 0.0));
     frame.dip[0].fixed_m +=
         frame.patch.dip_per_m - frame.DipPerM(offsets_m[at[0]], offsets_m[knot], offsets_m[at[2]]);
     frame.curvature_per_m =
