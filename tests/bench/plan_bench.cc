@@ -73,7 +73,7 @@ class PlanningServer {
   }
 
   void Move(const Interface& interface, double right_m) {
-    v1::ApplyEditsRequest request;
+    v1::EditTrackRequest request;
     request.set_session("s");
     v1::UpdateInterface& update = *request.add_edits()->mutable_update_interface();
     update.mutable_interface()->set_id(Number(interface.id));
