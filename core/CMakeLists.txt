@@ -24,7 +24,8 @@ trackd_library(trackd_sim sim trackd_race trackd_driver)
 trackd_library(trackd_numerics numerics)
 target_link_libraries(trackd_numerics PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 trackd_library(trackd_trace "trace/probing;trace/surfaces;trace" trackd_road trackd_numerics)
-trackd_library(trackd_optimize optimize trackd_validate trackd_numerics)
+trackd_library(trackd_optimize "optimize/solver;optimize/corridor;optimize" trackd_validate
+               trackd_numerics)
 # Derivatives are short arrays, which only this level takes a vector at a time.
 if(NOT TRACKD_SANITIZE)
   target_compile_options(trackd_numerics PRIVATE $<$<CONFIG:Release>:-O3>)

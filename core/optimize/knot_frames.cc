@@ -91,8 +91,8 @@ std::vector<KnotFrame> FramesOf(const LineTask& task, const Vehicle& vehicle, co
     const double out_m = frame.length_m + 1e-9;
     const Vec3 normal = Cross(look, right) * (2 * counts / (in_m + out_m));
     frame.dip = {SpanAlong(before, own, normal / -in_m), SpanAlong(own, after, normal / out_m)};
-    // That says how the dip follows the line's heading and curvature. Its value, and what a shift of
-    // the whole line adds, are taken from the smoothed road.
+    // That says how the dip follows the line's heading and curvature. Its value, and what a shift
+    // of the whole line adds, are taken from the smoothed road.
     const size_t gate = knots.GateOf(knot);
     frame.patch.dip_per_m = counts * dips_per_m[gate];
     frame.dip[0].by_to += counts * (shifted_dips_per_m[gate] - dips_per_m[gate]) / shift_m -

@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "core/optimize/jet.h"
-#include "core/optimize/knots.h"
-#include "core/optimize/line_task.h"
+#include "core/optimize/corridor/knots.h"
+#include "core/optimize/corridor/line_task.h"
+#include "core/optimize/solver/jet.h"
 #include "core/vehicle/road_patch.h"
 
 namespace trackd {

@@ -1,9 +1,9 @@
 #include "core/optimize/line_finder.h"
 
 #include "core/base/errors.h"
-#include "core/optimize/knots.h"
+#include "core/optimize/corridor/knots.h"
+#include "core/optimize/corridor/patches.h"
 #include "core/optimize/line_search.h"
-#include "core/optimize/patches.h"
 #include "core/vehicle/vehicle_model.h"
 
 namespace trackd {

@@ -16,9 +16,9 @@
 
 #include <vector>
 
-#include "core/optimize/chain_solver.h"
 #include "core/optimize/knot_frames.h"
 #include "core/optimize/smooth_limits.h"
+#include "core/optimize/solver/chain_solver.h"
 
 namespace trackd {
 

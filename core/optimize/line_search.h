@@ -3,7 +3,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/progress_callback.h"
-#include "core/optimize/trial_line.h"
+#include "core/optimize/corridor/trial_line.h"
 
 namespace trackd {
 

@@ -2,8 +2,8 @@
 
 #include "core/base/errors.h"
 #include "core/geometry/checks.h"
+#include "core/optimize/corridor/patches.h"
 #include "core/optimize/line_finder.h"
-#include "core/optimize/patches.h"
 #include "core/optimize/selection.h"
 #include "core/validate/findings.h"
 #include "core/vehicle/vehicle_model.h"

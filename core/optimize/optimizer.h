@@ -18,7 +18,7 @@
 #include <vector>
 
 #include "core/base/progress_callback.h"
-#include "core/optimize/objective.h"
+#include "core/optimize/corridor/objective.h"
 #include "core/road/locate/road.h"
 #include "core/track/model/edits.h"
 #include "core/track/model/workspace.h"

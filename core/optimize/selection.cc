@@ -1,7 +1,7 @@
 #include "core/optimize/selection.h"
 
 #include "core/base/errors.h"
-#include "core/optimize/corridor.h"
+#include "core/optimize/corridor/corridor.h"
 #include "core/track/edit/draft.h"
 #include "core/vehicle/vehicle_model.h"
 #include "core/world/world.h"

@@ -4,8 +4,8 @@
 
 #include <vector>
 
+#include "core/optimize/corridor/timed_lap.h"
 #include "core/optimize/optimizer.h"
-#include "core/optimize/timed_lap.h"
 
 namespace trackd {
 

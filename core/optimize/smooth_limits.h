@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "core/optimize/jet.h"
+#include "core/optimize/solver/jet.h"
 #include "core/vehicle/vehicle.h"
 
 namespace trackd {

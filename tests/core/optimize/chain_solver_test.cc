@@ -1,7 +1,7 @@
-#include "core/optimize/chain_solver.h"
+#include "core/optimize/solver/chain_solver.h"
 
 #include "core/numerics/ring_system.h"
-#include "core/optimize/jet.h"
+#include "core/optimize/solver/jet.h"
 #include "core/vehicle/vehicle_model.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"

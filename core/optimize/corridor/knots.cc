@@ -1,4 +1,4 @@
-#include "core/optimize/knots.h"
+#include "core/optimize/corridor/knots.h"
 
 namespace trackd {
 namespace {

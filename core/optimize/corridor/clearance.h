@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "core/optimize/corridor.h"
+#include "core/optimize/corridor/corridor.h"
 
 namespace trackd {
 

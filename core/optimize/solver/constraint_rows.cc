@@ -1,4 +1,4 @@
-#include "core/optimize/constraint_rows.h"
+#include "core/optimize/solver/constraint_rows.h"
 
 #include <algorithm>
 #include <cmath>

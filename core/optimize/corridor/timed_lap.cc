@@ -1,4 +1,4 @@
-#include "core/optimize/timed_lap.h"
+#include "core/optimize/corridor/timed_lap.h"
 
 #include "core/road/line/dips.h"
 #include "core/vehicle/vehicle_model.h"

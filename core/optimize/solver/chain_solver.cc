@@ -1,4 +1,4 @@
-#include "core/optimize/chain_solver.h"
+#include "core/optimize/solver/chain_solver.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include "core/base/errors.h"
 #include "core/geometry/scalar.h"
 #include "core/numerics/ring_system.h"
-#include "core/optimize/constraint_rows.h"
+#include "core/optimize/solver/constraint_rows.h"
 
 namespace trackd {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/optimize/line_task.h"
+#include "core/optimize/corridor/line_task.h"
 
 #include <map>
 

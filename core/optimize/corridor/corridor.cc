@@ -1,10 +1,10 @@
-#include "core/optimize/corridor.h"
+#include "core/optimize/corridor/corridor.h"
 
 #include <deque>
 
 #include "core/base/errors.h"
 #include "core/numerics/median.h"
-#include "core/optimize/clearance.h"
+#include "core/optimize/corridor/clearance.h"
 #include "core/road/speed/speed_zones.h"
 #include "core/vehicle/vehicle_model.h"
 

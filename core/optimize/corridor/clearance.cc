@@ -1,4 +1,4 @@
-#include "core/optimize/clearance.h"
+#include "core/optimize/corridor/clearance.h"
 
 #include "core/base/interruption.h"
 #include "core/geometry/scalar.h"

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/optimize/line_task.h"
+#include "core/optimize/corridor/line_task.h"
 
 namespace trackd {
 

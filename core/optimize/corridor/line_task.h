@@ -5,9 +5,9 @@
 #include <memory>
 #include <span>
 
-#include "core/optimize/corridor.h"
-#include "core/optimize/objective.h"
-#include "core/optimize/timed_lap.h"
+#include "core/optimize/corridor/corridor.h"
+#include "core/optimize/corridor/objective.h"
+#include "core/optimize/corridor/timed_lap.h"
 
 namespace trackd {
 

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "core/optimize/clearance.h"
-#include "core/optimize/line_task.h"
+#include "core/optimize/corridor/clearance.h"
+#include "core/optimize/corridor/line_task.h"
 
 namespace trackd {
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/optimize/corridor.h"
+#include "core/optimize/corridor/corridor.h"
 #include "core/vehicle/vehicle.h"
 
 namespace trackd {

@@ -1,4 +1,4 @@
-#include "core/optimize/patches.h"
+#include "core/optimize/corridor/patches.h"
 
 #include <map>
 #include <numeric>

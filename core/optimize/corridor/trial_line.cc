@@ -1,4 +1,4 @@
-#include "core/optimize/trial_line.h"
+#include "core/optimize/corridor/trial_line.h"
 
 #include "core/geometry/scalar.h"
 #include "core/vehicle/vehicle_model.h"
