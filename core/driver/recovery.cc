@@ -48,7 +48,7 @@ bool RecoveryIsFarOff(const RecoveryInputs& inputs) {
 
 }  // namespace
 
-Controls Recovery::Drive(CarDriver& driver, const RecoveryInputs& inputs) {
+Controls Recovery::Drive(const RecoveryInputs& inputs) {
   const CarMotion& motion = inputs.motion;
   const Vec3& position = inputs.located.point;
   const double length_m = inputs.queries.vehicle().length_m;
@@ -72,9 +72,9 @@ Controls Recovery::Drive(CarDriver& driver, const RecoveryInputs& inputs) {
   Controls controls;
   if (phase_ != Phase::kWatching) controls = Recover(RecoveryView(inputs));
   if (phase_ == Phase::kWatching) {
-    controls = driver.Drive(inputs.queries, inputs.advice);
+    controls = inputs.driver.Drive(inputs.queries, inputs.advice);
   } else {
-    driver.Override(controls);
+    inputs.driver.Override(controls);
   }
   pushes_ = controls.throttle > 0;
   last_position_ = position;
@@ -87,7 +87,7 @@ DriveMode Recovery::mode() const {
   return failed_ ? DriveMode::kNeedsRespawn : DriveMode::kRecovering;
 }
 
-static_assert(sizeof(Recovery) == 9 * sizeof(double) + 24 * sizeof(float), "it has padding");
+static_assert(sizeof(Recovery) == 9 * sizeof(double) + 28 * sizeof(float), "it has padding");
 
 bool Recovery::IsSound() const {
   const auto is_bool = [](const bool& flag) { return std::bit_cast<std::uint8_t>(flag) <= 1; };
@@ -96,19 +96,22 @@ bool Recovery::IsSound() const {
   return InBounds(last_position_ / 4) && InBounds(anchor_ / 4) && InBounds(last_forward_) &&
          phase_ >= Phase::kWatching && phase_ <= Phase::kTurning && is_bool(has_moved_) &&
          is_bool(pushes_) && is_bool(failed_) && is_bool(leaves_road_) && std::abs(side_) == 1 &&
-         std::abs(gear_) == 1 && lock_share_ > 0.1F &&
-         std::ranges::all_of(
-             std::array{stalled_s_,  helpless_s_,  trying_s_,         driven_m_,    failed_s_,
-                        nearest_m_,  walls_m_[0],  walls_m_[1],       extent_m_[0], extent_m_[1],
-                        lock_share_, detour_m_,    detour_lateral_m_, blocks_,      dead_legs_,
-                        leg_m_,      least_leg_m_, gained_m_,         wheels_,      full_lock_s_},
-             in_range);
+         std::abs(gear_) == 1 && lock_share_ > 0.1F && slowness_ >= 1 &&
+         std::ranges::all_of(std::array{stalled_s_,        helpless_s_,  trying_s_,   driven_m_,
+                                        failed_s_,         nearest_m_,   walls_m_[0], walls_m_[1],
+                                        extent_m_[0],      extent_m_[1], lock_share_, detour_m_,
+                                        detour_lateral_m_, slowness_,    best_share_, short_legs_,
+                                        throttle_scale_,   blocks_,      dead_legs_,  leg_m_,
+                                        least_leg_m_,      gained_m_,    wheels_,     full_lock_s_},
+                             in_range);
 }
 
 void Recovery::Restart(const RecoveryInputs& inputs) {
   const float lock_share = lock_share_;
+  const float slowness = slowness_;
   *this = {};
   lock_share_ = lock_share;
+  slowness_ = slowness;
   last_position_ = anchor_ = inputs.located.point;
   last_forward_ = inputs.motion.forward;
 }
@@ -171,7 +174,7 @@ void Recovery::Begin() {
   driven_m_ = 0;
   if (trying_s_ > 0) return;
   walls_m_ = {};
-  blocks_ = dead_legs_ = detour_m_ = nearest_m_ = 0;
+  short_legs_ = blocks_ = dead_legs_ = detour_m_ = nearest_m_ = 0;
 }
 
 void Recovery::KeepTime(const RecoveryView& view) {
@@ -191,7 +194,7 @@ Controls Recovery::Recover(const RecoveryView& view) {
   const CarMotion& motion = view.motion;
   const bool waits = view.allowed_mps < kRecoveryCreepLengths * view.vehicle.length_m;
   if (!waits || helpless_s_ > 0) KeepTime(view);
-  if (helpless_s_ > 0 || view.Slides()) {
+  if (helpless_s_ > 0 || view.Slides(phase_ == Phase::kTurning ? 2.5 : 1)) {
     phase_ = Phase::kStopping;
     stalled_s_ = wheels_ = 0;
     return kStop;

@@ -6,7 +6,7 @@
 // where the car would not move for a wall. Each tick goes:
 //
 //   const CarMotion& motion = driver.Observe(queries, located, road_frame, report);
-//   controls = recovery.Drive(driver, {queries, located, road_frame, motion, advice});
+//   controls = recovery.Drive({queries, located, road_frame, report, driver, motion, advice});
 #pragma once
 
 #include <cstdint>
@@ -24,7 +24,9 @@ struct RecoveryInputs {
   const DriverQueries& queries;
   const LocateQuery& located;
   const RoadFrame& road_frame;
-  const CarMotion& motion;
+  const CarReport& report;
+  CarDriver& driver;        // It has just observed the report,
+  const CarMotion& motion;  // and gave this.
   const DrivingAdvice& advice;
   bool held = false;  // Traffic wants it to stand, whichever way it faces.
 };
@@ -34,8 +36,8 @@ struct RecoveryView;
 // One car's. It is plain numbers with no padding, so its bytes can be saved. Not thread-safe.
 class Recovery {
  public:
-  // The controls of `driver`, which has just observed the car, unless the car has to be recovered.
-  Controls Drive(CarDriver& driver, const RecoveryInputs& inputs);
+  // The driver's controls, unless the car has to be recovered.
+  Controls Drive(const RecoveryInputs& inputs);
 
   // It goes on trying while it needs a respawn, in case the game has none.
   DriveMode mode() const;
@@ -60,11 +62,13 @@ class Recovery {
   RecoveryTurn TurnFor(const RecoveryView& view) const;
   void Plan(const RecoveryView& view, double only_gear);
   void StartLeg(double gear, double least_m);
+  double SwingS(const RecoveryView& view) const;
+  void WatchWheels(const RecoveryView& view);
   void FollowLeg(const RecoveryView& view);
   void NoteBlocked(const RecoveryView& view);
   double StartDetour(const RecoveryView& view);  // Returns how far to reverse first.
   Controls Steer(const RecoveryView& view);
-  double Throttle(const RecoveryView& view, double wanted_mps) const;
+  double Throttle(const RecoveryView& view, double wanted_mps);
 
   // Points and directions are in track space.
   Vec3 last_position_;
@@ -87,9 +91,12 @@ class Recovery {
   std::array<float, 2> walls_m_{};   // The SideLimits that it has felt. Zero for none.
   std::array<float, 2> extent_m_{};  // Those that it took up when the turn was planned.
   float lock_share_ = 1;             // The curvature that full lock gives, over the expected one.
+  float slowness_ = 1;               // How long its wheels take to go over, over the expected time.
   float side_ = 1;                   // See RecoveryTurn.
   float detour_m_ = 0;               // How far it has yet to drive past an obstacle,
   float detour_lateral_m_ = 0;       // and at what offset.
+  float short_legs_ = 0;             // How many forward legs have not got it round.
+  float throttle_scale_ = 1;         // Less if the wheels spin, and more if they do not.
   float blocks_ = 0;                 // How many legs have ended against something,
   float dead_legs_ = 0;              // and how many in a row without moving at all.
 
@@ -99,6 +106,7 @@ class Recovery {
 
   float gained_m_ = 0;     // Since `stalled_s_` was last zero.
   float wheels_ = 0;       // The share of their lock that the wheels should have got to by now.
+  float best_share_ = 0;   // The most that they have been seen at in this leg, towards the turn.
   float full_lock_s_ = 0;  // For how long it has steered at full lock.
 };
 

@@ -7,16 +7,11 @@
 #include "core/geometry/scalar.h"
 
 namespace trackd {
-namespace {
 
-// From a report until the car follows the controls for it, with some to spare.
-constexpr double kRecoveryReactionS = 0.1;
-
-// How long the wheels take from straight to full lock, for a wheelbase of 1 m. It grows with the
-// square root of that.
-constexpr double kRecoverySwingS = 0.28;
-
-}  // namespace
+// How long the wheels take from straight to full lock.
+double Recovery::SwingS(const RecoveryView& view) const {
+  return slowness_ * 0.28 * std::sqrt(view.vehicle.wheelbase_m);
+}
 
 RecoveryTurn Recovery::TurnFor(const RecoveryView& view) const {
   const Vehicle& vehicle = view.vehicle;
@@ -28,6 +23,10 @@ RecoveryTurn Recovery::TurnFor(const RecoveryView& view) const {
                     .lane_left_m = detour_m_ > 0 ? detour_lateral_m_ : -lane_m,
                     .lane_right_m = detour_m_ > 0 ? detour_lateral_m_ : lane_m,
                     .side = side_};
+  // Its nose would reach past a wall on a steep way into a lane beside that wall.
+  if (detour_m_ > 0) turn.steepest_cosine = 0.86;
+  // Its wheels take time to go over, and a bend or a loose surface may take more room still.
+  turn.reserve_m = 0.1 * vehicle.length_m * (1 + std::min(short_legs_, 4.F));
   for (size_t side = 0; side < 2; ++side) {
     turn.limits_m[side] =
         leaves_road_ ? kInfinity : std::max<double>(view.edges_m[side], extent_m_[side]);
@@ -39,6 +38,7 @@ RecoveryTurn Recovery::TurnFor(const RecoveryView& view) const {
 // Tries turning each way, starting in each gear, and with and without leaving the road. A gear of
 // zero leaves the choice open.
 void Recovery::Plan(const RecoveryView& view, double only_gear) {
+  if (only_gear < 0) ++short_legs_;
   const double shift_m = view.turning_mps * (0.8 + 0.6 * view.pace_s);
   // There may be a barrier at the edge, above all if one has been met, unless the car is past it.
   const bool past_edge =
@@ -84,6 +84,22 @@ void Recovery::StartLeg(double gear, double least_m) {
   gear_ = static_cast<float>(gear);
   least_leg_m_ = static_cast<float>(least_m);
   leg_m_ = gained_m_ = stalled_s_ = full_lock_s_ = 0;
+  best_share_ = -1;
+}
+
+// The car's path shows where its wheels are. While they are still going over, it is not blocked.
+void Recovery::WatchWheels(const RecoveryView& view) {
+  const double speed_mps = gear_ * view.motion.forward_mps;
+  if (speed_mps < 0.2 * view.turning_mps || best_share_ > 0.7) return;
+  const auto share = static_cast<float>(std::clamp(
+      side_ * view.motion.yaw_rate_rps * view.radius_m / (lock_share_ * speed_mps), -1.0, 1.0));
+  if (share < best_share_ + 0.08) return;
+  best_share_ = share;
+  stalled_s_ = full_lock_s_ = 0;
+  const double lag = gear_ * side_ * wheels_ - share - view.reaction_s / SwingS(view);
+  if (std::abs(lag) < 0.15) return;
+  slowness_ = static_cast<float>(std::clamp(slowness_ * (1 + 0.5 * lag), 1.0, 6.0));
+  wheels_ = static_cast<float>(std::clamp(wheels_ - gear_ * side_ * lag, -1.0, 1.0));
 }
 
 // Measures what the last tick achieved, and ends the leg if it is done or blocked.
@@ -98,13 +114,17 @@ void Recovery::FollowLeg(const RecoveryView& view) {
   if (gear_ > 0 && detour_m_ > 0) detour_m_ -= static_cast<float>(rolled_m);
   if (leg_m_ > 0.1 * length_m) dead_legs_ = 0;
 
+  WatchWheels(view);
+
   // A car that slides along a wall rolls on, but does not turn.
-  const bool turns = full_lock_s_ > 0.4 + 0.2 * view.pace_s;
-  gained_m_ = static_cast<float>(std::max(0.0, gained_m_ + (turns ? 2 * turned_m : rolled_m)));
+  const bool turns = full_lock_s_ > 0.3 + 0.15 * view.pace_s;
+  gained_m_ = static_cast<float>(std::max(
+      0.0, gained_m_ + (turns ? 2.5 * turned_m - 0.7 * lock_share_ * rolled_m : rolled_m)));
   if (gained_m_ > 0.03 * length_m) {
     gained_m_ = stalled_s_ = 0;
   } else if (pushes_ || speed_mps > 0.5 * view.turning_mps) {
-    stalled_s_ += static_cast<float>(view.tick_s);
+    // Only something solid turns it against its wheels.
+    stalled_s_ += static_cast<float>(view.tick_s * (turns && turned_m < 0 ? 3 : 1));
   }
   if (turns && turned_m > 0.3 * rolled_m && speed_mps > 0.3 * view.turning_mps) {
     lock_share_ = static_cast<float>(
@@ -117,10 +137,10 @@ void Recovery::FollowLeg(const RecoveryView& view) {
   if (stalled_s_ > patience_s) return NoteBlocked(view);
 
   const double onward_mps = std::max(speed_mps, 0.0);
-  const double stop_m = onward_mps * (kRecoveryReactionS + view.tick_s) +
-                        Square(onward_mps) / (2 * view.braking_mps2);
+  const double stop_m = onward_mps * view.reaction_s + Square(onward_mps) / (2 * view.braking_mps2);
   // To brush the edge is better than two more changes of gear.
-  if (gear_ > 0 && turn.CanDriveOut(view.pose, -0.1 * view.vehicle.width_m)) return;
+  if (gear_ > 0 && turn.CanDriveOut(view.pose, blocks_ > 0 ? 0 : -0.1 * view.vehicle.width_m))
+    return;
   if (leg_m_ + stop_m >= least_leg_m_ && turn.LegM(view.pose, gear_, stop_m) <= stop_m)
     Plan(view, -gear_);
 }
@@ -154,7 +174,7 @@ void Recovery::NoteBlocked(const RecoveryView& view) {
 double Recovery::StartDetour(const RecoveryView& view) {
   const double width_m = view.vehicle.width_m;
   const double from_m = view.pose.lateral_m;
-  const double lane_m = std::max(0.0, view.half_width_m - 0.6 * width_m);
+  const double lane_m = std::max(0.0, view.half_width_m - 0.8 * width_m);
   double to_m = from_m + std::copysign(width_m, from_m);
   if (view.OnRoad(0)) {
     to_m = detour_m_ > 0 ? from_m - std::copysign(5 * width_m, detour_lateral_m_)
@@ -162,13 +182,14 @@ double Recovery::StartDetour(const RecoveryView& view) {
     to_m = std::clamp(to_m, -lane_m, lane_m);
   }
   const double back_m =
-      2 * std::sqrt(1.3 * view.radius_m * std::max(width_m, std::abs(to_m - from_m)));
+      2 * std::sqrt(2 * view.radius_m * std::max(width_m, std::abs(to_m - from_m)));
+  if (blocks_ <= 2) trying_s_ = std::min(trying_s_, 1.F);  // Each side gets its time.
   detour_lateral_m_ = static_cast<float>(to_m);
   detour_m_ = static_cast<float>(back_m + 2 * view.vehicle.length_m);
   return back_m;
 }
 
-double Recovery::Throttle(const RecoveryView& view, double wanted_mps) const {
+double Recovery::Throttle(const RecoveryView& view, double wanted_mps) {
   const CarMotion& motion = view.motion;
   const double speed_mps = gear_ * motion.forward_mps;
   const double push_mps2 =
@@ -176,7 +197,17 @@ double Recovery::Throttle(const RecoveryView& view, double wanted_mps) const {
   // A car that turns faster than it rolls is spinning its wheels.
   const double slip = (std::abs(motion.yaw_rate_rps) * view.radius_m - 1.2 * std::abs(speed_mps)) /
                       view.turning_mps;
-  const double throttle = push_mps2 / view.engine_mps2 * std::clamp(1 - 2 * slip, 0.0, 1.0);
+  // With the wheels' speeds it finds the throttle that the ground can take. That may be more than
+  // expected, as many engines are weak at a crawl.
+  if (const auto& treads_mps = view.inputs.report.wheel_speeds_mps) {
+    const auto [least_mps, most_mps] = std::ranges::minmax(*treads_mps);
+    const double spin =
+        (std::max(most_mps, -least_mps) - 1.4 * std::abs(speed_mps)) / view.turning_mps;
+    throttle_scale_ = static_cast<float>(std::clamp(
+        throttle_scale_ * (1 + 4 * view.tick_s * std::clamp(0.3 - spin, -0.6, 0.3)), 0.4, 2.0));
+  }
+  const double throttle =
+      throttle_scale_ * push_mps2 / view.engine_mps2 * std::clamp(1 - 2 * slip, 0.0, 1.0);
   // A hill, sand or a clutch may need all of the engine.
   const double more =
       leg_m_ < 0.1 * view.vehicle.length_m || blocks_ > 1 ? 2 * stalled_s_ / view.pace_s - 0.3 : 0;
@@ -193,10 +224,11 @@ Controls Recovery::Steer(const RecoveryView& view) {
   const double share =
       gear_ < 0 && least_leg_m_ > 0.5 * view.vehicle.length_m && detour_m_ > 0 && view.OnRoad(0)
           ? RecoveryTurn::LockShare(-view.pose.heading_rad)
-          : RecoveryTurn::LockShare(remaining_rad -
-                                    2 * kRecoveryReactionS * view.motion.yaw_rate_rps);
-  full_lock_s_ =
-      share * side_ >= 1 && speed_mps > 0 ? full_lock_s_ + static_cast<float>(view.tick_s) : 0;
+          : RecoveryTurn::LockShare(remaining_rad - (view.reaction_s + 0.4 * SwingS(view)) *
+                                                        view.motion.yaw_rate_rps);
+  full_lock_s_ = share * side_ >= 1 && gear_ * side_ * wheels_ > 0.5 && speed_mps > 0
+                     ? full_lock_s_ + static_cast<float>(view.tick_s)
+                     : 0;
 
   // The wheels go over to the other lock just before the car has stopped for a change of gear.
   const double rolls = speed_mps < -0.25 * view.braking_mps2 ? -gear_ : gear_;
@@ -204,11 +236,10 @@ Controls Recovery::Steer(const RecoveryView& view) {
       1.0, 1.5 * Square(view.turning_mps / std::max(std::abs(forward_mps), view.turning_mps)));
   Controls controls{.wheel_angle_rad = rolls * share * most * view.lock_rad, .reverse = gear_ < 0};
 
-  const auto most_swing =
-      static_cast<float>(view.tick_s / (kRecoverySwingS * std::sqrt(view.vehicle.wheelbase_m)));
+  const auto most_swing = static_cast<float>(view.tick_s / SwingS(view));
   wheels_ += std::clamp(static_cast<float>(rolls * share) - wheels_, -most_swing, most_swing);
   const bool awaits_wheels =
-      leg_m_ < least_leg_m_ && gear_ * share * wheels_ < 0.1 * std::abs(share) &&
+      leg_m_ < least_leg_m_ && gear_ * share * wheels_ < (1 - 0.9 / slowness_) * Square(share) &&
       std::abs(share) > 0.5 &&
       !(gear_ > 0 && turn.CanDriveOut(view.pose, 0.3 * view.vehicle.length_m));
 
@@ -216,7 +247,8 @@ Controls Recovery::Steer(const RecoveryView& view) {
   const double afar = (std::abs(view.pose.lateral_m) - view.half_width_m) / turn.radius_m;
   const double faster = gear_ > 0 ? std::clamp(0.5 + afar, 0.0, 2.0) * (1 - std::abs(share)) : 0;
   const double wanted_mps = std::min(view.allowed_mps, view.turning_mps * (1 + faster));
-  if (speed_mps < -0.1 * view.turning_mps || awaits_wheels) {
+  if (speed_mps < (leg_m_ > 0.02 * view.vehicle.length_m ? -0.4 : -0.15) * view.turning_mps ||
+      awaits_wheels) {
     controls.brake = 1;
   } else if (speed_mps > 1.15 * wanted_mps) {
     controls.brake = std::min(1.0, speed_mps / wanted_mps - 1);

@@ -43,10 +43,9 @@ double ShareBeforeLimit(const RecoveryTurn& turn, const RoadPose& from, const Ro
 
 // An arc of radius r that ends along the lane, from d beside it, starts at cos h = 1 - d / r.
 double RecoveryTurn::RemainingRad(const RoadPose& pose) const {
-  constexpr double kSteepestCosine = 0.2;
   constexpr double kLargeTurnRad = 1.5;
   const double outside_m = OutsideLaneM(*this, pose);
-  const double cosine = std::max(kSteepestCosine, 1 - std::abs(outside_m) / (1.6 * radius_m));
+  const double cosine = std::max(steepest_cosine, 1 - std::abs(outside_m) / (1.6 * radius_m));
   const double turn_rad = std::remainder(
       -std::copysign(std::acos(cosine), outside_m) - pose.heading_rad, 2 * kRecoveryHalfTurnRad);
   return turn_rad * side < -kLargeTurnRad ? turn_rad + side * 2 * kRecoveryHalfTurnRad : turn_rad;
@@ -84,7 +83,7 @@ double RecoveryTurn::LegM(RoadPose pose, double gear, double most_m) const {
   const double step_m = radius_m * kRecoveryStepRad;
   for (int step = 0; step < kMaxSteps && step * step_m <= most_m; ++step) {
     if (gear > 0 && CanDriveOut(pose)) break;
-    if (gear < 0 && HasReversedEnough(pose)) return step * step_m;
+    if (gear < 0 && CanDriveOut(pose, reserve_m)) return step * step_m;
     const RoadPose next = RolledOn(*this, pose, gear);
     const double share = ShareBeforeLimit(*this, pose, next, gear);
     if (share <= 1) return (step + share) * step_m;
@@ -104,7 +103,7 @@ double RecoveryTurn::CostM(RoadPose pose, double gear, double shift_m) const {
     if (drives_out && std::abs(RemainingRad(pose)) < 0.3)
       return cost_m + std::abs(OutsideLaneM(*this, pose));
     const RoadPose next = RolledOn(*this, pose, gear);
-    if ((gear < 0 && HasReversedEnough(pose)) ||
+    if ((gear < 0 && CanDriveOut(pose, reserve_m)) ||
         (!drives_out && ShareBeforeLimit(*this, pose, next, gear) <= 1)) {
       if (!has_rolled) break;
       has_rolled = false;

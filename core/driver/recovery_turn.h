@@ -39,9 +39,6 @@ struct RecoveryTurn {
   // spare.
   bool CanDriveOut(const RoadPose& pose, double spare_m = 0) const;
 
-  // A car reverses a little further than it must, as its wheels take time to go over.
-  bool HasReversedEnough(const RoadPose& pose) const { return CanDriveOut(pose, 0.1 * length_m); }
-
   // How far it can go in this gear before it must change to the other. Infinite if that is further
   // than `most_m`.
   double LegM(RoadPose pose, double gear, double most_m) const;
@@ -56,8 +53,10 @@ struct RecoveryTurn {
   double radius_m = 0;     // Of its rear axle's tightest circle.
   double lane_left_m = 0;  // The offsets between which its middle is to end up.
   double lane_right_m = 0;
+  double steepest_cosine = 0.2;  // Of the angle at which it heads for them.
   SideLimits limits_m{};
   double side = 1;
+  double reserve_m = 0;  // It reverses until it can drive out with this much to spare.
 };
 
 }  // namespace trackd

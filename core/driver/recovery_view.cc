@@ -24,7 +24,8 @@ Vec3 RecoveryRoadRight(const RecoveryInputs& inputs) {
 
 RecoveryView::RecoveryView(const RecoveryInputs& given)
     : inputs(given),
-      vehicle(given.queries.vehicle()),
+      learned(given.driver.Learned(given.queries.vehicle())),
+      vehicle(learned.vehicle),
       motion(given.motion),
       tick_s(RecoveryTickS(given.motion)) {
   const Road& road = inputs.queries.road();
@@ -46,23 +47,27 @@ RecoveryView::RecoveryView(const RecoveryInputs& given)
   if (std::abs(pose.heading_rad) < 1) allowed_mps = std::min(allowed_mps, inputs.advice.speed_mps);
 
   constexpr double kUsualLockRad = 0.6;
+  constexpr double kUsualDelayS = 0.1;
   constexpr double kVergeGrip = 0.7;
   const double t = 0.5 + frame.lateral_m / (2 * half_width_m);
   const double grip =
       std::clamp(road.SurfaceAt(place, t, vehicle.width_m).grip, 0.1, OnRoad(0) ? 1 : kVergeGrip);
   lock_rad = vehicle.max_steer_rad > 0 ? vehicle.max_steer_rad : kUsualLockRad;
   radius_m = vehicle.wheelbase_m / std::tan(std::max(lock_rad, 0.01));
-  engine_mps2 = std::max(EngineMps2(vehicle, 1), 0.01);
+  engine_mps2 =
+      std::max(std::min(EngineMps2(vehicle, 1), EngineMps2(inputs.queries.vehicle(), 1)), 0.01);
   const RoadPatch level{.grip = grip};
   const double lateral_mps2 = std::max(LateralLimitMps2(vehicle, level, 1, 0), 0.01);
   traction_mps2 = 0.45 * lateral_mps2;
   braking_mps2 = 0.8 * std::max(BrakingLimitMps2(vehicle, level, 1, 0), 0.01);
   turning_mps = std::sqrt(0.45 * lateral_mps2 * radius_m);
+  reaction_s = (learned.delay_s > 0 ? learned.delay_s : kUsualDelayS) + tick_s;
   pace_s = std::sqrt(vehicle.length_m / engine_mps2);
 }
 
-bool RecoveryView::Slides() const {
-  return std::abs(motion.right_mps) > 0.3 * turning_mps + 0.3 * std::abs(motion.forward_mps) ||
+bool RecoveryView::Slides(double leeway) const {
+  return std::abs(motion.right_mps) >
+             0.3 * leeway * turning_mps + 0.3 * std::abs(motion.forward_mps) ||
          std::abs(motion.yaw_rate_rps) * radius_m > 2 * turning_mps;
 }
 

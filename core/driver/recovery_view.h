@@ -9,14 +9,16 @@ namespace trackd {
 struct RecoveryView {
   explicit RecoveryView(const RecoveryInputs& given);
 
-  // Its tyres have let go, so it does not follow its wheels.
-  bool Slides() const;
+  // Its tyres have let go, so it does not follow its wheels. `leeway` is 1, or more to allow for
+  // noise.
+  bool Slides(double leeway) const;
 
   // Its middle is between the walls or on a kerb, with this much to spare.
   bool OnRoad(double spare_m) const;
 
   const RecoveryInputs& inputs;
-  const Vehicle& vehicle;
+  const LearnedCar learned;
+  const Vehicle& vehicle;  // That one's.
   const CarMotion& motion;
   double tick_s = 0;  // The motion's, but a gap in the reports counts as one slow tick.
 
@@ -32,6 +34,7 @@ struct RecoveryView {
   double traction_mps2 = 0;  // What it can push with, and still steer.
   double braking_mps2 = 0;
   double turning_mps = 0;  // Its speed at full lock.
+  double reaction_s = 0;   // From a report until the car follows the controls for it.
   double pace_s = 0;       // sqrt(length / engine). A larger or weaker car is given more time.
 };
 

@@ -157,11 +157,12 @@ void CarDrivers::Drive(const CarBatch& batch, const CarBodies& bodies, const Car
     const size_t car = chunk.cars[i];
     Memory& memory = *by_car_[car];
     const TrafficVehicle* body = bodies.VehicleOf(car);
+    const CarReport report = batch.Report(car);
     const CarMotion& motion =
-        memory.driver.Observe(queries, chunk.located[i], chunk.frames[i], batch.Report(car));
-    const Controls controls = memory.recovery.Drive(
-        memory.driver,
-        {queries, chunk.located[i], chunk.frames[i], motion, AdviceFor(body), IsHeld(body)});
+        memory.driver.Observe(queries, chunk.located[i], chunk.frames[i], report);
+    const Controls controls =
+        memory.recovery.Drive({queries, chunk.located[i], chunk.frames[i], report, memory.driver,
+                               motion, AdviceFor(body), IsHeld(body)});
     columns.wheel_angle_rad[car] = controls.wheel_angle_rad;
     columns.throttle[car] = controls.throttle;
     columns.brake[car] = controls.brake;

@@ -110,12 +110,22 @@ TEST(Recovery, BacksAwayFromAnObstacleOnTheRoadAndDrivesRoundIt) {
     LapRig rig(road.track, {});
     const auto stop =
         StopAt(rig, [&](const Vec3& at) { return side * at.x > -1 && at.z > 40 && at.z < 44; });
-    while (rig.now_s() < 35 && rig.car().position().z < 60) {
+    while (rig.now_s() < 40 && rig.car().position().z < 60) {
       rig.Tick();
       stop();
     }
     EXPECT_GE(rig.car().position().z, 60) << side << ": " << rig.Describe();
     EXPECT_EQ(rig.result().respawns, 0);
+  }
+}
+
+TEST(Recovery, WaitsForWheelsThatTurnSlowly) {
+  const Vehicle gt = *FindVehicle("gt");
+  const TrialRoad road = TrialLoop(gt, 12, 0);
+  for (int seed = 0; seed < 30; ++seed) {
+    LapRig rig(road.track, {.chassis = {.steer_rate_rps = 0.5, .barriers = true}});
+    Upset(rig, road, true, seed);
+    EXPECT_LT(SecondsToRejoin(rig, road, 20), 20) << seed;
   }
 }
 
