@@ -11,8 +11,8 @@ namespace {
 
 // A piece of this many knots fits in the processor's cache. Each is solved with some of the next
 // one, as a line depends on what follows it.
-constexpr size_t kPieceKnots = 2000;
-constexpr size_t kOverlapKnots = 80;
+constexpr size_t kPieceKnots = 1200;
+constexpr size_t kOverlapKnots = 64;
 
 // How far before and after a patch the line may change for it, in road widths.
 constexpr double kPatchReachWidths = 30;

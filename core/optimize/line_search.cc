@@ -58,10 +58,13 @@ class Search {
       KeepLock(round > 1 ? &trial : nullptr);
       const double last = objective == Objective::kTime ? 1e-5 : 1e-7;
       const double urgency = 1 + 0.5 * std::max(0, round - std::max(1, table_rounds));
+      const bool is_close = round > std::max(1, table_rounds) && objective == Objective::kTime &&
+                            trial.LeastSpareM() > -ToleranceM(corridor_);
       const double from = std::exchange(done, std::lerp(done, 1, 0.6));
-      RETURN_IF_ERROR(Solve(objective, LimitsOf(trial, urgency, corridor_.width_m / 3),
-                            round == 0 ? Barrier{1e-2, 100 * last} : Barrier{2e-4, last},
-                            PartOf(on_progress, from, done)));
+      RETURN_IF_ERROR(
+          Solve(objective, LimitsOf(trial, urgency, corridor_.width_m / 3),
+                round == 0 ? Barrier{1e-2, 100 * last} : Barrier{is_close ? last : 2e-4, last},
+                PartOf(on_progress, from, done)));
       trial = Try();
       if (round == 0) continue;
       const double spare_m = std::min(0.0, trial.LeastSpareM());

@@ -64,9 +64,11 @@ class PlanningServer {
         server_(folder_ / "data", {}, {}, program),
         client_({server_.grpc()}) {}
 
+  // Into a new session, so that the ids are the file's.
   void Import() {
+    session_ += "s";
     v1::ImportTrackRequest request;
-    request.set_session("s");
+    request.set_session(session_);
     request.set_create_session(true);
     request.add_files()->set_content(file_);
     Must(client_.Call(request));
@@ -74,7 +76,7 @@ class PlanningServer {
 
   void Move(const Interface& interface, double right_m) {
     v1::EditTrackRequest request;
-    request.set_session("s");
+    request.set_session(session_);
     v1::UpdateInterface& update = *request.add_edits()->mutable_update_interface();
     update.mutable_interface()->set_id(Number(interface.id));
     Encode(interface.position + interface.right() * right_m,
@@ -84,7 +86,7 @@ class PlanningServer {
 
   Job Optimize(InterfaceId around = kNoInterface) {
     v1::OptimizeLineRequest request;
-    request.set_session("s");
+    request.set_session(session_);
     request.set_margin_m(0.75);
     if (around != kNoInterface) request.add_around_interface_ids(Number(around));
     Job job;
@@ -98,6 +100,7 @@ class PlanningServer {
 
  private:
   std::string file_;
+  std::string session_;
   ScratchFolder folder_;
   ServerProcess server_;
   Client client_;
@@ -121,17 +124,16 @@ void CompareOnMonza(Report& report) {
       release->Import();
       release_ms.push_back(release->Optimize().ms);
     }
-    PlanningServer fresh("trackd", file);
     const Interface& moved = *road.sections()[place * road.sections().size() / kPlaces].interface;
     const double right_m = place % 2 == 0 ? -2 : 2;
-    fresh.Import();
-    fresh.Move(moved, right_m);
+    ours.Import();
+    ours.Move(moved, right_m);
+    const double fresh_s = ours.Optimize().lap_s;
     ours.Import();
     whole_ms.push_back(ours.Optimize().ms);
     ours.Move(moved, right_m);
     const PlanningServer::Job redone = ours.Optimize(moved.id);
     redo_ms.push_back(redone.ms);
-    const double fresh_s = fresh.Optimize().lap_s;
     if (redone.lap_s / fresh_s > worst_laps_s.first / worst_laps_s.second)
       worst_laps_s = {redone.lap_s, fresh_s};
   }

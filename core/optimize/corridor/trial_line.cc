@@ -57,12 +57,33 @@ void TrialLine::Sample(const Visitor& visit) const {
   for (size_t step = 0; step < own.size(); ++step) visit(step, samples.Of(own[step]));
 }
 
+// The curve turns as much at a node as its chords do. At worst, it does that within half of the
+// shorter chord, or half the length over which curvature is measured.
+bool TrialLine::MayBendMoreThan(double curvature_per_m) const {
+  const Corridor& corridor = task_->corridor;
+  const auto chord_of = [&](size_t step) {
+    const auto point = [&](size_t gate) {
+      return road_->LinePoint(corridor.gates[gate].slot, task_->line);
+    };
+    return point(corridor.Next(step)) - point(step);
+  };
+  Vec3 in = chord_of(corridor.loop ? corridor.steps.size() - 1 : 0);
+  for (size_t step = 0; step < corridor.steps.size(); ++step) {
+    const Vec3 out = chord_of(step);
+    const double within_m = std::min({Length(in), Length(out), task_->vehicle.length_m});
+    if (Distance(DirectionOr(in, {}), DirectionOr(out, {})) >= 0.4 * curvature_per_m * within_m)
+      return true;
+    in = out;
+  }
+  return false;
+}
+
 std::span<const double> TrialLine::LockShares() const {
   const Corridor& corridor = task_->corridor;
   if (!lock_shares_.empty()) return lock_shares_;
   lock_shares_.resize(corridor.steps.size());
   const double most_per_m = MostCurvaturePerM(task_->vehicle);
-  if (most_per_m == kInfinity) return lock_shares_;
+  if (most_per_m == kInfinity || !MayBendMoreThan(most_per_m)) return lock_shares_;
   Sample([&](size_t step, std::span<const LineSample> samples) {
     double share = 0;
     for (const LineSample& sample : samples)

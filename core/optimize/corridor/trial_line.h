@@ -26,7 +26,7 @@ class TrialLine {
   const Clearance* Tightest() const;
 
   // By step, the most of its steering lock that the vehicle needs, as a share of that curvature.
-  // Zero where the lock is not kept: see Gate::steers.
+  // Zero where the lock is not kept: see Gate::steers. All are zero if none can be near 1.
   std::span<const double> LockShares() const;
 
   // Of the other steps that can move, the first on which the lock is not enough.
@@ -45,6 +45,8 @@ class TrialLine {
   double Cost() const;
 
  private:
+  bool MayBendMoreThan(double curvature_per_m) const;
+
   // Calls `visit(step, samples)` for each of the corridor's steps.
   template <typename Visitor>
   void Sample(const Visitor& visit) const;

@@ -117,10 +117,10 @@ TEST(OptimizerRedo, ALongTrackIsSolvedInPiecesThatJoinWithoutLoss) {
   const Track start = LongCircuit(4, 4400);
   const Optimized whole = Must(Try(start));
   EXPECT_GT(whole.results[0].clearance_m, 0.995);
-  // The pieces meet halfway round, and just after the start line.
+  // The pieces meet a third of the way round, and just after the start line.
   const Optimized joints =
       Must(Try(Edited(start, whole.edits),
-               {.around = Ids{InterfaceId{1}, InterfaceId{80}, InterfaceId{2200}}}));
+               {.around = Ids{InterfaceId{1}, InterfaceId{50}, InterfaceId{1467}}}));
   EXPECT_NEAR(joints.results[0].lap_time_s, whole.results[0].lap_time_s, 0.01);
 }
 
