@@ -137,6 +137,7 @@ class MotionFinder {
   // From the log, or from the road if that has clearly less noise.
   void AddHeights() {
     std::vector<double> of_road;
+    of_road.reserve(under_.size());
     for (const RoadUnderCar& under : under_) of_road.push_back(under.height_m);
     const NoisySeries road(time_s_, std::move(of_road));
     const NoisySeries logged = CoordinateSeries(recording_, &Vec3::y);
@@ -274,6 +275,7 @@ class MotionFinder {
     std::vector<ForceSample>& samples = motion_.samples;
     const size_t reach = std::lround(1.3 * reach_s / motion_.step_s - 0.2);
     std::vector<double> raw;
+    raw.reserve(samples.size());
     for (const ForceSample& sample : samples) raw.push_back(sample.*force);
     for (size_t i = 0; i < samples.size(); ++i) {
       const size_t first = i - std::min(i, reach);

@@ -86,6 +86,7 @@ class VehicleFitter {
         fit_(fit),
         vehicle_(fit.vehicle) {
     std::vector<double> speeds_mps;
+    speeds_mps.reserve(motion.samples.size());
     for (const ForceSample& sample : motion.samples) speeds_mps.push_back(sample.speed_mps);
     fastest_mps_ = Quantile(std::move(speeds_mps), 0.998);
   }

@@ -35,7 +35,7 @@ struct TableAxes {
   size_t RowSize() const { return std::max<size_t>(1, loads.size()); }
 
   std::string PlaceOf(size_t index) const {
-    const std::string speed = fmt::format("at {} m/s", speeds[index / RowSize()]);
+    std::string speed = fmt::format("at {} m/s", speeds[index / RowSize()]);
     if (loads.empty()) return speed;
     return fmt::format("{} and a load of {} m/s^2", speed, loads[index % RowSize()]);
   }

@@ -32,11 +32,13 @@ std::optional<std::pair<size_t, std::string>> AxisAndPointName(const Heading& he
   std::string name;
   for (std::string_view word : WordsOf(heading.meaning)) {
     if (std::ranges::count(kIdleWords, word) > 0) continue;
-    if (!axis && (axis = AxisOfWord(word))) continue;
-    if (!axis && (axis = AxisOfWord(word.substr(0, 1)))) {
-      word.remove_prefix(1);
-    } else if (!axis && (axis = AxisOfWord(word.substr(word.size() - 1)))) {
-      word.remove_suffix(1);
+    if (!axis) {
+      const std::optional<size_t> first = AxisOfWord(word.substr(0, 1));
+      const std::optional<size_t> last = AxisOfWord(word.substr(word.size() - 1));
+      axis = AxisOfWord(word);
+      if (axis) continue;
+      axis = first ? first : last;
+      if (axis) word = word.substr(first ? 1 : 0, word.size() - 1);
     }
     name += word;
   }

@@ -168,7 +168,8 @@ absl::StatusOr<GripTable> GripTableOfRows(std::span<const LimitRow> rows) {
   for (const auto& [speed, speed_line] : line_of_speed) {
     table.speed_mps.push_back(speed);
     for (const auto& [load, load_line] : line_of_load) {
-      if (next < rows.size() && rows[next++].Place() == std::pair(speed, load)) continue;
+      const size_t row = next++;
+      if (row < rows.size() && rows[row].Place() == std::pair(speed, load)) continue;
       return BadFile(
           "it has no row for a speed of {} m/s (as on line {}) and a load of {} m/s^2 (as on line "
           "{}); a grip table needs a row for each speed with each load",

@@ -9,6 +9,7 @@ namespace {
 std::vector<Slot> SlotsWithin(const Road& road, std::span<const StepIndex> steps,
                               const StepRun& run) {
   std::vector<Slot> slots;
+  slots.reserve(run.count + 1);
   for (size_t i = 0; i < run.count; ++i)
     slots.push_back(road.steps()[steps[(run.first + i) % steps.size()]].from);
   slots.push_back(road.steps()[steps[(run.first + run.count - 1) % steps.size()]].to);

@@ -64,7 +64,9 @@ ConstraintRows::Merit ConstraintRows::State::MeritAt(double barrier) const {
 
 void ConstraintRows::Linearise(double barrier) {
   const size_t count = size();
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
   for (size_t i = 0; i < count; ++i) {
     const double multiplier = now_.multiplier[i];
     const double rest = kPrice - multiplier;
@@ -79,7 +81,9 @@ ConstraintRows::Shares ConstraintRows::Plan(double barrier) {
   const size_t count = size();
   std::vector<double>& primal_losses = trial_.slack;
   std::vector<double>& dual_losses = trial_.excess;
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
   for (size_t i = 0; i < count; ++i) {
     const double slack = now_.slack[i];
     const double excess = now_.excess[i];
@@ -118,7 +122,9 @@ double ConstraintRows::ShareFor(std::vector<double>& losses) const {
 ConstraintRows::Merit ConstraintRows::Try(const Shares& shares, double barrier) {
   const size_t count = size();
   const auto [primal, dual] = shares;
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
   for (size_t i = 0; i < count; ++i) {
     const double excess = Kept(now_.excess[i], primal * change_.excess[i]);
     const double slack =

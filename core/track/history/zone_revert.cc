@@ -92,6 +92,7 @@ class ZoneReverter {
       }
     }
     std::vector<Zone> written;
+    written.reserve(written_.size());
     for (auto& [id, zone] : written_) written.push_back(std::move(zone));
     track_.WriteZones(written, erased);
   }

@@ -32,8 +32,8 @@ double RadiusAt(const Track& circle) { return 45 + 10 * At(circle, 7).MatchingT(
 
 // Along z, with an interface every `step_m`.
 Track Straight(int count, double step_m) {
-  std::vector<Vec3> points;
-  for (int i = 0; i < count; ++i) points.push_back({0, 0, step_m * i});
+  std::vector<Vec3> points(count);
+  for (int i = 0; i < count; ++i) points[i] = {0, 0, step_m * i};
   return OpenTrack(points);
 }
 

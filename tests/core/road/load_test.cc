@@ -140,7 +140,11 @@ TEST(Crests, ARidgeWithVerySteepSidesIsTakenAtWalkingPace) {
 TEST(Dips, AreExactOnAParabolaAndTheSameWhereverALoopStarts) {
   std::vector<Vec3> points;
   Random random(2);
-  for (double z = -50; z < 50; z += random.Between(0.2, 2)) points.push_back({0, z * z / 2000, z});
+  double z = -50;
+  while (z < 50) {
+    points.push_back({0, z * z / 2000, z});
+    z += random.Between(0.2, 2);
+  }
   for (const double dip_per_m : DipsAlong(points, false, 4.5)) EXPECT_NEAR(dip_per_m, 1e-3, 3e-5);
 
   points = WindingLoop(random, 500, 800);

@@ -30,8 +30,8 @@ Zone RandomZoneOn(const Layout& layout, Random& random, ZoneId id) {
 Track WithZonesAndEdges(Random& random) {
   Track track = RandomTrack(random);
   const Layout layout(track);
-  std::vector<Zone> zones;
-  for (int i = 0; i < 25; ++i) zones.push_back(RandomZoneOn(layout, random, track.NewZoneId()));
+  std::vector<Zone> zones(25);
+  for (Zone& zone : zones) zone = RandomZoneOn(layout, random, track.NewZoneId());
   track.WriteZones(zones);
   const auto width = [&] { return random.Chance(0.4) ? 0 : random.Between(0.5, 3); };
   const auto edge = [&] {
