@@ -37,6 +37,7 @@ void BenchNearest(Report& report);
 void BenchSnap(Report& report);
 void BenchCasts(Report& report);
 void BenchQueries(Report& report);
+void BenchControls(Report& report);
 void BenchEdits(Report& report);
 void BenchPostgres(Report& report);
 void BenchWire(Report& report);

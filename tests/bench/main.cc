@@ -75,23 +75,24 @@ int main(int argc, char** argv) {
   // As in trackd.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   const std::map<std::string, void (*)(trackd::Report&)> benches = {
-      {"nearest", trackd::BenchNearest},  {"snap", trackd::BenchSnap},
-      {"queries", trackd::BenchQueries},  {"wire", trackd::BenchWire},
-      {"memory", trackd::BenchMemory},    {"edits", trackd::BenchEdits},
-      {"import", trackd::BenchImport},    {"plan", trackd::BenchPlan},
-      {"soak", trackd::BenchSoak},        {"casts", trackd::BenchCasts},
-      {"traffic", trackd::BenchTraffic},  {"fleet", trackd::BenchFleet},
-      {"postgres", trackd::BenchPostgres}};
+      {"nearest", trackd::BenchNearest},   {"snap", trackd::BenchSnap},
+      {"queries", trackd::BenchQueries},   {"wire", trackd::BenchWire},
+      {"memory", trackd::BenchMemory},     {"edits", trackd::BenchEdits},
+      {"import", trackd::BenchImport},     {"plan", trackd::BenchPlan},
+      {"soak", trackd::BenchSoak},         {"casts", trackd::BenchCasts},
+      {"traffic", trackd::BenchTraffic},   {"fleet", trackd::BenchFleet},
+      {"postgres", trackd::BenchPostgres}, {"controls", trackd::BenchControls}};
   std::vector<std::string> chosen(argv + 1, argv + argc);
   if (chosen.empty())
-    chosen = {"nearest", "snap",  "casts",  "traffic", "queries", "wire",
+    chosen = {"nearest", "snap",  "casts",  "traffic", "queries", "controls", "wire",
               "memory",  "edits", "import", "plan",    "fleet",   "postgres"};
   trackd::Report report;
   for (const std::string& name : chosen) {
     if (!benches.contains(name)) {
-      fmt::print(stderr,
-                 "usage: trackd_bench [nearest] [snap] [casts] [traffic] [queries] [wire] [memory] "
-                 "[edits] [import] [plan] [fleet] [postgres] [soak]\n");
+      fmt::print(
+          stderr,
+          "usage: trackd_bench [nearest] [snap] [casts] [traffic] [queries] [controls] [wire] "
+          "[memory] [edits] [import] [plan] [fleet] [postgres] [soak]\n");
       return 2;
     }
     benches.at(name)(report);

@@ -9,6 +9,7 @@
 #include "proto/codec/model_codec.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/nudger.h"
+#include "tests/bench/recorded_race.h"
 #include "tests/e2e/support/programs.h"
 #include "tests/support/checks.h"
 
@@ -100,6 +101,19 @@ void CompareUnderEdits(Report& report, const std::string& name, Asker& asker, Qu
                2);
 }
 
+void TimeControls(const Client& client, const Nudger& nudger, size_t cars) {
+  constexpr size_t kTicks = 240;
+  std::vector<v1::DriveRequest> requests = RecordRace(nudger.track(), cars, kTicks);
+  AskFor(kWholeAnswerWithControls, requests);
+  requests[0].set_session(nudger.session());
+  const std::unique_ptr<DriveStream> stream = client.OpenDrive();
+  v1::DriveResponse response;
+  Report::Time(fmt::format("A batch of {}", cars), kTicks, [&] {
+    for (const v1::DriveRequest& request : requests) Must(stream->Ask(request, response));
+    return CountDriving(response);
+  });
+}
+
 }  // namespace
 
 void BenchWire(Report& report) {
@@ -137,6 +151,9 @@ void BenchWire(Report& report) {
     compare("GetSpeed", &Asker::One, clients, 0.85);
   for (const size_t clients : {size_t{1}, kMostClients})
     compare("Drive with 1024 cars", &Asker::Batch, clients, 0.4);
+
+  Report::Heading("Whole answers with controls, through a server");
+  for (const size_t cars : {size_t{1}, size_t{20}, kBatchCars}) TimeControls(client, nudger, cars);
 
   Report::Heading("p99 beside 60 edits a second", "quiet", "ratio");
   CompareUnderEdits(report, "GetSpeed", *ours[0], &Asker::One, nudger);
