@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from conftest import ctl
-from trackd import Cars, Driver, Output
+from trackd import Cars, Client, Driver, Output
+from trackd.v1 import plan_service_pb2 as plan
 from trackd.v1 import track_service_pb2 as track
 from trackd.v1.edit_pb2 import Edit
 
@@ -45,3 +46,24 @@ def test_zones_kerbs_and_the_weather_reach_a_cars_surface(client):
     whole = client.call(track.GetTrackRequest(), track.GetTrackResponse)
     assert (whole.weather_grip, [one.id for one in whole.zones]) == (0.5, [zone_id])
     assert whole.paths[0].interfaces[41].left_edge.kerb_m == 1.5
+
+
+def test_kerbs_are_traced_from_a_mesh_and_a_line_uses_them(server, tmp_path):
+    # A ring road from 45 to 55 m, with 2 m of kerb inside it.
+    angles = np.linspace(0, 2 * np.pi, 60, endpoint=False)
+    np.savetxt(tmp_path / "ring.csv", np.c_[50 * np.cos(angles), 50 * np.sin(angles), np.full((60, 2), 5)], delimiter=",")
+    lines = [f"v {radius * np.cos(a)} 0 {radius * np.sin(a)}" for radius in (43, 45, 55) for a in angles]
+    for name, inner in (("kerb", 1), ("road", 61)):
+        lines.append("o " + name)
+        lines += [f"f {inner + i} {inner + (i + 1) % 60} {inner + 60 + (i + 1) % 60} {inner + 60 + i}" for i in range(60)]
+    (tmp_path / "ring.obj").write_text("\n".join(lines) + "\n")
+    ctl("import", "ring", tmp_path / "ring.csv")
+    ctl("mesh", "add", "ring", tmp_path / "ring.obj", "--layer", "road=road", "--layer", "kerb=kerb")
+    with Client("ring") as client:
+        traced = client.call(plan.TraceSurfacesRequest(kerbs=[{"name": "kerb", "grip": 1}]), plan.TraceSurfacesResponse)
+        assert traced.kerb_length_m == pytest.approx(2 * np.pi * 45, rel=0.15)
+        laps_s = [client.call(plan.OptimizeLineRequest(margin_m=1, **options), plan.OptimizeLineResponse).lap_time_s
+                  for options in ({}, {"kerb_m": 1.5}, {"kerb_m": 1.5, "around_interface_ids": [5]})]
+    # A lap of a circle takes sqrt(radius) times a constant, and the radius falls from 46 to 44.5 m.
+    assert laps_s[1] / laps_s[0] == pytest.approx(np.sqrt(44.5 / 46), abs=0.004)
+    assert laps_s[2] == pytest.approx(laps_s[1], rel=1e-3)
