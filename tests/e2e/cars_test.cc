@@ -31,6 +31,8 @@ v1::CarBatch RandomBatch(const Track& track, Random& random, int cars) {
       "drivers { route { reversed: true } } preview { length_m: 60 count: 3 }");
   for (int output = 1; output < v1::OUTPUT_TRAFFIC; ++output)
     batch.add_outputs(static_cast<v1::Output>(output));
+  for (const v1::Output output : {v1::OUTPUT_SURFACE, v1::OUTPUT_CONTROLS, v1::OUTPUT_LEARNED})
+    batch.add_outputs(output);
   const Road road(track);
   for (int car = 0; car < cars; ++car) {
     const Place place{static_cast<StepIndex>(random.Below(road.steps().size())),
@@ -38,6 +40,7 @@ v1::CarBatch RandomBatch(const Track& track, Random& random, int cars) {
     AddTriple(batch.mutable_positions(),
               track.pose().ToWorld(SomewhereOn(road, place, random, 0.5)));
     AddTriple(batch.mutable_forwards(), random.Within(1));
+    AddTriple(batch.mutable_velocities(), random.Within(20));
     batch.add_look_ahead_m(random.Between(0, 50));
     batch.add_driver_indexes(random.Below(3));
     batch.add_hints(random.Chance(0.7) ? road.cells()[place.step].hint : 0);
