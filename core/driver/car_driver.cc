@@ -1,9 +1,13 @@
 #include "core/driver/car_driver.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <type_traits>
 
-#include "core/driver/driver_memory.h"
+#include "core/driver/car_control.h"
+#include "core/driver/car_learner.h"
+#include "core/driver/motion_filter.h"
 #include "core/geometry/scalar.h"
 
 namespace trackd {
@@ -11,12 +15,52 @@ namespace {
 
 constexpr double kWidestWheelRad = 0.7;  // For a vehicle that states no steering lock.
 
+// All that a driver remembers from one tick to the next. It is saved as its bytes, so it holds no
+// pointers and no padding: but for the corner table, it is all floats.
+struct DriverMemory {
+  // Raise it whenever a member's meaning changes, so that older bytes are refused.
+  static constexpr float kLayout = 1;
+
+  // Whether a driver can go on from it.
+  bool IsSound() const {
+    std::array<float, (sizeof(DriverMemory) - sizeof(CornerTable)) / sizeof(float)> numbers;
+    std::memcpy(numbers.data(), this, sizeof numbers);
+    const auto is_pedal = [](float value) { return value >= 0 && value <= 1; };
+    return std::ranges::all_of(numbers, [](float number) { return std::isfinite(number); }) &&
+           layout == kLayout && car.IsSound() && corners.IsSound() &&
+           std::abs(wheel_angle_rad) <= 1.5 && is_pedal(throttle) && is_pedal(brake);
+  }
+
+  Controls LastControls() const { return {wheel_angle_rad, throttle, brake}; }
+
+  float layout = kLayout;
+  std::array<float, 3> stated{};  // The vehicle's wheelbase, a sum of its grip, and its top speed.
+  float wheel_angle_rad = 0;
+  float throttle = 0;
+  float brake = 0;
+  float overridden = 0;  // 1 if the car was given other controls since those.
+  Footing footing;
+  MotionFilter filter;
+  CarSignals signals;
+  LinePlan plan;
+  CarEstimate car;
+  SteeringControl steering;
+  PedalControl pedals;
+  ResponseLearner response_learner;
+  GripLearner grip_learner;
+  CornerTable corners;  // It must be the last.
+};
+
+static_assert(std::is_trivially_copyable_v<DriverMemory>);
+static_assert(alignof(DriverMemory) == alignof(float));
 static_assert(sizeof(DriverMemory) <= CarDriver::kMaxSavedBytes);
 
 }  // namespace
 
 struct CarDriver::State {
   void Meet(const Vehicle& vehicle);
+  void StartControlAfresh();
+  void Learn(const DriverQueries& queries, const LinePosition& line);
   DrivingSituation Situation(const Vehicle& vehicle, const LinePosition& line) const;
   double Straying(const DriverQueries& queries, const LinePosition& line) const;
 
@@ -52,20 +96,26 @@ CarDriver& CarDriver::operator=(const CarDriver& other) {
 void CarDriver::State::Meet(const Vehicle& vehicle) {
   const std::array<float, 3> stated = {
       static_cast<float>(vehicle.wheelbase_m),
-      static_cast<float>(vehicle.lateral_grip_mps2 * vehicle.table_scale +
-                         vehicle.braking_mps2 / 2),
+      static_cast<float>(vehicle.lateral_grip_mps2 + vehicle.braking_mps2 / 2),
       static_cast<float>(vehicle.top_speed_mps)};
   if (stated == memory.stated) return;
-  if (!memory.learner.has_learnt() || std::abs(stated[0] - memory.stated[0]) > 0.1 * stated[0]) {
+  if (!memory.grip_learner.has_learnt() ||
+      std::abs(stated[0] - memory.stated[0]) > 0.1 * stated[0]) {
     memory.car = CarEstimate::Of(vehicle, learns);
-    memory.learner.Start();
+    memory.response_learner = {};
+    memory.grip_learner = {};
     memory.corners = {};
-    memory.car.SetBoldness(memory.car.delay_s, vehicle.wheelbase_m);
   } else if (stated[2] != memory.stated[2]) {
     memory.car.top_speed_mps = stated[2];
   }
   memory.stated = stated;
   memory.plan.Discard();
+}
+
+void CarDriver::State::StartControlAfresh() {
+  memory.plan.Discard();
+  memory.steering = {};
+  memory.pedals = {};
 }
 
 const CarMotion& CarDriver::Observe(const DriverQueries& queries, const LocateQuery& located,
@@ -79,68 +129,89 @@ const CarMotion& CarDriver::Observe(const DriverQueries& queries, const LocateQu
   state.Meet(queries.vehicle());
   memory.filter.Observe(queries, located.point, road_frame, report, state.motion, state.sample);
   if (state.motion.restarted) {
-    memory.plan.Discard();
-    memory.steering = {};
-    memory.pedals = {};
+    state.StartControlAfresh();
+    memory.grip_learner.NoteTeleport();
   }
   if (state.motion.restarted || state.motion.tick_s > 0) {
-    memory.learner.NoteMotion(state.motion, state.sample, memory.car, memory.footing,
+    memory.signals.NoteMotion(state.motion, state.sample, memory.car, memory.footing,
                               std::max(memory.filter.sideways_lag_s(), memory.filter.yaw_lag_s()));
   }
   return state.motion;
 }
 
-DrivingSituation CarDriver::State::Situation(const Vehicle& vehicle,
-                                             const LinePosition& line) const {
-  const CarEstimate& car = memory.car;
-  DrivingSituation now{vehicle, car, motion, memory.plan, line};
-  now.speed_mps = motion.forward_mps;
-  const double least_squared = 0.25 * car.grip_mps2 * vehicle.wheelbase_m;
-  if (now.speed_mps * std::abs(now.speed_mps) < least_squared)
-    now.speed_mps = std::sqrt(least_squared);
-  now.lag_s = car.delay_s + memory.filter.usual_tick_s() / 2;
-  now.yaw_lag_s = memory.filter.yaw_lag_s();
-  now.sideways_lag_s = memory.filter.sideways_lag_s();
-  const double grip_mps2 =
-      line.footing.surface *
-      std::max(car.GripMps2(line.footing.load_mps2, Square(now.speed_mps)), 0.35 * car.grip_mps2);
-  now.grip_mps2 = grip_mps2 * std::max(line.footing.cornering, 1.0F);
-  now.dared_mps2 = grip_mps2 * line.footing.cornering;
-  const double fastness = car.Fastness(Square(now.speed_mps));
-  now.front = car.FeelOf(car.front, fastness);
-  now.rear = car.FeelOf(car.rear, fastness);
-  now.load_share = grip_mps2 / car.grip_mps2;
-  const double per_v = 1 / now.speed_mps;
-  now.front_slip_rad = memory.learner.wheel_tan() -
-                       (motion.right_mps + car.front.arm_m * motion.yaw_rate_rps) * per_v;
-  now.rear_slip_rad = (car.rear.arm_m * motion.yaw_rate_rps - motion.right_mps) * per_v;
-  now.sliding_rps =
-      motion.yaw_rate_rps - (memory.learner.lateral_mps2() - kGravityMps2 * motion.right.y) * per_v;
-  now.front_wheel_slip = memory.learner.front_wheel_slip();
-  now.rear_wheel_slip = memory.learner.rear_wheel_slip();
-  now.lateral_mps2 = memory.learner.lateral_mps2();
-  now.push_error_mps2 = memory.learner.push_error_mps2();
-  now.smoothing_s = memory.learner.lateral_smoothing_s();
-  return now;
-}
-
-// The car may use about half of the room that its line leaves on that side.
+// The car may use under half of the room that its line leaves on that side.
 double CarDriver::State::Straying(const DriverQueries& queries, const LinePosition& line) const {
   const double width_m = queries.vehicle().width_m;
   const double line_m = lateral_m - line.offset_m;
   const double room_m =
       Length(queries.road().HalfAt(place)) - width_m / 2 - (line.offset_m > 0 ? line_m : -line_m);
-  return std::abs(line.offset_m) / std::clamp(0.7 * room_m, 0.17 * width_m, 0.5 * width_m);
+  return std::abs(line.offset_m) / std::clamp(0.43 * room_m, 0.21 * width_m, 0.5 * width_m);
+}
+
+void CarDriver::State::Learn(const DriverQueries& queries, const LinePosition& line) {
+  const Vehicle& vehicle = queries.vehicle();
+  CarEstimate& car = memory.car;
+  car.SetBoldness(car.delay_s + (memory.filter.usual_tick_s() + memory.filter.sideways_lag_s()) / 2,
+                  vehicle.wheelbase_m);
+  const SignalReading reading = memory.signals.Read(car, vehicle, line.footing);
+  // The feel of the controls adapts even without learning, unless that would change what is known.
+  memory.response_learner.Learn(reading, vehicle, learns,
+                                learns || !memory.grip_learner.has_learnt(), car);
+  if (!learns) return;
+  const LapPlace lap_place{
+      .footing = line.footing,
+      .table_position = memory.plan.TablePosition(line.along_m, memory.corners),
+      .straying = Straying(queries, line),
+      .offset_widths = line.offset_m / vehicle.width_m,
+      .speed_mps = motion.forward_mps,
+      .planned_mps = std::sqrt(memory.plan.SquaredSpeed(line.along_m))};
+  memory.grip_learner.Learn(reading, vehicle, lap_place, car, memory.corners);
+}
+
+DrivingSituation CarDriver::State::Situation(const Vehicle& vehicle,
+                                             const LinePosition& line) const {
+  const CarEstimate& car = memory.car;
+  const CarSignals& signals = memory.signals;
+  DrivingSituation now{vehicle, car, motion, memory.plan, line};
+  const double least_squared = 0.25 * car.grip_mps2 * vehicle.wheelbase_m;
+  now.rolls = motion.forward_mps * std::abs(motion.forward_mps) >= least_squared;
+  now.speed_mps = now.rolls ? motion.forward_mps : std::sqrt(least_squared);
+  now.lag_s = car.delay_s + memory.filter.usual_tick_s() / 2;
+  now.yaw_lag_s = memory.filter.yaw_lag_s();
+  now.sideways_lag_s = memory.filter.sideways_lag_s();
+
+  const double load_mps2 =
+      memory.plan.LoadMps2(line.along_m + motion.forward_mps * (now.lag_s + 0.02), motion);
+  const double grip_mps2 =
+      line.footing.surface *
+      std::max(car.GripMps2(load_mps2, Square(now.speed_mps)), 0.36 * car.grip_mps2);
+  now.grip_mps2 = grip_mps2 * std::max(line.footing.cornering, 1.0F);
+  now.dared_mps2 = grip_mps2 * line.footing.cornering;
+  now.load_share = grip_mps2 / car.grip_mps2;
+  const double fastness = car.Fastness(Square(now.speed_mps));
+  now.front = car.FeelOf(car.front, fastness);
+  now.rear = car.FeelOf(car.rear, fastness);
+
+  const double per_v = 1 / now.speed_mps;
+  now.front_slip_rad =
+      signals.wheel_tan() - (motion.right_mps + car.front.arm_m * motion.yaw_rate_rps) * per_v;
+  now.rear_slip_rad = (car.rear.arm_m * motion.yaw_rate_rps - motion.right_mps) * per_v;
+  now.sliding_rps =
+      motion.yaw_rate_rps - (signals.lateral_mps2() - kGravityMps2 * motion.right.y) * per_v;
+  now.front_wheel_slip = signals.front_wheel_slip();
+  now.rear_wheel_slip = signals.rear_wheel_slip();
+  now.lateral_mps2 = signals.lateral_mps2();
+  now.smoothing_s = signals.lateral_smoothing_s();
+  now.push_error_mps2 = memory.response_learner.push_error_mps2();
+  return now;
 }
 
 Controls CarDriver::Drive(const DriverQueries& queries, const DrivingAdvice& advice) {
   State& state = *state_;
   DriverMemory& memory = state.memory;
   const CarMotion& motion = state.motion;
-  const auto last = [&] {
-    return Controls{memory.controls[0], memory.controls[1], memory.controls[2]};
-  };
-  if (motion.tick_s == 0 && !motion.restarted && memory.overridden == 0) return last();
+  if (motion.tick_s == 0 && !motion.restarted && memory.overridden == 0)
+    return memory.LastControls();
   memory.overridden = 0;
   const Vehicle& vehicle = queries.vehicle();
   const PlanInputs inputs{queries,
@@ -156,22 +227,13 @@ Controls CarDriver::Drive(const DriverQueries& queries, const DrivingAdvice& adv
   }
   const LinePosition line = memory.plan.Follow(inputs.position, motion);
   memory.footing = line.footing;
-  if (memory.learner.due()) {
-    memory.car.SetBoldness(
-        memory.car.delay_s + memory.filter.usual_tick_s() / 2 + memory.filter.sideways_lag_s() / 2,
-        vehicle.wheelbase_m);
-    memory.learner.Learn(
-        {vehicle, motion, line.footing, memory.plan.TablePosition(line.along_m, memory.corners),
-         state.Straying(queries, line), std::sqrt(memory.plan.SquaredSpeed(line.along_m)),
-         state.learns},
-        memory.car, memory.corners);
-  }
+  if (memory.signals.due()) state.Learn(queries, line);
 
   const DrivingSituation now = state.Situation(vehicle, line);
   const SteeringControl::Result steered =
       memory.steering.Steer(now, memory.pedals.push_mps2(), memory.pedals.acceleration_mps2());
-  Controls controls = last();
-  memory.pedals.Press(now, steered.lateral_mps2, advice.speed_mps, controls);
+  Controls controls = memory.LastControls();
+  memory.pedals.Press(now, steered.lateral_mps2, std::max(advice.speed_mps, 0.0), controls);
   if (!std::isfinite(steered.wheel_tan + controls.throttle + controls.brake)) {
     // Only absurd vehicles and reports lead here. The driver starts afresh.
     memory = {};
@@ -181,29 +243,29 @@ Controls CarDriver::Drive(const DriverQueries& queries, const DrivingAdvice& adv
   const double lock_rad = vehicle.max_steer_rad > 0 ? vehicle.max_steer_rad : kWidestWheelRad;
   const double wheel_rad = std::atan(steered.wheel_tan);
   controls.wheel_angle_rad = WithinPlusMinus(wheel_rad, lock_rad * (1 - 1e-7));
-  memory.learner.NoteControls(controls.wheel_angle_rad == wheel_rad
+  memory.signals.NoteControls(controls.wheel_angle_rad == wheel_rad
                                   ? steered.wheel_tan
                                   : std::tan(controls.wheel_angle_rad),
                               controls.throttle, controls.brake);
-  memory.controls = {static_cast<float>(controls.wheel_angle_rad),
-                     static_cast<float>(controls.throttle), static_cast<float>(controls.brake)};
-  return last();
+  memory.wheel_angle_rad = RoundedToFloat(controls.wheel_angle_rad);
+  memory.throttle = RoundedToFloat(std::clamp(controls.throttle, 0.0, 1.0));
+  memory.brake = RoundedToFloat(controls.brake);
+  return memory.LastControls();
 }
 
 void CarDriver::Override(const Controls& controls) {
   DriverMemory& memory = state_->memory;
-  memory.learner.NoteMishap(memory.plan.TablePosition(0, memory.corners), state_->learns,
-                            memory.car, memory.corners);
-  memory.learner.NoteControls(std::tan(controls.wheel_angle_rad), controls.throttle,
+  memory.grip_learner.NoteMishap(memory.plan.TablePosition(0, memory.corners), state_->learns,
+                                 memory.car, memory.corners);
+  memory.signals.NoteControls(std::tan(controls.wheel_angle_rad), controls.throttle,
                               controls.brake);
+  memory.signals.Disturb();
   memory.overridden = 1;
-  memory.plan.Discard();
-  memory.steering = {};
-  memory.pedals = {};
+  state_->StartControlAfresh();
 }
 
 LearnedCar CarDriver::Learned(const Vehicle& stated) const {
-  if (empty() || !state_->memory.learner.has_learnt()) return {stated};
+  if (empty() || !state_->memory.grip_learner.has_learnt()) return {stated};
   return {state_->memory.car.AsVehicle(stated), state_->memory.car.delay_s};
 }
 

@@ -11,11 +11,17 @@
 
 namespace trackd {
 
+// The nearest number that a float can hold. GCC 12 may drop a cast to float and back.
+inline double RoundedToFloat(double value) {
+  const double scaled = value * (0x1p29 + 1);
+  return scaled - (scaled - value);
+}
+
 // A number to about 14 digits, as the sum of two floats.
 struct WideFloat {
   void Set(double value) {
-    high = static_cast<float>(value);
-    low = static_cast<float>(value - high);
+    high = static_cast<float>(RoundedToFloat(value));
+    low = static_cast<float>(value - RoundedToFloat(value));
   }
   double Get() const { return static_cast<double>(high) + low; }
 
@@ -41,6 +47,10 @@ inline double LagGain(double tick_s, double lag_s) { return tick_s / (tick_s + l
 inline void Approach(float& value, double target, double gain) {
   const double next = value + gain * (target - value);
   value = std::abs(next) < 1e-15 ? 0 : static_cast<float>(next);
+}
+
+inline void ChangeBy(float& value, double change, double least, double most) {
+  value = static_cast<float>(std::min(std::max(value + change, least), most));
 }
 
 // 0 at `from`, 1 at `to`, and level beyond them.
@@ -80,8 +90,8 @@ template <size_t N>
 struct RunningFit {
   using Numbers = std::array<double, N>;
 
-  void Reset(const Numbers& deviations) {
-    covariance = {};
+  // `deviations` say how far the first guesses may be out.
+  explicit RunningFit(const Numbers& deviations) {
     for (size_t i = 0; i < N; ++i) covariance[i][i] = deviations[i] * deviations[i];
   }
 

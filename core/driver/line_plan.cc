@@ -12,6 +12,14 @@ namespace {
 constexpr double kPlanSpacingS = 0.1;
 constexpr double kLongestPlanAgeS = 0.45;
 
+// A car in a lane is among others, and may have to brake in the middle of a bend.
+constexpr double kLaneGripShare = 0.9;
+
+// The line runs straight on beyond the end of the road.
+Vec3 WayOfCurveAtEnd(const LineCurve& curve) {
+  return DirectionOr(curve.At(1) - curve.At(0.9), kLook);
+}
+
 // It changes with most edits that would matter to a plan. The rest count once the plan is old.
 float FingerprintOf(const PlanInputs& inputs) {
   const DriverQueries& queries = inputs.queries;
@@ -63,7 +71,16 @@ void LinePlan::Make(const PlanInputs& inputs) {
   fingerprint_ = FingerprintOf(inputs);
   const SpeedSweep sweep(inputs, route_view, step, driven, spacing_m_);
   table_position_ = sweep.table_position();
+  Sample(sweep);
+  origin_.Set(inputs.position);
+  if (inputs.lane != nullptr) {
+    PlaceInLane(inputs, sweep.marks());
+  } else {
+    PlaceOnLine(inputs, sweep.marks());
+  }
+}
 
+void LinePlan::Sample(const SpeedSweep& sweep) {
   const std::span<const SweptNode> nodes = sweep.nodes();
   size_t index = 0;
   for (size_t i = 0; i < kPoints; ++i) {
@@ -78,60 +95,100 @@ void LinePlan::Make(const PlanInputs& inputs) {
     const auto blend = [&](float SweptNode::* value) {
       return from.*value + share * (to.*value - from.*value);
     };
-    curvature_per_m_[i] = i < sweep.marks().size() ? sweep.marks()[i].curvature_per_m : 0;
+    curvature_per_m_[i] = i < sweep.marks().size()
+                              ? blend(&SweptNode::curvature_per_m) * to.bank_cos -
+                                    blend(&SweptNode::dip_per_m) * to.bank_sin
+                              : 0;
     squared_speed_[i] = sweep.stop_m() < to.at_m
                             ? from.squared_speed * (1 - share_up_to(sweep.stop_m()))
                             : blend(&SweptNode::squared_speed);
     if (i >= kPlacedPoints) continue;
-    dip_per_m_[i] = blend(&SweptNode::dip_per_m) * 0.8 * to.bank_cos +
+    dip_per_m_[i] = blend(&SweptNode::dip_per_m) * to.bank_cos +
                     blend(&SweptNode::curvature_per_m) * blend(&SweptNode::bank_sin);
     surface_[i] = to.surface;
     cornering_[i] = blend(&SweptNode::cornering);
     braking_[i] = blend(&SweptNode::braking);
   }
+
+  // No speed limit may fall between two points.
+  for (const SweptNode& node : nodes) {
+    if (node.at_m >= (kPoints - 1) * spacing_m_) break;
+    if (node.at_m <= 0 || node.squared_speed >= SquaredSpeed(node.at_m) || !node.at_limit) continue;
+    const double share = node.squared_speed / SquaredSpeed(node.at_m);
+    const int before = std::min(static_cast<int>(node.at_m * per_m_), kPoints - 2);
+    squared_speed_[before] *= share;
+    squared_speed_[before + 1] *= share;
+  }
+
   // The wheel need not follow every wrinkle of the line.
   const Column rough = curvature_per_m_;
   for (size_t i = 1; i + 1 < kPoints; ++i)
-    curvature_per_m_[i] += 0.15 * (rough[i - 1] - 2 * rough[i] + rough[i + 1]);
-  PlacePoints(inputs, sweep.marks());
+    curvature_per_m_[i] += (rough[i - 1] - 2 * rough[i] + rough[i + 1]) / 8;
 }
 
-void LinePlan::PlacePoints(const PlanInputs& inputs, std::span<const SweptMark> marks) {
+void LinePlan::SetPoint(size_t index, const Vec3& point) {
+  const Vec3 offset = point - origin_.Get();
+  x_[index] = offset.x;
+  y_[index] = offset.y;
+  z_[index] = offset.z;
+}
+
+void LinePlan::PlaceOnLine(const PlanInputs& inputs, std::span<const SweptMark> marks) {
   const RouteView& route_view = inputs.queries.route_view();
-  const int line = inputs.queries.line();
-  origin_.Set(inputs.position);
-  std::array<Vec3, kPoints> points;
   std::optional<LineCurve> curve;
-  const size_t count = inputs.lane != nullptr ? kPoints : kPlacedPoints;
-  for (size_t i = 0; i < count; ++i) {
-    const SweptMark& mark = marks[std::min(i, marks.size() - 1)];
+  for (size_t i = 0; i < kPlacedPoints; ++i) {
     if (i >= marks.size()) {
-      // The line runs straight on beyond the end of the road.
-      const Vec3 last = route_view.LinePoint(route_view.Exit(mark.step), line) -
-                        route_view.LinePoint(route_view.Entry(mark.step), line);
-      points[i] = points[i - 1] +
-                  DirectionOr(i > 1 ? points[i - 1] - points[i - 2] : last, kLook) * spacing_m_;
-    } else if (inputs.lane != nullptr) {
-      points[i] = inputs.lane->PointAt(
-          {mark.step, route_view.reversed() ? 1 - mark.driven : mark.driven}, i * spacing_m_);
-    } else {
-      if (i == 0 || mark.step != marks[i - 1].step) curve.emplace(route_view, mark.step, line);
-      points[i] = curve->AtShare(mark.driven);
+      SetPoint(i, curve->At(1) + WayOfCurveAtEnd(*curve) * ((i + 1 - marks.size()) * spacing_m_));
+      continue;
     }
-    if (i >= kPlacedPoints) continue;
-    x_[i] = points[i].x - inputs.position.x;
-    y_[i] = points[i].y - inputs.position.y;
-    z_[i] = points[i].z - inputs.position.z;
+    if (i == 0 || marks[i].step != marks[i - 1].step)
+      curve.emplace(route_view, marks[i].step, inputs.queries.line());
+    SetPoint(i, curve->AtShare(marks[i].driven));
   }
-  if (inputs.lane == nullptr) return;
-  for (int i = 1; i + 1 < kPoints; ++i) {
-    const Vec3 in = points[i] - points[i - 1];
-    const Vec3 out = points[i + 1] - points[i];
+}
+
+// A lane has no envelope, so its curvature is measured here, and its bends may lower the speeds.
+void LinePlan::PlaceInLane(const PlanInputs& inputs, std::span<const SweptMark> marks) {
+  constexpr size_t kStencil = 2;  // The curvature of a spline jumps at its nodes.
+  const PlannedPath& lane = *inputs.lane;
+  const RouteView& route_view = lane.route_view();
+  const RouteView backwards = route_view.TurnedRound();
+  std::array<Vec3, kStencil + kPoints> points;
+  for (size_t i = 1; i <= kStencil; ++i)
+    points[kStencil - i] =
+        lane.PointAt(backwards.Advance(lane.place(), i * spacing_m_).place, i * -spacing_m_);
+  for (size_t i = 0; i < kPoints; ++i) {
+    Vec3& point = points[kStencil + i];
+    if (i < marks.size()) {
+      const double driven = marks[i].driven;
+      point = lane.PointAt({marks[i].step, route_view.reversed() ? 1 - driven : driven},
+                           i * spacing_m_);
+    } else {
+      const Vec3& last = points[kStencil + i - 1];
+      point = last + DirectionOr(last - points[i], kLook) * spacing_m_;
+    }
+    if (i < kPlacedPoints) SetPoint(i, point);
+  }
+
+  const CarEstimate& car = inputs.car;
+  const double grip_mps2 = kLaneGripShare * car.grip_mps2 * car.caution *
+                           inputs.queries.vehicle().skill * surface_[0] * cornering_[0];
+  for (size_t i = kPoints - kStencil; i-- > 0;) {
+    const Vec3 in = points[i + kStencil] - points[i];
+    const Vec3 out = points[i + 2 * kStencil] - points[i + kStencil];
     const double lengths = Length(in) * Length(out) * Length(in + out);
+    const double line_per_m = std::abs(curvature_per_m_[i]);
     curvature_per_m_[i] = lengths > 1e-12 ? 2 * Cross(in, out).y / lengths : 0;
+    const double lane_per_m = std::abs(curvature_per_m_[i]);
+    // The line's own speed shows what downforce and banking add.
+    const double holds_mps2 = std::max(grip_mps2, kLaneGripShare * line_per_m * squared_speed_[i]);
+    if (lane_per_m * squared_speed_[i] > holds_mps2) squared_speed_[i] = holds_mps2 / lane_per_m;
+    squared_speed_[i] =
+        std::min<double>(squared_speed_[i],
+                         squared_speed_[i + 1] + 1.6 * spacing_m_ * grip_mps2 * car.braking_share);
   }
-  curvature_per_m_[0] = curvature_per_m_[1];
-  curvature_per_m_[kPoints - 1] = curvature_per_m_[kPoints - 2];
+  std::fill(curvature_per_m_.end() - kStencil, curvature_per_m_.end(),
+            curvature_per_m_[kPoints - kStencil - 1]);
 }
 
 // Between two points the line is an arc. At s along a chord of length d, it lies k s (d - s) / 2 to
@@ -174,9 +231,7 @@ LinePosition LinePlan::Follow(const Vec3& position, const CarMotion& motion) {
                   turn_rad * chord_m * share * (1 - share) / 2;
   line.heading_sin = (-chord_right - bent_rad * chord_ahead) * per_chord;
   line.heading_cos = (chord_ahead - bent_rad * chord_right) * per_chord;
-  const double level_cos = motion.forward.z * motion.right.x - motion.forward.x * motion.right.z;
-  line.footing.load_mps2 =
-      kGravityMps2 * level_cos + Square(motion.forward_mps) * Blend(dip_per_m_, along_m_);
+  line.footing.load_mps2 = LoadMps2(along_m_, motion);
   line.footing.surface = Blend(surface_, along_m_);
   line.footing.cornering = Blend(cornering_, along_m_);
   line.footing.braking = Blend(braking_, along_m_);

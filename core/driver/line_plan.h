@@ -17,6 +17,7 @@
 namespace trackd {
 
 class PlannedPath;
+class SpeedSweep;
 struct SweptMark;
 
 // Where a car is, seen from its line.
@@ -57,6 +58,18 @@ class LinePlan {
   double CurvaturePerM(double along_m) const { return Blend(curvature_per_m_, along_m); }
   double SquaredSpeed(double along_m) const { return Blend(squared_speed_, along_m); }
 
+  // Of a car that keeps to the plan's speed.
+  double AccelerationMps2(double along_m) const {
+    return (SquaredSpeed(along_m + spacing_m_ / 2) - SquaredSpeed(along_m)) * per_m_;
+  }
+
+  // On a car that passes there at its present speed, without downforce.
+  double LoadMps2(double along_m, const CarMotion& motion) const {
+    const double level_cos = motion.forward.z * motion.right.x - motion.forward.x * motion.right.z;
+    return kGravityMps2 * level_cos +
+           motion.forward_mps * motion.forward_mps * Blend(dip_per_m_, along_m);
+  }
+
   // In the CornerTable.
   double TablePosition(double along_m, const CornerTable& corners) const {
     return table_position_ + along_m * corners.entries_per_m();
@@ -74,7 +87,10 @@ class LinePlan {
   }
 
   Vec3 PointAt(int index) const { return {x_[index], y_[index], z_[index]}; }
-  void PlacePoints(const PlanInputs& inputs, std::span<const SweptMark> marks);
+  void Sample(const SpeedSweep& sweep);
+  void SetPoint(size_t index, const Vec3& point);
+  void PlaceOnLine(const PlanInputs& inputs, std::span<const SweptMark> marks);
+  void PlaceInLane(const PlanInputs& inputs, std::span<const SweptMark> marks);
 
   WidePoint origin_;
   float spacing_m_ = 0;  // Zero if there is no plan.

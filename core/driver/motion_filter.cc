@@ -140,6 +140,7 @@ void MotionFilter::Observe(const DriverQueries& queries, const Vec3& position,
     const double across_mps2 = Dot(acceleration, motion.right);
     sample.push_mps2 = along_mps2 - across_mps2 * turn_sin / 2 + kGravityMps2 * motion.forward.y;
     sample.lateral_mps2 = across_mps2 + along_mps2 * turn_sin / 2 + kGravityMps2 * motion.right.y;
+    sample.load_mps2 = Dot(acceleration, normal) + kGravityMps2 * normal.y;
     ReadWheels(report, sample);
     if (motion.restarted || (reports_ == 1 && !given)) {
       Restart(sample, road_frame.height_m);

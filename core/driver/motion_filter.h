@@ -18,7 +18,8 @@ struct MotionSample {
   double right_mps = 0;
   double yaw_rate_rps = 0;
   double push_mps2 = 0;     // Acceleration less gravity, along the car's facing,
-  double lateral_mps2 = 0;  // and to its right.
+  double lateral_mps2 = 0;  // to its right,
+  double load_mps2 = 0;     // and along the road's normal.
   bool has_wheels = false;
   double front_mps = 0;  // The mean speed of each axle's treads.
   double rear_mps = 0;

@@ -1,3 +1,5 @@
+// The pedals are worked out as a push of the tyres along the road. Steering has the first call on
+// the grip, and a pedal gets what is left. It is eased further while the tyres slip too much.
 #include "core/driver/car_control.h"
 #include "core/driver/filters.h"
 #include "core/geometry/scalar.h"
@@ -5,41 +7,83 @@
 namespace trackd {
 namespace {
 
+// In linear slips. A wheel that locks is lost at once, while one that spins still drives.
+constexpr double kMostLocking = 1.8;
+constexpr double kMostSpinning = 2.95;
+constexpr double kMostRearSlipOnThrottle = 2.95;
+constexpr double kMostRearSlipOnBrake = 3.2;
+
+// How hard the tyres work. Slips are in linear slips.
+struct TyreStrain {
+  double squared_lateral_use = 0;
+  double locking = 0;
+  double spinning = 0;
+  double squared_front = 0;  // Sideways.
+  double squared_rear = 0;   // Sideways and along.
+};
+
+TyreStrain StrainOfTyres(const DrivingSituation& now, double lateral_mps2) {
+  const double per_wheel_slip = 1 / LinearWheelSlip(now.front, now.rear);
+  const double rear = now.rolls ? Square(now.rear_slip_rad / now.rear.linear_slip_rad) : 0;
+  const double force_mps2 = std::max(std::abs(lateral_mps2), std::abs(now.lateral_mps2));
+  return {.squared_lateral_use =
+              std::max(Square(force_mps2 / now.grip_mps2), 0.9 * SquaredGripUseAt(rear)),
+          .locking = std::max({0.0, -now.front_wheel_slip, -now.rear_wheel_slip}) * per_wheel_slip,
+          .spinning = std::max({0.0, now.front_wheel_slip, now.rear_wheel_slip}) * per_wheel_slip,
+          .squared_front = now.rolls ? Square(now.front_slip_rad / now.front.linear_slip_rad) : 0,
+          .squared_rear = rear + Square(now.rear_wheel_slip * per_wheel_slip)};
+}
+
 // Holds back more of a pedal while `excess` is positive, and gives it back while it is negative.
 // Returns the share of the pedal that is left.
 double EasePedal(float& cut, double excess, const DrivingSituation& now) {
+  if (cut == 0 && excess <= 0) return 1;
   excess = std::clamp(excess, -1.0, 2.0);
-  const double rate_per_s = 0.189 / (now.lag_s + 0.04);
-  cut = std::clamp(cut + now.motion.tick_s * rate_per_s * excess, 0.0, 0.8);
-  return std::max(0.0, 1 - cut - 0.182 * std::max(0.0, excess));
+  ChangeBy(cut, now.motion.tick_s * 0.24 / (now.lag_s + 0.04) * excess, 0, 0.8);
+  return std::max(0.0, 1 - cut - 0.18 * std::max(0.0, excess));
+}
+
+double DrivingPushMps2(const DrivingSituation& now, const TyreStrain& strain, double wanted_mps2,
+                       double resistance_mps2, double engine_mps2, float& cut) {
+  // The ellipse is wider than the usable grip, and the more so for a car that can be caught.
+  const double spare = 1.1 + 0.35 * now.car.quickness - strain.squared_lateral_use;
+  const double traction_mps2 =
+      now.car.traction_share * now.dared_mps2 * std::sqrt(std::max(spare, 0.0));
+  const double excess = std::max(strain.spinning - kMostSpinning,
+                                 std::sqrt(strain.squared_rear) - kMostRearSlipOnThrottle);
+  return std::min({wanted_mps2, engine_mps2, std::max(traction_mps2, resistance_mps2)}) *
+         EasePedal(cut, excess, now);
+}
+
+// Positive, as is `wanted_mps2`.
+double BrakingPushMps2(const DrivingSituation& now, const TyreStrain& strain, double wanted_mps2,
+                       float& cut) {
+  const CarEstimate& car = now.car;
+  const Footing& footing = now.line.footing;
+  // A car that is far too fast must slow down, even if that takes it off its line.
+  const double planned_squared = std::max(now.plan.SquaredSpeed(now.line.along_m), 1e-6);
+  const double lateness = std::max(0.0, Square(now.motion.forward_mps) / planned_squared - 1.1) / 2;
+  const double share =
+      std::max(BrakingLeft(std::sqrt(strain.squared_lateral_use), car.overlap, 1.23),
+               std::min(0.2 + lateness, 0.75));
+  const double tyres_mps2 =
+      share * car.braking_share * footing.braking / footing.cornering * now.dared_mps2;
+  const double excess =
+      std::max(std::sqrt(Square(strain.locking) + 0.1 * strain.squared_front) - kMostLocking,
+               std::sqrt(strain.squared_rear) - kMostRearSlipOnBrake);
+  const double least_left = strain.locking < 2 ? std::min(6 * lateness, 0.7) : 0;
+  return std::min<double>({wanted_mps2, tyres_mps2, car.brakes_mps2}) *
+         std::max(EasePedal(cut, excess, now), least_left);
 }
 
 }  // namespace
 
-// The acceleration that reaches the plan's speed a moment after these controls take effect.
-double PedalControl::WantedMps2(const DrivingSituation& now, double lateral_mps2,
-                                double advised_mps) {
-  const double v = now.motion.forward_mps;
-  const double then_mps = v + acceleration_mps2_ * now.lag_s;
-  const double moment_s = 0.249 + 0.668 * now.lag_s;
-  // If the steering asks for more grip than there is, only a lower speed will hold the line.
-  const double most_mps2 = 1.09 * now.grip_mps2;
-  const auto toward = [&](double time_s) {
-    const double ahead_m = std::max(v, 0.0) * (now.lag_s + time_s);
-    return (std::sqrt(now.plan.SquaredSpeed(now.line.along_m + ahead_m)) - then_mps) / time_s;
-  };
-  double wanted_mps2 = toward(moment_s);
-  wanted_mps2 =
-      std::min(wanted_mps2, (wanted_mps2 + toward(moment_s / 2)) / 2 + 0.05 * now.grip_mps2);
-  if (std::abs(lateral_mps2) > most_mps2 && v >= now.speed_mps)
-    wanted_mps2 = std::min(wanted_mps2, 1.72 * (most_mps2 - std::abs(lateral_mps2)));
-  if (!(advised_mps < 1e6)) {
-    advised_mps_ = -1;
-    advice_rate_mps2_ = 0;
-    return wanted_mps2;
-  }
-
-  // Traffic's advice is a braking curve, which the car would lag behind without its slope.
+// Traffic's advice is a braking curve, which the car would lag behind without its slope.
+double PedalControl::AdvisedSoonMps(const DrivingSituation& now, double advised_mps,
+                                    double soon_s) {
+  // Traffic plans with the stated brakes, and a speed to stop from grows with the root of them.
+  advised_mps *=
+      std::sqrt(std::min(1.0, 0.85 * now.car.DaredBrakingMps2() / now.stated.braking_mps2));
   const double tick_s = now.motion.tick_s;
   if (advised_mps_ >= 0 && tick_s > 0) {
     const double rate_mps2 =
@@ -47,68 +91,66 @@ double PedalControl::WantedMps2(const DrivingSituation& now, double lateral_mps2
     Approach(advice_rate_mps2_, rate_mps2, LagGain(tick_s, 0.1));
   }
   advised_mps_ = advised_mps;
-  const double soon_mps = advised_mps + std::min(0.0F, advice_rate_mps2_) * (now.lag_s + moment_s);
-  return std::min(wanted_mps2, (soon_mps - then_mps) / moment_s);
+  return advised_mps + std::min(0.0F, advice_rate_mps2_) * soon_s;
+}
+
+// The acceleration that reaches the plan's speed a moment after these controls take effect.
+double PedalControl::WantedMps2(const DrivingSituation& now, double lateral_mps2,
+                                double advised_mps) {
+  const double v = std::max(now.motion.forward_mps, 0.0);
+  const double moment_s = 0.18 * now.car.pace + 0.8 * now.lag_s;
+  const double per_moment = 1 / moment_s;
+  const double then_mps = now.motion.forward_mps + acceleration_mps2_ * now.lag_s;
+  const double then_m = now.line.along_m + v * now.lag_s;
+  const auto toward = [&](double along_m) {
+    return (std::sqrt(now.plan.SquaredSpeed(along_m)) - then_mps) * per_moment;
+  };
+  // Looking ahead alone would let go of the brake too soon.
+  double wanted_mps2 =
+      std::min(toward(then_m + v * moment_s),
+               toward(then_m) + now.plan.AccelerationMps2(then_m) + 0.03 * now.grip_mps2);
+
+  // If the steering asks for more grip than there is, only a lower speed will hold the line.
+  const double lacking_mps2 = std::abs(lateral_mps2) - 1.09 * now.grip_mps2;
+  if (lacking_mps2 > 0 && now.rolls) wanted_mps2 = std::min(wanted_mps2, -1.1 * lacking_mps2);
+
+  if (advised_mps < 1e6) {
+    const double soon_mps = AdvisedSoonMps(now, advised_mps, now.lag_s + moment_s);
+    return std::min(wanted_mps2, (soon_mps - then_mps) * per_moment);
+  }
+  advised_mps_ = -1;
+  advice_rate_mps2_ = 0;
+  return wanted_mps2;
 }
 
 void PedalControl::Press(const DrivingSituation& now, double lateral_mps2, double advised_mps,
                          Controls& controls) {
   const CarEstimate& car = now.car;
   const double v = now.motion.forward_mps;
-  const double resistance_mps2 =
-      car.ResistanceMps2(v * v) + kGravityMps2 * now.motion.forward.y +
-      std::min(std::abs(now.lateral_mps2 * (now.front_slip_rad + now.rear_slip_rad)) / 2,
-               0.15 * now.grip_mps2);
-  const double braking_error_mps2 = controls.brake > 0 && brake_cut_ == 0 ? now.push_error_mps2 : 0;
-  Approach(trim_mps2_, WithinPlusMinus(braking_error_mps2, 0.3 * now.grip_mps2),
+  const double scrub_mps2 =
+      std::abs(now.lateral_mps2 * (now.front_slip_rad + now.rear_slip_rad)) / 2;
+  const double resistance_mps2 = car.ResistanceMps2(v * v) + kGravityMps2 * now.motion.forward.y +
+                                 std::min(scrub_mps2, 0.15 * now.grip_mps2);
+  const double brake_error_mps2 = controls.brake > 0 && brake_cut_ == 0 ? now.push_error_mps2 : 0;
+  Approach(brake_trim_mps2_, WithinPlusMinus(brake_error_mps2, 0.3 * now.grip_mps2),
            LagGain(now.motion.tick_s, 0.4));
+
+  const TyreStrain strain = StrainOfTyres(now, lateral_mps2);
   double push_mps2 = WantedMps2(now, lateral_mps2, advised_mps) + resistance_mps2;
-
-  // Steering has the first call on the grip, and the pedals get what the friction ellipse leaves.
-
-  const double per_wheel_slip = 1 / LinearWheelSlip(now.front, now.rear);
-  const bool rolls = v >= now.speed_mps;
-  const double rear_slip = rolls ? Square(now.rear_slip_rad / now.rear.linear_slip_rad) : 0;
-  const double use = std::max({Square(lateral_mps2 / now.grip_mps2),
-                               1.0 * Square(now.lateral_mps2 / now.grip_mps2),
-                               0.858 * rear_slip / (1 + 0.75 * rear_slip)});
-  const double locking =
-      std::max(0.0, -std::min(now.front_wheel_slip, now.rear_wheel_slip)) * per_wheel_slip;
-  const double spinning =
-      std::max(0.0, std::max(now.front_wheel_slip, now.rear_wheel_slip)) * per_wheel_slip;
-  const double rear_excess =
-      std::sqrt(rear_slip + Square(now.rear_wheel_slip * per_wheel_slip)) - 2.38;
-  const double brake_left = EasePedal(
-      brake_cut_,
-      push_mps2 < 0
-          ? std::max(std::sqrt(Square(locking) + 0.15 * (rolls ? Square(now.front_slip_rad /
-                                                                        now.front.linear_slip_rad)
-                                                               : 0)) -
-                         2.5,
-                     rear_excess - 0.271)
-          : -1,
-      now);
-  const double throttle_left =
-      EasePedal(throttle_cut_, push_mps2 > 0 ? std::max(spinning - 2.46, rear_excess) : -1, now);
   controls.throttle = controls.brake = 0;
   if (push_mps2 > 0) {
     const double engine_mps2 = car.EngineMps2(v);
-    const double traction_mps2 =
-        car.traction_share * now.dared_mps2 * std::sqrt(std::max(1.28 - use, 0.0));
-    push_mps2 = std::min({push_mps2, engine_mps2, std::max(traction_mps2, resistance_mps2)}) *
-                throttle_left;
+    push_mps2 =
+        DrivingPushMps2(now, strain, push_mps2, resistance_mps2, engine_mps2, throttle_cut_);
     controls.throttle = push_mps2 / engine_mps2;
+    EasePedal(brake_cut_, -1, now);
   } else {
-    // A car that is far too fast must slow down, even if that takes it off its line.
-    const double lateness =
-        std::max(0.0, v * v / std::max(now.plan.SquaredSpeed(now.line.along_m), 1e-6) - 1.1) / 2;
-    const double tyres_mps2 = car.braking_share * now.line.footing.braking /
-                              now.line.footing.cornering * now.dared_mps2 *
-                              std::max(BrakingLeft(std::sqrt(use), car.overlap, 1.17),
-                                       std::min(0.3 + 1.5 * lateness, 0.75));
-    push_mps2 = -std::min<double>({-push_mps2, tyres_mps2, car.brakes_mps2}) * brake_left;
+    const double braking_mps2 = BrakingPushMps2(now, strain, -push_mps2, brake_cut_);
+    push_mps2 = -braking_mps2;
     controls.brake = std::clamp(
-        (std::min<double>(trim_mps2_, -push_mps2) - push_mps2) / car.brakes_mps2, 0.0, 1.0);
+        (braking_mps2 + std::min<double>(brake_trim_mps2_, braking_mps2)) / car.brakes_mps2, 0.0,
+        1.0);
+    EasePedal(throttle_cut_, -1, now);
   }
   if (now.motion.airborne) {
     controls.throttle = std::min(controls.throttle, 0.2);

@@ -28,17 +28,47 @@ SweptNode NodeAtEndOf(const LinePiece& piece, double at_m) {
     node.squared_limit = std::min<double>(node.squared_limit, piece.to_squared_speed);
     node.dip_per_m = std::max(node.dip_per_m, 0.0F);
   }
+  node.sharp_dip_per_m = node.dip_per_m;
   return node;
 }
 
 // Makes `node` stand for the `earlier` one too, which has this share of their length.
 void MergeNodes(const SweptNode& earlier, double share, SweptNode& node) {
-  if (std::abs(earlier.curvature_per_m) > std::abs(node.curvature_per_m))
-    node.curvature_per_m = earlier.curvature_per_m;
+  node.curvature_per_m += share * share * (earlier.curvature_per_m - node.curvature_per_m);
   node.dip_per_m += share * (earlier.dip_per_m - node.dip_per_m);
+  node.sharp_dip_per_m = std::min(node.sharp_dip_per_m, earlier.sharp_dip_per_m);
   node.surface = std::min(node.surface, earlier.surface);
   node.squared_limit = std::min(node.squared_limit, earlier.squared_limit);
   node.jump = node.jump || earlier.jump;
+}
+
+// One step of a filter that runs over the nodes in each direction. The car cuts across wrinkles of
+// its line that are shorter than itself, and its springs take up brief crests and dips.
+void SmoothNode(const SweptNode& done, double wrinkle_m, double springs_m, SweptNode& node) {
+  const double gap_m = std::abs(node.at_m - done.at_m);
+  node.curvature_per_m +=
+      (done.curvature_per_m - node.curvature_per_m) * Square(wrinkle_m / (wrinkle_m + gap_m / 2));
+  node.dip_per_m += (done.dip_per_m - node.dip_per_m) * springs_m / (springs_m + gap_m);
+}
+
+// A dip's extra load is too brief to be used in full. A sharp crest counts in full, unless a car
+// that can catch itself has shown its nerve, and has had no trouble at this place.
+double PlannedDipPerM(const SweptNode& node, const CarEstimate& car) {
+  if (node.sharp_dip_per_m >= 0 && node.dip_per_m >= 0) return 0.63 * node.dip_per_m;
+  const double smooth_per_m =
+      node.dip_per_m *
+      (node.dip_per_m > 0 ? 0.63 : 0.91 / (1 + 1.3 * (std::max(node.cornering, 0.7F) - 1)));
+  if (node.sharp_dip_per_m >= 0) return smooth_per_m;
+  const double trouble = 8 * (1 - std::min(node.cornering, node.braking));
+  const double doubt = 1 - Square(car.quickness) * std::min(1.0F, 2 * car.nerve);
+  return std::min(smooth_per_m, std::min(std::max(trouble, doubt), 1.0) * node.sharp_dip_per_m);
+}
+
+// The share of the cornering grip that is left after holding this speed against drag.
+double LeftByDrag(const CarEstimate& car, double squared_speed) {
+  const double use = car.ResistanceMps2(squared_speed) /
+                     (car.traction_share * car.GripMps2(kGravityMps2, squared_speed));
+  return 1 - 0.7 * std::min(Square(use), 0.3);
 }
 
 }  // namespace
@@ -57,8 +87,7 @@ void SpeedSweep::Gather(const PlanInputs& inputs, const RouteView& route_view, S
                         double driven, double spacing_m) {
   const CarEstimate& car = inputs.car;
   const Envelope& envelope = inputs.queries.envelope();
-  const double braking_mps2 = 0.65 * car.caution * inputs.queries.vehicle().skill *
-                              std::min(car.braking_share * car.grip_mps2, car.brakes_mps2);
+  const double braking_mps2 = 0.65 * inputs.queries.vehicle().skill * car.DaredBrakingMps2();
   double squared_speed = Square(inputs.speed_mps + 0.5 * car.EngineMps2(inputs.speed_mps));
   const double reach_m = LinePlan::kPoints * spacing_m;
   double at_m = 0;
@@ -78,15 +107,11 @@ void SpeedSweep::Gather(const PlanInputs& inputs, const RouteView& route_view, S
            ++mark_count_) {
         const double share = std::clamp(
             (mark_count_ * spacing_m - at_m) / std::max<double>(piece.length_m, 1e-12), 0.0, 1.0);
-        const double curvature_per_m =
-            piece.from_curvature_per_m +
-            share * (piece.to_curvature_per_m - piece.from_curvature_per_m);
-        marks_[mark_count_] = {
-            step, piece.from + share * (piece.to - piece.from),
-            curvature_per_m * piece.patch.bank_cos - piece.patch.dip_per_m * piece.patch.bank_sin};
+        marks_[mark_count_] = {step, piece.from + share * (piece.to - piece.from)};
       }
       SweptNode node = NodeAtEndOf(piece, end_m);
       const double last_m = node_count_ > 1 ? at_m - nodes_[node_count_ - 2].at_m : kInfinity;
+      // A node that is close to the one before it is moved on to here.
       if (last_m < shortest_m || node_count_ == kMostNodes) {
         --node_count_;
         MergeNodes(nodes_[node_count_], last_m / std::max(last_m + piece.length_m, 1e-12), node);
@@ -95,6 +120,7 @@ void SpeedSweep::Gather(const PlanInputs& inputs, const RouteView& route_view, S
       if (node_count_ > kMostNodes / 2 && last_m >= shortest_m) shortest_m *= 1.04;
       at_m = end_m;
       if (at_m > reach_m) {
+        shortest_m = std::max(shortest_m, spacing_m);
         const double slowing_mps2 =
             braking_mps2 * node.surface + kGravityMps2 * std::min(node.slope_sin, 0.0F);
         squared_speed -=
@@ -113,71 +139,61 @@ void SpeedSweep::Gather(const PlanInputs& inputs, const RouteView& route_view, S
 }
 
 void SpeedSweep::Brake(const PlanInputs& inputs) {
+  // It plans on less braking than there is, above all in bends, so that a late car can make up.
+  constexpr double kPlannedBraking = 0.87;
   const CarEstimate& car = inputs.car;
+  const double overlap = car.overlap + 0.19 / (1 + 0.8 * car.quickness);
   const double dared = car.caution * inputs.queries.vehicle().skill;
   const double downforce_per_m = car.aero_per_m * kGravityMps2 / car.grip_mps2;
   Vehicle vehicle{.lateral_grip_mps2 = car.grip_mps2, .drag_per_m = car.drag_per_m};
 
-  const double reserve = 0.88 + 0.07 * car.quickness;
-  const double overlap = car.overlap + 0.14 / (1 + 1.0 * car.quickness);
-
-  // The springs take up crests and dips that last only a moment.
-  const double smoothing_m = 0.06 * inputs.speed_mps + 1e-9;
-  const auto smooth = [&](const SweptNode& done, SweptNode& node) {
-    node.dip_per_m += (done.dip_per_m - node.dip_per_m) * smoothing_m /
-                      (smoothing_m + std::abs(node.at_m - done.at_m));
-  };
-  for (size_t i = 1; i < node_count_; ++i) smooth(nodes_[i - 1], nodes_[i]);
+  const double wrinkle_m = 0.24 * inputs.queries.vehicle().length_m;
+  const double springs_m = 0.11 * inputs.speed_mps + 1e-9;
+  for (size_t i = 1; i < node_count_; ++i)
+    SmoothNode(nodes_[i - 1], wrinkle_m, springs_m, nodes_[i]);
 
   double squared_speed = stop_m_ < kInfinity ? 0 : kNoSweptLimit;
   double deceleration_mps2 = 0;
   for (size_t i = node_count_; i-- > 0;) {
     SweptNode& node = nodes_[i];
     const SweptNode& next = nodes_[std::min(i + 1, node_count_ - 1)];
-    smooth(next, node);
+    SmoothNode(next, wrinkle_m, springs_m, node);
     const CornerTable::Factors factors =
         inputs.corners.At(table_position_ + node.at_m * inputs.corners.entries_per_m());
     node.cornering = factors.cornering;
     node.braking = factors.braking;
-    const double distance_m = std::max(0.0, std::min<double>(next.at_m, stop_m_) - node.at_m);
+    const double squared_limit = std::min(node.squared_limit, next.squared_limit);
     squared_speed =
-        std::min({std::max(squared_speed + 2 * distance_m * deceleration_mps2, 0.0),
-                  Square(car.top_speed_mps),
-                  static_cast<double>(std::min(node.squared_limit, next.squared_limit))});
+        std::min({std::max(squared_speed + 2 * (next.at_m - node.at_m) * deceleration_mps2, 0.0),
+                  Square(car.top_speed_mps), squared_limit});
 
-    // Holding its speed against drag takes some of the grip.
-    const double pushing = car.ResistanceMps2(squared_speed) /
-                           (car.traction_share * car.GripMps2(kGravityMps2, squared_speed));
-    const double left = 1 - 0.4 * std::min(Square(pushing), 0.3);
     const RoadPatch patch{
         node.slope_sin,
         node.slope_cos,
         node.bank_sin,
         node.bank_cos,
-        node.dip_per_m *
-            (node.dip_per_m > 0 ? 0.6 : 0.9 / (1 + 2.0 * (std::max(factors.cornering, 0.7) - 1))),
-        dared * left * node.surface * factors.cornering};
+        PlannedDipPerM(node, car),
+        dared * node.surface * factors.cornering * LeftByDrag(car, squared_speed)};
     vehicle.downforce_per_m = downforce_per_m;
     if (squared_speed > Square(car.tried_mps))
       vehicle.downforce_per_m *= Square(car.tried_mps) / squared_speed;
-    double grip_mps2 = LateralLimitMps2(vehicle, patch, squared_speed, node.curvature_per_m);
-    double side_mps2 = std::abs(SideMps2(patch, squared_speed, node.curvature_per_m));
+    const double grip_mps2 = LateralLimitMps2(vehicle, patch, squared_speed, node.curvature_per_m);
+    const double side_mps2 = std::abs(SideMps2(patch, squared_speed, node.curvature_per_m));
+    double tyres_mps2 = 0;
     if (side_mps2 + kLeastLoadShare * patch.grip * car.grip_mps2 > grip_mps2) {
       const double inverse = InverseSquaredCorneringSpeed(vehicle, patch, node.curvature_per_m);
       if (squared_speed * inverse > 1) squared_speed = 1 / inverse;
-      grip_mps2 = side_mps2 = 1;
+    } else if (!node.jump) {
+      tyres_mps2 = kPlannedBraking * car.braking_share * factors.braking / factors.cornering *
+                   grip_mps2 * BrakingLeft(side_mps2 / grip_mps2, overlap);
     }
     node.squared_speed = squared_speed;
+    node.at_limit = squared_speed >= squared_limit;
 
-    // It plans on less than the friction ellipse, so that a car that is late can still make up for
-    // it.
-    const double tyres_mps2 = node.jump ? 0
-                                        : reserve * car.braking_share * factors.braking /
-                                              factors.cornering * grip_mps2 *
-                                              BrakingLeft(side_mps2 / grip_mps2, overlap);
     deceleration_mps2 =
-        car.rolling_mps2 + DecelerationMps2(vehicle, patch, squared_speed,
-                                            std::min(tyres_mps2, 0.95 * dared * car.brakes_mps2));
+        car.coasting_mps2 + DecelerationMps2(vehicle, patch, squared_speed,
+                                             std::min(tyres_mps2, 0.95 * dared * car.brakes_mps2));
+    // A slope that beats the brakes must not keep the car standing above it.
     if (squared_speed < Square(0.05 * car.top_speed_mps))
       deceleration_mps2 = std::max(deceleration_mps2, 0.03 * car.grip_mps2 * patch.grip);
   }

@@ -15,7 +15,8 @@ namespace trackd {
 struct SweptNode {
   float at_m;  // Along the line, from the start of the sweep.
   float curvature_per_m;
-  float dip_per_m;  // These five are as in RoadPatch.
+  float sharp_dip_per_m;  // The sharpest crest, not smoothed.
+  float dip_per_m;        // These five are as in RoadPatch.
   float slope_sin;
   float slope_cos;
   float bank_sin;
@@ -26,13 +27,13 @@ struct SweptNode {
   float braking;
   float squared_speed;
   bool jump;
+  bool at_limit;  // Its speed is a designer's limit.
 };
 
-// A point of the plan.
+// Where a point of the plan is.
 struct SweptMark {
   StepIndex step = kNone;
   double driven = 0;
-  double curvature_per_m = 0;  // In the road's plane.
 };
 
 class SpeedSweep {

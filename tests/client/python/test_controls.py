@@ -11,7 +11,7 @@ import pytest
 
 import trackd
 from conftest import EXAMPLES, ctl
-from trackd import Cars, DriveMode, Driver, Output
+from trackd import Bodies, Cars, DriveMode, Driver, Output
 from trackd.v1.plan_service_pb2 import OptimizeLineRequest, OptimizeLineResponse
 
 sys.path.insert(0, str(EXAMPLES))
@@ -150,6 +150,26 @@ def test_a_batch_that_cannot_be_answered_says_why(level):
         stream.ask(one_more, forget_ids=[5])
         with pytest.raises(trackd.Error, match="has had controls for over 16384 cars"):
             stream.ask(dataclasses.replace(one_more, ids=[20001]))
+
+
+def test_a_car_waits_behind_a_parked_one_and_goes_on_when_that_has_left(level):
+    car, = on_the_grid(level)
+    ahead = level.query(Cars([car.position], Output.AIM, look_ahead_m=70)).aim_points
+    parked = Car()
+    parked.place(ahead[0], level.query(Cars(ahead, Output.DIRECTION)).directions[0])
+
+    def tell(cars):
+        speeds_mps = [math.hypot(*car.velocity), 0]
+        return report([car, parked], ids=[1, 2], bodies=Bodies(speeds_mps))
+
+    with level.drive() as stream:
+        waited = drive(stream.ask, [car], 20, tell)
+        assert 4.5 < math.dist(car.position, parked.position) < 15 and math.hypot(*car.velocity) < 0.1
+        assert {answers.drive_modes[0] for answers in waited} == {DriveMode.DRIVING}
+        stream.ask(Cars(np.empty((0, 3))), forget_ids=[2])
+        alone = lambda cars: report(cars, ids=[1], bodies=Bodies([math.hypot(*car.velocity)]))
+        after = drive(stream.ask, [car], 5, alone)
+    assert after[-1].progress_m[0] > waited[-1].progress_m[0] + 20
 
 
 def test_a_learnt_car_is_saved_as_a_vehicle(level):
