@@ -74,9 +74,13 @@ if(e2e IN_LIST TRACKD_TEST_SUITES)
   target_link_libraries(standard_stubs PUBLIC standard_messages gRPC::grpc++)
   trackd_optimize_lightly(-Og standard_messages standard_stubs)
 
+  # A physics engine that is not ours, whose ray-cast vehicle judges the driver.
+  find_package(Bullet MODULE REQUIRED)
+
   trackd_tests(e2e_tests FOLDERS e2e client
                LIBRARIES trackd_bot trackd_session trackd_stubs standard_stubs httplib::httplib OpenSSL::SSL
-                         trackd_test_database)
+                         trackd_test_database ${BULLET_LIBRARIES})
+  target_include_directories(e2e_tests SYSTEM PRIVATE ${BULLET_INCLUDE_DIRS})
   add_dependencies(e2e_tests trackd trackctl trackbot python_package)
   target_compile_definitions(e2e_tests PRIVATE TRACKD_EDITOR=$<BOOL:${TRACKD_EDITOR}>)
 
