@@ -16,7 +16,7 @@ std::vector<double> DipsOf(const LineTask& task, std::span<const double> line_m,
   std::vector<Vec3> points(line_m.size());
   for (size_t gate = 0; gate < points.size(); ++gate)
     points[gate] = task.corridor.gates[gate].At(line_m[gate] + shift_m);
-  return DipsAlong(points, task.corridor.loop, task.vehicle.length_m);
+  return DipsAtNodes(points, task.corridor.loop, task.vehicle.length_m);
 }
 
 // By knot, the least grip on the steps that are nearest to it, and whether any is a jump.

@@ -143,6 +143,21 @@ TEST(OptimizerSurfaces, GoesRoundHolesOnTheBetterSide) {
   }
 }
 
+// The noise is smoothed away in a lap's time, so a line that dodges it is only longer.
+TEST(OptimizerSurfaces, ACoarseSurveysNoiseDoesNotMisleadTheSearch) {
+  Random random(4);
+  const std::vector<Vec3> points = WindingLoop(random, 300, 1800);
+  const Track smooth = ClosedTrack(points);
+  Track noisy = smooth;
+  Track smooth_line = Best(smooth);
+  for (std::uint64_t id = 1; id <= points.size(); ++id) {
+    const double noise_m = random.Between(-0.04, 0.04);
+    for (Track* track : {&noisy, &smooth_line})
+      Alter(*track, id, [&](Interface& one) { one.position.y += noise_m; });
+  }
+  EXPECT_LT(LapTimeS(LapOn(Best(noisy), 100)), 1.003 * LapTimeS(LapOn(smooth_line, 100)));
+}
+
 TEST(OptimizerSurfaces, AHoleThatLeavesNoRoomIsNamedAndARedoFindsANewOne) {
   EXPECT_TRUE(FailsWith(Try(WithZone(Straight(60, 5), Zone::Kind::kHole, 30, 31, 0.15, 0.85)),
                         reason::kNoRoom, "hole near interface 30"));

@@ -111,6 +111,54 @@ TEST(Crests, AMeshsFacetsCountAsTheHillThatTheyStandFor) {
   }
 }
 
+// Its crests have a radius of 1 / (6 / 55^2) = 504 m, and hold a car at 67.8 m/s.
+double RollingHills(double z) { return 6 * std::cos((z - 700) / 55); }
+
+TEST(Crests, LongFacetsAndACoarseSurveysNoiseCostLittle) {
+  const double smooth_s = LapTimeS(LapOver(StraightWithHeights(2000, 2, RollingHills)));
+  for (const double facet_m : {20.0, 30.0}) {
+    const Track faceted = StraightWithHeights(2000, 2, [&](double z) {
+      const double start = std::floor(z / facet_m) * facet_m;
+      return std::lerp(RollingHills(start), RollingHills(start + facet_m), (z - start) / facet_m);
+    });
+    EXPECT_NEAR(LapTimeS(LapOver(faceted)) / smooth_s, 1, 0.01) << facet_m;
+  }
+  // The worst case for noise, as each crest is at its limit and lost speed comes back slowly.
+  for (std::uint64_t seed = 0; seed < 4; ++seed) {
+    Random random(seed);
+    const Track noisy = StraightWithHeights(
+        2000, 5, [&](double z) { return RollingHills(z) + random.Between(-0.05, 0.05); });
+    EXPECT_NEAR(LapTimeS(LapOver(noisy)) / smooth_s, 1, 0.06) << seed;
+  }
+}
+
+TEST(Crests, NoiseHidesNeitherASmallHumpNorAKink) {
+  const HeightAt on_a_crest = [](double z) { return RollingHills(z) + Hump(700, 0.3, 30)(z); };
+  const HeightAt kink = [](double z) { return -0.08 * std::abs(z - 700); };
+  for (const HeightAt& shape : {Hump(700, 0.5, 20), Hump(700, 0.5, 40), on_a_crest, kink}) {
+    const double clean_mps = SlowestOver(StraightWithHeights(1000, 2, shape));
+    for (const double noise_m : {0.001, 0.015}) {
+      Random random(3);
+      const Track noisy = StraightWithHeights(
+          1000, 2, [&](double z) { return shape(z) + random.Between(-noise_m, noise_m); });
+      EXPECT_NEAR(SlowestOver(noisy) / clean_mps, 1, 0.07) << clean_mps << ", " << noise_m;
+    }
+  }
+}
+
+// A car's length of averaging leaves sinc^3(3.6 pi / length) of the waves' curvature.
+TEST(Crests, AWashboardIsNotTakenForNoise) {
+  for (const auto& [height_m, length_m] : {std::pair(0.05, 10.0), {0.1, 15.0}, {0.1, 20.0}}) {
+    const double per_m = 2 * std::numbers::pi / length_m;
+    const double left = std::pow(std::sin(1.8 * per_m) / (1.8 * per_m), 3);
+    const Track track =
+        StraightWithHeights(600, 0.5, [&](double z) { return height_m * std::sin(per_m * z); });
+    EXPECT_NEAR(SlowestOver(track) / std::sqrt(0.93 * 9.81 / (height_m * Square(per_m) * left)), 1,
+                0.04)
+        << length_m;
+  }
+}
+
 TEST(Crests, AStuntLoopAndACliffStayDrivable) {
   std::vector<Vec3> points;
   for (int z = -60; z < 0; z += 2) points.push_back({0, 0, static_cast<double>(z)});
