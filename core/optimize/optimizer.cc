@@ -154,6 +154,7 @@ class Optimizer {
     std::vector<double> rooms_m;
     for (const Clearance& one : trial.Clearances()) rooms_m.resize(one.step + 1, one.spare_m[side]);
     rooms_m.resize(trial.offsets_m().size(), rooms_m.empty() ? 0 : rooms_m.back());
+    Patches(task, nullptr).PassHolesNear(trial.offsets_m());
     KeepAside(trial.offsets_m(), rooms_m, side, 1.25 * options_.vehicle.width_m, task.corridor);
   }
 

@@ -209,12 +209,15 @@ absl::Status Confine(const Road& road, double margin_m, Corridor& corridor) {
 
 void KeepAside(std::span<const double> other_m, std::span<const double> rooms_m, int side,
                double gap_m, Corridor& corridor) {
-  // From a fixed node, the gap opens by this much for each metre at most.
+  // From a fixed node or a hole, the gap opens by this much for each metre at most.
   constexpr double kOpening = 0.04;
   std::vector<Gate>& gates = corridor.gates;
   std::vector<double> gaps_m;
   gaps_m.reserve(gates.size());
-  for (const Gate& gate : gates) gaps_m.push_back(gate.free ? gap_m : -gap_m / 4);
+  for (size_t i = 0; i < gates.size(); ++i) {
+    const double to_hole_m = kOutward[side] * (gates[i].lane_m[side] - other_m[i]);
+    gaps_m.push_back(gates[i].free ? std::min(gap_m, to_hole_m - gap_m / 4) : -gap_m / 4);
+  }
   const size_t steps = corridor.steps.size();
   for (size_t i = 0; i < 2 * steps; ++i) {
     const size_t on = i % steps;

@@ -104,7 +104,8 @@ void MarkSteering(const Vehicle& vehicle, Corridor& corridor);
 absl::Status Confine(const Road& road, double margin_m, Corridor& corridor);
 
 // Narrows the bounds to one side of another line, and up to `gap_m` from it. By gate, `other_m` are
-// that line's offsets, and `rooms_m` how much nearer to the wall it could be.
+// that line's offsets, and `rooms_m` how much nearer to the wall it could be. The gates' lanes must
+// be those in which that line passes the holes.
 void KeepAside(std::span<const double> other_m, std::span<const double> rooms_m, int side,
                double gap_m, Corridor& corridor);
 

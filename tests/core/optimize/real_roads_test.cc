@@ -143,6 +143,17 @@ TEST(OptimizerSurfaces, GoesRoundHolesOnTheBetterSide) {
   }
 }
 
+TEST(OptimizerSurfaces, OvertakingLinesCloseUpBetweenHolesAndPartAgain) {
+  Track holed = WithZone(Straight(200, 5), Zone::Kind::kHole, 100, 102, 0, 0.35);
+  holed = WithZone(holed, Zone::Kind::kHole, 100, 102, 0.65, 1);
+  const Track best = Best(holed, {.overtaking = true});
+  for (const int line : {1, 2}) {
+    EXPECT_NEAR(At(best, 101).MatchingT(line), 0.5, 0.051);
+    for (const int id : {50, 150})
+      EXPECT_GT((At(best, id).MatchingT(line) - At(best, id).MatchingT(0)) * (2 * line - 3), 0.1);
+  }
+}
+
 // The noise is smoothed away in a lap's time, so a line that dodges it is only longer.
 TEST(OptimizerSurfaces, ACoarseSurveysNoiseDoesNotMisleadTheSearch) {
   Random random(4);
