@@ -110,6 +110,11 @@ std::vector<RowSpan> RowScanner::Voids() const {
     voids[column] = !IsThin(column, row_->width_m * (covered ? kWidestMarking : kWidestCrack));
     if (voids[column]) bare_less_covered += covered ? -1 : 1;
   }
+  // A crack from wall to wall that is about as wide as the limit must not leave pieces as holes.
+  if (std::ranges::count(grounded_, true) == 0 && std::ranges::count(voids, false) > 0) {
+    for (int column = 0; column < kProbesInWidth; ++column)
+      voids[column] = voids[column] && !IsThin(column, row_->width_m * 2 * kWidestCrack);
+  }
   std::vector<RowSpan> spans =
       SpansOf(voids, [&](int column, double t) { return !GroundAt(PointAt(column, t), ground_); });
   for (RowSpan& span : spans) span.is_bare = bare_less_covered > 0;
