@@ -72,10 +72,10 @@ double Car::SpareBrakingMps2(double curvature_per_m) const {
 
 void Car::Advance(const PathControls& controls, double seconds) {
   const Tilt tilt = TiltUnder(*this);
+  // It has no wheels to turn, so a stated lock can only let it turn more tightly than this.
   const double full_lock_per_m =
-      vehicle.max_steer_rad > 0
-          ? std::tan(vehicle.max_steer_rad) / std::min(vehicle.wheelbase_m, vehicle.length_m)
-          : 1.25 / vehicle.length_m;
+      std::max(1.25 / vehicle.length_m,
+               std::tan(vehicle.max_steer_rad) / std::min(vehicle.wheelbase_m, vehicle.length_m));
   double curvature =
       std::clamp(controls.curvature_per_m, -full_lock_per_m, full_lock_per_m) / tilt.bank_cos;
   const TurnDemand turn(*this, tilt, curvature);
