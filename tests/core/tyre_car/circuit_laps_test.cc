@@ -135,7 +135,7 @@ bool IsKnownToBeSlow(const std::string& name) {
                                  "Slam_optimised_grip75",         "Slam_optimised_grip125",
                                  "FormulaSpielberg_raw_delay100", "TenthYasMarina_raw_delay100",
                                  "Stk_city_optimised_usual",      "Stk_city_optimised_delay100",
-                                 "Stk_xr591_optimised_usual"};
+                                 "Stk_xr591_optimised_usual",     "Stk_xr591_optimised_grip125"};
   return names.contains(name);
 }
 
