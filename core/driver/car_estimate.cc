@@ -55,8 +55,8 @@ void CarEstimate::SetBoldness(double lag_s, double wheelbase_m) {
   constexpr double kHalfQuickLagS = 0.052;
   pace = std::sqrt(std::sqrt(wheelbase_m / grip_mps2 / kGtSquaredTimeS2));
   quickness = 1 / (1 + Square(lag_s / (kHalfQuickLagS * std::min(pace, 1.0F))));
-  front.boldness = 0.79 + quickness * (0.36 + 0.45 * nerve);
-  rear.boldness = 0.83 + quickness * (0.24 + 0.1 * nerve);
+  front.boldness = 0.85 + quickness * (0.17 + 0.38 * nerve);
+  rear.boldness = 0.83 + quickness * (0.17 + 0.1 * nerve);
 }
 
 bool CarEstimate::IsSound() const {

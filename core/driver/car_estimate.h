@@ -57,7 +57,7 @@ struct AxleFeel {
 
 // The slip of the treads along the road that matches the axles' linear slip angles.
 inline double LinearWheelSlip(const AxleFeel& front, const AxleFeel& rear) {
-  return std::clamp(0.47 * (front.linear_slip_rad + rear.linear_slip_rad), 0.028, 0.056);
+  return std::clamp(0.52 * (front.linear_slip_rad + rear.linear_slip_rad), 0.028, 0.056);
 }
 
 struct CarEstimate {

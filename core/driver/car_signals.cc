@@ -25,8 +25,8 @@ void CarSignals::CheckWheels(const MotionSample& sample, const CarEstimate& car,
     if (v - tread_mps < std::max(v, LeastSlipSpeedMps(car)) / 2) return;
     wheels_right_s_ = 0;
   }
-  if (std::abs(wheel_error_) < 0.01 && v > LeastSlipSpeedMps(car)) wheels_right_s_ += tick_s;
   const double slip = (tread_mps - v) / std::max(v, LeastSlipSpeedMps(car));
+  if (std::abs(slip) < 0.025 && v > LeastSlipSpeedMps(car)) wheels_right_s_ += tick_s;
   const double most = 0.02 + 0.12 * std::max(0.0, signals_[kPush]) / car.grip_mps2;
   Approach(wheel_error_, WithinPlusMinus(slip - std::clamp(slip, -0.015, most), 0.5),
            LagGain(tick_s, 0.15));
@@ -142,7 +142,7 @@ SignalReading CarSignals::Read(const CarEstimate& car, const Vehicle& stated,
   now.noise_s = lag_s_ - kLeastLagS;
   now.wheel_tan = signals_[kWheel];
   now.wheel_rate_rps = signals_.RateOf(kWheel, lag_s_);
-  now.wheel_doubt_rad = 0.037 * std::abs(now.wheel_rate_rps) + 0.03 * std::abs(now.wheel_tan);
+  now.wheel_doubt_rad = 0.05 * std::abs(now.wheel_rate_rps) + 0.03 * std::abs(now.wheel_tan);
   now.throttle = signals_[kThrottle];
   now.throttle_rate_per_s = signals_.RateOf(kThrottle, lag_s_);
   now.brake = signals_[kBrake];

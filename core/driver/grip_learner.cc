@@ -61,7 +61,7 @@ void GripLearner::Weigh(const SignalReading& now, const CarEstimate& car, Eviden
 void GripLearner::Dare(const SignalReading& now, const Evidence& evidence, const LapPlace& place,
                        double lap_m, CarEstimate& car) {
   if (evidence.driving >= 0.5) return;
-  if (evidence.felt > 1 && evidence.error < -0.05) EndCaution(car, 1.5 * now.elapsed_s);
+  if (evidence.felt > 0.85 && evidence.error < -0.03) EndCaution(car, 1.5 * now.elapsed_s);
   if (evidence.error > -0.03 && evidence.letting_go < 0.1 && evidence.use > 0.8 * evidence.dared) {
     // One lap should be enough, even a short one.
     const double rate_per_s = std::clamp(2.2 * now.speed_mps / lap_m, 0.032, 0.15);

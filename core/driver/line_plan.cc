@@ -110,7 +110,7 @@ void LinePlan::Sample(const SpeedSweep& sweep) {
     braking_[i] = blend(&SweptNode::braking);
   }
 
-  // No speed limit may fall between two points.
+  // No speed limit may be missed because it falls between two points.
   for (const SweptNode& node : nodes) {
     if (node.at_m >= (kPoints - 1) * spacing_m_) break;
     if (node.at_m <= 0 || node.squared_speed >= SquaredSpeed(node.at_m) || !node.at_limit) continue;

@@ -46,7 +46,7 @@ double EasePedal(float& cut, double excess, const DrivingSituation& now) {
 double DrivingPushMps2(const DrivingSituation& now, const TyreStrain& strain, double wanted_mps2,
                        double resistance_mps2, double engine_mps2, float& cut) {
   // The ellipse is wider than the usable grip, and the more so for a car that can be caught.
-  const double spare = 1.1 + 0.35 * now.car.quickness - strain.squared_lateral_use;
+  const double spare = 1.13 + 0.28 * now.car.quickness - strain.squared_lateral_use;
   const double traction_mps2 =
       now.car.traction_share * now.dared_mps2 * std::sqrt(std::max(spare, 0.0));
   const double excess = std::max(strain.spinning - kMostSpinning,
@@ -66,14 +66,16 @@ double BrakingPushMps2(const DrivingSituation& now, const TyreStrain& strain, do
   const double share =
       std::max(BrakingLeft(std::sqrt(strain.squared_lateral_use), car.overlap, 1.23),
                std::min(0.2 + lateness, 0.75));
-  const double tyres_mps2 =
-      share * car.braking_share * footing.braking / footing.cornering * now.dared_mps2;
+  const double tyres_mps2 = std::min(share, 0.89 + 0.2 * car.quickness) * car.braking_share *
+                            footing.braking / footing.cornering * now.dared_mps2;
   const double excess =
       std::max(std::sqrt(Square(strain.locking) + 0.1 * strain.squared_front) - kMostLocking,
                std::sqrt(strain.squared_rear) - kMostRearSlipOnBrake);
+  // With delay, a brake that is let off and put on again in haste would lock over and over.
+  const double haste = excess < 0 ? 0.1 + 0.9 * car.quickness : 0.4 + 0.6 * car.quickness;
   const double least_left = strain.locking < 2 ? std::min(6 * lateness, 0.7) : 0;
   return std::min<double>({wanted_mps2, tyres_mps2, car.brakes_mps2}) *
-         std::max(EasePedal(cut, excess, now), least_left);
+         std::max(EasePedal(cut, haste * std::clamp(excess, -1.0, 2.0), now), least_left);
 }
 
 }  // namespace
@@ -98,7 +100,7 @@ double PedalControl::AdvisedSoonMps(const DrivingSituation& now, double advised_
 double PedalControl::WantedMps2(const DrivingSituation& now, double lateral_mps2,
                                 double advised_mps) {
   const double v = std::max(now.motion.forward_mps, 0.0);
-  const double moment_s = 0.18 * now.car.pace + 0.8 * now.lag_s;
+  const double moment_s = 0.14 * now.car.pace + 0.5 * now.lag_s;
   const double per_moment = 1 / moment_s;
   const double then_mps = now.motion.forward_mps + acceleration_mps2_ * now.lag_s;
   const double then_m = now.line.along_m + v * now.lag_s;

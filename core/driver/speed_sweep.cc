@@ -51,24 +51,29 @@ void SmoothNode(const SweptNode& done, double wrinkle_m, double springs_m, Swept
   node.dip_per_m += (done.dip_per_m - node.dip_per_m) * springs_m / (springs_m + gap_m);
 }
 
-// A dip's extra load is too brief to be used in full. A sharp crest counts in full, unless a car
-// that can catch itself has shown its nerve, and has had no trouble at this place.
+// A dip's extra load is too brief to be used in full. A brief crest counts in full, unless a car
+// that can catch itself has shown its nerve, and has had no trouble at this place. A lasting one
+// always counts for a little more than it is, as springs that are let go overshoot.
 double PlannedDipPerM(const SweptNode& node, const CarEstimate& car) {
   if (node.sharp_dip_per_m >= 0 && node.dip_per_m >= 0) return 0.63 * node.dip_per_m;
   const double smooth_per_m =
       node.dip_per_m *
       (node.dip_per_m > 0 ? 0.63 : 0.91 / (1 + 1.3 * (std::max(node.cornering, 0.7F) - 1)));
   if (node.sharp_dip_per_m >= 0) return smooth_per_m;
-  const double trouble = 8 * (1 - std::min(node.cornering, node.braking));
-  const double doubt = 1 - Square(car.quickness) * std::min(1.0F, 2 * car.nerve);
-  return std::min(smooth_per_m, std::min(std::max(trouble, doubt), 1.0) * node.sharp_dip_per_m);
+  const double trouble = 8.0 * (1 - std::min(node.cornering, node.braking));
+  const double doubt = 1 - RampBetween(car.quickness, 0.5, 0.85) * std::min(1.0, 4.0 * car.nerve);
+  const double left_by_springs = node.dip_per_m / node.sharp_dip_per_m;
+  const double lasting =
+      RampBetween(left_by_springs, 0.3, 0.45) + 0.15 * RampBetween(left_by_springs, 0.4, 0.6);
+  return std::min(smooth_per_m,
+                  std::max({std::min(trouble, 1.0), doubt, lasting}) * node.sharp_dip_per_m);
 }
 
 // The share of the cornering grip that is left after holding this speed against drag.
 double LeftByDrag(const CarEstimate& car, double squared_speed) {
   const double use = car.ResistanceMps2(squared_speed) /
                      (car.traction_share * car.GripMps2(kGravityMps2, squared_speed));
-  return 1 - 0.7 * std::min(Square(use), 0.3);
+  return 1 - 0.6 * std::min(Square(use), 0.3);
 }
 
 }  // namespace
@@ -126,7 +131,8 @@ void SpeedSweep::Gather(const PlanInputs& inputs, const RouteView& route_view, S
         squared_speed -=
             node.jump ? 0 : 2 * piece.length_m * std::max(slowing_mps2, 0.02 * braking_mps2);
       }
-      if (squared_speed < 0 || ++walked == kMostSweptPieces) return;
+      ++walked;
+      if (squared_speed < 0 || walked == kMostSweptPieces) return;
     }
     SweptNode& last = nodes_[node_count_ - 1];
     const double limit_mps = NodeLimitMps(
@@ -140,20 +146,22 @@ void SpeedSweep::Gather(const PlanInputs& inputs, const RouteView& route_view, S
 
 void SpeedSweep::Brake(const PlanInputs& inputs) {
   // It plans on less braking than there is, above all in bends, so that a late car can make up.
-  constexpr double kPlannedBraking = 0.87;
+  // A quick car's tyres are worked nearer to their peak, so it keeps more in hand.
   const CarEstimate& car = inputs.car;
-  const double overlap = car.overlap + 0.19 / (1 + 0.8 * car.quickness);
+  const double planned_share = 0.91 - 0.05 * car.quickness;
+  const double overlap = car.overlap + 0.17 / (1 + 0.4 * car.quickness);
   const double dared = car.caution * inputs.queries.vehicle().skill;
   const double downforce_per_m = car.aero_per_m * kGravityMps2 / car.grip_mps2;
   Vehicle vehicle{.lateral_grip_mps2 = car.grip_mps2, .drag_per_m = car.drag_per_m};
 
-  const double wrinkle_m = 0.24 * inputs.queries.vehicle().length_m;
+  const double wrinkle_m = 0.2 * inputs.queries.vehicle().length_m;
   const double springs_m = 0.11 * inputs.speed_mps + 1e-9;
   for (size_t i = 1; i < node_count_; ++i)
     SmoothNode(nodes_[i - 1], wrinkle_m, springs_m, nodes_[i]);
 
   double squared_speed = stop_m_ < kInfinity ? 0 : kNoSweptLimit;
   double deceleration_mps2 = 0;
+  bool for_limit = false;  // Whether it brakes for a speed limit, which it must not be late for.
   for (size_t i = node_count_; i-- > 0;) {
     SweptNode& node = nodes_[i];
     const SweptNode& next = nodes_[std::min(i + 1, node_count_ - 1)];
@@ -183,12 +191,15 @@ void SpeedSweep::Brake(const PlanInputs& inputs) {
     if (side_mps2 + kLeastLoadShare * patch.grip * car.grip_mps2 > grip_mps2) {
       const double inverse = InverseSquaredCorneringSpeed(vehicle, patch, node.curvature_per_m);
       if (squared_speed * inverse > 1) squared_speed = 1 / inverse;
+      for_limit = false;
     } else if (!node.jump) {
-      tyres_mps2 = kPlannedBraking * car.braking_share * factors.braking / factors.cornering *
+      tyres_mps2 = planned_share * car.braking_share * factors.braking / factors.cornering *
                    grip_mps2 * BrakingLeft(side_mps2 / grip_mps2, overlap);
     }
     node.squared_speed = squared_speed;
     node.at_limit = squared_speed >= squared_limit;
+    for_limit = for_limit || (node.at_limit && !node.jump);
+    if (for_limit) tyres_mps2 *= 0.9;
 
     deceleration_mps2 =
         car.coasting_mps2 + DecelerationMps2(vehicle, patch, squared_speed,

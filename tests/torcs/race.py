@@ -24,7 +24,7 @@ PRACTICE_LAPS = (3, 3, 4)
 # The longest break in the road's layer that the tracer carries on over.
 MAX_GAP_M = 5
 # Beyond half the car's width.
-SPARE_MARGIN_M = 0.5
+SPARE_MARGIN_M = 0.35
 
 
 def parse_arguments():

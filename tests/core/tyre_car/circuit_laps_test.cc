@@ -130,12 +130,11 @@ std::vector<LapCase> LapCases() {
 // The driver is more than 5% slow in these, though it is clean and within 12%.
 bool IsKnownToBeSlow(const std::string& name) {
   static const auto& names =
-      *new std::set<std::string>{"Berlin_optimised_delay100",     "IndyPanorama_optimised_delay100",
-                                 "Slam_optimised_usual",          "Slam_optimised_delay100",
-                                 "Slam_optimised_grip75",         "Slam_optimised_grip125",
-                                 "FormulaSpielberg_raw_delay100", "TenthYasMarina_raw_delay100",
-                                 "Stk_city_optimised_usual",      "Stk_city_optimised_delay100",
-                                 "Stk_xr591_optimised_usual",     "Stk_xr591_optimised_grip125"};
+      *new std::set<std::string>{"IndyPanorama_optimised_delay100", "Slam_optimised_usual",
+                                 "Slam_optimised_delay100",         "Slam_optimised_grip75",
+                                 "Slam_optimised_grip125",          "FormulaSpielberg_raw_delay100",
+                                 "Stk_city_optimised_usual",        "Stk_city_optimised_delay100",
+                                 "Stk_xr591_optimised_usual",       "Stk_xr591_optimised_grip125"};
   return names.contains(name);
 }
 
