@@ -1,4 +1,4 @@
-// Functions of one plain number. core/optimize/jet.h overloads each for numbers that carry
+// Functions of one plain number. The optimiser's jet.h overloads each for numbers that carry
 // derivatives, so a formula that is written with these serves with and without derivatives.
 #pragma once
 
