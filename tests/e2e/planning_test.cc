@@ -65,8 +65,10 @@ TEST_F(Planning, ThreeCommandsTurnAMeshIntoARacingBot) {
   EXPECT_NEAR(traced.at("length_m"), drawn_m, 0.005 * drawn_m);
   EXPECT_EQ(traced.at("remarks").size(), 2U);  // The pit lane's ends.
   EXPECT_EQ(Ctl("validate s --strict").at("errors"), 0);
-  const double middle_s =
-      Json::parse(Run("trackbot --json s --laps 2 --fast")).at("cars").at(0).at("best_lap_s");
+  const auto race = [&](const std::string& options) -> Json {
+    return Json::parse(Run("trackbot --json s --fast " + options)).at("cars").at(0);
+  };
+  const double middle_s = race("--point-mass --laps 2").at("best_lap_s");
 
   Ctl("node set s 30 0 --pinned true");
   const Json pinned = Ctl("node get s 30 0").at("node");
@@ -75,15 +77,16 @@ TEST_F(Planning, ThreeCommandsTurnAMeshIntoARacingBot) {
   EXPECT_EQ(Ctl("node get s 30 0").at("node").at("t"), pinned.at("t"));
   EXPECT_EQ(Ctl("node get s 30 2").at("node").at("speed_is_baked"), true);
   for (const int line : {0, 1, 2}) {
-    const Json car =
-        Json::parse(Run(fmt::format("trackbot --json s --laps 2 --fast --line {}", line)))
-            .at("cars")
-            .at(0);
+    const double promised_s = optimized.at("results").at(line).at("lap_time_s");
+    const Json car = race(fmt::format("--point-mass --laps 2 --line {}", line));
     EXPECT_EQ(car.at("off_track_ticks"), 0) << line;
-    EXPECT_NEAR(car.at("best_lap_s").get<double>() /
-                    optimized.at("results").at(line).at("lap_time_s").get<double>(),
-                1.015, 0.02);
+    EXPECT_NEAR(car.at("best_lap_s").get<double>() / promised_s, 1.015, 0.02);
     EXPECT_TRUE(line > 0 || car.at("best_lap_s") < middle_s);
+
+    // A car with tyres has to find its limit first.
+    const Json with_tyres = race(fmt::format("--laps 3 --line {}", line));
+    EXPECT_EQ(with_tyres.at("off_track_ticks"), 0) << line;
+    EXPECT_LT(with_tyres.at("best_lap_s"), 1.05 * promised_s) << line;
   }
   EXPECT_TRUE(Has(Run("trackctl log s"), "(optimize)"));
   EXPECT_TRUE(Has(Run("trackctl optimize s --objective length --from 5 --to 40"), "now takes"));
