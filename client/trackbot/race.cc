@@ -1,5 +1,6 @@
 #include "client/trackbot/race.h"
 
+#include "client/cpp/vehicle_edit.h"
 #include "client/trackbot/entries.h"
 #include "client/trackbot/metronome.h"
 #include "client/trackbot/promised_laps.h"
@@ -325,12 +326,7 @@ absl::Status SaveLearned(const Client& client, const RaceOptions& options, const
   request.set_session(options.session);
   v1::PutVehicle& put = *request.add_edits()->mutable_put_vehicle();
   const v1::Vehicle& learned = car.learned->vehicle();
-  const Vehicle numbers = Decode(learned);
-  for (const VehicleField& field : kVehicleFields) {
-    v1::PutVehicle::GetReflection()->SetDouble(
-        &put, v1::PutVehicle::GetDescriptor()->FindFieldByName(field.name), numbers.*field.value);
-  }
-  put.set_name(name);
+  put = PutVehicleNumbers(name, Decode(learned));
   put.set_base(car.vehicle);
   put.clear_skill();  // The one that was drawn for this race is no part of the car.
   *put.mutable_engine_curve() = learned.engine_curve();

@@ -18,7 +18,9 @@
 #include "client/cpp/client.h"
 #include "client/cpp/local_queries.h"
 #include "client/cpp/messages.h"
+#include "client/cpp/vehicle_edit.h"
 #include "core/base/errors.h"
+#include "proto/codec/model_codec.h"
 #include "tests/torcs/messages.h"
 
 namespace trackd::torcs {
@@ -71,15 +73,7 @@ absl::Status ReportRivals(int socket, int count, const Client& client) {
 absl::Status SaveVehicle(const Client& client, const std::string& name, const v1::Vehicle& learnt) {
   v1::EditTrackRequest request;
   request.set_session(kSession);
-  v1::PutVehicle* put = request.add_edits()->mutable_put_vehicle();
-  for (int i = 0; i < v1::Vehicle::descriptor()->field_count(); ++i) {
-    const auto* field = v1::Vehicle::descriptor()->field(i);
-    if (field->cpp_type() != google::protobuf::FieldDescriptor::CPPTYPE_DOUBLE) continue;
-    v1::PutVehicle::GetReflection()->SetDouble(
-        put, v1::PutVehicle::descriptor()->FindFieldByName(field->name()),
-        v1::Vehicle::GetReflection()->GetDouble(learnt, field));
-  }
-  put->set_name(name);
+  *request.add_edits()->mutable_put_vehicle() = PutVehicleNumbers(name, Decode(learnt));
   return client.Call(request).status();
 }
 

@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "client/cpp/vehicle_edit.h"
 #include "client/trackctl/local_files.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
@@ -111,11 +112,6 @@ absl::Status ReadTableOptions(const Invocation& call, TableFiles& files) {
   if (clears_all || call.Clears("--ggv")) files.put.mutable_tyre_curve();
   if (clears_all || call.Clears("--engine")) files.put.mutable_engine_curve();
   return absl::OkStatus();
-}
-
-void SetVehicleNumber(const VehicleField& field, double value, v1::PutVehicle* put) {
-  v1::PutVehicle::GetReflection()->SetDouble(
-      put, v1::PutVehicle::descriptor()->FindFieldByName(field.name), value);
 }
 
 absl::Status VehicleSet(const Invocation& call) {
@@ -267,13 +263,7 @@ absl::Status VehicleFitCommand(const Invocation& call) {
   if (!tables.empty()) fit->notes.push_back(fmt::format("the tables of {} were left out", base));
 
   auto request = ForSession<v1::EditTrackRequest>(call);
-  v1::PutVehicle* put = request.add_edits()->mutable_put_vehicle();
-  put->set_name(name);
-  put->mutable_engine_curve();
-  put->mutable_tyre_curve();
-  put->mutable_grip_table();
-  for (const VehicleField& field : kVehicleFields)
-    SetVehicleNumber(field, fit->vehicle.*field.value, put);
+  *request.add_edits()->mutable_put_vehicle() = PutVehicleNumbers(name, fit->vehicle);
   ASSIGN_OR_RETURN(const v1::EditTrackResponse response, SendWrite(call, request));
   return PrintFit(call, response, stated, *fit);
 }
