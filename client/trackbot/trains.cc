@@ -17,7 +17,7 @@ constexpr double kGapM = 1;
 
 absl::Status CheckForSpawn(const Road& road, const std::string& session) {
   for (const Section& section : road.sections()) {
-    if (section.interface->attributes.map().contains(kRailSpawn)) return absl::OkStatus();
+    if (section.iface->attributes.map().contains(kRailSpawn)) return absl::OkStatus();
   }
   return absl::FailedPreconditionError(fmt::format(
       "session {} has no spawn; import a tile map that has one, or give an interface the "

@@ -57,8 +57,7 @@ absl::StatusOr<RangeEnds> ReadStations(const Invocation& call, const v1::Path& p
                    Rounded(from_m), Rounded(to_m));
   }
   std::vector<double> stations_m;
-  for (const v1::Interface& interface : path.interfaces())
-    stations_m.push_back(interface.station_m());
+  for (const v1::Interface& iface : path.interfaces()) stations_m.push_back(iface.station_m());
   if (path.closed()) stations_m.push_back(path.length_m());
   // The step that holds a station, and how far along it that is.
   const auto place_of = [&](double station_m) {

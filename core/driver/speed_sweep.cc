@@ -135,8 +135,8 @@ void SpeedSweep::Gather(const PlanInputs& inputs, const RouteView& route_view, S
       if (squared_speed < 0 || walked == kMostSweptPieces) return;
     }
     SweptNode& last = nodes_[node_count_ - 1];
-    const double limit_mps = NodeLimitMps(
-        *route_view.road().sections()[route_view.Exit(step)].interface, envelope.line());
+    const double limit_mps =
+        NodeLimitMps(*route_view.road().sections()[route_view.Exit(step)].iface, envelope.line());
     last.squared_limit = std::min<double>(last.squared_limit, Square(limit_mps));
   }
   // It stops just over the end, so that it finishes a sprint.

@@ -217,7 +217,7 @@ absl::StatusOr<ExportedTrack> ExportTrack(const Workspace& workspace,
   bool has_line = options.line == 0;
   for (const auto& [id, chain] : paths) {
     workspace.track.ForEachIn(chain, [&](const Link& link) {
-      has_line = has_line || link.interface.FindNode(options.line) != nullptr;
+      has_line = has_line || link.iface.FindNode(options.line) != nullptr;
     });
   }
   if (!has_line)

@@ -90,7 +90,7 @@ absl::StatusOr<TrialLine> FindLine(LineTask& task, const ProgressCallback& on_pr
   const double searched = is_plain ? 0.7 : 0.3;
   ASSIGN_OR_RETURN(TrialLine line, SearchInPieces(task, PartOf(on_progress, 0, searched)));
   if (is_plain && std::ranges::none_of(task.corridor.gates, [&](const Gate& gate) {
-        return task.road->sections()[gate.slot].interface->edges() != kNoEdges;
+        return task.road->sections()[gate.slot].iface->edges() != kNoEdges;
       }))
     return line;
   Patches patches(task, task.objective == Objective::kTime ? &line.Lap() : nullptr);
@@ -123,7 +123,7 @@ Shortfall ShortfallOf(const LineTask& task, const TrialLine& line) {
   const bool clears =
       tightest == nullptr || std::ranges::min(tightest->spare_m) >= -ToleranceM(corridor);
   const size_t step = clears ? std::ranges::max_element(shares) - shares.begin() : tightest->step;
-  const InterfaceId id = task.road->sections()[corridor.gates[step].slot].interface->id;
+  const InterfaceId id = task.road->sections()[corridor.gates[step].slot].iface->id;
 
   // The solver may have given up the margin for the lock, or for a hole, some way from either.
   bool steers = clears;

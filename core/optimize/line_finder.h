@@ -16,7 +16,7 @@ absl::StatusOr<TrialLine> FindLine(LineTask& task, const ProgressCallback& on_pr
 
 // Why a line does not fit, and what the user can do about it.
 struct Shortfall {
-  InterfaceId interface{};
+  InterfaceId iface{};
   std::string message;  // It names the interface.
 };
 

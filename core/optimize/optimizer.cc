@@ -23,12 +23,12 @@ bool Stops(std::optional<double> limit_mps) {
 std::shared_ptr<const Road> WithoutStops(const Road& road) {
   Track track = road.track();
   for (const Section& section : road.sections()) {
-    if (std::ranges::none_of(section.interface->nodes, Stops, &Node::max_speed_mps)) continue;
-    Interface interface = *section.interface;
-    for (Node& node : interface.nodes) {
+    if (std::ranges::none_of(section.iface->nodes, Stops, &Node::max_speed_mps)) continue;
+    Interface iface = *section.iface;
+    for (Node& node : iface.nodes) {
       if (Stops(node.max_speed_mps)) node.max_speed_mps = kWalkingMps;
     }
-    track.Replace(std::move(interface));
+    track.Replace(std::move(iface));
   }
   for (const PathLayout& layout : road.paths()) {
     Path path = *layout.path;
@@ -109,15 +109,15 @@ class Optimizer {
     const RouteView route_view = RouteThrough(road, 0);
     for (const Finding& finding :
          InspectShape({route_view, Pose(), options_.vehicle, World(), {}})) {
-      const Interface& interface = *road.sections()[finding.slot].interface;
-      const Slot slot = given_.SlotOf(interface.id);
+      const Interface& iface = *road.sections()[finding.slot].iface;
+      const Slot slot = given_.SlotOf(iface.id);
       if (slot == kNone || !selection_.slots[slot]) continue;
       if (finding.kind == Finding::Kind::kFlipped)
         return Error(reason::kUndrivable, "{}", finding.message);
-      if (interface.width_m < options_.vehicle.width_m) {
+      if (iface.width_m < options_.vehicle.width_m) {
         return Error(reason::kNoRoom,
                      "interface {} is {:.3g} m wide, and the vehicle {} m; choose a narrower one",
-                     Number(interface.id), interface.width_m, options_.vehicle.width_m);
+                     Number(iface.id), iface.width_m, options_.vehicle.width_m);
       }
     }
     return absl::OkStatus();
@@ -197,7 +197,7 @@ class Optimizer {
         Note(
             fmt::format("after interface {}, line {} is too tight for the steering lock; resample "
                         "the track, or move the nodes that are fixed there",
-                        Number(given_.sections()[corridor.gates[*step].slot].interface->id), line));
+                        Number(given_.sections()[corridor.gates[*step].slot].iface->id), line));
       }
       for (const Clearance& one : measured.Clearances())
         outcome.clearance_m = std::min({outcome.clearance_m, one.gap_m[0], one.gap_m[1]});
@@ -230,13 +230,13 @@ class Optimizer {
     const Shortfall shortfall = ShortfallOf(searched, found);
     if (start_serves()) {
       Note(fmt::format("line {} was kept, as no other has room near interface {}", line,
-                       Number(shortfall.interface)));
+                       Number(shortfall.iface)));
       return take(start, outcome.lap, start);
     }
     if (!best) return Error(reason::kNoRoom, "{}", shortfall.message);
     Note(fmt::format(
         "there is no room for line {} after interface {}, so on that path it is a copy of line {}",
-        line, Number(shortfall.interface), options_.line));
+        line, Number(shortfall.iface), options_.line));
     const TrialLine copy(task, best->corridor.StartM());
     outcome.kept = false;
     return take(copy, lap_of(copy), copy);
@@ -272,7 +272,7 @@ class Optimizer {
         fmt::format("interfaces that cross their neighbours hold the line back, {} of them from "
                     "interface {} on; "
                     "smooth the track for a better line",
-                    binding.size(), Number(given_.sections()[binding[0]->slot].interface->id)));
+                    binding.size(), Number(given_.sections()[binding[0]->slot].iface->id)));
   }
 
   absl::Status Report(const PathOutcome& outcome, int line) {
@@ -281,7 +281,7 @@ class Optimizer {
     for (size_t gate = 0, last_path = kNone; gate < lap->gate_count(); ++gate) {
       const Slot slot = lap->SlotOf(*now_, gate);
       const Section& section = now_->sections()[slot];
-      const InterfaceId id = section.interface->id;
+      const InterfaceId id = section.iface->id;
       if (lap->SpeedMps(gate) < 1.1 * kCrawlMps && options_.vehicle.top_speed_mps > 2 * kCrawlMps) {
         return Error(reason::kUndrivable,
                      "the slope at interface {} is too steep for the vehicle's engine or brakes; "
@@ -290,7 +290,7 @@ class Optimizer {
       }
       if (std::exchange(last_path, section.path) != section.path)
         made_.read.insert(given_.paths()[section.path].path->id);
-      const Node* node = section.interface->FindNode(line);
+      const Node* node = section.iface->FindNode(line);
       if (section.path != outcome.path || !selection_.slots[slot] || node == nullptr) continue;
       const bool has_limit = node->max_speed_mps && !node->speed_is_baked;
       const bool bakes = !has_limit && (options_.bake_speeds || node->speed_is_baked);

@@ -25,8 +25,7 @@ absl::Status SelectRange(const Road& road, const Range& range, Selection& select
   for (const Stretch& stretch : stretches) {
     ASSIGN_OR_RETURN(const std::uint32_t path, road.IndexOf(stretch.path));
     selection.paths.push_back(path);
-    for (const Interface& interface : stretch.interfaces)
-      selection.slots[road.SlotOf(interface.id)] = true;
+    for (const Interface& iface : stretch.interfaces) selection.slots[road.SlotOf(iface.id)] = true;
   }
   return absl::OkStatus();
 }

@@ -7,14 +7,14 @@ namespace trackd {
 namespace {
 
 // All of an interface that a line depends on, or that writing one changes.
-Interface Essence(Interface interface) {
-  interface.hidden = false;
-  interface.attributes = {};
-  for (Node& node : interface.nodes) {
+Interface Essence(Interface iface) {
+  iface.hidden = false;
+  iface.attributes = {};
+  for (Node& node : iface.nodes) {
     node.hidden = false;
     node.attributes = {};
   }
-  return interface;
+  return iface;
 }
 
 Path Essence(const Path& path) {
@@ -51,9 +51,9 @@ void AddInterfacesOf(const Track& track, const Zone& zone, std::vector<Interface
   const InterfaceId start = track.paths().at(link->path).first;
   for (size_t left = track.interfaces().size(); left > 0; --left) {
     CheckInterruptionSometimes();
-    ids.push_back(link->interface.id);
+    ids.push_back(link->iface.id);
     link = track.interfaces().Find(link->next != kNoInterface ? link->next : start);
-    if (link->interface.id == zone.last) break;
+    if (link->iface.id == zone.last) break;
   }
   ids.push_back(zone.last);
 }
@@ -88,10 +88,10 @@ absl::Status CheckStillFits(const Optimized& optimized, const Track& then, const
   }
   const TrackChange change = then.ChangeFrom(now);
   for (const Link& was : change.links) {
-    const Link* is = now.interfaces().Find(was.interface.id);
-    if (optimized.read.contains(was.path) && (is == nullptr || is->previous != was.previous ||
-                                              Essence(is->interface) != Essence(was.interface)))
-      return conflict("interface", Number(was.interface.id));
+    const Link* is = now.interfaces().Find(was.iface.id);
+    if (optimized.read.contains(was.path) &&
+        (is == nullptr || is->previous != was.previous || Essence(is->iface) != Essence(was.iface)))
+      return conflict("interface", Number(was.iface.id));
   }
   for (const auto& [track, other] : {std::pair(&then, &now), {&now, &then}}) {
     for (const Zone& zone : ZonesNotIn(*track, *other)) {
@@ -119,15 +119,14 @@ std::vector<InterfaceId> InterfacesAffected(std::string_view vehicle, const Work
     const auto was = then.track.paths().find(id);
     if (!all && was != then.track.paths().end() && Essence(was->second.path) == Essence(chain.path))
       continue;
-    now.track.ForEachIn(chain, [&](const Link& link) { ids.push_back(link.interface.id); });
+    now.track.ForEachIn(chain, [&](const Link& link) { ids.push_back(link.iface.id); });
     ids.insert(ids.end(), {chain.path.from, chain.path.rejoin});
   }
   const TrackChange change = now.track.ChangeFrom(then.track);
   for (const Link& is : change.links) {
-    const Link* was = then.track.interfaces().Find(is.interface.id);
-    if (was == nullptr || was->previous != is.previous ||
-        Essence(was->interface) != Essence(is.interface))
-      ids.push_back(is.interface.id);
+    const Link* was = then.track.interfaces().Find(is.iface.id);
+    if (was == nullptr || was->previous != is.previous || Essence(was->iface) != Essence(is.iface))
+      ids.push_back(is.iface.id);
   }
   for (const InterfaceId id : change.deleted_interfaces)
     ids.push_back(then.track.interfaces().Find(id)->previous);

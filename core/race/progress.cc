@@ -82,7 +82,7 @@ void Progress::Note(const RouteView& route_view, const Sighting& sighting) {
   const PathLayout& main = route_view.road().paths()[0];
   if (reversed != route_view.reversed()) *this = {.reversed = route_view.reversed()};
   if (const std::optional<double> share = ShareOfLap(route_view, sighting.place)) {
-    const InterfaceId line = route_view.road().sections()[main.first].interface->id;
+    const InterfaceId line = route_view.road().sections()[main.first].iface->id;
     const bool line_moved = std::exchange(start, line) != line && seen;
     if (line_moved && main.path->closed) {
       // The lap under way goes on to the new line, and is no measure of speed.

@@ -14,10 +14,10 @@ Track LevelledTrack(const Track& track) {
   Track level = track;
   for (const auto& [id, chain] : track.paths()) {
     track.ForEachIn(chain, [&](const Link& link) {
-      Interface interface = link.interface;
-      interface.position.y = 0;
-      interface.rotation = LookAlong(DirectionOr(Cross(interface.right(), kUp), kLook));
-      level.Replace(std::move(interface));
+      Interface iface = link.iface;
+      iface.position.y = 0;
+      iface.rotation = LookAlong(DirectionOr(Cross(iface.right(), kUp), kLook));
+      level.Replace(std::move(iface));
     });
   }
   return level;

@@ -53,12 +53,12 @@ RoadSegment SegmentOf(const Skeleton& skeleton, const std::vector<int>& run) {
 bool IsCornered(const Skeleton& skeleton, const std::vector<int>& run) {
   constexpr size_t kMaxVertices = 32;
   const Vec3& tip = skeleton.vertices()[run.back()].ground.point;
-  std::vector<int> near = {run.front()};
-  for (size_t i = 0; i < std::min(kMaxVertices, near.size()); ++i) {
-    const SkeletonVertex& vertex = skeleton.vertices()[near[i]];
+  std::vector<int> nearby = {run.front()};
+  for (size_t i = 0; i < std::min(kMaxVertices, nearby.size()); ++i) {
+    const SkeletonVertex& vertex = skeleton.vertices()[nearby[i]];
     if (Distance(vertex.ground.point, tip) < vertex.width_m) return true;
-    for (const int other : skeleton.links()[near[i]]) {
-      if (other != run[1] && std::ranges::count(near, other) == 0) near.push_back(other);
+    for (const int other : skeleton.links()[nearby[i]]) {
+      if (other != run[1] && std::ranges::count(nearby, other) == 0) nearby.push_back(other);
     }
   }
   return false;

@@ -72,12 +72,12 @@ Interface Between(const CrossSection& from, const CrossSection& to, double share
   const Vec3 right = Lerp(from.walls[1], to.walls[1], share);
   const Vec3 middle = Lerp(from.middle, to.middle, share);
   const double t = ClosestShare(left, right, middle);
-  Interface interface = InterfaceBetween(Lerp(left, right, kInset), Lerp(right, left, kInset),
-                                         Lerp(from.look, to.look, share));
+  Interface iface = InterfaceBetween(Lerp(left, right, kInset), Lerp(right, left, kInset),
+                                     Lerp(from.look, to.look, share));
   // A road with a crown is higher in the middle than its edges say.
-  interface.position.y += middle.y - Lerp(left, right, t).y;
-  interface.nodes.push_back({.t = std::clamp((t - kInset) / (1 - 2 * kInset), 0.0, 1.0)});
-  return interface;
+  iface.position.y += middle.y - Lerp(left, right, t).y;
+  iface.nodes.push_back({.t = std::clamp((t - kInset) / (1 - 2 * kInset), 0.0, 1.0)});
+  return iface;
 }
 
 }  // namespace

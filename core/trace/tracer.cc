@@ -55,10 +55,11 @@ void TurnRound(std::vector<CrossSection>& sections) {
 
 // Puts the sections in driving order, and a loop's start first.
 void Orient(const TraceOptions& options, bool closed, std::vector<CrossSection>& sections) {
-  const Vec3 near = options.start.value_or(sections[MiddleOfLongestStraight(sections)].middle);
+  const Vec3 wanted = options.start.value_or(sections[MiddleOfLongestStraight(sections)].middle);
   const auto start = [&] {
-    return std::ranges::min_element(
-        sections, {}, [&](const CrossSection& section) { return Distance(section.middle, near); });
+    return std::ranges::min_element(sections, {}, [&](const CrossSection& section) {
+      return Distance(section.middle, wanted);
+    });
   };
   double clockwise = 0;
   for (size_t i = 2; i < sections.size(); ++i)
@@ -90,10 +91,10 @@ Track TrackOf(std::vector<Interface> interfaces, bool closed) {
   const PathId path = track.NewPathId();
   track.PutPath({.id = path, .name = "main", .closed = closed});
   InterfaceId previous = kNoInterface;
-  for (Interface& interface : interfaces) {
-    interface.id = track.NewInterfaceId();
-    const InterfaceId after = std::exchange(previous, interface.id);
-    track.Insert(path, after, std::move(interface));
+  for (Interface& iface : interfaces) {
+    iface.id = track.NewInterfaceId();
+    const InterfaceId after = std::exchange(previous, iface.id);
+    track.Insert(path, after, std::move(iface));
   }
   return track;
 }
@@ -230,8 +231,8 @@ class Tracer {
   }
 
   struct Gap {
-    Vec3 near;
-    SurfacePoint far;
+    Vec3 near_side;
+    SurfacePoint far_side;
   };
 
   // The first break in the road beyond an end, if there is more road after it.
@@ -248,8 +249,8 @@ class Tracer {
       const auto hit =
           has_left ? world_.Snap(place, {options_.layers, SnapMode::kNearest, section.WidthM() / 2})
                    : std::nullopt;
-      if (const auto far = hit ? surface_.At({hit->position}, hit->position) : std::nullopt)
-        return Gap{last.point, *far};
+      if (const auto far_side = hit ? surface_.At({hit->position}, hit->position) : std::nullopt)
+        return Gap{last.point, *far_side};
     }
     return std::nullopt;
   }
@@ -257,24 +258,25 @@ class Tracer {
   // Goes on from the road's last section, over each gap that is short enough.
   absl::Status ExtendOverGaps() {
     while (const std::optional<Gap> gap = GapBeyond(road_.sections.back(), 1)) {
-      const double gap_m = Distance(gap->near, gap->far.point);
+      const double gap_m = Distance(gap->near_side, gap->far_side.point);
       if (gap_m > options_.max_gap_m.value_or(surface_.width_m() / 10)) break;
       const auto begins_there = [&](const std::vector<CrossSection>& sections) {
         return !sections.empty() &&
-               Distance(sections[0].middle, gap->far.point) < sections[0].WidthM() &&
+               Distance(sections[0].middle, gap->far_side.point) < sections[0].WidthM() &&
                Dot(sections[0].look, road_.sections.back().look) > 0.5;
       };
       TracedPart next;
       road_.closed = begins_there(road_.sections);
       if (!road_.closed) {
-        ASSIGN_OR_RETURN(const Piece piece, FloodFill(gap->far));
-        ASSIGN_OR_RETURN(next, Follow(piece, gap->far.point, PartOf(on_progress_, 0.95, 0.95)));
+        ASSIGN_OR_RETURN(const Piece piece, FloodFill(gap->far_side));
+        ASSIGN_OR_RETURN(next,
+                         Follow(piece, gap->far_side.point, PartOf(on_progress_, 0.95, 0.95)));
         if (!begins_there(next.sections)) TurnRound(next.sections);
         if (next.closed || !begins_there(next.sections)) break;
       }
-      road_.warnings.push_back(
-          {TraceWarning::Kind::kGap, gap->near,
-           fmt::format("the track crosses a gap of {:.2g} m at {}", gap_m, Describe(gap->near))});
+      road_.warnings.push_back({TraceWarning::Kind::kGap, gap->near_side,
+                                fmt::format("the track crosses a gap of {:.2g} m at {}", gap_m,
+                                            Describe(gap->near_side))});
       if (road_.closed) break;
       road_.sections.insert(road_.sections.end(), next.sections.begin(), next.sections.end());
       road_.warnings.insert(road_.warnings.end(), next.warnings.begin(), next.warnings.end());
@@ -287,7 +289,7 @@ class Tracer {
                          fmt::format("the road ends at {}", Describe(section.middle))};
     if (const std::optional<Gap> gap = GapBeyond(section, direction)) {
       warning.message += fmt::format("; there is more after a gap of {:.3g} m",
-                                     Distance(gap->near, gap->far.point));
+                                     Distance(gap->near_side, gap->far_side.point));
     }
     return warning;
   }

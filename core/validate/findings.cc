@@ -33,7 +33,7 @@ class Inspector {
   }
 
  private:
-  const Interface& InterfaceAt(Slot slot) const { return *road_.sections()[slot].interface; }
+  const Interface& InterfaceAt(Slot slot) const { return *road_.sections()[slot].iface; }
 
   void Add(Kind kind, Slot slot, const std::string& what) {
     findings_.push_back(
@@ -46,7 +46,7 @@ class Inspector {
     const Section& section = road_.sections()[slot];
     if (section.in == kNone && section.out == kNone) return {};
     const Place place = section.out != kNone ? Place{section.out, 0} : Place{section.in, 1};
-    const double reach_m = section.interface->width_m / 4;
+    const double reach_m = section.iface->width_m / 4;
     return DirectionOr(road_.MiddleAt(site_.route_view.Advance(place, reach_m).place) -
                            road_.MiddleAt(back_.Advance(place, reach_m).place),
                        {});
@@ -102,20 +102,20 @@ class Inspector {
   }
 
   void CheckInterface(Slot slot) {
-    const Interface& interface = InterfaceAt(slot);
+    const Interface& iface = InterfaceAt(slot);
     if (FacesBack(slot) || UpsideDown(slot))
       Add(Kind::kFlipped, slot,
           FacesBack(slot) ? "faces against the road; align it"
                           : "is upside down; set its rotation");
-    const double along = Dot(interface.right(), directions_[slot]);
-    const double width_m = interface.width_m * std::sqrt(std::max(0.0, 1 - along * along));
+    const double along = Dot(iface.right(), directions_[slot]);
+    const double width_m = iface.width_m * std::sqrt(std::max(0.0, 1 - along * along));
     if (width_m < site_.vehicle.width_m) {
       Add(Kind::kTooNarrow, slot,
           fmt::format("is {:.2f} m wide across the road, and the vehicle {} m", width_m,
                       site_.vehicle.width_m));
     }
     if (!site_.world.meshes().empty() && !MayLackGround(slot) &&
-        !site_.world.Snap(site_.pose.ToWorld(interface.position), site_.ground)) {
+        !site_.world.Snap(site_.pose.ToWorld(iface.position), site_.ground)) {
       Add(Kind::kOffMesh, slot,
           fmt::format("has no ground within {} m above or below it; snap it, or move it",
                       site_.ground.max_distance_m));

@@ -82,8 +82,7 @@ class LineInspector {
     const Step& step = road_.steps()[fault.step];
     const Slot slot = fault.sample.driven < 0.5 ? step.from : step.to;
     findings_.push_back(
-        {kind, slot,
-         fmt::format("interface {} {}", Number(road_.sections()[slot].interface->id), what),
+        {kind, slot, fmt::format("interface {} {}", Number(road_.sections()[slot].iface->id), what),
          avoidable});
   }
 
@@ -106,8 +105,8 @@ class LineInspector {
   }
 
   bool IsInMiddle(StepIndex step) const {
-    return road_.sections()[road_.steps()[step].from].interface->MatchingT(line_) == 0.5 &&
-           road_.sections()[road_.steps()[step].to].interface->MatchingT(line_) == 0.5;
+    return road_.sections()[road_.steps()[step].from].iface->MatchingT(line_) == 0.5 &&
+           road_.sections()[road_.steps()[step].to].iface->MatchingT(line_) == 0.5;
   }
 
   void CheckBendsAndHoles(const PathLayout& path) {

@@ -40,10 +40,10 @@ std::optional<RayHit> CastRay(const MeshScene& scene, const Axes& axes, double r
   if (enter_m > std::min(leave_m, range_m)) return std::nullopt;
   // It starts near the mesh, where single precision is good. Rounding must not lose a surface at
   // either end, so it is a little too long, and what it finds beyond them is passed over.
-  const Vec3 near = axes.origin + axes.look * enter_m - scene.mesh().origin;
+  const Vec3 entry = axes.origin + axes.look * enter_m - scene.mesh().origin;
   const double length_m = std::min(leave_m, range_m) - enter_m;
-  const double slack_m = 1e-6 + 2.5e-7 * (Length(near) + length_m);
-  const Floats origin(near - axes.look * slack_m);
+  const double slack_m = 1e-6 + 2.5e-7 * (Length(entry) + length_m);
+  const Floats origin(entry - axes.look * slack_m);
   const Floats look(axes.look);
   RTCRayHit cast;
   cast.ray = {.org_x = origin.x,
@@ -53,8 +53,9 @@ std::optional<RayHit> CastRay(const MeshScene& scene, const Axes& axes, double r
               .dir_y = look.y,
               .dir_z = look.z,
               .mask = layers.bits};
-  for (const auto far = static_cast<float>(length_m + 2 * slack_m); cast.ray.tnear < far;) {
-    cast.ray.tfar = far;
+  for (const auto furthest = static_cast<float>(length_m + 2 * slack_m);
+       cast.ray.tnear < furthest;) {
+    cast.ray.tfar = furthest;
     cast.hit.geomID = RTC_INVALID_GEOMETRY_ID;
     cast.hit.instID[0] = RTC_INVALID_GEOMETRY_ID;
     ++rays;

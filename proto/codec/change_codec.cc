@@ -20,7 +20,7 @@ void EncodeInParts(const Change& change, absl::FunctionRef<void(const v1::Change
   if (track.pose) Encode(*track.pose, part.mutable_pose());
   if (track.next_ids) {
     part.mutable_next_ids()->set_path(track.next_ids->path);
-    part.mutable_next_ids()->set_interface(track.next_ids->interface);
+    part.mutable_next_ids()->set_interface(track.next_ids->iface);
     if (track.next_ids->zone > 1) part.mutable_next_ids()->set_zone(track.next_ids->zone);
   }
   if (track.weather_grip) part.set_weather_grip(*track.weather_grip);
@@ -61,7 +61,7 @@ void EncodeInParts(const Change& change, absl::FunctionRef<void(const v1::Change
   for (const Link& link : track.links) {
     cut_if_full();
     v1::Change::Link* added = part.add_links();
-    Encode(link.interface, added->mutable_interface());
+    Encode(link.iface, added->mutable_interface());
     added->mutable_interface()->set_path_id(Number(link.path));
     added->mutable_interface()->set_revision(link.revision);
     added->set_previous_id(Number(link.previous));
@@ -89,7 +89,7 @@ void DecodePart(const v1::Change& part, Change& change) {
                            link.interface().revision()});
     // One edit may have given a whole track the same attributes, which are then kept once.
     if (track.links.size() > 1)
-      ShareAttributes(track.links.end()[-2].interface, track.links.back().interface);
+      ShareAttributes(track.links.end()[-2].iface, track.links.back().iface);
   }
   for (const std::uint64_t id : part.deleted_interface_ids())
     track.deleted_interfaces.push_back(InterfaceId{id});

@@ -327,7 +327,7 @@ void Encode(const std::vector<EditResult>& results,
   for (const EditResult& result : results) {
     v1::EditResult* message = messages->Add();
     message->set_path_id(Number(result.path));
-    message->set_interface_id(Number(result.interface));
+    message->set_interface_id(Number(result.iface));
     message->set_line(result.line);
     message->set_zone_id(Number(result.zone));
     message->set_interface_count(result.interface_count);

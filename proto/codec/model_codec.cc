@@ -145,17 +145,17 @@ void Encode(const MeshEntry& value, v1::Mesh* message) {
 
 void EncodeInWorld(const Layout& layout, Slot slot, const Pose& pose, v1::Interface* message) {
   const Section& section = layout.sections()[slot];
-  const Interface interface = InWorld(*section.interface, pose);
-  Encode(interface, message);
+  const Interface iface = InWorld(*section.iface, pose);
+  Encode(iface, message);
   message->set_revision(layout.RevisionOf(slot));
   message->set_path_id(Number(layout.paths()[section.path].path->id));
   for (v1::Node& node : *message->mutable_nodes())
-    Encode(interface.PointAt(node.t()), node.mutable_position());
-  Encode(interface.right(), message->mutable_right());
-  Encode(interface.up(), message->mutable_up());
-  Encode(interface.look(), message->mutable_look());
-  Encode(interface.PointAt(0), message->mutable_left_wall());
-  Encode(interface.PointAt(1), message->mutable_right_wall());
+    Encode(iface.PointAt(node.t()), node.mutable_position());
+  Encode(iface.right(), message->mutable_right());
+  Encode(iface.up(), message->mutable_up());
+  Encode(iface.look(), message->mutable_look());
+  Encode(iface.PointAt(0), message->mutable_left_wall());
+  Encode(iface.PointAt(1), message->mutable_right_wall());
   message->set_track_distance_m(layout.TrackDistanceM(slot));
   message->set_station_m(section.station_m);
   message->set_effective_radius_m(layout.RadiusM(slot));

@@ -86,9 +86,9 @@ void EncodeEvent(const TrainEvent& event, const Track& track, v1::TrainEvent* me
   message->set_kind(static_cast<v1::TrainEvent::Kind>(event.kind));
   message->set_time_s(event.time_s);
   message->set_train_id(Number(event.train));
-  message->set_interface_id(Number(event.interface));
-  if (const Link* link = track.interfaces().Find(event.interface))
-    message->set_name(RailNameOf(link->interface));
+  message->set_interface_id(Number(event.iface));
+  if (const Link* link = track.interfaces().Find(event.iface))
+    message->set_name(RailNameOf(link->iface));
 }
 
 }  // namespace

@@ -136,7 +136,7 @@ absl::StatusOr<PreparedWrite> RebaseWrite(const SessionContext& context, const W
   const std::vector<Skipped> skipped = std::move(merged.commit.results[0].skipped);
   // Such as the order of the whole track, or a setting that the plan went by.
   const auto is_of_whole_session = [](const Skipped& one) {
-    return one.interface == kNoInterface && one.path == kNoPath;
+    return one.iface == kNoInterface && one.path == kNoPath;
   };
   if (std::ranges::any_of(skipped, is_of_whole_session)) return TooEarly();
   merged.commit.results = prepared.commit.results;

@@ -99,7 +99,7 @@ void Watcher::BeginSnapshot() {
   snapshot_ = Unsent{SnapshotWithoutLinks(view->workspace), view->workspace.track.interfaces()};
   auto& ranges = snapshot_->id_ranges;
   InterfaceTable::Compare({}, snapshot_->interfaces, [&](const Link* /*none*/, const Link* link) {
-    const auto id = static_cast<std::uint64_t>(link->interface.id);
+    const auto id = static_cast<std::uint64_t>(link->iface.id);
     if (ranges.empty() || id - ranges.back().second > kMaxGap) ranges.emplace_back(id, id);
     ranges.back().second = id;
   });
@@ -115,7 +115,7 @@ void Watcher::EncodeSlice() {
     auto& [id, last] = ranges.front();
     if (const Link* link = snapshot_->interfaces.Find(InterfaceId{id})) {
       slice.track.links.push_back(*link);
-      bytes += kLinkBytes + AttributeBytes(link->interface);
+      bytes += kLinkBytes + AttributeBytes(link->iface);
     }
     if (id++ == last) ranges.pop_front();
   }

@@ -61,7 +61,7 @@ Mesh GroundFor(const Road& road) {
 
 Pose PoseOn(const Road& road, StepIndex step, double across) {
   return {road.MiddleAt({step, 0}) + road.HalfAt({step, 0}) * across + kUp * 0.6,
-          road.sections()[step].interface->rotation};
+          road.sections()[step].iface->rotation};
 }
 
 Body CarBody(std::uint64_t id, const Pose& pose) {

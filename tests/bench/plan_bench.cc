@@ -74,13 +74,12 @@ class PlanningServer {
     Must(client_.Call(request));
   }
 
-  void Move(const Interface& interface, double right_m) {
+  void Move(const Interface& iface, double right_m) {
     v1::EditTrackRequest request;
     request.set_session(session_);
     v1::UpdateInterface& update = *request.add_edits()->mutable_update_interface();
-    update.mutable_interface()->set_id(Number(interface.id));
-    Encode(interface.position + interface.right() * right_m,
-           update.mutable_fields()->mutable_position());
+    update.mutable_interface()->set_id(Number(iface.id));
+    Encode(iface.position + iface.right() * right_m, update.mutable_fields()->mutable_position());
     Must(client_.Call(request));
   }
 
@@ -124,7 +123,7 @@ void CompareOnMonza(Report& report) {
       release->Import();
       release_ms.push_back(release->Optimize().ms);
     }
-    const Interface& moved = *road.sections()[place * road.sections().size() / kPlaces].interface;
+    const Interface& moved = *road.sections()[place * road.sections().size() / kPlaces].iface;
     const double right_m = place % 2 == 0 ? -2 : 2;
     ours.Import();
     ours.Move(moved, right_m);

@@ -34,7 +34,7 @@ class TrafficField {
   explicit TrafficField(int cars) : rig_(Circuits(cars / kCarsOnCircuit)) {
     const Road road(Circuits(cars / kCarsOnCircuit));
     for (int i = 0; i < cars; ++i) {
-      const Interface& at = *road.sections()[i * road.sections().size() / cars].interface;
+      const Interface& at = *road.sections()[i * road.sections().size() / cars].iface;
       RigCar& car = rig_.Add(at.position, at.look());
       car.profile.vehicle.skill = 1 - 0.05 * (i % 4);
       car.kind.passes = car.kind.waits_for_room = true;

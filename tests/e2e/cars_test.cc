@@ -289,7 +289,7 @@ TEST_F(Cars, AReplicaAnswersBitForBitAsTheServerHoweverItGotThere) {
     const Vec3 to = Must(early.Await(0, absl::Seconds(30)))
                         ->workspace.track.interfaces()
                         .Find(InterfaceId{id})
-                        ->interface.position +
+                        ->iface.position +
                     random.Within(2);
     const std::array<std::string, 4> edits = {
         fmt::format("update_interface {{ interface {{ id: {} }} fields {{ position {{ x: {} y: {} "

@@ -70,7 +70,7 @@ class RandomEditor {
     std::vector<std::uint64_t> ids;
     for (const auto& [path, chain] : state->workspace.track.paths()) {
       state->workspace.track.ForEachIn(
-          chain, [&](const Link& link) { ids.push_back(Number(link.interface.id)); });
+          chain, [&](const Link& link) { ids.push_back(Number(link.iface.id)); });
     }
     const std::vector<std::string> kinds = {
         "create_interface {{ after_interface {{ id: {0} }} }}",

@@ -27,11 +27,11 @@ TEST_F(Driving, TheSampleCircuitLiesOnItsMeshWithHillsBankingABridgeAndAPitLane)
   Box heights;
   for (int p = 0; p < drawn.paths_size(); ++p) {
     for (int i = 0; i < drawn.paths(p).interfaces_size(); ++i) {
-      const v1::Interface& interface = snapped.paths(p).interfaces(i);
-      ASSERT_TRUE(Near(Decode(interface.left_wall()),
-                       Decode(drawn.paths(p).interfaces(i).left_wall()), 0.05))
-          << interface.id();
-      heights.Add(Vec3{interface.right().y(), interface.position().y(), 0});
+      const v1::Interface& iface = snapped.paths(p).interfaces(i);
+      ASSERT_TRUE(
+          Near(Decode(iface.left_wall()), Decode(drawn.paths(p).interfaces(i).left_wall()), 0.05))
+          << iface.id();
+      heights.Add(Vec3{iface.right().y(), iface.position().y(), 0});
     }
   }
   EXPECT_GT(heights.high.y - heights.low.y, 10);

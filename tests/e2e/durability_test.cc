@@ -60,8 +60,8 @@ TEST_F(Durability, KillNineUnderWriteLoadLosesNoAcknowledgedEditAndAppliesNoneTw
 
     std::map<std::string, int> marks;
     const v1::GetTrackResponse track = Must(FetchTrack(*client, "s"));
-    for (const v1::Interface& interface : track.paths(0).interfaces())
-      ++marks[interface.attributes().at("mark")];
+    for (const v1::Interface& iface : track.paths(0).interfaces())
+      ++marks[iface.attributes().at("mark")];
     for (const auto& [mark, count] : marks) ASSERT_EQ(count, 2) << mark << " in round " << round;
     for (const Writer& writer : writers) {
       for (int number = 0; number < writer.next; ++number)

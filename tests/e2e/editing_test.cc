@@ -146,7 +146,7 @@ TEST_F(Editing, ALargeTrackPassesThroughAClientWithTheStockMessageLimit) {
   ASSERT_EQ(whole.paths_size(), 2);
   ASSERT_EQ(whole.paths(0).interfaces_size(), 30'000);
   EXPECT_TRUE(Near(Decode(whole.paths(0).interfaces(29'999).position()),
-                   Must(track.GetLink(InterfaceId{30'000}))->interface.position));
+                   Must(track.GetLink(InterfaceId{30'000}))->iface.position));
   EXPECT_EQ(whole.paths(1).length_m(), 7);
   const std::string exported = Export();
   EXPECT_GT(exported.size(), 4U << 20);

@@ -20,12 +20,11 @@ TEST(ChangeCodec, ALargeChangeComesInPartsThatAStockClientTakes) {
   AddPath(after.track, {{}, "pit", false, 20, true, true, InterfaceId{1}, InterfaceId{2}},
           {{0, 0, 0}});
   for (int id = 1; id < 30'000; ++id) {
-    Alter(after.track, id, [](Interface& interface) {
-      interface.radius_m = 0;
-      interface.hidden = true;
-      interface.nodes.push_back(
-          {3, 0, 0, true, true, true, Attributes(Attributes::Map{{"k", "v"}})});
-      interface.attributes = interface.nodes[1].attributes;
+    Alter(after.track, id, [](Interface& iface) {
+      iface.radius_m = 0;
+      iface.hidden = true;
+      iface.nodes.push_back({3, 0, 0, true, true, true, Attributes(Attributes::Map{{"k", "v"}})});
+      iface.attributes = iface.nodes[1].attributes;
     });
   }
   for (const Change& change : {after.ChangeFrom(before), before.ChangeFrom(after)}) {

@@ -79,8 +79,7 @@ Track RandomTrack(Random& random) {
     constexpr size_t kSteps = 20;
     std::vector<Vec3> beside;
     for (size_t k = 1; k < kSteps; ++k) {
-      const Interface& main =
-          track.interfaces().Find(InterfaceId{(first + k) % count + 1})->interface;
+      const Interface& main = track.interfaces().Find(InterfaceId{(first + k) % count + 1})->iface;
       beside.push_back(
           main.position +
           main.right() * (14 * std::pow(std::sin(kTurn / 2 * static_cast<double>(k) / kSteps), 2)));
@@ -91,13 +90,13 @@ Track RandomTrack(Random& random) {
              .rejoin = InterfaceId{(first + kSteps) % count + 1}},
             beside, 6);
   }
-  for (std::uint64_t id = 1; id < track.next_ids().interface; ++id) {
-    Alter(track, id, [&](Interface& interface) {
-      interface.width_m *= random.Between(0.9, 1.1);
-      interface.rotation = interface.rotation * AboutAxis(kUp, random.Between(-0.1, 0.1));
-      interface.nodes.push_back({.line = 2, .t = random.Between(0, 1)});
-      if (random.Chance(0.06)) interface.nodes[0].max_speed_mps = random.Between(5, 40);
-      if (random.Chance(0.5)) interface.radius_m = random.Chance(0.3) ? 0 : random.Between(0, 40);
+  for (std::uint64_t id = 1; id < track.next_ids().iface; ++id) {
+    Alter(track, id, [&](Interface& iface) {
+      iface.width_m *= random.Between(0.9, 1.1);
+      iface.rotation = iface.rotation * AboutAxis(kUp, random.Between(-0.1, 0.1));
+      iface.nodes.push_back({.line = 2, .t = random.Between(0, 1)});
+      if (random.Chance(0.06)) iface.nodes[0].max_speed_mps = random.Between(5, 40);
+      if (random.Chance(0.5)) iface.radius_m = random.Chance(0.3) ? 0 : random.Between(0, 40);
     });
   }
   return track;
@@ -119,9 +118,8 @@ Track FoldedTrack(Random& random) {
   }
   Track track = ClosedTrack(points, 7);
   for (std::uint64_t id = 1; id <= points.size(); ++id) {
-    Alter(track, id, [&](Interface& interface) {
-      interface.rotation =
-          interface.rotation * AboutAxis(kLook, 0.1 * std::sin(interface.position.x / 9));
+    Alter(track, id, [&](Interface& iface) {
+      iface.rotation = iface.rotation * AboutAxis(kLook, 0.1 * std::sin(iface.position.x / 9));
     });
   }
   return track;
@@ -132,10 +130,10 @@ Track AwkwardTrack(Random& random, std::uint64_t seed) {
 }
 
 Track Flattened(Track track) {
-  for (std::uint64_t id = 1; id < track.next_ids().interface; ++id) {
-    Alter(track, id, [](Interface& interface) {
-      interface.position.y = 0;
-      interface.rotation = LookAlong(Horizontal(interface.look()));
+  for (std::uint64_t id = 1; id < track.next_ids().iface; ++id) {
+    Alter(track, id, [](Interface& iface) {
+      iface.position.y = 0;
+      iface.rotation = LookAlong(Horizontal(iface.look()));
     });
   }
   return track;
@@ -149,9 +147,8 @@ Track BankedCircle(int count, double radius_m, double bank_rad) {
   }
   Track track = ClosedTrack(points);
   for (int id = 1; id <= count; ++id) {
-    Alter(track, id, [&](Interface& interface) {
-      interface.rotation = interface.rotation * AboutAxis(kLook, bank_rad);
-    });
+    Alter(track, id,
+          [&](Interface& iface) { iface.rotation = iface.rotation * AboutAxis(kLook, bank_rad); });
   }
   return track;
 }
@@ -163,9 +160,9 @@ Vec3 SomewhereOn(const Road& road, const Place& place, Random& random, double ov
 }
 
 void Alter(Track& track, std::uint64_t id, const std::function<void(Interface&)>& change) {
-  Interface interface = track.interfaces().Find(InterfaceId{id})->interface;
-  change(interface);
-  track.Replace(std::move(interface));
+  Interface iface = track.interfaces().Find(InterfaceId{id})->iface;
+  change(iface);
+  track.Replace(std::move(iface));
 }
 
 void AddGrid(Mesh& mesh, const std::string& name, const Vec3& corner, int cells,

@@ -30,7 +30,7 @@ inline Track RealStkTrack(const std::string& name) {
 }
 
 inline const Interface& At(const Track& track, std::uint64_t id) {
-  return Must(track.GetLink(InterfaceId{id}))->interface;
+  return Must(track.GetLink(InterfaceId{id}))->iface;
 }
 inline const Path& PathAt(const Track& track, std::uint64_t id) {
   return Must(track.GetPath(PathId{id}))->path;

@@ -37,8 +37,8 @@ Terrain::Terrain(const Track& track, double verge_grip)
     const Track::Chain& chain = entry.second;
     track.ForEachIn(chain, [&](const Link& link) {
       if (link.previous == kNoInterface && !chain.path.closed)
-        add(track.Before(link), &link.interface, false, true);
-      add(&link.interface, track.After(link), true, link.next != kNoInterface || chain.path.closed);
+        add(track.Before(link), &link.iface, false, true);
+      add(&link.iface, track.After(link), true, link.next != kNoInterface || chain.path.closed);
     });
   }
   const auto find = [](const auto& cells, InterfaceId id) {

@@ -31,27 +31,24 @@ absl::Status Log(const Invocation& call) {
   return Print(call, all, Table(rows));
 }
 
-std::string ValueOf(const Interface& interface, const std::string& field) {
+std::string ValueOf(const Interface& iface, const std::string& field) {
   const auto speed = [](const Node& node) {
     return node.max_speed_mps ? Rounded(*node.max_speed_mps) + " m/s" : "no limit";
   };
   const auto point = [](const Vec3& v) {
     return fmt::format("({}, {}, {})", Rounded(v.x), Rounded(v.y), Rounded(v.z));
   };
-  if (field == "position") return point(interface.position);
-  if (field == "rotation")
-    return "look " + point(interface.look()) + ", up " + point(interface.up());
-  if (field == "width_m") return Rounded(interface.width_m);
-  if (field == "radius_m") return interface.radius_m ? Rounded(*interface.radius_m) : "none";
-  if (field.ends_with("_edge"))
-    return DescribeEdge(interface.edges()[field == "left_edge" ? 0 : 1]);
+  if (field == "position") return point(iface.position);
+  if (field == "rotation") return "look " + point(iface.look()) + ", up " + point(iface.up());
+  if (field == "width_m") return Rounded(iface.width_m);
+  if (field == "radius_m") return iface.radius_m ? Rounded(*iface.radius_m) : "none";
+  if (field.ends_with("_edge")) return DescribeEdge(iface.edges()[field == "left_edge" ? 0 : 1]);
   const bool of_node = field.starts_with("nodes.");
-  const Node* node = of_node ? interface.FindNode(field.at(6) - '0') : nullptr;
+  const Node* node = of_node ? iface.FindNode(field.at(6) - '0') : nullptr;
   if (of_node && node == nullptr) return "none";
-  if (field.ends_with("hidden"))
-    return (of_node ? node->hidden : interface.hidden) ? "true" : "false";
+  if (field.ends_with("hidden")) return (of_node ? node->hidden : iface.hidden) ? "true" : "false";
   if (field.ends_with("attributes"))
-    return TextsToJson((of_node ? node->attributes : interface.attributes).map());
+    return TextsToJson((of_node ? node->attributes : iface.attributes).map());
   if (field.ends_with(".t")) return Rounded(node->t);
   return field.ends_with("mps") ? speed(*node) : "t " + Rounded(node->t) + ", " + speed(*node);
 }

@@ -28,12 +28,11 @@ absl::StatusOr<std::shared_ptr<const Replica::State>> Fetch(const Invocation& ca
 }
 
 const Interface& InterfaceAt(const Track& track, InterfaceId id) {
-  return track.interfaces().Find(id)->interface;
+  return track.interfaces().Find(id)->iface;
 }
 
-bool IsCalled(const Interface& interface, const std::string& name) {
-  return !name.empty() &&
-         (RailNameOf(interface) == name || ParseWhole(name) == Number(interface.id));
+bool IsCalled(const Interface& iface, const std::string& name) {
+  return !name.empty() && (RailNameOf(iface) == name || ParseWhole(name) == Number(iface.id));
 }
 
 std::string DescribeSetting(PathId setting) {
@@ -113,9 +112,9 @@ absl::Status ReadSpawns(const Invocation& call, v1::RunTrainsRequest& request) {
     // A terminus may have two interfaces of one name, of which only one is a spawn.
     const Interface* found = nullptr;
     for (const Section& section : state->guide->road().sections()) {
-      if (IsCalled(*section.interface, name) &&
-          (found == nullptr || section.interface->attributes.map().contains(kRailSpawn)))
-        found = section.interface;
+      if (IsCalled(*section.iface, name) &&
+          (found == nullptr || section.iface->attributes.map().contains(kRailSpawn)))
+        found = section.iface;
     }
     if (found == nullptr || !cars || parts.size() > 2)
       return Invalid("--spawn is {}; it must be a place's name or interface, and maybe =CARS",

@@ -13,8 +13,8 @@
 namespace trackd {
 namespace {
 
-bool HasEdges(const v1::Interface& interface) {
-  return interface.has_left_edge() || interface.has_right_edge();
+bool HasEdges(const v1::Interface& iface) {
+  return iface.has_left_edge() || iface.has_right_edge();
 }
 
 std::string DescribePath(const v1::Path& path) {
@@ -38,17 +38,17 @@ std::string ListInterfaces(const v1::Path& path) {
       {"  ID", "STATION", "POSITION", "WIDTH", "NODES (LINE:T@SPEED)"}};
   const bool has_edges = std::any_of(path.interfaces().begin(), path.interfaces().end(), HasEdges);
   if (has_edges) rows[0].insert(rows[0].end() - 1, {"KERBS", "RUN-OFF"});
-  for (const v1::Interface& interface : path.interfaces()) {
+  for (const v1::Interface& iface : path.interfaces()) {
     std::string nodes;
-    for (const v1::Node& node : interface.nodes()) {
+    for (const v1::Node& node : iface.nodes()) {
       nodes += fmt::format("{}:{}{} ", node.line(), Rounded(node.t()),
                            node.has_max_speed_mps() ? "@" + Rounded(node.max_speed_mps()) : "");
     }
-    rows.push_back({fmt::format("  {}", interface.id()), Rounded(interface.station_m()),
-                    Describe(interface.position()), Rounded(interface.width_m()), nodes});
+    rows.push_back({fmt::format("  {}", iface.id()), Rounded(iface.station_m()),
+                    Describe(iface.position()), Rounded(iface.width_m()), nodes});
     if (!has_edges) continue;
-    const v1::Edge& left = interface.left_edge();
-    const v1::Edge& right = interface.right_edge();
+    const v1::Edge& left = iface.left_edge();
+    const v1::Edge& right = iface.right_edge();
     rows.back().insert(rows.back().end() - 1,
                        {Rounded(left.kerb_m()) + ", " + Rounded(right.kerb_m()),
                         Rounded(left.runoff_m()) + ", " + Rounded(right.runoff_m())});

@@ -19,9 +19,9 @@ class ZoneEnds {
     for (const v1::Zone& zone : track.zones())
       ends_.insert({{zone.first_interface_id(), {}}, {zone.last_interface_id(), {}}});
     for (const v1::Path& path : track.paths()) {
-      for (const v1::Interface& interface : path.interfaces()) {
-        if (const auto end = ends_.find(interface.id()); end != ends_.end())
-          end->second = {&path, interface.station_m()};
+      for (const v1::Interface& iface : path.interfaces()) {
+        if (const auto end = ends_.find(iface.id()); end != ends_.end())
+          end->second = {&path, iface.station_m()};
       }
     }
   }

@@ -156,8 +156,8 @@ absl::Status AddPitLane(const Lane& lane, Track& track, std::vector<std::string>
   std::vector<Interface> main;
   std::vector<InterfaceId> ids;
   track.ForEachIn(track.paths().begin()->second, [&](const Link& link) {
-    main.push_back(InWorld(link.interface, track.pose()));
-    ids.push_back(link.interface.id);
+    main.push_back(InWorld(link.iface, track.pose()));
+    ids.push_back(link.iface.id);
   });
   AddNewPath(main_only, {.closed = track.paths().begin()->second.path.closed}, std::move(main));
   const Road road(main_only);
@@ -182,9 +182,9 @@ absl::Status AddPitLane(const Lane& lane, Track& track, std::vector<std::string>
                   .ai_avoid = true,
                   .from = junction(pit.front().position, route.TurnedRound()),
                   .rejoin = junction(pit.back().position, route)};
-  for (Interface& interface : pit) {
-    interface.position = track.pose().ToLocal(interface.position);
-    interface.rotation = track.pose().ToLocal(interface.rotation);
+  for (Interface& iface : pit) {
+    iface.position = track.pose().ToLocal(iface.position);
+    iface.rotation = track.pose().ToLocal(iface.rotation);
   }
   DropPitLane(track, notes);
   AddNewPath(track, path, std::move(pit));

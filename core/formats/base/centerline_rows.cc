@@ -38,12 +38,12 @@ Interface InterfaceOfRow(std::span<const CenterlineRow> rows, size_t index, bool
   const CenterlineRow& row = rows[index];
   const Vec3 before = Neighbour(rows, index, false, closed);
   const Vec3 after = Neighbour(rows, index, true, closed);
-  Interface interface;
-  interface.rotation = LookAlong(DirectionOr(after - before, after - row.point), row.up);
-  interface.position = row.point + interface.right() * ((row.right_m - row.left_m) / 2);
-  interface.width_m = row.left_m + row.right_m;
-  interface.nodes.push_back({.t = std::clamp(row.left_m / interface.width_m, 0.0, 1.0)});
-  return interface;
+  Interface iface;
+  iface.rotation = LookAlong(DirectionOr(after - before, after - row.point), row.up);
+  iface.position = row.point + iface.right() * ((row.right_m - row.left_m) / 2);
+  iface.width_m = row.left_m + row.right_m;
+  iface.nodes.push_back({.t = std::clamp(row.left_m / iface.width_m, 0.0, 1.0)});
+  return iface;
 }
 
 double BankingOfRow(std::span<const CenterlineRow> rows, size_t index, bool closed) {

@@ -143,7 +143,7 @@ class RowMaker {
         made_.strays_m = std::max(made_.strays_m, off_m);
         // No row can reach the corners of an open end that is skewed.
         const bool is_end = !path_.path->closed && (slot == path_.first || slot + 1 == path_.end);
-        if (!is_end && off_m > kShareOfWidth * section.interface->width_m) coarse[row] = true;
+        if (!is_end && off_m > kShareOfWidth * section.iface->width_m) coarse[row] = true;
       }
     }
     return coarse;
@@ -159,7 +159,7 @@ class RowMaker {
       const auto [off_m, index] =
           wall.Nearest(Lerp(points[i], points[(i + 1) % points.size()], 0.5));
       const Section& section = road_.sections()[path_.first + index];
-      if (off_m > kShareOfWidth * section.interface->width_m && !Folds(section.in, side) &&
+      if (off_m > kShareOfWidth * section.iface->width_m && !Folds(section.in, side) &&
           !Folds(section.out, side))
         coarse[i] = true;
     }
@@ -209,13 +209,13 @@ EdgeRows RowsOf(const Road& road, std::uint32_t path, int line, bool banked,
   std::optional<Track> without_kerbs;
   bool left_kerbs = false;
   for (Slot slot = road.paths()[path].first; slot < road.paths()[path].end; ++slot) {
-    if (!road.sections()[slot].interface->stored_edges) continue;
-    Interface interface = *road.sections()[slot].interface;
-    left_kerbs = left_kerbs || std::abs(interface.MatchingT(line) - 0.5) > 0.5;
-    interface.SetEdges(kNoEdges);
-    for (Node& node : interface.nodes) node.t = std::clamp(node.t, 0.0, 1.0);
+    if (!road.sections()[slot].iface->stored_edges) continue;
+    Interface iface = *road.sections()[slot].iface;
+    left_kerbs = left_kerbs || std::abs(iface.MatchingT(line) - 0.5) > 0.5;
+    iface.SetEdges(kNoEdges);
+    for (Node& node : iface.nodes) node.t = std::clamp(node.t, 0.0, 1.0);
     if (!without_kerbs) without_kerbs = road.track();
-    without_kerbs->Replace(std::move(interface));
+    without_kerbs->Replace(std::move(iface));
   }
   if (!without_kerbs) return RowMaker(road, path, line, banked).Run(longest_closing_m);
   EdgeRows rows = RowsOf(Road(*std::move(without_kerbs)), path, line, banked, longest_closing_m);

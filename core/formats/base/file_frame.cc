@@ -34,9 +34,8 @@ Frame FromOrigin(Frame frame, std::vector<std::string>& notes) {
 Box BoundsInWorld(const Track& track) {
   Box bounds;
   for (const auto& [id, chain] : track.paths()) {
-    track.ForEachIn(chain, [&](const Link& link) {
-      bounds.Add(track.pose().ToWorld(link.interface.position));
-    });
+    track.ForEachIn(
+        chain, [&](const Link& link) { bounds.Add(track.pose().ToWorld(link.iface.position)); });
   }
   return bounds;
 }

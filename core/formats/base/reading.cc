@@ -38,10 +38,10 @@ PathId AddNewPath(Track& track, Path path, std::vector<Interface> interfaces) {
   path.id = track.NewPathId();
   track.PutPath(path);
   InterfaceId previous = kNoInterface;
-  for (Interface& interface : interfaces) {
-    interface.id = track.NewInterfaceId();
-    const InterfaceId after = std::exchange(previous, interface.id);
-    track.Insert(path.id, after, std::move(interface));
+  for (Interface& iface : interfaces) {
+    iface.id = track.NewInterfaceId();
+    const InterfaceId after = std::exchange(previous, iface.id);
+    track.Insert(path.id, after, std::move(iface));
   }
   return path.id;
 }
@@ -65,7 +65,7 @@ void NoteFolds(const Track& track, absl::FunctionRef<std::string(size_t)> place_
   std::vector<size_t> folded;
   size_t index = 0;
   track.ForEachIn(track.paths().begin()->second, [&](const Link& link) {
-    const Interface& here = link.interface;
+    const Interface& here = link.iface;
     if (const Interface* next = track.After(link)) {
       const auto folds = [&](double t) {
         return Dot(next->PointAt(t) - here.PointAt(t), next->position - here.position) < 0;
@@ -90,8 +90,8 @@ Track InWorld(const Track& track) {
   if (track.pose() == Pose{}) return placed;
   placed.SetPose({});
   for (const auto& [id, chain] : track.paths())
-    track.ForEachIn(
-        chain, [&](const Link& link) { placed.Replace(InWorld(link.interface, track.pose())); });
+    track.ForEachIn(chain,
+                    [&](const Link& link) { placed.Replace(InWorld(link.iface, track.pose())); });
   return placed;
 }
 

@@ -12,7 +12,7 @@ namespace trackd {
 std::vector<int> LinesOf(const Road& road) {
   std::set<int> lines;
   for (const Section& section : road.sections()) {
-    for (const Node& node : section.interface->nodes) lines.insert(node.line);
+    for (const Node& node : section.iface->nodes) lines.insert(node.line);
   }
   return lines.empty() ? std::vector{0} : std::vector(lines.begin(), lines.end());
 }
@@ -35,13 +35,13 @@ void NoteLosses(const Road& road, const Holds& holds, std::vector<std::string>& 
          "paths' flags");
   }
   for (const Section& section : road.sections()) {
-    const Interface& interface = *section.interface;
-    note(interface.stored_edges && !holds.edges, "kerbs or run-off");
-    note(interface.radius_m.has_value(), "radii");
-    const Attributes::Map& attributes = interface.attributes.map();
+    const Interface& iface = *section.iface;
+    note(iface.stored_edges && !holds.edges, "kerbs or run-off");
+    note(iface.radius_m.has_value(), "radii");
+    const Attributes::Map& attributes = iface.attributes.map();
     note(attributes.size() > (holds.flags ? attributes.count(kStkDirectionKey) : 0), "attributes");
-    note(interface.hidden && !holds.flags, "hiding");
-    for (const Node& node : interface.nodes) {
+    note(iface.hidden && !holds.flags, "hiding");
+    for (const Node& node : iface.nodes) {
       note(node.max_speed_mps && !node.speed_is_baked, "speed limits");
       note(!node.attributes.map().empty(), "attributes");
       note(node.pinned, "pins");

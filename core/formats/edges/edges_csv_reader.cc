@@ -121,14 +121,14 @@ absl::Status OrientEdges(std::span<CrossSection> sections, bool names_sides,
 }
 
 Interface InterfaceOfSection(const CrossSection& section) {
-  Interface interface;
-  interface.position = Lerp(section.left, section.right, 0.5);
-  interface.width_m = Distance(section.left, section.right);
+  Interface iface;
+  iface.position = Lerp(section.left, section.right, 0.5);
+  iface.width_m = Distance(section.left, section.right);
   const Vec3 across = section.Across();
   const Vec3 up = DirectionOr(section.Up(), DirectionOr(kUp - across * across.y, kLook));
-  interface.rotation = LookAlong(Cross(across, up), up);
-  interface.nodes.emplace_back();
-  return interface;
+  iface.rotation = LookAlong(Cross(across, up), up);
+  iface.nodes.emplace_back();
+  return iface;
 }
 
 // Puts each interface's node at its row's point, seen from above. Returns false, and changes

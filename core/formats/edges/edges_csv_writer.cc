@@ -17,12 +17,12 @@ absl::StatusOr<ExportedTrack> WriteEdgesCsv(const Workspace& workspace,
   const PathLayout& main = road.paths()[0];
   std::vector<CenterlineRow> middles;
   for (Slot slot = main.first; slot < main.end; ++slot) {
-    const Interface& interface = *road.sections()[slot].interface;
-    const Vec3 right = frame.FromWire(interface.PointAt(1));
-    const Vec3 left = frame.FromWire(interface.PointAt(0));
+    const Interface& iface = *road.sections()[slot].iface;
+    const Vec3 right = frame.FromWire(iface.PointAt(1));
+    const Vec3 left = frame.FromWire(iface.PointAt(0));
     exported.bytes += fmt::format("{},{},{},{},{},{}\n", Tidy(right.x), Tidy(right.y),
                                   Tidy(right.z), Tidy(left.x), Tidy(left.y), Tidy(left.z));
-    middles.push_back({interface.position});
+    middles.push_back({iface.position});
   }
   NoteUnlikelyClosing(middles, main.path->closed, exported.notes);
   return exported;

@@ -30,8 +30,8 @@ bool LeadsAlongRoad(const Track& file, const Vec3& axis, const Vec3& usual) {
   ForEachLink(file, [&](const Link& link) {
     const Interface* next = file.After(link);
     if (next == nullptr) return;
-    const Vec3 step = next->position - link.interface.position;
-    lead += Dot(Rotate(link.interface.rotation, axis - usual), DirectionOr(step, {}));
+    const Vec3 step = next->position - link.iface.position;
+    lead += Dot(Rotate(link.iface.rotation, axis - usual), DirectionOr(step, {}));
   });
   return lead > 0;
 }
@@ -80,11 +80,11 @@ absl::Status PlaceAsNamed(const ImportOptions& options, Frame& frame, ImportedTr
 Track InWireFrame(const Track& file, Frame frame) {
   Pose pose{frame.AxesToWire(file.pose().position), frame.ToWire(file.pose().rotation)};
   // The origin comes off the interfaces, unless it is the pose that has the far coordinates.
-  bool near = true;
+  bool in_bounds = true;
   ForEachLink(file, [&](const Link& link) {
-    near = near && InBounds(frame.ToWire(link.interface.position));
+    in_bounds = in_bounds && InBounds(frame.ToWire(link.iface.position));
   });
-  if (near) {
+  if (in_bounds) {
     pose = PoseFor(pose, -frame.origin);
   } else {
     pose.position = pose.position - std::exchange(frame.origin, {});
@@ -94,10 +94,10 @@ Track InWireFrame(const Track& file, Frame frame) {
   if (frame.x == kRight && frame.z == kLook && frame.forward == kLook && frame.origin == Vec3{})
     return track;
   ForEachLink(file, [&](const Link& link) {
-    Interface interface = link.interface;
-    interface.position = frame.ToWire(interface.position);
-    interface.rotation = Normalized(frame.FacingToWire(interface.rotation));
-    track.Replace(std::move(interface));
+    Interface iface = link.iface;
+    iface.position = frame.ToWire(iface.position);
+    iface.rotation = Normalized(frame.FacingToWire(iface.rotation));
+    track.Replace(std::move(iface));
   });
   return track;
 }

@@ -96,34 +96,33 @@ Edge ReadEdge(JsonFields& fields) {
 }
 
 Interface ReadInterface(JsonFields& fields) {
-  Interface interface{.id = InterfaceId{fields.Whole("id", kMaxId).value_or(0)}};
+  Interface iface{.id = InterfaceId{fields.Whole("id", kMaxId).value_or(0)}};
   fields.Require("position");
   fields.Require("rotation");
-  ReadPose(fields, interface.position, interface.rotation);
-  interface.width_m = RequiredNumber(fields, "width_m");
-  interface.radius_m = fields.Number("radius_m");
-  interface.hidden = fields.Flag("hidden").value_or(false);
+  ReadPose(fields, iface.position, iface.rotation);
+  iface.width_m = RequiredNumber(fields, "width_m");
+  iface.radius_m = fields.Number("radius_m");
+  iface.hidden = fields.Flag("hidden").value_or(false);
   Edges edges;
   fields.Object("left_edge", [&](JsonFields& edge) { edges[0] = ReadEdge(edge); });
   fields.Object("right_edge", [&](JsonFields& edge) { edges[1] = ReadEdge(edge); });
-  interface.SetEdges(edges);
+  iface.SetEdges(edges);
   fields.Objects("nodes", [&](JsonFields& node) {
-    if (interface.nodes.size() == kMaxNodes)
+    if (iface.nodes.size() == kMaxNodes)
       node.Fail(fmt::format("an interface has at most {} nodes", kMaxNodes));
     node.Require("line");
-    interface.nodes.push_back(
-        {.line = static_cast<int>(node.Whole("line", kMaxNodes - 1).value_or(0)),
-         .t = RequiredNumber(node, "t"),
-         .max_speed_mps = node.Number("max_speed_mps"),
-         .speed_is_baked = node.Flag("speed_is_baked").value_or(false),
-         .hidden = node.Flag("hidden").value_or(false),
-         .pinned = node.Flag("pinned").value_or(false),
-         .attributes = Attributes(node.TextMap("attributes"))});
+    iface.nodes.push_back({.line = static_cast<int>(node.Whole("line", kMaxNodes - 1).value_or(0)),
+                           .t = RequiredNumber(node, "t"),
+                           .max_speed_mps = node.Number("max_speed_mps"),
+                           .speed_is_baked = node.Flag("speed_is_baked").value_or(false),
+                           .hidden = node.Flag("hidden").value_or(false),
+                           .pinned = node.Flag("pinned").value_or(false),
+                           .attributes = Attributes(node.TextMap("attributes"))});
   });
-  std::sort(interface.nodes.begin(), interface.nodes.end(),
+  std::sort(iface.nodes.begin(), iface.nodes.end(),
             [](const Node& a, const Node& b) { return a.line < b.line; });
-  interface.attributes = Attributes(fields.TextMap("attributes"));
-  return interface;
+  iface.attributes = Attributes(fields.TextMap("attributes"));
+  return iface;
 }
 
 ListedPath ReadPath(JsonFields& fields, ListLimit& interfaces) {
@@ -226,8 +225,7 @@ absl::Status Assemble(std::vector<ListedPath> paths, ReplaceTrack& edit) {
   Track& track = edit.track;
   for (const ListedPath& listed : paths) {
     track.ReserveIds({.path = Number(listed.path.id) + 1});
-    for (const Interface& one : listed.interfaces)
-      track.ReserveIds({.interface = Number(one.id) + 1});
+    for (const Interface& one : listed.interfaces) track.ReserveIds({.iface = Number(one.id) + 1});
   }
   edit.named_ids = track.next_ids();
   for (ListedPath& listed : paths) {
@@ -240,15 +238,15 @@ absl::Status Assemble(std::vector<ListedPath> paths, ReplaceTrack& edit) {
     }
     track.PutPath(path);
     InterfaceId previous = kNoInterface;
-    for (Interface& interface : listed.interfaces) {
-      if (interface.id == kNoInterface) interface.id = track.NewInterfaceId();
-      if (track.interfaces().Find(interface.id) != nullptr) {
+    for (Interface& iface : listed.interfaces) {
+      if (iface.id == kNoInterface) iface.id = track.NewInterfaceId();
+      if (track.interfaces().Find(iface.id) != nullptr) {
         return Error(reason::kBadFile,
                      "interface {} is listed twice; remove the id from the new one",
-                     Number(interface.id));
+                     Number(iface.id));
       }
-      const InterfaceId after = std::exchange(previous, interface.id);
-      track.Insert(path.id, after, std::move(interface));
+      const InterfaceId after = std::exchange(previous, iface.id);
+      track.Insert(path.id, after, std::move(iface));
     }
   }
   return absl::OkStatus();

@@ -35,17 +35,17 @@ OrderedJson ToJson(const Edge& edge) {
 }
 
 // Left and right are the driver's in every frame, like `t`.
-OrderedJson ToJson(const Interface& interface, const Frame& frame) {
-  OrderedJson json = {{"id", Number(interface.id)},
-                      {"position", ToJson(frame.FromWire(interface.position))},
-                      {"rotation", ToJson(frame.FacingFromWire(interface.rotation))},
-                      {"width_m", interface.width_m}};
-  if (interface.radius_m) json["radius_m"] = *interface.radius_m;
-  if (interface.hidden) json["hidden"] = true;
-  if (interface.edges()[0] != Edge{}) json["left_edge"] = ToJson(interface.edges()[0]);
-  if (interface.edges()[1] != Edge{}) json["right_edge"] = ToJson(interface.edges()[1]);
-  for (const Node& node : interface.nodes) json["nodes"].push_back(ToJson(node));
-  if (!interface.attributes.map().empty()) json["attributes"] = interface.attributes.map();
+OrderedJson ToJson(const Interface& iface, const Frame& frame) {
+  OrderedJson json = {{"id", Number(iface.id)},
+                      {"position", ToJson(frame.FromWire(iface.position))},
+                      {"rotation", ToJson(frame.FacingFromWire(iface.rotation))},
+                      {"width_m", iface.width_m}};
+  if (iface.radius_m) json["radius_m"] = *iface.radius_m;
+  if (iface.hidden) json["hidden"] = true;
+  if (iface.edges()[0] != Edge{}) json["left_edge"] = ToJson(iface.edges()[0]);
+  if (iface.edges()[1] != Edge{}) json["right_edge"] = ToJson(iface.edges()[1]);
+  for (const Node& node : iface.nodes) json["nodes"].push_back(ToJson(node));
+  if (!iface.attributes.map().empty()) json["attributes"] = iface.attributes.map();
   return json;
 }
 
@@ -163,7 +163,7 @@ absl::StatusOr<ExportedTrack> WriteTrackJson(const Workspace& workspace,
     text += "    {\n" + Members(ToJson(chain.path), "      ") + "      \"interfaces\": [";
     track.ForEachIn(chain, [&](const Link& link) {
       text += link.previous == kNoInterface ? "\n        " : ",\n        ";
-      text += OneLine(ToJson(link.interface, frame));
+      text += OneLine(ToJson(link.iface, frame));
     });
     text += "\n      ]\n    }";
   }

@@ -45,7 +45,7 @@ Part RoadPart(const Road& road, const PathLayout& path, const Frame& frame) {
   Part part;
   const auto add_walls = [&](Slot slot) {
     for (const double t : {0.0, 1.0})
-      part.vertices.push_back(frame.FromWire(road.sections()[slot].interface->PointAt(t)));
+      part.vertices.push_back(frame.FromWire(road.sections()[slot].iface->PointAt(t)));
   };
   add_walls(road.steps()[path.first_step].from);
   for (StepIndex step = path.first_step; step < path.end_step; ++step) {

@@ -74,9 +74,9 @@ Vec3 MiddleOf(GridPlace place, const RailScale& scale) {
 std::vector<Interface> InterfacesAlong(const RailRun& run, bool both_ways, const RailScale& scale) {
   std::vector<Interface> interfaces = Unmarked(run, scale);
   const RailTile& tile = *run.tile;
-  const auto mark = [&](Interface& interface, Attributes::Map marks) {
+  const auto mark = [&](Interface& iface, Attributes::Map marks) {
     marks[kRailName] = tile.settings.name;
-    interface.attributes = Attributes(std::move(marks));
+    iface.attributes = Attributes(std::move(marks));
   };
   if (tile.kind == TileKind::kStation) {
     mark(interfaces[1], {{kRailStation, tile.settings.halt_s}});

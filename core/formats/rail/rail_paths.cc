@@ -67,9 +67,9 @@ class RailLayer {
       line.path.id = track_.NewPathId();
       track_.PutPath(line.path);
       InterfaceId previous = kNoInterface;
-      for (Interface& interface : line.interfaces) {
-        const InterfaceId after = std::exchange(previous, interface.id);
-        track_.Insert(line.path.id, after, std::move(interface));
+      for (Interface& iface : line.interfaces) {
+        const InterfaceId after = std::exchange(previous, iface.id);
+        track_.Insert(line.path.id, after, std::move(iface));
       }
     }
     return std::move(track_);
@@ -77,7 +77,7 @@ class RailLayer {
 
  private:
   absl::Status CheckInterfaceCount() const {
-    if (track_.next_ids().interface - 1 <= max_interfaces_) return absl::OkStatus();
+    if (track_.next_ids().iface - 1 <= max_interfaces_) return absl::OkStatus();
     return Error(reason::kLimitExceeded,
                  "its rails make over {} interfaces, the most that a track may have",
                  max_interfaces_);
@@ -90,7 +90,7 @@ class RailLayer {
       const RailRun& run = runs_[index];
       const RailRun& back = runs_[run.back];
       std::vector<Interface> along = InterfacesAlong(run, back.laid, scale_);
-      for (Interface& interface : along) interface.id = track_.NewInterfaceId();
+      for (Interface& iface : along) iface.id = track_.NewInterfaceId();
       RETURN_IF_ERROR(CheckInterfaceCount());
       forks_[index] = (run.from_toe ? along.front() : along.back()).id;
       std::ranges::move(along, std::back_inserter(line.interfaces));

@@ -86,9 +86,9 @@ class ObjWriter {
   void AddRoad(std::string_view name, std::span<const Interface> interfaces) {
     constexpr double kVergeShare = 0.04;  // The surface reaches a little beyond the walls.
     std::vector<Vec3> points;
-    for (const Interface& interface : interfaces) {
+    for (const Interface& iface : interfaces) {
       for (const double t : {-kVergeShare, 0.5, 1 + kVergeShare})
-        points.push_back(interface.PointAt(t));
+        points.push_back(iface.PointAt(t));
     }
     AddGrid(name, points, 3);
   }
@@ -128,9 +128,9 @@ std::string MakeObj(std::span<const Interface> pit) {
 void AddPath(Path path, std::span<const Interface> interfaces, Track& track) {
   path.id = track.NewPathId();
   track.PutPath(path);
-  for (Interface interface : interfaces) {
-    interface.id = track.NewInterfaceId();
-    track.Insert(path.id, track.paths().at(path.id).last, std::move(interface));
+  for (Interface iface : interfaces) {
+    iface.id = track.NewInterfaceId();
+    track.Insert(path.id, track.paths().at(path.id).last, std::move(iface));
   }
 }
 

@@ -175,7 +175,7 @@ void NoteMainPath(const Layout& layout, Slot start, std::vector<std::string>& no
   notes.push_back(fmt::format(
       "warning: the game cannot load a branch that passes the start line, so its lap starts at "
       "interface {}, {:.0f} m {}; move the start line clear of all branches to choose the place",
-      Number(section.interface->id), later ? section.station_m : main.length_m - section.station_m,
+      Number(section.iface->id), later ? section.station_m : main.length_m - section.station_m,
       later ? "later" : "earlier"));
 }
 

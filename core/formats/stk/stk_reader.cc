@@ -85,13 +85,12 @@ void PutUpright(std::vector<Quad>& quads, std::vector<std::string>& notes) {
 }
 
 Interface InterfaceOn(const Quad& quad, bool entry, const Vec3& look) {
-  Interface interface = entry ? InterfaceBetween(quad.corners[0], quad.corners[1], look)
-                              : InterfaceBetween(quad.corners[3], quad.corners[2], look);
-  interface.nodes.emplace_back();
-  interface.hidden = quad.invisible;
-  if (!quad.direction.empty())
-    interface.attributes = Attributes({{kStkDirectionKey, quad.direction}});
-  return interface;
+  Interface iface = entry ? InterfaceBetween(quad.corners[0], quad.corners[1], look)
+                          : InterfaceBetween(quad.corners[3], quad.corners[2], look);
+  iface.nodes.emplace_back();
+  iface.hidden = quad.invisible;
+  if (!quad.direction.empty()) iface.attributes = Attributes({{kStkDirectionKey, quad.direction}});
+  return iface;
 }
 
 // `gaps` counts the quads that do not begin where the one before ends.
@@ -123,7 +122,7 @@ Track Assemble(const std::vector<QuadRun>& runs, std::span<const Quad> quads,
   size_t gaps = 0;
   size_t used = 0;
   for (const QuadRun& run : runs) {
-    first_ids.push_back(track.next_ids().interface);
+    first_ids.push_back(track.next_ids().iface);
     used += run.quads.size();
     const bool ignored =
         std::ranges::any_of(run.quads, [&](std::uint32_t quad) { return quads[quad].ai_ignore; });

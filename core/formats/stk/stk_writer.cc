@@ -23,9 +23,9 @@ std::string QuadsOf(const Road& road, const StkLayout& layout, const Frame& fram
   pugi::xml_node quads = document.append_child("quads");
   for (const PathQuads& run : layout.paths) {
     const PathLayout& path = *run.path;
-    const auto interface = [&](size_t i) -> const Interface& {
+    const auto iface = [&](size_t i) -> const Interface& {
       const size_t index = (run.first == 0 ? layout.start + i : i) % (path.end - path.first);
-      return *road.sections()[path.first + index].interface;
+      return *road.sections()[path.first + index].iface;
     };
     for (size_t i = 0; i < run.count; ++i) {
       const size_t number = run.first + i;
@@ -92,7 +92,7 @@ absl::StatusOr<ExportedTrack> WriteStk(const Workspace& workspace, const ExportO
   exported.side_files.push_back({kStkGraphFile, GraphOf(layout)});
   NoteLosses(road, {.paths = road.paths().size(), .flags = true}, exported.notes);
   if (std::ranges::any_of(road.sections(),
-                          [](const Section& one) { return one.interface->MatchingT(0) != 0.5; }))
+                          [](const Section& one) { return one.iface->MatchingT(0) != 0.5; }))
     exported.notes.emplace_back("the format has no race line");
   return exported;
 }

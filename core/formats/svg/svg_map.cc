@@ -131,16 +131,15 @@ class Map {
          road_.paths().first(std::min(kMostLabels, road_.paths().size()))) {
       if (path.first == path.end || path.path->name.empty()) continue;
       const Slot middle = (path.first + path.end) / 2;
-      const Interface& interface = *road_.sections()[middle].interface;
+      const Interface& iface = *road_.sections()[middle].iface;
       // On the side away from the rest of the track.
-      const double side =
-          Dot(interface.right(), interface.position - bounds_.Centre()) < 0 ? -1 : 1;
-      const Vec3 out = interface.right() * side;
-      const Pixel at = At(interface.position + out * (interface.width_m / 2 + 12 / scale_));
+      const double side = Dot(iface.right(), iface.position - bounds_.Centre()) < 0 ? -1 : 1;
+      const Vec3 out = iface.right() * side;
+      const Pixel at = At(iface.position + out * (iface.width_m / 2 + 12 / scale_));
       canvas_.Text({at.x, at.y + 4}, path.path->name, out.x < 0 ? "end" : "start");
     }
     // The start line, and beside it an arrow that points the way.
-    const Interface& start = *road_.sections()[0].interface;
+    const Interface& start = *road_.sections()[0].iface;
     const Vec3 right = DirectionOr(Horizontal(start.right()), kRight) / scale_;
     const Vec3 ahead = Cross(right, kUp);
     const Vec3 reach = right * (start.width_m * scale_ / 2 + 6);

@@ -43,7 +43,7 @@ std::vector<const Interface*> InterfacesOfZone(const Road& road, const Zone& zon
   std::vector<const Interface*> interfaces;
   for (size_t i = 0; i <= drawn; ++i) {
     const size_t slot = path.first + (first - path.first + i * steps / drawn) % count;
-    interfaces.push_back(road.sections()[slot].interface);
+    interfaces.push_back(road.sections()[slot].iface);
   }
   return interfaces;
 }
@@ -97,11 +97,11 @@ void SvgSurfaces::DrawZoneLabels() const {
   constexpr size_t kMostLabels = 50;
   std::vector<Pixel> taken;
   for (const Zone& zone : road_.track().zones()) {
-    const Interface& interface = *InterfacesOfZone(road_, zone, 3)[1];
+    const Interface& iface = *InterfacesOfZone(road_, zone, 3)[1];
     // Beyond the nearer wall.
     const double side = zone.from_t + zone.to_t < 1 ? -1 : 1;
-    const Vec3 out = DirectionOr(Horizontal(interface.right()), kRight) * side;
-    const Pixel wall = pixel_of_(interface.PointAt(0.5 + side / 2));
+    const Vec3 out = DirectionOr(Horizontal(iface.right()), kRight) * side;
+    const Pixel wall = pixel_of_(iface.PointAt(0.5 + side / 2));
     const Pixel at{wall.x + 10 * out.x, wall.y - 10 * out.z + 4};
     const auto is_covered = [&](const Pixel& other) {
       return std::abs(other.x - at.x) < 90 && std::abs(other.y - at.y) < 12;
@@ -121,7 +121,7 @@ void SvgSurfaces::DrawKey(const Pixel& corner) const {
   }
   const auto is_shown = [&](const SurfaceStyle* style) {
     const auto has_edge = [&](const Section& section) {
-      return std::ranges::any_of(section.interface->edges(), [&](const Edge& edge) {
+      return std::ranges::any_of(section.iface->edges(), [&](const Edge& edge) {
         return (style == &kKerbStyle ? edge.kerb_m : edge.runoff_m) > 0;
       });
     };

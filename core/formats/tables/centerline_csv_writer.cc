@@ -118,9 +118,9 @@ Vec3 SpineRates(std::span<const SpineRow> spine, size_t index, bool closed) {
 Track WithoutNodes(const Track& track) {
   Track bare = track;
   track.ForEachIn(track.paths().begin()->second, [&](const Link& link) {
-    Interface interface = link.interface;
-    interface.nodes.clear();
-    bare.Replace(std::move(interface));
+    Interface iface = link.iface;
+    iface.nodes.clear();
+    bare.Replace(std::move(iface));
   });
   return bare;
 }

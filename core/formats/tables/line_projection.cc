@@ -15,7 +15,7 @@ Track InPlan(const Track& track, bool with_branches) {
     if (!with_branches && !plan.paths().empty()) break;
     plan.PutPath(entry.second.path);
     track.ForEachIn(entry.second, [&](const Link& link) {
-      const Interface placed = InWorld(link.interface, track.pose());
+      const Interface placed = InWorld(link.iface, track.pose());
       Interface flat = InterfaceBetween(Horizontal(placed.PointAt(0)),
                                         Horizontal(placed.PointAt(1)), Horizontal(placed.look()));
       flat.id = placed.id;
@@ -135,7 +135,7 @@ void MendHairpins(const Road& plan, std::span<Crossing> crossings) {
       if (crossings[slot].t == kInfinity) continue;
       const Slot from = std::exchange(last, slot);
       if (from == kNone || plan.sections()[slot].station_m - plan.sections()[from].station_m >
-                               2 * plan.sections()[slot].interface->width_m)
+                               2 * plan.sections()[slot].iface->width_m)
         continue;
       for (Slot missed = from + 1; missed < slot; ++missed) {
         const double share = 1.0 * (missed - from) / (slot - from);
@@ -171,23 +171,23 @@ double SwingM(const Road& plan, std::span<const Crossing> crossings, Slot slot) 
   if (section.in == kNone || section.out == kNone) return 0;
   const auto point = [&](Slot at) {
     const double t = crossings[at].t != kInfinity ? crossings[at].t : crossings[slot].t;
-    return plan.sections()[at].interface->PointAt(t);
+    return plan.sections()[at].iface->PointAt(t);
   };
   const Vec3 in = point(slot) - point(plan.steps()[section.in].from);
   const Vec3 out = point(plan.steps()[section.out].to) - point(slot);
   // A handle is a third of its chord long, and leaves that by no more than the whole turn.
   const double turn_rad = Distance(DirectionOr(in, {}), DirectionOr(out, {}));
-  return std::min(std::max(Length(in), Length(out)) / 3 * turn_rad, section.interface->width_m / 4);
+  return std::min(std::max(Length(in), Length(out)) / 3 * turn_rad, section.iface->width_m / 4);
 }
 
 // Widens an interface's kerbs to hold the line, if that is beyond them there or at a neighbour.
 // Returns by how much the line was beyond them.
 double LayKerbs(const Track& track, const Road& plan, std::span<const Crossing> crossings,
-                Slot slot, Interface& interface) {
+                Slot slot, Interface& iface) {
   const auto overshoot_t = [&](Slot at, size_t side) {
     const double t = crossings[at].t;
     if (t == kInfinity || (t >= 0 && t <= 1)) return 0.0;
-    const Interface& was = track.interfaces().Find(plan.sections()[at].interface->id)->interface;
+    const Interface& was = track.interfaces().Find(plan.sections()[at].iface->id)->iface;
     return side == 0 ? was.LeastT() - t : t - was.MostT();
   };
   double overshoot_m = 0;
@@ -198,18 +198,17 @@ double LayKerbs(const Track& track, const Road& plan, std::span<const Crossing> 
         is_needed |= overshoot_t(at, side) > kRoundingT;
     });
     if (!is_needed) continue;
-    if (overshoot_t(slot, side) > kRoundingT)
-      overshoot_m = overshoot_t(slot, side) * interface.width_m;
+    if (overshoot_t(slot, side) > kRoundingT) overshoot_m = overshoot_t(slot, side) * iface.width_m;
     const double beyond_m =
-        (side == 0 ? -crossings[slot].t : crossings[slot].t - 1) * interface.width_m;
-    Edges edges = interface.edges();
+        (side == 0 ? -crossings[slot].t : crossings[slot].t - 1) * iface.width_m;
+    Edges edges = iface.edges();
     Edge& edge = edges[side];
     const double added_m = std::max(0.0, beyond_m + SwingM(plan, crossings, slot) - edge.kerb_m);
     // Nothing says that it has less grip than the road. The barrier stays, if there is room.
     if (edge.kerb_m == 0 && added_m > 0) edge.kerb_grip = 1;
     edge.kerb_m += added_m;
     edge.runoff_m = std::max(0.0, edge.runoff_m - added_m);
-    interface.SetEdges(edges);
+    iface.SetEdges(edges);
   }
   return overshoot_m;
 }
@@ -230,17 +229,17 @@ absl::StatusOr<ProjectedLine> ProjectLine(const Track& track, const DrivenLine& 
   double furthest_m = 0;
   for (Slot slot = 0; slot < crossings.size(); ++slot) {
     if (crossings[slot].t == kInfinity) continue;
-    Interface interface = track.interfaces().Find(plan.sections()[slot].interface->id)->interface;
-    const double overshoot_m = LayKerbs(track, plan, crossings, slot, interface);
-    if (overshoot_m > 0) outside.push_back(interface.id);
+    Interface iface = track.interfaces().Find(plan.sections()[slot].iface->id)->iface;
+    const double overshoot_m = LayKerbs(track, plan, crossings, slot, iface);
+    if (overshoot_m > 0) outside.push_back(iface.id);
     furthest_m = std::max(furthest_m, overshoot_m);
-    Node& node = interface.WriteNode(number);
-    node.t = WithinKerbs(interface, crossings[slot].t);
+    Node& node = iface.WriteNode(number);
+    node.t = WithinKerbs(iface, crossings[slot].t);
     // A baked speed was worked out for the line that was here before.
     if (!line.speeds_mps.empty() || node.speed_is_baked) node.max_speed_mps.reset();
     if (!line.speeds_mps.empty()) node.max_speed_mps = crossings[slot].speed_mps;
     node.speed_is_baked = false;
-    result.Replace(std::move(interface));
+    result.Replace(std::move(iface));
     ++crossed;
   }
   if (astray > samples.size() / 2 || crossed == 0) {

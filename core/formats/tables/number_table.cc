@@ -50,10 +50,10 @@ size_t EndOfQuotedCell(std::string_view text, size_t at) {
     return c == '\n' || kCellSeparators.find(c) != std::string_view::npos;
   };
   if (at > 0 && !is_boundary(text[at - 1])) return at;
-  const std::string_view near = text.substr(0, at + kMaxCellBytes);
-  size_t end = near.find('"', at + 1);
+  const std::string_view nearby = text.substr(0, at + kMaxCellBytes);
+  size_t end = nearby.find('"', at + 1);
   while (end != std::string_view::npos && text.substr(end).starts_with("\"\""))
-    end = near.find('"', end + 2);
+    end = nearby.find('"', end + 2);
   const bool closes =
       end != std::string_view::npos && (end + 1 == text.size() || is_boundary(text[end + 1]));
   return closes ? end : at;

@@ -213,7 +213,7 @@ TrackLikeness CompareWithTrack(std::span<const CenterlineRow> rows, const Track&
   std::vector<CenterlineRow> road;  // Its middles, with the whole width on the left.
   const Track::Chain& main = track.paths().begin()->second;
   track.ForEachIn(main, [&](const Link& link) {
-    const Interface placed = InWorld(link.interface, track.pose());
+    const Interface placed = InWorld(link.iface, track.pose());
     road.push_back({.point = Horizontal(placed.position), .left_m = placed.width_m});
   });
   if (road.empty()) return {};

@@ -30,9 +30,8 @@ void NoteLimits(const RouteView& route_view, int line, Corridor& corridor) {
     const double station_m = step.station_m + (i < corridor.steps.size() ? 0 : step.length_m);
     const auto zone =
         std::ranges::upper_bound(zones.at(step.path), station_m, {}, &SpeedZone::station_m);
-    gate.limit_mps =
-        std::min(std::prev(zone)->limit_mps,
-                 NodeLimitMps(*route_view.road().sections()[gate.slot].interface, line));
+    gate.limit_mps = std::min(std::prev(zone)->limit_mps,
+                              NodeLimitMps(*route_view.road().sections()[gate.slot].iface, line));
   }
 }
 
@@ -119,24 +118,24 @@ Corridor CorridorOf(const RouteView& route_view, std::uint32_t path, int line,
   std::vector<double> widths_m;
   const auto add = [&](Slot slot) {
     const Section& section = road.sections()[slot];
-    const Interface& interface = *section.interface;
-    const Node* node = interface.FindNode(line);
+    const Interface& iface = *section.iface;
+    const Node* node = iface.FindNode(line);
     const bool is_chosen = section.path == path && chosen[slot];
-    const Sides kerbs_m = {interface.edges()[0].kerb_m, interface.edges()[1].kerb_m};
+    const Sides kerbs_m = {iface.edges()[0].kerb_m, iface.edges()[1].kerb_m};
     corridor.gates.push_back(
         {.slot = slot,
-         .middle = interface.position,
-         .right = interface.right(),
+         .middle = iface.position,
+         .right = iface.right(),
          .up = section.up,
-         .width_m = interface.width_m,
+         .width_m = iface.width_m,
          .station_m = corridor.length_m,
-         .start_m = (interface.MatchingT(line) - 0.5) * interface.width_m,
+         .start_m = (iface.MatchingT(line) - 0.5) * iface.width_m,
          .own = section.path == path,
          .chosen = is_chosen,
          .free = is_chosen && !IsEnd(road, slot) && (node == nullptr || !node->pinned),
          .kerb_m = kerbs_m,
          .used_kerb_m = {std::min(kerb_m, kerbs_m[0]), std::min(kerb_m, kerbs_m[1])}});
-    widths_m.push_back(interface.width_m);
+    widths_m.push_back(iface.width_m);
   };
   for (const StepIndex step : corridor.steps) {
     add(route_view.Entry(step));
@@ -190,7 +189,7 @@ absl::Status Confine(const Road& road, double margin_m, Corridor& corridor) {
       return Error(reason::kNoRoom,
                    "interface {} is {:.3g} m wide, too narrow for a margin of {:.3g} m each side; "
                    "widen it, or give a smaller margin",
-                   Number(road.sections()[gate.slot].interface->id), gate.width_m, margin_m);
+                   Number(road.sections()[gate.slot].iface->id), gate.width_m, margin_m);
     }
     // The solver needs some room, even in a road that has none to spare.
     const double least_m = std::min(ToleranceM(corridor), gate.width_m / 2);

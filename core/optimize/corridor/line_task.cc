@@ -39,11 +39,11 @@ void CopyZones(const Road& road, const Corridor& corridor, std::span<const Inter
   if (!zones.empty()) track.WriteZones(zones);
 }
 
-void LimitSpeed(double limit_mps, int line, Gate& gate, Interface& interface) {
+void LimitSpeed(double limit_mps, int line, Gate& gate, Interface& iface) {
   if (limit_mps >= gate.limit_mps) return;
   gate.limit_mps = limit_mps;
-  interface.radius_m = 0;
-  Node& node = interface.WriteNode(line);
+  iface.radius_m = 0;
+  Node& node = iface.WriteNode(line);
   node.max_speed_mps = limit_mps;
   node.speed_is_baked = false;
 }
@@ -69,19 +69,19 @@ LineTask StretchOf(const LineTask& task, std::span<const double> offsets_m, cons
   std::vector<InterfaceId> ids;
   for (size_t i = 0; i < corridor.gates.size(); ++i) {
     Gate& gate = corridor.gates[i];
-    Interface interface = *road.sections()[gate.slot].interface;
+    Interface iface = *road.sections()[gate.slot].iface;
     // The road before a branch may be the road after it too.
-    if (!gate.own) interface.id = track.NewInterfaceId();
+    if (!gate.own) iface.id = track.NewInterfaceId();
     const double offset_m = offsets_m[(run.first + i) % offsets_m.size()];
     if (offset_m != gate.start_m) {
-      interface.WriteNode(task.line).t = gate.TOf(offset_m);
+      iface.WriteNode(task.line).t = gate.TOf(offset_m);
       gate.start_m = offset_m;
     }
-    if (i == 0) LimitSpeed(ends.entry_mps, task.line, gate, interface);
-    if (i == run.count) LimitSpeed(ends.exit_mps, task.line, gate, interface);
+    if (i == 0) LimitSpeed(ends.entry_mps, task.line, gate, iface);
+    if (i == run.count) LimitSpeed(ends.exit_mps, task.line, gate, iface);
     gate.slot = i;
-    ids.push_back(interface.id);
-    track.Insert(own.id, i > 0 ? ids[i - 1] : kNoInterface, std::move(interface));
+    ids.push_back(iface.id);
+    track.Insert(own.id, i > 0 ? ids[i - 1] : kNoInterface, std::move(iface));
   }
   CopyZones(road, corridor, ids, track);
   for (StepIndex step = 0; step < corridor.steps.size(); ++step) corridor.steps[step] = step;

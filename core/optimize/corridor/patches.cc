@@ -74,9 +74,9 @@ class CoverList {
   void AddEdges(size_t step) {
     for (const size_t at : {step, corridor_.Next(step)}) {
       const Gate& gate = corridor_.gates[at];
-      const Interface& interface = *task_.road->sections()[gate.slot].interface;
+      const Interface& iface = *task_.road->sections()[gate.slot].iface;
       for (const int side : {0, 1}) {
-        const Edge& edge = interface.edges()[side];
+        const Edge& edge = iface.edges()[side];
         const bool on_kerb = edge.kerb_m > 0 && edge.kerb_grip < 1;
         if (!on_kerb && !(edge.runoff_m > 0 && edge.runoff_grip < 1)) continue;
         const double from_m = gate.width_m / 2 + (on_kerb ? 0 : edge.kerb_m) - half_car_m_;

@@ -12,13 +12,13 @@ TrialLine::TrialLine(const LineTask& task, std::vector<double> offsets_m)
   std::vector<Slot> changed;
   for (size_t i = 0; i < offsets_m_.size(); ++i) {
     const Gate& gate = task.corridor.gates[i];
-    const Interface& old = *earlier.sections()[gate.slot].interface;
+    const Interface& old = *earlier.sections()[gate.slot].iface;
     const bool moves = gate.free && offsets_m_[i] != gate.start_m;
     if (!moves && (!gate.chosen || old.FindNode(task.line) != nullptr)) continue;
-    Interface interface = old;
-    Node& node = interface.WriteNode(task.line);
+    Interface iface = old;
+    Node& node = iface.WriteNode(task.line);
     if (moves) node.t = gate.TOf(offsets_m_[i]);
-    track.Replace(std::move(interface));
+    track.Replace(std::move(iface));
     changed.push_back(gate.slot);
   }
   if (changed.empty()) return;

@@ -39,7 +39,7 @@ struct WallLine {
 // Whether one of the step's nodes, or of their two neighbours, is beyond a wall.
 bool UsesKerb(const RouteView& route_view, StepIndex step, int line) {
   const auto is_beyond = [&](Slot slot) {
-    const double t = route_view.road().sections()[slot].interface->MatchingT(line);
+    const double t = route_view.road().sections()[slot].iface->MatchingT(line);
     return t < 0 || t > 1;
   };
   const StepIndex behind = route_view.Behind(step);

@@ -186,25 +186,25 @@ std::vector<std::uint32_t> LineSamples::Reach(const RouteView& route_view, bool 
   std::vector<std::uint32_t> reached(samples_.size());
   const auto count = static_cast<std::uint32_t>(steps_.size());
   const std::int64_t reach = micrometres(reach_m) - 1;
-  Cursor near;
-  Cursor far;
+  Cursor trailing;
+  Cursor leading;
   std::int64_t window = 0;
   int window_samples = 0;
   for (std::uint32_t i = 0; i < count; ++i) {
     const std::uint32_t position = ahead != route_view.reversed() ? i : count - 1 - i;
-    if (near.position != position || near.sample != start_of(position).sample) {
-      near = far = start_of(position);
+    if (trailing.position != position || trailing.sample != start_of(position).sample) {
+      trailing = leading = start_of(position);
       window = window_samples = 0;
     }
     for (std::uint32_t left = firsts_[position + 1] - firsts_[position]; left > 0; --left) {
       while (window < reach && window_samples < kMaxSamplesInReach) {
-        const std::int64_t moved = move(far);
+        const std::int64_t moved = move(leading);
         if (moved < 0) break;
         window += moved;
         ++window_samples;
       }
-      reached[near.sample] = far.sample;
-      window -= move(near);
+      reached[trailing.sample] = leading.sample;
+      window -= move(trailing);
       --window_samples;
     }
   }

@@ -30,7 +30,7 @@ class Flight {
   }
 
   Followed Result(double speed_mps) const {
-    return {{position_, forward_, speed_mps, route_view_.road().sections()[slot_].interface->id},
+    return {{position_, forward_, speed_mps, route_view_.road().sections()[slot_].iface->id},
             waypoint_,
             arrivals_,
             finished_};

@@ -11,7 +11,7 @@ static_assert(kInto << 1 == std::uint64_t{1} << kHintStepShift);
 std::uint64_t HintFor(const Layout& layout, StepIndex step) {
   const Step& ends = layout.steps()[step];
   const bool into = layout.sections()[ends.from].path != ends.path;
-  return Number(layout.sections()[into ? ends.to : ends.from].interface->id) | (into ? kInto : 0) |
+  return Number(layout.sections()[into ? ends.to : ends.from].iface->id) | (into ? kInto : 0) |
          (std::uint64_t{step} << kHintStepShift);
 }
 

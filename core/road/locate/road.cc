@@ -57,13 +57,13 @@ void Road::Prefetch(StepIndex step) const {
   };
   __builtin_prefetch(&cells_[step]);
   __builtin_prefetch(&cells_[step].planes);
-  for (const Step& near : around(steps(), step)) __builtin_prefetch(&near);
+  for (const Step& nearby : around(steps(), step)) __builtin_prefetch(&nearby);
   const Slot slot = steps()[step].from;
   for (const Vec3& middle : around(middles(), slot)) __builtin_prefetch(&middle);
   for (const Section& section : around(sections(), slot)) {
     __builtin_prefetch(&section.out);
-    __builtin_prefetch(section.interface);
-    __builtin_prefetch(&section.interface->nodes);
+    __builtin_prefetch(section.iface);
+    __builtin_prefetch(&section.iface->nodes);
   }
 }
 

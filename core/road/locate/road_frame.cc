@@ -24,8 +24,7 @@ Vec3 DirectionAt(const RouteView& route_view, const Place& place) {
   Vec3 direction = DirectionOr(Chord(road, place.step), {});
   if (direction == Vec3{}) direction = DirectionBeyond(route_view, place, true);
   if (direction == Vec3{}) direction = DirectionBeyond(route_view, place, false);
-  if (direction == Vec3{})
-    direction = road.sections()[road.steps()[place.step].from].interface->look();
+  if (direction == Vec3{}) direction = road.sections()[road.steps()[place.step].from].iface->look();
   return direction;
 }
 

@@ -18,9 +18,9 @@ inline double BeyondWallM(const Edge& edge, Boundary boundary) {
 // From an interface's middle to one of its boundaries, which lie in the plane of its road. With
 // nothing beyond the wall, it leads to the wall, bit for bit.
 inline Vec3 ToBoundary(const Section& section, bool right, Boundary boundary) {
-  const Interface& interface = *section.interface;
-  const double beyond_m = BeyondWallM(interface.edges()[right ? 1 : 0], boundary);
-  return (right ? section.half : -section.half) * (1 + 2 * beyond_m / interface.width_m);
+  const Interface& iface = *section.iface;
+  const double beyond_m = BeyondWallM(iface.edges()[right ? 1 : 0], boundary);
+  return (right ? section.half : -section.half) * (1 + 2 * beyond_m / iface.width_m);
 }
 
 // As Road::Corners(), out to a boundary.
@@ -36,8 +36,8 @@ inline std::array<Vec3, 4> CornersAt(const Layout& layout, StepIndex step, Bound
 // Whether either end of a step has a kerb or run-off.
 inline bool HasEdges(const Layout& layout, StepIndex step) {
   const Step& ends = layout.steps()[step];
-  return layout.sections()[ends.from].interface->stored_edges ||
-         layout.sections()[ends.to].interface->stored_edges;
+  return layout.sections()[ends.from].iface->stored_edges ||
+         layout.sections()[ends.to].iface->stored_edges;
 }
 
 }  // namespace trackd

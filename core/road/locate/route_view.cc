@@ -80,14 +80,14 @@ RouteView::Arrival RouteView::Advance(Place place, double distance_m) const {
     if (distance_m <= run_m) {
       const double station_m = station_at(place) + (reversed_ ? -distance_m : distance_m);
       // A look-ahead is short beside a long run, so the search widens from the car's own step.
-      StepIndex far = end.step;
-      for (StepIndex steps_on = 4; steps_on < (reversed_ ? place.step - far : far - place.step);
-           steps_on *= 4) {
+      StepIndex furthest = end.step;
+      for (StepIndex steps_on = 4;
+           steps_on < (reversed_ ? place.step - furthest : furthest - place.step); steps_on *= 4) {
         const StepIndex probe = reversed_ ? place.step - steps_on : place.step + steps_on;
-        if ((steps[probe].station_m > station_m) != reversed_) far = probe;
+        if ((steps[probe].station_m > station_m) != reversed_) furthest = probe;
       }
       const StepIndex index =
-          road_->StepAt(std::min(place.step, far), std::max(place.step, far), station_m);
+          road_->StepAt(std::min(place.step, furthest), std::max(place.step, furthest), station_m);
       const Step& step = steps[index];
       const double share = step.length_m > 0 ? (station_m - step.station_m) / step.length_m : 0;
       return {{index, std::clamp(share, 0.0, 1.0)}};

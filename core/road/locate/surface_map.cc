@@ -127,8 +127,8 @@ void SurfaceMap::ForEachZoneOn(StepIndex step, absl::FunctionRef<void(const Zone
 
 Surface SurfaceMap::At(const Layout& layout, StepIndex step, double share, double t,
                        double width_m) const {
-  const Interface& from = *layout.sections()[layout.steps()[step].from].interface;
-  const Interface& to = *layout.sections()[layout.steps()[step].to].interface;
+  const Interface& from = *layout.sections()[layout.steps()[step].from].iface;
+  const Interface& to = *layout.sections()[layout.steps()[step].to].iface;
   const double weather = layout.track().weather_grip();
   const auto zones = index_ != nullptr ? index_->On(step) : std::span<const Zone* const>();
   if (zones.empty() && !from.stored_edges && !to.stored_edges) return {.grip = weather};
@@ -153,8 +153,8 @@ Surface SurfaceMap::At(const Layout& layout, StepIndex step, double share, doubl
 }
 
 Edges EdgesAt(const Layout& layout, StepIndex step, double share) {
-  return BlendEdges(layout.sections()[layout.steps()[step].from].interface->edges(),
-                    layout.sections()[layout.steps()[step].to].interface->edges(), share);
+  return BlendEdges(layout.sections()[layout.steps()[step].from].iface->edges(),
+                    layout.sections()[layout.steps()[step].to].iface->edges(), share);
 }
 
 }  // namespace trackd

@@ -42,10 +42,10 @@ RoadSurface DriverQueries::SurfaceAt(const Place& place, const RoadFrame& road_f
 Nearest DriverQueries::NearestTo(const LocateQuery& located, bool on_own_road) const {
   const Slot slot = on_own_road ? NearestInterfaceAlong(route_view_, located.place, located.point)
                                 : road().NearestInterface(located.point);
-  const Interface& interface = *road().sections()[slot].interface;
-  const Node* node = interface.MatchingNode(line_);
-  const double distance_m = Distance(interface.position, located.point);
-  return {interface.id, distance_m, distance_m <= road().RadiusM(slot),
+  const Interface& iface = *road().sections()[slot].iface;
+  const Node* node = iface.MatchingNode(line_);
+  const double distance_m = Distance(iface.position, located.point);
+  return {iface.id, distance_m, distance_m <= road().RadiusM(slot),
           node != nullptr ? node->max_speed_mps : std::nullopt};
 }
 

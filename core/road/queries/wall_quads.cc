@@ -23,7 +23,7 @@ struct Post {
 Post PostAt(const Road& road, Slot slot, bool right) {
   const Section& section = road.sections()[slot];
   return {road.middles()[slot] + ToBoundary(section, right, Boundary::kBarrier), section.up,
-          WallHeightM(section.interface->width_m)};
+          WallHeightM(section.iface->width_m)};
 }
 
 // The ends come back bit for bit, so that neighbouring steps share their corners.
@@ -91,12 +91,12 @@ class WallBuilder {
     const double level_m = height_m * kSameLevelShare;
     const double clear_m = height_m * (1 + kWallFootShare);
     if (!cover_.Start(from.base, to.base, up, level_m, clear_m)) return;
-    Box near;
+    Box nearby;
     for (const Vec3& base : {from.base, to.base}) {
-      near.Add(base - up * level_m);
-      near.Add(base + up * clear_m);
+      nearby.Add(base - up * level_m);
+      nearby.Add(base + up * clear_m);
     }
-    steps_.Walk([&](const Box& box) { return Overlap(box, near) ? 0 : kInfinity; }, kInfinity,
+    steps_.Walk([&](const Box& box) { return Overlap(box, nearby) ? 0 : kInfinity; }, kInfinity,
                 [&](StepIndex other) {
                   ++pairs_;
                   cover_.Add(other, CornersAt(road_, other, Boundary::kBarrier));

@@ -21,7 +21,7 @@ size_t MostPiecesOn(const Road& road, const Vehicle& vehicle, int line, StepInde
   const Step& span = road.steps()[step];
   const double chord_m = Distance(road.LinePoint(span.from, line), road.LinePoint(span.to, line));
   // Each of a speed limit's two edges cuts a piece in two.
-  const bool limited = NodeLimitMps(*road.sections()[span.from].interface, line) != kInfinity;
+  const bool limited = NodeLimitMps(*road.sections()[span.from].iface, line) != kInfinity;
   return MostPiecesOfStep(chord_m, vehicle.length_m) + (limited ? 2 : 0);
 }
 
@@ -29,7 +29,7 @@ bool IsLevelAndPlain(const Road& road) {
   for (Slot slot = 0; slot < road.sections().size(); ++slot) {
     const Section& section = road.sections()[slot];
     if (road.middles()[slot].y != road.middles()[0].y || section.half.y != 0 ||
-        Horizontal(section.up) != Vec3{} || section.interface->stored_edges)
+        Horizontal(section.up) != Vec3{} || section.iface->stored_edges)
       return false;
   }
   return road.track().zones().empty();
@@ -114,7 +114,7 @@ void Envelope::NoteReach(const RouteView& route_view, Slot slot) {
   const double height_m = route_view.LinePoint(slot, line_).y;
   lowest_m_ = std::min(lowest_m_, height_m);
   highest_m_ = std::max(highest_m_, height_m);
-  if (NodeLimitMps(*road.sections()[slot].interface, line_) == kInfinity) return;
+  if (NodeLimitMps(*road.sections()[slot].iface, line_) == kInfinity) return;
   longest_reach_m_ = std::max(longest_reach_m_, road.RadiusM(slot));
 }
 

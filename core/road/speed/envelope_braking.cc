@@ -105,7 +105,7 @@ double Envelope::ShedOn(const StepIncline& incline, const Piece& piece, const Gr
 
 bool Envelope::BrakeOn(const RouteView& route_view, StepIndex step) {
   const auto node_limit = [&](Slot slot) {
-    return Square(NodeLimitMps(*route_view.road().sections()[slot].interface, line_));
+    return Square(NodeLimitMps(*route_view.road().sections()[slot].iface, line_));
   };
   const auto cornering = [](double bend) { return 1 / bend; };
   const StepIncline incline(route_view, step, line_, vehicle_);

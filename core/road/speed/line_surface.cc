@@ -4,8 +4,8 @@ namespace trackd {
 
 bool HasPlainSurface(const Road& road, StepIndex step) {
   const Step& span = road.steps()[step];
-  bool plain = !road.sections()[span.from].interface->stored_edges &&
-               !road.sections()[span.to].interface->stored_edges;
+  bool plain = !road.sections()[span.from].iface->stored_edges &&
+               !road.sections()[span.to].iface->stored_edges;
   if (!road.track().zones().empty())
     road.surfaces().ForEachZoneOn(step, [&](const Zone& /*zone*/) { plain = false; });
   return plain;

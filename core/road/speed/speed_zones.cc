@@ -31,7 +31,7 @@ Limits NodeLimits(const Road& road, int line, std::span<const StepIndex> steps) 
   for (const StepIndex step : steps) {
     limits[road.steps()[step].path];
     for (const Slot slot : {road.steps()[step].from, road.steps()[step].to}) {
-      if (NodeLimitMps(*road.sections()[slot].interface, line) != kInfinity) slots.push_back(slot);
+      if (NodeLimitMps(*road.sections()[slot].iface, line) != kInfinity) slots.push_back(slot);
     }
   }
   std::sort(slots.begin(), slots.end());
@@ -40,7 +40,7 @@ Limits NodeLimits(const Road& road, int line, std::span<const StepIndex> steps) 
     const Section& section = road.sections()[slot];
     PathLimits& path = limits[section.path];
     path.nodes.push_back(
-        {section.station_m, OnGrid(road.RadiusM(slot)), NodeLimitMps(*section.interface, line)});
+        {section.station_m, OnGrid(road.RadiusM(slot)), NodeLimitMps(*section.iface, line)});
     path.longest_radius_m = std::max(path.longest_radius_m, path.nodes.back().radius_m);
   }
   return limits;
@@ -121,8 +121,8 @@ std::vector<SpeedZone> Tightest(const PathLayout& path, PathLimits& limits) {
 
 }  // namespace
 
-double NodeLimitMps(const Interface& interface, int line) {
-  const Node* node = interface.MatchingNode(line);
+double NodeLimitMps(const Interface& iface, int line) {
+  const Node* node = iface.MatchingNode(line);
   return node != nullptr && !node->speed_is_baked ? node->max_speed_mps.value_or(kInfinity)
                                                   : kInfinity;
 }

@@ -17,7 +17,7 @@ struct SpeedZone {
 };
 
 // The limit that an interface's matching node sets for line `line`. Infinite if it sets none.
-double NodeLimitMps(const Interface& interface, int line);
+double NodeLimitMps(const Interface& iface, int line);
 
 // The zones of each path that `steps` are on, from the nodes at the ends of those steps. Each list
 // is in rising order of station, from minus infinity.

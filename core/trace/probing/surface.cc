@@ -91,22 +91,22 @@ std::optional<SurfacePoint> Patches::At(const Vec3& point, double reach_m) const
   return std::nullopt;
 }
 
-std::optional<SurfacePoint> MeshSurface::Cast(const SurfacePoint& near, const Vec3& place) const {
-  const Vec3 expected = OnPlaneOf(near, place);
+std::optional<SurfacePoint> MeshSurface::Cast(const SurfacePoint& nearby, const Vec3& place) const {
+  const Vec3 expected = OnPlaneOf(nearby, place);
   const double step_m = width_m_ * kHighestStep;
   if (const std::optional<LevelHit> hit = CastDown(*world_, layers_, expected, step_m))
     return SurfacePoint{hit->point, hit->normal};
   return patches_ != nullptr ? patches_->At(expected, step_m) : std::nullopt;
 }
 
-std::optional<SurfacePoint> MeshSurface::At(const SurfacePoint& near, const Vec3& place) const {
+std::optional<SurfacePoint> MeshSurface::At(const SurfacePoint& nearby, const Vec3& place) const {
   CheckInterruptionSometimes();
-  if (std::optional<SurfacePoint> hit = Cast(near, place)) return hit;
+  if (std::optional<SurfacePoint> hit = Cast(nearby, place)) return hit;
   // Three ways, as two may both lie along cracks where those cross.
   for (const Vec3& axis : {Vec3{0.966, 0, 0.259}, Vec3{0.259, 0, 0.966}, Vec3{-0.707, 0, 0.707}}) {
     const Vec3 aside = axis * (width_m_ / 70);
-    const std::optional<SurfacePoint> one = Cast(near, place + aside);
-    const std::optional<SurfacePoint> other = one ? Cast(near, place - aside) : std::nullopt;
+    const std::optional<SurfacePoint> one = Cast(nearby, place + aside);
+    const std::optional<SurfacePoint> other = one ? Cast(nearby, place - aside) : std::nullopt;
     if (other) return SurfacePoint{Lerp(one->point, other->point, 0.5), one->normal};
   }
   return std::nullopt;

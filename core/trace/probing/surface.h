@@ -69,7 +69,7 @@ class MeshSurface {
   double width_m() const { return width_m_; }
 
   // The road above or below `place` that carries on from `near`, and so not a bridge over it.
-  std::optional<SurfacePoint> At(const SurfacePoint& near, const Vec3& place) const;
+  std::optional<SurfacePoint> At(const SurfacePoint& nearby, const Vec3& place) const;
 
   // The same, if there is road all the way from `from`.
   std::optional<SurfacePoint> WalkTo(SurfacePoint from, const Vec3& place) const;
@@ -79,7 +79,7 @@ class MeshSurface {
                                        double reach_m) const;
 
  private:
-  std::optional<SurfacePoint> Cast(const SurfacePoint& near, const Vec3& place) const;
+  std::optional<SurfacePoint> Cast(const SurfacePoint& nearby, const Vec3& place) const;
 
   const World* world_;
   LayerMask layers_;

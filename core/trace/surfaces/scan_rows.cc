@@ -18,7 +18,7 @@ std::vector<ScanRow> ScanRowsOf(const Road& road, const PathLayout& path) {
     const Vec3 middle = road.MiddleAt(place);
     const Vec3 half = road.HalfAt(place);
     const Vec3 ahead = DirectionOr(road.middles()[step.to] - road.middles()[step.from],
-                                   road.sections()[step.from].interface->look());
+                                   road.sections()[step.from].iface->look());
     rows.push_back({place, step.station_m + place.share * step.length_m, 2 * Length(half),
                     pose.ToWorld(middle - half), pose.ToWorld(middle + half),
                     Rotate(pose.rotation, ahead)});

@@ -15,22 +15,22 @@ namespace trackd {
 namespace {
 
 // Where a line crosses an interface that lies within the curve's step.
-double CrossingT(const LineCurve& curve, const Interface& interface, double direction) {
+double CrossingT(const LineCurve& curve, const Interface& iface, double direction) {
   double low = 0;
   double high = 1;
   for (int halving = 0; halving < 40; ++halving) {
     const double middle = (low + high) / 2;
-    const double ahead_m = direction * Dot(curve.At(middle) - interface.position, interface.look());
+    const double ahead_m = direction * Dot(curve.At(middle) - iface.position, iface.look());
     (ahead_m < 0 ? low : high) = middle;
   }
-  return 0.5 + Dot(curve.At(low) - interface.position, interface.right()) / interface.width_m;
+  return 0.5 + Dot(curve.At(low) - iface.position, iface.right()) / iface.width_m;
 }
 
 // An interface between the walls at `place`, with its nodes where the lines run. It has no id.
 Interface InterfaceAtPlace(const RouteView& route, const Place& place) {
   const Road& road = route.road();
-  const Interface& from = *road.sections()[road.steps()[place.step].from].interface;
-  const Interface& to = *road.sections()[road.steps()[place.step].to].interface;
+  const Interface& from = *road.sections()[road.steps()[place.step].from].iface;
+  const Interface& to = *road.sections()[road.steps()[place.step].to].iface;
   Interface made =
       InterfaceAlong({.interfaces = {from, to}, .junctions = {false, false}}, 0, place.share, true);
   for (const Node& node : to.nodes) made.WriteNode(node.line);
@@ -150,20 +150,21 @@ class PathSurfaces {
       CheckInterruptionSometimes();
       const Place& place = rows_[row].place;
       const Step& step = road_.steps()[place.step];
-      Interface interface =
-          rows_[row].IsInterface() ? *road_.sections()[place.share == 0 ? step.from : step.to].interface : InterfaceAtPlace(route, place);
-      ids[row] = interface.id;
-      if (row > 0 && interface.id == ids[0]) break;
-      if (MeasuresEdges()) interface.SetEdges(EdgesOfRow(row));
-      for (Node& node : interface.nodes) {
-        const double t = WithinKerbs(interface, node.t);
+      Interface iface = rows_[row].IsInterface()
+                            ? *road_.sections()[place.share == 0 ? step.from : step.to].iface
+                            : InterfaceAtPlace(route, place);
+      ids[row] = iface.id;
+      if (row > 0 && iface.id == ids[0]) break;
+      if (MeasuresEdges()) iface.SetEdges(EdgesOfRow(row));
+      for (Node& node : iface.nodes) {
+        const double t = WithinKerbs(iface, node.t);
         moved_nodes += std::exchange(node.t, t) != t ? 1 : 0;
       }
       if (rows_[row].IsInterface()) {
-        if (MeasuresEdges()) track.Replace(std::move(interface));
+        if (MeasuresEdges()) track.Replace(std::move(iface));
       } else if (track.interfaces().size() < options_.max_interfaces) {
-        ids[row] = interface.id = track.NewInterfaceId();
-        track.Insert(road_.paths()[path_].path->id, previous, std::move(interface));
+        ids[row] = iface.id = track.NewInterfaceId();
+        track.Insert(road_.paths()[path_].path->id, previous, std::move(iface));
       } else {
         return Error(reason::kLimitExceeded,
                      "with interfaces at the ends of its zones and kerbs, the track would have "
@@ -205,11 +206,10 @@ double EdgeLengthM(const Track& track, double Edge::* width_m) {
   for (const auto& [id, chain] : track.paths()) {
     track.ForEachIn(chain, [&](const Link& link) {
       for (const size_t side : {0, 1}) {
-        if (link.interface.edges()[side].*width_m == 0) continue;
+        if (link.iface.edges()[side].*width_m == 0) continue;
         const auto t = static_cast<double>(side);
         for (const Interface* other : {track.Before(link), track.After(link)})
-          length_m +=
-              other != nullptr ? Distance(link.interface.PointAt(t), other->PointAt(t)) / 2 : 0;
+          length_m += other != nullptr ? Distance(link.iface.PointAt(t), other->PointAt(t)) / 2 : 0;
       }
     });
   }

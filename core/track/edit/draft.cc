@@ -97,7 +97,7 @@ absl::Status Draft::CheckRoom(size_t paths, size_t interfaces) {
                  kMaxPaths);
   }
   const NextIds& next = track().next_ids();
-  if (next.path + paths > kIdLimit || next.interface + interfaces > kIdLimit) return IdsUsedUp();
+  if (next.path + paths > kIdLimit || next.iface + interfaces > kIdLimit) return IdsUsedUp();
   return absl::OkStatus();
 }
 

@@ -127,10 +127,9 @@ class Draft {
   // The gap of a path with interfaces in which `point`, in track space, makes the smallest detour.
   absl::StatusOr<Gap> FindBestGap(const Track::Chain& chain, const Vec3& point);
   // `attributes` must be of the patch's own.
-  absl::Status Patch(const InterfacePatch& patch, AttributePatcher& attributes,
-                     Interface& interface);
-  absl::Status PutOnGround(const Grounding& grounding, Interface& interface, EditResult& result);
-  Result WriteInterface(Interface interface, EditResult result);
+  absl::Status Patch(const InterfacePatch& patch, AttributePatcher& attributes, Interface& iface);
+  absl::Status PutOnGround(const Grounding& grounding, Interface& iface, EditResult& result);
+  Result WriteInterface(Interface iface, EditResult result);
 
   Result WriteZone(Zone zone, const ZonePatch& patch);
   absl::StatusOr<std::vector<Zone>> ZonesOn(PathId path);

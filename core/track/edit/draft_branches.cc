@@ -68,7 +68,7 @@ Draft::Result Draft::Apply(const CreateBranch& edit) {
           Number(path.from), Number(path.rejoin));
     }
   } else {
-    points = {BranchStartPoint(from.interface, side, workspace_.settings.spacing_m)};
+    points = {BranchStartPoint(from.iface, side, workspace_.settings.spacing_m)};
   }
 
   RETURN_IF_ERROR(CheckRoom(0, track().interfaces().size() + points.size()));
@@ -79,7 +79,7 @@ Draft::Result Draft::Apply(const CreateBranch& edit) {
     CheckInterruptionSometimes();
     next.fields.position = track().pose().ToWorld(point);
     ASSIGN_OR_RETURN(const EditResult made, Apply(next));
-    result.interface = made.interface;
+    result.iface = made.iface;
     result.snapped += made.snapped;
     result.missed.insert(result.missed.end(), made.missed.begin(), made.missed.end());
   }
@@ -104,10 +104,10 @@ Draft::Result Draft::Apply(const RejoinPath& edit) {
   for (const auto& [other_id, other] : track().paths()) {
     if (other_id == id) continue;
     track().ForEachIn(other, [&](const Link& link) {
-      const double distance_m = Distance(end->interface.position, link.interface.position);
-      if (distance_m >= least_m || !CanRejoinAt(end->interface, link.interface)) return;
+      const double distance_m = Distance(end->iface.position, link.iface.position);
+      if (distance_m >= least_m || !CanRejoinAt(end->iface, link.iface)) return;
       least_m = distance_m;
-      nearest = link.interface.id;
+      nearest = link.iface.id;
     });
   }
   if (nearest == kNoInterface) {
@@ -117,7 +117,7 @@ Draft::Result Draft::Apply(const RejoinPath& edit) {
                  Number(id));
   }
   ASSIGN_OR_RETURN(EditResult result, WritePath(branch->path, {.rejoin = nearest}));
-  result.interface = nearest;
+  result.iface = nearest;
   return result;
 }
 

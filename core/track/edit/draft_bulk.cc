@@ -11,15 +11,15 @@
 namespace trackd {
 namespace {
 
-void ScaleWidths(Interface& interface, double scale) {
-  interface.width_m *= scale;
-  Edges edges = interface.edges();
+void ScaleWidths(Interface& iface, double scale) {
+  iface.width_m *= scale;
+  Edges edges = iface.edges();
   for (Edge& edge : edges) {
     edge.kerb_m *= scale;
     edge.runoff_m *= scale;
   }
-  interface.SetEdges(edges);
-  KeepNodesOnKerbs(interface);
+  iface.SetEdges(edges);
+  KeepNodesOnKerbs(iface);
 }
 
 }  // namespace
@@ -29,11 +29,11 @@ absl::StatusOr<Stretch> Draft::SelectOn(const Track::Chain& chain, const Link* f
   Stretch stretch{.path = chain.path.id,
                   .loop = chain.path.closed && first == nullptr && last == nullptr};
   size_t attribute_bytes = 0;
-  const InterfaceId end = last != nullptr ? last->interface.id : chain.last;
+  const InterfaceId end = last != nullptr ? last->iface.id : chain.last;
   for (const Link* link = first != nullptr ? first : track().interfaces().Find(chain.first);;) {
-    stretch.interfaces.push_back(link->interface);
-    attribute_bytes += AttributeBytes(link->interface);
-    if (link->interface.id == end) break;
+    stretch.interfaces.push_back(link->iface);
+    attribute_bytes += AttributeBytes(link->iface);
+    if (link->iface.id == end) break;
     if (link->next == kNoInterface && !chain.path.closed) {
       return Invalid(
           "the range's last, interface {}, comes before its first on an open path; swap them",
@@ -58,7 +58,7 @@ absl::StatusOr<std::vector<Stretch>> Draft::Select(const Range& range) {
     ASSIGN_OR_RETURN(*link, Find(**ref));
     if (path.value_or((*link)->path) != (*link)->path) {
       return Invalid("interface {} is on path {}, and the rest of the range on path {}",
-                     Number((*link)->interface.id), Number((*link)->path), Number(*path));
+                     Number((*link)->iface.id), Number((*link)->path), Number(*path));
     }
     path = (*link)->path;
   }
@@ -70,10 +70,10 @@ absl::StatusOr<std::vector<Stretch>> Draft::Select(const Range& range) {
   for (const auto& [id, chain] : track().paths()) {
     if (path.value_or(id) != id || chain.first == kNoInterface) continue;
     ASSIGN_OR_RETURN(Stretch stretch, SelectOn(chain, first, last));
-    for (const Interface& interface : stretch.interfaces) {
-      const size_t zone_count = zones_.WithEnd(interface.id).size();
+    for (const Interface& iface : stretch.interfaces) {
+      const size_t zone_count = zones_.WithEnd(iface.id).size();
       if (zone_count > 0) RETURN_IF_ERROR(CountWork(zone_count / kMeasuredAsWork));
-      stretch.junctions.push_back(junctions.contains(interface.id) || HasRailMarks(interface) ||
+      stretch.junctions.push_back(junctions.contains(iface.id) || HasRailMarks(iface) ||
                                   zone_count > 0);
     }
     stretches.push_back(std::move(stretch));
@@ -94,18 +94,18 @@ Draft::Result Draft::Reshape(
     result.interface_count += interfaces.size();
     auto old = stretch.interfaces.begin();
     InterfaceId previous = kNoInterface;
-    for (Interface& interface : interfaces) {
+    for (Interface& iface : interfaces) {
       CheckInterruptionSometimes();
-      const bool is_new = interface.id == kNoInterface;
-      if (is_new) interface.id = track().NewInterfaceId();
-      RETURN_IF_ERROR(CheckInterface(interface));
-      const InterfaceId after = std::exchange(previous, interface.id);
+      const bool is_new = iface.id == kNoInterface;
+      if (is_new) iface.id = track().NewInterfaceId();
+      RETURN_IF_ERROR(CheckInterface(iface));
+      const InterfaceId after = std::exchange(previous, iface.id);
       if (is_new) {
-        track().Insert(stretch.path, after, std::move(interface));
+        track().Insert(stretch.path, after, std::move(iface));
         continue;
       }
-      for (; old->id != interface.id; ++old) track().Erase(old->id);
-      if (*old++ != interface) track().Replace(std::move(interface));
+      for (; old->id != iface.id; ++old) track().Erase(old->id);
+      if (*old++ != iface) track().Replace(std::move(iface));
     }
     for (; old != stretch.interfaces.end(); ++old) track().Erase(old->id);
   }
@@ -116,7 +116,7 @@ Draft::Result Draft::ChangeEach(const Range& range,
                                 absl::FunctionRef<absl::Status(Interface&)> change) {
   return Reshape(range, [&](const Stretch& stretch) -> absl::StatusOr<std::vector<Interface>> {
     std::vector<Interface> interfaces = stretch.interfaces;
-    for (Interface& interface : interfaces) RETURN_IF_ERROR(change(interface));
+    for (Interface& iface : interfaces) RETURN_IF_ERROR(change(iface));
     return interfaces;
   });
 }
@@ -130,8 +130,8 @@ absl::Status Draft::CheckPatchFits(const Range& range, const AttributePatcher& p
   size_t removed = 0;
   size_t added = 0;
   for (const Stretch& stretch : stretches) {
-    for (const Interface& interface : stretch.interfaces) {
-      const Attributes attributes = attributes_of(interface);
+    for (const Interface& iface : stretch.interfaces) {
+      const Attributes attributes = attributes_of(iface);
       removed += AttributeBytes(attributes);
       added += patcher.BytesAfter(attributes);
     }
@@ -141,11 +141,11 @@ absl::Status Draft::CheckPatchFits(const Range& range, const AttributePatcher& p
 
 void Draft::Reorder(PathId path, std::vector<Interface> interfaces) {
   order_.Forget();
-  for (const Interface& interface : interfaces) track().Erase(interface.id);
+  for (const Interface& iface : interfaces) track().Erase(iface.id);
   InterfaceId previous = kNoInterface;
-  for (Interface& interface : interfaces) {
-    const InterfaceId after = std::exchange(previous, interface.id);
-    track().Insert(path, after, std::move(interface));
+  for (Interface& iface : interfaces) {
+    const InterfaceId after = std::exchange(previous, iface.id);
+    track().Insert(path, after, std::move(iface));
   }
 }
 
@@ -156,8 +156,8 @@ Draft::Result Draft::Apply(const TransformInterfaces& edit) {
   RETURN_IF_ERROR(CheckPoint("pivot", edit.pivot.value_or(Vec3{})));
   const Pose pose = track().pose();
   Box bounds;
-  RETURN_IF_ERROR(ChangeEach(edit.range, [&](Interface& interface) {
-                    bounds.Add(pose.ToWorld(interface.position));
+  RETURN_IF_ERROR(ChangeEach(edit.range, [&](Interface& iface) {
+                    bounds.Add(pose.ToWorld(iface.position));
                     return absl::OkStatus();
                   }).status());
   const Vec3 pivot = pose.ToLocal(edit.pivot.value_or(bounds.Centre()));
@@ -165,13 +165,12 @@ Draft::Result Draft::Apply(const TransformInterfaces& edit) {
   const Quat turn = Inverse(pose.rotation) * Normalized(edit.rotation) * pose.rotation;
   // A plain move leaves all else bit for bit.
   const bool only_moves = edit.scale == 1 && edit.rotation == Quat{};
-  return ChangeEach(edit.range, [&](Interface& interface) {
-    if (!only_moves)
-      interface.position = pivot + Rotate(turn, (interface.position - pivot) * edit.scale);
-    interface.position = interface.position + move;
-    if (edit.rotation != Quat{}) interface.rotation = Normalized(turn * interface.rotation);
-    if (!edit.keep_widths && edit.scale != 1) ScaleWidths(interface, edit.scale);
-    if (interface.radius_m) *interface.radius_m *= edit.scale;
+  return ChangeEach(edit.range, [&](Interface& iface) {
+    if (!only_moves) iface.position = pivot + Rotate(turn, (iface.position - pivot) * edit.scale);
+    iface.position = iface.position + move;
+    if (edit.rotation != Quat{}) iface.rotation = Normalized(turn * iface.rotation);
+    if (!edit.keep_widths && edit.scale != 1) ScaleWidths(iface, edit.scale);
+    if (iface.radius_m) *iface.radius_m *= edit.scale;
     return absl::OkStatus();
   });
 }
@@ -181,10 +180,10 @@ Draft::Result Draft::Apply(const ReversePaths& edit) {
   EditResult result;
   for (Stretch& stretch : stretches) {
     std::reverse(stretch.interfaces.begin() + (stretch.loop ? 1 : 0), stretch.interfaces.end());
-    for (Interface& interface : stretch.interfaces) {
-      interface = TurnedRound(std::move(interface));
-      interface.attributes = WithSpawnReversed(interface.attributes);
-      RETURN_IF_ERROR(CheckInterface(interface));
+    for (Interface& iface : stretch.interfaces) {
+      iface = TurnedRound(std::move(iface));
+      iface.attributes = WithSpawnReversed(iface.attributes);
+      RETURN_IF_ERROR(CheckInterface(iface));
     }
     result.interface_count += stretch.size();
     Reorder(stretch.path, std::move(stretch.interfaces));
@@ -202,15 +201,15 @@ Draft::Result Draft::Apply(const MoveStartLine& edit) {
   EditResult result;
   if (const auto* ref = std::get_if<InterfaceRef>(&edit.place)) {
     ASSIGN_OR_RETURN(const Link* link, Find(*ref));
-    result = {link->path, link->interface.id};
+    result = {link->path, link->iface.id};
   }
   ASSIGN_OR_RETURN(std::vector<Stretch> stretches, Select(Range{.path = result.path}));
   if (stretches.empty() || !stretches[0].loop)
     return Invalid("only a closed path with interfaces has a start line to move; close it first");
   Stretch& loop = stretches[0];
   result.path = loop.path;
-  auto first = std::ranges::find(loop.interfaces, result.interface, &Interface::id) -
-               loop.interfaces.begin();
+  auto first =
+      std::ranges::find(loop.interfaces, result.iface, &Interface::id) - loop.interfaces.begin();
   if (const double* station_m = std::get_if<double>(&edit.place)) {
     constexpr double kSameM = 1e-3;
     double length_m = 0;
@@ -230,7 +229,7 @@ Draft::Result Draft::Apply(const MoveStartLine& edit) {
     }
   }
   std::rotate(loop.interfaces.begin(), loop.interfaces.begin() + first, loop.interfaces.end());
-  result.interface = loop.At(0).id;
+  result.iface = loop.At(0).id;
   result.interface_count = loop.size();
   Reorder(loop.path, std::move(loop.interfaces));
   return result;
@@ -243,7 +242,7 @@ Draft::Result Draft::Apply(const ResampleInterfaces& edit) {
         const ResamplePlan plan,
         PlanResampling(stretch, edit.spacing_m, std::max(limits_.max_interfaces, stretch.size())));
     size_t removed = 0;
-    for (const Interface& interface : stretch.interfaces) removed += AttributeBytes(interface);
+    for (const Interface& iface : stretch.interfaces) removed += AttributeBytes(iface);
     RETURN_IF_ERROR(CheckAttributeRoom(removed, plan.attribute_bytes));
     return Resampled(stretch, plan, edit.straight);
   });
@@ -272,23 +271,23 @@ Draft::Result Draft::Apply(const UpdateInterfaces& edit) {
     return Invalid("a range cannot be given one position or rotation; transform it instead");
   AttributePatcher attributes(edit.fields.attributes);
   if (!edit.fields.attributes.empty())
-    RETURN_IF_ERROR(CheckPatchFits(
-        edit.range, attributes, [](const Interface& interface) { return interface.attributes; }));
-  return ChangeEach(
-      edit.range, [&](Interface& interface) { return Patch(edit.fields, attributes, interface); });
+    RETURN_IF_ERROR(CheckPatchFits(edit.range, attributes,
+                                   [](const Interface& iface) { return iface.attributes; }));
+  return ChangeEach(edit.range,
+                    [&](Interface& iface) { return Patch(edit.fields, attributes, iface); });
 }
 
 Draft::Result Draft::Apply(const UpdateNodes& edit) {
   RETURN_IF_ERROR(CheckLine(edit.line));
   AttributePatcher attributes(edit.fields.attributes);
   if (!edit.fields.attributes.empty()) {
-    RETURN_IF_ERROR(CheckPatchFits(edit.range, attributes, [&](const Interface& interface) {
-      const Node* node = interface.FindNode(edit.line);
+    RETURN_IF_ERROR(CheckPatchFits(edit.range, attributes, [&](const Interface& iface) {
+      const Node* node = iface.FindNode(edit.line);
       return node != nullptr ? node->attributes : Attributes();
     }));
   }
-  return ChangeEach(edit.range, [&](Interface& interface) {
-    PatchNode(edit.fields, attributes, interface.WriteNode(edit.line));
+  return ChangeEach(edit.range, [&](Interface& iface) {
+    PatchNode(edit.fields, attributes, iface.WriteNode(edit.line));
     return absl::OkStatus();
   });
 }

@@ -25,7 +25,7 @@ void KeepPlacementInUse(const Revert& edit, const Placement& before, Workspace& 
   // Any track may lie by a mesh. Ids only rise, so an import's are the lowest that lie by it.
   for (const auto& [id, chain] : workspace.track.paths()) {
     workspace.track.ForEachIn(chain, [&](const Link& link) {
-      in_use = in_use || created.empty() || link.interface.id >= created.front();
+      in_use = in_use || created.empty() || link.iface.id >= created.front();
     });
   }
   if (!in_use) return;

@@ -58,8 +58,8 @@ absl::StatusOr<Draft::Gap> Draft::FindBestGap(const Track::Chain& chain, const V
   track().ForEachIn(chain, [&](const Link& link) {
     // A loop's closing step counts as the one after its last interface, so the start line stays.
     if (link.previous == kNoInterface && !chain.path.closed)
-      consider({link.path, kNoInterface, track().Before(link), &link.interface});
-    consider({link.path, link.interface.id, &link.interface, track().After(link)});
+      consider({link.path, kNoInterface, track().Before(link), &link.iface});
+    consider({link.path, link.iface.id, &link.iface, track().After(link)});
   });
   RETURN_IF_ERROR(CountWork(measured / kMeasuredAsWork));
   return best;
@@ -67,12 +67,12 @@ absl::StatusOr<Draft::Gap> Draft::FindBestGap(const Track::Chain& chain, const V
 
 absl::StatusOr<Draft::Gap> Draft::FindGap(const CreateInterface& edit) {
   if (const auto* place = std::get_if<CreateInterface::After>(&edit.place)) {
-    ASSIGN_OR_RETURN(const Link* link, Find(place->interface));
-    return Gap{link->path, link->interface.id, &link->interface, track().After(*link)};
+    ASSIGN_OR_RETURN(const Link* link, Find(place->iface));
+    return Gap{link->path, link->iface.id, &link->iface, track().After(*link)};
   }
   if (const auto* place = std::get_if<CreateInterface::Before>(&edit.place)) {
-    ASSIGN_OR_RETURN(const Link* link, Find(place->interface));
-    return Gap{link->path, link->previous, track().Before(*link), &link->interface};
+    ASSIGN_OR_RETURN(const Link* link, Find(place->iface));
+    return Gap{link->path, link->previous, track().Before(*link), &link->iface};
   }
   const auto* into = std::get_if<CreateInterface::Into>(&edit.place);
   const PathRef& path =
@@ -90,24 +90,24 @@ absl::StatusOr<Draft::Gap> Draft::FindGap(const CreateInterface& edit) {
   }
   const Link* before =
       track().interfaces().Find(chain->last != kNoInterface ? chain->last : chain->path.from);
-  return Gap{chain->path.id, chain->last, before != nullptr ? &before->interface : nullptr};
+  return Gap{chain->path.id, chain->last, before != nullptr ? &before->iface : nullptr};
 }
 
 absl::Status Draft::Patch(const InterfacePatch& patch, AttributePatcher& attributes,
-                          Interface& interface) {
+                          Interface& iface) {
   if (patch.position) {
     RETURN_IF_ERROR(CheckPoint("position", *patch.position));
-    interface.position = track().pose().ToLocal(*patch.position);
+    iface.position = track().pose().ToLocal(*patch.position);
   }
   if (patch.rotation) {
     RETURN_IF_ERROR(CheckRotation("rotation", *patch.rotation));
-    interface.rotation = track().pose().ToLocal(Normalized(*patch.rotation));
+    iface.rotation = track().pose().ToLocal(Normalized(*patch.rotation));
   }
-  interface.width_m = patch.width_m.value_or(interface.width_m);
-  interface.radius_m = patch.radius_m.value_or(interface.radius_m);
-  interface.hidden = patch.hidden.value_or(interface.hidden);
-  interface.attributes = attributes.Apply(interface.attributes);
-  Edges edges = interface.edges();
+  iface.width_m = patch.width_m.value_or(iface.width_m);
+  iface.radius_m = patch.radius_m.value_or(iface.radius_m);
+  iface.hidden = patch.hidden.value_or(iface.hidden);
+  iface.attributes = attributes.Apply(iface.attributes);
+  Edges edges = iface.edges();
   for (size_t side = 0; side < edges.size(); ++side) {
     if (!patch.edges[side]) continue;
     const std::optional<EdgePatch>& fields = *patch.edges[side];
@@ -118,32 +118,31 @@ absl::Status Draft::Patch(const InterfacePatch& patch, AttributePatcher& attribu
                           fields->runoff_m.value_or(edge.runoff_m),
                           fields->runoff_grip.value_or(edge.runoff_grip)};
   }
-  if (edges != interface.edges()) interface.SetEdges(edges);
-  KeepNodesOnKerbs(interface);
+  if (edges != iface.edges()) iface.SetEdges(edges);
+  KeepNodesOnKerbs(iface);
   return absl::OkStatus();
 }
 
-absl::Status Draft::PutOnGround(const Grounding& grounding, Interface& interface,
-                                EditResult& result) {
+absl::Status Draft::PutOnGround(const Grounding& grounding, Interface& iface, EditResult& result) {
   if (!grounding.enabled) return absl::OkStatus();
   const Settings& settings = workspace_.settings;
   ASSIGN_OR_RETURN(SnapOptions options,
                    grounding.request.Resolve(settings.layer_names, settings.cast_layers));
   const Pose& pose = track().pose();
-  const std::optional<SnapHit> middle = ground_.Snap(pose.ToWorld(interface.position), options);
+  const std::optional<SnapHit> middle = ground_.Snap(pose.ToWorld(iface.position), options);
   if (!middle) {
-    result.missed.push_back(interface.id);
+    result.missed.push_back(iface.id);
     return absl::OkStatus();
   }
   ++result.snapped;
-  interface.position = pose.ToLocal(middle->position);
+  iface.position = pose.ToLocal(middle->position);
   if (!grounding.walls) return absl::OkStatus();
 
   options.mode = SnapMode::kNearest;  // The walls belong on the surface that the middle found.
-  const Quat rotation = pose.ToWorld(interface.rotation);
+  const Quat rotation = pose.ToWorld(iface.rotation);
   // Walls often lie on the road's very edge, where a ray may as well find the verge below.
   constexpr double kJustInside = 0.49;
-  const Vec3 half = Rotate(rotation, kRight) * (interface.width_m * kJustInside);
+  const Vec3 half = Rotate(rotation, kRight) * (iface.width_m * kJustInside);
   const std::optional<SnapHit> left = ground_.Snap(middle->position - half, options);
   const std::optional<SnapHit> right = ground_.Snap(middle->position + half, options);
   if (!left && !right) return absl::OkStatus();
@@ -151,15 +150,15 @@ absl::Status Draft::PutOnGround(const Grounding& grounding, Interface& interface
   const Vec3 across =
       DirectionOr((right ? *right : *middle).position - (left ? *left : *middle).position, half);
   const Vec3 up = DirectionOr(Cross(Rotate(rotation, kLook), across), kUp);
-  interface.rotation = pose.ToLocal(LookAlong(Cross(across, up), up));
+  iface.rotation = pose.ToLocal(LookAlong(Cross(across, up), up));
   return absl::OkStatus();
 }
 
-Draft::Result Draft::WriteInterface(Interface interface, EditResult result) {
-  RETURN_IF_ERROR(CheckInterface(interface));
-  result.interface = interface.id;
-  result.path = track().interfaces().Find(interface.id)->path;
-  track().Replace(std::move(interface));
+Draft::Result Draft::WriteInterface(Interface iface, EditResult result) {
+  RETURN_IF_ERROR(CheckInterface(iface));
+  result.iface = iface.id;
+  result.path = track().interfaces().Find(iface.id)->path;
+  track().Replace(std::move(iface));
   return result;
 }
 
@@ -170,34 +169,34 @@ Draft::Result Draft::Apply(const CreateInterface& edit) {
   ASSIGN_OR_RETURN(const Gap gap, FindGap(edit));
   std::optional<Vec3> at;
   if (edit.fields.position) at = track().pose().ToLocal(*edit.fields.position);
-  Interface interface = gap.Fill(at, spacing_m, edit.spacing_m.has_value());
-  interface.id = track().NewInterfaceId();
-  RETURN_IF_ERROR(NameTemporarily(edit.temp_id, interface.id));
+  Interface iface = gap.Fill(at, spacing_m, edit.spacing_m.has_value());
+  iface.id = track().NewInterfaceId();
+  RETURN_IF_ERROR(NameTemporarily(edit.temp_id, iface.id));
   AttributePatcher attributes(edit.fields.attributes);
-  RETURN_IF_ERROR(Patch(edit.fields, attributes, interface));
+  RETURN_IF_ERROR(Patch(edit.fields, attributes, iface));
   EditResult result;
-  RETURN_IF_ERROR(PutOnGround(edit.grounding, interface, result));
-  track().Insert(gap.path, gap.previous, interface);
-  return WriteInterface(std::move(interface), std::move(result));
+  RETURN_IF_ERROR(PutOnGround(edit.grounding, iface, result));
+  track().Insert(gap.path, gap.previous, iface);
+  return WriteInterface(std::move(iface), std::move(result));
 }
 
 Draft::Result Draft::Apply(const UpdateInterface& edit) {
-  ASSIGN_OR_RETURN(const Link* link, Find(edit.interface));
-  Interface interface = link->interface;
+  ASSIGN_OR_RETURN(const Link* link, Find(edit.iface));
+  Interface iface = link->iface;
   AttributePatcher attributes(edit.fields.attributes);
-  if (absl::Status status = Patch(edit.fields, attributes, interface); !status.ok()) {
-    return Within(fmt::format("interface {}", Number(interface.id)), status);
+  if (absl::Status status = Patch(edit.fields, attributes, iface); !status.ok()) {
+    return Within(fmt::format("interface {}", Number(iface.id)), status);
   }
   EditResult result;
   if (edit.fields.position || edit.grounding.walls) {
-    RETURN_IF_ERROR(PutOnGround(edit.grounding, interface, result));
+    RETURN_IF_ERROR(PutOnGround(edit.grounding, iface, result));
   }
-  return WriteInterface(std::move(interface), std::move(result));
+  return WriteInterface(std::move(iface), std::move(result));
 }
 
 Draft::Result Draft::Apply(const DeleteInterface& edit) {
-  ASSIGN_OR_RETURN(const Link* link, Find(edit.interface));
-  EditResult result{.path = link->path, .interface = link->interface.id};
+  ASSIGN_OR_RETURN(const Link* link, Find(edit.iface));
+  EditResult result{.path = link->path, .iface = link->iface.id};
   const Track::Chain& own = track().paths().at(link->path);
   InterfaceId before = link->previous;
   InterfaceId after = link->next;
@@ -209,13 +208,13 @@ Draft::Result Draft::Apply(const DeleteInterface& edit) {
   RETURN_IF_ERROR(MoveZonesOff(*link, before, after));
   // A junction here moves outwards by one interface, so that its branch stays drivable.
   for (const auto& [id, chain] : track().paths()) {
-    if (chain.path.from != result.interface && chain.path.rejoin != result.interface) continue;
+    if (chain.path.from != result.iface && chain.path.rejoin != result.iface) continue;
     Path path = chain.path;
-    if (path.from == result.interface) path.from = before != kNoInterface ? before : after;
-    if (path.rejoin == result.interface) path.rejoin = after != kNoInterface ? after : before;
+    if (path.from == result.iface) path.from = before != kNoInterface ? before : after;
+    if (path.rejoin == result.iface) path.rejoin = after != kNoInterface ? after : before;
     track().PutPath(path);
   }
-  track().Erase(result.interface);
+  track().Erase(result.iface);
   return result;
 }
 
@@ -225,12 +224,12 @@ absl::StatusOr<std::vector<InterfaceId>> Draft::Select(const std::vector<Interfa
   std::vector<InterfaceId> ids;
   for (const InterfaceRef& ref : refs) {
     ASSIGN_OR_RETURN(const Link* link, Find(ref));
-    ids.push_back(link->interface.id);
+    ids.push_back(link->iface.id);
   }
   if (!ids.empty()) return ids;
   ASSIGN_OR_RETURN(const std::vector<Stretch> stretches, Select(range));
   for (const Stretch& stretch : stretches) {
-    for (const Interface& interface : stretch.interfaces) ids.push_back(interface.id);
+    for (const Interface& iface : stretch.interfaces) ids.push_back(iface.id);
   }
   return ids;
 }
@@ -239,14 +238,14 @@ Draft::Result Draft::Apply(const AlignInterfaces& edit) {
   ASSIGN_OR_RETURN(const std::vector<InterfaceId> ids, Select(edit.interfaces, edit.range));
   for (const InterfaceId id : ids) {
     const Link& link = *track().interfaces().Find(id);
-    Interface interface = link.interface;
+    Interface iface = link.iface;
     Vec3 look;
     if (const Interface* before = track().Before(link))
-      look = DirectionOr(interface.position - before->position, {});
+      look = DirectionOr(iface.position - before->position, {});
     if (const Interface* after = track().After(link))
-      look = look + DirectionOr(after->position - interface.position, {});
-    interface.rotation = LookAlong(DirectionOr(look, interface.look()), interface.up());
-    track().Replace(std::move(interface));
+      look = look + DirectionOr(after->position - iface.position, {});
+    iface.rotation = LookAlong(DirectionOr(look, iface.look()), iface.up());
+    track().Replace(std::move(iface));
   }
   return EditResult{};
 }
@@ -257,9 +256,9 @@ Draft::Result Draft::Apply(const SnapInterfaces& edit) {
   EditResult result;
   for (const InterfaceId id : ids) {
     CheckInterruptionSometimes();
-    Interface interface = track().interfaces().Find(id)->interface;
-    RETURN_IF_ERROR(PutOnGround(edit.grounding, interface, result));
-    RETURN_IF_ERROR(WriteInterface(std::move(interface), {}).status());
+    Interface iface = track().interfaces().Find(id)->iface;
+    RETURN_IF_ERROR(PutOnGround(edit.grounding, iface, result));
+    RETURN_IF_ERROR(WriteInterface(std::move(iface), {}).status());
   }
   return result;
 }

@@ -14,14 +14,14 @@ Track Renumbered(const ReplaceTrack& edit, const NextIds& used) {
   };
   const auto path_id = [&](PathId id) { return renumber(id, edit.named_ids.path, used.path); };
   const auto interface_id = [&](InterfaceId id) {
-    return renumber(id, edit.named_ids.interface, used.interface);
+    return renumber(id, edit.named_ids.iface, used.iface);
   };
   const auto zone_id = [&](ZoneId id) { return renumber(id, edit.named_ids.zone, used.zone); };
   Track result;
   result.ReserveIds(used);
   result.SetPose(edit.track.pose());
   result.ReserveIds({Number(path_id(PathId{edit.track.next_ids().path})),
-                     Number(interface_id(InterfaceId{edit.track.next_ids().interface})),
+                     Number(interface_id(InterfaceId{edit.track.next_ids().iface})),
                      Number(zone_id(ZoneId{edit.track.next_ids().zone}))});
   for (const auto& [id, chain] : edit.track.paths()) {
     Path path = chain.path;
@@ -30,9 +30,9 @@ Track Renumbered(const ReplaceTrack& edit, const NextIds& used) {
     path.rejoin = interface_id(path.rejoin);
     result.PutPath(path);
     edit.track.ForEachIn(chain, [&](const Link& link) {
-      Interface interface = link.interface;
-      interface.id = interface_id(interface.id);
-      result.Insert(path.id, interface_id(link.previous), std::move(interface));
+      Interface iface = link.iface;
+      iface.id = interface_id(iface.id);
+      result.Insert(path.id, interface_id(link.previous), std::move(iface));
     });
   }
   std::vector<Zone> zones(edit.track.zones().begin(), edit.track.zones().end());
@@ -78,7 +78,7 @@ Draft::Result Draft::WritePath(Path path, const PathPatch& patch) {
     end = kNoInterface;
     if (*ref == InterfaceRef(kNoInterface)) return absl::OkStatus();
     ASSIGN_OR_RETURN(const Link* link, Find(*ref));
-    end = link->interface.id;
+    end = link->iface.id;
     return absl::OkStatus();
   };
   if (patch.from_switched.value_or(false) || patch.rejoin_switched.value_or(false))

@@ -13,27 +13,27 @@ std::optional<Zone> WithoutEnd(Zone zone, const Link& link, const Link* before, 
   constexpr double kLeastShare = 0.4;
   const auto takes_step = [&](const Link* inside, const Link* outside) {
     if (inside == nullptr || outside == nullptr) return false;
-    const double inside_m = Distance(link.interface.position, inside->interface.position);
-    const double outside_m = Distance(link.interface.position, outside->interface.position);
+    const double inside_m = Distance(link.iface.position, inside->iface.position);
+    const double outside_m = Distance(link.iface.position, outside->iface.position);
     return inside_m >= kLeastShare * (inside_m + outside_m);
   };
-  const bool starts_here = zone.first == link.interface.id;
+  const bool starts_here = zone.first == link.iface.id;
   const Link* inside = starts_here ? after : before;
   const Link* outside = starts_here ? before : after;
   if (inside == nullptr) return std::nullopt;
   if (zone.first == zone.last) {
-    zone.first = zone.last = inside->interface.id;
+    zone.first = zone.last = inside->iface.id;
     return zone;
   }
   const bool grows = takes_step(inside, outside);
-  (starts_here ? zone.first : zone.last) = (grows ? outside : inside)->interface.id;
+  (starts_here ? zone.first : zone.last) = (grows ? outside : inside)->iface.id;
   return grows || zone.first != zone.last ? std::optional(zone) : std::nullopt;
 }
 
 }  // namespace
 
 absl::Status Draft::MoveZonesOff(const Link& link, InterfaceId before, InterfaceId after) {
-  const std::vector<Zone> zones = zones_.WithEnd(link.interface.id);
+  const std::vector<Zone> zones = zones_.WithEnd(link.iface.id);
   for (const Zone& zone : zones) {
     if (const std::optional<Zone> moved = WithoutEnd(zone, link, track().interfaces().Find(before),
                                                      track().interfaces().Find(after))) {
@@ -51,8 +51,8 @@ absl::StatusOr<std::vector<Zone>> Draft::ZonesOn(PathId path) {
   size_t visited = 0;
   track().ForEachIn(track().paths().at(path), [&](const Link& link) {
     ++visited;
-    for (Zone& zone : zones_.WithEnd(link.interface.id)) {
-      if (zone.first == link.interface.id) zones.push_back(std::move(zone));
+    for (Zone& zone : zones_.WithEnd(link.iface.id)) {
+      if (zone.first == link.iface.id) zones.push_back(std::move(zone));
     }
   });
   RETURN_IF_ERROR(CountWork(visited / kMeasuredAsWork + zones.size()));
@@ -74,7 +74,7 @@ Draft::Result Draft::WriteZone(Zone zone, const ZonePatch& patch) {
        {std::pair(&patch.first, &zone.first), std::pair(&patch.last, &zone.last)}) {
     if (!*ref) continue;
     ASSIGN_OR_RETURN(const Link* link, Find(**ref));
-    *end = link->interface.id;
+    *end = link->iface.id;
   }
   zone.name = patch.name.value_or(zone.name);
   zone.kind = patch.kind.value_or(zone.kind);

@@ -37,9 +37,9 @@ bool Alike(const Interface& a, const Interface& b) {
          std::ranges::equal(a.nodes, b.nodes, alike);
 }
 
-bool HasLimit(const Interface& interface) {
+bool HasLimit(const Interface& iface) {
   return std::ranges::any_of(
-      interface.nodes, [](const Node& node) { return node.max_speed_mps && !node.speed_is_baked; });
+      iface.nodes, [](const Node& node) { return node.max_speed_mps && !node.speed_is_baked; });
 }
 
 // Whether a limit begins or ends here: a neighbour has none on its line, or it is well under one
@@ -84,18 +84,18 @@ std::vector<Index> Anchors(const Stretch& stretch) {
 
 // An interface whose steps change, with its limits reaching as far as they did.
 Interface Kept(const Stretch& stretch, Index index) {
-  Interface interface = stretch.At(index);
-  if (IsLimitsEdge(stretch, index) && !interface.radius_m)
-    interface.radius_m = std::max(stretch.StepM(index - 1), stretch.StepM(index)) / 2;
-  return interface;
+  Interface iface = stretch.At(index);
+  if (IsLimitsEdge(stretch, index) && !iface.radius_m)
+    iface.radius_m = std::max(stretch.StepM(index - 1), stretch.StepM(index)) / 2;
+  return iface;
 }
 
 // The outer sides of an interface's kerbs, and of its run-off.
-std::array<Vec3, 4> OuterPoints(const Interface& interface) {
-  const auto& [left, right] = interface.edges();
-  return {interface.PointAt(interface.LeastT()), interface.PointAt(interface.MostT()),
-          interface.PointAt(interface.LeastT() - left.runoff_m / interface.width_m),
-          interface.PointAt(interface.MostT() + right.runoff_m / interface.width_m)};
+std::array<Vec3, 4> OuterPoints(const Interface& iface) {
+  const auto& [left, right] = iface.edges();
+  return {iface.PointAt(iface.LeastT()), iface.PointAt(iface.MostT()),
+          iface.PointAt(iface.LeastT() - left.runoff_m / iface.width_m),
+          iface.PointAt(iface.MostT() + right.runoff_m / iface.width_m)};
 }
 
 // Where the line of two nodes passes `point`, on the interface `made` between theirs. It is no
@@ -271,15 +271,15 @@ std::vector<Interface> Simplified(const Stretch& stretch, double tolerance_m) {
   return kept;
 }
 
-Interface TurnedRound(Interface interface) {
+Interface TurnedRound(Interface iface) {
   // Half a turn about its up. Two make -q, so of the two ways to write it, each takes the other.
-  const auto [x, y, z, w] = interface.rotation;
+  const auto [x, y, z, w] = iface.rotation;
   const std::array order = {std::abs(w) - std::abs(y), w * y, std::abs(x) - std::abs(z), x * z};
   const double sign = order > std::array<double, 4>{} ? 1 : -1;
-  interface.rotation = {0 - sign * z, 0 + sign * w, 0 + sign * x, 0 - sign * y};
-  interface.SetEdges(Swapped(interface.edges()));
-  for (Node& node : interface.nodes) node.t = WithinKerbs(interface, MirroredT(node.t));
-  return interface;
+  iface.rotation = {0 - sign * z, 0 + sign * w, 0 + sign * x, 0 - sign * y};
+  iface.SetEdges(Swapped(iface.edges()));
+  for (Node& node : iface.nodes) node.t = WithinKerbs(iface, MirroredT(node.t));
+  return iface;
 }
 
 }  // namespace trackd

@@ -56,6 +56,6 @@ std::vector<Interface> Simplified(const Stretch& stretch, double tolerance_m);
 std::vector<Interface> Smoothed(const Stretch& stretch, double length_m);
 
 // Facing the other way, with its nodes and edges where they were. Twice gives it back.
-Interface TurnedRound(Interface interface);
+Interface TurnedRound(Interface iface);
 
 }  // namespace trackd

@@ -92,10 +92,10 @@ void SmoothEdge(const Stretch& stretch, double length_m, size_t side, double Edg
         Filter(run, length_m).Apply([&](Index i) { return Vec3{width_of(run.At(i))}; });
     const size_t fixed = run.loop ? 0 : 1;
     for (size_t i = fixed; i + fixed < run.size(); ++i) {
-      Interface& interface = made[first - all.begin() + i];
-      Edges edges = interface.edges();
+      Interface& iface = made[first - all.begin() + i];
+      Edges edges = iface.edges();
       edges[side].*width = std::clamp(widths[i].x, width_of(*least), width_of(*most));
-      interface.SetEdges(edges);
+      iface.SetEdges(edges);
     }
   }
 }

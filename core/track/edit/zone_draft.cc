@@ -26,7 +26,7 @@ void ZoneDraft::NoteEnds(const Zone& zone) {
   for (const InterfaceId end : {zone.first, zone.last}) (*by_end_)[end].push_back(zone.id);
 }
 
-std::vector<Zone> ZoneDraft::WithEnd(InterfaceId interface) {
+std::vector<Zone> ZoneDraft::WithEnd(InterfaceId iface) {
   if (size() == 0) return {};
   if (!by_end_) {
     by_end_.emplace();
@@ -35,7 +35,7 @@ std::vector<Zone> ZoneDraft::WithEnd(InterfaceId interface) {
       if (zone) NoteEnds(*zone);
     }
   }
-  const auto listed = by_end_->find(interface);
+  const auto listed = by_end_->find(iface);
   if (listed == by_end_->end()) return {};
   std::vector<ZoneId> ids(listed->second.begin(), listed->second.end());
   listed->second.clear();
@@ -44,7 +44,7 @@ std::vector<Zone> ZoneDraft::WithEnd(InterfaceId interface) {
   std::vector<Zone> zones;
   for (const ZoneId id : ids) {
     const Zone* zone = Find(id);
-    if (zone == nullptr || (zone->first != interface && zone->last != interface)) continue;
+    if (zone == nullptr || (zone->first != iface && zone->last != iface)) continue;
     zones.push_back(*zone);
     listed->second.push_back(id);
   }

@@ -29,7 +29,7 @@ class ZoneDraft {
   absl::StatusOr<const Zone*> Get(ZoneId id) const;
 
   // The zones whose first or last interface this is, in order of id.
-  std::vector<Zone> WithEnd(InterfaceId interface);
+  std::vector<Zone> WithEnd(InterfaceId iface);
 
   // Adds a zone, or changes the one with its id.
   void Put(const Zone& zone);

@@ -114,12 +114,12 @@ std::string Summarise(const Change& change, const Change& inverse) {
   std::vector<std::string> fields;
   auto was = inverse.track.links.begin();
   for (const Link& link : change.track.links) {
-    while (was != inverse.track.links.end() && was->interface.id < link.interface.id) ++was;
-    if (was == inverse.track.links.end() || was->interface.id != link.interface.id ||
-        was->interface == link.interface)
+    while (was != inverse.track.links.end() && was->iface.id < link.iface.id) ++was;
+    if (was == inverse.track.links.end() || was->iface.id != link.iface.id ||
+        was->iface == link.iface)
       continue;
-    changed.push_back(Number(link.interface.id));
-    AddNew(DifferingFields(was->interface, link.interface), fields);
+    changed.push_back(Number(link.iface.id));
+    AddNew(DifferingFields(was->iface, link.iface), fields);
   }
   std::vector<std::uint64_t> changed_paths;
   for (const Path& path : change.track.paths) {

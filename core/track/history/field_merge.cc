@@ -53,8 +53,8 @@ struct Members {
   }
 };
 
-std::optional<Node> NodeOn(const Interface& interface, int line) {
-  const Node* node = interface.FindNode(line);
+std::optional<Node> NodeOn(const Interface& iface, int line) {
+  const Node* node = iface.FindNode(line);
   return node != nullptr ? std::optional(*node) : std::nullopt;
 }
 
@@ -99,13 +99,13 @@ Fields MergeBack(const Interface& before, const Interface& after, Interface& now
   Fields kept;
   const Interface unmerged{
       .position = now.position, .rotation = now.rotation, .stored_edges = now.stored_edges};
-  const Members<Interface> interface{before, after, now, kept};
-  interface.Merge("position", &Interface::position);
-  interface.Merge("rotation", &Interface::rotation);
-  interface.Merge("width_m", &Interface::width_m);
-  interface.Merge("radius_m", &Interface::radius_m);
-  interface.Merge("hidden", &Interface::hidden);
-  interface.MergeAttributes();
+  const Members<Interface> iface{before, after, now, kept};
+  iface.Merge("position", &Interface::position);
+  iface.Merge("rotation", &Interface::rotation);
+  iface.Merge("width_m", &Interface::width_m);
+  iface.Merge("radius_m", &Interface::radius_m);
+  iface.Merge("hidden", &Interface::hidden);
+  iface.MergeAttributes();
   now.SetEdges(MergeEdges(EdgesAsSeenBy(now, before), EdgesAsSeenBy(now, after),
                           EdgesAsSeenBy(now, unmerged), kept));
   decltype(now.nodes) nodes;

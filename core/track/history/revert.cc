@@ -20,10 +20,10 @@ using Paths = absl::flat_hash_map<PathId, const Path*>;
 Links ChangedLinks(const TrackChange& change, const TrackChange& opposite) {
   Links by_id;
   for (const Link& link : change.links) {
-    const InterfaceId id = link.interface.id;
+    const InterfaceId id = link.iface.id;
     if (change.zones.empty() || std::ranges::binary_search(opposite.deleted_interfaces, id) ||
         std::ranges::binary_search(opposite.links, id, {},
-                                   [](const Link& one) { return one.interface.id; }))
+                                   [](const Link& one) { return one.iface.id; }))
       by_id[id] = &link;
   }
   return by_id;
@@ -89,7 +89,7 @@ class TrackReverter {
       return id;
     };
     return std::any_of(inverse_.links.begin(), inverse_.links.end(), [&](const Link& was) {
-      const auto made = after_.find(was.interface.id);
+      const auto made = after_.find(was.iface.id);
       return made != after_.end() &&
              (made->second->path != was.path ||
               kept_before(&was, before_, after_) != kept_before(made->second, after_, before_));
@@ -100,10 +100,10 @@ class TrackReverter {
   // replaced paths goes back whole, or, if that would lose someone's work, not at all.
   bool RewindWhole() {
     for (const Link& made : done_.links) {
-      if (!after_.contains(made.interface.id)) continue;
-      const Link* now = Now(made.interface.id);
+      if (!after_.contains(made.iface.id)) continue;
+      const Link* now = Now(made.iface.id);
       if (now == nullptr || now->previous != made.previous || now->path != made.path) return false;
-      if (!before_.contains(made.interface.id) && now->interface != made.interface) return false;
+      if (!before_.contains(made.iface.id) && now->iface != made.iface) return false;
     }
     for (const Path& made : done_.paths) {
       if (!track_.paths().contains(made.id) || track_.paths().at(made.id).path != made)
@@ -112,16 +112,15 @@ class TrackReverter {
     TrackChange back = inverse_;
     back.zones.clear();
     back.deleted_zones.clear();
-    std::erase_if(back.links,
-                  [&](const Link& link) { return !before_.contains(link.interface.id); });
+    std::erase_if(back.links, [&](const Link& link) { return !before_.contains(link.iface.id); });
     std::vector<Skipped> kept;
     for (Link& link : back.links) {
-      const InterfaceId id = link.interface.id;
+      const InterfaceId id = link.iface.id;
       if (!after_.contains(id) && Now(id) != nullptr) return false;
       if (!after_.contains(id)) continue;
-      const Interface was = std::exchange(link.interface, Now(id)->interface);
-      for (std::string& field : MergeBack(was, after_.at(id)->interface, link.interface))
-        kept.push_back({.interface = id, .field = std::move(field)});
+      const Interface was = std::exchange(link.iface, Now(id)->iface);
+      for (std::string& field : MergeBack(was, after_.at(id)->iface, link.iface))
+        kept.push_back({.iface = id, .field = std::move(field)});
     }
     Track rewound = track_;
     rewound.Apply(back);
@@ -152,9 +151,9 @@ class TrackReverter {
       if (was.previous != kNoInterface) followers[was.previous] = &was;
     }
     for (const Link& first : inverse_.links) {
-      if (!gone(first.interface.id)) continue;
+      if (!gone(first.iface.id)) continue;
       if (!track_.paths().contains(first.path)) {
-        skipped_.push_back({.interface = first.interface.id});
+        skipped_.push_back({.iface = first.iface.id});
         continue;
       }
       if (gone(first.previous)) continue;
@@ -162,19 +161,19 @@ class TrackReverter {
       // Interfaces that were deleted side by side return together.
       std::vector<const Link*> run;
       const Link* next = &first;
-      for (; next != nullptr && gone(next->interface.id); next = followers[next->interface.id])
+      for (; next != nullptr && gone(next->iface.id); next = followers[next->iface.id])
         run.push_back(next);
       const auto on_path = [&](InterfaceId id) {
         return Now(id) != nullptr && Now(id)->path == first.path;
       };
       InterfaceId previous = on_path(first.previous) ? first.previous : kNoInterface;
-      const InterfaceId follower = next != nullptr ? next->interface.id : kNoInterface;
+      const InterfaceId follower = next != nullptr ? next->iface.id : kNoInterface;
       for (const Link* link : run) {
         // The first may have to look through the whole path. The rest are near it.
         constexpr size_t kNearby = 64;
         const size_t most = link == &first ? track_.interfaces().size() : kNearby;
-        track_.Insert(first.path, PlaceFor(*link, previous, follower, most), link->interface);
-        previous = link->interface.id;
+        track_.Insert(first.path, PlaceFor(*link, previous, follower, most), link->iface);
+        previous = link->iface.id;
       }
     }
   }
@@ -184,18 +183,18 @@ class TrackReverter {
   // detour.
   InterfaceId PlaceFor(const Link& was, InterfaceId previous, InterfaceId follower,
                        size_t most) const {
-    const Vec3& at = was.interface.position;
+    const Vec3& at = was.iface.position;
     InterfaceId best = previous;
     double least_m = kInfinity;
     for (const Link* from = Now(previous); most > 0; --most) {
       const Link* to = Now(from != nullptr ? from->next : track_.paths().at(was.path).first);
-      const double detour_m = DetourM(from != nullptr ? &from->interface : nullptr, at,
-                                      to != nullptr ? &to->interface : nullptr);
+      const double detour_m = DetourM(from != nullptr ? &from->iface : nullptr, at,
+                                      to != nullptr ? &to->iface : nullptr);
       if (detour_m < least_m) {
         least_m = detour_m;
-        best = from != nullptr ? from->interface.id : kNoInterface;
+        best = from != nullptr ? from->iface.id : kNoInterface;
       }
-      if (to == nullptr || to->interface.id == follower) break;
+      if (to == nullptr || to->iface.id == follower) break;
       from = to;
     }
     return best;
@@ -203,15 +202,15 @@ class TrackReverter {
 
   void MergeInterfaces() {
     for (const Link& was : inverse_.links) {
-      const InterfaceId id = was.interface.id;
-      if (!after_.contains(id) || after_.at(id)->interface == was.interface) continue;
+      const InterfaceId id = was.iface.id;
+      if (!after_.contains(id) || after_.at(id)->iface == was.iface) continue;
       if (Now(id) == nullptr) {
-        skipped_.push_back({.interface = id});
+        skipped_.push_back({.iface = id});
         continue;
       }
-      Interface merged = Now(id)->interface;
-      for (std::string& field : MergeBack(was.interface, after_.at(id)->interface, merged)) {
-        skipped_.push_back({.interface = id, .field = std::move(field)});
+      Interface merged = Now(id)->iface;
+      for (std::string& field : MergeBack(was.iface, after_.at(id)->iface, merged)) {
+        skipped_.push_back({.iface = id, .field = std::move(field)});
       }
       track_.Replace(std::move(merged));
     }
@@ -258,10 +257,10 @@ class TrackReverter {
     }
     for (const InterfaceId id : inverse_.deleted_interfaces) {
       if (Now(id) == nullptr) continue;
-      if (Now(id)->interface == after_.at(id)->interface && !joined.contains(id)) {
+      if (Now(id)->iface == after_.at(id)->iface && !joined.contains(id)) {
         track_.Erase(id);
       } else {
-        skipped_.push_back({.interface = id});
+        skipped_.push_back({.iface = id});
       }
     }
   }

@@ -14,12 +14,12 @@
 namespace trackd {
 namespace {
 
-InterfaceId IdOfLink(const Link& link) { return link.interface.id; }
+InterfaceId IdOfLink(const Link& link) { return link.iface.id; }
 
 // Each takes a list in order of id.
 const Link* ListedLink(std::span<const Link> links, InterfaceId id) {
   const auto found = std::ranges::lower_bound(links, id, {}, IdOfLink);
-  return found != links.end() && found->interface.id == id ? &*found : nullptr;
+  return found != links.end() && found->iface.id == id ? &*found : nullptr;
 }
 
 const Zone* ListedZone(std::span<const Zone> zones, ZoneId id) {
@@ -33,11 +33,10 @@ int DirectionEvidence(const Link* then, const Link* now) {
   if (then == nullptr || now == nullptr) return 0;
   if (then->previous != kNoInterface && then->previous == now->previous) return 2;
   if (then->previous != kNoInterface && then->previous == now->next) return -2;
-  const bool moved =
-      then->interface.id == now->interface.id &&
-      Distance(then->interface.position, now->interface.position) > then->interface.width_m;
+  const bool moved = then->iface.id == now->iface.id &&
+                     Distance(then->iface.position, now->iface.position) > then->iface.width_m;
   if (moved) return 0;
-  return Dot(then->interface.look(), now->interface.look()) < 0 ? -1 : 1;
+  return Dot(then->iface.look(), now->iface.look()) < 0 ? -1 : 1;
 }
 
 // The interfaces of one path, by position.
@@ -46,7 +45,7 @@ class PathPoints {
   PathPoints(const Track& track, const Track::Chain& chain) {
     track.ForEachIn(chain, [&](const Link& link) {
       links_.push_back(&link);
-      points_.push_back(link.interface.position);
+      points_.push_back(link.iface.position);
     });
     const std::uint32_t end = points_.size();
     index_ = PointIndex(points_, {&end, 1});
@@ -122,11 +121,11 @@ class ZoneReverter {
   const Link* StandInFor(const Link& gone) {
     const auto chain = track_.paths().find(gone.path);
     if (chain == track_.paths().end() || chain->second.first == kNoInterface) return nullptr;
-    const Vec3& point = gone.interface.position;
+    const Vec3& point = gone.iface.position;
     const Link* nearest =
         points_.try_emplace(gone.path, track_, chain->second).first->second.Nearest(point);
-    const Vec3& middle = nearest->interface.position;
-    double reach_m = gone.interface.width_m;
+    const Vec3& middle = nearest->iface.position;
+    double reach_m = gone.iface.width_m;
     for (const Interface* other : {track_.Before(*nearest), track_.After(*nearest)}) {
       if (other != nullptr) reach_m = std::max(reach_m, Distance(middle, other->position));
     }
@@ -140,7 +139,7 @@ class ZoneReverter {
       const Link* then = ListedLink(inverse_.links, *end);
       const Link* now = track_.interfaces().Find(*end);
       if (now == nullptr && then != nullptr) now = StandInFor(*then);
-      if (now != nullptr) *end = now->interface.id;
+      if (now != nullptr) *end = now->iface.id;
       evidence += DirectionEvidence(then, now);
     }
     placed.mirrored = evidence < 0;

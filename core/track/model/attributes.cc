@@ -25,19 +25,19 @@ size_t AttributeBytes(const Attributes& attributes) {
   return bytes;
 }
 
-size_t AttributeBytes(const Interface& interface) {
-  size_t bytes = AttributeBytes(interface.attributes);
-  for (const Node& node : interface.nodes) bytes += AttributeBytes(node.attributes);
+size_t AttributeBytes(const Interface& iface) {
+  size_t bytes = AttributeBytes(iface.attributes);
+  for (const Node& node : iface.nodes) bytes += AttributeBytes(node.attributes);
   return bytes;
 }
 
-void ShareAttributes(const Interface& other, Interface& interface) {
+void ShareAttributes(const Interface& other, Interface& iface) {
   const auto share = [](const Attributes& from, Attributes& to) {
     if (to == from) to = from;
   };
-  share(other.attributes, interface.attributes);
-  for (size_t i = 0; i < std::min(other.nodes.size(), interface.nodes.size()); ++i)
-    share(other.nodes[i].attributes, interface.nodes[i].attributes);
+  share(other.attributes, iface.attributes);
+  for (size_t i = 0; i < std::min(other.nodes.size(), iface.nodes.size()); ++i)
+    share(other.nodes[i].attributes, iface.nodes[i].attributes);
 }
 
 AttributePatcher::AttributePatcher(const Patch& patch)

@@ -16,10 +16,10 @@ inline constexpr size_t kAttributeOverheadBytes = 128;
 // The size that counts towards TrackLimits::max_attribute_bytes. Attributes that share their
 // storage count each time, because each copy is stored and exported.
 size_t AttributeBytes(const Attributes& attributes);
-size_t AttributeBytes(const Interface& interface);  // With its nodes'.
+size_t AttributeBytes(const Interface& iface);  // With its nodes'.
 
 // Lets `interface` use the storage of those attributes of `other` that equal its own.
-void ShareAttributes(const Interface& other, Interface& interface);
+void ShareAttributes(const Interface& other, Interface& iface);
 
 // Applies one patch to any number of attribute sets. Sets in a row that share their storage are
 // patched once, and their results share it too. Not thread-safe.

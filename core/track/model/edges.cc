@@ -28,13 +28,13 @@ Edges BlendEdges(const Edges& from, const Edges& to, double share) {
 
 double MirroredT(double t) { return std::round((1 - t) * 1e15) / 1e15; }
 
-double WithinKerbs(const Interface& interface, double t) {
-  if (t < 0) return std::max(t, interface.LeastT());
-  return t > 1 ? std::min(t, interface.MostT()) : t;
+double WithinKerbs(const Interface& iface, double t) {
+  if (t < 0) return std::max(t, iface.LeastT());
+  return t > 1 ? std::min(t, iface.MostT()) : t;
 }
 
-void KeepNodesOnKerbs(Interface& interface) {
-  for (Node& node : interface.nodes) node.t = WithinKerbs(interface, node.t);
+void KeepNodesOnKerbs(Interface& iface) {
+  for (Node& node : iface.nodes) node.t = WithinKerbs(iface, node.t);
 }
 
 }  // namespace trackd

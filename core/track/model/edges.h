@@ -17,10 +17,10 @@ inline Edges Swapped(const Edges& edges) { return {edges[1], edges[0]}; }
 double MirroredT(double t);
 
 // The nearest `t` that a line may have at this interface.
-double WithinKerbs(const Interface& interface, double t);
+double WithinKerbs(const Interface& iface, double t);
 
 // Moves each node that lies beyond a kerb to that kerb's outer side. Call it after a change of the
 // interface's width or edges.
-void KeepNodesOnKerbs(Interface& interface);
+void KeepNodesOnKerbs(Interface& iface);
 
 }  // namespace trackd

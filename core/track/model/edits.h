@@ -128,10 +128,10 @@ struct CreateInterface {
     PathRef path;
   };
   struct After {
-    InterfaceRef interface;
+    InterfaceRef iface;
   };
   struct Before {
-    InterfaceRef interface;
+    InterfaceRef iface;
   };
   // Wherever in the path its position makes the smallest detour.
   struct Into {
@@ -146,13 +146,13 @@ struct CreateInterface {
 };
 
 struct UpdateInterface {
-  InterfaceRef interface;
+  InterfaceRef iface;
   InterfacePatch fields;
   Grounding grounding;
 };
 
 struct DeleteInterface {
-  InterfaceRef interface;
+  InterfaceRef iface;
 };
 
 struct SnapInterfaces {
@@ -167,18 +167,18 @@ struct AlignInterfaces {
 };
 
 struct AddNode {
-  InterfaceRef interface;
+  InterfaceRef iface;
   NodePatch fields;
 };
 
 struct UpdateNode {
-  InterfaceRef interface;
+  InterfaceRef iface;
   int line = 0;
   NodePatch fields;
 };
 
 struct DeleteNode {
-  InterfaceRef interface;
+  InterfaceRef iface;
   int line = 0;
 };
 
@@ -229,7 +229,7 @@ struct UpdateNodes {
 // What the optimiser has made of a line. Nodes are created where they are missing.
 struct WriteLine {
   struct Crossing {
-    InterfaceId interface{};
+    InterfaceId iface{};
     double t = 0.5;
     std::optional<double> baked_speed_mps;  // Unset leaves the node's speed alone.
   };
@@ -343,7 +343,7 @@ struct Expectations {
 
 // Something that a Revert left alone. Without a field, it is the whole interface or path.
 struct Skipped {
-  InterfaceId interface{};
+  InterfaceId iface{};
   PathId path{};
   std::string field;
 
@@ -353,7 +353,7 @@ struct Skipped {
 // What one edit created or touched.
 struct EditResult {
   PathId path{};
-  InterfaceId interface{};
+  InterfaceId iface{};
   int line = 0;
   std::uint32_t snapped = 0;        // How many interfaces it put on the ground.
   std::vector<InterfaceId> missed;  // Those that had no ground, and stayed where they were.

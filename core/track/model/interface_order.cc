@@ -9,7 +9,7 @@ bool InterfaceOrder::Precedes(InterfaceId first, InterfaceId second) {
     ranks_.reserve(track_.interfaces().size());
     for (const auto& [id, chain] : track_.paths()) {
       track_.ForEachIn(chain,
-                       [&](const Link& link) { ranks_.emplace(link.interface.id, ranks_.size()); });
+                       [&](const Link& link) { ranks_.emplace(link.iface.id, ranks_.size()); });
     }
     visits_ += ranks_.size();
   }

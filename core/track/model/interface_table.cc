@@ -73,7 +73,7 @@ Link& InterfaceTable::Write(InterfaceId id) {
   const int rank = page.Rank(BitOf(id));
   if ((page.present & BitOf(id)) == 0) {
     page.present |= BitOf(id);
-    page.links.emplace(page.links.begin() + rank)->interface.id = id;
+    page.links.emplace(page.links.begin() + rank)->iface.id = id;
     ++size_;
   }
   return page.links[rank];

@@ -14,7 +14,7 @@ namespace trackd {
 
 // An interface and its place: each path is a chain of these.
 struct Link {
-  Interface interface;
+  Interface iface;
   PathId path{};
   InterfaceId previous{};      // None for a path's first interface, even if the path is closed.
   InterfaceId next{};          // Follows from the others' `previous`.

@@ -46,9 +46,9 @@ Layout::Layout(Track track) : track_(std::move(track)) {
   for (const auto& [id, chain] : track_.paths()) {
     const Slot first = slot;
     track_.ForEachIn(chain, [&](const Link& link) {
-      order->slots.emplace(link.interface.id, slot);
+      order->slots.emplace(link.iface.id, slot);
       sections_[slot].path = paths_.size();
-      Derive(slot++, link.interface);
+      Derive(slot++, link.iface);
     });
     paths_.push_back({&chain.path, first, slot});
   }
@@ -69,7 +69,7 @@ Layout::Layout(Track track, const Layout& earlier, std::span<const Slot> changed
   auto path = paths_.begin();
   for (const auto& [id, chain] : track_.paths()) (path++)->path = &chain.path;
   track_.interfaces().ForEachNotSharedWith(earlier.track_.interfaces(), [&](const Link& link) {
-    Derive(SlotOf(link.interface.id), link.interface);
+    Derive(SlotOf(link.iface.id), link.iface);
   });
   std::map<std::uint32_t, StepIndex> first_changed;  // By path.
   for (const Slot slot : changed) {
@@ -83,11 +83,11 @@ Layout::Layout(Track track, const Layout& earlier, std::span<const Slot> changed
   for (const auto& [index, first] : first_changed) Measure(paths_[index], first);
 }
 
-void Layout::Derive(Slot slot, const Interface& interface) {
-  middles_[slot] = interface.position;
-  sections_[slot].interface = &interface;
-  sections_[slot].half = interface.right() * (interface.width_m / 2);
-  sections_[slot].up = interface.up();
+void Layout::Derive(Slot slot, const Interface& iface) {
+  middles_[slot] = iface.position;
+  sections_[slot].iface = &iface;
+  sections_[slot].half = iface.right() * (iface.width_m / 2);
+  sections_[slot].up = iface.up();
 }
 
 void Layout::AddSteps(std::uint32_t index, Order& order) {
@@ -147,10 +147,10 @@ std::optional<std::vector<Slot>> Layout::SlotsChangedInPlace(const TrackChange& 
   if (change.weather_grip) return std::nullopt;
   std::vector<Slot> slots;
   for (const Link& link : change.links) {
-    const Link* was = track_.interfaces().Find(link.interface.id);
+    const Link* was = track_.interfaces().Find(link.iface.id);
     if (was == nullptr || was->path != link.path || was->previous != link.previous)
       return std::nullopt;
-    slots.push_back(SlotOf(link.interface.id));
+    slots.push_back(SlotOf(link.iface.id));
   }
   if (change.zones.empty() && change.deleted_zones.empty()) return slots;
   AddSlotsOfZones(*this, change, slots);
@@ -179,7 +179,7 @@ double Layout::TrackDistanceM(Slot slot) const {
 
 double Layout::RadiusM(Slot slot) const {
   const Section& section = sections_[slot];
-  return section.interface->radius_m.value_or(
+  return section.iface->radius_m.value_or(
       std::max(ExactLengthM(section.in), ExactLengthM(section.out)) / 2);
 }
 

@@ -26,7 +26,7 @@ inline double OnGrid(double length_m) { return std::rint(length_m * 0x1p32) * 0x
 
 // What is derived for one interface.
 struct Section {
-  const Interface* interface = nullptr;
+  const Interface* iface = nullptr;
   Vec3 half;  // From the middle to the right wall.
   Vec3 up;
   double station_m = 0;
@@ -104,7 +104,7 @@ class Layout {
 
   // The last revision that changed this interface.
   std::uint64_t RevisionOf(Slot slot) const {
-    return track_.interfaces().Find(sections_[slot].interface->id)->revision;
+    return track_.interfaces().Find(sections_[slot].iface->id)->revision;
   }
 
   // kNone if unknown.
@@ -132,7 +132,7 @@ class Layout {
   // Where race line `line` crosses this interface.
   Vec3 LinePoint(Slot slot, int line) const {
     const Section& section = sections_[slot];
-    return middles_[slot] + section.half * (2 * section.interface->MatchingT(line) - 1);
+    return middles_[slot] + section.half * (2 * section.iface->MatchingT(line) - 1);
   }
 
  private:
@@ -145,7 +145,7 @@ class Layout {
     std::vector<Turning> switched_merges;
   };
 
-  void Derive(Slot slot, const Interface& interface);
+  void Derive(Slot slot, const Interface& iface);
   double ExactLengthM(StepIndex step) const;  // Zero for kNone.
   void AddSteps(std::uint32_t index, Order& order);
 

@@ -27,11 +27,11 @@ absl::Status CheckAttributes(const Attributes& attributes) {
   return absl::OkStatus();
 }
 
-absl::Status CheckNode(const Interface& interface, const Node& node) {
+absl::Status CheckNode(const Interface& iface, const Node& node) {
   constexpr double kRounding = 1e-12;  // 1 + 1.5 / 10 need not be the same double as 1.15.
   const bool on_kerb =
-      interface.stored_edges && std::abs(node.t - WithinKerbs(interface, node.t)) <= kRounding;
-  if (!on_kerb) RETURN_IF_ERROR(CheckRange("t", node.t, interface.LeastT(), interface.MostT()));
+      iface.stored_edges && std::abs(node.t - WithinKerbs(iface, node.t)) <= kRounding;
+  if (!on_kerb) RETURN_IF_ERROR(CheckRange("t", node.t, iface.LeastT(), iface.MostT()));
   if (node.max_speed_mps) {
     RETURN_IF_ERROR(CheckRange("max_speed_mps", *node.max_speed_mps, 0, kMaxSpeedMps));
   }
@@ -46,30 +46,30 @@ absl::Status CheckEdge(const Edge& edge) {
   return CheckRange("runoff_grip", edge.runoff_grip, kLeastGrip, kMostGrip);
 }
 
-absl::Status CheckInterfaceFields(const Interface& interface) {
-  RETURN_IF_ERROR(CheckPoint("position", interface.position));
-  RETURN_IF_ERROR(CheckRotation("rotation", interface.rotation));
-  RETURN_IF_ERROR(CheckPositive("width_m", interface.width_m));
-  if (interface.radius_m) {
-    RETURN_IF_ERROR(CheckRange("radius_m", *interface.radius_m, 0, kMaxCoordinateM));
+absl::Status CheckInterfaceFields(const Interface& iface) {
+  RETURN_IF_ERROR(CheckPoint("position", iface.position));
+  RETURN_IF_ERROR(CheckRotation("rotation", iface.rotation));
+  RETURN_IF_ERROR(CheckPositive("width_m", iface.width_m));
+  if (iface.radius_m) {
+    RETURN_IF_ERROR(CheckRange("radius_m", *iface.radius_m, 0, kMaxCoordinateM));
   }
-  if (interface.stored_edges) {
-    RETURN_IF_ERROR(Within("left_edge", CheckEdge(interface.edges()[0])));
-    RETURN_IF_ERROR(Within("right_edge", CheckEdge(interface.edges()[1])));
+  if (iface.stored_edges) {
+    RETURN_IF_ERROR(Within("left_edge", CheckEdge(iface.edges()[0])));
+    RETURN_IF_ERROR(Within("right_edge", CheckEdge(iface.edges()[1])));
   }
   int previous_line = -1;
-  for (const Node& node : interface.nodes) {
+  for (const Node& node : iface.nodes) {
     RETURN_IF_ERROR(CheckLine(node.line));
     if (node.line <= previous_line) {
       return Invalid("it has two nodes on line {}; each line may have one", node.line);
     }
     previous_line = node.line;
-    if (absl::Status status = CheckNode(interface, node); !status.ok()) {
+    if (absl::Status status = CheckNode(iface, node); !status.ok()) {
       return Within(fmt::format("node {}", node.line), status);
     }
   }
-  RETURN_IF_ERROR(CheckAttributes(interface.attributes));
-  return ReadRailMarks(interface.attributes).status();
+  RETURN_IF_ERROR(CheckAttributes(iface.attributes));
+  return ReadRailMarks(iface.attributes).status();
 }
 
 absl::Status CheckPathFields(const Path& path) {
@@ -149,17 +149,17 @@ double DetourM(const Interface* before, const Vec3& point, const Interface* afte
   return detour_m;
 }
 
-Interface InWorld(Interface interface, const Pose& pose) {
-  interface.position = pose.ToWorld(interface.position);
-  interface.rotation = pose.ToWorld(interface.rotation);
-  return interface;
+Interface InWorld(Interface iface, const Pose& pose) {
+  iface.position = pose.ToWorld(iface.position);
+  iface.rotation = pose.ToWorld(iface.rotation);
+  return iface;
 }
 
 absl::Status CheckLine(int line) { return CheckRange("line", line, 0, kMaxNodes - 1); }
 
-absl::Status CheckInterface(const Interface& interface) {
-  const absl::Status status = CheckInterfaceFields(interface);
-  return status.ok() ? status : Within(fmt::format("interface {}", Number(interface.id)), status);
+absl::Status CheckInterface(const Interface& iface) {
+  const absl::Status status = CheckInterfaceFields(iface);
+  return status.ok() ? status : Within(fmt::format("interface {}", Number(iface.id)), status);
 }
 
 absl::Status CheckPath(const Path& path) {

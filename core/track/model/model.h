@@ -160,11 +160,11 @@ Interface InterfaceBetween(const Vec3& left_wall, const Vec3& right_wall, const 
 double DetourM(const Interface* before, const Vec3& point, const Interface* after);
 
 // `interface` as it lies in the world when its track has `pose`.
-Interface InWorld(Interface interface, const Pose& pose);
+Interface InWorld(Interface iface, const Pose& pose);
 
 // Each checks one value's own fields, and names the value in its error.
 absl::Status CheckLine(int line);
-absl::Status CheckInterface(const Interface& interface);
+absl::Status CheckInterface(const Interface& iface);
 absl::Status CheckPath(const Path& path);
 
 }  // namespace trackd

@@ -68,13 +68,13 @@ absl::StatusOr<RailMarks> ReadRailMarks(const Attributes& attributes) {
   return marks;
 }
 
-bool HasRailMarks(const Interface& interface) {
-  const RailMarks marks = ReadRailMarks(interface.attributes).value_or(RailMarks{});
+bool HasRailMarks(const Interface& iface) {
+  const RailMarks marks = ReadRailMarks(iface.attributes).value_or(RailMarks{});
   return marks.spawn || marks.halt_s || marks.sink;
 }
 
-bool IsLineEnd(const Interface& interface) {
-  const RailMarks marks = ReadRailMarks(interface.attributes).value_or(RailMarks{});
+bool IsLineEnd(const Interface& iface) {
+  const RailMarks marks = ReadRailMarks(iface.attributes).value_or(RailMarks{});
   return marks.spawn || marks.sink;
 }
 
@@ -87,9 +87,9 @@ Attributes WithSpawnReversed(const Attributes& attributes) {
   return Attributes(std::move(map));
 }
 
-std::string RailNameOf(const Interface& interface) {
-  const auto found = interface.attributes.map().find(kRailName);
-  return found != interface.attributes.map().end() ? found->second : "";
+std::string RailNameOf(const Interface& iface) {
+  const auto found = iface.attributes.map().find(kRailName);
+  return found != iface.attributes.map().end() ? found->second : "";
 }
 
 }  // namespace trackd

@@ -37,15 +37,15 @@ struct RailMarks {
 absl::StatusOr<RailMarks> ReadRailMarks(const Attributes& attributes);
 
 // Whether it is a spawn, a station or a sink.
-bool HasRailMarks(const Interface& interface);
+bool HasRailMarks(const Interface& iface);
 
 // Whether it is a spawn or a sink, where a line may end.
-bool IsLineEnd(const Interface& interface);
+bool IsLineEnd(const Interface& iface);
 
 // The same for a path in the opposite order, so that a spawn sends its trains the way that it did.
 Attributes WithSpawnReversed(const Attributes& attributes);
 
 // Empty if it has none.
-std::string RailNameOf(const Interface& interface);
+std::string RailNameOf(const Interface& iface);
 
 }  // namespace trackd

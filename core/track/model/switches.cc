@@ -20,7 +20,7 @@ std::vector<Switch> SwitchesOf(const Track& track) {
     const Interface* straight = reversed ? track.Before(*fork) : track.After(*fork);
     if (straight != nullptr && straight->id == end) return;
     // Nor is there beyond a line's end, where no train comes.
-    if (straight == nullptr && IsLineEnd(track.interfaces().Find(end)->interface)) return;
+    if (straight == nullptr && IsLineEnd(track.interfaces().Find(end)->iface)) return;
     Switch& entry = found.try_emplace({at, reversed}, Switch{at, reversed}).first->second;
     entry.branches.push_back(branch);
     if (is_set && entry.set_to == kNoPath) entry.set_to = branch;

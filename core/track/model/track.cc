@@ -69,18 +69,18 @@ const Interface* Track::Before(const Link& link) const {
   const Chain& chain = paths_.at(link.path);
   const InterfaceId beyond = chain.path.closed ? chain.last : chain.path.from;
   const Link* before = interfaces_.Find(link.previous != kNoInterface ? link.previous : beyond);
-  return before != nullptr && before != &link ? &before->interface : nullptr;
+  return before != nullptr && before != &link ? &before->iface : nullptr;
 }
 
 const Interface* Track::After(const Link& link) const {
   const Chain& chain = paths_.at(link.path);
   const InterfaceId beyond = chain.path.closed ? chain.first : chain.path.rejoin;
   const Link* after = interfaces_.Find(link.next != kNoInterface ? link.next : beyond);
-  return after != nullptr && after != &link ? &after->interface : nullptr;
+  return after != nullptr && after != &link ? &after->iface : nullptr;
 }
 
 void Track::ReserveIds(const NextIds& ids) {
-  next_ids_ = {std::max(next_ids_.path, ids.path), std::max(next_ids_.interface, ids.interface),
+  next_ids_ = {std::max(next_ids_.path, ids.path), std::max(next_ids_.iface, ids.iface),
                std::max(next_ids_.zone, ids.zone)};
 }
 
@@ -90,25 +90,25 @@ void Track::Join(PathId path, InterfaceId previous, InterfaceId next) {
   (next != kNoInterface ? interfaces_.Write(next).previous : chain.last) = previous;
 }
 
-void Track::Insert(PathId path, InterfaceId previous, Interface interface) {
-  const InterfaceId id = interface.id;
+void Track::Insert(PathId path, InterfaceId previous, Interface iface) {
+  const InterfaceId id = iface.id;
   const Link* before = interfaces_.Find(previous);
   const InterfaceId next = before != nullptr ? before->next : paths_.at(path).first;
-  attribute_bytes_ += AttributeBytes(interface);
-  interfaces_.Write(id) = {std::move(interface), path};
+  attribute_bytes_ += AttributeBytes(iface);
+  interfaces_.Write(id) = {std::move(iface), path};
   Join(path, previous, id);
   Join(path, id, next);
 }
 
-void Track::Replace(Interface interface) {
-  Link& link = interfaces_.Write(interface.id);
-  attribute_bytes_ += AttributeBytes(interface) - AttributeBytes(link.interface);
-  link.interface = std::move(interface);
+void Track::Replace(Interface iface) {
+  Link& link = interfaces_.Write(iface.id);
+  attribute_bytes_ += AttributeBytes(iface) - AttributeBytes(link.iface);
+  link.iface = std::move(iface);
 }
 
 void Track::Erase(InterfaceId id) {
   const Link& link = interfaces_.Write(id);
-  attribute_bytes_ -= AttributeBytes(link.interface);
+  attribute_bytes_ -= AttributeBytes(link.iface);
   Join(link.path, link.previous, link.next);
   interfaces_.Erase(id);
 }
@@ -117,9 +117,8 @@ void Track::StampChanges(const Track& before, std::uint64_t revision) {
   std::vector<std::pair<InterfaceId, std::uint64_t>> stamps;
   InterfaceTable::Compare(before.interfaces_, interfaces_, [&](const Link* was, const Link* is) {
     if (is == nullptr) return;
-    stamps.emplace_back(
-        is->interface.id,
-        was != nullptr && was->interface == is->interface ? was->revision : revision);
+    stamps.emplace_back(is->iface.id,
+                        was != nullptr && was->iface == is->iface ? was->revision : revision);
   });
   for (const auto& [id, stamp] : stamps) interfaces_.Write(id).revision = stamp;
 }
@@ -139,10 +138,10 @@ TrackChange Track::ChangeFrom(const Track& before) const {
   }
   InterfaceTable::Compare(before.interfaces_, interfaces_, [&](const Link* was, const Link* is) {
     if (is == nullptr) {
-      change.deleted_interfaces.push_back(was->interface.id);
+      change.deleted_interfaces.push_back(was->iface.id);
     } else if (was == nullptr || was->previous != is->previous || was->path != is->path ||
-               was->interface != is->interface) {
-      change.links.push_back({is->interface, is->path, is->previous, kNoInterface, is->revision});
+               was->iface != is->iface) {
+      change.links.push_back({is->iface, is->path, is->previous, kNoInterface, is->revision});
     }
   });
   if (weather_grip_ != before.weather_grip_) change.weather_grip = weather_grip_;
@@ -178,22 +177,21 @@ void Track::Apply(const TrackChange& change) {
     interfaces_.Write(previous).next = kNoInterface;
     possible_ends.push_back(previous);
   };
-  for (const Link& link : change.links) cut_loose(link.interface.id);
+  for (const Link& link : change.links) cut_loose(link.iface.id);
   for (const InterfaceId id : change.deleted_interfaces) cut_loose(id);
   for (const InterfaceId id : change.deleted_interfaces) {
-    if (const Link* link = interfaces_.Find(id))
-      attribute_bytes_ -= AttributeBytes(link->interface);
+    if (const Link* link = interfaces_.Find(id)) attribute_bytes_ -= AttributeBytes(link->iface);
     interfaces_.Erase(id);
   }
   for (const Link& link : change.links) {
-    Link& stored = interfaces_.Write(link.interface.id);
-    attribute_bytes_ += AttributeBytes(link.interface) - AttributeBytes(stored.interface);
-    stored = {link.interface, link.path, link.previous, stored.next, link.revision};
-    possible_ends.push_back(link.interface.id);
+    Link& stored = interfaces_.Write(link.iface.id);
+    attribute_bytes_ += AttributeBytes(link.iface) - AttributeBytes(stored.iface);
+    stored = {link.iface, link.path, link.previous, stored.next, link.revision};
+    possible_ends.push_back(link.iface.id);
   }
   for (const Link& link : change.links) {
     (link.previous != kNoInterface ? interfaces_.Write(link.previous).next
-                                   : paths_[link.path].first) = link.interface.id;
+                                   : paths_[link.path].first) = link.iface.id;
   }
   for (const InterfaceId id : possible_ends) {
     const Link* link = interfaces_.Find(id);
@@ -232,10 +230,10 @@ absl::Status Track::Check() const {
     InterfaceId previous = kNoInterface;
     for (InterfaceId at = chain.first; at != kNoInterface; ++reached) {
       ASSIGN_OR_RETURN(const Link* link, GetLink(at));
-      if (link->path != id || link->previous != previous || Number(at) >= next_ids_.interface) {
+      if (link->path != id || link->previous != previous || Number(at) >= next_ids_.iface) {
         return Invalid("interface {} is out of place in path {}", Number(at), Number(id));
       }
-      RETURN_IF_ERROR(CheckInterface(link->interface));
+      RETURN_IF_ERROR(CheckInterface(link->iface));
       previous = std::exchange(at, link->next);
     }
     if (previous != chain.last) return Invalid("path {} is broken in two", Number(id));

@@ -20,7 +20,7 @@ namespace trackd {
 // The ids that the next new path, interface and zone will get.
 struct NextIds {
   std::uint64_t path = 1;
-  std::uint64_t interface = 1;
+  std::uint64_t iface = 1;
   std::uint64_t zone = 1;
 
   bool operator==(const NextIds&) const = default;
@@ -88,7 +88,7 @@ class Track {
   const Interface* After(const Link& link) const;
 
   PathId NewPathId() { return PathId{next_ids_.path++}; }
-  InterfaceId NewInterfaceId() { return InterfaceId{next_ids_.interface++}; }
+  InterfaceId NewInterfaceId() { return InterfaceId{next_ids_.iface++}; }
   ZoneId NewZoneId() { return ZoneId{next_ids_.zone++}; }
 
   // Makes sure that no id below these is handed out.
@@ -108,10 +108,10 @@ class Track {
   void ErasePath(PathId id) { paths_.erase(id); }
 
   // Adds a new interface to a known path, after `previous`, or first if that is none.
-  void Insert(PathId path, InterfaceId previous, Interface interface);
+  void Insert(PathId path, InterfaceId previous, Interface iface);
 
   // Each takes a known interface.
-  void Replace(Interface interface);
+  void Replace(Interface iface);
   void Erase(InterfaceId id);
 
   // Gives `revision` to each interface whose own values differ from `before`, and keeps the

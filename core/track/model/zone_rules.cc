@@ -86,7 +86,7 @@ absl::Status CheckZoneCounts(const Track& track) {
   std::vector<const Link*> in_order;
   for (const auto& [path, count] : crossing) {
     track.ForEachIn(track.paths().at(path), [&](const Link& link) {
-      const auto end = ends.find(link.interface.id);
+      const auto end = ends.find(link.iface.id);
       if (end == ends.end()) return;
       end->second.rank = in_order.size();
       in_order.push_back(&link);
@@ -97,11 +97,11 @@ absl::Status CheckZoneCounts(const Track& track) {
     if (ends.at(zone.last).rank <= first) ++crossing.at(in_order[first]->path);
   }
   for (const Link* link : in_order) {
-    const int count = crossing.at(link->path) += ends.at(link->interface.id).gained;
+    const int count = crossing.at(link->path) += ends.at(link->iface.id).gained;
     if (count <= kMaxZonesOnStep) continue;
     return Error(reason::kLimitExceeded,
                  "{} zones would lie on the step after interface {}; the most is {}", count,
-                 Number(link->interface.id), kMaxZonesOnStep);
+                 Number(link->iface.id), kMaxZonesOnStep);
   }
   return absl::OkStatus();
 }

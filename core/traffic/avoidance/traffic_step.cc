@@ -33,11 +33,11 @@ struct Advised {
 
 void Traffic::Resolve(OwnerBodies& owner_bodies, const Pose& track_pose,
                       std::span<TrafficVehicle> traffic_vehicles) {
-  std::vector<const OwnerBodies*> near;
+  std::vector<const OwnerBodies*> nearby;
   owner_bodies.Settle(track_pose);
   for (OwnerBodies& other : bodies_by_owner_) {
     other.Settle(track_pose);
-    if (Overlap(other.bounds(), owner_bodies.bounds())) near.push_back(&other);
+    if (Overlap(other.bounds(), owner_bodies.bounds())) nearby.push_back(&other);
   }
   std::vector<Advised> all;
   std::vector<TrafficBody*> traffic_bodies;
@@ -50,7 +50,8 @@ void Traffic::Resolve(OwnerBodies& owner_bodies, const Pose& track_pose,
     TrafficBody* const traffic_body = traffic_bodies.emplace_back(Find(traffic_vehicle.id()));
     CheckInterruptionSometimes();
     const size_t first = found.size();
-    for (const OwnerBodies* other : near) other->Find(*traffic_body, first + kMaxNeighbours, found);
+    for (const OwnerBodies* other : nearby)
+      other->Find(*traffic_body, first + kMaxNeighbours, found);
     all.push_back({&traffic_vehicle, traffic_body, first, found.size() - first});
     crowding += all.back().count * (traffic_body->outline.strokes().size() +
                                     traffic_body->ghost.outline().strokes().size());

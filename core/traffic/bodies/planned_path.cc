@@ -80,7 +80,7 @@ std::vector<KeptFork> PlannedPath::ForksWithin(double distance_m) const {
   route_view_.Walk(place_, !route_view_.reversed(), [&](StepIndex step, double gap_m) {
     if (gap_m > distance_m || forks.size() == kMaxKeptForks) return false;
     const Section& section = road.sections()[route_view_.Entry(step)];
-    if (section.has_other_steps) forks.push_back({section.interface->id, road.PathAt({step}).id});
+    if (section.has_other_steps) forks.push_back({section.iface->id, road.PathAt({step}).id});
     return true;
   });
   return forks;

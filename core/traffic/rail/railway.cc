@@ -39,10 +39,10 @@ class Railway::Round {
 
   absl::Status Check(const SpawnRequest& request) const {
     RETURN_IF_ERROR(CheckRange("cars", request.cars, 0, kMaxTrainCars));
-    RETURN_IF_ERROR(road().track().GetLink(request.interface).status());
-    if (Leaving({request.interface, RulesAt(request.interface)}) != kNone) return absl::OkStatus();
+    RETURN_IF_ERROR(road().track().GetLink(request.iface).status());
+    if (Leaving({request.iface, RulesAt(request.iface)}) != kNone) return absl::OkStatus();
     return Invalid("no track leads on from interface {}; choose another, or set its {}",
-                   Number(request.interface), kRailReversed);
+                   Number(request.iface), kRailReversed);
   }
 
   void TakeUpEdits() {
@@ -50,8 +50,8 @@ class Railway::Round {
     railway_.guide_ = scene_.guide;
     railway_.spawns_.clear();
     for (const Section& section : road().sections()) {
-      const RailMarks marks = ReadRailMarks(section.interface->attributes).value_or(RailMarks{});
-      if (marks.spawn) railway_.spawns_.push_back({section.interface->id, *marks.spawn});
+      const RailMarks marks = ReadRailMarks(section.iface->attributes).value_or(RailMarks{});
+      if (marks.spawn) railway_.spawns_.push_back({section.iface->id, *marks.spawn});
     }
     std::erase_if(state_.due_s, [&](const auto& due) { return road().SlotOf(due.first) == kNone; });
     EraseIf(TrainEvent::Kind::kRemoved,
@@ -75,19 +75,19 @@ class Railway::Round {
       double next_s = kInfinity;
       for (const Spawn& spawn : railway_.spawns_) {
         CheckInterruptionSometimes();
-        const double due_s = state_.due_s.try_emplace(spawn.interface, now_s).first->second;
+        const double due_s = state_.due_s.try_emplace(spawn.iface, now_s).first->second;
         if (due_s > now_s || due_s >= next_s || !IsReady(spawn)) continue;
         next = &spawn;
         next_s = due_s;
       }
       if (next == nullptr) return;
-      state_.due_s[next->interface] = now_s + next->rules.every_s;
+      state_.due_s[next->iface] = now_s + next->rules.every_s;
       SendFor(*next, 0);
     }
   }
 
   void SendFor(const SpawnRequest& request) {
-    SendFor({request.interface, RulesAt(request.interface)}, request.cars);
+    SendFor({request.iface, RulesAt(request.iface)}, request.cars);
   }
 
   absl::Status Advise() {
@@ -138,18 +138,18 @@ class Railway::Round {
   }
 
   RailSpawn RulesAt(InterfaceId id) const {
-    const Attributes& attributes = road().sections()[road().SlotOf(id)].interface->attributes;
+    const Attributes& attributes = road().sections()[road().SlotOf(id)].iface->attributes;
     return ReadRailMarks(attributes).value_or(RailMarks{}).spawn.value_or(RailSpawn{});
   }
 
   StepIndex Leaving(const Spawn& spawn) const {
-    return QueriesFor(spawn.rules.reversed).route_view().Leaving(road().SlotOf(spawn.interface));
+    return QueriesFor(spawn.rules.reversed).route_view().Leaving(road().SlotOf(spawn.iface));
   }
 
   bool IsReady(const Spawn& spawn) const {
     return spawn.rules.every_s > 0 && Leaving(spawn) != kNone &&
            std::ranges::none_of(state_.trains, [&](const Train& train) {
-             return !train.traffic_state.present && train.mark == spawn.interface;
+             return !train.traffic_state.present && train.mark == spawn.iface;
            });
   }
 
@@ -168,7 +168,7 @@ class Railway::Round {
                              .reversed = spawn.rules.reversed,
                              .hint = HintFor(road(), place.step),
                              .place = place,
-                             .mark = spawn.interface});
+                             .mark = spawn.iface});
   }
 
   void EraseIf(TrainEvent::Kind why, absl::FunctionRef<bool(Train&)> goes) {

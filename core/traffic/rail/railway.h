@@ -18,7 +18,7 @@ struct RailwayOptions {
 };
 
 struct SpawnRequest {
-  InterfaceId interface{};
+  InterfaceId iface{};
   int cars = 0;
 };
 
@@ -61,7 +61,7 @@ class Railway {
 
  private:
   struct Spawn {
-    InterfaceId interface;
+    InterfaceId iface;
     RailSpawn rules;
   };
   class Round;

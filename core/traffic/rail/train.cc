@@ -14,7 +14,7 @@ struct Stop {
 
   Kind kind = Kind::kNone;
   double distance_m = kInfinity;
-  InterfaceId interface{};
+  InterfaceId iface{};
   double halt_s = 0;
 };
 
@@ -28,15 +28,13 @@ Stop NextStop(const RouteView& route_view, const Train& train, const Vehicle& ve
   StepIndex step = train.place.step;
   double gap_m = road.steps()[step].length_m * (1 - route_view.Driven(train.place));
   for (int walked = 0; walked < kMaxSteps && gap_m < sight_m; ++walked) {
-    const Interface& interface = *road.sections()[route_view.Exit(step)].interface;
-    const RailMarks marks = ReadRailMarks(interface.attributes).value_or(RailMarks{});
-    const bool is_served = interface.id == train.mark && gap_m < vehicle.length_m / 8;
-    if (marks.halt_s && !is_served)
-      return {Stop::Kind::kStation, gap_m, interface.id, *marks.halt_s};
-    if (marks.sink && train.showing.run_m + gap_m > 0)
-      return {Stop::Kind::kSink, gap_m, interface.id};
+    const Interface& iface = *road.sections()[route_view.Exit(step)].iface;
+    const RailMarks marks = ReadRailMarks(iface.attributes).value_or(RailMarks{});
+    const bool is_served = iface.id == train.mark && gap_m < vehicle.length_m / 8;
+    if (marks.halt_s && !is_served) return {Stop::Kind::kStation, gap_m, iface.id, *marks.halt_s};
+    if (marks.sink && train.showing.run_m + gap_m > 0) return {Stop::Kind::kSink, gap_m, iface.id};
     step = route_view.Ahead(step);
-    if (step == kNone) return {Stop::Kind::kDeadEnd, gap_m - vehicle.length_m / 2, interface.id};
+    if (step == kNone) return {Stop::Kind::kDeadEnd, gap_m - vehicle.length_m / 2, iface.id};
     gap_m += road.steps()[step].length_m;
   }
   return {};
@@ -52,8 +50,7 @@ Outline Approach(const RouteView& route_view, const Place& place, const Vehicle&
                   gap_m + road.steps()[step].length_m});
     return !road.sections()[route_view.Exit(step)].has_other_steps;
   };
-  const Attributes& attributes =
-      road.sections()[route_view.Entry(place.step)].interface->attributes;
+  const Attributes& attributes = road.sections()[route_view.Entry(place.step)].iface->attributes;
   if (ReadRailMarks(attributes).value_or(RailMarks{}).sink && add(place.step, 0))
     route_view.Walk(place, !route_view.reversed(), add);
   return approach;
@@ -118,7 +115,7 @@ void Train::Move(const DriverQueries& driver_queries, double seconds, double now
   if (over_m > -vehicle.length_m / 128 && stop.kind != Stop::Kind::kSink) {
     distance_m = std::max(stop.distance_m, 0.0);
     speed_mps = 0;
-    mark = stop.interface;
+    mark = stop.iface;
     if (stop.kind == Stop::Kind::kStation) {
       leaves_s = now_s + stop.halt_s;
       events.push_back({TrainEvent::Kind::kHalted, now_s, id, mark});
@@ -126,7 +123,7 @@ void Train::Move(const DriverQueries& driver_queries, double seconds, double now
   } else if (over_m >= 0) {
     sinks = true;
     showing.sunk_m = over_m;
-    mark = stop.interface;
+    mark = stop.iface;
   } else if (const Slot slot = route_view.road().SlotOf(mark);
              slot != route_view.Exit(place.step)) {
     mark = kNoInterface;

@@ -13,7 +13,7 @@ struct TrainEvent {
   Kind kind = Kind::kSpawned;
   double time_s = 0;
   BodyId train{};
-  InterfaceId interface{};
+  InterfaceId iface{};
 };
 
 // In every call, `driver_queries` is for the train's vehicle and direction.

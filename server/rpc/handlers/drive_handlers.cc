@@ -134,8 +134,8 @@ absl::Status Handle(const Call& call, const v1::ValidateTrackRequest& request,
     added->set_kind(static_cast<v1::Finding::Kind>(finding.kind));
     added->set_warning(finding.IsWarning());
     added->set_path_id(Number(route_view.road().paths()[section.path].path->id));
-    added->set_interface_id(Number(section.interface->id));
-    Encode(view->pose().ToWorld(section.interface->position), added->mutable_position());
+    added->set_interface_id(Number(section.iface->id));
+    Encode(view->pose().ToWorld(section.iface->position), added->mutable_position());
     added->set_message(finding.message);
   }
   return send(part);

@@ -33,7 +33,7 @@ absl::Status TakeBack(const Call& call, const Request& request, Response& respon
                   for (auto one = skipped.begin();
                        one != skipped.end() && made.skipped_size() < kMostListed; ++one) {
                     v1::Skipped* listed = made.add_skipped();
-                    listed->set_interface_id(Number(one->interface));
+                    listed->set_interface_id(Number(one->iface));
                     listed->set_path_id(Number(one->path));
                     listed->set_field(one->field);
                   }

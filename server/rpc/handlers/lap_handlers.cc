@@ -17,7 +17,7 @@ void AddSample(const View& view, const LapPoint& at, v1::Lap& lap) {
   for (const double coordinate : {point.x, point.y, point.z}) lap.add_points(coordinate);
   lap.add_distance_m(at.distance_m);
   lap.add_speed_mps(at.speed_mps);
-  lap.add_interface_ids(Number(road.sections()[SlotAtOrBefore(road, at.place)].interface->id));
+  lap.add_interface_ids(Number(road.sections()[SlotAtOrBefore(road, at.place)].iface->id));
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ void DescribeTrace(const Traced& traced, const Road& road, v1::TraceRoadResponse
     added->set_kind(static_cast<v1::TraceRoadResponse::Remark::Kind>(warning.kind));
     Encode(warning.position, added->mutable_position());
     added->set_interface_id(
-        Number(road.sections()[road.NearestInterface(warning.position)].interface->id));
+        Number(road.sections()[road.NearestInterface(warning.position)].iface->id));
     added->set_message(warning.message);
   }
   DescribeSurfaces(traced.surfaces, traced.notes, response);

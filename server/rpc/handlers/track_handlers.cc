@@ -60,9 +60,9 @@ absl::Status Handle(const Call& call, const v1::GetTrackRequest& request,
       Encode(*path.path, listed);
       listed->set_length_m(path.length_m);
       for (bytes += listed->ByteSizeLong(); slot < path.end && bytes < kPartBytes; ++slot) {
-        v1::Interface* interface = listed->add_interfaces();
-        EncodeInWorld(layout, slot, track.pose(), interface);
-        bytes += interface->ByteSizeLong();
+        v1::Interface* iface = listed->add_interfaces();
+        EncodeInWorld(layout, slot, track.pose(), iface);
+        bytes += iface->ByteSizeLong();
       }
     } while (slot < path.end);
   }
@@ -82,7 +82,7 @@ absl::Status Handle(const Call& call, const v1::GetInterfaceRequest& request,
   const Track& track = view->workspace.track;
   ASSIGN_OR_RETURN(const Link* link, track.GetLink(InterfaceId{request.interface_id()}));
   Stamp(*view, response);
-  EncodeInWorld(view->layout(), view->layout().SlotOf(link->interface.id), view->pose(),
+  EncodeInWorld(view->layout(), view->layout().SlotOf(link->iface.id), view->pose(),
                 response.mutable_interface());
   if (const Interface* before = track.Before(*link)) response.set_previous_id(Number(before->id));
   if (const Interface* after = track.After(*link)) response.set_next_id(Number(after->id));
@@ -95,12 +95,12 @@ absl::Status Handle(const Call& call, const v1::GetNodeRequest& request,
                    call.backend.sessions.Read(request.session(), request.min_revision()));
   ASSIGN_OR_RETURN(const Link* link,
                    view->workspace.track.GetLink(InterfaceId{request.interface_id()}));
-  const Interface interface = InWorld(link->interface, view->pose());
+  const Interface iface = InWorld(link->iface, view->pose());
   const int line = DecodeSmall(request.line());
-  RETURN_IF_ERROR(request.matching() ? CheckLine(line) : interface.GetNode(line).status());
+  RETURN_IF_ERROR(request.matching() ? CheckLine(line) : iface.GetNode(line).status());
   Stamp(*view, response);
-  Encode(interface.PointAt(interface.MatchingT(line)), response.mutable_position());
-  if (const Node* node = interface.MatchingNode(line)) {
+  Encode(iface.PointAt(iface.MatchingT(line)), response.mutable_position());
+  if (const Node* node = iface.MatchingNode(line)) {
     Encode(*node, response.mutable_node());
     *response.mutable_node()->mutable_position() = response.position();
   }

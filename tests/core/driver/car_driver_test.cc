@@ -138,7 +138,7 @@ TEST(CarDriver, FollowsALineThatIsMovedUnderIt) {
   Track track = Stadium();
   TestDrive drive(track);
   drive.Laps(2);
-  for (std::uint64_t id = 1; id < track.next_ids().interface; ++id)
+  for (std::uint64_t id = 1; id < track.next_ids().iface; ++id)
     Alter(track, id, [](Interface& at) { at.nodes[0].t = 0.75; });
   drive.Edit(track);
   drive.Run(5);

@@ -71,8 +71,7 @@ TEST(AssettoCorsaGame, ACoarseRingKeepsItsWalls) {
     for (const double t : {0, 1}) {
       double least_m = kInfinity;
       for (const Section& section : back.sections())
-        least_m =
-            std::min(least_m, Distance(section.interface->PointAt(t), At(ring, id).PointAt(t)));
+        least_m = std::min(least_m, Distance(section.iface->PointAt(t), At(ring, id).PointAt(t)));
       EXPECT_LT(least_m, 1e-3) << id;
     }
   }

@@ -33,13 +33,13 @@ std::vector<Vec3> Ring(double from_rad = 0, double to_rad = 0, double out_m = 0)
 
 TEST(AssettoCorsa, ThePointsAreTheRacingLineAndNotTheCentre) {
   const Track track = Read(Spline({{0, 0, 0}, {0, 0, 15}, {0, 0, 30}}));
-  const Interface& interface = At(track, 2);
-  EXPECT_NEAR(interface.width_m, 8.45, 1e-6);
-  EXPECT_NEAR(interface.nodes[0].t, 0.4645, 1e-4);
-  EXPECT_TRUE(Near(interface.position, {0.3, 0, 15}, 1e-6));
-  EXPECT_TRUE(Near(interface.PointAt(interface.nodes[0].t), {0, 0, 15}));
-  EXPECT_EQ(interface.nodes[0].max_speed_mps, 33);
-  EXPECT_TRUE(interface.nodes[0].speed_is_baked);
+  const Interface& iface = At(track, 2);
+  EXPECT_NEAR(iface.width_m, 8.45, 1e-6);
+  EXPECT_NEAR(iface.nodes[0].t, 0.4645, 1e-4);
+  EXPECT_TRUE(Near(iface.position, {0.3, 0, 15}, 1e-6));
+  EXPECT_TRUE(Near(iface.PointAt(iface.nodes[0].t), {0, 0, 15}));
+  EXPECT_EQ(iface.nodes[0].max_speed_mps, 33);
+  EXPECT_TRUE(iface.nodes[0].speed_is_baked);
   EXPECT_FALSE(IsClosed(track));
   EXPECT_TRUE(IsClosed(Read(Spline(Ring()))));
   EXPECT_EQ(At(Read(Spline(Ring(), 0, 0), {.width_m = 7}), 1).width_m, 7);
@@ -80,7 +80,7 @@ TEST(AssettoCorsa, AnExportKeepsBankingAndThePitLane) {
     const Road after(back);
     ASSERT_EQ(after.paths().size(), 2U);
     for (Slot slot = 0; slot < before.sections().size(); slot += 5) {
-      const Vec3 wall = before.sections()[slot].interface->PointAt(0);
+      const Vec3 wall = before.sections()[slot].iface->PointAt(0);
       double least_m = kInfinity;
       for (StepIndex step = 0; step < after.steps().size(); ++step)
         least_m = std::min(least_m, after.SurfaceDistanceM(step, wall));

@@ -55,11 +55,11 @@ TEST(EdgeRows, KeepSkewedWallsWithinOnePercentOfTheWidthInEachFrame) {
     Random random(seed);
     Track track = RandomTrack(random);
     for (std::uint64_t id = 1; id <= track.interfaces().size(); ++id) {
-      Alter(track, id, [&](Interface& interface) {
-        interface.rotation = interface.rotation *
-                             AboutAxis(kUp, 0.6 * std::sin(0.2 * static_cast<double>(id))) *
-                             AboutAxis(kLook, 0.15);
-        interface.nodes[0].t = 0.5 + 0.4 * std::sin(0.3 * static_cast<double>(id));
+      Alter(track, id, [&](Interface& iface) {
+        iface.rotation = iface.rotation *
+                         AboutAxis(kUp, 0.6 * std::sin(0.2 * static_cast<double>(id))) *
+                         AboutAxis(kLook, 0.15);
+        iface.nodes[0].t = 0.5 + 0.4 * std::sin(0.3 * static_cast<double>(id));
       });
     }
     ExpectEdgesKept(track, 0, kFrames.at(seed), fmt::format("seed {}", seed));

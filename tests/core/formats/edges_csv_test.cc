@@ -111,7 +111,7 @@ TEST(EdgesCsv, SkewedAndBankedWallsComeBackInEveryFrame) {
     const Track back = Read(file, {.frame = frame, .closed = true});
     std::uint64_t id = 0;
     track.ForEachIn(track.paths().begin()->second, [&](const Link& link) {
-      const Interface placed = InWorld(link.interface, track.pose());
+      const Interface placed = InWorld(link.iface, track.pose());
       ++id;
       for (const double t : {0, 1})
         ASSERT_TRUE(Near(At(back, id).PointAt(t), placed.PointAt(t), 1e-7));

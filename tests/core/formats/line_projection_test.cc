@@ -38,7 +38,7 @@ TEST(LineProjection, ALineBeyondTheWallsKeepsItsShapeOnTheKerbThatItNeeds) {
   for (StepIndex step = 0; step < road.steps().size(); ++step) {
     const Vec3 point = LineCurve(RouteThrough(road, 0), step, 0).At(0.5);
     EXPECT_NEAR(Length(point), WeaveRadiusM(std::atan2(point.z, point.x)), 0.005) << step;
-    for (const Edge& edge : road.sections()[step].interface->edges()) EXPECT_LT(edge.kerb_m, 2);
+    for (const Edge& edge : road.sections()[step].iface->edges()) EXPECT_LT(edge.kerb_m, 2);
   }
   EXPECT_TRUE(WithWeave(track, notes) == track);
 }
@@ -47,12 +47,12 @@ TEST(LineProjection, AKerbThatIsWideEnoughStaysAndANarrowOneGrowsIntoItsRunOff) 
   Track ring = BankedCircle(72, 80, 0);
   const Edges edges = {Edge{2, 0.8}, Edge{1, 0.7, 10}};
   for (std::uint64_t id = 1; id <= 72; ++id)
-    Alter(ring, id, [&](Interface& interface) { interface.SetEdges(edges); });
+    Alter(ring, id, [&](Interface& iface) { iface.SetEdges(edges); });
   std::vector<std::string> notes;
   const Road road(WithWeave(ring, notes));
   double widest_m = 0;
   for (const Section& section : road.sections()) {
-    const auto& [left, right] = section.interface->edges();
+    const auto& [left, right] = section.iface->edges();
     EXPECT_EQ(left, edges[0]);
     EXPECT_NEAR(right.kerb_m + right.runoff_m, 11, 1e-9);
     EXPECT_EQ(right.kerb_grip, 0.7);
@@ -71,7 +71,7 @@ TEST(LineProjection, ARealLineThatIsOverTheEdgesIsNoSlower) {
     // A published line keeps about 0.7 m from the walls, and so runs 1.5 m beyond these.
     Track narrow = wide;
     for (std::uint64_t id = 1; id <= wide.interfaces().size(); ++id)
-      Alter(narrow, id, [](Interface& interface) { interface.width_m -= 2 * 2.2; });
+      Alter(narrow, id, [](Interface& iface) { iface.width_m -= 2 * 2.2; });
     const double wide_s = ProjectedLapS(Read(text, {.onto = &wide}));
     const double narrow_s = ProjectedLapS(Read(text, {.onto = &narrow}));
     EXPECT_NEAR(narrow_s, wide_s, 0.002 * wide_s) << path;

@@ -37,7 +37,7 @@ TEST(SvgMap, HasWallsColouredLinesALegendAndAPlotAndNamesStayText) {
 // Its second interface has a kerb on each side, and run-off on the right.
 Track SquareWithEdges() {
   Track track = SquareTrack();
-  Alter(track, 2, [](Interface& interface) { interface.SetEdges({Edge{1}, Edge{2, 0.9, 5}}); });
+  Alter(track, 2, [](Interface& iface) { iface.SetEdges({Edge{1}, Edge{2, 0.9, 5}}); });
   return track;
 }
 
@@ -93,7 +93,7 @@ TEST(ObjModel, FacesUpInEachFrameAndANameStaysOneWord) {
 TEST(ObjModel, HasTheKerbsAndTheRunOff) {
   Track track = OpenTrack({{0, 0, 0}, {0, 0, 10}, {0, 0, 20}});
   for (const std::uint64_t id : {1, 2})
-    Alter(track, id, [](Interface& interface) { interface.SetEdges({Edge{}, Edge{2, 0.9, 5}}); });
+    Alter(track, id, [](Interface& iface) { iface.SetEdges({Edge{}, Edge{2, 0.9, 5}}); });
   const std::string text = Must(ExportTrack({track}, {"obj", "unity"})).bytes;
   EXPECT_TRUE(Has(text, "o kerb_1\nv 5.00000 0.00000 0.00000\nv 7.00000 0.00000 0.00000\n"));
   EXPECT_TRUE(Has(text, "o runoff_1\nv 7.00000 0.00000 0.00000\nv 12.00000 0.00000 0.00000\n"));
@@ -103,7 +103,7 @@ TEST(ObjModel, HasTheKerbsAndTheRunOff) {
 TEST(Export, EveryFormatTakesTheLeastOfTracksOrSaysWhyNot) {
   Track stopped = SquareTrack();
   for (std::uint64_t id = 1; id <= 4; ++id)
-    Alter(stopped, id, [](Interface& interface) { interface.nodes[0].max_speed_mps = 0; });
+    Alter(stopped, id, [](Interface& iface) { iface.nodes[0].max_speed_mps = 0; });
   AddPath(stopped, {}, {});
   for (const char* format :
        {"centerline-csv", "raceline-csv", "stk", "assetto-corsa", "obj", "gltf", "svg"}) {

@@ -74,8 +74,8 @@ TEST(RacelineCsv, AnExportHasF1tenthsHeadingsAndComesBackInEachFrame) {
     const Track back = Read(Must(ExportTrack({track}, {"raceline-csv", kFrames.at(seed), 2})),
                             {.frame = kFrames.at(seed), .line = 4, .onto = &track});
     track.ForEachIn(track.paths().begin()->second, [&](const Link& link) {
-      EXPECT_NEAR(Must(At(back, Number(link.interface.id)).GetNode(4))->t,
-                  link.interface.MatchingT(2), 1e-4)
+      EXPECT_NEAR(Must(At(back, Number(link.iface.id)).GetNode(4))->t, link.iface.MatchingT(2),
+                  1e-4)
           << seed;
     });
   }
@@ -101,19 +101,19 @@ TEST(RacelineCsv, EveryRealLineLandsOnItsCircuitWhereAScanFindsIt) {
     const Track track = Read(text, {.line = 1, .onto = &road});
     const Road line(Read(text));
     for (std::uint64_t id = 1; id <= track.interfaces().size(); id += 3) {
-      const Interface& interface = At(track, id);
-      const double t = Must(interface.GetNode(1))->t;
+      const Interface& iface = At(track, id);
+      const double t = Must(iface.GetNode(1))->t;
       // In a folded hairpin no line can follow a published one.
-      if (Dot(interface.look(), At(track, std::max<std::uint64_t>(id, 3) - 2).look()) *
-              Dot(interface.look(), At(track, std::min(id + 2, track.interfaces().size())).look()) <
+      if (Dot(iface.look(), At(track, std::max<std::uint64_t>(id, 3) - 2).look()) *
+              Dot(iface.look(), At(track, std::min(id + 2, track.interfaces().size())).look()) <
           0.9)
         continue;
       double least = kInfinity;
       for (const Step& step : line.steps())
-        least = std::min(
-            least, SquaredDistanceToSegment(line.middles()[step.from], line.middles()[step.to],
-                                            interface.PointAt(t)));
-      ASSERT_LT(std::sqrt(least), 0.04 * interface.width_m) << path << ", " << id;
+        least =
+            std::min(least, SquaredDistanceToSegment(line.middles()[step.from],
+                                                     line.middles()[step.to], iface.PointAt(t)));
+      ASSERT_LT(std::sqrt(least), 0.04 * iface.width_m) << path << ", " << id;
     }
     ++lines;
   }

@@ -83,9 +83,9 @@ TEST(Raceline3d, HasTheRoadsHeightsInTheFilesOwnFrame) {
 TEST(ExportNotes, KerbsZonesAndWeatherAreNamedAndALineOnAKerbMovesNoWall) {
   Track track = BankedCircle(60, 100, 0);
   for (std::uint64_t id = 1; id <= 60; ++id) {
-    Alter(track, id, [](Interface& interface) {
-      interface.SetEdges({Edge{.kerb_m = 2}, Edge{}});
-      interface.nodes = {{.t = -0.1}};
+    Alter(track, id, [](Interface& iface) {
+      iface.SetEdges({Edge{.kerb_m = 2}, Edge{}});
+      iface.nodes = {{.t = -0.1}};
     });
   }
   const Zone wet{.id = track.NewZoneId(), .first = InterfaceId{2}, .last = InterfaceId{5}};

@@ -128,7 +128,7 @@ TEST(Stk, AnExportKeepsWallsBranchesFlagsAndNamesInEachFrame) {
            .from = InterfaceId{3},
            .rejoin = InterfaceId{9}},
           {{0, 0, 0}});
-  Alter(track, 4, [](Interface& interface) { interface.hidden = true; });
+  Alter(track, 4, [](Interface& iface) { iface.hidden = true; });
   ExpectRoundTrip(track);
   ExpectRoundTrip(FoldedTrack(random));
   const ExportedTrack exported = Must(ExportTrack({track}, {"stk"}));

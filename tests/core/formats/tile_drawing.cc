@@ -140,7 +140,7 @@ std::vector<Interface> InterfacesNamed(const Track& track, std::string_view name
   std::vector<Interface> found;
   for (const auto& [id, chain] : track.paths()) {
     track.ForEachIn(chain, [&](const Link& link) {
-      if (RailNameOf(link.interface) == name) found.push_back(link.interface);
+      if (RailNameOf(link.iface) == name) found.push_back(link.iface);
     });
   }
   return found;

@@ -25,7 +25,7 @@ char SideAlong(const Vec3& look) {
   return look.z > 0 ? 'n' : 's';
 }
 
-RailMarks MarksOf(const Interface& interface) { return Must(ReadRailMarks(interface.attributes)); }
+RailMarks MarksOf(const Interface& iface) { return Must(ReadRailMarks(iface.attributes)); }
 
 Track TrackOf(const TileDrawing& drawing) {
   return Must(ImportMap(MapWith(LayerOf(drawing)))).edit.track;
@@ -83,7 +83,7 @@ Journey Ride(const RouteView& route_view, Slot start) {
                                                 Distance(curve.At(at), curve.At(at + 0.25)));
     }
     journey.against_one_way |= route_view.reversed() && !road.PathAt({step}).two_way;
-    const Interface& reached = *road.sections()[route_view.Exit(step)].interface;
+    const Interface& reached = *road.sections()[route_view.Exit(step)].iface;
     const RowColumn place = PlaceOf(reached.position);
     if (place != journey.places.back()) {
       if (journey.places.size() == kWalkPlaces) break;
@@ -97,7 +97,7 @@ Journey Ride(const RouteView& route_view, Slot start) {
 
 Journey ExpectRideFollowsTiles(const TileDrawing& drawing, const Road& road, Slot start,
                                bool reversed, const std::set<RowColumn>& thrown) {
-  const Interface& first = *road.sections()[start].interface;
+  const Interface& first = *road.sections()[start].iface;
   const std::vector<RowColumn> walk =
       WalkTiles(drawing, PlaceOf(first.position), SideAlong(first.look() * (reversed ? -1 : 1)),
                 thrown, kWalkPlaces);
@@ -121,7 +121,7 @@ int ExpectAllRidesFollowTiles(const TileDrawing& drawing, const Track& track,
   int rides = 0;
   for (Slot slot = 0; slot < road.sections().size(); ++slot) {
     const RowColumn place = PlaceOf(road.middles()[slot]);
-    if (const std::optional<RailSpawn> spawn = MarksOf(*road.sections()[slot].interface).spawn) {
+    if (const std::optional<RailSpawn> spawn = MarksOf(*road.sections()[slot].iface).spawn) {
       spawns.insert(place);
       ++rides;
       const Journey journey = ExpectRideFollowsTiles(drawing, road, slot, spawn->reversed, thrown);

@@ -24,11 +24,10 @@ Workspace Rich() {
                            .name = "empty \"\xC3\xBC\"",
                            .ai_avoid = true,
                            .two_way = true});
-  Alter(workspace.track, 5, [](Interface& interface) {
-    interface.hidden = true;
-    interface.attributes = Attributes({{"note", "line\nbreak"}, {"a.b", ""}});
-    interface.nodes[1] = {
-        4, 1.0 / 3, 0, true, true, true, Attributes(Attributes::Map{{"gear", "3"}})};
+  Alter(workspace.track, 5, [](Interface& iface) {
+    iface.hidden = true;
+    iface.attributes = Attributes({{"note", "line\nbreak"}, {"a.b", ""}});
+    iface.nodes[1] = {4, 1.0 / 3, 0, true, true, true, Attributes(Attributes::Map{{"gear", "3"}})};
   });
   return workspace;
 }
@@ -52,9 +51,9 @@ TEST(TrackJson, IsLosslessInEveryFrame) {
 TEST(TrackJson, HoldsZonesWeatherKerbsAndVehiclesTablesInEveryFrame) {
   Workspace workspace = Rich();
   Track& track = workspace.track;
-  Alter(track, 7, [](Interface& interface) {
-    interface.SetEdges({Edge{.kerb_m = 1.5, .kerb_grip = 0.8}, Edge{.runoff_m = 9}});
-    interface.nodes = {{.t = interface.LeastT()}};
+  Alter(track, 7, [](Interface& iface) {
+    iface.SetEdges({Edge{.kerb_m = 1.5, .kerb_grip = 0.8}, Edge{.runoff_m = 9}});
+    iface.nodes = {{.t = iface.LeastT()}};
   });
   const std::array<Zone, 2> zones = {
       {{track.NewZoneId(), "wet", Zone::Kind::kSurface, InterfaceId{5}, InterfaceId{9}, 0, 0.4, 0.6,
@@ -116,7 +115,7 @@ TEST(TrackJson, ABadZoneOrTableIsNamed) {
 TEST(TrackJson, OneChangedInterfaceIsOneChangedLine) {
   Workspace workspace = Rich();
   const std::string before = Must(ExportTrack(workspace, {})).bytes;
-  Alter(workspace.track, 9, [](Interface& interface) { interface.position.x += 1; });
+  Alter(workspace.track, 9, [](Interface& iface) { iface.position.x += 1; });
   const std::string after = Must(ExportTrack(workspace, {})).bytes;
   const std::vector<std::string> old_lines = absl::StrSplit(before, '\n');
   const std::vector<std::string> new_lines = absl::StrSplit(after, '\n');
@@ -140,7 +139,7 @@ std::string WithInterfaces(std::initializer_list<std::string> fields,
 TEST(TrackJson, AFileWrittenByHandNeedsNoIds) {
   const Track track = Import(WithInterfaces({R"("width_m":4)", R"("width_m":5,"id":7)"})).track;
   EXPECT_EQ(track.paths().begin()->second.first, InterfaceId{8});
-  EXPECT_EQ(Must(track.GetLink(InterfaceId{7}))->interface.rotation, Quat{});
+  EXPECT_EQ(Must(track.GetLink(InterfaceId{7}))->iface.rotation, Quat{});
 }
 
 TEST(TrackJson, AFileWithTooMuchIsRefusedBeforeItIsBuilt) {

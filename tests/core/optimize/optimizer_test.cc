@@ -69,8 +69,8 @@ TEST(Optimizer, NoBumpInTheLineMakesItMuchFaster) {
     for (size_t i = 0; i < count; ++i) {
       const double share = std::pow(
           std::sin(std::numbers::pi * static_cast<double>(i) / static_cast<double>(count)), 4);
-      Alter(bumped, 1 + (first + i) % 300, [&](Interface& interface) {
-        interface.nodes[0].t = std::clamp(interface.nodes[0].t + size * share, 0.0, 1.0);
+      Alter(bumped, 1 + (first + i) % 300, [&](Interface& iface) {
+        iface.nodes[0].t = std::clamp(iface.nodes[0].t + size * share, 0.0, 1.0);
       });
     }
     ASSERT_GT(LapTimeS(LapOn(bumped, 100)), 0.999 * best_s) << trial;
@@ -96,7 +96,7 @@ TEST(Optimizer, RunningItAgainNeverMakesItWorse) {
 
 TEST(Optimizer, PinnedNodesAndAllOutsideTheRangeStay) {
   Track start = Circuit(3);
-  Alter(start, 10, [](Interface& interface) { interface.nodes[0] = {.t = 0.02, .pinned = true}; });
+  Alter(start, 10, [](Interface& iface) { iface.nodes[0] = {.t = 0.02, .pinned = true}; });
   const Range range{.first = InterfaceId{280}, .last = InterfaceId{60}};
   const Optimized optimized = Must(Try(start, {.range = range, .bake_speeds = true}));
   const Track best = Edited(start, optimized.edits);
@@ -141,11 +141,11 @@ TEST(Optimizer, OvertakingLinesLieEitherSideWithRoomToPass) {
   const Optimized optimized = Must(Try(start, {.line = 1, .overtaking = true}));
   const Track best = Edited(start, optimized.edits);
   for (std::uint64_t id = 1; id <= 300; ++id) {
-    const Interface& interface = At(best, id);
-    ASSERT_EQ(interface.nodes.size(), 4U);
-    EXPECT_EQ(interface.MatchingT(0), 0.5);
-    const double left_m = 10 * (interface.MatchingT(1) - interface.MatchingT(2));
-    const double right_m = 10 * (interface.MatchingT(3) - interface.MatchingT(1));
+    const Interface& iface = At(best, id);
+    ASSERT_EQ(iface.nodes.size(), 4U);
+    EXPECT_EQ(iface.MatchingT(0), 0.5);
+    const double left_m = 10 * (iface.MatchingT(1) - iface.MatchingT(2));
+    const double right_m = 10 * (iface.MatchingT(3) - iface.MatchingT(1));
     ASSERT_GT(std::min(left_m, right_m), -0.031) << id;
     ASSERT_GT(std::max(left_m, right_m), 2) << id;
   }
@@ -157,7 +157,7 @@ TEST(Optimizer, OvertakingLinesLieEitherSideWithRoomToPass) {
 
 TEST(Optimizer, BakedSpeedsAreTheLapsAndSpareLimitsAndHoldNothingBack) {
   Track start = Circuit(6);
-  Alter(start, 50, [](Interface& interface) { interface.nodes[0].max_speed_mps = 12; });
+  Alter(start, 50, [](Interface& iface) { iface.nodes[0].max_speed_mps = 12; });
   Vehicle slow = Must(FindVehicle("gt"));
   slow.skill = 0.5;
   const Track baked = Best(start, {.vehicle = slow, .bake_speeds = true});
@@ -175,7 +175,7 @@ TEST(Optimizer, BakedSpeedsAreTheLapsAndSpareLimitsAndHoldNothingBack) {
 
 TEST(Optimizer, SaysWhereItCannotGoOn) {
   Track narrow = Circuit(1);
-  Alter(narrow, 77, [](Interface& interface) { interface.width_m = 2.5; });
+  Alter(narrow, 77, [](Interface& iface) { iface.width_m = 2.5; });
   EXPECT_TRUE(
       FailsWith(Try(narrow, {.margin_m = 1.3}), reason::kNoRoom, "interface 77 is 2.5 m wide"));
   EXPECT_GT(ScanForClearance(Best(Flattened(narrow), {.margin_m = 1.1}), 0.25), 1.085);
@@ -189,7 +189,7 @@ TEST(Optimizer, SaysWhereItCannotGoOn) {
       FailsWith(Try(Circuit(1), {.vehicle = odd}), reason::kUndrivable, "the slope at interface"));
 
   Track flipped = Circuit(1);
-  Alter(flipped, 9, [](Interface& interface) { interface = TurnedRound(interface); });
+  Alter(flipped, 9, [](Interface& iface) { iface = TurnedRound(iface); });
   EXPECT_TRUE(FailsWith(Try(flipped), reason::kUndrivable, "interface 9"));
   EXPECT_TRUE(FailsWith(Try(SquareTrack(), {.margin_m = 4.5}), reason::kNoRoom, "after interface"));
   EXPECT_TRUE(FailsWith(Try({}), reason::kEmptyTrack));
@@ -204,7 +204,7 @@ TEST(Optimizer, SaysWhereItCannotGoOn) {
 
 TEST(Optimizer, AStopOnTheRoadLeavesTheTimesFiniteAndTheLimitAsItIs) {
   Track start = Circuit(1);
-  Alter(start, 5, [](Interface& interface) { interface.nodes[0].max_speed_mps = 0; });
+  Alter(start, 5, [](Interface& iface) { iface.nodes[0].max_speed_mps = 0; });
   const Optimized optimized = Must(Try(start, {.bake_speeds = true}));
   EXPECT_LT(optimized.results[0].lap_time_s, optimized.results[0].lap_time_before_s);
   EXPECT_TRUE(Has(absl::StrJoin(optimized.notes, "\n"), "limits of 0"));

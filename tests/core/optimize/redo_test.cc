@@ -80,7 +80,7 @@ TEST(OptimizerRedo, NothingToRedoChangesNothingAndAnUnknownInterfaceIsNamed) {
   EXPECT_TRUE(
       FailsWith(Try(start, {.around = Ids{InterfaceId{999}}}), reason::kUnknownInterface, "999"));
   Track narrow = start;
-  Alter(narrow, 77, [](Interface& interface) { interface.width_m = 1.5; });
+  Alter(narrow, 77, [](Interface& iface) { iface.width_m = 1.5; });
   EXPECT_TRUE(FailsWith(Try(narrow, {.margin_m = 0, .around = Ids{InterfaceId{77}}}),
                         reason::kNoRoom, "interface 77"));
 }

@@ -114,7 +114,7 @@ TEST(Progress, AParkedCarGainsNothingFromADetourAnOpenedLoopOrAMovedLine) {
   Track open = SquareTrack();
   open.PutPath({.id = PathId{1}});
   Track restarted = SquareTrack();
-  const Interface last = restarted.interfaces().Find(InterfaceId{4})->interface;
+  const Interface last = restarted.interfaces().Find(InterfaceId{4})->iface;
   restarted.Erase(last.id);
   restarted.Insert(PathId{1}, kNoInterface, last);
   for (const Track& edited : {detour, open, restarted}) {
@@ -132,9 +132,8 @@ TEST(Progress, RisesSmoothlyOnAnyRouteAndCountsEachCrossingOfTheLine) {
     const auto middle_of = [&](PathId id) {
       return InterfaceId{Number(track.paths().at(id).first) + 15};
     };
-    const Vec3 between =
-        Lerp(track.interfaces().Find(middle_of(PathId{3}))->interface.position,
-             track.interfaces().Find(middle_of(PathId{2}))->interface.position, 0.5);
+    const Vec3 between = Lerp(track.interfaces().Find(middle_of(PathId{3}))->iface.position,
+                              track.interfaces().Find(middle_of(PathId{2}))->iface.position, 0.5);
     AddPath(track, {.from = middle_of(PathId{3}), .rejoin = middle_of(PathId{2})},
             {between + kUp * 20});
     const Road road(track);

@@ -28,9 +28,9 @@ double TargetAt(const Track& track, double z, const Profile& profile = {kPlain})
 }
 
 void Limit(Track& track, std::uint64_t id, double speed_mps, std::optional<double> radius_m) {
-  Alter(track, id, [&](Interface& interface) {
-    interface.nodes[0].max_speed_mps = speed_mps;
-    interface.radius_m = radius_m;
+  Alter(track, id, [&](Interface& iface) {
+    iface.nodes[0].max_speed_mps = speed_mps;
+    iface.radius_m = radius_m;
   });
 }
 
@@ -166,7 +166,7 @@ TEST(Envelope, ANodesRadiusReachesThroughAJunction) {
                              {{15, 0, 400}, {15, 0, 500}});
   Limit(track, 5, 10, 150);
   EXPECT_EQ(AskAt(track, {10.5, 0, 340}).target_speed_mps, 10);
-  Limit(track, track.next_ids().interface - 1, 12, 260);
+  Limit(track, track.next_ids().iface - 1, 12, 260);
   EXPECT_EQ(TargetAt(track, 750, {kPlain, 0, {{pit}}}), 12);
   EXPECT_GT(TargetAt(track, 750), 40);
 }
@@ -183,7 +183,7 @@ std::vector<Covered> CoveredOn(const RouteView& route_view, std::uint32_t path) 
   std::vector<Covered> covered;
   for (Slot slot = 0; slot < road.sections().size(); ++slot) {
     const Section& node = road.sections()[slot];
-    const double limit = NodeLimitMps(*node.interface, 0);
+    const double limit = NodeLimitMps(*node.iface, 0);
     const double radius = road.RadiusM(slot);
     if (limit == kInfinity) continue;
     const PathLayout& branch = road.paths()[std::max(path, node.path)];
@@ -244,7 +244,7 @@ double ScanAhead(const RouteView& route_view, Place place, const Vehicle& vehicl
       allow(covered.limit_mps, ahead_m + along_m(std::max(driven, first)) - along_m(driven));
     }
     ahead_m += along_m(1) - along_m(driven);
-    allow(NodeLimitMps(*road.sections()[route_view.Exit(place.step)].interface, 0), ahead_m);
+    allow(NodeLimitMps(*road.sections()[route_view.Exit(place.step)].iface, 0), ahead_m);
   }
   return least;
 }

@@ -8,23 +8,22 @@ namespace trackd {
 namespace {
 
 void AlterAtRandom(Random& random, Track& track) {
-  Alter(track, 1 + random.Below(track.interfaces().size()), [&](Interface& interface) {
+  Alter(track, 1 + random.Below(track.interfaces().size()), [&](Interface& iface) {
     switch (random.Below(5)) {
       case 0:
-        interface.position = interface.position + random.Within(random.Chance(0.1) ? 300 : 2);
+        iface.position = iface.position + random.Within(random.Chance(0.1) ? 300 : 2);
         break;
       case 1:
-        interface.width_m = random.Between(3, 15);
+        iface.width_m = random.Between(3, 15);
         break;
       case 2:
-        interface.nodes[0].t = random.Between(0, 1);
+        iface.nodes[0].t = random.Between(0, 1);
         break;
       case 3:
-        interface.radius_m =
-            random.Chance(0.5) ? std::optional(random.Between(0, 30)) : std::nullopt;
+        iface.radius_m = random.Chance(0.5) ? std::optional(random.Between(0, 30)) : std::nullopt;
         break;
       default:
-        interface.nodes[0].max_speed_mps =
+        iface.nodes[0].max_speed_mps =
             random.Chance(0.5) ? std::optional(random.Between(0, 30)) : std::nullopt;
     }
   });

@@ -38,9 +38,9 @@ inline ZoneId LayZone(Track& track, std::uint64_t first, std::uint64_t last, Zon
 }
 
 inline void LimitSpeedAt(Track& track, std::uint64_t id, double speed_mps) {
-  Alter(track, id, [&](Interface& interface) {
-    interface.nodes[0].max_speed_mps = speed_mps;
-    interface.radius_m = 0;
+  Alter(track, id, [&](Interface& iface) {
+    iface.nodes[0].max_speed_mps = speed_mps;
+    iface.radius_m = 0;
   });
 }
 

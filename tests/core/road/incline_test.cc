@@ -42,9 +42,9 @@ TEST(Incline, ABankedCircleAllowsTheTextbookSpeedEitherWayRound) {
 TEST(Incline, BrakingTakesLongerDownhill) {
   for (const double sine : {-0.2, 0.0, 0.2}) {
     Track track = Hill(sine);
-    Alter(track, 3, [](Interface& interface) {
-      interface.nodes[0].max_speed_mps = 10;
-      interface.radius_m = 0;
+    Alter(track, 3, [](Interface& iface) {
+      iface.nodes[0].max_speed_mps = 10;
+      iface.radius_m = 0;
     });
     const double braking_mps2 = 12 * std::sqrt(1 - sine * sine) + kGravityMps2 * sine;
     EXPECT_NEAR(TargetOnSlope(track, Road(track).middles()[1]), std::sqrt(100 + 200 * braking_mps2),
@@ -56,9 +56,9 @@ TEST(Incline, BrakingTakesLongerDownhill) {
 TEST(Incline, ALapGainsSpeedMoreSlowlyUphillAndCrawlsWhereItCannot) {
   for (const double sine : {-0.1, 0.2, 0.6}) {
     Track track = Hill(sine);
-    Alter(track, 1, [](Interface& interface) {
-      interface.nodes[0].max_speed_mps = 1;
-      interface.radius_m = 0;
+    Alter(track, 1, [](Interface& iface) {
+      iface.nodes[0].max_speed_mps = 1;
+      iface.radius_m = 0;
     });
     const Road road(track);
     const RouteView route_view = RouteThrough(road, 0);
@@ -73,9 +73,9 @@ TEST(Incline, TheEnvelopeAsksOfTheTyresAllThatTheirLoadAllowsAndNoMore) {
   Random random(5);
   Track track = ClosedTrack(WindingLoop(random, 600, 3000));
   for (std::uint64_t id = 1; id <= 600; ++id) {
-    Alter(track, id, [&](Interface& interface) {
-      interface.rotation =
-          interface.rotation * AboutAxis(kLook, 0.25 * std::sin(static_cast<double>(id) / 9));
+    Alter(track, id, [&](Interface& iface) {
+      iface.rotation =
+          iface.rotation * AboutAxis(kLook, 0.25 * std::sin(static_cast<double>(id) / 9));
     });
   }
   const Road road(track);

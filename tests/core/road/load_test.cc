@@ -93,7 +93,7 @@ TEST(Crests, ASurveysNoiseCostsNextToNothingAndHidesNoHump) {
     const double smooth_s = LapTimeS(LapOver(ClosedTrack(ring)));
     Track noisy = ClosedTrack(ring);
     for (size_t id = 1; id <= ring.size(); ++id)
-      Alter(noisy, id, [&](Interface& interface) { interface.position.y = noise(); });
+      Alter(noisy, id, [&](Interface& iface) { iface.position.y = noise(); });
     EXPECT_LT(LapTimeS(LapOver(noisy)), 1.01 * smooth_s) << spacing_m;
   }
 }
@@ -169,8 +169,8 @@ TEST(Crests, AStuntLoopAndACliffStayDrivable) {
   for (int z = 2; z < 60; z += 2) points.push_back({0, 0, static_cast<double>(z)});
   Track loop = OpenTrack(points);
   for (int i = 0; i <= 40; ++i) {
-    Alter(loop, 31 + i, [&](Interface& interface) {
-      interface.rotation = AboutAxis(kRight, -std::numbers::pi * i / 20);
+    Alter(loop, 31 + i, [&](Interface& iface) {
+      iface.rotation = AboutAxis(kRight, -std::numbers::pi * i / 20);
     });
   }
   EXPECT_GT(SlowestOver(loop), 60);
@@ -253,12 +253,12 @@ TEST(Surfaces, OnlyWhatIsUnderTheCarCounts) {
   Track track = BankedCircle(120, 60, 0);
   const auto move_line = [&](double t) {
     for (int id = 1; id <= 120; ++id)
-      Alter(track, id, [&](Interface& interface) { interface.nodes[0].t = t; });
+      Alter(track, id, [&](Interface& iface) { iface.nodes[0].t = t; });
   };
   for (int id = 1; id <= 120; ++id) {
-    Alter(track, id, [](Interface& interface) {
-      interface.width_m = 10;
-      interface.SetEdges({Edge{.kerb_m = 2, .kerb_grip = 0.8}, Edge{}});
+    Alter(track, id, [](Interface& iface) {
+      iface.width_m = 10;
+      iface.SetEdges({Edge{.kerb_m = 2, .kerb_grip = 0.8}, Edge{}});
     });
   }
   LayZone(track, 1, 1, {.from_t = 0.7, .grip = 0.25});
@@ -317,9 +317,9 @@ TEST(Jumps, TheCarLandsBeforeTheRoadTurns) {
   // From 60 m after the lip, the road bends with a radius of 500 m, which holds any speed.
   for (int id = 281; id <= 601; ++id) {
     const double angle = (id - 281) / 500.0;
-    Alter(track, id, [&](Interface& interface) {
-      interface.position = {500 * (1 - std::cos(angle)), 0, 280 + 500 * std::sin(angle)};
-      interface.rotation = AboutAxis(kUp, angle);
+    Alter(track, id, [&](Interface& iface) {
+      iface.position = {500 * (1 - std::cos(angle)), 0, 280 + 500 * std::sin(angle)};
+      iface.rotation = AboutAxis(kUp, angle);
     });
   }
   // It may stray by 1 m, which is after sqrt(2 * 500) = 31.6 m more. A flight of x = 91.6 m needs

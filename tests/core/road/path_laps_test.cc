@@ -76,7 +76,7 @@ TEST(PathLaps, ASwitchChangesNoLap) {
 
 TEST(PathLaps, ALimitOfZeroLeavesNoTimeButAllSpeeds) {
   Track track = SquareTrack();
-  Alter(track, 3, [](Interface& interface) { interface.nodes[0].max_speed_mps = 0; });
+  Alter(track, 3, [](Interface& iface) { iface.nodes[0].max_speed_mps = 0; });
   const Guide guide(track);
   ExpectSound(guide);
   const PathLap lap = Laps(guide)[0];

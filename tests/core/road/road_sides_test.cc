@@ -12,9 +12,9 @@ namespace {
 
 Track WithSides(Track track, const Edges& edges, std::optional<double> t = std::nullopt) {
   for (std::uint64_t id = 1; id <= track.interfaces().size(); ++id) {
-    Alter(track, id, [&](Interface& interface) {
-      interface.SetEdges(edges);
-      if (t) interface.nodes[0].t = *t;
+    Alter(track, id, [&](Interface& iface) {
+      iface.SetEdges(edges);
+      if (t) iface.nodes[0].t = *t;
     });
   }
   return track;

@@ -20,8 +20,8 @@ Zone RandomZoneOn(const Layout& layout, Random& random, ZoneId id) {
   return {.id = id,
           .kind = random.Chance(0.8) ? Zone::Kind::kSurface
                                      : static_cast<Zone::Kind>(2 + random.Below(2)),
-          .first = layout.sections()[path.first + first].interface->id,
-          .last = layout.sections()[path.first + last].interface->id,
+          .first = layout.sections()[path.first + first].iface->id,
+          .last = layout.sections()[path.first + last].iface->id,
           .from_t = static_cast<double>(from) / 20,
           .to_t = static_cast<double>(from + 1 + random.Below(20 - from)) / 20,
           .grip = random.Chance(0.8) ? random.Between(1, 2) : random.Between(0.2, 1)};
@@ -38,8 +38,8 @@ Track WithZonesAndEdges(Random& random) {
     return Edge{width(), random.Between(0.3, 1.5), width(), random.Between(0.3, 1.5)};
   };
   for (const Section& section : layout.sections()) {
-    Alter(track, Number(section.interface->id), [&](Interface& interface) {
-      if (random.Chance(0.7)) interface.SetEdges({edge(), edge()});
+    Alter(track, Number(section.iface->id), [&](Interface& iface) {
+      if (random.Chance(0.7)) iface.SetEdges({edge(), edge()});
     });
   }
   Must(track.Check());
@@ -52,10 +52,10 @@ std::vector<Zone> ZonesFoundByWalking(const Layout& layout, StepIndex index) {
   for (const Zone& zone : layout.track().zones()) {
     const Link* link = Must(layout.track().GetLink(zone.first));
     do {
-      if (!step.junction && link->interface.id == layout.sections()[step.from].interface->id)
+      if (!step.junction && link->iface.id == layout.sections()[step.from].iface->id)
         found.push_back(zone);
       link = Must(layout.track().GetLink(layout.track().After(*link)->id));
-    } while (link->interface.id != zone.last);
+    } while (link->iface.id != zone.last);
   }
   return found;
 }
@@ -95,8 +95,8 @@ TEST(SurfaceMap, MatchesALookAtEveryPointUnderTheCar) {
     for (int i = 0; i < 300; ++i) {
       const Place place{static_cast<StepIndex>(random.Below(road.steps().size())),
                         random.Between(0.1, 0.9)};
-      const Interface& from = *road.sections()[road.steps()[place.step].from].interface;
-      const Interface& to = *road.sections()[road.steps()[place.step].to].interface;
+      const Interface& from = *road.sections()[road.steps()[place.step].from].iface;
+      const Interface& to = *road.sections()[road.steps()[place.step].to].iface;
       const double t = random.Between(-0.5, 1.5);
       const double width_m = random.Chance(0.2) ? 0 : random.Between(0.3, 4);
       // The outermost millimetre of the car does not count.

@@ -107,8 +107,8 @@ TEST(Walls, LeaveNoGapWhereRunOffFoldsOrOverlaps) {
 
 TEST(Walls, LeanWithTheBanking) {
   const Guide guide(BankedCircle(360, 50, 0.5));
-  const Interface& interface = *guide.road().sections()[7].interface;
-  EXPECT_NEAR(RangeM(guide, interface.position + interface.up() * 2, interface.right()), 5, 1e-4);
+  const Interface& iface = *guide.road().sections()[7].iface;
+  EXPECT_NEAR(RangeM(guide, iface.position + iface.up() * 2, iface.right()), 5, 1e-4);
 }
 
 TEST(Walls, ALevelCrossingIsOpenAndItsCornersAreNot) {

@@ -83,7 +83,7 @@ TEST(Waypoints, AnyFollowerKeepsToItsRatesAndPassesEachNodeWithinItsRadius) {
 TEST(Waypoints, FollowANodeThatIsMovedAndOutliveOneThatIsDeleted) {
   Track track = OpenTrack({{0, 0, 0}, {0, 0, 50}, {0, 0, 100}, {0, 0, 150}});
   Followed now = Tick(track, kOptions, {{0, 0, 10}, kLook, 10});
-  Alter(track, 2, [](Interface& interface) { interface.nodes[0].t = 1; });
+  Alter(track, 2, [](Interface& iface) { iface.nodes[0].t = 1; });
   EXPECT_TRUE(Near(Tick(track, kOptions, now.follower).waypoint, {5, 0, 50}));
   track.Erase(InterfaceId{2});
   EXPECT_EQ(Tick(track, kOptions, now.follower).follower.waypoint, InterfaceId{3});

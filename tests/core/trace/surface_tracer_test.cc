@@ -137,7 +137,7 @@ TEST(TracedHoles, AreZonesInARoadOfFullWidth) {
   EXPECT_TRUE(IsClosed(traced.track));
   EXPECT_EQ(traced.track.zones().size(), 8U);
   for (const Section& section : road.sections())
-    EXPECT_NEAR(section.interface->width_m, 9.95, 0.1) << section.station_m;
+    EXPECT_NEAR(section.iface->width_m, 9.95, 0.1) << section.station_m;
   for (const RingBox& hole : std::span(holes).first(6))
     EXPECT_TRUE(IsMarked(road, hole, IsHoled)) << hole.s0;
   EXPECT_TRUE(RingSurface(road, 251, -3).hole && RingSurface(road, 251, 2).hole);

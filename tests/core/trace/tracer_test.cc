@@ -61,12 +61,12 @@ testing::AssertionResult Follows(const Traced& traced, const Points& middles,
     for (size_t i = 0; i < steps; ++i)
       least =
           std::min(least, SquaredDistanceToSegment(middles[i], middles[(i + 1) % middles.size()],
-                                                   section.interface->position));
+                                                   section.iface->position));
     if (std::sqrt(least) > tolerance * style.width_m ||
-        std::abs(section.interface->width_m / style.width_m - 0.99) > 2 * tolerance) {
+        std::abs(section.iface->width_m / style.width_m - 0.99) > 2 * tolerance) {
       return testing::AssertionFailure()
-             << testing::PrintToString(section.interface->position) << " is " << std::sqrt(least)
-             << " m off, and " << section.interface->width_m << " m wide";
+             << testing::PrintToString(section.iface->position) << " is " << std::sqrt(least)
+             << " m off, and " << section.iface->width_m << " m wide";
     }
   }
   const std::vector<Finding> findings =
@@ -267,7 +267,7 @@ TEST(Tracer, AResultConflictsWithAChangeOfTheTrackOrAMeshAndNothingElse) {
   now.vehicles["van"] = {};
   EXPECT_TRUE(CheckTraceStillFits(then, now).ok());
 
-  Alter(now.track, 2, [](Interface& interface) { interface.width_m = 7; });
+  Alter(now.track, 2, [](Interface& iface) { iface.width_m = 7; });
   EXPECT_TRUE(
       FailsWith(CheckTraceStillFits(then, now), reason::kConflict, "the track was changed"));
 

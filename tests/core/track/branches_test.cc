@@ -35,12 +35,12 @@ class Branching : public testing::Test {
   EditResult Do(Edit edit) { return Must(Try({std::move(edit)})).results[0]; }
   const Track& track() const { return manager.workspace().track; }
   Interface InWorldAt(std::uint64_t id) const {
-    return InWorld(Must(track().GetLink(InterfaceId{id}))->interface, track().pose());
+    return InWorld(Must(track().GetLink(InterfaceId{id}))->iface, track().pose());
   }
   Ids Order(PathId path) const {
     Ids ids;
     track().ForEachIn(track().paths().at(path),
-                      [&](const Link& link) { ids.push_back(Number(link.interface.id)); });
+                      [&](const Link& link) { ids.push_back(Number(link.iface.id)); });
     return ids;
   }
 
@@ -78,13 +78,13 @@ TEST_F(Branching, NoOtherPlaceGivesAShorterPathThanTheInsertions) {
   const auto length_m = [](const Track& track, PathId id) {
     const Track::Chain& chain = track.paths().at(id);
     std::vector<InterfaceId> ids = {chain.path.from};
-    track.ForEachIn(chain, [&](const Link& link) { ids.push_back(link.interface.id); });
+    track.ForEachIn(chain, [&](const Link& link) { ids.push_back(link.iface.id); });
     ids.push_back(chain.path.closed ? chain.first : chain.path.rejoin);
     std::erase(ids, kNoInterface);
     double sum_m = 0;
     for (size_t i = 1; i < ids.size(); ++i)
-      sum_m += Distance(Must(track.GetLink(ids[i - 1]))->interface.position,
-                        Must(track.GetLink(ids[i]))->interface.position);
+      sum_m += Distance(Must(track.GetLink(ids[i - 1]))->iface.position,
+                        Must(track.GetLink(ids[i]))->iface.position);
     return sum_m;
   };
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
@@ -113,7 +113,7 @@ TEST_F(Branching, ABypassSwingsOutAndBackWhereverTheTrackIsPlaced) {
   Do(SetTrackPose{{{100, 0, 0}}});
   const EditResult made = Do(Branch(2, 6, true));
   EXPECT_EQ(made.path, kBranch);
-  EXPECT_EQ(made.interface, InterfaceId{10});
+  EXPECT_EQ(made.iface, InterfaceId{10});
   EXPECT_EQ(made.interface_count, 3U);
   EXPECT_EQ(track().paths().at(kBranch).path.from, InterfaceId{2});
   EXPECT_EQ(track().paths().at(kBranch).path.rejoin, InterfaceId{6});
@@ -143,7 +143,7 @@ TEST_F(Branching, ABypassLiesOnTheGroundAndListsWhatMissedIt) {
 
 TEST_F(Branching, ABranchStartsASpacingOrAWidthAheadAndCanBeLaidOnInItsBatch) {
   Do(UpdateSettings{.spacing_m = 4});
-  EXPECT_TRUE(Near(InWorldAt(Number(Do(Branch(2)).interface)).position, {5, 0, 30}));
+  EXPECT_TRUE(Near(InWorldAt(Number(Do(Branch(2)).iface)).position, {5, 0, 30}));
   CreateBranch branch = Branch(2, 0, true);
   branch.temp_id = "pit";
   Must(Try({UpdateSettings{.spacing_m = 25}, branch,
@@ -172,8 +172,8 @@ TEST_F(Branching, ARejoinTakesTheNearestInterfaceAheadThatMakesNoCorner) {
     return Try({RejoinPath{kBranch}});
   };
   // Interface 3 is at z = 40. From 15 m aside, it is within 45 degrees only from over 15 m back.
-  EXPECT_EQ(Must(rejoin_from({15, 0, 24})).results[0].interface, InterfaceId{3});
-  EXPECT_EQ(Must(rejoin_from({15, 0, 26})).results[0].interface, InterfaceId{4});
+  EXPECT_EQ(Must(rejoin_from({15, 0, 24})).results[0].iface, InterfaceId{3});
+  EXPECT_EQ(Must(rejoin_from({15, 0, 26})).results[0].iface, InterfaceId{4});
   EXPECT_EQ(track().paths().at(kBranch).path.rejoin, InterfaceId{4});
   EXPECT_TRUE(FailsWith(rejoin_from({15, 0, 110}), reason::kNoRoad, "no other path lies ahead"));
   // Facing back, what is ahead of the branch runs the other way.

@@ -29,7 +29,7 @@ std::string Content(const Track& track) { return Must(ExportTrack({track}, {})).
 std::vector<std::uint64_t> Ids(const Track& track) {
   std::vector<std::uint64_t> ids;
   track.ForEachIn(track.paths().begin()->second,
-                  [&](const Link& link) { ids.push_back(Number(link.interface.id)); });
+                  [&](const Link& link) { ids.push_back(Number(link.iface.id)); });
   return ids;
 }
 
@@ -44,7 +44,7 @@ double WallsApart(const Track& from, const Track& to) {
       for (StepIndex step = 0; step < b.steps().size(); ++step)
         least = std::min(
             least, SquaredDistanceToSegment(b.Corners(step)[side], b.Corners(step)[3 - side],
-                                            section.interface->PointAt(static_cast<double>(side))));
+                                            section.iface->PointAt(static_cast<double>(side))));
       most = std::max(most, least);
     }
   }
@@ -166,9 +166,9 @@ TEST(Bulk, ResamplingAndSimplifyingKeepLimitsAttributesAndJunctions) {
     double wet_m = 0;
     int limits = 0;
     for (const Step& step : road.steps()) {
-      const Interface& from = *road.sections()[step.from].interface;
+      const Interface& from = *road.sections()[step.from].iface;
       if (!from.attributes.map().empty() &&
-          !road.sections()[step.to].interface->attributes.map().empty())
+          !road.sections()[step.to].iface->attributes.map().empty())
         wet_m += step.length_m;
       limits += from.nodes[0].max_speed_mps ? 1 : 0;
     }
@@ -215,9 +215,9 @@ TEST(Bulk, SmoothingTakesOutNoiseWithoutShrinkingAndHoldsARangesEnds) {
   const Road smooth(TrackAfter(noisy, SmoothInterfaces{{}, 30}));
   EXPECT_NEAR(smooth.paths()[0].length_m, 200 * std::numbers::pi, 0.5);
   for (const Section& section : smooth.sections()) {
-    ASSERT_NEAR(Length(section.interface->position), 100, 0.1);
-    ASSERT_LT(std::abs(Dot(section.interface->look(), section.interface->position)), 2);
-    ASSERT_NEAR(section.interface->width_m, 10, 0.6);
+    ASSERT_NEAR(Length(section.iface->position), 100, 0.1);
+    ASSERT_LT(std::abs(Dot(section.iface->look(), section.iface->position)), 2);
+    ASSERT_NEAR(section.iface->width_m, 10, 0.6);
   }
   const Track part = TrackAfter(noisy, SmoothInterfaces{Between(100, 200), 30});
   for (const std::uint64_t id : {99, 100, 200}) EXPECT_EQ(At(part, id), At(noisy, id));

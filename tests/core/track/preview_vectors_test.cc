@@ -42,9 +42,9 @@ TEST(PreviewVectors, CoreAgreesWithEveryCase) {
       EXPECT_NEAR(layout.RadiusM(layout.SlotOf(id)), expected.at("radius_m").get<double>(), 1e-9);
     }
     for (const nlohmann::json& expected : one.at("walls")) {
-      const Interface interface = InWorld(At(track, expected.at("id")), track.pose());
-      EXPECT_TRUE(Near(interface.PointAt(0), point_of(expected.at("left"))));
-      EXPECT_TRUE(Near(interface.PointAt(1), point_of(expected.at("right"))));
+      const Interface iface = InWorld(At(track, expected.at("id")), track.pose());
+      EXPECT_TRUE(Near(iface.PointAt(0), point_of(expected.at("left"))));
+      EXPECT_TRUE(Near(iface.PointAt(1), point_of(expected.at("right"))));
     }
     const Ground no_ground;
     Draft draft({.track = track}, no_ground);
@@ -52,7 +52,7 @@ TEST(PreviewVectors, CoreAgreesWithEveryCase) {
       const std::vector<Stretch> selected = Must(draft.Select(
           Range{.first = InterfaceId{expected.front()}, .last = InterfaceId{expected.back()}}));
       std::vector<std::uint64_t> ids;
-      for (const Interface& interface : selected.at(0).interfaces) ids.push_back(id_of(&interface));
+      for (const Interface& iface : selected.at(0).interfaces) ids.push_back(id_of(&iface));
       EXPECT_EQ(ids, expected);
     }
     EXPECT_EQ(ListSwitches(track).dump(), one.at("switches").dump());

@@ -23,14 +23,14 @@ void Take(const AttributePatch& patch, Attributes& attributes) {
   attributes = Attributes(map);
 }
 
-void Take(const InterfacePatch& patch, Interface& interface) {
-  Take(patch.position, interface.position);
+void Take(const InterfacePatch& patch, Interface& iface) {
+  Take(patch.position, iface.position);
   Require(patch.rotation != Quat{0, 0, 0, 0});
-  Take(patch.rotation, interface.rotation);
-  Take(patch.width_m, interface.width_m);
-  Take(patch.radius_m, interface.radius_m);
-  Take(patch.hidden, interface.hidden);
-  Take(patch.attributes, interface.attributes);
+  Take(patch.rotation, iface.rotation);
+  Take(patch.width_m, iface.width_m);
+  Take(patch.radius_m, iface.radius_m);
+  Take(patch.hidden, iface.hidden);
+  Take(patch.attributes, iface.attributes);
 }
 
 void Take(const NodePatch& patch, Node& node) {
@@ -41,8 +41,8 @@ void Take(const NodePatch& patch, Node& node) {
   Take(patch.attributes, node.attributes);
 }
 
-auto NodeOn(Interface& interface, int line) {
-  return std::find_if(interface.nodes.begin(), interface.nodes.end(),
+auto NodeOn(Interface& iface, int line) {
+  return std::find_if(iface.nodes.begin(), iface.nodes.end(),
                       [&](const Node& node) { return node.line == line; });
 }
 
@@ -98,10 +98,10 @@ void ReferenceModel::CheckAll() {
       Require(junction == kNoInterface || (!listed.path.closed && &listed != paths.data() &&
                                            Find(InterfaceRef(junction)).path != &listed));
     }
-    for (const Interface& interface : listed.interfaces) {
-      Require(std::isfinite(Length(interface.position)) && interface.width_m > 0 &&
-              interface.radius_m.value_or(0) >= 0);
-      for (const Node& node : interface.nodes)
+    for (const Interface& iface : listed.interfaces) {
+      Require(std::isfinite(Length(iface.position)) && iface.width_m > 0 &&
+              iface.radius_m.value_or(0) >= 0);
+      for (const Node& node : iface.nodes)
         Require(node.line < 5 && node.t >= 0 && node.t <= 1 && node.max_speed_mps.value_or(0) >= 0);
     }
   }
@@ -126,10 +126,10 @@ void ReferenceModel::Do(const UpdatePath& edit) {
 void ReferenceModel::Do(const DeletePath& edit) {
   const ListedPath& doomed = Find(edit.path);
   Require(&doomed != paths.data() || paths.size() == 1);
-  for (const Interface& interface : doomed.interfaces) {
+  for (const Interface& iface : doomed.interfaces) {
     for (ListedPath& other : paths) {
-      if (other.path.from == interface.id) other.path.from = kNoInterface;
-      if (other.path.rejoin == interface.id) other.path.rejoin = kNoInterface;
+      if (other.path.from == iface.id) other.path.from = kNoInterface;
+      if (other.path.rejoin == iface.id) other.path.rejoin = kNoInterface;
     }
   }
   paths.erase(paths.begin() + (&doomed - paths.data()));
@@ -145,17 +145,17 @@ void ReferenceModel::Do(const CreateInterface& edit) {
     spot.index = spot.path->interfaces.size();
     before = Neighbour(spot, false);
   } else if (const auto* place = std::get_if<CreateInterface::After>(&edit.place)) {
-    spot = Find(place->interface);
+    spot = Find(place->iface);
     before = &spot.interface();
     after = Neighbour(spot, true);
     ++spot.index;
   } else {
-    spot = Find(std::get<CreateInterface::Before>(edit.place).interface);
+    spot = Find(std::get<CreateInterface::Before>(edit.place).iface);
     before = Neighbour(spot, false);
     after = &spot.interface();
   }
 
-  Interface made{.id = InterfaceId{next.interface++}};
+  Interface made{.id = InterfaceId{next.iface++}};
   if (const Interface* model = before != nullptr ? before : after) {
     made.width_m = model->width_m;
     made.radius_m = model->radius_m;
@@ -175,11 +175,11 @@ void ReferenceModel::Do(const CreateInterface& edit) {
 }
 
 void ReferenceModel::Do(const UpdateInterface& edit) {
-  Take(edit.fields, Find(edit.interface).interface());
+  Take(edit.fields, Find(edit.iface).interface());
 }
 
 void ReferenceModel::Do(const DeleteInterface& edit) {
-  const SpawnPose spot = Find(edit.interface);
+  const SpawnPose spot = Find(edit.iface);
   std::vector<Interface>& list = spot.path->interfaces;
   const InterfaceId id = spot.interface().id;
   list.erase(list.begin() + static_cast<int>(spot.index));
@@ -198,10 +198,10 @@ void ReferenceModel::Do(const DeleteInterface& edit) {
 }
 
 void ReferenceModel::Do(const AddNode& edit) {
-  const SpawnPose spot = Find(edit.interface);
-  Interface& interface = spot.interface();
+  const SpawnPose spot = Find(edit.iface);
+  Interface& iface = spot.interface();
   Node node;
-  while (NodeOn(interface, node.line) != interface.nodes.end()) ++node.line;
+  while (NodeOn(iface, node.line) != iface.nodes.end()) ++node.line;
   if (const Interface* before = Neighbour(spot, false);
       before != nullptr && !before->nodes.empty()) {
     Node match = before->nodes.front();
@@ -211,21 +211,21 @@ void ReferenceModel::Do(const AddNode& edit) {
     node.max_speed_mps = match.max_speed_mps;
   }
   Take(edit.fields, node);
-  interface.nodes.push_back(node);
-  std::sort(interface.nodes.begin(), interface.nodes.end(),
+  iface.nodes.push_back(node);
+  std::sort(iface.nodes.begin(), iface.nodes.end(),
             [](const Node& a, const Node& b) { return a.line < b.line; });
 }
 
 void ReferenceModel::Do(const UpdateNode& edit) {
-  Interface& interface = Find(edit.interface).interface();
-  Require(NodeOn(interface, edit.line) != interface.nodes.end());
-  Take(edit.fields, *NodeOn(interface, edit.line));
+  Interface& iface = Find(edit.iface).interface();
+  Require(NodeOn(iface, edit.line) != iface.nodes.end());
+  Take(edit.fields, *NodeOn(iface, edit.line));
 }
 
 void ReferenceModel::Do(const DeleteNode& edit) {
-  Interface& interface = Find(edit.interface).interface();
-  Require(NodeOn(interface, edit.line) != interface.nodes.end());
-  interface.nodes.erase(NodeOn(interface, edit.line));
+  Interface& iface = Find(edit.iface).interface();
+  Require(NodeOn(iface, edit.line) != iface.nodes.end());
+  iface.nodes.erase(NodeOn(iface, edit.line));
 }
 
 }  // namespace trackd

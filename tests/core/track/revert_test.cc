@@ -18,12 +18,12 @@ class Reverting : public testing::Test {
     return Do({Revert{commit.change, commit.inverse}}).results[0].skipped;
   }
   const Track& track() const { return manager.workspace().track; }
-  const Interface& At(InterfaceId id) const { return Must(track().GetLink(id))->interface; }
+  const Interface& At(InterfaceId id) const { return Must(track().GetLink(id))->iface; }
 
   std::string Order() const {
     std::string ids;
     track().ForEachIn(track().paths().begin()->second,
-                      [&](const Link& link) { ids += std::to_string(Number(link.interface.id)); });
+                      [&](const Link& link) { ids += std::to_string(Number(link.iface.id)); });
     return ids;
   }
 
@@ -70,7 +70,7 @@ TEST_F(Reverting, WhatOthersHaveChangedOrBuiltUponIsNotDeleted) {
       CreatePath{.fields = {.from = InterfaceId{8}}}});
   EXPECT_TRUE(Undo(mine) == (std::vector<Skipped>{{InterfaceId{6}}, {InterfaceId{8}}}));
   EXPECT_EQ(Order(), "1234568");
-  EXPECT_EQ(Do({CreateInterface{}}).results[0].interface, InterfaceId{9});
+  EXPECT_EQ(Do({CreateInterface{}}).results[0].iface, InterfaceId{9});
 }
 
 TEST_F(Reverting, AnImportThatReorderedGoesBackWholeOrSaysThatItCannot) {

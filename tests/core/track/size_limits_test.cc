@@ -67,7 +67,7 @@ TEST_F(SizeLimits, TheCountedSizeIsThatOfTheTrackHoweverItWasReached) {
   Random random(3);
   Workspace replayed = manager.workspace();
   for (int round = 0; round < 300; ++round) {
-    const InterfaceId id{1 + random.Below(manager.workspace().track.next_ids().interface)};
+    const InterfaceId id{1 + random.Below(manager.workspace().track.next_ids().iface)};
     const AttributePatch patch = {{std::to_string(random.Below(3)), std::string(round, 'v')},
                                   {std::to_string(3 - random.Below(3)), std::nullopt}};
     const std::array<Edit, 7> edits = {UpdateInterfaces{{.first = id}, {.attributes = patch}},
@@ -82,8 +82,8 @@ TEST_F(SizeLimits, TheCountedSizeIsThatOfTheTrackHoweverItWasReached) {
     replayed.Apply(commit->change);
     size_t bytes = 0;
     for (const Link& link : manager.workspace().Snapshot().track.links) {
-      std::vector<Attributes> all = {link.interface.attributes};
-      for (const Node& node : link.interface.nodes) all.push_back(node.attributes);
+      std::vector<Attributes> all = {link.iface.attributes};
+      for (const Node& node : link.iface.nodes) all.push_back(node.attributes);
       for (const Attributes& attributes : all) {
         for (const auto& [key, value] : attributes.map()) bytes += 128 + key.size() + value.size();
       }

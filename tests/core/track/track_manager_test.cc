@@ -18,8 +18,8 @@ class Editing : public testing::Test {
   }
   EditResult Do(Edit edit) { return Must(manager.Apply({std::move(edit)}, world)).results[0]; }
   const Track& track() const { return manager.workspace().track; }
-  const Interface& At(InterfaceId id) const { return Must(track().GetLink(id))->interface; }
-  const Interface& Make(CreateInterface edit) { return At(Do(std::move(edit)).interface); }
+  const Interface& At(InterfaceId id) const { return Must(track().GetLink(id))->iface; }
+  const Interface& Make(CreateInterface edit) { return At(Do(std::move(edit)).iface); }
 
   // The batch must fail in this way, and leave no trace.
   void ExpectRefused(const EditBatch& batch, const Reason& reason, std::string_view words) {
@@ -106,7 +106,7 @@ TEST_F(Editing, ABatchBuildsABranchByTemporaryIds) {
                           UpdateInterface{"in", {.width_m = 4}}},
                          world));
   EXPECT_EQ(commit.revision, 1U);
-  EXPECT_EQ(At(commit.results[1].interface).width_m, 4);
+  EXPECT_EQ(At(commit.results[1].iface).width_m, 4);
   EXPECT_EQ(commit.results[1].path, commit.results[0].path);
   ExpectRefused({DeletePath{PathId{1}}}, reason::kPathInUse, "main path");
 
@@ -165,11 +165,11 @@ TEST_F(Editing, PlacingAndMovingSnapUnlessToldNotTo) {
   EXPECT_EQ(At(kFirst).position.y, 50);
 
   const EditResult far = Do(CreateInterface{.fields = {.position = Vec3{500, 7, 0}}});
-  EXPECT_EQ(far.missed, std::vector{far.interface});
+  EXPECT_EQ(far.missed, std::vector{far.iface});
   const EditResult all = Do(SnapInterfaces{.grounding = {.walls = true}});
   EXPECT_EQ(all.snapped, 1U);
   EXPECT_EQ(all.missed, far.missed);
-  EXPECT_EQ(At(far.interface).position, (Vec3{500, 7, 0}));
+  EXPECT_EQ(At(far.iface).position, (Vec3{500, 7, 0}));
   for (const double t : {0.0, 0.5, 1.0})
     EXPECT_NEAR(At(kFirst).PointAt(t).y, 3 + At(kFirst).PointAt(t).x / 4, 1e-4);
   EXPECT_TRUE(Near(At(kFirst).look(), kLook, 1e-5));
@@ -202,10 +202,10 @@ TEST_F(Editing, AnImportNeverReusesAnIdThatItsFileDoesNotName) {
   Do(ReplaceTrack{SquareTrack()});
   EXPECT_EQ(track().paths().begin()->first, PathId{2});
   EXPECT_EQ(track().paths().begin()->second.first, InterfaceId{5});
-  Do(ReplaceTrack{SquareTrack(), {.path = 2, .interface = 4}});
+  Do(ReplaceTrack{SquareTrack(), {.path = 2, .iface = 4}});
   EXPECT_EQ(track().paths().begin()->second.first, kFirst);
   EXPECT_EQ(track().paths().begin()->second.last, InterfaceId{9});
-  EXPECT_EQ(Do(CreateInterface{}).interface, InterfaceId{10});
+  EXPECT_EQ(Do(CreateInterface{}).iface, InterfaceId{10});
 }
 
 TEST_F(Editing, LayersRunOutOnlyWhileMeshesUseThem) {

@@ -68,7 +68,7 @@ class EditMaker {
     const auto* path =
         model_.paths.empty() ? nullptr : &model_.paths[random_.Below(model_.paths.size())];
     if (path == nullptr || path->interfaces.empty() || random_.Chance(0.03))
-      return InterfaceId{random_.Below(model_.next.interface + 2)};
+      return InterfaceId{random_.Below(model_.next.iface + 2)};
     return path->interfaces[random_.Below(path->interfaces.size())].id;
   }
 
@@ -117,7 +117,7 @@ void ExpectSamePath(const Layout& layout, const PathLayout& path,
   double station_m = 0;
   for (size_t i = 0; i < listed.interfaces.size(); ++i) {
     const Section& section = layout.sections()[path.first + i];
-    const Interface& actual = *section.interface;
+    const Interface& actual = *section.iface;
     Interface expected = listed.interfaces[i];
     ASSERT_TRUE(Near(actual.position, expected.position));
     ASSERT_TRUE(Near(actual.look(), expected.look()));
@@ -203,9 +203,8 @@ struct RandomEditor {
     model.paths.clear();
     for (const auto& [id, chain] : track.paths()) {
       model.paths.push_back({chain.path});
-      track.ForEachIn(chain, [&](const Link& link) {
-        model.paths.back().interfaces.push_back(link.interface);
-      });
+      track.ForEachIn(
+          chain, [&](const Link& link) { model.paths.back().interfaces.push_back(link.iface); });
     }
     return undo;
   }

@@ -12,12 +12,12 @@ namespace {
 // The interfaces of a zone in order, with both ends.
 std::vector<const Interface*> WalkZone(const Track& track, const Zone& zone) {
   const Link* link = Must(track.GetLink(zone.first));
-  std::vector<const Interface*> passed = {&link->interface};
+  std::vector<const Interface*> passed = {&link->iface};
   do {
     const InterfaceId start = track.paths().at(link->path).first;
     link = Must(track.GetLink(link->next != kNoInterface ? link->next : start));
-    passed.push_back(&link->interface);
-  } while (link->interface.id != zone.last);
+    passed.push_back(&link->iface);
+  } while (link->iface.id != zone.last);
   return passed;
 }
 
@@ -115,7 +115,7 @@ class ZoneEditor {
     std::vector<InterfaceId> ids = {};
     for (const auto& [id, chain] : track().paths()) {
       if (id == path || (path == kNoPath && id == track().paths().begin()->first))
-        track().ForEachIn(chain, [&](const Link& link) { ids.push_back(link.interface.id); });
+        track().ForEachIn(chain, [&](const Link& link) { ids.push_back(link.iface.id); });
     }
     return ids.empty() ? kNoInterface : ids[random.Below(ids.size())];
   }

@@ -15,7 +15,7 @@ Edit ZoneFromTo(std::uint64_t first, std::uint64_t last, ZonePatch fields = {}) 
   return CreateZone{std::move(fields)};
 }
 
-Edit DeletionOf(std::uint64_t interface) { return DeleteInterface{InterfaceId{interface}}; }
+Edit DeletionOf(std::uint64_t iface) { return DeleteInterface{InterfaceId{iface}}; }
 
 Edit LeftKerb(std::uint64_t first, std::uint64_t last, double kerb_m) {
   return UpdateInterfaces{{.first = InterfaceId{first}, .last = InterfaceId{last}},
@@ -45,13 +45,13 @@ class Zones : public testing::Test {
     std::string fields;
     const Commit undo = Do({Revert{commit.change, commit.inverse}});
     for (const Skipped& one : undo.results[0].skipped)
-      fields += one.field.empty() ? fmt::format("{} ", Number(one.interface)) : one.field + " ";
+      fields += one.field.empty() ? fmt::format("{} ", Number(one.iface)) : one.field + " ";
     return fields;
   }
 
   const Track& track() const { return manager.workspace().track; }
   const Interface& At(std::uint64_t id) const {
-    return Must(track().GetLink(InterfaceId{id}))->interface;
+    return Must(track().GetLink(InterfaceId{id}))->iface;
   }
   const Zone& First() const { return *Must(track().GetZone(ZoneId{1})); }
 
@@ -119,8 +119,8 @@ TEST_F(Zones, ResamplingAndSimplifyingKeepTheEndsOfZonesAndKerbs) {
   EXPECT_EQ(Listed(), "1:3-5 ");
   // The kerb tapers from nothing at z = 60 to its whole width at 70, and back from 90 to 100.
   track().ForEachIn(track().paths().at(PathId{1}), [&](const Link& link) {
-    const double z = link.interface.position.z;
-    EXPECT_NEAR(link.interface.edges()[0].kerb_m,
+    const double z = link.iface.position.z;
+    EXPECT_NEAR(link.iface.edges()[0].kerb_m,
                 1.5 * std::clamp((20 - std::abs(z - 80)) / 10, 0.0, 1.0), 1e-9);
   });
 
@@ -128,9 +128,8 @@ TEST_F(Zones, ResamplingAndSimplifyingKeepTheEndsOfZonesAndKerbs) {
   Do({ZoneFromTo(2, 4), LeftKerb(6, 12, 1), LeftKerb(9, 9, 1.6)});
   Do({SimplifyInterfaces{.tolerance_m = 0.1}});
   std::string ids;
-  track().ForEachIn(track().paths().at(PathId{1}), [&](const Link& link) {
-    ids += fmt::format("{} ", Number(link.interface.id));
-  });
+  track().ForEachIn(track().paths().at(PathId{1}),
+                    [&](const Link& link) { ids += fmt::format("{} ", Number(link.iface.id)); });
   EXPECT_EQ(ids, "1 2 4 5 6 8 9 10 12 ");
 }
 

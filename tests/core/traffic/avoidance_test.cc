@@ -73,7 +73,7 @@ BodyId WinnerAtOrigin(const Track& track, const Vec3& start, const Vec3& forward
 
 TEST(Avoidance, TheOlderHasRightOfWayAtACrossingAndAtAMerge) {
   const Track merge = WithBranch(true);
-  const Interface& start = merge.interfaces().Find(InterfaceId{241 + 71})->interface;
+  const Interface& start = merge.interfaces().Find(InterfaceId{241 + 71})->iface;
   for (const bool main_is_older : {true, false}) {
     EXPECT_EQ(WinnerAtOrigin(Crossroads(kRight), kRight * -150, kRight, main_is_older), BodyId{1});
     EXPECT_EQ(WinnerAtOrigin(merge, start.position, start.look(), main_is_older), BodyId{1});
@@ -143,7 +143,7 @@ TEST(Avoidance, RandomStreamsOfCarsAndConvoysCrossAndMergeWithoutContactOrDeadlo
     std::array<int, 2> next = {75, seed % 2 == 0 ? 75 : 55};
     for (int i = 0; i < 10; ++i) {
       const size_t path = random.Below(2);
-      const Interface& at = *road.sections()[road.paths()[path].first + next[path]].interface;
+      const Interface& at = *road.sections()[road.paths()[path].first + next[path]].iface;
       RigCar& car = rig.Add(at.position, at.look(), 0, random.Below(2));
       car.traffic_state.seniority = 1 + random.Below(1000);
       car.most_mps = random.Between(12, 45);

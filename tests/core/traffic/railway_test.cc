@@ -15,8 +15,7 @@ constexpr std::uint64_t kAt200 = 161;
 
 Track Marked(Track track, const std::map<std::uint64_t, Attributes::Map>& marks) {
   for (const auto& [id, map] : marks)
-    Alter(track, id,
-          [&map = map](Interface& interface) { interface.attributes = Attributes(map); });
+    Alter(track, id, [&map = map](Interface& iface) { iface.attributes = Attributes(map); });
   Must(track.Check());
   return track;
 }
@@ -82,7 +81,7 @@ TEST(Railway, ATrainComesOutCarByCarHaltsAtItsStationAndGoesInCarByCar) {
   ASSERT_EQ(line.events.size(), 4U);
   for (size_t i = 0; i < 4; ++i) EXPECT_EQ(line.events[i].kind, static_cast<Kind>(i + 1));
   EXPECT_NEAR(line.events[2].time_s - line.events[1].time_s, 7, 0.15);
-  EXPECT_EQ(Number(line.events[3].interface), kAt200);
+  EXPECT_EQ(Number(line.events[3].iface), kAt200);
   EXPECT_TRUE(line.traffic->empty());
 }
 

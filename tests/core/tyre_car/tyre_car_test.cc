@@ -183,7 +183,7 @@ TEST(TyreCar, TooMuchThrottleSpinsTheWheelsAndThenTheCar) {
 TEST(TyreCar, ReversesAndStandsStillOnABank) {
   const Track track = BankedCircle(200, 100, 0.3);
   const Terrain terrain(track);
-  const Interface& start = track.interfaces().Find(InterfaceId{1})->interface;
+  const Interface& start = track.interfaces().Find(InterfaceId{1})->iface;
   TyreCar car(Must(FindVehicle("gt")));
   car.Place(terrain, start.position, start.look() + start.right());
   Hold(car, {.throttle = 0.8, .reverse = true}, 1, terrain);
@@ -241,7 +241,7 @@ TEST(TyreCar, StaysFiniteAndRepeatsItselfUnderAnyControls) {
       const Track track = RandomTrack(random);
       const Terrain terrain(track);
       TyreCar car(pad.vehicle, {.barriers = pad.speed_mps > 20});
-      car.Place(terrain, track.interfaces().Find(InterfaceId{1})->interface.position, kLook);
+      car.Place(terrain, track.interfaces().Find(InterfaceId{1})->iface.position, kLook);
       for (int change = 0; change < 100; ++change) {
         const CarControls controls{random.Chance(0.1) ? std::nan("") : random.Between(-1, 1),
                                    random.Between(0, 2), random.Between(-3, 1), random.Chance(0.2)};

@@ -20,7 +20,7 @@ Found Check(const Track& track, const World& world = {}, const char* vehicle = "
                                          Must(FindVehicle(vehicle)),
                                          world,
                                          {.max_distance_m = 2}})) {
-    found.emplace_back(finding.kind, Number(road.sections()[finding.slot].interface->id));
+    found.emplace_back(finding.kind, Number(road.sections()[finding.slot].iface->id));
     EXPECT_TRUE(finding.message.starts_with(fmt::format("interface {} ", found.back().second)));
   }
   return found;

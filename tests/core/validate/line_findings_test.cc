@@ -48,7 +48,7 @@ TEST(LineFindings, ABendIsAnErrorIfNoLineFitsTheLockAndAWarningIfAnotherWould) {
     Track track = HairpinOf(radius_m, width_m);
     EXPECT_EQ(FindingsOnLine(track).size(), warning ? 0 : 1);
     for (int id = 1; id <= 91; ++id)
-      Alter(track, id, [](Interface& interface) { interface.nodes[0].t = 0.52; });
+      Alter(track, id, [](Interface& iface) { iface.nodes[0].t = 0.52; });
     const std::vector<Finding> findings = FindingsOnLine(track);
     ASSERT_EQ(findings.size(), 1) << radius_m;
     EXPECT_EQ(findings[0].kind, Finding::Kind::kTooTight);
@@ -62,7 +62,7 @@ TEST(LineFindings, ABendIsAnErrorIfNoLineFitsTheLockAndAWarningIfAnotherWould) {
 TEST(LineFindings, AHoleIsAnErrorForTheLineThatRunsIntoIt) {
   Track track = StraightWithHeights(100, 5, [](double) { return 0; });
   for (int id = 1; id <= 21; ++id)
-    Alter(track, id, [](Interface& interface) { interface.WriteNode(1).t = 0.8; });
+    Alter(track, id, [](Interface& iface) { iface.WriteNode(1).t = 0.8; });
   LayZone(track, 9, 12, {.kind = Zone::Kind::kHole, .to_t = 0.6});
   const std::vector<Finding> findings = FindingsOnLine(track);
   ASSERT_EQ(findings.size(), 1);

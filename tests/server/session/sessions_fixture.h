@@ -111,7 +111,7 @@ class SessionsTest : public testing::TestWithParam<Engine> {
                    .author = author,
                    .gesture = gesture});
   }
-  double Width() { return Must(sessions.Read("a"))->layout().sections()[0].interface->width_m; }
+  double Width() { return Must(sessions.Read("a"))->layout().sections()[0].iface->width_m; }
 
   void LeaveIdle() {
     now += absl::Minutes(11);

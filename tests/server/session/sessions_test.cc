@@ -189,13 +189,13 @@ TEST(StoreFormat, VersionOneOpensWhole) {
     EXPECT_EQ(track.pose().position, (Vec3{0, 2, 0}));
     EXPECT_TRUE(track.paths().at(PathId{2}).path ==
                 (Path{PathId{2}, "pit", false, 22, true, true, InterfaceId{1}, InterfaceId{3}}));
-    EXPECT_EQ(track.next_ids().interface, 5U);
+    EXPECT_EQ(track.next_ids().iface, 5U);
     EXPECT_EQ(view->layout().paths()[0].length_m, 50);
     const Attributes attributes(Attributes::Map{{"name", "apex"}});
     const Interface expected{
         InterfaceId{3}, {0, 1, 50}, {}, 8, 4, {{0, 0.25, 30, false, true, false, attributes}},
         true,           attributes};
-    EXPECT_TRUE(Must(track.GetLink(InterfaceId{3}))->interface == expected);
+    EXPECT_TRUE(Must(track.GetLink(InterfaceId{3}))->iface == expected);
     const SnapHit hit = view->world.Snap({-1, 0, 1}, {}).value();
     EXPECT_NEAR(hit.position.y, 1, 1e-6);
     EXPECT_EQ(view->workspace.settings.layer_names.at(hit.layer), "road");

@@ -78,7 +78,7 @@ TEST_F(TwoServers, CatchingUpBringsMeshesEvenOnceTheCommitsAreGone) {
     EXPECT_TRUE(view->workspace == one.Seen()->workspace);
     EXPECT_EQ(view->world.meshes().size(), trimmed ? 2U : 1U);
     EXPECT_EQ(view->layout().sections().size(), trimmed ? 3U : 4U);
-    EXPECT_EQ(view->layout().sections()[1].interface->width_m, trimmed ? 3 : 4);
+    EXPECT_EQ(view->layout().sections()[1].iface->width_m, trimmed ? 3 : 4);
   }
   // The feed must not take the commit before the gap for the one before this.
   EXPECT_EQ(Must(two.Commit({{CreateInterface{}}})), "6");

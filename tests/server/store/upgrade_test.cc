@@ -64,7 +64,7 @@ void ExpectSurfacesAndTablesOfVersionTwo(Store& store) {
                                         InterfaceId{2}, 0.25, 0.75, 0.6}));
   EXPECT_EQ(track.next_ids().zone, 3U);
   EXPECT_EQ(track.weather_grip(), 0.8);
-  const Interface& kerbed = Must(track.GetLink(InterfaceId{2}))->interface;
+  const Interface& kerbed = Must(track.GetLink(InterfaceId{2}))->iface;
   EXPECT_TRUE(kerbed.edges() == (Edges{Edge{1.5, 0.7, 8, 0.4}, Edge{}}));
   EXPECT_EQ(kerbed.nodes.at(0).t, -0.1);
   const Vehicle& curves = workspace.vehicles.at("curves");
