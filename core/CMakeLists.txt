@@ -1,11 +1,14 @@
 # GCC would inline less in a unit as large as a folder, which slows the queries by a fifth.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=large-unit-insns=1000000>)
+# A game links core into a plug-in, which keeps only what it calls and exports none of it.
+add_compile_options(-fPIC -fvisibility=hidden -fvisibility-inlines-hidden -ffunction-sections
+                    -fdata-sections)
 
 trackd_library(trackd_base base absl::statusor absl::cord absl::strings fmt::fmt)
 target_link_libraries(trackd_base PRIVATE ICU::uc)
 trackd_library(trackd_geometry geometry trackd_base)
 trackd_library(trackd_vehicle vehicle trackd_geometry)
-trackd_library(trackd_ground ground trackd_geometry)
+trackd_library(trackd_ground ground trackd_geometry absl::inlined_vector)
 trackd_library(trackd_track "track/model;track/history;track/edit" trackd_ground trackd_vehicle
                absl::flat_hash_map absl::flat_hash_set absl::inlined_vector)
 
@@ -13,19 +16,21 @@ trackd_library(trackd_world world trackd_ground embree absl::flat_hash_map absl:
 string(REGEX MATCH "^[0-9]+" embree_major ${embree_VERSION})
 target_compile_definitions(trackd_world PUBLIC TRACKD_EMBREE_MAJOR=${embree_major})
 
-trackd_library(trackd_road "road/locate;road/line;road/speed;road/queries" trackd_track trackd_world
+trackd_library(trackd_road "road/locate;road/line;road/speed;road/queries" trackd_track
                absl::synchronization)
 trackd_library(trackd_race race trackd_road)
 trackd_library(trackd_validate validate trackd_race)
-trackd_library(trackd_traffic "traffic/bodies;traffic/avoidance;traffic/rail" trackd_road)
+trackd_library(trackd_traffic "traffic/bodies;traffic/avoidance;traffic/rail" trackd_race)
 trackd_library(trackd_driver driver trackd_traffic)
-trackd_library(trackd_sim sim trackd_race trackd_driver)
+trackd_library(trackd_racecraft traffic/racecraft trackd_driver)
+trackd_library(trackd_sim sim trackd_racecraft)
 
 trackd_library(trackd_numerics numerics)
 target_link_libraries(trackd_numerics PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
-trackd_library(trackd_trace "trace/probing;trace/surfaces;trace" trackd_road trackd_numerics)
-trackd_library(trackd_optimize "optimize/solver;optimize/corridor;optimize" trackd_validate
+trackd_library(trackd_trace "trace/probing;trace/surfaces;trace" trackd_road trackd_world
                trackd_numerics)
+trackd_library(trackd_optimize "optimize/solver;optimize/corridor;optimize" trackd_validate
+               trackd_world trackd_numerics)
 # Derivatives are short arrays, which only this level takes a vector at a time.
 if(NOT TRACKD_SANITIZE)
   target_compile_options(trackd_numerics PRIVATE $<$<CONFIG:Release>:-O3>)

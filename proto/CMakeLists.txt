@@ -50,7 +50,7 @@ trackd_protoc(trackd_messages cpp ${CMAKE_CURRENT_SOURCE_DIR} ${api} car_state.p
 trackd_optimize_lightly(-O1 trackd_messages)
 
 trackd_library(trackd_codec codec trackd_messages trackd_track OpenSSL::Crypto)
-trackd_library(trackd_queries queries trackd_codec trackd_sim)
+trackd_library(trackd_queries queries trackd_codec trackd_sim trackd_world)
 
 # The headers that nearly every library outside core parses are parsed once.
 target_precompile_headers(

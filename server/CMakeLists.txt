@@ -20,7 +20,7 @@ trackd_library(trackd_gltf import/gltf trackd_import trackd_formats draco::draco
                meshoptimizer::meshoptimizer)
 trackd_library(trackd_import_worker import/worker trackd_gltf trackd_formats assimp::assimp ZLIB::ZLIB)
 
-trackd_library(trackd_session session trackd_traffic trackd_store trackd_import trackd_observability)
+trackd_library(trackd_session session trackd_world trackd_traffic trackd_store trackd_import trackd_observability)
 trackd_library(trackd_access access trackd_store)
 trackd_protoc(trackd_health_messages cpp ${PROJECT_SOURCE_DIR} server/rpc/health.proto)
 trackd_library(trackd_rpc "rpc;rpc/handlers" trackd_session trackd_access trackd_formats trackd_trace

@@ -56,7 +56,7 @@ std::string ForHeader(std::string_view text, bool escapes_percent) {
 }
 
 absl::Duration LimitOf(const CallOptions& call) {
-  return call.timeout.value_or(call.rpc.pace == Pace::kSlow ? kSlowTimeout : kQuickTimeout);
+  return call.timeout.value_or(call.rpc.pace == CallPace::kSlow ? kSlowTimeout : kQuickTimeout);
 }
 
 absl::Status CallCancelled() { return Error(reason::kCancelled, "the call was cancelled"); }
@@ -125,7 +125,7 @@ class Channel::Streaming final : public Exchange<Message, Message> {
     Await(1, deadline);
     for (stream_->Read(&response, this); Await(1, deadline); stream_->Read(&response, this)) {
       on_response();
-      if (call_.rpc.pace == Pace::kEndless) {
+      if (call_.rpc.pace == CallPace::kEndless) {
         deadline = absl::InfiniteFuture();
       } else if (!call_.timeout) {
         deadline = absl::Now() + LimitOf(call_);
@@ -207,7 +207,7 @@ absl::StatusOr<bool> Channel::IsServing(CallOptions call, const std::string& ser
   request.set_value(service);
   google::protobuf::Int32Value status;
   constexpr int kServing = 1;
-  call.rpc = {"/grpc.health.v1.Health/Check", Pace::kQuick, Effect::kNone};
+  call.rpc = {"/grpc.health.v1.Health/Check", CallPace::kQuick, Effect::kNone};
   RETURN_IF_ERROR(SendUnary(call, request, status));
   return status.value() == kServing;
 }

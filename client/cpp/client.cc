@@ -77,7 +77,7 @@ class RemoteExchange final : public Exchange<Request, Response> {
   RemoteExchange(std::shared_ptr<const Channel> channel, const char* path,
                  std::optional<absl::Duration> timeout)
       : channel_(std::move(channel)),
-        call_{.rpc = {path, Pace::kQuick, Effect::kNone}, .timeout = timeout} {}
+        call_{.rpc = {path, CallPace::kQuick, Effect::kNone}, .timeout = timeout} {}
 
   absl::Status Ask(const Request& request, Response& response) override {
     if (stream_ == nullptr) {
@@ -139,10 +139,10 @@ std::unique_ptr<TrainStream> Client::OpenTrains() const {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
-#define TRACKD_CALL_OPTIONS(Service, Name, pace, effect)                              \
-  CallOptions({{"/trackd.v1." #Service "Service/" #Name, Pace::pace, Effect::effect}, \
-               SessionNamedIn(request),                                               \
-               timeout_,                                                              \
+#define TRACKD_CALL_OPTIONS(Service, Name, pace, effect)                                  \
+  CallOptions({{"/trackd.v1." #Service "Service/" #Name, CallPace::pace, Effect::effect}, \
+               SessionNamedIn(request),                                                   \
+               timeout_,                                                                  \
                canceller})
 
 #define TRACKD_DEFINE_UNARY(Service, Name, pace, effect)                              \

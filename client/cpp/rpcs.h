@@ -6,7 +6,7 @@
 namespace trackd {
 
 // How long a call may take, unless the caller has given a timeout.
-enum class Pace : std::uint8_t {
+enum class CallPace : std::uint8_t {
   kQuick,    // It is answered within kQuickTimeout.
   kSlow,     // It may take any time, but is never silent for kSlowTimeout.
   kEndless,  // Its first message comes within kQuickTimeout, and later ones whenever there is news.
@@ -21,7 +21,7 @@ enum class Effect : std::uint8_t {
 
 struct Rpc {
   const char* path;
-  Pace pace;
+  CallPace pace;
   Effect effect;
 };
 

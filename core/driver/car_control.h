@@ -62,8 +62,8 @@ class SteeringControl {
 class PedalControl {
  public:
   // `controls` has the last tick's pedals, and gets this one's. `lateral_mps2` is the steering's.
-  // `advised_mps` is traffic's, and may be infinite.
-  void Press(const DrivingSituation& now, double lateral_mps2, double advised_mps,
+  // `advised_mps` and `most_mps2` are the DrivingAdvice's, and may be infinite.
+  void Press(const DrivingSituation& now, double lateral_mps2, double advised_mps, double most_mps2,
              Controls& controls);
 
   double push_mps2() const { return push_mps2_; }

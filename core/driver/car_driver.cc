@@ -220,7 +220,9 @@ Controls CarDriver::Drive(const DriverQueries& queries, const DrivingAdvice& adv
                           memory.corners,
                           state.place,
                           memory.filter.position(),
-                          std::clamp(motion.forward_mps, 0.0, 1.5 * memory.car.top_speed_mps)};
+                          std::clamp(motion.forward_mps, 0.0, 1.5 * memory.car.top_speed_mps),
+                          advice.path,
+                          advice.pace};
   if (!memory.plan.Serves(inputs)) {
     memory.corners.FitTo(queries);
     memory.plan.Make(inputs);
@@ -233,7 +235,8 @@ Controls CarDriver::Drive(const DriverQueries& queries, const DrivingAdvice& adv
   const SteeringControl::Result steered =
       memory.steering.Steer(now, memory.pedals.push_mps2(), memory.pedals.acceleration_mps2());
   Controls controls = memory.LastControls();
-  memory.pedals.Press(now, steered.lateral_mps2, std::max(advice.speed_mps, 0.0), controls);
+  memory.pedals.Press(now, steered.lateral_mps2, std::max(advice.speed_mps, 0.0),
+                      advice.acceleration_mps2, controls);
   if (!std::isfinite(steered.wheel_tan + controls.throttle + controls.brake)) {
     // Only absurd vehicles and reports lead here. The driver starts afresh.
     memory = {};
@@ -262,6 +265,13 @@ void CarDriver::Override(const Controls& controls) {
   memory.signals.Disturb();
   memory.overridden = 1;
   state_->StartControlAfresh();
+}
+
+const CarEstimate& CarDriver::estimate() const { return state_->memory.car; }
+
+double CarDriver::PlannedSpeedMps(double ahead_m) const {
+  const LinePlan& plan = state_->memory.plan;
+  return std::sqrt(plan.SquaredSpeed(plan.along_m() + ahead_m));
 }
 
 LearnedCar CarDriver::Learned(const Vehicle& stated) const {

@@ -12,18 +12,12 @@
 #include <string>
 #include <string_view>
 
+#include "core/driver/car_estimate.h"
 #include "core/driver/controls.h"
+#include "core/driver/driving_advice.h"
 #include "core/road/queries/driver_queries.h"
 
 namespace trackd {
-
-class PlannedPath;
-
-// What traffic asks of a car that is a body. The default is for one that is not.
-struct DrivingAdvice {
-  double speed_mps = kInfinity;       // Only what other bodies impose, without the envelope.
-  const PlannedPath* lane = nullptr;  // If it departs from the driver's own line.
-};
 
 struct LearnedCar {
   Vehicle vehicle;     // The stated one, with its numbers as measured. It passes CheckVehicle().
@@ -59,6 +53,13 @@ class CarDriver {
   // Tells it what the car was given in place of Drive()'s controls. It learns nothing from such a
   // tick, but takes the first of them as a sign that it went too fast just before.
   void Override(const Controls& controls);
+
+  // What it believes of its car so far. It must not be empty.
+  const CarEstimate& estimate() const;
+
+  // The speed that it last planned for a place this far ahead, on its own line or chosen path. The
+  // plan covers about half a second, and is level beyond that. It must not be empty.
+  double PlannedSpeedMps(double ahead_m) const;
 
   LearnedCar Learned(const Vehicle& stated) const;
 

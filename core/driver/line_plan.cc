@@ -28,6 +28,7 @@ float FingerprintOf(const PlanInputs& inputs) {
                (queries.route_view().reversed() ? 100 : 0) + queries.road().paths()[0].length_m;
   if (inputs.lane != nullptr)
     sum += 10 + static_cast<int>(inputs.lane->plan.lane) + inputs.lane->plan.change_m;
+  if (inputs.path != nullptr) sum += 200 + inputs.path->revision();
   return static_cast<float>(sum);
 }
 
@@ -143,7 +144,11 @@ void LinePlan::PlaceOnLine(const PlanInputs& inputs, std::span<const SweptMark> 
     }
     if (i == 0 || marks[i].step != marks[i - 1].step)
       curve.emplace(route_view, marks[i].step, inputs.queries.line());
-    SetPoint(i, curve->AtShare(marks[i].driven));
+    const double driven = marks[i].driven;
+    const Vec3 on_line = curve->AtShare(driven);
+    const Place place{marks[i].step, route_view.reversed() ? 1 - driven : driven};
+    SetPoint(
+        i, inputs.path != nullptr ? inputs.path->PointAt(place, i * spacing_m_, on_line) : on_line);
   }
 }
 

@@ -12,11 +12,11 @@
 #include "core/driver/car_estimate.h"
 #include "core/driver/controls.h"
 #include "core/driver/corner_table.h"
+#include "core/driver/driving_advice.h"
 #include "core/driver/filters.h"
 
 namespace trackd {
 
-class PlannedPath;
 class SpeedSweep;
 struct SweptMark;
 
@@ -38,6 +38,8 @@ struct PlanInputs {
   Place place;
   Vec3 position;
   double speed_mps;
+  const ChosenPath* path;  // Null likewise.
+  Pace pace;
 };
 
 class LinePlan {
@@ -69,6 +71,8 @@ class LinePlan {
     return kGravityMps2 * level_cos +
            motion.forward_mps * motion.forward_mps * Blend(dip_per_m_, along_m);
   }
+
+  double along_m() const { return along_m_; }
 
   // In the CornerTable.
   double TablePosition(double along_m, const CornerTable& corners) const {

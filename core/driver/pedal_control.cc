@@ -126,7 +126,7 @@ double PedalControl::WantedMps2(const DrivingSituation& now, double lateral_mps2
 }
 
 void PedalControl::Press(const DrivingSituation& now, double lateral_mps2, double advised_mps,
-                         Controls& controls) {
+                         double most_mps2, Controls& controls) {
   const CarEstimate& car = now.car;
   const double v = now.motion.forward_mps;
   const double scrub_mps2 =
@@ -138,7 +138,8 @@ void PedalControl::Press(const DrivingSituation& now, double lateral_mps2, doubl
            LagGain(now.motion.tick_s, 0.4));
 
   const TyreStrain strain = StrainOfTyres(now, lateral_mps2);
-  double push_mps2 = WantedMps2(now, lateral_mps2, advised_mps) + resistance_mps2;
+  double push_mps2 =
+      std::min(WantedMps2(now, lateral_mps2, advised_mps), most_mps2) + resistance_mps2;
   controls.throttle = controls.brake = 0;
   if (push_mps2 > 0) {
     const double engine_mps2 = car.EngineMps2(v);

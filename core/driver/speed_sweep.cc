@@ -92,9 +92,15 @@ void SpeedSweep::Gather(const PlanInputs& inputs, const RouteView& route_view, S
                         double driven, double spacing_m) {
   const CarEstimate& car = inputs.car;
   const Envelope& envelope = inputs.queries.envelope();
-  const double braking_mps2 = 0.65 * inputs.queries.vehicle().skill * car.DaredBrakingMps2();
+  const double braking_mps2 = 0.65 * inputs.queries.vehicle().skill *
+                              std::min(inputs.pace.braking, 1.0F) * car.DaredBrakingMps2();
   double squared_speed = Square(inputs.speed_mps + 0.5 * car.EngineMps2(inputs.speed_mps));
   const double reach_m = LinePlan::kPoints * spacing_m;
+  const auto leave_line = [&](double piece_driven, SweptNode& node) {
+    if (inputs.path == nullptr) return;
+    const Place place{step, route_view.reversed() ? 1 - piece_driven : piece_driven};
+    node.curvature_per_m = inputs.path->CurvaturePerM(place, node.at_m, node.curvature_per_m);
+  };
   double at_m = 0;
   double shortest_m = spacing_m / 2;
   for (int walked = 0; step != kNone; step = route_view.Ahead(step)) {
@@ -106,6 +112,7 @@ void SpeedSweep::Gather(const PlanInputs& inputs, const RouteView& route_view, S
         at_m = -piece.length_m * (driven - piece.from) / std::max(piece.to - piece.from, 1e-12);
         nodes_[node_count_++] = NodeAtEndOf(piece, at_m);
         nodes_[0].curvature_per_m = piece.from_curvature_per_m;
+        leave_line(piece.from, nodes_[0]);
       }
       const double end_m = at_m + piece.length_m;
       for (; mark_count_ < marks_.size() && (mark_count_ == 0 || mark_count_ * spacing_m <= end_m);
@@ -115,6 +122,7 @@ void SpeedSweep::Gather(const PlanInputs& inputs, const RouteView& route_view, S
         marks_[mark_count_] = {step, piece.from + share * (piece.to - piece.from)};
       }
       SweptNode node = NodeAtEndOf(piece, end_m);
+      leave_line(piece.to, node);
       const double last_m = node_count_ > 1 ? at_m - nodes_[node_count_ - 2].at_m : kInfinity;
       // A node that is close to the one before it is moved on to here.
       if (last_m < shortest_m || node_count_ == kMostNodes) {
@@ -148,9 +156,10 @@ void SpeedSweep::Brake(const PlanInputs& inputs) {
   // It plans on less braking than there is, above all in bends, so that a late car can make up.
   // A quick car's tyres are worked nearer to their peak, so it keeps more in hand.
   const CarEstimate& car = inputs.car;
-  const double planned_share = 0.91 - 0.05 * car.quickness;
+  const double planned_share =
+      (0.91 - 0.05 * car.quickness) * inputs.pace.braking / inputs.pace.cornering;
   const double overlap = car.overlap + 0.17 / (1 + 0.4 * car.quickness);
-  const double dared = car.caution * inputs.queries.vehicle().skill;
+  const double dared = car.caution * inputs.queries.vehicle().skill * inputs.pace.cornering;
   const double downforce_per_m = car.aero_per_m * kGravityMps2 / car.grip_mps2;
   Vehicle vehicle{.lateral_grip_mps2 = car.grip_mps2, .drag_per_m = car.drag_per_m};
 

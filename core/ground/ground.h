@@ -15,6 +15,8 @@ class Ground {
  public:
   virtual ~Ground() = default;
 
+  virtual bool empty() const { return true; }
+
   // The surface above or below `point`, which is in world space, or nullopt.
   virtual std::optional<SnapHit> Snap(const Vec3& /*point*/, const SnapOptions& /*options*/) const {
     return std::nullopt;

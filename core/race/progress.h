@@ -53,6 +53,8 @@ struct Progress {
   bool seen = false;
   bool reversed = false;
   bool lap_is_whole = false;  // The one under way began at the line.
+  bool lap_is_cut = false;    // It has left the track's limits.
+  bool last_lap_was_cut = false;
   bool going_back = false;
   bool wrong_way = false;
 };

@@ -16,9 +16,9 @@ constexpr int kMaxTries = 20'000;
 double StrideM(const Vehicle& vehicle) { return std::clamp(vehicle.length_m / 8, 0.05, 1.0); }
 
 const char* Hindrance(const Site& site) {
-  return site.world.meshes().empty() ? "check the road's width and length"
-                                     : "check the road's size, and that it is snapped to a mesh "
-                                       "on the ground's layers";
+  return site.world.empty() ? "check the road's width and length"
+                            : "check the road's size, and that it is snapped to a mesh "
+                              "on the ground's layers";
 }
 
 // Whether a hole lies under any part of a vehicle that is `right_m` to the right of the middles.
@@ -52,7 +52,7 @@ std::optional<SpawnPose> StandAt(const Site& site, const Place& place, double la
   const Vec3 side = road_frame.right * (sense * site.vehicle.width_m / 2);
   std::array<Vec3, 5> points = {centre + front - side, centre + front + side, centre - front - side,
                                 centre - front + side, centre};
-  const bool on_mesh = !site.world.meshes().empty();
+  const bool on_mesh = !site.world.empty();
   for (Vec3& point : points) {
     if (!BetweenWalls(route_view, SlideAlong(route_view, place.step, point), road_frame.up, point))
       return std::nullopt;

@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
+#include "core/ground/ground.h"
 #include "core/road/locate/route_view.h"
 #include "core/vehicle/vehicle.h"
-#include "core/world/world.h"
 
 namespace trackd {
 
@@ -17,7 +17,7 @@ struct Site {
   const RouteView& route_view;
   const Pose& pose;  // The track's.
   const Vehicle& vehicle;
-  const World& world;  // If it has no meshes, the interfaces are the ground.
+  const Ground& world;  // If it is empty, the interfaces are the ground.
   SnapOptions ground;
 };
 

@@ -40,6 +40,9 @@ void ForEachColumn(const CarBatch& batch, const AnswerColumns& c, const Visitor&
   add(Output::kSurface, 3, c.normals);
   add(Output::kSurface, 1, c.load_mps2, c.grip, c.acceleration_mps2, c.zone_ids);
   add(Output::kControls, 1, c.wheel_angle_rad, c.throttle, c.brake, c.reverse, c.drive_modes);
+  add(Output::kRace, 1, c.race_places, c.sectors, c.pit_stops, c.gap_s, c.interval_s,
+      c.last_sector_s, c.pace, c.lap_valid, c.last_lap_valid, c.flags, c.pit_states);
+  add(Output::kRacecraft, 1, c.manoeuvres, c.rival_ids);
 }
 
 }  // namespace

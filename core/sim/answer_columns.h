@@ -74,6 +74,16 @@ struct AnswerColumns {
   std::span<std::int32_t> drive_modes;  // Values of DriveMode.
 
   std::span<LearnedCar> learned;  // kLearned
+
+  // kRace, which implies kProgress
+  std::span<std::uint32_t> race_places, sectors, pit_stops;
+  std::span<double> gap_s, interval_s, last_sector_s, pace;
+  std::span<bool> lap_valid, last_lap_valid;
+  std::span<std::int32_t> flags, pit_states;  // Values of RaceFlag and of PitState.
+
+  // kRacecraft. Both are 0 for a car that is no racer.
+  std::span<std::int32_t> manoeuvres;  // Values of Manoeuvre.
+  std::span<std::uint64_t> rival_ids;
 };
 
 // A turn as its column has it. The codes start at 1, since 0 is for a car that has a fault.

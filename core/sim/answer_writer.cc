@@ -90,7 +90,7 @@ void AnswerWriter::WriteRoad(size_t car, const DriverQueries& driver, const Loca
 }
 
 void AnswerWriter::WriteNearest(size_t car, const Nearest& nearest) const {
-  out_.nearest_interface_ids[car] = Number(nearest.interface);
+  out_.nearest_interface_ids[car] = Number(nearest.id());
   out_.distance_m[car] = nearest.distance_m;
   out_.inside_radius[car] = nearest.inside_radius;
   out_.node_max_speed_mps[car] = nearest.node_max_speed_mps.value_or(kInfinity);

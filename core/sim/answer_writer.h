@@ -7,21 +7,9 @@
 
 #include "core/sim/answer_columns.h"
 #include "core/sim/car_bodies.h"
+#include "core/sim/car_chunk.h"
 
 namespace trackd {
-
-// Some cars of one driver, and what the stages have found out about them. The spans run in
-// parallel.
-struct CarChunk {
-  // Few enough that their share of the road stays in the nearest cache from stage to stage.
-  static constexpr size_t kMaxCars = 64;
-
-  const DriverQueries* driver = nullptr;
-  std::span<std::uint32_t> cars;  // Their indexes in the batch.
-  std::span<LocateQuery> located;
-  std::span<RoadFrame> frames;   // Empty unless an output needs them.
-  std::span<Progress> progress;  // Empty unless kProgress is asked for.
-};
 
 // It sets each value once, and reads none back. Its arguments must outlive it.
 class AnswerWriter {

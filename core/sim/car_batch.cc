@@ -109,6 +109,7 @@ CarBatch::CarBatch(const CarInputs& inputs) : inputs_(inputs) {
                BitOf(Output::kHint);
   }
   if (Wants(Output::kTraffic)) outputs_ |= BitOf(Output::kTargetSpeed);
+  if (Wants(Output::kRace)) outputs_ |= BitOf(Output::kProgress);
 }
 
 CarReport CarBatch::Report(size_t car) const {

@@ -13,7 +13,9 @@
 
 #include "absl/status/statusor.h"
 #include "core/driver/controls.h"
+#include "core/race/driver_style.h"
 #include "core/race/fleet.h"
+#include "core/race/race_orders.h"
 #include "core/road/queries/driver_queries.h"
 #include "core/traffic/bodies/traffic_state.h"
 
@@ -41,7 +43,9 @@ enum class Output : std::int32_t {
   kSurface,
   kControls,
   kLearned,
-  kLast = kLearned,
+  kRace,
+  kRacecraft,
+  kLast = kRacecraft,
 };
 
 // All that is remembered about a car. A caller takes it from one tick and gives it to another, to
@@ -51,6 +55,8 @@ struct CarState {
   Progress progress;
   std::optional<TrafficState> body;  // Only for a car that is in traffic.
   std::string driver;                // Opaque. Only for a car that has had controls.
+  std::string race;                  // Opaque. Only for a car that is in the race, or has a style.
+  std::string racer;                 // Opaque. Only for a racer.
 };
 
 // What the cars need to take part in traffic, where they see and avoid each other.
@@ -72,6 +78,8 @@ struct CarInputs {
   // A driver that could not be made, as when its vehicle has been deleted, is given as its error.
   // Its cars get that error, and the others are answered. There must be one at least.
   std::span<const absl::StatusOr<Profile>> drivers;
+  std::span<const DriverStyle>
+      styles;  // One for each driver, or none. Each has passed CheckStyle().
   std::span<const std::uint32_t> driver_indexes;  // Empty means the first for all.
 
   std::span<const double> forwards;
@@ -91,6 +99,8 @@ struct CarInputs {
   std::span<const double> wheel_speeds_mps;  // Four for each car.
   std::span<const double> ups;
   bool no_learning = false;
+
+  std::span<const PitCall> pit_calls;
 };
 
 // The lengths of the three lists in CarInputs that hold objects rather than numbers.
@@ -132,6 +142,11 @@ class CarBatch {
 
   size_t DriverOf(size_t car) const {
     return inputs_.driver_indexes.empty() ? 0 : inputs_.driver_indexes[car];
+  }
+
+  const DriverStyle& StyleOf(size_t car) const {
+    static constexpr DriverStyle kPlain;
+    return inputs_.styles.empty() ? kPlain : inputs_.styles[DriverOf(car)];
   }
 
   double LookAheadM(size_t car) const {

@@ -45,6 +45,10 @@ absl::Status CarBodies::Add(const CarBatch& batch, size_t car, const DriverQueri
       id, driver, *batch.KindOf(car), Stance{batch.Position(car), batch.Forward(car), speed_mps},
       hint, states_[id]);
   vehicle.resumes = resumes;
+  if (batch.KindOf(car)->behaviour != Behaviour::kCareful) {
+    if (const std::optional<Vec3> velocity = batch.Report(car).velocity)
+      vehicle.traffic_body.velocity_mps = *velocity;
+  }
   bytes_ += vehicle.traffic_body.MemoryBytes();
   by_car_[car] = &vehicle;
   return absl::OkStatus();
@@ -73,7 +77,35 @@ void CarBodies::Place(const std::shared_ptr<Traffic>& traffic, const CarBatch& b
   Forget(gone_);
 }
 
-void CarBodies::Step(CarFaults& faults) {
+void CarBodies::Brief(size_t car, const RaceOrders& orders, const RacerIntent& intent) {
+  if (VehicleOf(car) == nullptr) return;
+  by_car_[car]->traffic_body.halt_m = orders.halt_m;
+  by_car_[car]->traffic_body.intent = intent;
+}
+
+// Traffic's speed includes the stated vehicle's envelope, which must not hold back a car that has
+// been found to be faster. So it counts only in a lane, whose bends the driver has not planned for.
+DrivingAdvice CarBodies::AdviceFor(size_t car) const {
+  const TrafficVehicle* body = VehicleOf(car);
+  if (body == nullptr) return {};
+  const bool departs = body->planned_path().Departs();
+  const Advice& advice = body->advice;
+  return {.speed_mps = departs ? advice.speed_mps : advice.clear_speed_mps,
+          .lane = departs ? &body->planned_path() : nullptr,
+          .held = advice.hindrance == Hindrance::kHeld || advice.hindrance == Hindrance::kNoRoom};
+}
+
+const Rival* CarBodies::RacerOf(size_t car) const {
+  const TrafficVehicle* body = VehicleOf(car);
+  return body == nullptr || body->rivals.empty() ? nullptr : body->rivals.data();
+}
+
+std::span<const Rival> CarBodies::RivalsOf(size_t car,
+                                           std::array<Rival, kMaxRivals>& /*room*/) const {
+  return std::span(VehicleOf(car)->rivals).subspan(1);
+}
+
+void CarBodies::Step(Workers* /*workers*/, CarFaults& faults) {
   if (empty()) return;
   owner_->Step(vehicles_[0].planned_path().driver_queries().pose(), vehicles_);
   large_batch_turn_ = nullptr;

@@ -9,6 +9,8 @@
 
 #include "absl/container/node_hash_map.h"
 #include "core/base/capacity.h"
+#include "core/base/workers.h"
+#include "core/driver/driving_advice.h"
 #include "core/sim/car_batch.h"
 #include "core/traffic/avoidance/traffic.h"
 
@@ -29,9 +31,21 @@ class CarBodies {
              std::span<const std::optional<DriverQueries>> drivers,
              std::span<const std::uint64_t> hints, CarFaults& faults);
 
+  // Tells traffic what the earlier stages ask of a placed car. Different cars may be told at once.
+  void Brief(size_t car, const RaceOrders& orders, const RacerIntent& intent);
+
   // Advises the placed bodies among all of the session's. Adds to `faults` those that traffic
   // refuses, as when another caller has the id.
-  void Step(CarFaults& faults);
+  void Step(Workers* workers, CarFaults& faults);
+
+  // What traffic asks of the car's driver. For a racer, that leaves out its rivals.
+  DrivingAdvice AdviceFor(size_t car) const;
+
+  // Null unless the car is a racer that is present, and has no fault.
+  const Rival* RacerOf(size_t car) const;
+
+  // Of such a racer, in order of ahead_m. `room` is working space, which the result may point to.
+  std::span<const Rival> RivalsOf(size_t car, std::array<Rival, kMaxRivals>& room) const;
 
   // Lets go of all that refers to the batch.
   void EndTick();
@@ -59,7 +73,7 @@ class CarBodies {
 
   // For the tick under way.
   std::vector<TrafficVehicle> vehicles_;
-  std::vector<const TrafficVehicle*> by_car_;
+  std::vector<TrafficVehicle*> by_car_;
   std::vector<std::uint64_t> gone_;
   size_t bytes_ = 0;  // Of `vehicles_`.
   Capacity::Share large_batch_turn_;

@@ -3,11 +3,11 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
-#include "absl/container/node_hash_map.h"
 #include "core/driver/recovery.h"
-#include "core/sim/answer_writer.h"
+#include "core/sim/answer_columns.h"
+#include "core/sim/car_chunk.h"
+#include "core/sim/car_memories.h"
 
 namespace trackd {
 
@@ -18,43 +18,35 @@ class CarDrivers {
   // The most that a driver adds to its car's state.
   static const size_t kMaxStateBytes;
 
-  explicit CarDrivers(size_t max_drivers) : max_drivers_(max_drivers) {}
+  explicit CarDrivers(size_t max_drivers) : memories_(&CarState::driver, max_drivers, "controls") {}
 
-  bool empty() const { return by_id_.empty(); }
+  bool empty() const { return memories_.empty(); }
 
-  void Forget(std::span<const std::uint64_t> ids);
+  void Forget(std::span<const std::uint64_t> ids) { memories_.Forget(ids); }
 
-  // Finds or makes the drivers of the batch's cars, and gives them the batch's states. `repeats`
-  // are the cars whose id an earlier one has. A car whose state is damaged is added to `faults`.
-  // RESOURCE_EXHAUSTED if there would be too many drivers.
+  // See CarMemories::LineUp().
   absl::Status LineUp(const CarBatch& batch, std::span<const std::uint32_t> repeats,
                       CarFaults& faults);
 
-  // Writes kControls and kLearned, as far as they are asked for, for cars that have no fault.
-  void Drive(const CarBatch& batch, const CarBodies& bodies, const CarChunk& chunk,
-             const AnswerColumns& columns);
+  // Of a car that has no fault, in a batch that asks for controls.
+  const CarDriver& DriverOf(size_t car) const { return memories_[car]->driver; }
 
-  // Sets the drivers' part of the state of each of the batch's cars.
-  void Save(std::span<CarState> states) const;
+  // Writes kControls and kLearned, as far as they are asked for, for cars that have no fault.
+  // Different chunks may be driven at once.
+  void Drive(const CarBatch& batch, const CarChunk& chunk, const AnswerColumns& columns);
+
+  void Save(std::span<CarState> states) const { memories_.Save(states); }
 
  private:
   struct Memory {
+    void Save(std::string& bytes) const;
+    bool Restore(std::string_view bytes);
+
     CarDriver driver;
     Recovery recovery;
   };
 
-  absl::Status FindAll(const CarBatch& batch, std::span<const std::uint32_t> repeats);
-  absl::Status Add(const CarBatch& batch, size_t car);
-  absl::Status RestoreAll(const CarBatch& batch, std::span<const std::uint32_t> repeats,
-                          CarFaults& faults);
-
-  size_t max_drivers_;
-  absl::node_hash_map<std::uint64_t, Memory> by_id_;
-
-  // The latest batch that needed drivers. One with the same cars costs no look-ups.
-  std::vector<std::uint64_t> ids_;  // As they were given.
-  std::vector<Memory*> by_car_;     // Null for a car that has no driver.
-  bool all_have_drivers_ = false;
+  CarMemories<Memory> memories_;
 };
 
 }  // namespace trackd

@@ -17,6 +17,7 @@ CarChunk WithoutFaults(CarChunk chunk, const CarFaults& faults) {
     if (faults.contains(chunk.cars[i])) continue;
     if (!chunk.frames.empty()) chunk.frames[kept] = chunk.frames[i];
     if (!chunk.progress.empty()) chunk.progress[kept] = chunk.progress[i];
+    if (!chunk.orders.empty()) chunk.orders[kept] = chunk.orders[i];
     chunk.located[kept] = chunk.located[i];
     chunk.cars[kept++] = chunk.cars[i];
   }
@@ -25,6 +26,8 @@ CarChunk WithoutFaults(CarChunk chunk, const CarFaults& faults) {
   shorten(chunk.located);
   shorten(chunk.frames);
   shorten(chunk.progress);
+  shorten(chunk.orders);
+  shorten(chunk.advice);
   return chunk;
 }
 
@@ -32,7 +35,9 @@ CarChunk WithoutFaults(CarChunk chunk, const CarFaults& faults) {
 
 void CarTicker::Forget(std::span<const std::uint64_t> ids) {
   fleet_.Forget(ids);
+  race_.Forget(ids);
   bodies_.Forget(ids);
+  racers_.Forget(ids);
   car_drivers_.Forget(ids);
 }
 
@@ -51,6 +56,8 @@ absl::StatusOr<CarFaults> CarTicker::Tick(const TickScene& scene, const CarBatch
 
   CarFaults faults = batch.Admit(fleet_);
   RETURN_IF_ERROR(car_drivers_.LineUp(batch, fleet_.repeats(), faults));
+  RETURN_IF_ERROR(race_.LineUp(scene.race, scene.guide.road(), batch, fleet_.repeats(), faults));
+  RETURN_IF_ERROR(racers_.LineUp(batch, fleet_.repeats(), faults));
   GroupByDriver(batch, faults);
   const size_t known_faults = faults.size();
   RETURN_IF_ERROR(PrepareDrivers(scene, batch, faults));
@@ -65,21 +72,32 @@ absl::StatusOr<CarFaults> CarTicker::Tick(const TickScene& scene, const CarBatch
   const AnswerWriter writer(batch, bodies_, columns, samples_);
   const auto finish = [&](const CarChunk& chunk) {
     Answer(writer, chunk);
-    car_drivers_.Drive(batch, bodies_, chunk, columns);
+    race_.Keep(batch, chunk);
+    racers_.Advise(batch, bodies_, car_drivers_, chunk, columns);
+    car_drivers_.Drive(batch, chunk, columns);
   };
   for (const CarChunk& chunk : chunks_) {
     Locate(batch, chunk);
-    NoteProgress(batch, chunk);
-    if (bodies_.empty()) finish(chunk);
+    race_.Note(batch, fleet_.progress(), chunk);
+    if (bodies_.empty()) {
+      finish(chunk);
+    } else {
+      BriefBodies(chunk);
+    }
   }
   if (!bodies_.empty()) {
-    bodies_.Step(faults);
+    bodies_.Step(scene.workers, faults);
     for (const CarChunk& chunk : chunks_) finish(WithoutFaults(chunk, faults));
   }
+  race_.Publish(batch, faults, columns);
   WriteBlanks(batch, faults, columns);
   if (batch.Wants(Output::kProgress)) Rank(distances_m_, columns.places, rank_order_);
   writer.WriteForAll(fleet_);
-  if (batch.Wants(Output::kState)) car_drivers_.Save(columns.states);
+  if (batch.Wants(Output::kState)) {
+    race_.Save(columns.states);
+    racers_.Save(columns.states);
+    car_drivers_.Save(columns.states);
+  }
   return faults;
 }
 
@@ -148,10 +166,13 @@ void CarTicker::CutIntoChunks(const CarBatch& batch) {
   const bool shared = bodies_.empty();
   const size_t room = shared ? std::min(cars_.size(), CarChunk::kMaxCars) : cars_.size();
   const bool needs_frames = batch.Wants(kOffset, kLineOffset, kWalls, kDirection, kSteering,
-                                        kProgress, kSurface, kControls);
+                                        kProgress, kSurface, kControls) ||
+                            race_.active();
   located_.resize(room);
   frames_.resize(needs_frames ? room : 0);
   progress_.resize(batch.Wants(kProgress) ? room : 0);
+  orders_.resize(race_.active() ? room : 0);
+  advice_.resize(batch.Wants(kControls) && (race_.active() || !shared) ? room : 0);
   chunks_.clear();
   for (size_t driver = 0; driver < drivers_.size(); ++driver) {
     const size_t end = first_cars_[driver + 1];
@@ -161,7 +182,7 @@ void CarTicker::CutIntoChunks(const CarBatch& batch) {
         return all.empty() ? std::span<T>() : std::span(all).subspan(shared ? 0 : first, count);
       };
       chunks_.push_back({&*drivers_[driver], std::span(cars_).subspan(first, count), part(located_),
-                         part(frames_), part(progress_)});
+                         part(frames_), part(progress_), part(orders_), part(advice_)});
     }
   }
 }
@@ -183,16 +204,11 @@ void CarTicker::Locate(const CarBatch& batch, const CarChunk& chunk) {
   }
 }
 
-// It works on a copy, since traffic may yet refuse a car, which then must not have advanced.
-void CarTicker::NoteProgress(const CarBatch& batch, const CarChunk& chunk) {
-  const DriverQueries& driver = *chunk.driver;
-  for (size_t i = 0; i < chunk.progress.size(); ++i) {
+void CarTicker::BriefBodies(const CarChunk& chunk) {
+  for (size_t i = 0; i < chunk.cars.size(); ++i) {
     const size_t car = chunk.cars[i];
-    Sighting sighting{chunk.located[i].place, batch.inputs().time_s, driver.vehicle().length_m};
-    if (!batch.inputs().forwards.empty())
-      sighting.faces_back = Dot(batch.Forward(car), driver.Direction(chunk.frames[i])) < 0;
-    chunk.progress[i] = fleet_.progress()[car];
-    chunk.progress[i].Note(driver.route_view(), sighting);
+    bodies_.Brief(car, chunk.orders.empty() ? RaceOrders() : chunk.orders[i],
+                  racers_.IntentOf(car));
   }
 }
 

@@ -20,7 +20,8 @@
 #include "core/race/fleet.h"
 #include "core/road/queries/guide.h"
 #include "core/sim/answer_writer.h"
-#include "core/sim/car_drivers.h"
+#include "core/sim/car_race.h"
+#include "core/sim/car_racers.h"
 
 namespace trackd {
 
@@ -29,6 +30,8 @@ struct TickScene {
   const Guide& guide;
   const Pose& track_pose;
   const std::shared_ptr<Traffic>& traffic;  // It may be null if the batch has no bodies.
+  std::shared_ptr<RaceControl> race;        // With none, a race is among one batch's cars.
+  Workers* workers = nullptr;               // With none, the tick runs on the caller's thread.
 };
 
 // Remembers each car's hint, progress, state in traffic and driver from one tick to the next, by
@@ -40,7 +43,11 @@ class CarTicker {
  public:
   // It remembers up to four times `max_batch` cars, and the drivers of `max_batch` of them.
   explicit CarTicker(size_t max_batch)
-      : fleet_(4 * max_batch), bodies_(MaxBodies(max_batch)), car_drivers_(max_batch) {}
+      : fleet_(4 * max_batch),
+        race_(max_batch),
+        bodies_(MaxBodies(max_batch)),
+        racers_(max_batch),
+        car_drivers_(max_batch) {}
 
   // Whether any car has a driver, whose memory is then part of its state.
   bool has_drivers() const { return !car_drivers_.empty(); }
@@ -61,11 +68,13 @@ class CarTicker {
   void CutIntoChunks(const CarBatch& batch);
 
   void Locate(const CarBatch& batch, const CarChunk& chunk);
-  void NoteProgress(const CarBatch& batch, const CarChunk& chunk);
+  void BriefBodies(const CarChunk& chunk);
   void Answer(const AnswerWriter& writer, const CarChunk& chunk);
 
   Fleet fleet_;
+  CarRace race_;
   CarBodies bodies_;
+  CarRacers racers_;
   CarDrivers car_drivers_;
 
   // Working memory. Nothing in it carries over to the next tick.
@@ -76,6 +85,8 @@ class CarTicker {
   std::vector<LocateQuery> located_;
   std::vector<RoadFrame> frames_;
   std::vector<Progress> progress_;
+  std::vector<RaceOrders> orders_;
+  std::vector<DrivingAdvice> advice_;
   std::vector<PreviewSample> samples_;
   std::vector<double> distances_m_;  // By car, for the places.
   RankOrder rank_order_;             // The next tick starts from it, which changes only its speed.

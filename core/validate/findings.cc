@@ -114,7 +114,7 @@ class Inspector {
           fmt::format("is {:.2f} m wide across the road, and the vehicle {} m", width_m,
                       site_.vehicle.width_m));
     }
-    if (!site_.world.meshes().empty() && !MayLackGround(slot) &&
+    if (!site_.world.empty() && !MayLackGround(slot) &&
         !site_.world.Snap(site_.pose.ToWorld(iface.position), site_.ground)) {
       Add(Kind::kOffMesh, slot,
           fmt::format("has no ground within {} m above or below it; snap it, or move it",

@@ -1,7 +1,7 @@
 // What casts and scans go against.
 #pragma once
 
-#include "core/world/body_set.h"
+#include "core/ground/body_set.h"
 #include "core/world/walls.h"
 #include "core/world/world.h"
 

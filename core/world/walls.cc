@@ -42,4 +42,10 @@ absl::StatusOr<Walls> Walls::Build(std::span<const Wall> walls) {
   return built;
 }
 
+absl::StatusOr<std::shared_ptr<const Walls>> Walls::BuildShared(std::span<const Wall> walls) {
+  absl::StatusOr<Walls> built = Build(walls);
+  if (!built.ok()) return built.status();
+  return std::make_shared<const Walls>(*std::move(built));
+}
+
 }  // namespace trackd

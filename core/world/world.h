@@ -25,6 +25,8 @@ class World final : public Ground {
 
   const std::vector<std::shared_ptr<const MeshScene>>& meshes() const { return meshes_; }
 
+  bool empty() const override { return meshes_.empty(); }
+
   // The surface above or below `point`, or nullopt. A point that is not finite misses.
   std::optional<SnapHit> Snap(const Vec3& point, const SnapOptions& options) const override;
 

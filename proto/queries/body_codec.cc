@@ -58,6 +58,8 @@ absl::StatusOr<BodyKind> Decode(const v1::BodyKind& message) {
                 .waits_for_room = message.waits_for_room(),
                 .trailers = DecodeSmall(message.trailers())};
   ASSIGN_OR_RETURN(kind.colliders, DecodeColliders(message.colliders()));
+  if (message.behaviour() != v1::BEHAVIOUR_UNSPECIFIED)
+    kind.behaviour = static_cast<Behaviour>(std::clamp<int>(message.behaviour(), 0, 255));
   if (message.has_reaction_s()) kind.reaction_s = message.reaction_s();
   if (message.has_trailer_gap_m()) kind.trailer_gap_m = message.trailer_gap_m();
   if (message.passing_lines_size() == 2) {

@@ -44,8 +44,12 @@ CarState DecodeCarState(const std::string& bytes, bool with_body) {
                    .seen = message.seen(),
                    .reversed = message.reversed(),
                    .lap_is_whole = message.lap_is_whole(),
+                   .lap_is_cut = message.lap_is_cut(),
+                   .last_lap_was_cut = message.last_lap_was_cut(),
                    .going_back = message.going_back()}};
   if (!message.driver().empty()) state.driver.swap(*message.mutable_driver());
+  state.race = message.race();
+  state.racer = message.racer();
   if (with_body && message.has_body())
     state.body = Decode(message.body()).value_or(TrafficState{.speed_mps = kNoValue});
   return state;
@@ -70,11 +74,29 @@ void EncodeCarState(CarState& state, std::string* bytes) {
   message.set_reversed(progress.reversed);
   message.set_lap_is_whole(progress.lap_is_whole);
   message.set_going_back(progress.going_back);
+  message.set_lap_is_cut(progress.lap_is_cut);
+  message.set_last_lap_was_cut(progress.last_lap_was_cut);
+  if (!state.race.empty()) message.set_race(state.race);
+  if (!state.racer.empty()) message.set_racer(state.racer);
   if (state.body) Encode(*state.body, message.mutable_body());
   const bool has_driver = !state.driver.empty();
   if (has_driver) message.mutable_driver()->swap(state.driver);
   std::ignore = message.SerializeToString(bytes);
   if (has_driver) message.mutable_driver()->swap(state.driver);
+}
+
+DriverStyle DecodeStyle(const v1::DriverStyle& message) {
+  DriverStyle style{.mistakes_per_lap = message.mistakes_per_lap(),
+                    .seed = message.seed(),
+                    .target_lap_s = message.target_lap_s()};
+  if (message.has_aggression()) style.aggression = message.aggression();
+  if (message.has_consistency()) style.consistency = message.consistency();
+  if (!message.has_adapts()) return style;
+  const v1::AdaptivePace& adapts = message.adapts();
+  style.adapts = {adapts.car_id(), adapts.lead_s()};
+  if (adapts.has_least_pace()) style.adapts->least_pace = adapts.least_pace();
+  if (adapts.has_most_pace()) style.adapts->most_pace = adapts.most_pace();
+  return style;
 }
 
 // All but the drivers, the states and the kinds of body.
@@ -177,6 +199,21 @@ absl::StatusOr<CarBatch> CarCodec::Read(const v1::CarBatch& message, const Vehic
   if (drivers_.empty()) drivers_.push_back(Decode(v1::Driver::default_instance(), stored));
   inputs.drivers = drivers_;
 
+  styles_.clear();
+  if (std::ranges::any_of(message.drivers(), &v1::Driver::has_style)) {
+    for (const v1::Driver& driver : message.drivers()) {
+      const absl::Status status = CheckStyle(styles_.emplace_back(DecodeStyle(driver.style())));
+      if (!status.ok()) drivers_[styles_.size() - 1] = Within("style", status);
+    }
+  }
+  inputs.styles = styles_;
+
+  pit_calls_.clear();
+  for (const v1::PitCall& call : message.pit_calls())
+    pit_calls_.push_back(
+        {call.car_id(), ZoneId{call.box_zone_id()}, If(call.has_wait_s(), call.wait_s())});
+  inputs.pit_calls = pit_calls_;
+
   given_states_.clear();
   given_states_.reserve(message.states_size());
   for (const std::string& bytes : message.states())
@@ -246,6 +283,19 @@ AnswerColumns CarCodec::Prepare(const CarBatch& batch, v1::CarAnswers& answers) 
   bind(Output::kControls, c.brake, answers.mutable_brake(), cars);
   bind(Output::kControls, c.reverse, answers.mutable_reverse(), cars);
   bind(Output::kControls, c.drive_modes, answers.mutable_drive_modes(), cars);
+  bind(Output::kRace, c.race_places, answers.mutable_race_places(), cars);
+  bind(Output::kRace, c.sectors, answers.mutable_sectors(), cars);
+  bind(Output::kRace, c.pit_stops, answers.mutable_pit_stops(), cars);
+  bind(Output::kRace, c.gap_s, answers.mutable_gap_s(), cars);
+  bind(Output::kRace, c.interval_s, answers.mutable_interval_s(), cars);
+  bind(Output::kRace, c.last_sector_s, answers.mutable_last_sector_s(), cars);
+  bind(Output::kRace, c.pace, answers.mutable_pace(), cars);
+  bind(Output::kRace, c.lap_valid, answers.mutable_lap_valid(), cars);
+  bind(Output::kRace, c.last_lap_valid, answers.mutable_last_lap_valid(), cars);
+  bind(Output::kRace, c.flags, answers.mutable_flags(), cars);
+  bind(Output::kRace, c.pit_states, answers.mutable_pit_states(), cars);
+  bind(Output::kRacecraft, c.manoeuvres, answers.mutable_manoeuvres(), cars);
+  bind(Output::kRacecraft, c.rival_ids, answers.mutable_rival_ids(), cars);
   if (!batch.Wants(Output::kPreview)) return c;
   v1::Preview& preview = *answers.mutable_preview();
   const size_t samples = cars * batch.inputs().preview.count;

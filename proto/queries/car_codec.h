@@ -27,6 +27,8 @@ class CarCodec {
 
  private:
   std::vector<absl::StatusOr<Profile>> drivers_;
+  std::vector<DriverStyle> styles_;
+  std::vector<PitCall> pit_calls_;
   std::vector<BodyKind> kinds_;
   std::vector<CarState> given_states_;
   std::vector<CarState> answered_states_;

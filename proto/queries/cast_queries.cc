@@ -67,7 +67,7 @@ void EncodeHit(const Hit& hit, const World& world, v1::Hit* message) {
 absl::StatusOr<CastScene> SceneFor(const Targets& targets, const CastFilter& filter) {
   CastScene scene{&targets.world, nullptr, targets.track_pose, &targets.bodies};
   if (filter.AdmitsWalls()) {
-    ASSIGN_OR_RETURN(scene.walls, targets.guide.walls());
+    ASSIGN_OR_RETURN(scene.walls, targets.guide.walls(Walls::BuildShared));
   }
   return scene;
 }

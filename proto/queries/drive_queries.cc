@@ -16,8 +16,9 @@ absl::Status AnswerCars(const DriveScene& scene, const v1::CarBatch& message,
                    memory.codec.Read(message, scene.workspace.vehicles, scene.max_batch,
                                      memory.ticker.has_drivers()));
   ASSIGN_OR_RETURN(const CarFaults faults,
-                   memory.ticker.Tick({scene.guide, scene.workspace.track.pose(), traffic}, batch,
-                                      memory.codec.Prepare(batch, answers)));
+                   memory.ticker.Tick({scene.guide, scene.workspace.track.pose(), traffic,
+                                       scene.race, scene.workers},
+                                      batch, memory.codec.Prepare(batch, answers)));
   memory.codec.Finish(message, faults, answers);
   return absl::OkStatus();
 }

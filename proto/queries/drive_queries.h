@@ -15,6 +15,8 @@ struct DriveScene {
   const Workspace& workspace;
   const Guide& guide;
   size_t max_batch;
+  std::shared_ptr<RaceControl> race;  // These two are as in TickScene.
+  Workers* workers = nullptr;
 };
 
 absl::Status Answer(const DriveScene& scene, const v1::GetSpeedRequest& request,

@@ -6,6 +6,7 @@
 #include "core/base/interruption.h"
 #include "core/base/string_views.h"
 #include "core/base/text.h"
+#include "core/race/race_control.h"
 #include "core/track/history/change_summary.h"
 #include "core/traffic/avoidance/traffic.h"
 #include "proto/codec/model_codec.h"
@@ -86,6 +87,7 @@ Session::Session(const SessionContext& context, std::shared_ptr<const View> view
     : context_(context),
       sharing_(context.store.sharing()),
       traffic_(std::make_shared<Traffic>()),
+      race_(std::make_shared<RaceControl>()),
       compaction_(compaction),
       view_(std::move(view)) {}
 

@@ -19,6 +19,7 @@
 
 namespace trackd {
 
+class RaceControl;
 class Traffic;
 struct PreparedWrite;
 
@@ -114,6 +115,8 @@ class Session {
   // Its bodies. LiveTraffic() first removes those whose owners have gone silent.
   const std::shared_ptr<Traffic>& traffic() const { return traffic_; }
   const std::shared_ptr<Traffic>& LiveTraffic() const;
+
+  const std::shared_ptr<RaceControl>& race() const { return race_; }
   double NowS() const;  // By the clock that they expire by.
 
  private:
@@ -151,6 +154,7 @@ class Session {
   Feed feed_;
   PresenceBoard presence_;
   std::shared_ptr<Traffic> traffic_;
+  std::shared_ptr<RaceControl> race_;
 
   Capacity slow_write_turns_{kSlowWritesAtOnce};
   absl::Mutex write_mutex_ ABSL_ACQUIRED_BEFORE(view_mutex_);

@@ -103,7 +103,7 @@ absl::StatusOr<std::int64_t> DeleteInSteps(Sql& db, const RowSet& set, Sql::Valu
     AppendKey(step.last, values);
     if (step.any_in_set)
       RETURN_IF_ERROR(db.Run(fmt::format("DELETE {} AND {}", rows, set.condition).c_str(), values));
-    RETURN_IF_ERROR(db.Pace(step.cost));
+    RETURN_IF_ERROR(db.CallPace(step.cost));
     kept_bytes += step.kept_bytes;
     after = std::move(step.last);
   } while (!after.empty());
@@ -138,7 +138,7 @@ absl::Status DeleteMeshIfUnused(Sql& db, const std::string& hash) {
                    "= ?1) RETURNING 1",
                    {hash}));
     if (deleted == 0) return absl::OkStatus();
-    RETURN_IF_ERROR(db.Pace(kMeshPartBytes));
+    RETURN_IF_ERROR(db.CallPace(kMeshPartBytes));
   }
 }
 

@@ -4,7 +4,8 @@
 // it adds before that, and those that it makes obsolete, are invisible. So both can be written in
 // slices, and whatever a failure or a crash leaves of them can be deleted at any later time.
 //
-// Call these within a transaction, while nothing else writes the session. They call Sql::Pace().
+// Call these within a transaction, while nothing else writes the session. They call
+// Sql::CallPace().
 #pragma once
 
 #include <cstdint>

@@ -46,8 +46,8 @@ SessionRows SessionRows::InSlices() const {
   return rows;
 }
 
-absl::Status SessionRows::Pace(size_t bytes) const {
-  return in_slices_ ? db_.Pace(Signed(bytes)) : absl::OkStatus();
+absl::Status SessionRows::CallPace(size_t bytes) const {
+  return in_slices_ ? db_.CallPace(Signed(bytes)) : absl::OkStatus();
 }
 
 absl::Status SessionRows::PutMesh(const MeshBlob& mesh) const {
@@ -64,7 +64,7 @@ absl::Status SessionRows::PutMesh(const MeshBlob& mesh) const {
     const std::string_view bytes = mesh.bytes.substr(part * kMeshPartBytes, kMeshPartBytes);
     RETURN_IF_ERROR(db_.Run("INSERT INTO mesh_parts VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
                             {mesh.hash, part, Sql::Blob{bytes}}));
-    RETURN_IF_ERROR(Pace(bytes.size()));
+    RETURN_IF_ERROR(CallPace(bytes.size()));
   }
   return absl::OkStatus();
 }
@@ -80,7 +80,7 @@ absl::Status SessionRows::Put(RecordKind kind, std::uint64_t revision, const Par
     RETURN_IF_ERROR(db_.Run("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)",
                             {id_, Signed(revision), Number(kind), Signed(i), Signed(parts.size()),
                              Crc(parts[i]), Sql::Blob{parts[i]}}));
-    RETURN_IF_ERROR(Pace(parts[i].size()));
+    RETURN_IF_ERROR(CallPace(parts[i].size()));
   }
   return absl::OkStatus();
 }

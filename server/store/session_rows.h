@@ -27,7 +27,7 @@ class SessionRows {
   Sql& db() const { return db_; }
   std::int64_t id() const { return id_; }
 
-  // The same rows, for records that no reader can reach yet. Its Put() calls Sql::Pace().
+  // The same rows, for records that no reader can reach yet. Its Put() calls Sql::CallPace().
   SessionRows InSlices() const;
 
   // Stores a record, and the meshes that it refers to.
@@ -47,7 +47,7 @@ class SessionRows {
 
  private:
   absl::Status PutMesh(const MeshBlob& mesh) const;
-  absl::Status Pace(size_t bytes) const;
+  absl::Status CallPace(size_t bytes) const;
 
   Sql& db_;
   std::int64_t id_;

@@ -59,7 +59,7 @@ class Sql {
   }
 
   // Named locks between writers, which last until the write ends. Any number may share one.
-  // TryLock() takes it alone until the next Pace(), or is false.
+  // TryLock() takes it alone until the next CallPace(), or is false.
   virtual absl::Status ShareLock(std::string_view name) = 0;
   virtual absl::StatusOr<bool> TryLock(std::string_view name) = 0;
 
@@ -68,7 +68,7 @@ class Sql {
   // Once those add up to a slice, they may be committed, and other sessions' writers go first.
   static constexpr std::int64_t kSliceBytes = 2 << 20;
   virtual bool WritesInSlices() const { return false; }
-  virtual absl::Status Pace(std::int64_t /*bytes*/) { return absl::OkStatus(); }
+  virtual absl::Status CallPace(std::int64_t /*bytes*/) { return absl::OkStatus(); }
 };
 
 }  // namespace trackd

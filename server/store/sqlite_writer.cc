@@ -20,7 +20,7 @@ constexpr std::int64_t kAmpleBytes = 1 << 30;
 
 }  // namespace
 
-// One write. It has the connection except while it lets others go first, in Pace().
+// One write. It has the connection except while it lets others go first, in CallPace().
 class SqliteWriter::Turn final : public Sql {
  public:
   Turn(SqliteWriter& writer, Space space) : writer_(writer), lock_(writer.Lock()), space_(space) {
@@ -75,7 +75,7 @@ class SqliteWriter::Turn final : public Sql {
 
   bool WritesInSlices() const override { return true; }
 
-  absl::Status Pace(std::int64_t bytes) override {
+  absl::Status CallPace(std::int64_t bytes) override {
     work_bytes_ += bytes;
     if (work_bytes_ < std::min(kSliceBytes, writer_.reserve_.size() / 4)) return absl::OkStatus();
     sliced_ = true;
@@ -214,7 +214,7 @@ std::int64_t SqliteWriter::Reclaim(std::int64_t most_bytes) {
     const std::string step = fmt::format("PRAGMA incremental_vacuum({})", kStepPages);
     for (; most_bytes > 0; most_bytes -= kStepPages * page_bytes_) {
       RETURN_IF_ERROR(db.Script(step));
-      RETURN_IF_ERROR(db.Pace(kStepPages * page_bytes_));
+      RETURN_IF_ERROR(db.CallPace(kStepPages * page_bytes_));
     }
     return absl::OkStatus();
   };

@@ -30,7 +30,7 @@ class SqliteWriter {
   absl::Status LookUp(Body body);
 
   // Commits what `body` does if it returns OK. If not, the slices that it has ended with
-  // Sql::Pace() stay, and `sliced` says whether there are any.
+  // Sql::CallPace() stay, and `sliced` says whether there are any.
   absl::Status Write(Space space, Body body, bool* sliced = nullptr);
 
   // How many more bytes the store can take. If the disk is short of room, it first gives it back up

@@ -157,7 +157,7 @@ void BenchCasts(Report& report) {
   Random random(1);
   const Guide guide(ClosedTrack(WindingLoop(random, 700, 700)));
   const Road& road = guide.road();
-  const Walls* walls = guide.walls().value();
+  const Walls* walls = guide.walls(Walls::BuildShared).value();
   const Mesh ground = GroundFor(road);
   const World world = WorldOf({ground});
   Mesh everything = ground;

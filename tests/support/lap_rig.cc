@@ -3,6 +3,7 @@
 #include "core/race/spawn_poses.h"
 #include "core/road/locate/hint.h"
 #include "core/road/queries/path_laps.h"
+#include "core/world/world.h"
 #include "tests/support/checks.h"
 
 namespace trackd {

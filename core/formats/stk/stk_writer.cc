@@ -29,8 +29,8 @@ std::string QuadsOf(const Road& road, const StkLayout& layout, const Frame& fram
     };
     for (size_t i = 0; i < run.count; ++i) {
       const size_t number = run.first + i;
-      const Interface& entry = interface(i);
-      const Interface& exit = interface(i + 1);
+      const Interface& entry = iface(i);
+      const Interface& exit = iface(i + 1);
       pugi::xml_node quad = quads.append_child("quad");
       const auto set = [&](const char* name, const std::string& value) {
         quad.append_attribute(name) = value.c_str();

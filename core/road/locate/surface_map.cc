@@ -39,7 +39,7 @@ Surface SurfaceOfRoad(std::span<const Zone* const> zones, double left_t, double 
     if (zone->from_t > right_t) break;
     const bool overlaps =
         left_t < right_t ? zone->from_t < right_t && zone->to_t > left_t : zone->to_t >= left_t;
-    if (!overlaps) continue;
+    if (!overlaps || zone->IsRule()) continue;
     if (zone->kind != Zone::Kind::kSurface) {
       ZoneId& first = zone->kind == Zone::Kind::kHole ? hole : jump;
       if (first == kNoZone || zone->id < first) first = zone->id;

@@ -17,12 +17,18 @@ namespace trackd {
 
 inline constexpr double kMaxLookAheadM = 10'000;
 
+// The Windows SDK has a macro of the name that this field has been promised.
+#pragma push_macro("interface")
+#undef interface
 struct Nearest {
+  InterfaceId id() const { return interface; }
+
   InterfaceId interface{};
   double distance_m = 0;
   bool inside_radius = false;
   std::optional<double> node_max_speed_mps;
 };
+#pragma pop_macro("interface")
 
 struct Aim {
   Vec3 point;

@@ -74,14 +74,14 @@ std::shared_ptr<const Guide> Guide::After(const std::shared_ptr<const Guide>& ea
   return guide;
 }
 
-absl::StatusOr<const Walls*> Guide::walls() const {
-  std::call_once(walls_built_, [this] {
+absl::StatusOr<const Walls*> Guide::walls(WallBuilder build) const {
+  std::call_once(walls_built_, [&] {
     const Uninterruptible kept_for_later_callers;
     const absl::StatusOr<std::vector<Wall>> quads = WallQuads(road_);
-    walls_ = quads.ok() ? Walls::Build(*quads) : quads.status();
+    walls_ = quads.ok() ? build(*quads) : quads.status();
   });
   if (!walls_.ok()) return walls_.status();
-  return &*walls_;
+  return walls_->get();
 }
 
 absl::StatusOr<RouteView> Guide::RouteViewFor(const Route& route) const {

@@ -9,11 +9,13 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/interruption.h"
+#include "core/ground/wall.h"
 #include "core/road/queries/driver_queries.h"
 #include "core/track/model/workspace.h"
-#include "core/world/walls.h"
 
 namespace trackd {
+
+class Walls;
 
 // Points and directions are in world space. drive_service.proto describes each field.
 struct SpeedQuery {
@@ -73,8 +75,10 @@ class Guide {
   const Road& road() const { return road_; }
 
   // Never null, and they last as long as the guide. The first call builds them, so that edits do
-  // not pay for it. Fails as WallQuads() and Walls::Build() do.
-  absl::StatusOr<const Walls*> walls() const;
+  // not pay for it. Pass Walls::BuildShared: the guide itself needs no ray tracer. Fails as
+  // WallQuads() and `build` do.
+  using WallBuilder = absl::StatusOr<std::shared_ptr<const Walls>> (*)(std::span<const Wall>);
+  absl::StatusOr<const Walls*> walls(WallBuilder build) const;
 
   // Each is FAILED_PRECONDITION if the track has no interfaces. Those that need an envelope are
   // RESOURCE_EXHAUSTED if it would be over its budget.
@@ -103,7 +107,7 @@ class Guide {
   Road road_;
   EnvelopeCache envelopes_;
   mutable std::once_flag walls_built_;
-  mutable absl::StatusOr<Walls> walls_;
+  mutable absl::StatusOr<std::shared_ptr<const Walls>> walls_;
 };
 
 }  // namespace trackd

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/ground/wall.h"
 #include "core/road/locate/road.h"
-#include "core/world/walls.h"
 
 namespace trackd {
 

@@ -68,7 +68,7 @@ class MeshSurface {
 
   double width_m() const { return width_m_; }
 
-  // The road above or below `place` that carries on from `near`, and so not a bridge over it.
+  // The road above or below `place` that carries on from `nearby`, and so not a bridge over it.
   std::optional<SurfacePoint> At(const SurfacePoint& nearby, const Vec3& place) const;
 
   // The same, if there is road all the way from `from`.

@@ -18,7 +18,7 @@ inline constexpr size_t kAttributeOverheadBytes = 128;
 size_t AttributeBytes(const Attributes& attributes);
 size_t AttributeBytes(const Interface& iface);  // With its nodes'.
 
-// Lets `interface` use the storage of those attributes of `other` that equal its own.
+// Lets `iface` use the storage of those attributes of `other` that equal its own.
 void ShareAttributes(const Interface& other, Interface& iface);
 
 // Applies one patch to any number of attribute sets. Sets in a row that share their storage are

@@ -18,7 +18,7 @@ struct Link {
   PathId path{};
   InterfaceId previous{};      // None for a path's first interface, even if the path is closed.
   InterfaceId next{};          // Follows from the others' `previous`.
-  std::uint64_t revision = 0;  // The last one that changed `interface`.
+  std::uint64_t revision = 0;  // The last one that changed `iface`.
 
   bool operator==(const Link&) const = default;
 };

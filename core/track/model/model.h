@@ -159,7 +159,7 @@ Interface InterfaceBetween(const Vec3& left_wall, const Vec3& right_wall, const 
 // At an open end one neighbour is null, and the result is the distance to the other.
 double DetourM(const Interface* before, const Vec3& point, const Interface* after);
 
-// `interface` as it lies in the world when its track has `pose`.
+// `iface` as it lies in the world when its track has `pose`.
 Interface InWorld(Interface iface, const Pose& pose);
 
 // Each checks one value's own fields, and names the value in its error.

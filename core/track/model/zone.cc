@@ -7,8 +7,8 @@ namespace trackd {
 namespace {
 
 absl::Status CheckZoneFields(const Zone& zone) {
-  if (zone.kind < Zone::Kind::kSurface || zone.kind > Zone::Kind::kHole)
-    return Invalid("its kind is unknown; it must be a surface, a jump or a hole");
+  if (zone.kind < Zone::Kind::kSurface || zone.kind > Zone::Kind::kYellowFlag)
+    return Invalid("its kind is {}, which is unknown", static_cast<int>(zone.kind));
   if (std::max(zone.name.size(), zone.layer.size()) > kMaxNameBytes)
     return Invalid("its name or layer has over {} bytes, which is the most", kMaxNameBytes);
   RETURN_IF_ERROR(CheckRange("from_t", zone.from_t, 0, 1));

@@ -19,7 +19,18 @@ inline constexpr size_t kMaxZones = 10'000;
 
 // model.proto describes each field, and each kind under the same number.
 struct Zone {
-  enum class Kind : std::uint8_t { kSurface = 1, kJump, kHole };
+  enum class Kind : std::uint8_t {
+    kSurface = 1,
+    kJump,
+    kHole,
+    kSector,
+    kPitBox,
+    kNoOvertaking,
+    kYellowFlag
+  };
+
+  // Whether it is one of race control's, which say nothing about the road's surface.
+  bool IsRule() const { return kind > Kind::kHole; }
 
   ZoneId id{};
   std::string name;

@@ -10,9 +10,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/synchronization/mutex.h"
+#include "core/ground/body_set.h"
 #include "core/traffic/bodies/owner_bodies.h"
 #include "core/traffic/bodies/traffic_vehicle.h"
-#include "core/world/body_set.h"
 
 namespace trackd {
 

@@ -2,6 +2,7 @@
 #include "core/base/errors.h"
 #include "core/base/interruption.h"
 #include "core/traffic/avoidance/passing.h"
+#include "core/traffic/avoidance/rivals.h"
 #include "core/traffic/avoidance/traffic.h"
 
 namespace trackd {
@@ -69,6 +70,12 @@ void Traffic::Resolve(OwnerBodies& owner_bodies, const Pose& track_pose,
       traffic_body.present = HasRoomToAppear(traffic_body, neighbours(one));
     if (traffic_body.present && traffic_body.seniority == 0)
       traffic_body.seniority = ++last_seniority_;
+  }
+  for (Advised& one : all) {
+    if (one.traffic_body->behaviour == Behaviour::kCareful) continue;
+    one.count = 0;
+    if (one.traffic_body->behaviour == Behaviour::kRacing)
+      FindRivals(*one.traffic_vehicle, *one.traffic_body, bodies_by_owner_);
   }
   for (const Advised& one : all) {
     if (one.traffic_body->present) HeedBodies(*one.traffic_body, neighbours(one));

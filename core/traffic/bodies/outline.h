@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/world/body.h"
+#include "core/ground/body.h"
 
 namespace trackd {
 

@@ -53,6 +53,8 @@ struct TrafficBody {
   Stance stance;     // Of a body that is no vehicle, only the direction and speed of its velocity.
 
   // The rest is for vehicles.
+  Behaviour behaviour = Behaviour::kCareful;
+  RacerIntent intent;
   Vehicle driven;
   std::uint64_t seniority = 0;
   bool held = false;

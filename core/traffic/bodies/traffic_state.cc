@@ -14,6 +14,8 @@ absl::Status Normalize(BodyKind& kind) {
   RETURN_IF_ERROR(CheckRange("reaction_s", kind.reaction_s, 0, 10));
   RETURN_IF_ERROR(CheckRange("trailers", kind.trailers, 0, kMaxTrainCars - 1));
   RETURN_IF_ERROR(CheckRange("trailer_gap_m", kind.trailer_gap_m, 0, 1000));
+  if (kind.behaviour < Behaviour::kCareful || kind.behaviour > Behaviour::kPlayer)
+    return Invalid("its behaviour is unknown; it must be careful, racing or player");
   for (const int line : kind.passing_lines.value_or(std::array{0, 0}))
     RETURN_IF_ERROR(Within("passing_lines", CheckLine(line)));
   if (kind.colliders.size() * (kind.trailers + 1) > kMaxColliders) {

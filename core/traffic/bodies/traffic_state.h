@@ -6,13 +6,14 @@
 #include <optional>
 #include <vector>
 
+#include "core/ground/body.h"
 #include "core/track/model/model.h"
-#include "core/world/body.h"
+#include "core/traffic/bodies/rival.h"
 
 namespace trackd {
 
 // body.proto describes these three.
-enum class Lane : std::uint8_t { kLine = 1, kLeft, kRight, kKept };
+enum class Lane : std::uint8_t { kLine = 1, kLeft, kRight, kKept, kChosen };
 
 enum class Hindrance : std::uint8_t {
   kNone = 1,
@@ -22,6 +23,7 @@ enum class Hindrance : std::uint8_t {
   kNoRoom,
   kStation,
   kDeadEnd,
+  kSignal,
 };
 
 struct BodyKind {
@@ -33,6 +35,7 @@ struct BodyKind {
   double reaction_s = 0.2;
   int trailers = 0;
   double trailer_gap_m = 1;
+  Behaviour behaviour = Behaviour::kCareful;
 };
 
 // Brings rotations to unit length, and names the first value that is out of range.

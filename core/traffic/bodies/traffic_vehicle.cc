@@ -37,6 +37,7 @@ TrafficVehicle::TrafficVehicle(BodyId id, const DriverQueries& driver_queries, c
       stance_(InTrackSpace(stance, driver_queries.pose())),
       planned_path_(Located(driver_queries, kind, traffic_state, {stance_.position, hint})) {
   Steer();
+  if (kind.behaviour != Behaviour::kCareful) Adopt({});
   Appear({});
 }
 
@@ -122,6 +123,7 @@ void TrafficVehicle::Appear(const Showing& showing) {
       .is_vehicle = true,
       .outline = std::move(convoy.outline),
       .stance = stance_,
+      .behaviour = kind_->behaviour,
       .driven = planned_path_.driver_queries().vehicle().AsDriven(),
       .seniority = traffic_state.seniority,
       .held = traffic_state.held,

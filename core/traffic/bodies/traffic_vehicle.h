@@ -39,6 +39,7 @@ class TrafficVehicle {
   bool resumes = false;      // It may take its id from another owner.
   absl::Status status;       // Why it was not advised.
   Advice advice;
+  std::vector<Rival> rivals;  // Of a racer. The first is the racer itself.
 
  private:
   // Brings its lane up to date with how it has moved.

@@ -16,7 +16,7 @@ constexpr double kTurn = 2 * std::numbers::pi;
 std::optional<Hit> Look(const Guide& guide, const Vec3& from, const Vec3& direction,
                         double range_m = 1000) {
   const std::vector<Hit> hits =
-      Must(Cast({.walls = Must(guide.walls())},
+      Must(Cast({.walls = Must(guide.walls(Walls::BuildShared))},
                 {.origin = from, .direction = direction, .range_m = range_m}));
   return hits.empty() ? std::nullopt : std::optional(hits[0]);
 }
@@ -56,7 +56,7 @@ bool OnRoad(const Road& road, const Vec3& point) {
 // On a level, closed track: no beam gets out, and no wall is in the way of the line of middles.
 void ExpectTightAndClear(const Guide& guide, Random& random) {
   const Road& road = guide.road();
-  const CastScene scene{.walls = Must(guide.walls())};
+  const CastScene scene{.walls = Must(guide.walls(Walls::BuildShared))};
   std::vector<float> ranges(360);
   for (StepIndex step = 0; step < road.steps().size(); ++step) {
     const Vec3 from = road.MiddleAt({step, 0}) + kUp * 0.1;
@@ -202,16 +202,16 @@ TEST(Walls, AreBuiltOnceForAllThreads) {
   {
     std::array<std::jthread, 4> threads;
     for (size_t i = 0; i < threads.size(); ++i)
-      threads[i] = std::jthread([&, i] { seen[i] = Must(guide.walls()); });
+      threads[i] = std::jthread([&, i] { seen[i] = Must(guide.walls(Walls::BuildShared)); });
   }
-  EXPECT_EQ(std::ranges::count(seen, Must(guide.walls())), seen.size());
+  EXPECT_EQ(std::ranges::count(seen, Must(guide.walls(Walls::BuildShared))), seen.size());
   EXPECT_NE(seen[0]->scene(), nullptr);
 }
 
 TEST(Walls, ATrackWithoutLengthHasNone) {
   for (const Track& track : {Track(), OpenTrack({{1, 2, 3}}), OpenTrack({{1, 2, 3}, {1, 2, 3}})}) {
     const Guide guide(track);
-    EXPECT_EQ(Must(guide.walls())->scene(), nullptr);
+    EXPECT_EQ(Must(guide.walls(Walls::BuildShared))->scene(), nullptr);
     EXPECT_FALSE(Look(guide, {1, 2, 3}, kRight));
   }
 }

@@ -1,4 +1,4 @@
-#include "core/world/body.h"
+#include "core/ground/body.h"
 
 #include "core/base/errors.h"
 #include "core/geometry/checks.h"

@@ -1,4 +1,4 @@
-#include "core/world/body_set.h"
+#include "core/ground/body_set.h"
 
 #include "core/geometry/axes.h"
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/geometry/box_tree.h"
-#include "core/world/body.h"
+#include "core/ground/body.h"
 
 namespace trackd {
 

@@ -1,0 +1,38 @@
+// What the earlier stages of a tick ask of a car's driver.
+#pragma once
+
+#include "core/race/race_orders.h"
+#include "core/road/locate/road.h"
+
+namespace trackd {
+
+class PlannedPath;
+
+// A path that leaves the driver's line, as for a pass. The driver steers along it, and plans its
+// speed for its bends. `ahead_m` is how far along the line `place` is from the car. The driver asks
+// in rising order of that, as far as it needs to stop. Points are in track space.
+class ChosenPath {
+ public:
+  virtual Vec3 PointAt(const Place& place, double ahead_m, const Vec3& on_line) const = 0;
+
+  // Seen from above. Positive turns right, as the car drives.
+  virtual double CurvaturePerM(const Place& place, double ahead_m, double line_per_m) const = 0;
+
+  // The driver plans again as soon as this changes, and otherwise a few times a second.
+  virtual std::uint8_t revision() const = 0;
+
+ protected:
+  ~ChosenPath() = default;
+};
+
+// The default is for a car that has the road to itself.
+struct DrivingAdvice {
+  double speed_mps = kInfinity;  // To stop for others from, with the stated vehicle's brakes.
+  double acceleration_mps2 = kInfinity;  // The most that is wanted. Negative to brake.
+  const PlannedPath* lane = nullptr;     // A careful body's, if it departs from the driver's line.
+  const ChosenPath* path = nullptr;      // A racer's, likewise.
+  Pace pace;
+  bool held = false;  // It is to stand, whichever way it faces.
+};
+
+}  // namespace trackd
