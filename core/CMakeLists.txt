@@ -21,7 +21,8 @@ trackd_library(trackd_road "road/locate;road/line;road/speed;road/queries" track
 trackd_library(trackd_race race trackd_road)
 trackd_library(trackd_validate validate trackd_race)
 trackd_library(trackd_traffic "traffic/bodies;traffic/avoidance;traffic/rail" trackd_race)
-trackd_library(trackd_driver driver trackd_traffic)
+trackd_library(trackd_driver "driver/estimate;driver/plan;driver/control;driver;driver/recovery"
+               trackd_traffic)
 trackd_library(trackd_racecraft traffic/racecraft trackd_driver)
 trackd_library(trackd_sim sim trackd_racecraft)
 
