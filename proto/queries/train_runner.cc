@@ -11,6 +11,38 @@ namespace {
 
 static_assert(static_cast<int>(TrainEvent::Kind::kRemoved) == v1::TrainEvent::KIND_REMOVED);
 
+void EncodeReservation(const Reservation& reservation, internal::RailwayState::Train& message) {
+  const auto add = [](const std::vector<KeptFork>& junctions, auto& ids) {
+    for (const KeptFork& junction : junctions) {
+      ids.Add(Number(junction.fork));
+      ids.Add(Number(junction.path));
+    }
+  };
+  message.set_way_m(reservation.ahead_m);
+  add(reservation.arrivals, *message.mutable_arrivals());
+  add(reservation.departures, *message.mutable_departures());
+  message.set_to_sink(reservation.to_sink);
+  if (reservation.halt_m < kInfinity) message.set_halt_m(reservation.halt_m);
+  if (reservation.waits_since_s) message.set_waits_since_s(*reservation.waits_since_s);
+  message.set_waits_for_id(Number(reservation.waits_for));
+}
+
+Reservation DecodeReservation(const internal::RailwayState::Train& message) {
+  const auto junctions = [](const auto& ids) {
+    std::vector<KeptFork> found(ids.size() / 2);
+    for (int i = 0; i < ids.size() / 2; ++i)
+      found[i] = {InterfaceId{ids[2 * i]}, PathId{ids[2 * i + 1]}};
+    return found;
+  };
+  return {.ahead_m = message.way_m(),
+          .arrivals = junctions(message.arrivals()),
+          .departures = junctions(message.departures()),
+          .to_sink = message.to_sink(),
+          .halt_m = message.has_halt_m() ? message.halt_m() : kInfinity,
+          .waits_since_s = If(message.has_waits_since_s(), message.waits_since_s()),
+          .waits_for = BodyId{message.waits_for_id()}};
+}
+
 std::string EncodeRailway(const RailwayState& state) {
   internal::RailwayState message;
   message.set_time_s(state.time_s.value_or(0));
@@ -34,6 +66,7 @@ std::string EncodeRailway(const RailwayState& state) {
     if (train.leaves_s) added->set_leaves_s(*train.leaves_s);
     added->set_sinks(train.sinks);
     Encode(train.traffic_state, added->mutable_body());
+    EncodeReservation(train.reservation, *added);
   }
   return message.SerializeAsString();
 }
@@ -60,7 +93,8 @@ std::optional<RailwayState> DecodeRailway(const std::string& bytes) {
                             .mark = InterfaceId{train.mark_id()},
                             .leaves_s = If(train.has_leaves_s(), train.leaves_s()),
                             .sinks = train.sinks(),
-                            .traffic_state = *std::move(traffic_state)});
+                            .traffic_state = *std::move(traffic_state),
+                            .reservation = DecodeReservation(train)});
   }
   if (!state.IsSound()) return std::nullopt;
   return state;

@@ -78,7 +78,7 @@ void NoteTraffic(std::span<const RailRun> runs, std::vector<std::string>& notes)
     notes.emplace_back("warning: the map has no spawn, so no train will appear");
   note("trains can turn round, so some rails were laid once for each direction",
        [&](const RailRun& run) { return run.laid && runs[run.back].laid; });
-  note("warning: trains can meet head-on",
+  note("trains run both ways on some rails, where signals make them take turns",
        [&](const RailRun& run) { return run.reached && runs[run.back].reached; });
   note("warning: trains can run into a spawn, which takes none back as a terminus would",
        [](const RailRun& run) { return run.reached && !run.next && !Sinks(run.tile->kind); });

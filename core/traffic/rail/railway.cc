@@ -46,13 +46,19 @@ class Railway::Round {
   }
 
   void TakeUpEdits() {
-    if (railway_.guide_.lock() == scene_.guide) return;
+    if (railway_.guide_.lock() == scene_.guide && railway_.signalled_ == scene_.vehicle) return;
+    railway_.signalled_ = scene_.vehicle;
     railway_.guide_ = scene_.guide;
     railway_.spawns_.clear();
     for (const Section& section : road().sections()) {
       const RailMarks marks = ReadRailMarks(section.iface->attributes).value_or(RailMarks{});
       if (marks.spawn) railway_.spawns_.push_back({section.iface->id, *marks.spawn});
     }
+    std::vector<RailRoutes::Leg> legs;
+    legs.reserve(railway_.spawns_.size());
+    for (const Spawn& spawn : railway_.spawns_)
+      legs.push_back({Leaving(spawn), spawn.rules.reversed});
+    railway_.signals_.emplace(road(), scene_.vehicle, railway_.options_.gap_m, legs);
     std::erase_if(state_.due_s, [&](const auto& due) { return road().SlotOf(due.first) == kNone; });
     EraseIf(TrainEvent::Kind::kRemoved,
             [&](Train& train) { return !train.Rerail(QueriesFor(train.reversed)); });
@@ -90,14 +96,22 @@ class Railway::Round {
     SendFor({request.iface, RulesAt(request.iface)}, request.cars);
   }
 
+  void Reserve() {
+    std::vector<Train*> trains;
+    absl::flat_hash_set<InterfaceId> queues;
+    for (Train& train : state_.trains) {
+      // Trains leave a spawn in the order that they were sent for.
+      if (train.traffic_state.present || queues.insert(train.mark).second) trains.push_back(&train);
+    }
+    railway_.signals_->Reserve(trains, {&QueriesFor(false), &QueriesFor(true)}, *state_.time_s);
+  }
+
   absl::Status Advise() {
     std::vector<TrafficVehicle> traffic_vehicles;
     std::vector<std::pair<Train*, bool>> reported;  // And whether each was present.
-    absl::flat_hash_set<InterfaceId> queues;
     traffic_vehicles.reserve(state_.trains.size());
     for (Train& train : state_.trains) {
-      // Trains leave a spawn in the order that they were sent for.
-      if (!train.traffic_state.present && !queues.insert(train.mark).second) continue;
+      if (!train.MayRun()) continue;
       reported.emplace_back(&train, train.traffic_state.present);
       traffic_vehicles.push_back(
           train.Report(QueriesFor(train.reversed), railway_.kinds_[train.cars - 1]));
@@ -125,6 +139,7 @@ class Railway::Round {
     }
     EraseIf(TrainEvent::Kind::kRemoved,
             [&](const Train& train) { return lost.contains(train.id); });
+    ReportSignals(state_.trains, scene_.vehicle);
     return absl::OkStatus();
   }
 
@@ -248,6 +263,7 @@ absl::StatusOr<std::vector<TrainEvent>> Railway::Run(const Scene& scene, double 
     round.Move((time_s - from_s) / steps);
     for (size_t i = 0; i < spawns.size() && step == steps; ++i) round.SendFor(spawns[i]);
     round.SendForDueTrains();
+    round.Reserve();
     RETURN_IF_ERROR(round.Advise());
   }
   return round.TakeEvents();

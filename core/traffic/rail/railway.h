@@ -1,11 +1,11 @@
 // Runs a session's trains. It sends them out from the track's spawns on a timetable, halts them at
-// stations and removes them at sinks. Ordinary traffic keeps them apart, so there are no signals.
+// stations and removes them at sinks. Signals decide which may go, and traffic keeps them apart.
 #pragma once
 
 #include "core/road/queries/guide.h"
 #include "core/track/model/rail_marks.h"
 #include "core/traffic/avoidance/traffic.h"
-#include "core/traffic/rail/train.h"
+#include "core/traffic/rail/signals.h"
 
 namespace trackd {
 
@@ -72,6 +72,8 @@ class Railway {
   std::vector<BodyKind> kinds_;       // By the number of trailers.
   std::weak_ptr<const Guide> guide_;  // That the trains' places and `spawns_` are for.
   std::vector<Spawn> spawns_;
+  std::optional<Signals> signals_;  // For that guide too,
+  Vehicle signalled_;               // and for this vehicle.
 };
 
 }  // namespace trackd

@@ -62,7 +62,7 @@ bool Train::IsSound() const {
   return id != kNoBody && cars >= 1 && cars <= kMaxTrainCars && place.share >= 0 &&
          place.share <= 1 && speed_mps >= 0 && speed_mps <= kMaxSpeedMps && showing.run_m >= 0 &&
          showing.sunk_m >= 0 && showing.sunk_m <= showing.run_m && showing.run_m < kInfinity &&
-         std::isfinite(leaves_s.value_or(0)) && traffic_state.IsSound() &&
+         std::isfinite(leaves_s.value_or(0)) && traffic_state.IsSound() && reservation.IsSound() &&
          traffic_state.plan.OnLine();
 }
 
@@ -131,9 +131,29 @@ void Train::Move(const DriverQueries& driver_queries, double seconds, double now
   place = route_view.Advance(place, distance_m - showing.sunk_m).place;
   hint = HintFor(route_view.road(), place.step);
   showing.run_m += distance_m;
+  reservation.ahead_m = std::max(reservation.ahead_m - distance_m, 1e-6);
+}
+
+double Train::StoppingM(const DriverQueries& driver_queries) const {
+  return speed_mps * (0.6 * speed_mps / driver_queries.vehicle().AsDriven().braking_mps2 + 0.5);
+}
+
+double Train::WantedWayM(const DriverQueries& driver_queries) const {
+  if (leaves_s || (traffic_state.held && speed_mps == 0)) return 0;
+  const Vehicle& vehicle = driver_queries.vehicle();
+  // If it is being slowed down, that may be for want of way.
+  const double clear_m = (advice.speed_mps < speed_mps ? 2.5 : 1.25) * StoppingM(driver_queries) +
+                         speed_mps + vehicle.length_m;
+  const Stop stop = NextStop(KeptRoute(driver_queries, reservation.departures), *this, vehicle);
+  return stop.kind == Stop::Kind::kStation ? std::min(clear_m, stop.distance_m) : clear_m;
 }
 
 TrafficVehicle Train::Report(const DriverQueries& driver_queries, const BodyKind& kind) {
+  std::vector<KeptFork>& kept = traffic_state.kept;
+  for (const KeptFork& choice : reservation.departures) {
+    if (kept.size() < kMaxKeptForks && std::ranges::count(kept, choice.fork, &KeptFork::fork) == 0)
+      kept.push_back(choice);
+  }
   TrafficVehicle traffic_vehicle(id, driver_queries, kind, place, speed_mps, showing,
                                  traffic_state);
   if (!traffic_state.present) {
@@ -149,6 +169,10 @@ TrafficVehicle Train::Report(const DriverQueries& driver_queries, const BodyKind
   } else if (stop.kind != Stop::Kind::kSink) {
     traffic_vehicle.traffic_body.halt_m = stop.distance_m;
     traffic_vehicle.traffic_body.halts_for_good = stop.kind == Stop::Kind::kDeadEnd;
+  }
+  if (!sinks && reservation.halt_m < traffic_vehicle.traffic_body.halt_m) {
+    traffic_vehicle.traffic_body.halt_m = reservation.halt_m;
+    traffic_vehicle.traffic_body.halts_for_good = false;
   }
   return traffic_vehicle;
 }

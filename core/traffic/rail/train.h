@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/traffic/bodies/traffic_vehicle.h"
+#include "core/traffic/rail/reservation.h"
 
 namespace trackd {
 
@@ -28,6 +29,15 @@ struct Train {
   void Move(const DriverQueries& driver_queries, double seconds, double now_s,
             std::vector<TrainEvent>& events);
 
+  // Whether it has come out of its spawn, or the signals have let it.
+  bool MayRun() const { return traffic_state.present || reservation.ahead_m > 0; }
+
+  // Generously, as slopes and bends take from its brakes.
+  double StoppingM(const DriverQueries& driver_queries) const;
+
+  // How far its way must be clear for it to run freely, or to reach its next station.
+  double WantedWayM(const DriverQueries& driver_queries) const;
+
   // It, as traffic is to see it. The result refers to this train.
   TrafficVehicle Report(const DriverQueries& driver_queries, const BodyKind& kind);
 
@@ -42,6 +52,7 @@ struct Train {
   std::optional<double> leaves_s;  // While it halts there.
   bool sinks = false;
   TrafficState traffic_state;
+  Reservation reservation;
 
   // From its last step of traffic.
   Advice advice;

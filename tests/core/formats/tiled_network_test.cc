@@ -222,8 +222,8 @@ TEST(TiledNetwork, OnlyPathsThatTrainsRunAgainstAreTwoWay) {
   EXPECT_FALSE(PathAt(track, 2).two_way);
 }
 
-TEST(TiledNetwork, WarnsOfTrainsThatMeetOrHaveNoWayOut) {
-  EXPECT_TRUE(Has(NotesOf(Drawn({"Te we Tw"})), "meet head-on, first at row 0, column 0"));
+TEST(TiledNetwork, TellsOfTrainsThatMeetOrHaveNoWayOut) {
+  EXPECT_TRUE(Has(NotesOf(Drawn({"Te we Tw"})), "take turns, first at row 0, column 0"));
   EXPECT_TRUE(Has(NotesOf(Drawn({"Te we Ow"})), "terminus would, first at row 0, column 2"));
   EXPECT_FALSE(Has(NotesOf(Drawn({"Oe we Xw"})), "warning"));
 }
@@ -270,7 +270,7 @@ TEST(TiledNetwork, RandomNetworksAreRiddenAsTheirTilesAreWalked) {
     if (drawing.empty()) continue;
     const ImportedTrack imported = Must(ImportMap(MapWith(LayerOf(drawing))));
     const std::string notes = absl::StrJoin(imported.notes, "\n");
-    for (const char* words : {"each direction", "a stub", "head-on"})
+    for (const char* words : {"each direction", "a stub", "take turns"})
       seen[words] += Has(notes, words) ? 1 : 0;
     EXPECT_EQ(AnySet(imported.edit.track), notes.find("ends set") != std::string::npos);
     for (const std::uint64_t bits : {std::uint64_t{0}, std::uint64_t{random()}, ~std::uint64_t{0}})
