@@ -32,6 +32,8 @@ struct RaceOrders {
   // The car's position is to stop this far along its route. It is 0 while the car is to stand.
   double halt_m = kInfinity;
   std::optional<double> halt_t;  // Where across the road it is to be by then.
+  // It is to go no faster here, as under a yellow flag. This falls gently enough to be followed.
+  double most_speed_mps = kInfinity;
   bool may_overtake = true;
   BodyId lapped_by{};  // A car that is a lap ahead and close behind.
 };
