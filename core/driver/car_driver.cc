@@ -5,9 +5,9 @@
 #include <cstring>
 #include <type_traits>
 
-#include "core/driver/car_control.h"
-#include "core/driver/car_learner.h"
-#include "core/driver/motion_filter.h"
+#include "core/driver/control/car_control.h"
+#include "core/driver/estimate/car_learner.h"
+#include "core/driver/estimate/motion_filter.h"
 #include "core/geometry/scalar.h"
 
 namespace trackd {

@@ -12,9 +12,9 @@
 #include <string>
 #include <string_view>
 
-#include "core/driver/car_estimate.h"
 #include "core/driver/controls.h"
 #include "core/driver/driving_advice.h"
+#include "core/driver/estimate/car_estimate.h"
 #include "core/road/queries/driver_queries.h"
 
 namespace trackd {

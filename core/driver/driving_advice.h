@@ -1,29 +1,12 @@
 // What the earlier stages of a tick ask of a car's driver.
 #pragma once
 
+#include "core/driver/plan/chosen_path.h"
 #include "core/race/race_orders.h"
-#include "core/road/locate/road.h"
 
 namespace trackd {
 
 class PlannedPath;
-
-// A path that leaves the driver's line, as for a pass. The driver steers along it, and plans its
-// speed for its bends. `ahead_m` is how far along the line `place` is from the car. The driver asks
-// in rising order of that, as far as it needs to stop. Points are in track space.
-class ChosenPath {
- public:
-  virtual Vec3 PointAt(const Place& place, double ahead_m, const Vec3& on_line) const = 0;
-
-  // Seen from above. Positive turns right, as the car drives.
-  virtual double CurvaturePerM(const Place& place, double ahead_m, double line_per_m) const = 0;
-
-  // The driver plans again as soon as this changes, and otherwise a few times a second.
-  virtual std::uint8_t revision() const = 0;
-
- protected:
-  ~ChosenPath() = default;
-};
 
 // The default is for a car that has the road to itself.
 struct DrivingAdvice {
@@ -32,7 +15,8 @@ struct DrivingAdvice {
   const PlannedPath* lane = nullptr;     // A careful body's, if it departs from the driver's line.
   const ChosenPath* path = nullptr;      // A racer's, likewise.
   Pace pace;
-  bool held = false;  // It is to stand, whichever way it faces.
+  bool held = false;     // It is to stand, whichever way it faces.
+  bool in_wake = false;  // It is close behind another car, and may have less drag and downforce.
 };
 
 }  // namespace trackd

@@ -31,9 +31,8 @@ void CarDrivers::Drive(const CarBatch& batch, const CarChunk& chunk, const Answe
     const CarReport report = batch.Report(car);
     const CarMotion& motion =
         memory.driver.Observe(queries, chunk.located[i], chunk.frames[i], report);
-    const Controls controls =
-        memory.recovery.Drive({queries, chunk.located[i], chunk.frames[i], report, memory.driver,
-                               motion, advice, advice.held});
+    const Controls controls = memory.recovery.Drive(
+        {queries, chunk.located[i], chunk.frames[i], report, memory.driver, motion, advice});
     columns.wheel_angle_rad[car] = controls.wheel_angle_rad;
     columns.throttle[car] = controls.throttle;
     columns.brake[car] = controls.brake;

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "core/driver/recovery.h"
+#include "core/driver/recovery/recovery.h"
 #include "core/sim/answer_columns.h"
 #include "core/sim/car_chunk.h"
 #include "core/sim/car_memories.h"

@@ -4,8 +4,8 @@
 //
 // The feedback's gains keep a linear single-track car well damped at any speed, with up to 0.12 s
 // of delay, and with tyres and a delay that are a third off their estimates.
-#include "core/driver/car_control.h"
-#include "core/driver/filters.h"
+#include "core/driver/control/car_control.h"
+#include "core/driver/estimate/filters.h"
 #include "core/geometry/scalar.h"
 
 namespace trackd {

@@ -1,11 +1,11 @@
 // When recovery takes a car over, hands it back and gives up. recovery_legs.cc does the driving.
-#include "core/driver/recovery.h"
+#include "core/driver/recovery/recovery.h"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
-#include "core/driver/recovery_view.h"
+#include "core/driver/recovery/recovery_view.h"
 #include "core/geometry/checks.h"
 #include "core/geometry/scalar.h"
 

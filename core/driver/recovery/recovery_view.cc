@@ -1,4 +1,4 @@
-#include "core/driver/recovery_view.h"
+#include "core/driver/recovery/recovery_view.h"
 
 #include <algorithm>
 #include <cmath>
@@ -43,7 +43,7 @@ RecoveryView::RecoveryView(const RecoveryInputs& given)
     edges_m[IndexOfSide(side)] = half_width_m + edge.kerb_m + edge.runoff_m;
   }
   // Traffic looks along the line, which is behind a car that faces the wrong way.
-  allowed_mps = inputs.held ? 0 : inputs.queries.TargetSpeedMps(place);
+  allowed_mps = inputs.advice.held ? 0 : inputs.queries.TargetSpeedMps(place);
   if (std::abs(pose.heading_rad) < 1) allowed_mps = std::min(allowed_mps, inputs.advice.speed_mps);
 
   constexpr double kUsualLockRad = 0.6;

@@ -12,7 +12,7 @@
 #include <cstdint>
 
 #include "core/driver/car_driver.h"
-#include "core/driver/recovery_turn.h"
+#include "core/driver/recovery/recovery_turn.h"
 
 namespace trackd {
 
@@ -28,7 +28,6 @@ struct RecoveryInputs {
   CarDriver& driver;        // It has just observed the report,
   const CarMotion& motion;  // and gave this.
   const DrivingAdvice& advice;
-  bool held = false;  // Traffic wants it to stand, whichever way it faces.
 };
 
 struct RecoveryView;

@@ -1,6 +1,6 @@
 // The forces say what share of the estimated grip is in use, and the slip says what share of the
 // real grip. If the first is the greater, there is more grip than estimated.
-#include "core/driver/car_learner.h"
+#include "core/driver/estimate/car_learner.h"
 #include "core/geometry/scalar.h"
 
 namespace trackd {

@@ -1,4 +1,4 @@
-#include "core/driver/recovery_turn.h"
+#include "core/driver/recovery/recovery_turn.h"
 
 #include <algorithm>
 #include <cmath>

@@ -4,9 +4,9 @@
 
 #include <array>
 
-#include "core/driver/car_estimate.h"
-#include "core/driver/filters.h"
-#include "core/driver/motion_filter.h"
+#include "core/driver/estimate/car_estimate.h"
+#include "core/driver/estimate/filters.h"
+#include "core/driver/estimate/motion_filter.h"
 
 namespace trackd {
 

@@ -1,6 +1,6 @@
-#include "core/driver/motion_filter.h"
+#include "core/driver/estimate/motion_filter.h"
 
-#include "core/driver/filters.h"
+#include "core/driver/estimate/filters.h"
 #include "core/geometry/scalar.h"
 #include "core/vehicle/road_patch.h"
 

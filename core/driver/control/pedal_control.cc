@@ -1,7 +1,7 @@
 // The pedals are worked out as a push of the tyres along the road. Steering has the first call on
 // the grip, and a pedal gets what is left. It is eased further while the tyres slip too much.
-#include "core/driver/car_control.h"
-#include "core/driver/filters.h"
+#include "core/driver/control/car_control.h"
+#include "core/driver/estimate/filters.h"
 #include "core/geometry/scalar.h"
 
 namespace trackd {

@@ -1,4 +1,4 @@
-#include "core/driver/car_signals.h"
+#include "core/driver/estimate/car_signals.h"
 
 #include "core/geometry/scalar.h"
 

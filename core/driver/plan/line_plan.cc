@@ -1,7 +1,7 @@
-#include "core/driver/line_plan.h"
+#include "core/driver/plan/line_plan.h"
 
-#include "core/driver/filters.h"
-#include "core/driver/speed_sweep.h"
+#include "core/driver/estimate/filters.h"
+#include "core/driver/plan/speed_sweep.h"
 #include "core/geometry/scalar.h"
 #include "core/road/line/line_curve.h"
 #include "core/traffic/bodies/planned_path.h"

@@ -9,14 +9,16 @@
 #include <array>
 #include <span>
 
-#include "core/driver/car_estimate.h"
-#include "core/driver/controls.h"
-#include "core/driver/corner_table.h"
-#include "core/driver/driving_advice.h"
-#include "core/driver/filters.h"
+#include "core/driver/estimate/car_estimate.h"
+#include "core/driver/estimate/car_motion.h"
+#include "core/driver/estimate/corner_table.h"
+#include "core/driver/estimate/filters.h"
+#include "core/driver/plan/chosen_path.h"
+#include "core/race/race_orders.h"
 
 namespace trackd {
 
+class PlannedPath;
 class SpeedSweep;
 struct SweptMark;
 

@@ -6,8 +6,8 @@
 #include <array>
 #include <optional>
 
-#include "core/driver/controls.h"
-#include "core/driver/filters.h"
+#include "core/driver/estimate/car_motion.h"
+#include "core/driver/estimate/filters.h"
 #include "core/road/queries/driver_queries.h"
 
 namespace trackd {

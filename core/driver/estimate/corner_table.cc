@@ -1,4 +1,4 @@
-#include "core/driver/corner_table.h"
+#include "core/driver/estimate/corner_table.h"
 
 namespace trackd {
 

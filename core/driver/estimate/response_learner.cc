@@ -1,4 +1,4 @@
-#include "core/driver/car_learner.h"
+#include "core/driver/estimate/car_learner.h"
 #include "core/geometry/scalar.h"
 
 namespace trackd {

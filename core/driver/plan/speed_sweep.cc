@@ -1,6 +1,6 @@
-#include "core/driver/speed_sweep.h"
+#include "core/driver/plan/speed_sweep.h"
 
-#include "core/driver/filters.h"
+#include "core/driver/estimate/filters.h"
 #include "core/geometry/scalar.h"
 #include "core/road/speed/speed_zones.h"
 #include "core/vehicle/vehicle_model.h"

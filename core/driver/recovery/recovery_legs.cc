@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/driver/recovery.h"
-#include "core/driver/recovery_view.h"
+#include "core/driver/recovery/recovery.h"
+#include "core/driver/recovery/recovery_view.h"
 #include "core/geometry/scalar.h"
 
 namespace trackd {

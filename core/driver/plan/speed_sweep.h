@@ -6,7 +6,7 @@
 #include <array>
 #include <span>
 
-#include "core/driver/line_plan.h"
+#include "core/driver/plan/line_plan.h"
 
 namespace trackd {
 

@@ -1,4 +1,4 @@
-#include "core/driver/car_estimate.h"
+#include "core/driver/estimate/car_estimate.h"
 
 #include "core/geometry/scalar.h"
 #include "core/vehicle/vehicle_model.h"

@@ -2,9 +2,9 @@
 // reading of its signals. docs/driver.md has the method.
 #pragma once
 
-#include "core/driver/car_signals.h"
-#include "core/driver/corner_table.h"
-#include "core/driver/filters.h"
+#include "core/driver/estimate/car_signals.h"
+#include "core/driver/estimate/corner_table.h"
+#include "core/driver/estimate/filters.h"
 
 namespace trackd {
 

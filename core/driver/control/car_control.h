@@ -4,9 +4,9 @@
 
 #include <array>
 
-#include "core/driver/car_estimate.h"
-#include "core/driver/controls.h"
-#include "core/driver/line_plan.h"
+#include "core/driver/estimate/car_estimate.h"
+#include "core/driver/estimate/car_motion.h"
+#include "core/driver/plan/line_plan.h"
 
 namespace trackd {
 

@@ -2,7 +2,7 @@
 // edges, and how briskly the car can manoeuvre. Left and right are as the car's route runs.
 #pragma once
 
-#include "core/driver/recovery.h"
+#include "core/driver/recovery/recovery.h"
 
 namespace trackd {
 
