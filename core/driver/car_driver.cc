@@ -256,10 +256,10 @@ Controls CarDriver::Drive(const DriverQueries& queries, const DrivingAdvice& adv
   return memory.LastControls();
 }
 
-void CarDriver::Override(const Controls& controls) {
+void CarDriver::Override(const Controls& controls, bool mishap) {
   DriverMemory& memory = state_->memory;
-  memory.grip_learner.NoteMishap(memory.plan.TablePosition(0, memory.corners), state_->learns,
-                                 memory.car, memory.corners);
+  memory.grip_learner.NoteMishap(memory.plan.TablePosition(0, memory.corners),
+                                 mishap && state_->learns, memory.car, memory.corners);
   memory.signals.NoteControls(std::tan(controls.wheel_angle_rad), controls.throttle,
                               controls.brake);
   memory.signals.Disturb();
@@ -272,6 +272,11 @@ const CarEstimate& CarDriver::estimate() const { return state_->memory.car; }
 double CarDriver::PlannedSpeedMps(double ahead_m) const {
   const LinePlan& plan = state_->memory.plan;
   return std::sqrt(plan.SquaredSpeed(plan.along_m() + ahead_m));
+}
+
+CornerTable::Factors CarDriver::FactorsAt(const Road& road, const Place& place) const {
+  const CornerTable& corners = state_->memory.corners;
+  return corners.At(corners.PositionOf(road, place));
 }
 
 LearnedCar CarDriver::Learned(const Vehicle& stated) const {

@@ -15,6 +15,7 @@
 #include "core/driver/controls.h"
 #include "core/driver/driving_advice.h"
 #include "core/driver/estimate/car_estimate.h"
+#include "core/driver/estimate/corner_table.h"
 #include "core/road/queries/driver_queries.h"
 
 namespace trackd {
@@ -51,8 +52,8 @@ class CarDriver {
   Controls Drive(const DriverQueries& queries, const DrivingAdvice& advice = {});
 
   // Tells it what the car was given in place of Drive()'s controls. It learns nothing from such a
-  // tick, but takes the first of them as a sign that it went too fast just before.
-  void Override(const Controls& controls);
+  // tick. The first of a `mishap` is a sign that it went too fast just before.
+  void Override(const Controls& controls, bool mishap = true);
 
   // What it believes of its car so far. It must not be empty.
   const CarEstimate& estimate() const;
@@ -60,6 +61,9 @@ class CarDriver {
   // The speed that it last planned for a place this far ahead, on its own line or chosen path. The
   // plan covers about half a second, and is level beyond that. It must not be empty.
   double PlannedSpeedMps(double ahead_m) const;
+
+  // What it has learnt about this place. It must not be empty.
+  CornerTable::Factors FactorsAt(const Road& road, const Place& place) const;
 
   LearnedCar Learned(const Vehicle& stated) const;
 

@@ -15,8 +15,9 @@ struct DrivingAdvice {
   const PlannedPath* lane = nullptr;     // A careful body's, if it departs from the driver's line.
   const ChosenPath* path = nullptr;      // A racer's, likewise.
   Pace pace;
-  bool held = false;     // It is to stand, whichever way it faces.
-  bool in_wake = false;  // It is close behind another car, and may have less drag and downforce.
+  bool held = false;      // It is to stand, whichever way it faces.
+  bool backs_up = false;  // It is to reverse straight, to get room to steer round something.
+  bool in_wake = false;   // It is close behind another car, and may have less drag and downforce.
 };
 
 }  // namespace trackd

@@ -68,10 +68,15 @@ Controls Recovery::Drive(const RecoveryInputs& inputs) {
     Restart(inputs);  // It has been righted.
   if (tick_s > 0) helpless_s_ = helpless ? helpless_s_ + static_cast<float>(tick_s) : 0;
 
-  if (phase_ == Phase::kWatching && NeedsHelp(inputs)) Begin();
+  const bool backs_up = phase_ == Phase::kWatching && (inputs.advice.backs_up || gear_ < 0) &&
+                        !helpless && !RecoverySpins(motion);
+  if (phase_ == Phase::kWatching && !backs_up && NeedsHelp(inputs)) Begin();
   Controls controls;
   if (phase_ != Phase::kWatching) controls = Recover(RecoveryView(inputs));
-  if (phase_ == Phase::kWatching) {
+  if (backs_up) {
+    controls = BackUp(RecoveryView(inputs));
+    inputs.driver.Override(controls, false);
+  } else if (phase_ == Phase::kWatching) {
     controls = inputs.driver.Drive(inputs.queries, inputs.advice);
   } else {
     inputs.driver.Override(controls);
@@ -175,6 +180,23 @@ void Recovery::Begin() {
   if (trying_s_ > 0) return;
   walls_m_ = {};
   short_legs_ = blocks_ = dead_legs_ = detour_m_ = nearest_m_ = 0;
+}
+
+// Once the advice ends, it stops the car before it hands it back.
+Controls Recovery::BackUp(const RecoveryView& view) {
+  const DrivingAdvice& advice = view.inputs.advice;
+  const double walk_mps = std::min(view.vehicle.length_m / 3, 2.0);
+  const double speed_mps = -view.motion.forward_mps;
+  anchor_ = view.inputs.located.point;
+  stalled_s_ = 0;
+  gear_ = advice.backs_up || speed_mps > 0.1 * walk_mps ? -1 : 1;
+  if (!advice.backs_up || advice.held || speed_mps < -0.1 * walk_mps || speed_mps > 1.2 * walk_mps)
+    return {.brake = 1};
+  const double push_mps2 =
+      (walk_mps - speed_mps) / (3 * view.reaction_s) - kGravityMps2 * view.motion.forward.y;
+  return {
+      .throttle = std::clamp(std::min(push_mps2, view.traction_mps2) / view.engine_mps2, 0.0, 1.0),
+      .reverse = true};
 }
 
 void Recovery::KeepTime(const RecoveryView& view) {

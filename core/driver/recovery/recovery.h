@@ -54,6 +54,7 @@ class Recovery {
   bool NeedsHelp(const RecoveryInputs& inputs);
   bool IsStuck(const RecoveryInputs& inputs);
   void Begin();
+  Controls BackUp(const RecoveryView& view);
 
   // While it recovers.
   Controls Recover(const RecoveryView& view);
@@ -99,7 +100,7 @@ class Recovery {
   float blocks_ = 0;                 // How many legs have ended against something,
   float dead_legs_ = 0;              // and how many in a row without moving at all.
 
-  float gear_ = 1;
+  float gear_ = 1;  // While it watches, -1 means that the car backs up as it was advised to.
   float leg_m_ = 0;
   float least_leg_m_ = 0;
 
