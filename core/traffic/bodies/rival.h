@@ -28,7 +28,8 @@ struct RacerIntent {
   BodyId rival{};
   Manoeuvre manoeuvre = Manoeuvre::kNone;
   bool off_line = false;
-  std::array<float, 12> plan{};  // Only racecraft knows what these mean.
+  std::array<std::uint8_t, 2> unused{};  // So that it has no padding.
+  std::array<float, 41> plan{};          // Only racecraft knows what these mean.
 };
 
 // The most that a racer is told of: the nearest along its route, ahead and behind.
