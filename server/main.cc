@@ -4,6 +4,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "core/base/errors.h"
+#include "core/base/thread_pool.h"
 #include "server/import/worker/worker.h"
 #include "server/observability/log.h"
 #include "server/serve.h"
@@ -87,6 +88,8 @@ void AddFlags(CLI::App& app, ServerConfig& config) {
   AddCount(app, "max-streams", config.quota_limits.streams, 1, 100'000, "Streams open at once");
   AddCount(app, "max-client-streams", config.quota_limits.streams_per_client, 1, 100'000,
            "Streams open at once for one client");
+  AddCount(app, "tick-threads", config.tick_threads, 0, ThreadPool::kMaxThreads,
+           "Threads that share a large batch of cars; 0 means one for each core");
   RequestLimits& limits = config.request_limits;
   AddCount(app, "max-interfaces", config.track_limits.max_interfaces, 1, 4'000'000,
            "Interfaces in a session");

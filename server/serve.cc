@@ -13,6 +13,7 @@
 #include "absl/time/clock.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
+#include "core/base/thread_pool.h"
 #include "server/http/http_server.h"
 #include "server/observability/log.h"
 #include "server/posix/descriptor.h"
@@ -232,6 +233,7 @@ absl::Status Serve(const ServerConfig& config) {
     follower.emplace(*sharing, sessions, affinity, [&] { return tokens.Refresh(); });
   Uploads uploads(config.data, config.request_limits.max_upload_bytes, absl::Now);
   Quotas quotas(config.quota_limits, absl::Now);
+  ThreadPool workers(config.tick_threads > 0 ? config.tick_threads : ThreadPool::Cores());
   // This path stays the running program even if an upgrade has replaced the file.
   Backend backend{store,
                   sessions,
@@ -240,7 +242,8 @@ absl::Status Serve(const ServerConfig& config) {
                   quotas,
                   config.request_limits,
                   "/proc/self/exe",
-                  sharing != nullptr ? &affinity : nullptr};
+                  sharing != nullptr ? &affinity : nullptr,
+                  &workers};
   WatchStreams watches(backend, metrics, rpc_options.max_threads);
   ASSIGN_OR_RETURN(const auto http_server,
                    HttpServer::Start(HttpOptionsOf(http, rpc_options), config.http_hosts, backend,

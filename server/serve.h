@@ -21,6 +21,7 @@ struct ServerConfig {
   std::string tls_key_file;
   std::string admin_token_file;
   bool insecure = false;
+  size_t tick_threads = 0;  // 0 means one for each core.
   Retention retention;
   StoreLimits store_limits;
   QuotaLimits quota_limits;

@@ -1,6 +1,7 @@
 #include "core/race/fleet.h"
 
-#include "absl/container/flat_hash_set.h"
+#include <algorithm>
+
 #include "core/base/errors.h"
 
 namespace trackd {
@@ -12,6 +13,8 @@ void Fleet::ParkAll() {
   hints_.clear();
   progress_.clear();
   repeats_.clear();
+  // Unlike clear(), this keeps the memory.
+  absl::erase_if(positions_, [](const auto&) { return true; });
 }
 
 absl::Status Fleet::LineUp(std::span<const std::uint64_t> ids, size_t count) {
@@ -20,9 +23,9 @@ absl::Status Fleet::LineUp(std::span<const std::uint64_t> ids, size_t count) {
   ids_.assign(ids.begin(), ids.end());
   hints_.resize(count);
   progress_.resize(count);
-  absl::flat_hash_set<std::uint64_t> seen(ids.size());
+  positions_.reserve(ids.size());
   for (std::uint32_t i = 0; i < count; ++i) {
-    if (!ids.empty() && !seen.insert(ids[i]).second) repeats_.push_back(i);
+    if (!ids.empty() && !positions_.try_emplace(ids[i], i).second) repeats_.push_back(i);
     if (parked_.empty()) continue;
     if (const auto car = parked_.extract(ids.empty() ? i : ids[i])) {
       hints_[i] = car.mapped().hint;
@@ -34,6 +37,21 @@ absl::Status Fleet::LineUp(std::span<const std::uint64_t> ids, size_t count) {
                "the stream has had {} cars, and keeps {} at most; list those that have left in "
                "forget_ids",
                parked_.size() + count, max_cars_);
+}
+
+void Fleet::AddIds(std::vector<std::uint64_t>& ids) const {
+  ids.reserve(ids.size() + size());
+  for (const auto& [id, car] : parked_) ids.push_back(id);
+  for (const auto& [id, position] : positions_) ids.push_back(id);
+  for (size_t id = 0; ids_.empty() && id < hints_.size(); ++id) ids.push_back(id);
+}
+
+Fleet::Car Fleet::Find(std::uint64_t id) const {
+  if (ids_.empty() && id < hints_.size()) return {hints_[id], progress_[id]};
+  if (const auto lined_up = positions_.find(id); lined_up != positions_.end())
+    return {hints_[lined_up->second], progress_[lined_up->second]};
+  const auto parked = parked_.find(id);
+  return parked != parked_.end() ? parked->second : Car();
 }
 
 void Fleet::Forget(std::span<const std::uint64_t> ids) {

@@ -14,6 +14,11 @@ namespace trackd {
 // last costs no look-ups. Not thread-safe.
 class Fleet {
  public:
+  struct Car {
+    std::uint64_t hint = 0;
+    Progress progress;
+  };
+
   explicit Fleet(size_t max_cars) : max_cars_(max_cars) {}
 
   // Lines up `count` cars. Empty `ids` mean 0, 1, 2 and so on; a car that is new starts afresh.
@@ -29,12 +34,14 @@ class Fleet {
   // The positions whose id an earlier one has. Nothing is kept for those.
   std::span<const std::uint32_t> repeats() const { return repeats_; }
 
- private:
-  struct Car {
-    std::uint64_t hint = 0;
-    Progress progress;
-  };
+  // These three are about every car that is remembered, lined up or not.
+  size_t size() const { return parked_.size() + hints_.size() - repeats_.size(); }
+  void AddIds(std::vector<std::uint64_t>& ids) const;
+  Car Find(std::uint64_t id) const;  // One that is unknown starts afresh.
 
+  size_t max_cars() const { return max_cars_; }
+
+ private:
   void ParkAll();
 
   size_t max_cars_;
@@ -42,7 +49,8 @@ class Fleet {
   std::vector<std::uint64_t> hints_;
   std::vector<Progress> progress_;
   std::vector<std::uint32_t> repeats_;
-  absl::flat_hash_map<std::uint64_t, Car> parked_;  // All that are not lined up.
+  absl::flat_hash_map<std::uint64_t, std::uint32_t> positions_;  // Empty if `ids_` is.
+  absl::flat_hash_map<std::uint64_t, Car> parked_;               // All that are not lined up.
 };
 
 }  // namespace trackd

@@ -30,10 +30,10 @@ void AnswerWriter::Write(const CarChunk& chunk, std::span<const std::uint64_t> h
     const size_t car = chunk.cars[i];
     const LocateQuery& located = chunk.located[i];
     const RoadFrame& frame = chunk.frames.empty() ? no_frame : chunk.frames[i];
-    WriteRoad(car, driver, located, frame);
+    WriteRoad(car, chunk.DriverOf(i), located, frame);
     if (batch_.Wants(kNearest))
       WriteNearest(car, driver.NearestTo(located, bodies_.StartingHint(car, hints[car]) != 0));
-    if (batch_.Wants(kPreview)) WritePreview(car, driver, located.place);
+    if (batch_.Wants(kPreview)) WritePreview(car, chunk.DriverOf(i), located.place);
     if (batch_.Wants(kProgress)) WriteProgress(car, chunk.progress[i]);
     if (batch_.Wants(kLineOffset, kAim, kSteering))
       WriteAimAndSteering(car, driver, located, frame);
@@ -42,7 +42,14 @@ void AnswerWriter::Write(const CarChunk& chunk, std::span<const std::uint64_t> h
 
 void AnswerWriter::WriteSpeeds(const CarChunk& chunk) const {
   std::array<double, CarChunk::kMaxCars> targets_mps;
-  chunk.driver->TargetSpeeds(chunk.located, targets_mps);
+  if (chunk.mixed()) {
+    for (size_t i = 0; i < chunk.cars.size(); ++i)
+      chunk.DriverOf(i).TargetSpeeds(chunk.located.subspan(i, 1), {&targets_mps[i], 1});
+  } else {
+    chunk.driver->TargetSpeeds(chunk.located, targets_mps);
+  }
+  for (size_t i = 0; i < chunk.orders.size(); ++i)
+    targets_mps[i] = std::min(targets_mps[i], chunk.orders[i].most_speed_mps);
   for (size_t i = 0; i < chunk.cars.size(); ++i)
     out_.target_speed_mps[chunk.cars[i]] = targets_mps[i];
   if (!batch_.Wants(Output::kTraffic)) return;

@@ -79,20 +79,28 @@ absl::Status CheckShape(const CarInputs& inputs, const ListSizes& sizes, size_t 
   if (sizes.drivers == 0) return Invalid("drivers is empty; give one at least");
   if (sizes.drivers > kMost)
     return Invalid("drivers has {} entries; the most is {}", sizes.drivers, kMost);
+  if (sizes.pit_calls > inputs.size()) {
+    return Invalid("pit_calls has {} entries; the most is one for each car, {}", sizes.pit_calls,
+                   inputs.size());
+  }
   RETURN_IF_ERROR(CheckColumnLengths(inputs, sizes.states));
   RETURN_IF_ERROR(CheckOutputs(inputs));
   if (!inputs.bodies) return absl::OkStatus();
   if (inputs.size() > 0 && (inputs.bodies->speeds_mps.empty() || inputs.forwards.empty()))
     return Invalid("bodies needs each car's speed in bodies.speeds_mps, and forwards");
-  if (sizes.kinds > kMost)
-    return Invalid("bodies.kinds has {} entries; the most is {}", sizes.kinds, kMost);
-  return absl::OkStatus();
+  if (sizes.kinds <= CarBatch::kMaxKinds) return absl::OkStatus();
+  return Invalid("bodies.kinds has {} entries; the most is {}", sizes.kinds, CarBatch::kMaxKinds);
 }
 
 absl::StatusOr<CarBatch> CarBatch::Check(const CarInputs& inputs, size_t max_cars) {
   const size_t kinds = inputs.bodies ? inputs.bodies->kinds.size() : 0;
-  RETURN_IF_ERROR(
-      CheckShape(inputs, {inputs.drivers.size(), inputs.states.size(), kinds}, max_cars));
+  RETURN_IF_ERROR(CheckShape(
+      inputs, {inputs.drivers.size(), inputs.states.size(), kinds, inputs.pit_calls.size()},
+      max_cars));
+  if (!inputs.styles.empty() && inputs.styles.size() != inputs.drivers.size()) {
+    return Invalid("styles has {} entries; it must have one for each of the {} drivers, or none",
+                   inputs.styles.size(), inputs.drivers.size());
+  }
   if (inputs.bodies) RETURN_IF_ERROR(CheckKindIndexes(*inputs.bodies));
   if (!std::isfinite(inputs.time_s))
     return Invalid("time_s is {}; it must be finite", inputs.time_s);
@@ -201,10 +209,6 @@ CarFaults CarBatch::Admit(Fleet& fleet) const {
     if (!status.ok()) faults.emplace(car, std::move(status));
   }
   return faults;
-}
-
-absl::Status DamagedState() {
-  return Invalid("its state is damaged; give it as it was answered, or empty to start afresh");
 }
 
 }  // namespace trackd

@@ -13,11 +13,12 @@
 
 #include "absl/status/statusor.h"
 #include "core/driver/controls.h"
+#include "core/geometry/query_frame.h"
 #include "core/race/driver_style.h"
 #include "core/race/fleet.h"
 #include "core/race/race_orders.h"
 #include "core/road/queries/driver_queries.h"
-#include "core/traffic/bodies/traffic_state.h"
+#include "core/sim/car_state.h"
 
 namespace trackd {
 
@@ -48,17 +49,6 @@ enum class Output : std::int32_t {
   kLast = kRacecraft,
 };
 
-// All that is remembered about a car. A caller takes it from one tick and gives it to another, to
-// carry a race over a reconnect or to query without keeping a CarTicker.
-struct CarState {
-  std::uint64_t hint = 0;
-  Progress progress;
-  std::optional<TrafficState> body;  // Only for a car that is in traffic.
-  std::string driver;                // Opaque. Only for a car that has had controls.
-  std::string race;                  // Opaque. Only for a car that is in the race, or has a style.
-  std::string racer;                 // Opaque. Only for a racer.
-};
-
 // What the cars need to take part in traffic, where they see and avoid each other.
 struct BodyInputs {
   std::span<const BodyKind> kinds;  // Each must have passed Normalize(). Empty means the default.
@@ -78,8 +68,8 @@ struct CarInputs {
   // A driver that could not be made, as when its vehicle has been deleted, is given as its error.
   // Its cars get that error, and the others are answered. There must be one at least.
   std::span<const absl::StatusOr<Profile>> drivers;
-  std::span<const DriverStyle>
-      styles;  // One for each driver, or none. Each has passed CheckStyle().
+  // One for each driver, or none. Each has passed CheckStyle().
+  std::span<const DriverStyle> styles;
   std::span<const std::uint32_t> driver_indexes;  // Empty means the first for all.
 
   std::span<const double> forwards;
@@ -101,16 +91,24 @@ struct CarInputs {
   bool no_learning = false;
 
   std::span<const PitCall> pit_calls;
+
+  // What all of the above is in, with the kinds' colliders, and what the answers are to be in.
+  QueryFrame frame;
+
+  // If this is not 0, and is the same as in the ticker's last batch, so must `drivers` be. The
+  // ticker then need not compare them.
+  std::uint64_t drivers_stamp = 0;
 };
 
-// The lengths of the three lists in CarInputs that hold objects rather than numbers.
+// The lengths of the lists in CarInputs that hold objects rather than numbers.
 struct ListSizes {
   size_t drivers = 0;
   size_t states = 0;
   size_t kinds = 0;
+  size_t pit_calls = 0;
 };
 
-// The part of CarBatch::Check() that does not read those three lists. A caller that has to decode
+// The part of CarBatch::Check() that does not read those lists. A caller that has to decode
 // them calls this first, so that it never decodes a list that is too long.
 absl::Status CheckShape(const CarInputs& inputs, const ListSizes& sizes, size_t max_cars);
 
@@ -121,13 +119,21 @@ using CarFaults = std::map<std::uint32_t, absl::Status>;
 // they point to must outlive the batch.
 class CarBatch {
  public:
-  static constexpr size_t kMaxDrivers = 64;  // And as many kinds of body.
+  static constexpr size_t kMaxDrivers = 1024;
+  static constexpr size_t kMaxKinds = 64;
 
   // Fails for a fault of the whole batch. A bad value of one car fails only that car, in Admit().
   static absl::StatusOr<CarBatch> Check(const CarInputs& inputs, size_t max_cars);
 
   const CarInputs& inputs() const { return inputs_; }
   size_t size() const { return inputs_.size(); }
+
+  // The same batch with other values. They need no check that these have not passed.
+  CarBatch With(const CarInputs& inputs) const {
+    CarBatch batch = *this;
+    batch.inputs_ = inputs;
+    return batch;
+  }
 
   // Whether any of these is asked for.
   template <typename... Outputs>
@@ -180,8 +186,5 @@ class CarBatch {
   CarInputs inputs_;
   std::uint32_t outputs_ = 0;
 };
-
-// The error of a car whose CarState has values that no tick can have made.
-absl::Status DamagedState();
 
 }  // namespace trackd

@@ -55,7 +55,7 @@ absl::Status CarBodies::Add(const CarBatch& batch, size_t car, const DriverQueri
 }
 
 void CarBodies::Place(const std::shared_ptr<Traffic>& traffic, const CarBatch& batch,
-                      std::span<const std::optional<DriverQueries>> drivers,
+                      std::span<const DriverQueries* const> drivers,
                       std::span<const std::uint64_t> hints, CarFaults& faults) {
   if (traffic == nullptr || (!batch.inputs().bodies && states_.empty())) return;
   // The session may have been deleted and made anew.
@@ -69,8 +69,7 @@ void CarBodies::Place(const std::shared_ptr<Traffic>& traffic, const CarBatch& b
       large_batch_turn_ = LargeBatchTurns().Take();
     if (batch.KindOf(car) == nullptr) {
       gone_.push_back(batch.Id(car));
-    } else if (absl::Status status = Add(batch, car, *drivers[batch.DriverOf(car)], hints[car]);
-               !status.ok()) {
+    } else if (absl::Status status = Add(batch, car, *drivers[car], hints[car]); !status.ok()) {
       faults[car] = std::move(status);
     }
   }
@@ -115,6 +114,13 @@ void CarBodies::Step(Workers* /*workers*/, CarFaults& faults) {
     faults[car] = vehicle->status;
     states_.erase(vehicle->id());
   }
+}
+
+void CarBodies::SaveCar(std::uint64_t id, CarState& state) const {
+  const auto found = states_.find(BodyId{id});
+  if (found == states_.end()) return state.body.reset();
+  state.body = found->second;
+  state.body->held = owner_->traffic()->IsHeld(BodyId{id});
 }
 
 void CarBodies::EndTick() {

@@ -26,10 +26,10 @@ class CarBodies {
 
   // Finds each body's place on the route that it has kept to, and takes the cars that have stopped
   // being bodies out of `traffic`. It passes over the cars in `faults`, and adds those whose values
-  // are bad. `batch` and `drivers` must last until EndTick().
+  // are bad. `batch` and `drivers`, which are by car, must last until EndTick().
   void Place(const std::shared_ptr<Traffic>& traffic, const CarBatch& batch,
-             std::span<const std::optional<DriverQueries>> drivers,
-             std::span<const std::uint64_t> hints, CarFaults& faults);
+             std::span<const DriverQueries* const> drivers, std::span<const std::uint64_t> hints,
+             CarFaults& faults);
 
   // Tells traffic what the earlier stages ask of a placed car. Different cars may be told at once.
   void Brief(size_t car, const RaceOrders& orders, const RacerIntent& intent);
@@ -46,6 +46,9 @@ class CarBodies {
 
   // Of such a racer, in order of ahead_m. `room` is working space, which the result may point to.
   std::span<const Rival> RivalsOf(size_t car, std::array<Rival, kMaxRivals>& room) const;
+
+  // Sets or resets `state.body`, for a car of any batch.
+  void SaveCar(std::uint64_t id, CarState& state) const;
 
   // Lets go of all that refers to the batch.
   void EndTick();

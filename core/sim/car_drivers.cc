@@ -23,9 +23,9 @@ absl::Status CarDrivers::LineUp(const CarBatch& batch, std::span<const std::uint
 
 void CarDrivers::Drive(const CarBatch& batch, const CarChunk& chunk, const AnswerColumns& columns) {
   static constexpr DrivingAdvice kNoAdvice;
-  const DriverQueries& queries = *chunk.driver;
   for (size_t i = 0; i < chunk.cars.size() && batch.Wants(Output::kControls); ++i) {
     const size_t car = chunk.cars[i];
+    const DriverQueries& queries = chunk.DriverOf(i);
     Memory& memory = *memories_[car];
     const DrivingAdvice& advice = chunk.advice.empty() ? kNoAdvice : chunk.advice[i];
     const CarReport report = batch.Report(car);
@@ -40,7 +40,9 @@ void CarDrivers::Drive(const CarBatch& batch, const CarChunk& chunk, const Answe
     columns.drive_modes[car] = static_cast<std::int32_t>(memory.recovery.mode());
   }
   if (!batch.Wants(Output::kLearned)) return;
-  for (const size_t car : chunk.cars) {
+  for (size_t i = 0; i < chunk.cars.size(); ++i) {
+    const size_t car = chunk.cars[i];
+    const DriverQueries& queries = chunk.DriverOf(i);
     const Memory* memory = memories_[car];
     columns.learned[car] = memory == nullptr || memory->driver.empty()
                                ? LearnedCar{queries.vehicle()}

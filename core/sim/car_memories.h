@@ -68,18 +68,23 @@ class CarMemories {
 
   // Sets this stage's part of the state of each car of that batch.
   void Save(std::span<CarState> states) const {
-    for (size_t car = 0; car < states.size(); ++car) {
-      std::string& bytes = states[car].*part_;
-      if (by_car_[car] == nullptr) {
-        bytes.clear();
-        continue;
-      }
-      by_car_[car]->Save(bytes);
-      if (!bytes.empty()) Seal(bytes);
-    }
+    for (size_t car = 0; car < states.size(); ++car) SavePart(by_car_[car], states[car]);
+  }
+
+  // The same for any one car, of that batch or not.
+  void SaveCar(std::uint64_t id, CarState& state) const {
+    const auto found = by_id_.find(id);
+    SavePart(found == by_id_.end() ? nullptr : &found->second, state);
   }
 
  private:
+  void SavePart(const Memory* memory, CarState& state) const {
+    std::string& bytes = state.*part_;
+    bytes.clear();
+    if (memory != nullptr) memory->Save(bytes);
+    if (!bytes.empty()) Seal(bytes);
+  }
+
   void Find(const CarBatch& batch, std::span<const std::uint32_t> repeats) {
     const std::span<const std::uint64_t> ids = batch.inputs().ids;
     if (by_car_.size() == batch.size() && std::ranges::equal(ids, ids_)) return;

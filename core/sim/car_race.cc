@@ -37,4 +37,6 @@ void CarRace::Publish(const CarBatch& /*batch*/, const CarFaults& /*faults*/,
 
 void CarRace::Save(std::span<CarState> /*states*/) const {}
 
+void CarRace::SaveCar(std::uint64_t /*id*/, CarState& state) const { state.race.clear(); }
+
 }  // namespace trackd

@@ -45,6 +45,7 @@ class CarRace {
   void Publish(const CarBatch& batch, const CarFaults& faults, const AnswerColumns& columns);
 
   void Save(std::span<CarState> states) const;
+  void SaveCar(std::uint64_t id, CarState& state) const;
 
  private:
   bool active_ = false;

@@ -46,7 +46,7 @@ void CarRacers::Advise(const CarBatch& batch, const CarBodies& bodies, const Car
     if (const Rival* self = bodies.RacerOf(car)) {
       std::array<Rival, kMaxRivals> room;
       memories_[car]->racer.Advise(
-          {*chunk.driver, drivers.DriverOf(car), batch.StyleOf(car), orders, *self,
+          {chunk.DriverOf(i), drivers.DriverOf(car), batch.StyleOf(car), orders, *self,
            bodies.RivalsOf(car, room), batch.inputs().time_s},
           advice);
     }

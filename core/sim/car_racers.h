@@ -30,6 +30,7 @@ class CarRacers {
               const CarChunk& chunk, const AnswerColumns& columns);
 
   void Save(std::span<CarState> states) const { memories_.Save(states); }
+  void SaveCar(std::uint64_t id, CarState& state) const { memories_.SaveCar(id, state); }
 
  private:
   struct Memory {

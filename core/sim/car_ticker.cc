@@ -1,7 +1,6 @@
 #include "core/sim/car_ticker.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "absl/cleanup/cleanup.h"
 #include "core/base/errors.h"
@@ -33,66 +32,57 @@ CarChunk WithoutFaults(CarChunk chunk, const CarFaults& faults) {
 
 }  // namespace
 
-void CarTicker::Forget(std::span<const std::uint64_t> ids) {
-  fleet_.Forget(ids);
-  race_.Forget(ids);
-  bodies_.Forget(ids);
-  racers_.Forget(ids);
-  car_drivers_.Forget(ids);
-}
-
 absl::StatusOr<CarFaults> CarTicker::Tick(const TickScene& scene, const CarBatch& batch,
                                           const AnswerColumns& columns) {
+  const QueryFrame& frame = batch.inputs().frame;
+  if (frame.is_wire() && restored_.empty()) return Run(scene, batch, columns);
+  CarBatch ready = frame.is_wire() ? batch : batch.With(wire_inputs_.Convert(batch.inputs()));
+  if (!restored_.empty()) ready = WithRestored(ready);
+  ASSIGN_OR_RETURN(CarFaults faults, Run(scene, ready, columns));
+  FromWire(frame, batch, columns);
+  for (size_t car = 0; car < batch.size() && !restored_.empty(); ++car) {
+    if (!faults.contains(car) || !batch.inputs().states.empty()) restored_.erase(batch.Id(car));
+  }
+  return faults;
+}
+
+absl::StatusOr<CarFaults> CarTicker::Run(const TickScene& scene, const CarBatch& batch,
+                                         const AnswerColumns& columns) {
   if (batch.inputs().bodies && scene.traffic == nullptr)
     return Invalid("bodies is given, and there is no traffic to put them in");
   RETURN_IF_ERROR(CheckLengths(batch, columns));
   RETURN_IF_ERROR(scene.guide.RouteViewFor({}).status());
   RETURN_IF_ERROR(fleet_.LineUp(batch.inputs().ids, batch.size()));
-  // An idle ticker must not keep a revision's envelopes alive.
   const absl::Cleanup end_tick = [this] {
     bodies_.EndTick();
-    drivers_.clear();
+    drivers_.EndTick();
   };
-
   CarFaults faults = batch.Admit(fleet_);
-  RETURN_IF_ERROR(car_drivers_.LineUp(batch, fleet_.repeats(), faults));
-  RETURN_IF_ERROR(race_.LineUp(scene.race, scene.guide.road(), batch, fleet_.repeats(), faults));
-  RETURN_IF_ERROR(racers_.LineUp(batch, fleet_.repeats(), faults));
-  GroupByDriver(batch, faults);
-  const size_t known_faults = faults.size();
-  RETURN_IF_ERROR(PrepareDrivers(scene, batch, faults));
-  bodies_.Place(scene.traffic, batch, drivers_, fleet_.hints(), faults);
-  if (faults.size() != known_faults) GroupByDriver(batch, faults);
-  CutIntoChunks(batch);
-  samples_.resize(batch.Wants(Output::kPreview) ? batch.inputs().preview.count : 0);
-  distances_m_.assign(batch.Wants(Output::kProgress) ? batch.size() : 0, kNoValue);
+  RETURN_IF_ERROR(LineUp(scene, batch, faults));
+  Workers* const workers = WorkersWorthUsing(scene.workers, batch);
+  CutIntoChunks(batch, workers != nullptr ? workers->count() : 1);
 
   // Traffic needs all cars at once. Without it no car depends on another, so a chunk goes through
   // every stage while its part of the road is in the cache.
-  const AnswerWriter writer(batch, bodies_, columns, samples_);
-  const auto finish = [&](const CarChunk& chunk) {
-    Answer(writer, chunk);
-    race_.Keep(batch, chunk);
-    racers_.Advise(batch, bodies_, car_drivers_, chunk, columns);
-    car_drivers_.Drive(batch, chunk, columns);
-  };
-  for (const CarChunk& chunk : chunks_) {
-    Locate(batch, chunk);
-    race_.Note(batch, fleet_.progress(), chunk);
-    if (bodies_.empty()) {
-      finish(chunk);
-    } else {
-      BriefBodies(chunk);
-    }
-  }
+  RunTasks(workers, cuts_.size(), [&](size_t index, size_t thread) {
+    const CarChunk chunk = ChunkAt(index, thread);
+    Begin(batch, chunk);
+    if (bodies_.empty()) Finish(batch, chunk, columns);
+  });
   if (!bodies_.empty()) {
-    bodies_.Step(scene.workers, faults);
-    for (const CarChunk& chunk : chunks_) finish(WithoutFaults(chunk, faults));
+    bodies_.Step(workers, faults);
+    RunTasks(workers, cuts_.size(), [&](size_t index, size_t thread) {
+      Finish(batch, WithoutFaults(ChunkAt(index, thread), faults), columns);
+    });
+    if (!faults.empty()) drivers_.Unsort();
   }
   race_.Publish(batch, faults, columns);
   WriteBlanks(batch, faults, columns);
-  if (batch.Wants(Output::kProgress)) Rank(distances_m_, columns.places, rank_order_);
-  writer.WriteForAll(fleet_);
+  if (batch.Wants(Output::kProgress)) {
+    for (const auto& [car, status] : faults) distances_m_[car] = kNoValue;
+    Rank(distances_m_, columns.places, rank_order_);
+  }
+  AnswerWriter(batch, bodies_, columns, {}).WriteForAll(fleet_);
   if (batch.Wants(Output::kState)) {
     race_.Save(columns.states);
     racers_.Save(columns.states);
@@ -101,70 +91,61 @@ absl::StatusOr<CarFaults> CarTicker::Tick(const TickScene& scene, const CarBatch
   return faults;
 }
 
-// A counting sort, which keeps each driver's cars in the batch's order.
-void CarTicker::GroupByDriver(const CarBatch& batch, const CarFaults& faults) {
-  cars_.resize(batch.size() - faults.size());
-  if (faults.empty() && batch.inputs().driver_indexes.empty()) {
-    std::iota(cars_.begin(), cars_.end(), 0);
-    first_cars_.fill(cars_.size());
-    first_cars_[0] = 0;
-    return;
+// Gives each stage the batch's cars, and each car its driver.
+absl::Status CarTicker::LineUp(const TickScene& scene, const CarBatch& batch, CarFaults& faults) {
+  RETURN_IF_ERROR(car_drivers_.LineUp(batch, fleet_.repeats(), faults));
+  RETURN_IF_ERROR(race_.LineUp(scene.race, scene.guide.road(), batch, fleet_.repeats(), faults));
+  RETURN_IF_ERROR(racers_.LineUp(batch, fleet_.repeats(), faults));
+  state_parts_ = StatePartsAfter(batch);
+  pit_lanes_.clear();
+  for (size_t car = 0; race_.active() && car < batch.size(); ++car) {
+    const PathId pit_lane = race_.PitLaneOf(car);
+    if (pit_lane == kNoPath) continue;
+    pit_lanes_.resize(batch.size(), kNoPath);
+    pit_lanes_[car] = pit_lane;
   }
-  first_cars_.fill(0);
-  for (size_t car = 0; car < batch.size(); ++car) {
-    if (!faults.contains(car)) ++first_cars_[batch.DriverOf(car)];
-  }
-  std::partial_sum(first_cars_.begin(), first_cars_.end(), first_cars_.begin());
-  for (size_t car = batch.size(); car-- > 0;) {
-    if (!faults.contains(car)) cars_[--first_cars_[batch.DriverOf(car)]] = car;
-  }
-}
-
-std::span<std::uint32_t> CarTicker::CarsOf(size_t driver) {
-  return std::span(cars_).subspan(first_cars_[driver],
-                                  first_cars_[driver + 1] - first_cars_[driver]);
-}
-
-// An edit may take away a driver's branch or vehicle, and that must not stop the others. The whole
-// batch is refused, with nothing built, if its envelopes are over their budget.
-absl::Status CarTicker::PrepareDrivers(const TickScene& scene, const CarBatch& batch,
-                                       CarFaults& faults) {
-  const std::span<const absl::StatusOr<Profile>> profiles = batch.inputs().drivers;
-  std::optional<absl::StatusOr<Capacity::Share>> turn;
-  const auto admit = [&] {
-    if (turn) return turn->status();
-    std::vector<Profile> in_use;
-    for (size_t driver = 0; driver < profiles.size(); ++driver) {
-      const absl::StatusOr<Profile>& profile = profiles[driver];
-      if (!CarsOf(driver).empty() && profile.ok() && CheckLine(profile->line).ok() &&
-          scene.guide.RouteViewFor(profile->route).ok())
-        in_use.push_back(*profile);
-    }
-    turn = scene.guide.Admit(in_use);
-    return turn->status();
-  };
-  drivers_.resize(profiles.size());
-  for (size_t driver = 0; driver < profiles.size(); ++driver) {
-    if (CarsOf(driver).empty()) continue;
-    absl::StatusOr<DriverQueries> queries =
-        profiles[driver].ok() ? scene.guide.QueriesFor(scene.track_pose, *profiles[driver], admit)
-                              : profiles[driver].status();
-    if (queries.ok()) {
-      drivers_[driver] = *std::move(queries);
-    } else {
-      if (turn) RETURN_IF_ERROR(turn->status());
-      for (const std::uint32_t car : CarsOf(driver)) faults[car] = queries.status();
-    }
-  }
+  RETURN_IF_ERROR(drivers_.LineUp(scene.guide, scene.track_pose, batch, pit_lanes_, faults));
+  const size_t known_faults = faults.size();
+  bodies_.Place(scene.traffic, batch, drivers_.by_car(), fleet_.hints(), faults);
+  if (faults.size() != known_faults) drivers_.Drop(faults);
   return absl::OkStatus();
 }
 
-// With bodies, every chunk's results must last until traffic has run. Without, each is answered
-// before the next is located, so all share the same memory.
-void CarTicker::CutIntoChunks(const CarBatch& batch) {
+// A helper that sleeps takes some tens of microseconds to wake, so less work than that is not worth
+// the call. The costs are rough, and decide only the speed.
+Workers* CarTicker::WorkersWorthUsing(Workers* workers, const CarBatch& batch) const {
   using enum Output;
+  constexpr size_t kLeastWorkNs = 60'000;
+  if (workers == nullptr || workers->count() < 2) return nullptr;
+  const size_t each_ns = 25 + (batch.Wants(kAim, kSteering, kLineOffset) ? 50 : 0) +
+                         (batch.Wants(kWalls, kSurface, kNearest) ? 100 : 0) +
+                         (batch.Wants(kControls) ? 200 : 0) + (bodies_.empty() ? 0 : 2000) +
+                         (batch.Wants(kPreview) ? 100 * batch.inputs().preview.count : 0);
+  return each_ns * batch.size() >= kLeastWorkNs ? workers : nullptr;
+}
+
+// With bodies, every chunk's results must last until traffic has run. Without, each is answered
+// before its thread locates the next, so a thread's chunks share the same memory.
+void CarTicker::CutIntoChunks(const CarBatch& batch, size_t threads) {
+  using enum Output;
+  // Threads end together only if each has several chunks.
+  const size_t most =
+      threads == 1 ? CarChunk::kMaxCars
+                   : std::clamp<size_t>(batch.size() / (32 * threads) * 8, 8, CarChunk::kMaxCars);
+  cuts_.clear();
+  std::uint32_t first = 0;
+  for (std::uint32_t group = 0; group < drivers_.group_count(); ++group) {
+    for (std::span<std::uint32_t> left = drivers_.CarsOf(group); !left.empty();) {
+      const size_t count = std::min(most, left.size());
+      cuts_.push_back({left.first(count), group, first});
+      first += count;
+      left = left.subspan(count);
+    }
+  }
   const bool shared = bodies_.empty();
-  const size_t room = shared ? std::min(cars_.size(), CarChunk::kMaxCars) : cars_.size();
+  const size_t room = !shared        ? first
+                      : threads == 1 ? std::min<size_t>(first, CarChunk::kMaxCars)
+                                     : threads * CarChunk::kMaxCars;
   const bool needs_frames = batch.Wants(kOffset, kLineOffset, kWalls, kDirection, kSteering,
                                         kProgress, kSurface, kControls) ||
                             race_.active();
@@ -173,21 +154,33 @@ void CarTicker::CutIntoChunks(const CarBatch& batch) {
   progress_.resize(batch.Wants(kProgress) ? room : 0);
   orders_.resize(race_.active() ? room : 0);
   advice_.resize(batch.Wants(kControls) && (race_.active() || !shared) ? room : 0);
-  chunks_.clear();
-  for (size_t driver = 0; driver < drivers_.size(); ++driver) {
-    const size_t end = first_cars_[driver + 1];
-    for (size_t first = first_cars_[driver]; first < end; first += CarChunk::kMaxCars) {
-      const size_t count = std::min(CarChunk::kMaxCars, end - first);
-      const auto part = [&]<typename T>(std::vector<T>& all) {
-        return all.empty() ? std::span<T>() : std::span(all).subspan(shared ? 0 : first, count);
-      };
-      chunks_.push_back({&*drivers_[driver], std::span(cars_).subspan(first, count), part(located_),
-                         part(frames_), part(progress_), part(orders_), part(advice_)});
-    }
-  }
+  samples_.resize(batch.Wants(kPreview) ? threads * batch.inputs().preview.count : 0);
+  distances_m_.resize(batch.Wants(kProgress) ? batch.size() : 0);
 }
 
-void CarTicker::Locate(const CarBatch& batch, const CarChunk& chunk) {
+CarChunk CarTicker::ChunkAt(size_t index, size_t thread) {
+  const Cut& cut = cuts_[index];
+  const size_t first = bodies_.empty() ? thread * CarChunk::kMaxCars : cut.first;
+  const auto part = [&]<typename T>(std::vector<T>& all) {
+    return all.empty() ? std::span<T>() : std::span(all).subspan(first, cut.cars.size());
+  };
+  CarChunk chunk{.driver = &drivers_.QueriesOf(cut.group),
+                 .cars = cut.cars,
+                 .located = part(located_),
+                 .frames = part(frames_),
+                 .progress = part(progress_),
+                 .orders = part(orders_),
+                 .advice = part(advice_),
+                 .thread = thread};
+  if (drivers_.HasMixedSkills(cut.group)) {
+    chunk.drivers_by_car = drivers_.by_car();
+    chunk.skills_by_car = drivers_.skills();
+  }
+  return chunk;
+}
+
+// The stages before traffic.
+void CarTicker::Begin(const CarBatch& batch, const CarChunk& chunk) {
   const std::span<const std::uint64_t> hints = fleet_.hints();
   for (size_t i = 0; i < chunk.cars.size(); ++i) {
     chunk.located[i].point = batch.Position(chunk.cars[i]);
@@ -202,25 +195,29 @@ void CarTicker::Locate(const CarBatch& batch, const CarChunk& chunk) {
     chunk.frames[i] =
         RoadFrameAt(chunk.driver->route_view(), chunk.located[i].place, chunk.located[i].point);
   }
-}
-
-void CarTicker::BriefBodies(const CarChunk& chunk) {
-  for (size_t i = 0; i < chunk.cars.size(); ++i) {
+  race_.Note(batch, fleet_.progress(), chunk);
+  for (size_t i = 0; !bodies_.empty() && i < chunk.cars.size(); ++i) {
     const size_t car = chunk.cars[i];
     bodies_.Brief(car, chunk.orders.empty() ? RaceOrders() : chunk.orders[i],
                   racers_.IntentOf(car));
   }
 }
 
-// Writes the cars' answers, and remembers their hints and progress for the next tick.
-void CarTicker::Answer(const AnswerWriter& writer, const CarChunk& chunk) {
+// The stages after it. Only these change what is remembered about a car.
+void CarTicker::Finish(const CarBatch& batch, const CarChunk& chunk, const AnswerColumns& columns) {
   const std::span<std::uint64_t> hints = fleet_.hints();
-  writer.Write(chunk, hints);
+  const size_t samples = samples_.empty() ? 0 : batch.inputs().preview.count;
+  AnswerWriter(batch, bodies_, columns,
+               std::span(samples_).subspan(chunk.thread * samples, samples))
+      .Write(chunk, hints);
   for (size_t i = 0; i < chunk.cars.size(); ++i) hints[chunk.cars[i]] = chunk.located[i].hint;
   for (size_t i = 0; i < chunk.progress.size(); ++i) {
     fleet_.progress()[chunk.cars[i]] = chunk.progress[i];
     distances_m_[chunk.cars[i]] = chunk.progress[i].DistanceM();
   }
+  race_.Keep(batch, chunk);
+  racers_.Advise(batch, bodies_, car_drivers_, chunk, columns);
+  car_drivers_.Drive(batch, chunk, columns);
 }
 
 }  // namespace trackd

@@ -2,6 +2,7 @@
 
 #include "car_state.pb.h"
 #include "core/base/errors.h"
+#include "core/sim/framed.h"
 #include "proto/codec/model_codec.h"
 #include "proto/queries/drive_codec.h"
 
@@ -73,23 +74,24 @@ absl::StatusOr<BodyKind> Decode(const v1::BodyKind& message) {
   return kind;
 }
 
-void Encode(const TrafficBody& traffic_body, const Pose& track_pose,
+void Encode(const TrafficBody& traffic_body, const Pose& track_pose, const QueryFrame& frame,
             v1::ListBodiesResponse::Entry* message) {
+  Body framed = traffic_body.body;
+  FromWire(frame, framed);
   v1::Body* body = message->mutable_body();
   body->set_id(Number(traffic_body.body.id));
   body->set_layer(traffic_body.body.layer);
-  Encode(traffic_body.body.pose, body->mutable_pose());
-  for (const Collider& collider : traffic_body.body.colliders)
-    EncodeCollider(collider, body->add_colliders());
+  Encode(framed.pose, body->mutable_pose());
+  for (const Collider& collider : framed.colliders) EncodeCollider(collider, body->add_colliders());
   body->set_obstacle(traffic_body.obstacle);
-  Encode(traffic_body.velocity_mps, body->mutable_velocity_mps());
+  Encode(frame.DirectionOut(traffic_body.velocity_mps), body->mutable_velocity_mps());
   if (!traffic_body.is_vehicle) return;
   message->set_hindrance(Encode(traffic_body.advice.hindrance));
   message->set_yields_to_id(Number(traffic_body.advice.yields_to));
   message->set_seniority(traffic_body.seniority);
   message->set_held(traffic_body.held);
   for (const Vec3& point : traffic_body.ghost.outline().PointsTo(traffic_body.reach_m))
-    Encode(track_pose.ToWorld(point), message->add_ghost());
+    Encode(frame.PointOut(track_pose.ToWorld(point)), message->add_ghost());
 }
 
 void Encode(const TrafficState& traffic_state, internal::BodyState* message) {

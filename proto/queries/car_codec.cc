@@ -5,7 +5,6 @@
 
 #include "car_state.pb.h"
 #include "core/base/errors.h"
-#include "core/sim/car_drivers.h"
 #include "core/traffic/bodies/convoy.h"
 #include "proto/codec/model_codec.h"
 #include "proto/queries/body_codec.h"
@@ -24,9 +23,8 @@ static_assert(SameNumber(Output::kStation, v1::OUTPUT_STATION) &&
 static_assert(TurnCode(Turn::kStraight) == v1::TURN_STRAIGHT &&
               TurnCode(Turn::kLeft) == v1::TURN_LEFT && TurnCode(Turn::kRight) == v1::TURN_RIGHT);
 
-// Empty bytes are a car that starts afresh. A part that cannot be read is given a NaN, for which
-// the tick refuses that one car as damaged.
-CarState DecodeCarState(const std::string& bytes, bool with_body) {
+// A part that cannot be read is given a NaN, for which the tick refuses that one car as damaged.
+CarState DecodeProtobufState(const std::string& bytes) {
   internal::CarState message;
   if (!message.ParseFromString(bytes)) return {.progress = {.turns = kNoValue}};
   CarState state{
@@ -44,59 +42,16 @@ CarState DecodeCarState(const std::string& bytes, bool with_body) {
                    .seen = message.seen(),
                    .reversed = message.reversed(),
                    .lap_is_whole = message.lap_is_whole(),
-                   .lap_is_cut = message.lap_is_cut(),
-                   .last_lap_was_cut = message.last_lap_was_cut(),
                    .going_back = message.going_back()}};
-  if (!message.driver().empty()) state.driver.swap(*message.mutable_driver());
-  state.race = message.race();
-  state.racer = message.racer();
-  if (with_body && message.has_body())
+  if (message.has_body())
     state.body = Decode(message.body()).value_or(TrafficState{.speed_mps = kNoValue});
   return state;
 }
 
-// `state` only lends its driver's bytes, so that they are copied once.
-void EncodeCarState(CarState& state, std::string* bytes) {
-  const Progress& progress = state.progress;
-  internal::CarState message;
-  message.set_hint(state.hint);
-  message.set_turns(progress.turns);
-  message.set_crossings(progress.crossings);
-  message.set_start_id(Number(progress.start));
-  message.set_lap_length_m(progress.lap_length_m);
-  message.set_time_s(progress.time_s);
-  message.set_furthest_turns(progress.furthest_turns);
-  if (!std::isnan(progress.lap_began_s)) message.set_lap_began_s(progress.lap_began_s);
-  if (!std::isnan(progress.last_lap_s)) message.set_last_lap_s(progress.last_lap_s);
-  if (!std::isnan(progress.best_lap_s)) message.set_best_lap_s(progress.best_lap_s);
-  message.set_laps(progress.laps);
-  message.set_seen(progress.seen);
-  message.set_reversed(progress.reversed);
-  message.set_lap_is_whole(progress.lap_is_whole);
-  message.set_going_back(progress.going_back);
-  message.set_lap_is_cut(progress.lap_is_cut);
-  message.set_last_lap_was_cut(progress.last_lap_was_cut);
-  if (!state.race.empty()) message.set_race(state.race);
-  if (!state.racer.empty()) message.set_racer(state.racer);
-  if (state.body) Encode(*state.body, message.mutable_body());
-  const bool has_driver = !state.driver.empty();
-  if (has_driver) message.mutable_driver()->swap(state.driver);
-  std::ignore = message.SerializeToString(bytes);
-  if (has_driver) message.mutable_driver()->swap(state.driver);
-}
-
-DriverStyle DecodeStyle(const v1::DriverStyle& message) {
-  DriverStyle style{.mistakes_per_lap = message.mistakes_per_lap(),
-                    .seed = message.seed(),
-                    .target_lap_s = message.target_lap_s()};
-  if (message.has_aggression()) style.aggression = message.aggression();
-  if (message.has_consistency()) style.consistency = message.consistency();
-  if (!message.has_adapts()) return style;
-  const v1::AdaptivePace& adapts = message.adapts();
-  style.adapts = {adapts.car_id(), adapts.lead_s()};
-  if (adapts.has_least_pace()) style.adapts->least_pace = adapts.least_pace();
-  if (adapts.has_most_pace()) style.adapts->most_pace = adapts.most_pace();
-  return style;
+// A client may still hold a state that an earlier release gave it, as a Protobuf message.
+void DecodeCarState(const std::string& bytes, CarState& state) {
+  if (!RestoreCarState(bytes, state) && bytes[0] != kCarStateFormat)
+    state = DecodeProtobufState(bytes);
 }
 
 // All but the drivers, the states and the kinds of body.
@@ -132,60 +87,47 @@ std::string VehicleNameOf(const v1::CarBatch& message, int car) {
   return message.drivers(driver).vehicle().empty() ? "gt" : message.drivers(driver).vehicle();
 }
 
-// What bodies add to the answers besides their columns.
-size_t BytesOfBodies(const CarBatch& batch) {
-  constexpr size_t kTrafficStateBytes = 128;
-  size_t bytes = batch.Wants(Output::kTrailers) ? batch.CountTrailers() * sizeof(CarPlace) : 0;
-  if (!batch.inputs().bodies || !batch.Wants(Output::kState)) return bytes;
-  for (size_t car = 0; car < batch.size(); ++car) {
-    if (const BodyKind* kind = batch.KindOf(car))
-      bytes += kTrafficStateBytes + MostTrailPoints(*kind) * sizeof(Vec3);
-  }
-  return bytes;
-}
-
 // A learnt vehicle may have all the tables of the stated one.
 size_t MostLearnedBytes(const CarBatch& batch) {
   constexpr size_t kNameAndDelayBytes = 256;
   size_t most = 0;
+  const Vehicle* last = nullptr;
   for (const absl::StatusOr<Profile>& driver : batch.inputs().drivers) {
+    if (!driver.ok()) continue;
+    const Vehicle& vehicle = driver->vehicle;
+    if (last != nullptr && vehicle.engine_curve == last->engine_curve &&
+        vehicle.tyre_curve == last->tyre_curve && vehicle.grip_table == last->grip_table)
+      continue;
+    last = &vehicle;
     v1::Vehicle stated;
-    if (driver.ok()) Encode("", driver->vehicle, &stated);
+    Encode("", vehicle, &stated);
     most = std::max(most, stated.ByteSizeLong());
   }
   return most + kNameAndDelayBytes;
 }
 
-size_t MostStateBytes(const CarBatch& batch, bool has_drivers) {
-  constexpr size_t kProgressBytes = 90;
-  const auto has_driver = [](const CarState& state) { return !state.driver.empty(); };
-  const bool drives = has_drivers || batch.Wants(Output::kControls) ||
-                      std::ranges::any_of(batch.inputs().states, has_driver);
-  return kProgressBytes + (drives ? CarDrivers::kMaxStateBytes : 0);
-}
-
-absl::Status CheckAnswerSize(const CarBatch& batch, bool has_drivers) {
-  constexpr size_t kErrorBytes = 26;
-  const size_t each =
-      kErrorBytes + (batch.Wants(Output::kState) ? MostStateBytes(batch, has_drivers) : 0) +
-      (batch.Wants(Output::kLearned) ? MostLearnedBytes(batch) : 0) + AnswerBytesPerCar(batch) +
-      BytesOfBodies(batch) / std::max<size_t>(batch.size(), 1);
-  if (batch.size() * each <= kMaxAnswerBytes) return absl::OkStatus();
-  return Error(reason::kLimitExceeded,
-               "the answers to {} cars would be over 4 MB; ask for less, or for {} cars at a time",
-               batch.size(), kMaxAnswerBytes / each);
-}
-
 }  // namespace
 
-absl::StatusOr<CarBatch> CarCodec::Read(const v1::CarBatch& message, const Vehicles& stored,
-                                        size_t max_cars, bool has_drivers) {
+size_t MostAnswerBytes(const CarBatch& batch, const CarTicker& ticker) {
+  constexpr size_t kErrorBytes = 26;
+  constexpr size_t kFieldBytes = 4;  // A tag and a size.
+  const size_t each = kErrorBytes + AnswerBytesPerCar(batch) +
+                      (batch.Wants(Output::kState) ? kFieldBytes : 0) +
+                      (batch.Wants(Output::kLearned) ? MostLearnedBytes(batch) : 0);
+  return each * batch.size() + (batch.Wants(Output::kState) ? ticker.MostStateBytes(batch) : 0) +
+         (batch.Wants(Output::kTrailers) ? batch.CountTrailers() * sizeof(CarPlace) : 0);
+}
+
+absl::StatusOr<CarBatch> CarCodec::Read(const v1::CarBatch& message, const Workspace& workspace,
+                                        size_t max_cars) {
   CarInputs inputs = NumbersOf(message);
   RETURN_IF_ERROR(CheckShape(inputs,
                              {.drivers = std::max<size_t>(message.drivers_size(), 1),
                               .states = static_cast<size_t>(message.states_size()),
-                              .kinds = static_cast<size_t>(message.bodies().kinds_size())},
+                              .kinds = static_cast<size_t>(message.bodies().kinds_size()),
+                              .pit_calls = static_cast<size_t>(message.pit_calls_size())},
                              max_cars));
+  ASSIGN_OR_RETURN(inputs.frame, QueryFrame::Find(message.frame(), workspace.settings.placement));
   kinds_.clear();
   for (const v1::BodyKind& given : message.bodies().kinds()) {
     absl::StatusOr<BodyKind> kind = Decode(given);
@@ -194,19 +136,7 @@ absl::StatusOr<CarBatch> CarCodec::Read(const v1::CarBatch& message, const Vehic
   }
   if (inputs.bodies) inputs.bodies->kinds = kinds_;
 
-  drivers_.clear();
-  for (const v1::Driver& driver : message.drivers()) drivers_.push_back(Decode(driver, stored));
-  if (drivers_.empty()) drivers_.push_back(Decode(v1::Driver::default_instance(), stored));
-  inputs.drivers = drivers_;
-
-  styles_.clear();
-  if (std::ranges::any_of(message.drivers(), &v1::Driver::has_style)) {
-    for (const v1::Driver& driver : message.drivers()) {
-      const absl::Status status = CheckStyle(styles_.emplace_back(DecodeStyle(driver.style())));
-      if (!status.ok()) drivers_[styles_.size() - 1] = Within("style", status);
-    }
-  }
-  inputs.styles = styles_;
+  drivers_.Read(message.drivers(), workspace.vehicles, inputs);
 
   pit_calls_.clear();
   for (const v1::PitCall& call : message.pit_calls())
@@ -214,15 +144,11 @@ absl::StatusOr<CarBatch> CarCodec::Read(const v1::CarBatch& message, const Vehic
         {call.car_id(), ZoneId{call.box_zone_id()}, If(call.has_wait_s(), call.wait_s())});
   inputs.pit_calls = pit_calls_;
 
-  given_states_.clear();
-  given_states_.reserve(message.states_size());
-  for (const std::string& bytes : message.states())
-    given_states_.push_back(DecodeCarState(bytes, message.has_bodies()));
+  given_states_.resize(message.states_size());
+  for (int car = 0; car < message.states_size(); ++car)
+    DecodeCarState(message.states(car), given_states_[car]);
   inputs.states = given_states_;
-
-  ASSIGN_OR_RETURN(CarBatch batch, CarBatch::Check(inputs, max_cars));
-  RETURN_IF_ERROR(CheckAnswerSize(batch, has_drivers));
-  return batch;
+  return CarBatch::Check(inputs, max_cars);
 }
 
 AnswerColumns CarCodec::Prepare(const CarBatch& batch, v1::CarAnswers& answers) {
@@ -311,7 +237,7 @@ AnswerColumns CarCodec::Prepare(const CarBatch& batch, v1::CarAnswers& answers) 
 
 void CarCodec::Finish(const v1::CarBatch& message, const CarFaults& faults,
                       v1::CarAnswers& answers) {
-  for (CarState& state : answered_states_) EncodeCarState(state, answers.add_states());
+  for (const CarState& state : answered_states_) SaveCarState(state, *answers.add_states());
   for (int car = 0; std::cmp_less(car, learned_.size()); ++car) {
     v1::LearnedCar* learned = answers.add_learned();
     if (faults.contains(car)) continue;
@@ -320,7 +246,6 @@ void CarCodec::Finish(const v1::CarBatch& message, const CarFaults& faults,
   }
   learned_.clear();
   for (const auto& [car, status] : faults) AddCarError(car, status, answers.mutable_errors());
-  given_states_.clear();
 }
 
 }  // namespace trackd

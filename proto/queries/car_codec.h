@@ -4,8 +4,9 @@
 
 #include <vector>
 
-#include "core/sim/answer_columns.h"
+#include "core/sim/car_ticker.h"
 #include "core/track/model/workspace.h"
+#include "proto/queries/driver_cache.h"
 #include "trackd/v1/cars.pb.h"
 
 namespace trackd {
@@ -14,10 +15,9 @@ namespace trackd {
 // memory is used again. Not thread-safe.
 class CarCodec {
  public:
-  // The batch lasts until Finish(), and `message` must last as long. RESOURCE_EXHAUSTED if its
-  // answers would be too large for a stock client. `has_drivers` is CarTicker's.
-  absl::StatusOr<CarBatch> Read(const v1::CarBatch& message, const Vehicles& stored,
-                                size_t max_cars, bool has_drivers);
+  // The batch lasts until Finish(), and `message` must last as long.
+  absl::StatusOr<CarBatch> Read(const v1::CarBatch& message, const Workspace& workspace,
+                                size_t max_cars);
 
   // Clears `answers`, and gives it the columns that the batch asks for.
   AnswerColumns Prepare(const CarBatch& batch, v1::CarAnswers& answers);
@@ -26,13 +26,15 @@ class CarCodec {
   void Finish(const v1::CarBatch& message, const CarFaults& faults, v1::CarAnswers& answers);
 
  private:
-  std::vector<absl::StatusOr<Profile>> drivers_;
-  std::vector<DriverStyle> styles_;
+  DriverCache drivers_;
   std::vector<PitCall> pit_calls_;
   std::vector<BodyKind> kinds_;
   std::vector<CarState> given_states_;
   std::vector<CarState> answered_states_;
   std::vector<LearnedCar> learned_;
 };
+
+// The most that the answers to `batch` take in binary form, if it is the ticker's next.
+size_t MostAnswerBytes(const CarBatch& batch, const CarTicker& ticker);
 
 }  // namespace trackd

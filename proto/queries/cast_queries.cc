@@ -2,6 +2,7 @@
 
 #include "core/base/errors.h"
 #include "core/base/interruption.h"
+#include "core/geometry/checks.h"
 #include "core/world/cast.h"
 #include "core/world/scan.h"
 #include "core/world/world.h"
@@ -19,15 +20,16 @@ CastFilter DecodeFilter(const v1::CastFilter& message) {
           BodyId{message.ignore_body_id()}};
 }
 
-absl::StatusOr<ShapeCast> DecodeCast(const v1::ShapeCast& message) {
+absl::StatusOr<ShapeCast> DecodeCast(const v1::ShapeCast& message, const QueryFrame& frame) {
   if (!message.has_origin()) return Invalid("origin is missing; give the cast's");
-  ShapeCast cast{.origin = Decode(message.origin()),
-                 .direction = If(message.has_direction(), Decode(message.direction())),
-                 .up = message.has_up() ? Decode(message.up()) : kUp,
-                 .range_m = message.range_m(),
-                 .all = message.all(),
-                 .filter = DecodeFilter(message.filter()),
-                 .aim_at_body = BodyId{message.aim_at_body_id()}};
+  ShapeCast cast{
+      .origin = frame.PointIn(Decode(message.origin())),
+      .direction = If(message.has_direction(), frame.DirectionIn(Decode(message.direction()))),
+      .up = message.has_up() ? frame.DirectionIn(Decode(message.up())) : kUp,
+      .range_m = message.range_m(),
+      .all = message.all(),
+      .filter = DecodeFilter(message.filter()),
+      .aim_at_body = BodyId{message.aim_at_body_id()}};
   if (message.has_box())
     cast.shape = ShapeCast::Beam{message.box().width_m(), message.box().height_m()};
   if (message.has_sphere())
@@ -37,10 +39,10 @@ absl::StatusOr<ShapeCast> DecodeCast(const v1::ShapeCast& message) {
   return cast;
 }
 
-void EncodeHit(const Hit& hit, const World& world, v1::Hit* message) {
+void EncodeHit(const Hit& hit, const World& world, const QueryFrame& frame, v1::Hit* message) {
   message->set_distance_m(hit.distance_m);
-  Encode(hit.point, message->mutable_point());
-  Encode(hit.normal, message->mutable_normal());
+  Encode(frame.PointOut(hit.point), message->mutable_point());
+  Encode(frame.DirectionOut(hit.normal), message->mutable_normal());
   message->set_layer(hit.layer);
   switch (hit.kind) {
     case Hit::Kind::kMesh: {
@@ -74,10 +76,10 @@ absl::StatusOr<CastScene> SceneFor(const Targets& targets, const CastFilter& fil
 
 absl::Status AnswerOne(const Targets& targets, const v1::ShapeCast& message,
                        v1::CastResponse::Result& result) {
-  ASSIGN_OR_RETURN(const ShapeCast cast, DecodeCast(message));
+  ASSIGN_OR_RETURN(const ShapeCast cast, DecodeCast(message, targets.frame));
   ASSIGN_OR_RETURN(const CastScene scene, SceneFor(targets, cast.filter));
   ASSIGN_OR_RETURN(const std::vector<Hit> hits, Cast(scene, cast));
-  for (const Hit& hit : hits) EncodeHit(hit, targets.world, result.add_hits());
+  for (const Hit& hit : hits) EncodeHit(hit, targets.world, targets.frame, result.add_hits());
   return absl::OkStatus();
 }
 
@@ -124,11 +126,12 @@ absl::Status Answer(const Targets& targets, const v1::ScanRequest& request,
     options.filter.ignore_body =
         BodyId{scanner.ignore_body_id() != 0 ? scanner.ignore_body_id()
                                              : request.filter().ignore_body_id()};
-    const absl::Status status = scanner.has_pose()
-                                    ? Scan(scene, Decode(scanner.pose()), options,
-                                           ranges.subspan(size_t{options.beams} * i, options.beams))
-                                    : Invalid("pose is missing; give the lidar's");
+    const std::span own = ranges.subspan(size_t{options.beams} * i, options.beams);
+    const absl::Status status =
+        scanner.has_pose() ? Scan(scene, targets.frame.PoseIn(Decode(scanner.pose())), options, own)
+                           : Invalid("pose is missing; give the lidar's");
     if (!status.ok()) return Within(fmt::format("scanners[{}]", i), status);
+    targets.frame.OrderScan(own, IsWholeTurn(options.arc_rad));
   }
   return absl::OkStatus();
 }

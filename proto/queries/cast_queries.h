@@ -1,6 +1,7 @@
 // Casts and scans, from request to response. Each leaves the revision and the epoch to its caller.
 #pragma once
 
+#include "core/geometry/query_frame.h"
 #include "core/road/queries/guide.h"
 #include "core/world/cast_scene.h"
 #include "core/world/world.h"
@@ -14,6 +15,7 @@ struct Targets {
   const Guide& guide;
   const Pose& track_pose;
   const BodySet& bodies;
+  QueryFrame frame;  // The one that the request names.
 };
 
 absl::Status Answer(const Targets& targets, const v1::CastRequest& request,

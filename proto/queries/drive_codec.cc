@@ -2,6 +2,7 @@
 
 #include "core/base/errors.h"
 #include "core/geometry/checks.h"
+#include "core/road/locate/hint.h"
 #include "proto/codec/model_codec.h"
 
 namespace trackd {
@@ -157,11 +158,11 @@ void Encode(const Followed& followed, v1::FollowWaypointsResponse::Result* messa
   message->set_finished(followed.finished);
 }
 
-void Encode(const Road& road, const SpawnPose& spot, v1::Spot* message) {
-  Encode(spot.pose, message->mutable_pose());
+void Encode(const Road& road, const SpawnPose& spot, const QueryFrame& frame, v1::Spot* message) {
+  Encode(frame.PoseOut(spot.pose), message->mutable_pose());
   message->set_path_id(Number(road.PathAt(spot.place).id));
   message->set_station_m(road.StationAt(spot.place));
-  message->set_hint(road.cells()[spot.place.step].hint);
+  message->set_hint(HintFor(road, spot.place.step));
   message->set_on_mesh(spot.on_mesh);
 }
 

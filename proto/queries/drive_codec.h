@@ -2,6 +2,7 @@
 // batch of cars has car_codec.h.
 #pragma once
 
+#include "core/geometry/query_frame.h"
 #include "core/race/progress.h"
 #include "core/race/spawn_poses.h"
 #include "core/road/line/waypoints.h"
@@ -9,6 +10,12 @@
 #include "trackd/v1/drive_service.pb.h"
 
 namespace trackd {
+
+// The frame that a request names.
+template <typename Request>
+absl::StatusOr<QueryFrame> QueryFrameOf(const Request& request, const Workspace& workspace) {
+  return QueryFrame::Find(request.frame(), workspace.settings.placement);
+}
 
 Route Decode(const v1::Route& message);
 PreviewOptions Decode(const v1::PreviewOptions& message);
@@ -21,7 +28,7 @@ absl::StatusOr<SnapOptions> Decode(const v1::Ground& message, const Settings& se
 void Encode(const Route& route, v1::Route* message);
 void Encode(const SpeedAnswer& answer, v1::GetSpeedResponse* message);
 void Encode(const Followed& followed, v1::FollowWaypointsResponse::Result* message);
-void Encode(const Road& road, const SpawnPose& spot, v1::Spot* message);
+void Encode(const Road& road, const SpawnPose& spot, const QueryFrame& frame, v1::Spot* message);
 
 using CarErrors = google::protobuf::RepeatedPtrField<v1::CarError>;
 inline constexpr int kCarErrorsWithMessage = 64;

@@ -3,6 +3,7 @@
 #include "core/base/errors.h"
 #include "core/base/interruption.h"
 #include "core/road/locate/route_choice.h"
+#include "core/sim/framed.h"
 #include "proto/codec/model_codec.h"
 #include "proto/queries/drive_codec.h"
 
@@ -13,8 +14,14 @@ absl::Status AnswerCars(const DriveScene& scene, const v1::CarBatch& message,
                         const std::shared_ptr<Traffic>& traffic, DriveMemory& memory,
                         v1::CarAnswers& answers) {
   ASSIGN_OR_RETURN(const CarBatch batch,
-                   memory.codec.Read(message, scene.workspace.vehicles, scene.max_batch,
-                                     memory.ticker.has_drivers()));
+                   memory.codec.Read(message, scene.workspace, scene.max_batch));
+  if (const size_t bytes = MostAnswerBytes(batch, memory.ticker); bytes > scene.max_answer_bytes) {
+    return Error(
+        reason::kLimitExceeded,
+        "the answers to {} cars would be over {} MB; ask for less, or for {} cars at a time",
+        batch.size(), ((scene.max_answer_bytes - 1) >> 20) + 1,
+        scene.max_answer_bytes / ((bytes - 1) / batch.size() + 1));
+  }
   ASSIGN_OR_RETURN(const CarFaults faults,
                    memory.ticker.Tick({scene.guide, scene.workspace.track.pose(), traffic,
                                        scene.race, scene.workers},
@@ -24,18 +31,24 @@ absl::Status AnswerCars(const DriveScene& scene, const v1::CarBatch& message,
 }
 
 absl::StatusOr<Followed> MoveFollower(const RouteView& route_view, const Pose& pose,
-                                      const FollowOptions& options, const v1::Follower& message) {
-  ASSIGN_OR_RETURN(const Follower follower, Decode(message));
-  return FollowWaypoints(route_view, pose, options, follower);
+                                      const FollowOptions& options, const QueryFrame& frame,
+                                      const v1::Follower& message) {
+  ASSIGN_OR_RETURN(Follower follower, Decode(message));
+  ToWire(frame, follower);
+  ASSIGN_OR_RETURN(Followed followed, FollowWaypoints(route_view, pose, options, follower));
+  FromWire(frame, followed);
+  return followed;
 }
 
 }  // namespace
 
 absl::Status Answer(const DriveScene& scene, const v1::GetSpeedRequest& request,
                     v1::GetSpeedResponse& response) {
-  ASSIGN_OR_RETURN(const SpeedQuery query, Decode(request, scene.workspace.vehicles));
-  ASSIGN_OR_RETURN(const SpeedAnswer answer,
-                   scene.guide.Answer(scene.workspace.track.pose(), query));
+  ASSIGN_OR_RETURN(const QueryFrame frame, QueryFrameOf(request, scene.workspace));
+  ASSIGN_OR_RETURN(SpeedQuery query, Decode(request, scene.workspace.vehicles));
+  ToWire(frame, query);
+  ASSIGN_OR_RETURN(SpeedAnswer answer, scene.guide.Answer(scene.workspace.track.pose(), query));
+  FromWire(frame, answer);
   Encode(answer, &response);
   return absl::OkStatus();
 }
@@ -62,13 +75,14 @@ absl::Status Answer(const DriveScene& scene, const v1::FollowWaypointsRequest& r
                  "followers has {} entries; the server's --max-batch is {}, so send them in parts",
                  request.followers_size(), scene.max_batch);
   }
+  ASSIGN_OR_RETURN(const QueryFrame frame, QueryFrameOf(request, scene.workspace));
   ASSIGN_OR_RETURN(const FollowOptions options, Decode(request));
   RETURN_IF_ERROR(CheckFollowOptions(options));
   ASSIGN_OR_RETURN(const RouteView route_view, scene.guide.RouteViewFor(Decode(request.route())));
   for (const v1::Follower& follower : request.followers()) {
     CheckInterruptionSometimes();
     const absl::StatusOr<Followed> followed =
-        MoveFollower(route_view, scene.workspace.track.pose(), options, follower);
+        MoveFollower(route_view, scene.workspace.track.pose(), options, frame, follower);
     if (followed.ok()) {
       Encode(*followed, response.add_results());
     } else {

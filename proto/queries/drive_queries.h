@@ -5,6 +5,7 @@
 
 #include "core/road/queries/guide.h"
 #include "core/sim/car_ticker.h"
+#include "proto/codec/model_codec.h"
 #include "proto/queries/car_codec.h"
 #include "trackd/v1/drive_service.pb.h"
 
@@ -17,6 +18,7 @@ struct DriveScene {
   size_t max_batch;
   std::shared_ptr<RaceControl> race;  // These two are as in TickScene.
   Workers* workers = nullptr;
+  size_t max_answer_bytes = kMaxAnswerBytes;  // Of a batch of cars.
 };
 
 absl::Status Answer(const DriveScene& scene, const v1::GetSpeedRequest& request,

@@ -100,14 +100,15 @@ std::optional<RailwayState> DecodeRailway(const std::string& bytes) {
   return state;
 }
 
-void EncodeTrain(const Train& train, const Road& road, const Pose& pose, v1::Train* message) {
+void EncodeTrain(const Train& train, const Road& road, const Pose& pose, const QueryFrame& frame,
+                 v1::Train* message) {
   message->set_id(Number(train.id));
   message->set_cars(train.cars);
   message->set_first_car(train.first_car);
   for (const CarPlace& local : train.places) {
     const CarPlace car = InWorld(local, pose);
-    AddTriple(message->mutable_positions(), car.position);
-    AddTriple(message->mutable_forwards(), car.forward);
+    AddTriple(message->mutable_positions(), frame.PointOut(car.position));
+    AddTriple(message->mutable_forwards(), frame.DirectionOut(car.forward));
   }
   message->set_speed_mps(train.speed_mps);
   message->set_path_id(Number(road.PathAt(train.place).id));
@@ -145,6 +146,7 @@ absl::Status TrainRunner::Answer(const Workspace& workspace,
                                  const std::shared_ptr<Traffic>& traffic,
                                  const v1::RunTrainsRequest& request,
                                  v1::RunTrainsResponse& response) {
+  ASSIGN_OR_RETURN(const QueryFrame frame, QueryFrameOf(request, workspace));
   if (!ticker_) RETURN_IF_ERROR(Begin(request));
   std::vector<SpawnRequest> spawns;
   spawns.reserve(request.spawns_size());
@@ -155,7 +157,7 @@ absl::Status TrainRunner::Answer(const Workspace& workspace,
 
   response.Clear();
   for (const Train* train : ticker_->PresentTrains())
-    EncodeTrain(*train, guide->road(), workspace.track.pose(), response.add_trains());
+    EncodeTrain(*train, guide->road(), workspace.track.pose(), frame, response.add_trains());
   for (const TrainEvent& event : events) EncodeEvent(event, workspace.track, response.add_events());
   if (request.wants_state()) response.set_state(EncodeRailway(ticker_->state()));
   if (response.ByteSizeLong() <= kMaxAnswerBytes) return absl::OkStatus();

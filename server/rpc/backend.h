@@ -6,6 +6,7 @@
 #include <semaphore>
 
 #include "core/base/capacity.h"
+#include "core/base/workers.h"
 #include "server/access/quotas.h"
 #include "server/access/tokens.h"
 #include "server/import/mesh_importer.h"
@@ -34,6 +35,7 @@ struct Backend {
   RequestLimits limits;
   std::string program;                  // What to run as the import worker.
   SessionAffinity* affinity = nullptr;  // Null unless the store is shared.
+  Workers* workers = nullptr;           // For large batches of cars. It may be null.
   // An import holds its files in memory, so others wait their turn.
   std::counting_semaphore<kImportsAtOnce> import_turns{kImportsAtOnce};
   std::counting_semaphore<kJobsAtOnce> job_turns{kJobsAtOnce};  // For tracing and optimising.

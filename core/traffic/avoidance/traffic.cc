@@ -194,6 +194,38 @@ absl::Status Traffic::Hold(std::span<const BodyId> ids, bool held) {
   return absl::OkStatus();
 }
 
+bool Traffic::IsHeld(BodyId id) const {
+  const absl::MutexLock lock(&mutex_);
+  const TrafficBody* traffic_body = Find(id);
+  return traffic_body != nullptr && traffic_body->held;
+}
+
+SavedTraffic Traffic::Save() const {
+  const absl::MutexLock lock(&mutex_);
+  SavedTraffic saved{.last_seniority = last_seniority_};
+  saved.placed.reserve(leases_.size());
+  for (const auto& [owner, lease] : leases_) {
+    BodyUpdate update{.owner = owner, .expires_s = lease.expires_s};
+    for (const TrafficBody& placed : lease.owner_bodies->traffic_bodies())
+      update.bodies.push_back({placed.body, placed.obstacle, placed.velocity_mps});
+    saved.placed.push_back(std::move(update));
+  }
+  return saved;
+}
+
+void Traffic::Restore(SavedTraffic saved) {
+  {
+    const absl::MutexLock lock(&mutex_);
+    for (const auto& [owner, lease] : leases_) RemoveOwner(lease.owner_bodies);
+    leases_.clear();
+    last_seniority_ = saved.last_seniority;
+  }
+  for (BodyUpdate& update : saved.placed) {
+    update.max_bodies = SIZE_MAX;
+    Update(std::move(update)).IgnoreError();
+  }
+}
+
 bool Traffic::empty() const {
   const absl::MutexLock lock(&mutex_);
   return locations_.empty();

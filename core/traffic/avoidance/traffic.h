@@ -34,6 +34,12 @@ struct BodyUpdate {
   size_t max_bodies = 0;
 };
 
+// What traffic remembers besides its vehicles.
+struct SavedTraffic {
+  std::vector<BodyUpdate> placed;  // One for each owner.
+  std::uint64_t last_seniority = 0;
+};
+
 // Thread-safe. Owners take turns, so each step sees the others' latest.
 class Traffic {
  public:
@@ -69,7 +75,13 @@ class Traffic {
   // All or nothing. NOT_FOUND if an id is no vehicle's.
   absl::Status Hold(std::span<const BodyId> ids, bool held);
 
+  bool IsHeld(BodyId id) const;
+
   bool empty() const;
+
+  // Restore() replaces the placed bodies, and what else was saved. There must be no vehicles.
+  SavedTraffic Save() const;
+  void Restore(SavedTraffic saved);
 
   // Those that are present. It is the same object for as long as none has changed.
   std::shared_ptr<const BodySet> Bodies();

@@ -13,7 +13,8 @@ namespace trackd {
 namespace {
 
 DriveScene SceneOf(const Call& call, const View& view) {
-  return {view.workspace, *view.guide, call.backend.limits.max_batch};
+  return {view.workspace, *view.guide, call.backend.limits.max_batch, nullptr,
+          call.backend.workers};
 }
 
 World WorldOf(const View& view, const v1::Ground& ground) {
@@ -84,13 +85,14 @@ absl::Status Handle(const Call& call, const v1::GetGridRequest& request,
       view->guide->RouteViewFor({.reversed = request.reversed(), .ignores_switches = true}));
   ASSIGN_OR_RETURN(const Vehicle vehicle, FindVehicle(request.vehicle(), view->workspace.vehicles));
   ASSIGN_OR_RETURN(const SnapOptions ground, Decode(request.ground(), view->workspace.settings));
+  ASSIGN_OR_RETURN(const QueryFrame frame, QueryFrameOf(request, view->workspace));
   GridOptions options{.count = request.count(), .gap_m = If(request.has_gap_m(), request.gap_m())};
   if (request.columns() > 0) options.columns = request.columns();
   ASSIGN_OR_RETURN(
       const std::vector<SpawnPose> spots,
       LayGrid({route_view, view->pose(), vehicle, WorldOf(*view, request.ground()), ground},
               options));
-  for (const SpawnPose& spot : spots) Encode(route_view.road(), spot, response.add_spots());
+  for (const SpawnPose& spot : spots) Encode(route_view.road(), spot, frame, response.add_spots());
   return absl::OkStatus();
 }
 
@@ -101,11 +103,12 @@ absl::Status Handle(const Call& call, const v1::GetRespawnRequest& request,
   ASSIGN_OR_RETURN(const Profile profile, Decode(request.driver(), view->workspace.vehicles));
   ASSIGN_OR_RETURN(const RouteView route_view, view->guide->RouteViewFor(profile.route));
   ASSIGN_OR_RETURN(const SnapOptions ground, Decode(request.ground(), view->workspace.settings));
-  ASSIGN_OR_RETURN(const SpawnPose spot,
-                   FindRespawn({route_view, view->pose(), profile.vehicle,
-                                WorldOf(*view, request.ground()), ground},
-                               Decode(request.position()), request.hint(), request.run_up_m()));
-  Encode(route_view.road(), spot, response.mutable_spot());
+  ASSIGN_OR_RETURN(const QueryFrame frame, QueryFrameOf(request, view->workspace));
+  ASSIGN_OR_RETURN(const SpawnPose spot, FindRespawn({route_view, view->pose(), profile.vehicle,
+                                                      WorldOf(*view, request.ground()), ground},
+                                                     frame.PointIn(Decode(request.position())),
+                                                     request.hint(), request.run_up_m()));
+  Encode(route_view.road(), spot, frame, response.mutable_spot());
   return absl::OkStatus();
 }
 

@@ -3,9 +3,11 @@
 #include "core/base/errors.h"
 #include "core/base/text.h"
 #include "core/geometry/checks.h"
+#include "core/sim/framed.h"
 #include "proto/codec/model_codec.h"
 #include "proto/queries/body_codec.h"
 #include "proto/queries/cast_queries.h"
+#include "proto/queries/drive_codec.h"
 #include "proto/queries/train_runner.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/handlers/exchanges.h"
@@ -20,8 +22,9 @@ absl::Status AnswerWithTargets(const Call& call, const Request& request, Respons
   ASSIGN_OR_RETURN(const auto session, call.backend.sessions.Open(request.session()));
   ASSIGN_OR_RETURN(const auto view, session->AtLeast(request.min_revision()));
   Stamp(*view, response);
+  ASSIGN_OR_RETURN(const QueryFrame frame, QueryFrameOf(request, view->workspace));
   const std::shared_ptr<const BodySet> bodies = session->LiveTraffic()->Bodies();
-  return answer(Targets{view->world, *view->guide, view->pose(), *bodies});
+  return answer(Targets{view->world, *view->guide, view->pose(), *bodies, frame});
 }
 
 }  // namespace
@@ -48,6 +51,7 @@ absl::Status Handle(const Call& call, const v1::UpdateBodiesRequest& request,
   if (request.owner().size() > kMaxOwnerBytes)
     return Invalid("owner has {} bytes; the most is {}", request.owner().size(), kMaxOwnerBytes);
   ASSIGN_OR_RETURN(const auto session, call.backend.sessions.Open(request.session()));
+  ASSIGN_OR_RETURN(const QueryFrame frame, QueryFrameOf(request, session->Current()->workspace));
   BodyUpdate update{
       .owner =
           fmt::format("{} {}{}", call.caller.author.size(), call.caller.author, request.owner()),
@@ -57,6 +61,7 @@ absl::Status Handle(const Call& call, const v1::UpdateBodiesRequest& request,
   for (const v1::Body& message : request.bodies()) {
     absl::StatusOr<PlacedBody> body = Decode(message);
     if (!body.ok()) return Within(fmt::format("bodies[{}]", update.bodies.size()), body.status());
+    ToWire(frame, *body);
     update.bodies.push_back(*std::move(body));
   }
   update.removed = DecodeIds(request.remove_ids());
@@ -72,7 +77,8 @@ absl::Status Handle(const Call& call, const v1::ListBodiesRequest& request,
   if (!token.empty() && !absl::SimpleAtoi(token, &after))
     return Invalid("page_token is {}; give the one of the last page", Quote(token));
   ASSIGN_OR_RETURN(const auto session, call.backend.sessions.Open(request.session()));
-  const Pose pose = session->Current()->pose();
+  const std::shared_ptr<const View> view = session->Current();
+  ASSIGN_OR_RETURN(const QueryFrame frame, QueryFrameOf(request, view->workspace));
   const size_t page_size = PageSize(request.page_size(), 1000);
   size_t bytes = 0;
   session->LiveTraffic()->List(BodyId{after}, [&](const TrafficBody& traffic_body) {
@@ -81,7 +87,7 @@ absl::Status Handle(const Call& call, const v1::ListBodiesRequest& request,
       return false;
     }
     v1::ListBodiesResponse::Entry* entry = response.add_entries();
-    Encode(traffic_body, pose, entry);
+    Encode(traffic_body, view->pose(), frame, entry);
     bytes += entry->ByteSizeLong();
     after = Number(traffic_body.body.id);
     return true;
