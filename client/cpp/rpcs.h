@@ -61,6 +61,8 @@ struct Rpc {
   UNARY(Drive, ChooseRoute, kQuick, kNone)         \
   UNARY(Drive, GetGrid, kQuick, kNone)             \
   UNARY(Drive, GetRespawn, kQuick, kNone)          \
+  UNARY(Drive, GetPoses, kQuick, kNone)            \
+  UNARY(Drive, GetStandings, kQuick, kNone)        \
   UNARY(Drive, ListVehicles, kQuick, kNone)        \
   UNARY(Traffic, UpdateBodies, kQuick, kNone)      \
   UNARY(Traffic, ListBodies, kQuick, kNone)        \

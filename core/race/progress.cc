@@ -3,25 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/race/lap_position.h"
+
 namespace trackd {
 namespace {
-
-// The share of the main path that lies behind a car at `place`, give or take whole laps.
-std::optional<double> ShareOfLap(const RouteView& route_view, const Place& place) {
-  const Road& road = route_view.road();
-  const PathLayout& main = road.paths()[0];
-  const std::optional<double> station_m =
-      road.station_map().MainStationM(road.steps()[place.step].path, road.StationAt(place));
-  if (!station_m || main.length_m == 0) return std::nullopt;
-  const double share =
-      route_view.reversed() ? 1 - *station_m / main.length_m : *station_m / main.length_m;
-  return main.path->closed ? share - std::floor(share) : std::min(share, 1.0);
-}
 
 // 1 if a car has gone forwards over a loop's line since it was last seen, -1 if backwards, else 0.
 double Crossed(const Progress& progress, double share, double lap_m) {
   const double share_before = progress.turns - progress.crossings;
-  if (lap_m == progress.lap_length_m) return std::nearbyint(share_before - share);
+  if (lap_m == progress.lap_length_m)
+    return std::abs(share_before - share) <= 0.5 ? 0 : std::nearbyint(share_before - share);
   // The road may have changed behind the car, ahead of it or all round. The shortest move explains
   // it.
   const double done_m = share * lap_m;
@@ -35,20 +26,25 @@ double Crossed(const Progress& progress, double share, double lap_m) {
   return done_before_m + left_m < stayed_m ? -1 : 0;
 }
 
-void CountLaps(Progress& progress, double turns, double time_s) {
+// A move that is `cut` spoils the laps on both sides of the line, if it crosses that.
+void CountLaps(Progress& progress, double turns, const Sighting& sighting, bool cut) {
   const auto crossed_s = [&](double line) {
     const double share =
         turns > progress.turns ? (line - progress.turns) / (turns - progress.turns) : 1;
-    return std::lerp(progress.time_s, time_s, std::clamp(share, 0.0, 1.0));
+    return std::lerp(progress.time_s, sighting.time_s, std::clamp(share, 0.0, 1.0));
   };
   if (progress.turns < 0 && turns >= 0 && progress.laps == 0 && !progress.lap_is_whole) {
     progress.lap_began_s = crossed_s(0);
     progress.lap_is_whole = true;
+    progress.lap_is_cut = false;
   }
+  if (cut) progress.lap_is_cut = true;
   if (turns < progress.laps + 1.0) return;
   const double ended_s = crossed_s(++progress.laps);
   progress.last_lap_s = ended_s - std::exchange(progress.lap_began_s, ended_s);
-  if (std::exchange(progress.lap_is_whole, true))
+  progress.last_lap_was_cut =
+      std::exchange(progress.lap_is_cut, cut) || progress.moves.IsCutting(sighting.vehicle);
+  if (std::exchange(progress.lap_is_whole, true) && !progress.last_lap_was_cut)
     progress.best_lap_s = std::fmin(progress.best_lap_s, progress.last_lap_s);
 }
 
@@ -81,9 +77,11 @@ bool Rerank(std::span<const double> distances_m, RankOrder& order) {
 void Progress::Note(const RouteView& route_view, const Sighting& sighting) {
   const PathLayout& main = route_view.road().paths()[0];
   if (reversed != route_view.reversed()) *this = {.reversed = route_view.reversed()};
-  if (const std::optional<double> share = ShareOfLap(route_view, sighting.place)) {
+  if (const std::optional<double> share =
+          ShareOfLap(route_view, RacePlace(route_view, sighting.place, sighting.point))) {
     const InterfaceId line = route_view.road().sections()[main.first].iface->id;
     const bool line_moved = std::exchange(start, line) != line && seen;
+    const bool same_lap = seen && !line_moved && lap_length_m == main.length_m;
     if (line_moved && main.path->closed) {
       // The lap under way goes on to the new line, and is no measure of speed.
       lap_is_whole = false;
@@ -92,8 +90,11 @@ void Progress::Note(const RouteView& route_view, const Sighting& sighting) {
       crossings += seen ? Crossed(*this, *share, main.length_m) : -std::nearbyint(*share);
     }
     const double now = crossings + *share;
+    const bool cut = same_lap && moves.Judge(route_view, sighting, (now - turns) * main.length_m,
+                                             sighting.time_s - time_s);
+    if (!same_lap) moves.Restart(route_view, sighting);
     if (seen) {
-      CountLaps(*this, now, sighting.time_s);
+      CountLaps(*this, now, sighting, cut);
     } else if (now >= 0) {
       lap_began_s = sighting.time_s;
       lap_is_whole = !main.path->closed || now * main.length_m < 1e-6;
@@ -102,7 +103,9 @@ void Progress::Note(const RouteView& route_view, const Sighting& sighting) {
     turns = now;
     // An edit shifts the turns of a car that stands still.
     if (std::exchange(lap_length_m, main.length_m) != main.length_m) furthest_turns = turns;
-    NoteDirection(*this, sighting.length_m);
+    NoteDirection(*this, sighting.vehicle.length_m);
+  } else if (seen) {
+    moves.Judge(route_view, sighting, 0, sighting.time_s - time_s);
   }
   time_s = sighting.time_s;
   wrong_way =
@@ -114,7 +117,7 @@ bool Progress::IsSound() const {
   return std::abs(turns) < kMostTurns && std::abs(crossings) < kMostTurns &&
          std::abs(furthest_turns) < kMostTurns && laps < kMostTurns && lap_length_m >= 0 &&
          std::isfinite(lap_length_m) && std::isfinite(time_s) && !(lap_began_s > time_s) &&
-         !(last_lap_s < 0) && !(best_lap_s < 0);
+         !(last_lap_s < 0) && !(best_lap_s < 0) && moves.IsSound();
 }
 
 void Rank(std::span<const double> distances_m, std::span<std::uint32_t> places, RankOrder& order) {

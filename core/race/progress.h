@@ -4,6 +4,7 @@
 //   crossed_s = t0 + (t1 - t0) * (line - turns0) / (turns1 - turns0)
 //
 // where `turns` is the distance driven in laps, and `line` is the whole number that it passed.
+// lap_position.h says how that distance is measured.
 #pragma once
 
 #include <cstdint>
@@ -13,19 +14,11 @@
 #include <utility>
 #include <vector>
 
-#include "core/road/locate/route_view.h"
+#include "core/race/track_limits.h"
 
 namespace trackd {
 
 inline constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
-
-// One look at a car.
-struct Sighting {
-  Place place;
-  double time_s = 0;
-  double length_m = 0;             // The car's own: moves that are shorter show no direction.
-  std::optional<bool> faces_back;  // Against its route, if that is known.
-};
 
 // It counts in laps rather than metres, so an edit that changes the lap's length neither gives nor
 // takes one. A car must be seen at least twice in each half of a lap.
@@ -34,7 +27,7 @@ struct Progress {
   // that has changed its route's direction starts afresh.
   void Note(const RouteView& route_view, const Sighting& sighting);
 
-  double DistanceM() const { return seen ? turns * lap_length_m : 0; }
+  double DistanceM() const { return seen ? turns * lap_length_m - moves.lag_m : 0; }
   double LapS() const { return std::isnan(lap_began_s) ? 0 : time_s - lap_began_s; }
 
   // False for values that Note() cannot have made.
@@ -49,11 +42,12 @@ struct Progress {
   double lap_began_s = kNoValue;
   double last_lap_s = kNoValue;
   double best_lap_s = kNoValue;
+  RecentMoves moves;
   std::uint32_t laps = 0;
   bool seen = false;
   bool reversed = false;
   bool lap_is_whole = false;  // The one under way began at the line.
-  bool lap_is_cut = false;    // It has left the track's limits.
+  bool lap_is_cut = false;    // See track_limits.h. Such a lap counts, but is no best lap.
   bool last_lap_was_cut = false;
   bool going_back = false;
   bool wrong_way = false;

@@ -164,4 +164,40 @@ absl::StatusOr<SpawnPose> FindRespawn(const Site& site, const Vec3& position, st
                run_up_m, Hindrance(site));
 }
 
+absl::StatusOr<SpawnPose> PoseAt(const Site& site, const RoadPosition& position) {
+  const Road& road = site.route_view.road();
+  ASSIGN_OR_RETURN(const std::uint32_t index, road.IndexOf(position.path));
+  const PathLayout& path = road.paths()[index];
+  if (path.first == path.end) return Invalid("path {} has no interfaces", Number(path.path->id));
+  RETURN_IF_ERROR(CheckRange("lateral_m", position.lateral_m, -kMaxCoordinateM, kMaxCoordinateM));
+  double station_m = position.station_m;
+  if (path.path->closed && path.length_m > 0) {
+    if (!std::isfinite(station_m)) return Invalid("station_m is {}; it must be finite", station_m);
+    station_m -= path.length_m * std::floor(station_m / path.length_m);
+  } else {
+    constexpr double kRoundingM = 1e-3;
+    const double start_m = road.steps()[path.first_step].station_m;
+    const Step& last = road.steps()[path.end_step - 1];
+    const double end_m = last.station_m + last.length_m;
+    if (!(station_m >= start_m - kRoundingM && station_m <= end_m + kRoundingM)) {
+      return Invalid("station_m is {}; on path {}, which is open, it must be from {:.3f} to {:.3f}",
+                     station_m, Number(path.path->id), start_m, end_m);
+    }
+  }
+  Place place{StepAtStation(road, index, station_m)};
+  const Step& step = road.steps()[place.step];
+  if (step.length_m > 0) place.share = Clamp01((station_m - step.station_m) / step.length_m);
+
+  const Vec3 middle = road.MiddleAt(place);
+  const RoadFrame frame = RoadFrameAt(site.route_view, place, middle);
+  const Vec3 point = site.pose.ToWorld(middle + frame.right * position.lateral_m);
+  const Vec3 look =
+      Rotate(site.pose.rotation, site.route_view.reversed() ? -frame.direction : frame.direction);
+  const std::optional<SnapHit> hit = site.world.Snap(point, site.ground);
+  if (!hit)
+    return SpawnPose{{point, LookAlong(look, Rotate(site.pose.rotation, frame.normal))}, place};
+  const Vec3 along_ground = DirectionOr(look - hit->normal * Dot(look, hit->normal), look);
+  return SpawnPose{{hit->position, LookAlong(along_ground, hit->normal)}, place, true};
+}
+
 }  // namespace trackd

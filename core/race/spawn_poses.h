@@ -1,6 +1,6 @@
-// Where to put cars: on the starting grid before a race, and back on the road after a crash or a
-// fall. Each pose faces along the route, and has the whole car between the walls, on the ground
-// and clear of holes.
+// Where to put cars: on the starting grid before a race, back on the road after a crash or a fall,
+// or at a given station. Each pose faces along the route. The first two kinds have the whole car
+// between the walls, on the ground and clear of holes.
 #pragma once
 
 #include <optional>
@@ -38,5 +38,15 @@ struct GridOptions {
 absl::StatusOr<std::vector<SpawnPose>> LayGrid(const Site& site, const GridOptions& options);
 absl::StatusOr<SpawnPose> FindRespawn(const Site& site, const Vec3& position, std::uint64_t hint,
                                       double run_up_m);
+
+struct RoadPosition {
+  PathId path = kNoPath;  // That means the main path.
+  double station_m = 0;   // It wraps round a closed path.
+  double lateral_m = 0;   // From the centreline. Positive is right, facing the path's own order.
+};
+
+// The pose there, on the ground if that has a surface near it, and else on the road's own plane. It
+// may be beyond the walls, and the site's vehicle is not looked at.
+absl::StatusOr<SpawnPose> PoseAt(const Site& site, const RoadPosition& position);
 
 }  // namespace trackd

@@ -24,7 +24,7 @@ void ForEachNumberOf(State& state, const Visitor& visit) {
   auto& p = state.progress;
   const auto each = [&](auto&... numbers) { (visit(numbers), ...); };
   each(state.hint, p.turns, p.crossings, p.start, p.lap_length_m, p.time_s, p.furthest_turns,
-       p.lap_began_s, p.last_lap_s, p.best_lap_s, p.laps);
+       p.lap_began_s, p.last_lap_s, p.best_lap_s, p.laps, p.moves);
 }
 
 bool ReadCarState(std::string_view bytes, CarState& state) {

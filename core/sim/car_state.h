@@ -28,7 +28,7 @@ inline constexpr char kCarStateFormat = 1;
 
 // The size of a state that has only a hint and progress. Each other part adds its own size, and
 // kCarStatePartBytes.
-inline constexpr size_t kPlainCarStateBytes = 87;
+inline constexpr size_t kPlainCarStateBytes = 87 + sizeof(RecentMoves);
 inline constexpr size_t kCarStatePartBytes = 4;
 
 // Replaces `bytes`. Both functions use their result's memory again.

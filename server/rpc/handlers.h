@@ -41,6 +41,8 @@
   RPC(DriveService, ChooseRoute, Unary, kBot)           \
   RPC(DriveService, GetGrid, Unary, kBot)               \
   RPC(DriveService, GetRespawn, Unary, kBot)            \
+  RPC(DriveService, GetPoses, Unary, kBot)              \
+  RPC(DriveService, GetStandings, Unary, kViewer)       \
   RPC(DriveService, ListVehicles, Unary, kViewer)       \
   RPC(TrafficService, UpdateBodies, Unary, kBot)        \
   RPC(TrafficService, ListBodies, Unary, kViewer)       \

@@ -338,6 +338,11 @@ const std::shared_ptr<Traffic>& Session::LiveTraffic() const {
   return traffic_;
 }
 
+const std::shared_ptr<RaceControl>& Session::LiveRace() const {
+  race_->Expire(NowS());
+  return race_;
+}
+
 void Session::End() {
   ended_ = true;
   feed_.Ring();

@@ -117,6 +117,10 @@ class Session {
   const std::shared_ptr<Traffic>& LiveTraffic() const;
 
   const std::shared_ptr<RaceControl>& race() const { return race_; }
+
+  // The same, without the cars of streams that have gone silent. A stream's cars are reported to
+  // this one, which also dates the report.
+  const std::shared_ptr<RaceControl>& LiveRace() const;
   double NowS() const;  // By the clock that they expire by.
 
  private:

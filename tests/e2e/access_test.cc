@@ -36,10 +36,11 @@ int LeastRoleFor(const std::string& rpc) {
   };
   if (in("ListSessions GetSession GetTrack GetInterface GetNode ExportTrack ListMeshes "
          "ListMeshObjects Snap Watch UpdatePresence ListPresence ListCommits Diff ListCheckpoints "
-         "ListVehicles ValidateTrack ListBodies Cast Scan GetCaller GetLaps GetTriangles"))
+         "ListVehicles ValidateTrack ListBodies Cast Scan GetCaller GetLaps GetTriangles "
+         "GetStandings"))
     return v1::ROLE_VIEWER;
   if (in("GetSpeed QueryCars Drive FollowWaypoints ChooseRoute GetGrid GetRespawn UpdateBodies "
-         "HoldVehicles RunTrains"))
+         "HoldVehicles RunTrains GetPoses"))
     return v1::ROLE_BOT;
   if (in("CreateSession CopySession StartUpload WriteUpload FinishUpload DeleteUpload EditTrack "
          "ImportTrack AddMesh TraceRoad OptimizeLine Undo Redo Restore CreateCheckpoint "

@@ -44,6 +44,8 @@ LargeRequests LargestQueries() {
       {"ChooseRoute", "branch_chance: 1"},
       {"GetGrid", "count: 1024 columns: 16 vehicle: 'tiny'"},
       {"GetRespawn", "position {} run_up_m: 1000 driver {vehicle: 'tiny'}"},
+      {"GetPoses", Repeat(kFullBatch, "places {station {station_m: #} lateral_m: 1e6}")},
+      {"GetStandings", "page_size: 1000"},
       {"ListVehicles", ""},
       {"RunTrains",
        "options {max_trains: 4096} " + Repeat(4096, "spawns {interface_id: 1 cars: 64}"), true},

@@ -65,16 +65,17 @@ absl::Status Handle(const Call& call, const v1::ListVehiclesRequest& request,
 
 absl::Status Handle(const Call& call, v1::DriveRequest& request, Reply<v1::DriveResponse> reply) {
   DriveMemory memory(call.backend.limits.max_batch);
-  return AnswerEach(call, request, reply,
-                    [&](Session& session, const View& view, v1::DriveResponse& response) {
-                      const auto& traffic =
-                          request.cars().has_bodies() ? session.LiveTraffic() : session.traffic();
-                      DriveScene scene = SceneOf(call, view);
-                      scene.race = session.race();
-                      RETURN_IF_ERROR(Answer(scene, request, traffic, memory, response));
-                      session.context().metrics.CountCars(request.cars().positions_size() / 3);
-                      return absl::OkStatus();
-                    });
+  return AnswerEach(
+      call, request, reply, [&](Session& session, const View& view, v1::DriveResponse& response) {
+        const auto& traffic =
+            request.cars().has_bodies() ? session.LiveTraffic() : session.traffic();
+        DriveScene scene = SceneOf(call, view);
+        const bool races = std::ranges::count(request.cars().outputs(), v1::OUTPUT_RACE) > 0;
+        scene.race = races ? session.LiveRace() : session.race();
+        RETURN_IF_ERROR(Answer(scene, request, traffic, memory, response));
+        session.context().metrics.CountCars(request.cars().positions_size() / 3);
+        return absl::OkStatus();
+      });
 }
 
 absl::Status Handle(const Call& call, const v1::GetGridRequest& request,

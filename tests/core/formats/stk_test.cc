@@ -160,13 +160,14 @@ TEST(Stk, OnXr591QuadZeroFollowsTheMainLoopsLastAndALapCountsOffTheTrack) {
   const RouteView route_view = Must(RouteView::Along(road, {}));
   EXPECT_EQ(road.steps()[193].to, 0U);
   LocateQuery located;
+  const Vehicle kart = Must(FindVehicle("kart"));
   Progress progress;
   for (StepIndex step = 0; step <= 194; ++step) {
     const Place place{step % 194, 0.5};
     const Vec3 half = road.HalfAt(place);
     located.point = road.MiddleAt(place) + (step >= 193 ? half + DirectionOr(half, {}) : Vec3{});
     Locate(route_view, {&located, 1});
-    progress.Note(route_view, {located.place, 1.0 * step, 2});
+    progress.Note(route_view, {located.place, located.point, 1.0 * step, kart});
   }
   EXPECT_EQ(progress.laps, 1U);
   EXPECT_FALSE(BetweenWalls(route_view, located.place, kUp, located.point));

@@ -9,6 +9,11 @@
 namespace trackd {
 namespace {
 
+const Vehicle& FourMetreCar() {
+  static const Vehicle kCar{.top_speed_mps = 70, .drive_mps2 = 5, .length_m = 4, .width_m = 2};
+  return kCar;
+}
+
 // A car that is seen once a second.
 struct Racer {
   const Progress& At(const Track& track, const Vec3& point, std::optional<bool> faces_back = {}) {
@@ -16,7 +21,7 @@ struct Racer {
     const RouteView route_view = Must(RouteView::Along(road, route));
     located.point = point;
     Locate(route_view, {&located, 1});
-    progress.Note(route_view, {located.place, time_s++, 4, faces_back});
+    progress.Note(route_view, {located.place, point, time_s++, FourMetreCar(), faces_back});
     return progress;
   }
 
@@ -141,13 +146,13 @@ TEST(Progress, RisesSmoothlyOnAnyRouteAndCountsEachCrossingOfTheLine) {
         Must(RouteView::Along(road, Must(ChooseRoute(road, {seed, seed % 2 == 1, 0.7}))));
     const Place start{road.paths()[0].end_step * 2 / 5, 0};
     Progress progress;
-    progress.Note(route_view, {start, 0, 4});
+    progress.Note(route_view, {start, road.MiddleAt(start), 0, FourMetreCar()});
     const double start_m = progress.DistanceM();
     Place place = start;
     for (int second = 1, passes = 0; passes < 3; ++second) {
       const StepIndex before = std::exchange(place, route_view.Advance(place, 1).place).step;
       const double before_m = progress.DistanceM();
-      progress.Note(route_view, {place, 1.0 * second, 4});
+      progress.Note(route_view, {place, road.MiddleAt(place), 1.0 * second, FourMetreCar()});
       ASSERT_GT(progress.DistanceM() - before_m, 0) << seed;
       ASSERT_LT(progress.DistanceM() - before_m, 3) << seed;
       ASSERT_FALSE(progress.wrong_way);
