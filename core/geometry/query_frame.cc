@@ -70,11 +70,20 @@ Pose QueryFrame::PoseOut(const Pose& pose) const {
 }
 
 // The engine turns the track about its own origin, which is at -origin_ on the wire.
+Vec3 QueryFrame::ShiftOf(const Quat& rotation) const {
+  return origin_ == Vec3{} ? Vec3{} : Rotate(Normalized(rotation), origin_) - origin_;
+}
+
 Pose QueryFrame::TrackPoseIn(const Pose& pose) const {
   if (is_wire_) return pose;
   const Quat rotation = Turned(in_, pose.rotation);
-  const Vec3 shift = origin_ == Vec3{} ? Vec3{} : Rotate(Normalized(rotation), origin_) - origin_;
-  return {VelocityIn(pose.position) + shift, rotation};
+  return {VelocityIn(pose.position) + ShiftOf(rotation), rotation};
+}
+
+Pose QueryFrame::TrackPoseOut(const Pose& pose) const {
+  if (is_wire_) return pose;
+  return {DirectionOut(pose.position - ShiftOf(pose.rotation)) * units_per_m_,
+          Turned(out_, pose.rotation)};
 }
 
 Pose QueryFrame::PartPoseIn(const Pose& pose) const {

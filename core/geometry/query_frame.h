@@ -32,6 +32,7 @@ class QueryFrame {
   }
 
   bool is_wire() const { return is_wire_; }
+  double units_per_m() const { return units_per_m_; }
 
   Vec3 PointIn(const Vec3& p) const { return is_wire_ ? p : VelocityIn(p) - origin_; }
   Vec3 PointOut(const Vec3& p) const {
@@ -49,12 +50,14 @@ class QueryFrame {
   // For angles, yaw rates, curvatures and sideways offsets, in and out.
   double Signed(double value) const { return mirrors_ ? 0 - value : value; }
 
-  // For something in the world that faces along its forward axis, such as a car or a lidar.
+  // For something in the world that faces along its forward axis, such as a car or a lidar. The
+  // rotation keeps its length, so one that is zero or not finite stays so, for the caller's check.
   Pose PoseIn(const Pose& pose) const;
   Pose PoseOut(const Pose& pose) const;
 
   // For the pose of a whole track, which moves it away from where its files put it.
   Pose TrackPoseIn(const Pose& pose) const;
+  Pose TrackPoseOut(const Pose& pose) const;
 
   // For a part of a body, in the body's own space.
   Pose PartPoseIn(const Pose& pose) const;
@@ -90,6 +93,9 @@ class QueryFrame {
 
   // The same physical rotation, in the axes that `map` leads to.
   Quat Turned(const AxisMap& map, const Quat& rotation) const;
+
+  // What turning a track about the engine's origin adds to its position on the wire.
+  Vec3 ShiftOf(const Quat& rotation) const;
 
   bool is_wire_ = true;
   bool mirrors_ = false;  // The engine is right-handed.
