@@ -1,28 +1,38 @@
 """The answers to a batch of cars. proto/trackd/v1/cars.proto describes each column."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trackd.v1.cars_pb2 import LearnedCar
+from trackd._arrays import Floats, MaskedFloats, masked_limits
+from trackd._model import Vehicle
 
 _Value = TypeVar("_Value", bound=np.generic)
 
+# Gives a column by its name, as read-only bytes that are empty if it was not asked for. The names
+# of a preview's columns start with "preview_". For "states" and "learned" it gives a list.
+ColumnReader = Callable[[str], Any]
+
 
 class _Columns:
-    def __init__(self, message: Any, shape: tuple[int, ...]) -> None:
-        self._message = message
+    _prefix = ""
+
+    def __init__(self, read: ColumnReader, shape: tuple[int, ...]) -> None:
+        self._read = read
         self._shape = shape
 
     def _field(self, name: str) -> Any:
-        if not getattr(self._message, name) and self._shape[0] > 0:
+        data = self._read(self._prefix + name)
+        if len(data) == 0 and self._shape[0] > 0:
             raise AttributeError(f"{name} was not asked for; add its group to Cars.outputs")
-        return getattr(self._message, name)
+        return data
 
 
 class _Column(Generic[_Value]):
-    """The message's field of this attribute's name, as a read-only array."""
+    """The column of this attribute's name, as a read-only array that is made when it is first used."""
 
     def __init__(self, dtype: type[_Value], *inner: int) -> None:
         self._dtype = np.dtype(dtype).newbyteorder("<")
@@ -34,8 +44,9 @@ class _Column(Generic[_Value]):
     def __get__(self, columns: _Columns, owner: type) -> NDArray[_Value]:
         if columns is None:
             raise AttributeError(self._name)
-        data = columns._field(self._name)
-        return np.frombuffer(data, self._dtype).reshape(columns._shape + self._inner)
+        array: NDArray[_Value] = np.ndarray(columns._shape + self._inner, self._dtype, columns._field(self._name))
+        vars(columns)[self._name] = array
+        return array
 
 
 class CarError(NamedTuple):
@@ -45,9 +56,18 @@ class CarError(NamedTuple):
     message: str
 
 
+@dataclass(frozen=True)
+class LearnedCar:
+    """What a driver has found out about its car. `Client.put_vehicle()` stores its `vehicle`."""
+
+    vehicle: Vehicle
+    delay_s: float
+
+
 class Preview(_Columns):
     """The road ahead. Each array has the shape (cars, samples), or (cars, samples, 3)."""
 
+    _prefix = "preview_"
     station_m = _Column(np.float64)
     points = _Column(np.float64, 3)
     left_walls = _Column(np.float64, 3)
@@ -56,13 +76,13 @@ class Preview(_Columns):
     curvature_per_m = _Column(np.float64)
 
     @property
-    def reach_m(self) -> NDArray[np.float64]:
+    def reach_m(self) -> Floats:
         """One for each car: how much of the preview there is road for."""
         return np.frombuffer(self._field("reach_m"), "<f8")
 
 
 class Answers(_Columns):
-    """Read-only arrays of the shape (cars,), or (cars, 3).
+    """Read-only arrays of the shape (cars,), or (cars, 3). Later answers do not change them.
 
     A car in `errors` has NaN or zero, and controls that stop it.
     """
@@ -81,11 +101,11 @@ class Answers(_Columns):
     nearest_interface_ids = _Column(np.uint64)
     distance_m = _Column(np.float64)
     inside_radius = _Column(np.bool_)
-    node_max_speed_mps = _Column(np.float64)
+    node_max_speed_mps = _Column(np.float64)  # Infinite where there is no limit. See `max_speed_mps`.
     line_offset_m = _Column(np.float64)
     aim_points = _Column(np.float64, 3)
     aim_at_end = _Column(np.bool_)
-    turns = _Column(np.uint8)
+    turns = _Column(np.uint8)  # The values of Turn.
     behind = _Column(np.bool_)
     steer_rad = _Column(np.float64)
     steer_curvature_per_m = _Column(np.float64)
@@ -99,8 +119,8 @@ class Answers(_Columns):
     hints = _Column(np.uint64)
     traffic_speed_mps = _Column(np.float64)
     yields_to_ids = _Column(np.uint64)
-    hindrances = _Column(np.uint8)  # The values of trackd.v1.body_pb2.Hindrance.
-    lanes = _Column(np.uint8)  # Those of its Lane.
+    hindrances = _Column(np.uint8)  # The values of Hindrance.
+    lanes = _Column(np.uint8)  # The values of Lane.
     normals = _Column(np.float64, 3)
     load_mps2 = _Column(np.float64)
     grip = _Column(np.float64)
@@ -111,15 +131,38 @@ class Answers(_Columns):
     brake = _Column(np.float64)
     reverse = _Column(np.bool_)
     drive_modes = _Column(np.uint8)  # The values of DriveMode.
+    race_places = _Column(np.uint32)
+    gap_s = _Column(np.float64)
+    interval_s = _Column(np.float64)
+    sectors = _Column(np.uint32)
+    last_sector_s = _Column(np.float64)
+    lap_valid = _Column(np.bool_)
+    last_lap_valid = _Column(np.bool_)
+    flags = _Column(np.uint8)  # The values of RaceFlag.
+    pit_states = _Column(np.uint8)  # The values of PitState.
+    pit_stops = _Column(np.uint32)
+    pace = _Column(np.float64)
+    manoeuvres = _Column(np.uint8)  # The values of Manoeuvre.
+    rival_ids = _Column(np.uint64)
 
-    def __init__(self, response: Any, cars: int, samples: int) -> None:
-        super().__init__(response.cars, (cars,))
-        self.revision: int = response.revision
-        self.epoch: str = response.epoch
-        self.errors: dict[int, CarError] = {
-            error.index: CarError(error.reason, error.message) for error in response.cars.errors
-        }
-        self.preview = Preview(response.cars.preview, (cars, samples or 16))
+    def __init__(
+        self, read: ColumnReader, cars: int, samples: int, errors: dict[int, CarError], revision: int, epoch: str
+    ) -> None:
+        self._read = read
+        self._shape = (cars,)
+        self._samples = samples or 16
+        self.errors = errors  # By the car's index in the batch.
+        self.revision = revision
+        self.epoch = epoch
+
+    @property
+    def preview(self) -> Preview:
+        return Preview(self._read, self._shape + (self._samples,))
+
+    @property
+    def max_speed_mps(self) -> MaskedFloats:
+        """The speed limit of each car's nearest node, which is masked where there is none."""
+        return masked_limits(self.node_max_speed_mps)
 
     @property
     def states(self) -> list[bytes]:
@@ -127,14 +170,13 @@ class Answers(_Columns):
 
     @property
     def learned(self) -> list[LearnedCar]:
-        """What each car's driver has found out. `Client.put_vehicle()` stores its `vehicle`."""
-        return [LearnedCar.FromString(car.SerializeToString()) for car in self._field("learned")]
+        return list(self._field("learned"))
 
     @property
-    def trailer_positions(self) -> NDArray[np.float64]:
+    def trailer_positions(self) -> Floats:
         """A row for each trailer of each car in turn."""
-        return np.frombuffer(self._message.trailer_positions, "<f8").reshape(-1, 3)
+        return np.frombuffer(self._read("trailer_positions"), "<f8").reshape(-1, 3)
 
     @property
-    def trailer_forwards(self) -> NDArray[np.float64]:
-        return np.frombuffer(self._message.trailer_forwards, "<f8").reshape(-1, 3)
+    def trailer_forwards(self) -> Floats:
+        return np.frombuffer(self._read("trailer_forwards"), "<f8").reshape(-1, 3)

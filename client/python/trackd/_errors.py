@@ -1,9 +1,6 @@
 """Errors of whole calls."""
 
-import grpc
-from google.protobuf.message import Message
-
-from trackd.rich_status_pb2 import ErrorInfo, RichStatus
+from typing import Any
 
 
 class Error(Exception):
@@ -32,25 +29,7 @@ class Interrupted(KeyboardInterrupt):
     `committed` is None if the server could not say.
     """
 
-    def __init__(self, message: str, committed: bool | None, result: Message | None = None) -> None:
+    def __init__(self, message: str, committed: bool | None, result: Any = None) -> None:
         super().__init__(message)
         self.committed = committed
         self.result = result
-
-
-def is_cut_off(error: Error) -> bool:
-    """Whether a call ended with no verdict from the server."""
-    lost = ("UNAVAILABLE", "CANCELLED", "INTERNAL", "UNKNOWN", "DEADLINE_EXCEEDED")
-    return error.reason == "CANCELLED" or (not error.reason and error.code in lost)
-
-
-def decode_error(failed: grpc.RpcError, server: str) -> Error:
-    reason = ""
-    for key, value in failed.trailing_metadata() or ():
-        if key == "grpc-status-details-bin":
-            for detail in RichStatus.FromString(value).details:
-                reason = ErrorInfo.FromString(detail.value).reason
-    message = failed.details()
-    if not reason and failed.code() == grpc.StatusCode.UNAVAILABLE:
-        message = f"cannot reach trackd at {server}; check that it is running there: {message}"
-    return Error(failed.code().name, reason, message)

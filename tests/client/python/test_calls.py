@@ -19,7 +19,7 @@ import pytest
 
 import trackd
 from conftest import ctl
-from trackd import _connection
+from trackd._service import connection
 from trackd.v1 import admin_service_pb2 as admin
 from trackd.v1 import history_service_pb2 as history
 from trackd.v1 import mesh_service_pb2 as mesh
@@ -186,7 +186,7 @@ def test_by_default_it_is_silence_that_ends_a_long_stream(monkeypatch):
         context.add_callback(ended.set)
         ended.wait(30)
 
-    monkeypatch.setattr(_connection, "SLOW_TIMEOUT_S", 0.6)
+    monkeypatch.setattr(connection, "SLOW_TIMEOUT_S", 0.6)
     parts = []
     with mock_server(monkeypatch, {"Backup": grpc.unary_stream_rpc_method_handler(trickle)}):
         with trackd.Client("s") as client, pytest.raises(trackd.Error, match="has not answered"):
@@ -202,7 +202,7 @@ def test_every_rpc_is_treated_as_the_cpp_client_treats_it():
     assert {row[2] for row in table} == set(re.findall(r"rpc (\w+)\((?!stream)", protos))
     for kind, service, name, pace, effect in table:
         messages = importlib.import_module(f"trackd.v1.{service.lower()}_service_pb2")
-        rpc = _connection.rpc_taking(getattr(messages, name + "Request").DESCRIPTOR)
+        rpc = connection.rpc_taking(getattr(messages, name + "Request").DESCRIPTOR)
         assert (rpc.streams, rpc.commits, rpc.changes, rpc.default_timeout) == (
             kind == "STREAM", effect == "Commit", effect != "None", 600 if pace == "Slow" else 30), name
 

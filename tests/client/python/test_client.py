@@ -39,7 +39,8 @@ def test_every_column_is_what_the_plain_messages_give(client):
             assert len(getattr(ours, name)) == 6
             np.testing.assert_array_equal(getattr(ours, name).ravel(), getattr(theirs, name), name)
     assert answers.states == list(plain.states)
-    assert answers.learned == list(plain.learned)
+    assert [(car.vehicle.name, car.vehicle.braking_mps2, car.delay_s) for car in answers.learned] == [
+        (car.vehicle.name, car.vehicle.braking_mps2, car.delay_s) for car in plain.learned]
     assert answers.preview.points.shape == (6, 5, 3)
     assert answers.wrong_way.tolist() == [False, True] * 3
     assert all(driver_pb2.Turn.Value("TURN_" + turn.name) == turn for turn in trackd.Turn)

@@ -12,6 +12,7 @@ import pytest
 import trackd
 from conftest import EXAMPLES, ctl
 from trackd import Bodies, Cars, DriveMode, Driver, Output
+from trackd.v1.drive_service_pb2 import QueryCarsRequest, QueryCarsResponse
 from trackd.v1.plan_service_pb2 import OptimizeLineRequest, OptimizeLineResponse
 
 sys.path.insert(0, str(EXAMPLES))
@@ -139,11 +140,15 @@ def test_a_batch_that_cannot_be_answered_says_why(level):
     def many(count, outputs):
         return Cars(np.zeros((count, 3)), outputs, np.ones((count, 3)))
 
-    for outputs in (Output.CONTROLS | Output.STATE, Output.CONTROLS | Output.LEARNED):
+    def ask_for_one_message(count, outputs):
+        batch = {"positions": [0] * 3 * count, "forwards": [1] * 3 * count, "outputs": ["OUTPUT_CONTROLS", outputs]}
+        return level.call(QueryCarsRequest(cars=batch), QueryCarsResponse).cars
+
+    for outputs in ("OUTPUT_STATE", "OUTPUT_LEARNED"):
         with pytest.raises(trackd.Error, match="over 4 MB") as raised:
-            level.query(many(16384, outputs))
-        most = int(str(raised.value).split(" for ")[-1].split()[0])
-        assert len(level.query(many(most, outputs)).throttle) == most
+            ask_for_one_message(16384, outputs)
+        most = int(re.search(r"(\d+) cars at a time", str(raised.value))[1])
+        assert len(ask_for_one_message(most, outputs).throttle) == most
     with level.drive() as stream:
         stream.ask(many(16384, Output.CONTROLS))
         one_more = dataclasses.replace(many(1, Output.CONTROLS), ids=[20000])
@@ -179,8 +184,9 @@ def test_a_learnt_car_is_saved_as_a_vehicle(level):
         learned, = drive(stream.ask, on_the_grid(level), 10, tell)[-1].learned
     assert learned.vehicle.name == "gt"
     level.put_vehicle("learnt", learned.vehicle)
-    learned.vehicle.name = "learnt"
-    assert level.vehicles()["learnt"] == learned.vehicle
+    stored = level.vehicles()["learnt"]
+    numbers = {name: value for name, value in vars(learned.vehicle).items() if isinstance(value, float)}
+    assert len(numbers) == 14 and numbers == {name: getattr(stored, name) for name in numbers}
 
 
 def noisy(seed):

@@ -33,7 +33,7 @@ def test_zones_kerbs_and_the_weather_reach_a_cars_surface(client):
     zone = {"first_interface": {"id": first.id}, "last_interface": {"id": last.id}, "grip": 0.6}
     kerb = {"interface": {"id": middle.id}, "fields": {"left_edge": {"kerb_m": 1.5}}}
     zone_id = client.edit(Edit(create_zone={"fields": zone}), Edit(update_interface=kerb)).results[0].zone_id
-    revision = client.set_weather(0.5)
+    revision = client.set_weather(0.5).revision
     positions = [[middle.position.x, middle.position.y, middle.position.z], client.grid(1).positions[0]]
     answers = client.query(Cars(positions, Output.SURFACE), revision)
     assert answers.grip == pytest.approx([0.6 * 0.5, 0.5])

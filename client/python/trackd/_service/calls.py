@@ -2,6 +2,7 @@
 
 import math
 import secrets
+import threading
 import time
 import weakref
 from typing import Any, Generic
@@ -9,8 +10,8 @@ from typing import Any, Generic
 import grpc
 from google.protobuf.message import Message
 
-from trackd._connection import Connection, Response, Watchdog, grpc_timeout, rpc_taking, serialize
-from trackd._errors import Error, Interrupted, is_cut_off
+from trackd._errors import Error, Interrupted
+from trackd._service.connection import Connection, Response, Watchdog, grpc_timeout, is_cut_off, rpc_taking, serialize
 
 
 def _cancelled() -> Error:
@@ -185,6 +186,11 @@ class Call(Generic[Response]):
     def _interrupt(self, interrupt: KeyboardInterrupt) -> KeyboardInterrupt:
         self._close()
         return self._request.interrupted(self.result) if self._request.rpc.commits else interrupt
+
+    def _close_when(self, event: threading.Event) -> None:
+        while not self._over:
+            if event.wait(0.05):
+                self._close()
 
     def _close(self) -> None:
         self._over = True

@@ -22,7 +22,7 @@ def _twins() -> dict[str, Any]:
         files.append(FileDescriptorProto.FromString(file.serialized_pb))
         for message in files[-1].message_type:
             for field in message.field if message.name in _COLUMNS_OF else ():
-                packed = field.type not in (Field.TYPE_MESSAGE, Field.TYPE_BYTES)
+                packed = field.type not in (Field.TYPE_MESSAGE, Field.TYPE_BYTES, Field.TYPE_STRING)
                 if packed and field.label == Field.LABEL_REPEATED:
                     field.label = Field.LABEL_OPTIONAL
                     field.type = Field.TYPE_BYTES

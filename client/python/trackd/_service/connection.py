@@ -3,6 +3,7 @@
 import functools
 import math
 import os
+import random
 import threading
 import time
 from collections.abc import Callable
@@ -16,13 +17,17 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import Message
 
-from trackd._errors import Error, decode_error, is_cut_off
+from trackd._errors import Error
+from trackd.rich_status_pb2 import ErrorInfo, RichStatus
 from trackd.v1.session_service_pb2 import CancelWriteRequest, CancelWriteResponse
 
 Response = TypeVar("Response", bound=Message)
+Result = TypeVar("Result")
 
 QUICK_TIMEOUT_S = 30.0
 SLOW_TIMEOUT_S = 600.0
+
+_jitter = random.Random()  # The module's own generator is the caller's to seed.
 
 # These change the store without a request id, so CancelWrite cannot settle them.
 _CHANGES = {
@@ -38,6 +43,55 @@ _SLOW = {
 
 def serialize(request: Message) -> bytes:
     return bytes(request.SerializeToString())
+
+
+def is_cut_off(error: Error) -> bool:
+    """Whether a call ended with no verdict from the server."""
+    lost = ("UNAVAILABLE", "CANCELLED", "INTERNAL", "UNKNOWN", "DEADLINE_EXCEEDED")
+    return error.reason == "CANCELLED" or (not error.reason and error.code in lost)
+
+
+def is_transient(error: Error) -> bool:
+    """Whether the same call may well succeed if it is only tried again."""
+    return is_cut_off(error) or error.code == "UNAVAILABLE" or error.reason == "RATE_LIMITED"
+
+
+def is_dropped(error: Error) -> bool:
+    """Whether a stream was ended by its connection or by a server that went away."""
+    return error.code == "UNAVAILABLE" or (not error.reason and error.code in ("INTERNAL", "UNKNOWN"))
+
+
+def persist(attempt: Callable[[], Result], patience: float, passes: Callable[[Error], bool]) -> Result:
+    """Repeats `attempt` while its error is one that `passes`, for `patience` seconds after the first."""
+    deadline, longest_s = math.inf, 0.02
+    while True:
+        try:
+            return attempt()
+        except Error as error:
+            deadline = min(deadline, time.monotonic() + patience)
+            pause_s = longest_s * _jitter.uniform(0.5, 1)  # So that clients spread out.
+            if not passes(error) or time.monotonic() + pause_s > deadline:
+                raise
+        time.sleep(pause_s)
+        longest_s = min(2 * longest_s, 0.5)
+
+
+def checked_patience(patience: float) -> float:
+    if not patience >= 0:
+        raise ValueError(f"patience is {patience}; it must be zero or more seconds")
+    return patience
+
+
+def decode_error(failed: grpc.RpcError, server: str) -> Error:
+    reason = ""
+    for key, value in failed.trailing_metadata() or ():
+        if key == "grpc-status-details-bin":
+            for detail in RichStatus.FromString(value).details:
+                reason = ErrorInfo.FromString(detail.value).reason
+    message = failed.details()
+    if not reason and failed.code() == grpc.StatusCode.UNAVAILABLE:
+        message = f"cannot reach trackd at {server}; check that it is running there: {message}"
+    return Error(failed.code().name, reason, message)
 
 
 def checked_timeout(timeout: float | None) -> float | None:
@@ -190,7 +244,6 @@ class Connection:
                 return self.unary(rpc_taking(request.DESCRIPTOR).path, request, CancelWriteResponse, session, limit)
             except Error as error:
                 limit = deadline - time.monotonic() - 0.2
-                passing = is_cut_off(error) or error.code == "UNAVAILABLE" or error.reason == "RATE_LIMITED"
-                if not (patiently and passing and limit > 0):
+                if not (patiently and is_transient(error) and limit > 0):
                     raise
             time.sleep(0.2)

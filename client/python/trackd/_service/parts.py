@@ -1,15 +1,20 @@
-"""Joins the parts of a streamed answer into one message."""
+"""Answers that are too large for one message."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
-from trackd._connection import Response
+from trackd._errors import Error
+from trackd._service.connection import Response
 
+Answer = TypeVar("Answer")
+
+_MOST_IN_A_PART = 16_384  # The server's usual --max-batch. The request is then within 4 MB too.
 # The list whose last entry may go on in the next part, and the field that names its entries.
 _CONTINUED = {"GetTrack": ("paths", "id"), "GetLaps": ("laps", "path_id")}
 
 
 def join_parts(rpc: str, parts: Iterator[Response]) -> Response:
+    """Joins the parts of a streamed answer into one message."""
     first = next(parts)
     whole: Any = first
     pieces = [getattr(whole, "data", b"")]
@@ -29,3 +34,18 @@ def join_parts(rpc: str, parts: Iterator[Response]) -> Response:
     if hasattr(whole, "data"):
         whole.data = b"".join(pieces)
     return first
+
+
+def ask_in_parts(count: int, ask: Callable[[slice], Answer]) -> list[Answer]:
+    """Asks about `count` independent things, in as many parts as the server's limits make it take."""
+    answers: list[Answer] = []
+    done, size = 0, min(count, _MOST_IN_A_PART)
+    while done < count or not answers:
+        try:
+            answers.append(ask(slice(done, done + size)))
+            done += size
+        except Error as error:
+            if error.reason != "LIMIT_EXCEEDED" or size <= 1:
+                raise
+            size = (size + 1) // 2
+    return answers
