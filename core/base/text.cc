@@ -1,15 +1,35 @@
 #include "core/base/text.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <charconv>
 #include <cstdint>
 
-#include <unicode/utf8.h>
 #include "absl/strings/ascii.h"
 #include "core/base/string_views.h"
-#include "core/base/unicode.h"
 
 namespace trackd {
+namespace {
+
+// The length of the character that `bytes` start with, or 0 if that is not UTF-8. It is written out
+// here because libtrackd is built without ICU.
+size_t Utf8Length(std::string_view bytes) {
+  const auto first = static_cast<std::uint8_t>(bytes[0]);
+  if (first < 0x80) return 1;
+  const auto length = static_cast<size_t>(std::countl_one(first));
+  if (length < 2 || length > 4 || length > bytes.size()) return 0;
+  std::uint32_t point = first & (0x7FU >> length);
+  for (const char byte : bytes.substr(1, length - 1)) {
+    if ((byte & 0xC0) != 0x80) return 0;
+    point = (point << 6) | (byte & 0x3F);
+  }
+  constexpr std::array<std::uint32_t, 5> kLeastPoints = {0, 0, 0x80, 0x800, 0x10000};
+  const bool surrogate = point >= 0xD800 && point <= 0xDFFF;
+  return point >= kLeastPoints[length] && point <= 0x10FFFF && !surrogate ? length : 0;
+}
+
+}  // namespace
 
 std::string LowerCase(std::string_view text) {
   std::string lower(text);
@@ -76,20 +96,19 @@ bool GlobMatches(std::string_view glob, std::string_view text) {
 }
 
 std::string ToUtf8(std::string_view bytes, size_t max_bytes) {
-  std::string text(std::min(2 * bytes.size(), max_bytes), '\0');
-  size_t size = 0;
-  for (size_t at = 0, next = 0; at < bytes.size(); at = next) {
-    UChar32 character = 0;
-    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): that is inside ICU's macro.
-    U8_NEXT(bytes, next, bytes.size(), character);
-    if (character < 0) {  // A Latin-1 byte is its own code point.
-      character = static_cast<std::uint8_t>(bytes[at]);
-      next = at + 1;
+  std::string text;
+  text.reserve(std::min(bytes.size(), max_bytes));
+  while (!bytes.empty()) {
+    const size_t length = Utf8Length(bytes);
+    if (text.size() + (length > 0 ? length : 2) > max_bytes) break;
+    if (length > 0) {
+      text += bytes.substr(0, length);
+    } else {  // A Latin-1 byte is its own code point.
+      const auto byte = static_cast<std::uint8_t>(bytes[0]);
+      text += {static_cast<char>(0xC0 | (byte >> 6)), static_cast<char>(0x80 | (byte & 0x3F))};
     }
-    if (size + U8_LENGTH(character) > text.size()) break;
-    U8_APPEND_UNSAFE(text, size, character);
+    bytes.remove_prefix(std::max<size_t>(length, 1));
   }
-  text.resize(size);
   return text;
 }
 
@@ -98,26 +117,6 @@ std::string Quote(std::string_view text) {
   std::string shown = ToUtf8(text, kMaxBytes);
   std::replace_if(shown.begin(), shown.end(), [](char c) { return absl::ascii_iscntrl(c); }, '?');
   return '"' + shown + (text.size() > kMaxBytes ? "...\"" : "\"");
-}
-
-std::string DecodeTextFile(std::string_view bytes) {
-  std::string decoded;
-  if (const char* encoding = MarkedEncoding(bytes))
-    bytes = decoded = TranscodeToUtf8(bytes, encoding);
-  constexpr std::string_view kMark =
-      "\uFEFF";  // A tool that took the first for text adds a second.
-  while (bytes.starts_with(kMark)) bytes.remove_prefix(kMark.size());
-  if (bytes.ends_with('\x1A')) bytes.remove_suffix(1);  // The end-of-file mark of DOS.
-  std::string text;
-  text.reserve(bytes.size());
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    if (bytes[i] != '\r') {
-      text += bytes[i];
-    } else if (i + 1 == bytes.size() || bytes[i + 1] != '\n') {
-      text += '\n';
-    }
-  }
-  return text;
 }
 
 std::optional<double> ParseDecimal(std::string_view text) {

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "core/base/text.h"
+
 namespace trackd {
 namespace {
 
@@ -39,5 +41,25 @@ std::string ComposeAccents(std::string_view utf8) {
   return text;
 }
 // NOLINTEND(bugprone-suspicious-stringview-data-usage)
+
+std::string DecodeTextFile(std::string_view bytes) {
+  std::string decoded;
+  if (const char* encoding = MarkedEncoding(bytes))
+    bytes = decoded = TranscodeToUtf8(bytes, encoding);
+  constexpr std::string_view kMark =
+      "\uFEFF";  // A tool that took the first for text adds a second.
+  while (bytes.starts_with(kMark)) bytes.remove_prefix(kMark.size());
+  if (bytes.ends_with('\x1A')) bytes.remove_suffix(1);  // The end-of-file mark of DOS.
+  std::string text;
+  text.reserve(bytes.size());
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    if (bytes[i] != '\r') {
+      text += bytes[i];
+    } else if (i + 1 == bytes.size() || bytes[i + 1] != '\n') {
+      text += '\n';
+    }
+  }
+  return text;
+}
 
 }  // namespace trackd
