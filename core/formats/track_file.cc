@@ -14,6 +14,7 @@
 #include "core/formats/json/track_json.h"
 #include "core/formats/models/model_writers.h"
 #include "core/formats/models/vertex_path.h"
+#include "core/formats/ship/ship_format.h"
 #include "core/formats/stk/stk.h"
 #include "core/formats/svg/svg_map.h"
 #include "core/formats/tables/centerline_csv.h"
@@ -22,6 +23,7 @@
 #include "core/formats/tables/table_format.h"
 #include "core/formats/tiled/tiled.h"
 #include "core/geometry/checks.h"
+#include "core/ship/shipped_track.h"
 
 namespace trackd {
 namespace {
@@ -34,7 +36,7 @@ struct Reader {
   const char* frame;  // Its usual one. Null if the reader sees to that itself.
 };
 
-constexpr std::array<Reader, 8> kReaders = {{
+constexpr std::array<Reader, 9> kReaders = {{
     {kJsonFormat, ReadTrackJson, true, false, nullptr},
     {kCenterlineCsvFormat, ReadCenterlineCsv, true, false, nullptr},
     {kRacelineCsvFormat, ReadRacelineCsv, true, false, nullptr},
@@ -43,6 +45,7 @@ constexpr std::array<Reader, 8> kReaders = {{
     {kAssettoCorsaFormat, ReadAssettoCorsa, false, true, "gltf"},
     {kVertexPathFormat, ReadVertexPath, false, true, "gltf"},
     {kTiledFormat, ReadTiledMap, false, true, nullptr},
+    {kShipFormat, ReadShipFile, false, false, nullptr},
 }};
 
 struct Writer {
@@ -50,7 +53,7 @@ struct Writer {
   absl::StatusOr<ExportedTrack> (*write)(const Workspace&, const ExportOptions&);
 };
 
-constexpr std::array<Writer, 17> kWriters = {{
+constexpr std::array<Writer, 18> kWriters = {{
     {kJsonFormat, WriteTrackJson},
     {kCenterlineCsvFormat, WriteCenterlineCsv},
     {"centerline-3d-csv", WriteCenterline3dCsv},
@@ -68,6 +71,7 @@ constexpr std::array<Writer, 17> kWriters = {{
     {"gltf", WriteGltf},
     {"glb", WriteGlb},
     {"svg", WriteSvgMap},
+    {kShipFormat, WriteShipFile},
 }};
 
 template <typename Entry, size_t kCount>
@@ -81,6 +85,7 @@ absl::StatusOr<Entry> Named(const std::array<Entry, kCount>& entries, std::strin
 }
 
 const char* DetectFormat(std::string_view bytes, const ImportOptions& options) {
+  if (LooksLikeShippedTrack(bytes)) return kShipFormat;
   if (LooksLikeAssettoCorsa(bytes, options.name)) return kAssettoCorsaFormat;
   const std::string head = DecodeTextFile(bytes.substr(0, 1 << 16));
   if (LooksLikeTiledMap(bytes) || LooksLikeTileset(bytes)) return kTiledFormat;
@@ -154,7 +159,7 @@ absl::StatusOr<ImportedTrack> ImportTrack(std::string_view bytes, const ImportOp
     ASSIGN_OR_RETURN(const std::string table, TableOfNumpyArray(bytes, options));
     return ImportTrack(table, options);
   }
-  RETURN_IF_ERROR(RefuseForeignFile(bytes));
+  if (!LooksLikeShippedTrack(bytes)) RETURN_IF_ERROR(RefuseForeignFile(bytes));
   ASSIGN_OR_RETURN(const std::string format, FormatOf(bytes, options));
   ASSIGN_OR_RETURN(const Reader reader, Named(kReaders, format));
   const std::string text = reader.takes_text ? DecodeTextFile(bytes) : "";

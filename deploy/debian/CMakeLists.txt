@@ -1,4 +1,4 @@
-# CPack makes two Debian packages: trackd and libtrackd-dev.
+# CPack makes the Debian packages trackd, libtrackd-dev, libtrackd and libtrackd-live.
 
 # These name /usr/bin and /etc, so a plain `cmake --install` leaves them out.
 install(FILES trackd.service DESTINATION lib/systemd/system COMPONENT service EXCLUDE_FROM_ALL)
@@ -13,7 +13,7 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXE
                                                 GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_COMPONENTS_ALL programs service library)
+set(CPACK_COMPONENTS_ALL programs service library c)
 set(CPACK_COMPONENT_PROGRAMS_GROUP server)
 set(CPACK_COMPONENT_SERVICE_GROUP server)
 
@@ -36,5 +36,23 @@ set(CPACK_DEBIAN_LIBRARY_DESCRIPTION
 set(needed libabsl-dev libembree-dev libfmt-dev libgrpc++-dev libicu-dev libprotobuf-dev
     libpugixml-dev libssl-dev libzstd-dev nlohmann-json3-dev pkg-config protobuf-compiler-grpc zlib1g-dev)
 list(JOIN needed ", " CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS)
+
+set(CPACK_DEBIAN_C_PACKAGE_NAME libtrackd)
+set(CPACK_DEBIAN_C_PACKAGE_SECTION libs)
+set(CPACK_DEBIAN_C_DESCRIPTION
+    "The C library that runs trackd's tick inside a game, shared and static, with\nits header and pkg-config files.")
+set(CPACK_DEBIAN_C_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_C_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/triggers)
+
+if(TRACKD_LIVE_LINK)
+  list(APPEND CPACK_COMPONENTS_ALL live)
+  set(CPACK_DEBIAN_LIVE_PACKAGE_NAME libtrackd-live)
+  set(CPACK_DEBIAN_LIVE_PACKAGE_SECTION libs)
+  set(CPACK_DEBIAN_LIVE_DESCRIPTION
+      "The C library with the live link, by which a game in development follows a\nserver's session.")
+  set(CPACK_DEBIAN_LIVE_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_LIVE_PACKAGE_DEPENDS libtrackd)
+  set(CPACK_DEBIAN_LIVE_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/triggers)
+endif()
 
 include(CPack)

@@ -59,7 +59,7 @@ def test_the_proto_files_compile_by_themselves(tmp_path):
 
 
 def test_the_headers_claim_no_name_but_trackd():
-    assert [path.name for path in (PREFIX / "include").iterdir()] == ["trackd"]
+    assert sorted(path.name for path in (PREFIX / "include").iterdir()) == ["trackd", "trackd.h"]
     public = sorted(path.name for path in (PREFIX / "include/trackd").iterdir())
     assert public == ["client.h", "core.h", "internal", "v1"]
     macros = {name for path in (PREFIX / "include/trackd/internal").rglob("*.h")

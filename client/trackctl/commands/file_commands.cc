@@ -53,6 +53,7 @@ std::string FormatFor(const std::string& path) {
   const std::string extension = ExtensionOf(path);
   if (extension == "csv") return kCenterlineCsvFormat;
   if (extension == "xml") return kStkFormat;
+  if (extension == "trackd") return kShipFormat;
   if (extension == "ai") return kAssettoCorsaFormat;
   // The last of these get the server's list of formats, rather than JSON under their name.
   return std::ranges::count(WordsOf("obj gltf glb svg ply fbx stl dae png pdf tmx"), extension) > 0
@@ -136,9 +137,8 @@ std::vector<Command> FileCommands() {
        Writing(
            {{"FILE", Takes::kText, "FILE", "The track, or - for standard input"},
             {"--format", Takes::kText, "F",
-             "json, centerline-csv, raceline-csv, edges-csv, stk, assetto-corsa, vertex-path or "
-             "tiled; by "
-             "default, as the content looks"},
+             "json, centerline-csv, raceline-csv, edges-csv, stk, assetto-corsa, vertex-path, "
+             "tiled or ship; by default, as the content looks"},
             {"--line", Takes::kLine, "K",
              "The line that a race-line CSV is written to; 0 by default"},
             {"--width", Takes::kNumber, "W",
@@ -158,8 +158,8 @@ std::vector<Command> FileCommands() {
                   {"--format", Takes::kText, "F",
                    "json, centerline-csv, centerline-3d-csv, edges-csv, raceline-csv, "
                    "raceline-3d-csv, f1tenth-centerline, f1tenth-raceline, "
-                   "tum-centerline, tum-raceline, tum-laptime, stk, assetto-corsa, obj, gltf, glb "
-                   "or svg; by default, as FILE's extension suggests"},
+                   "tum-centerline, tum-raceline, tum-laptime, stk, assetto-corsa, obj, gltf, glb, "
+                   "svg or ship; by default, as FILE's extension suggests"},
                   frame,
                   {"--line", Takes::kLine, "K",
                    "The race line, for a format that holds one; 0 by default"},

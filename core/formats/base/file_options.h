@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/ground/triangle_ground.h"
 #include "core/track/model/edits.h"
 #include "core/track/model/workspace.h"
 
@@ -20,6 +21,7 @@ inline constexpr const char* kStkFormat = "stk";
 inline constexpr const char* kAssettoCorsaFormat = "assetto-corsa";
 inline constexpr const char* kVertexPathFormat = "vertex-path";
 inline constexpr const char* kTiledFormat = "tiled";
+inline constexpr const char* kShipFormat = "ship";
 
 // The usual names of the files that go with a track's own.
 inline constexpr const char* kStkGraphFile = "graph.xml";
@@ -68,6 +70,7 @@ struct ExportOptions {
   std::string frame;
   int line = 0;
   std::string vehicle;  // Whose speeds are written.
+  PatchSource ground;   // The workspace's meshes, which only the shipping file holds.
 };
 
 struct ExportedTrack {

@@ -1,6 +1,7 @@
 // The track's RPCs that move files in and out.
 #include "core/base/text.h"
 #include "core/formats/track_file.h"
+#include "core/world/exact_ground.h"
 #include "proto/codec/model_codec.h"
 #include "proto/queries/drive_codec.h"
 #include "server/rpc/handlers.h"
@@ -98,10 +99,11 @@ absl::Status Handle(const Call& call, const v1::ImportTrackRequest& request,
 absl::Status Handle(const Call& call, const v1::ExportTrackRequest& request,
                     Send<v1::ExportTrackResponse> send) {
   ASSIGN_OR_RETURN(const Chosen chosen, Choose(call, request));
-  ASSIGN_OR_RETURN(
-      ExportedTrack exported,
-      ExportTrack(chosen.past.workspace, {request.format(), request.frame(),
-                                          DecodeSmall(request.line()), request.vehicle()}));
+  ExportOptions options{request.format(), request.frame(), DecodeSmall(request.line()),
+                        request.vehicle()};
+  if (chosen.past.workspace.meshes == chosen.latest->workspace.meshes)
+    options.ground = PatchesOf(chosen.latest->world);
+  ASSIGN_OR_RETURN(ExportedTrack exported, ExportTrack(chosen.past.workspace, options));
   v1::ExportTrackResponse part;
   chosen.Stamp(part);
   constexpr size_t kMaxNotes = 100;
