@@ -7,6 +7,8 @@ namespace trackd {
 namespace {
 
 constexpr double kLongestGroundStepS = 1.0 / 60;
+constexpr double kWakeDragLoss = 0.4;
+constexpr double kWakeDownforceLoss = 0.15;
 
 double ClampedOrZero(double value, double low, double high) {
   return std::isfinite(value) ? std::clamp(value, low, high) : 0;
@@ -105,11 +107,13 @@ void TyreCar::Advance(const Terrain& terrain, const CarControls& controls, doubl
 
 TyreCar::Forces TyreCar::ForcesNow() const {
   const double speed_mps = Length(velocity_);
-  const double load_mps2 = load_mps2_ - TrueDownforceMps2(vehicle_, speed_mps);
+  const double downforce_mps2 = TrueDownforceMps2(vehicle_, speed_mps);
+  const double load_mps2 = load_mps2_ - downforce_mps2;
   Forces forces{.limits = TrueLimitsOf(vehicle_, speed_mps, load_mps2, ground_.grip)};
   const TrueLimits& limits = forces.limits;
-  forces.acceleration =
-      up_ * load_mps2 - kUp * kTrueGravityMps2 - velocity_ * (limits.drag_per_m * speed_mps);
+  forces.acceleration = up_ * (load_mps2 + kWakeDownforceLoss * wake_ * downforce_mps2) -
+                        kUp * kTrueGravityMps2 -
+                        velocity_ * (limits.drag_per_m * (1 - kWakeDragLoss * wake_) * speed_mps);
   if (limits.braking_mps2 <= 0) {
     forces.front_brake = chassis_.front_weight;
     return forces;

@@ -58,6 +58,10 @@ class TyreCar {
   // Sets its motion, as a collision would.
   void SetMotion(const Vec3& velocity, double yaw_rate_rps);
 
+  // How deep it is in another car's slipstream, from 0 to 1 (slipstream.h). At 1 it has 60% of its
+  // drag and 85% of its downforce.
+  void SetWake(double wake) { wake_ = wake; }
+
   // Puts it back on a road that has been edited under it.
   void Settle(const Terrain& terrain);
 
@@ -130,6 +134,7 @@ class TyreCar {
   double yaw_rate_rps_ = 0;
   double wheel_angle_rad_ = 0;
   double load_mps2_ = kTrueGravityMps2;
+  double wake_ = 0;
   double pitching_mps2_ = 0;  // The tyres' push, as the springs have taken it up so far.
   Axle front_;
   Axle rear_;
