@@ -1,6 +1,38 @@
 #include "core/sim/car_racers.h"
 
+#include "core/vehicle/vehicle_model.h"
+
 namespace trackd {
+namespace {
+
+// It stops for its box with half of its braking, so that it has grip left to turn in with.
+void FollowOrders(const RaceOrders& orders, const Vehicle& vehicle, DrivingAdvice& advice) {
+  advice.pace = orders.pace;
+  advice.held = advice.held || orders.halt_m <= 0;
+  advice.speed_mps = std::min(advice.speed_mps, orders.most_speed_mps);
+  if (orders.halt_m == kInfinity) return;
+  const double braking_mps2 = vehicle.skill * BrakingLimitMps2(vehicle, {}, 0) / 2;
+  advice.speed_mps =
+      std::min(advice.speed_mps, std::sqrt(2 * braking_mps2 * std::max(orders.halt_m, 0.0)));
+}
+
+// A car that traffic does not treat as a racer, as a racer would see itself.
+Rival LoneRacer(const CarBatch& batch, size_t car, const DriverQueries& queries,
+                const LocateQuery& located, const Racer& racer) {
+  const Quat to_track = Inverse(queries.pose().rotation);
+  const CarReport report = batch.Report(car);
+  const bool has_velocity = report.velocity && Length(*report.velocity) < kMaxSpeedMps;
+  return {.id = BodyId{batch.Id(car)},
+          .position = located.point,
+          .forward = Rotate(to_track, DirectionOr(report.forward, kLook)),
+          .velocity_mps = has_velocity ? Rotate(to_track, *report.velocity)
+                                       : racer.VelocityTo(located.point, report.time_s),
+          .length_m = queries.vehicle().length_m,
+          .width_m = queries.vehicle().width_m,
+          .place = located.place};
+}
+
+}  // namespace
 
 const size_t CarRacers::kMaxStateBytes = sizeof(Racer) + kSealBytes;
 
@@ -10,14 +42,25 @@ void CarRacers::Memory::Save(std::string& bytes) const {
 }
 
 bool CarRacers::Memory::Restore(std::string_view bytes) {
-  return TakeLast(bytes, racer) && bytes.empty();
+  return TakeLast(bytes, racer) && bytes.empty() && racer.IsSound();
 }
 
 absl::Status CarRacers::LineUp(const CarBatch& batch, std::span<const std::uint32_t> repeats,
                                CarFaults& faults) {
-  if (!batch.inputs().bodies && batch.inputs().states.empty() && !batch.Wants(Output::kState))
+  if (!batch.inputs().bodies && batch.inputs().states.empty() &&
+      !batch.Wants(Output::kControls, Output::kState))
     return absl::OkStatus();
   RETURN_IF_ERROR(memories_.LineUp(batch, repeats, false, faults));
+  // Any car that is called to its box needs a path there.
+  if (!batch.inputs().pit_calls.empty() && batch.Wants(Output::kControls)) {
+    called_.clear();
+    for (const PitCall& call : batch.inputs().pit_calls) called_.push_back(call.car_id);
+    std::ranges::sort(called_);
+    for (size_t car = 0; car < batch.size(); ++car) {
+      if (!faults.contains(car) && std::ranges::binary_search(called_, batch.Id(car)))
+        RETURN_IF_ERROR(memories_.Add(batch, car));
+    }
+  }
   for (size_t car = 0; batch.inputs().bodies && car < batch.size(); ++car) {
     const BodyKind* kind = batch.KindOf(car);
     if (kind == nullptr || kind->behaviour != Behaviour::kRacing || faults.contains(car)) continue;
@@ -39,16 +82,23 @@ void CarRacers::Advise(const CarBatch& batch, const CarBodies& bodies, const Car
   for (size_t i = 0; i < chunk.advice.size(); ++i) {
     const size_t car = chunk.cars[i];
     const RaceOrders& orders = chunk.orders.empty() ? kNoOrders : chunk.orders[i];
+    const DriverQueries& queries = chunk.DriverOf(i);
     DrivingAdvice& advice = chunk.advice[i];
     advice = bodies.AdviceFor(car);
-    advice.pace = orders.pace;
-    advice.held = advice.held || orders.halt_m == 0;
+    FollowOrders(orders, queries.vehicle(), advice);
+    Memory* const memory = memories_[car];
+    if (memory == nullptr) continue;
+    const auto advise = [&](const Rival& self, std::span<const Rival> rivals) {
+      memory->racer.Advise({queries, drivers.DriverOf(car), batch.StyleOf(car), orders,
+                            chunk.frames[i], self, rivals, batch.inputs().time_s},
+                           memory->path, advice);
+    };
     if (const Rival* self = bodies.RacerOf(car)) {
       std::array<Rival, kMaxRivals> room;
-      memories_[car]->racer.Advise(
-          {chunk.DriverOf(i), drivers.DriverOf(car), batch.StyleOf(car), orders, *self,
-           bodies.RivalsOf(car, room), batch.inputs().time_s},
-          advice);
+      advise(*self, bodies.RivalsOf(car, room));
+    } else if (orders.halt_t || memory->racer.intent().off_line) {
+      // On its way into its box or out of it.
+      advise(LoneRacer(batch, car, queries, chunk.located[i], memory->racer), {});
     }
   }
   if (!batch.Wants(Output::kRacecraft)) return;

@@ -38,9 +38,11 @@ class CarRacers {
     bool Restore(std::string_view bytes);
 
     Racer racer;
+    RacerPath path;  // It lasts for a tick, and is not saved.
   };
 
   CarMemories<Memory> memories_;
+  std::vector<std::uint64_t> called_;  // Working memory.
 };
 
 }  // namespace trackd

@@ -1,0 +1,37 @@
+#include "core/traffic/racecraft/racing_car.h"
+
+#include "core/geometry/scalar.h"
+
+namespace trackd {
+
+RacingCar::RacingCar(const DriverQueries& queries, const CarDriver& driver, const Rival& self,
+                     const RaceOrders& orders)
+    : estimate(driver.empty() ? CarEstimate::Of(queries.vehicle(), true) : driver.estimate()),
+      length_m(std::max(self.length_m, 0.01)),
+      width_m(std::max(self.width_m, 0.01)),
+      speed_mps(std::max(0.0, Dot(self.velocity_mps, self.forward))) {
+  constexpr double kUsualLockRad = 0.6;
+  const Vehicle& vehicle = queries.vehicle();
+  cornering = estimate.caution * (vehicle.skill * orders.pace.cornering);
+  braking = estimate.caution * (vehicle.skill * orders.pace.braking);
+  lock_per_m = 0.75 * std::tan(vehicle.max_steer_rad > 0 ? vehicle.max_steer_rad : kUsualLockRad) /
+               vehicle.wheelbase_m;
+  // An arc of radius r moves a car sideways by d^2 / 2r in a distance d.
+  room_to_turn_m = std::sqrt(4 * width_m / lock_per_m);
+  most_mps = std::min(std::max<double>(estimate.top_speed_mps, speed_mps), orders.most_speed_mps);
+  walk_mps = std::min(0.5 * std::sqrt(vehicle.length_m), 0.1 * estimate.top_speed_mps);
+  // At its present speed, a plan covers more than the distance that it needs to stop.
+  step_s = std::max(0.25 * std::clamp<double>(estimate.pace, 0.6, 1.5),
+                    std::min(0.55 * speed_mps / (kPlanSteps * BrakingMps2(speed_mps, 1)), 1.0));
+}
+
+double RacingCar::BrakingMps2(double at_mps, double surface) const {
+  const double squared = Square(at_mps);
+  const double tyres_mps2 =
+      surface * estimate.braking_share * estimate.GripMps2(kGravityMps2, squared);
+  return 0.88 * (0.5 + 0.5 * estimate.caution) *
+             std::min<double>(tyres_mps2, estimate.brakes_mps2) +
+         estimate.ResistanceMps2(squared) + 1e-3;
+}
+
+}  // namespace trackd
