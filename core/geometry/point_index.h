@@ -1,6 +1,7 @@
 // Finds the nearest of many points that lie along curves.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -18,9 +19,12 @@ class PointIndex {
   // curve's last point.
   PointIndex(std::span<const Vec3> points, std::span<const uint32_t> curve_ends);
 
-  // The index of `points`, which differ from `earlier`'s only at the indices `moved`.
+  // The index of `points`, which differ from `earlier`'s only at the indices `moved`. If points
+  // have come or gone, `start_of` says where a run of them starts that used to start at an index,
+  // and `moved` has those that have come. Searches slow down if many come in one place.
   PointIndex(const PointIndex& earlier, std::span<const Vec3> points,
-             std::span<const uint32_t> moved);
+             std::span<const uint32_t> moved,
+             const std::function<uint32_t(uint32_t)>& start_of = nullptr);
 
   // The index of the point nearest to `point`; the lowest, if several are. There must be one.
   uint32_t Nearest(const Vec3& point) const;
@@ -31,6 +35,7 @@ class PointIndex {
   struct Leaf {
     std::array<Point4, kLeafSize / 4> points;
     uint32_t first;
+    uint32_t count;  // Those beyond kLeafSize are read from `points_`.
   };
 
   // Copies a leaf's points into it, and returns their bounds.

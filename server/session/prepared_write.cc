@@ -88,9 +88,9 @@ absl::Status CheckSameStep(Store& store, const Write& write, const View& then, c
 // A line is made for the interfaces that there were, in their order: it would be mirrored on a
 // track that has been reversed, and have holes on one that has been resampled. So is a zone.
 absl::Status CheckSameInterfaces(const View& then, const View& now) {
-  TrackChange meanwhile = now.workspace.track.ChangeFrom(then.workspace.track);
-  meanwhile.weather_grip.reset();
-  const bool same = !meanwhile.next_ids && then.layout().SlotsChangedInPlace(meanwhile).has_value();
+  const TrackChange meanwhile = now.workspace.track.ChangeFrom(then.workspace.track);
+  const bool same =
+      !meanwhile.next_ids && meanwhile.paths.empty() && then.layout().KeepsOrder(meanwhile);
   return same ? absl::OkStatus() : TooEarly();
 }
 

@@ -22,12 +22,12 @@ TEST_F(BoundedWork, EnvelopesOverTheBudgetAreRefusedBeforeAnyIsBuilt) {
   const auto skills_of = [](const std::string& vehicle, int count) {
     return "cars {" +
            Repeat(count, "drivers {vehicle: '" + vehicle +
-                             "' skill: 0.5#1} driver_indexes: # positions: [82600, 0, 0]") +
+                             "' skill: 0.#1} driver_indexes: # positions: [82600, 0, 0]") +
            "}";
   };
   const std::vector<std::pair<std::string, std::string>> calls = {
       {"QueryCars", skills_of("tiny", 64)},
-      {"QueryCars", skills_of("gt", 64)},
+      {"QueryCars", skills_of("kart", 64)},
       {"Drive", skills_of("tiny", 64)},
       {"GetSpeed", "vehicle: 'tiny' position {}"},
       {"GetLaps", "vehicle: 'tiny'"},
@@ -36,7 +36,7 @@ TEST_F(BoundedWork, EnvelopesOverTheBudgetAreRefusedBeforeAnyIsBuilt) {
   for (const auto& [rpc, request] : calls)
     EXPECT_TRUE(FailsWith(Send(rpc, request), reason::kLimitExceeded, "256 MB")) << rpc;
   ExpectPeakUnder(before_mb + 150);
-  EXPECT_EQ(Must(Call<v1::QueryCarsRequest>(skills_of("gt", 2))).cars().errors_size(), 0);
+  EXPECT_EQ(Must(Call<v1::QueryCarsRequest>(skills_of("gt", 64))).cars().errors_size(), 0);
 }
 
 TEST_F(BoundedWork, AnEditIsRefusedByItsComputedSize) {

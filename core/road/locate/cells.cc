@@ -78,16 +78,16 @@ Point4 PlanesOf(const Layout& layout, StepIndex index, double calm_m) {
 
 }  // namespace
 
-Cells::Cells(const Layout& layout) : pages_((layout.steps().size() + kPageSteps - 1) / kPageSteps) {
+Cells::Cells(const Layout& layout) {
   const std::vector<StepIndex> steps = AllSteps(layout);
   for (const StepIndex step : steps) calmest_m_ = std::max(calmest_m_, AmpleM(layout, step));
   Rebuild(layout, steps, steps);
 }
 
-Cells::Cells(const Layout& layout, Cells earlier, std::span<const Slot> changed)
-    : Cells(std::move(earlier)) {
+Cells::Cells(const Layout& layout, const Cells& earlier, std::span<const Slot> moved)
+    : Cells(earlier) {
   std::vector<StepIndex> touched;
-  for (const Slot slot : changed) {
+  for (const Slot slot : moved) {
     layout.ForEachStepAt(slot, [&](StepIndex step) {
       touched.push_back(step);
       calmest_m_ = std::max(calmest_m_, AmpleM(layout, step));
@@ -101,39 +101,37 @@ Cells::Cells(const Layout& layout, Cells earlier, std::span<const Slot> changed)
 
 void Cells::Rebuild(const Layout& layout, std::span<const StepIndex> steps,
                     std::span<const StepIndex> context) {
-  StepIndex own_page = kNone;
+  keys_ = layout.keys();
+  pages_.Cover(keys_);
   for (const StepIndex index : steps) {
-    if (std::exchange(own_page, index / kPageSteps) != index / kPageSteps) {
-      std::shared_ptr<Page>& page = pages_[own_page];
-      page = page != nullptr ? std::make_shared<Page>(*page) : std::make_shared<Page>();
-    }
     const Step& step = layout.steps()[index];
     const Vec3 chord = Chord(layout, step);
-    Cell& cell = At(index);
+    Cell& cell = Write(index);
     cell.from = layout.middles()[step.from];
     cell.along = step.length_m > 0 ? chord / SquaredLength(chord) : Vec3{};
-    cell.hint = HintFor(layout, index);
+    cell.hint = WithoutGuess(HintFor(layout, index));
     cell.radius_m = RadiusOf(layout, step, BendsOf(layout, step));
     cell.calm_m = std::min(cell.radius_m, static_cast<float>(AmpleM(layout, index)));
   }
   // The cells outside `steps` allow for all of these already, so no shared page is written.
   for (const StepIndex step : context) {
-    if (At(step).radius_m < calmest_m_) Spread(layout, step);
+    if ((*this)[step].radius_m < calmest_m_) Spread(layout, step);
   }
-  for (const StepIndex step : steps) At(step).planes = PlanesOf(layout, step, At(step).calm_m);
+  for (const StepIndex step : steps)
+    Write(step).planes = PlanesOf(layout, step, (*this)[step].calm_m);
 }
 
 void Cells::Spread(const Layout& layout, StepIndex tight) {
-  const float radius_m = At(tight).radius_m;
+  const float radius_m = (*this)[tight].radius_m;
   for (const bool forwards : {true, false}) {
     StepIndex step = tight;
     for (double gap_m = 0; gap_m < calmest_m_;) {
       const Step& ends = layout.steps()[step];
       step = forwards ? layout.sections()[ends.to].out : layout.sections()[ends.from].in;
       // One that is as tight does the rest.
-      if (step == kNone || At(step).radius_m <= radius_m) break;
+      if (step == kNone || (*this)[step].radius_m <= radius_m) break;
       const float calm_m = std::max(radius_m, static_cast<float>(gap_m));
-      if (calm_m < At(step).calm_m) At(step).calm_m = calm_m;
+      if (calm_m < (*this)[step].calm_m) Write(step).calm_m = calm_m;
       gap_m += layout.steps()[step].length_m;
     }
   }

@@ -6,11 +6,10 @@
 #pragma once
 
 #include <array>
-#include <memory>
 #include <span>
-#include <vector>
 
 #include "core/geometry/simd.h"
+#include "core/road/locate/shared_pages.h"
 #include "core/track/model/layout.h"
 
 namespace trackd {
@@ -36,9 +35,9 @@ struct alignas(64) Cell {
     return All((measure >= Float4{0, -kAny, -1, -1}) & (measure <= Float4{kAny, 1 - 1e-6F, 1, 1}));
   }
 
-  Vec3 from;   // What offsets are measured from.
-  Vec3 along;  // An offset's dot product with this is its share of the step.
-  std::uint64_t hint = 0;
+  Vec3 from;               // What offsets are measured from.
+  Vec3 along;              // An offset's dot product with this is its share of the step.
+  std::uint64_t hint = 0;  // HintFor() without its guess at the step, which insertions change.
   float calm_m = 0;  // Within this distance along the road, none has a smaller `radius_m` than it.
   float radius_m = 0;  // Its own two planes cross no nearer than this.
   Point4 planes;
@@ -47,20 +46,19 @@ struct alignas(64) Cell {
 // Immutable and thread-safe.
 class Cells {
  public:
+  Cells() = default;
   explicit Cells(const Layout& layout);
 
-  // The same, for a layout that differs from `earlier`'s only in the values of the interfaces at
-  // `changed`. It shares all that those cannot affect.
-  Cells(const Layout& layout, Cells earlier, std::span<const Slot> changed);
+  // The same, for a layout that differs from `earlier`'s only at the slots `moved`. It shares all
+  // that those cannot affect. Both must have one path, or both several.
+  Cells(const Layout& layout, const Cells& earlier, std::span<const Slot> moved);
 
   const Cell& operator[](StepIndex step) const {
-    return (*pages_[step / kPageSteps])[step % kPageSteps];
+    const StepKey key = keys_[step];
+    return pages_[key / kPageSteps][key % kPageSteps];
   }
 
  private:
-  static constexpr StepIndex kPageSteps = 64;
-  using Page = std::array<Cell, kPageSteps>;
-
   // Makes the cells of `steps` anew. `context` is all that lies within `calmest_m_` of them.
   void Rebuild(const Layout& layout, std::span<const StepIndex> steps,
                std::span<const StepIndex> context);
@@ -68,10 +66,13 @@ class Cells {
   // Lowers the `calm_m` of the cells either side of a tight one.
   void Spread(const Layout& layout, StepIndex tight);
 
-  Cell& At(StepIndex step) { return (*pages_[step / kPageSteps])[step % kPageSteps]; }
+  Cell& Write(StepIndex step) {
+    return pages_.Own(keys_[step] / kPageSteps)[keys_[step] % kPageSteps];
+  }
 
   double calmest_m_ = 0;  // No `calm_m` is greater.
-  std::vector<std::shared_ptr<Page>> pages_;
+  StepKeys keys_;
+  SharedPages<std::array<Cell, kPageSteps>> pages_;
 };
 
 }  // namespace trackd

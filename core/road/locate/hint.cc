@@ -11,8 +11,8 @@ static_assert(kInto << 1 == std::uint64_t{1} << kHintStepShift);
 std::uint64_t HintFor(const Layout& layout, StepIndex step) {
   const Step& ends = layout.steps()[step];
   const bool into = layout.sections()[ends.from].path != ends.path;
-  return Number(layout.sections()[into ? ends.to : ends.from].iface->id) | (into ? kInto : 0) |
-         (std::uint64_t{step} << kHintStepShift);
+  const InterfaceId id = layout.sections()[into ? ends.to : ends.from].iface->id;
+  return WithGuess(Number(id) | (into ? kInto : 0), step);
 }
 
 StepIndex StepOfHint(const Layout& layout, std::uint64_t hint) {

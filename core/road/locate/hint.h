@@ -14,6 +14,15 @@ inline StepIndex GuessedStep(std::uint64_t hint) {
   return static_cast<StepIndex>(hint >> kHintStepShift);
 }
 
+inline std::uint64_t WithoutGuess(std::uint64_t hint) {
+  return hint % (std::uint64_t{1} << kHintStepShift);
+}
+
+// `hint` must have no guess.
+inline std::uint64_t WithGuess(std::uint64_t hint, StepIndex step) {
+  return hint | (std::uint64_t{step} << kHintStepShift);
+}
+
 // Never zero.
 std::uint64_t HintFor(const Layout& layout, StepIndex step);
 

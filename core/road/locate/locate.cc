@@ -206,21 +206,21 @@ void LocateChunk(const RouteView& route_view, std::span<LocateQuery> cars) {
   for (size_t i = 0; i < cars.size(); ++i) {
     cars[i].place.step = std::min(GuessedStep(cars[i].hint), last_step);
     tried[i] = &cells[cars[i].place.step];
-    __builtin_prefetch(tried[i]);
-    __builtin_prefetch(&tried[i]->planes);
-    __builtin_prefetch(&road.steps()[cars[i].place.step]);
+    PrefetchMemory(tried[i]);
+    PrefetchMemory(&tried[i]->planes);
+    PrefetchMemory(&road.steps()[cars[i].place.step]);
   }
   for (size_t i = 0; i < cars.size(); ++i) {
     LocateQuery& located = cars[i];
-    if (tried[i]->hint != located.hint) [[unlikely]] {
+    if (WithGuess(tried[i]->hint, located.place.step) != located.hint) [[unlikely]] {
       located.place.step = StepOfHint(road, located.hint);
       if (located.place.step == kNone) {
         located.place = searches.From(kNone, located.point);
-        located.hint = cells[located.place.step].hint;
+        located.hint = WithGuess(cells[located.place.step].hint, located.place.step);
         continue;
       }
       tried[i] = &cells[located.place.step];
-      located.hint = tried[i]->hint;
+      located.hint = WithGuess(tried[i]->hint, located.place.step);
     }
     starts[i] = located.place.step;
     left[left_count] = i;
@@ -229,19 +229,19 @@ void LocateChunk(const RouteView& route_view, std::span<LocateQuery> cars) {
 
   const auto search = [&](size_t i) {
     cars[i].place = searches.From(starts[i], cars[i].point);
-    cars[i].hint = cells[cars[i].place.step].hint;
+    cars[i].hint = WithGuess(cells[cars[i].place.step].hint, cars[i].place.step);
   };
   for (int tries = 0; tries < kMaxTries; ++tries) {
     for (const size_t i : std::span(left).first(left_count)) {
       const StepIndex next = NextTry(road, cars[i].place.step, cars[i].point);
       if (next != kNone) cars[i].place.step = next;
       tried[i] = &cells[cars[i].place.step];
-      __builtin_prefetch(tried[i]);
-      __builtin_prefetch(&tried[i]->planes);
-      __builtin_prefetch(&road.steps()[cars[i].place.step]);
+      PrefetchMemory(tried[i]);
+      PrefetchMemory(&tried[i]->planes);
+      PrefetchMemory(&road.steps()[cars[i].place.step]);
     }
     for (const size_t i : std::span(left).first(std::exchange(left_count, 0))) {
-      cars[i].hint = tried[i]->hint;
+      cars[i].hint = WithGuess(tried[i]->hint, cars[i].place.step);
       left[left_count] = i;
       const bool calm = CalmBetween(road, starts[i], cars[i].place.step);
       left_count += TryCell(*tried[i], cars[i]) && calm ? 0 : 1;

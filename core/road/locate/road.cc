@@ -1,5 +1,7 @@
 #include "core/road/locate/road.h"
 
+#include <functional>
+
 #include "core/base/interruption.h"
 #include "core/geometry/triangle.h"
 
@@ -11,6 +13,36 @@ constexpr StepIndex kStepsInBox = 4;
 }  // namespace
 
 Road::Road(Track track) : Layout(std::move(track)), cells_(*this), surfaces_(*this) {
+  BuildTrees();
+}
+
+Road::Road(Track track, const Road& earlier, std::span<const Slot> changed)
+    : Layout(std::move(track), earlier, changed) {
+  Follow(earlier, {.moved = {changed.begin(), changed.end()}});
+}
+
+Road::Road(Track track, const Road& earlier, const TrackChange& change, LayoutChange& made)
+    : Layout(std::move(track), earlier, change, made) {
+  Follow(earlier, made);
+}
+
+void Road::Follow(const Road& earlier, const LayoutChange& change) {
+  const bool afresh = change.afresh || earlier.empty();
+  const bool same_cells = !afresh && (paths().size() == 1) == (earlier.paths().size() == 1);
+  cells_ = same_cells ? Cells(*this, earlier.cells_, change.moved) : Cells(*this);
+  surfaces_ =
+      afresh || change.renumbered ? SurfaceMap(*this) : SurfaceMap(*this, earlier.surfaces_);
+  // New steps go into the boxes that there are, which makes searches slower as they add up.
+  spliced_ = earlier.spliced_ + (change.renumbered ? change.moved.size() : 0);
+  if (afresh || spliced_ > 64 + steps().size() / 128) {
+    BuildTrees();
+  } else {
+    PatchTrees(earlier, change);
+  }
+}
+
+void Road::BuildTrees() {
+  spliced_ = 0;
   std::vector<std::uint32_t> path_ends;
   std::vector<Box> boxes;
   for (const PathLayout& path : paths()) {
@@ -28,14 +60,16 @@ Road::Road(Track track) : Layout(std::move(track)), cells_(*this), surfaces_(*th
   steps_index_ = BoxTree(boxes);
 }
 
-Road::Road(Track track, const Road& earlier, std::span<const Slot> changed)
-    : Layout(std::move(track), earlier, changed),
-      cells_(*this, earlier.cells_, changed),
-      surfaces_(*this, earlier.surfaces_),
-      middles_index_(earlier.middles_index_, middles(), changed),
-      steps_index_(earlier.steps_index_),
-      box_firsts_(earlier.box_firsts_) {
-  for (const Slot slot : changed) {
+void Road::PatchTrees(const Road& earlier, const LayoutChange& change) {
+  steps_index_ = earlier.steps_index_;
+  box_firsts_ = earlier.box_firsts_;
+  std::function<Slot(Slot)> start_of;
+  if (change.renumbered) {
+    for (StepIndex& first : box_firsts_) first = change.steps.StartOf(first);
+    start_of = [&](Slot first) { return change.slots.StartOf(first); };
+  }
+  middles_index_ = PointIndex(earlier.middles_index_, middles(), change.moved, start_of);
+  for (const Slot slot : change.moved) {
     ForEachStepAt(slot, [&](StepIndex touched) {
       const auto end = std::upper_bound(box_firsts_.begin(), box_firsts_.end(), touched);
       Box box;
@@ -55,15 +89,15 @@ void Road::Prefetch(StepIndex step) const {
     const auto some = all.subspan(index - std::min(index, kBehind));
     return some.first(std::min(kCount, some.size()));
   };
-  __builtin_prefetch(&cells_[step]);
-  __builtin_prefetch(&cells_[step].planes);
-  for (const Step& nearby : around(steps(), step)) __builtin_prefetch(&nearby);
+  PrefetchMemory(&cells_[step]);
+  PrefetchMemory(&cells_[step].planes);
+  for (const Step& nearby : around(steps(), step)) PrefetchMemory(&nearby);
   const Slot slot = steps()[step].from;
-  for (const Vec3& middle : around(middles(), slot)) __builtin_prefetch(&middle);
+  for (const Vec3& middle : around(middles(), slot)) PrefetchMemory(&middle);
   for (const Section& section : around(sections(), slot)) {
-    __builtin_prefetch(&section.out);
-    __builtin_prefetch(section.iface);
-    __builtin_prefetch(&section.iface->nodes);
+    PrefetchMemory(&section.out);
+    PrefetchMemory(section.iface);
+    PrefetchMemory(&section.iface->nodes);
   }
 }
 

@@ -31,6 +31,7 @@ class Road : public Layout {
 
   // See Layout.
   Road(Track track, const Road& earlier, std::span<const Slot> changed);
+  Road(Track track, const Road& earlier, const TrackChange& change, LayoutChange& made);
 
   bool empty() const { return sections().empty(); }
   const Cells& cells() const { return cells_; }
@@ -87,12 +88,17 @@ class Road : public Layout {
   bool Covers(StepIndex step, const Vec3& up, const Vec3& point) const;
 
  private:
+  void BuildTrees();
+  void PatchTrees(const Road& earlier, const LayoutChange& change);
+  void Follow(const Road& earlier, const LayoutChange& change);
+
   Cells cells_;
   MainStationMap station_map_{*this};
   SurfaceMap surfaces_;
   PointIndex middles_index_;
   BoxTree steps_index_;
   std::vector<StepIndex> box_firsts_;  // Box i holds the steps from [i] up to [i + 1].
+  size_t spliced_ = 0;  // About how many steps have come or gone since the trees were built.
 };
 
 }  // namespace trackd

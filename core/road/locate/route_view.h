@@ -138,8 +138,8 @@ class RouteView {
   bool reversed_;
   bool ignores_switches_;
   std::optional<double> lane_t_;
-  absl::InlinedVector<Turning, 2> forks_;
-  absl::InlinedVector<Turning, 2> merges_;
+  absl::InlinedVector<Turning, 8> forks_;
+  absl::InlinedVector<Turning, 8> merges_;
 };
 
 }  // namespace trackd

@@ -18,6 +18,7 @@ struct Surface {
 // An index of one Layout's zones by step. Immutable and thread-safe.
 class SurfaceMap {
  public:
+  SurfaceMap() = default;
   explicit SurfaceMap(const Layout& layout);
 
   // The same as building afresh, for a layout whose interfaces are in the order of `earlier`'s.

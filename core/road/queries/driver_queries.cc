@@ -12,6 +12,23 @@ absl::Status CheckPreview(const PreviewOptions& options) {
   return CheckRange("preview.count", options.count, 2, 1024);
 }
 
+DriverQueries::DriverQueries(RouteView route_view, const Pose& pose, const Profile& profile,
+                             std::shared_ptr<const CachedEnvelope> cached)
+    : route_view_(std::move(route_view)),
+      pose_(pose),
+      vehicle_(profile.vehicle),
+      line_(profile.line),
+      envelope_(route_view_, *cached->envelope, vehicle_.skill),
+      cached_(cached.get()),
+      owned_(std::move(cached)) {}
+
+DriverQueries DriverQueries::AtSkill(double skill) const {
+  DriverQueries queries = *this;
+  queries.owned_.reset();
+  queries.SetSkill(skill);
+  return queries;
+}
+
 void DriverQueries::Locate(std::span<LocateQuery> cars) const {
   if (pose_ != Pose{}) {
     for (LocateQuery& located : cars) located.point = pose_.ToLocal(located.point);
@@ -23,8 +40,8 @@ RoadSurface DriverQueries::SurfaceAt(const Place& place, const RoadFrame& road_f
   const double t = 0.5 + road_frame.lateral_m / (2 * Length(road().HalfAt(place)));
   const Surface surface = road().SurfaceAt(place, t, vehicle_.width_m);
   const double driven = route_view_.Driven(place);
-  const Vehicle& driven_vehicle = envelope_->vehicle();
-  const RoadPatch patch = envelope_->PatchAt(
+  const Vehicle& driven_vehicle = envelope_.vehicle();
+  const RoadPatch patch = envelope_.PatchAt(
       StepIncline(route_view_, place.step, line_, driven_vehicle), place.step, driven);
   const double speed_mps = TargetSpeedMps(place);
   const double load_mps2 = std::max(0.0, LoadMps2(patch, Square(speed_mps), CurvaturePerM(place)));
@@ -36,7 +53,7 @@ RoadSurface DriverQueries::SurfaceAt(const Place& place, const RoadFrame& road_f
           .grip = surface.grip,
           .zone = surface.zone,
           .acceleration_mps2 =
-              std::min(envelope_->AccelerationMps2(place.step, driven), std::max(0.0, gain_mps2))};
+              std::min(envelope_.AccelerationMps2(place.step, driven), std::max(0.0, gain_mps2))};
 }
 
 Nearest DriverQueries::NearestTo(const LocateQuery& located, bool on_own_road) const {

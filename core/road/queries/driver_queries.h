@@ -66,32 +66,50 @@ struct PreviewSample {
 class DriverQueries {
  public:
   DriverQueries(RouteView route_view, const Pose& pose, const Profile& profile,
-                std::shared_ptr<const Envelope> envelope)
-      : route_view_(std::move(route_view)),
-        pose_(pose),
-        vehicle_(profile.vehicle),
-        line_(profile.line),
-        envelope_(std::move(envelope)) {}
+                std::shared_ptr<const CachedEnvelope> cached);
+
+  // Changes the driver's skill, which takes no lock and no memory if it is among the profile's.
+  // The answers are then those of a profile that has this skill.
+  void SetSkill(double skill) {
+    vehicle_.skill = skill;
+    envelope_.SetSkill(route_view_, skill);
+  }
+
+  // A copy with another skill. It keeps no envelope alive, and so is valid only while there are
+  // queries from Guide::QueriesFor() that have its serial().
+  DriverQueries AtSkill(double skill) const;
+
+  // The same for two queries only if they are from one guide, and share their envelope.
+  std::uint64_t serial() const { return cached_->serial; }
+
+  // A stream of ticks keeps this from one to the next.
+  EnvelopeLease Lease() const { return *cached_->lease; }
 
   const RouteView& route_view() const { return route_view_; }
   const Road& road() const { return route_view_.road(); }
   const Vehicle& vehicle() const { return vehicle_; }
   const Pose& pose() const { return pose_; }  // The track's.
   int line() const { return line_; }
-  const Envelope& envelope() const { return *envelope_; }
+  const Envelope& envelope() const { return envelope_; }
 
   // Takes each point, which must be InBounds(), into track space, and locates it.
   void Locate(std::span<LocateQuery> cars) const;
 
   void TargetSpeeds(std::span<const LocateQuery> cars, std::span<double> speeds_mps) const {
-    envelope_->SpeedsMps(route_view_, cars, speeds_mps);
+    envelope_.SpeedsMps(route_view_, cars, speeds_mps);
+  }
+
+  // The same for cars that each have a skill of their own.
+  void TargetSpeeds(std::span<const LocateQuery> cars, std::span<const double> skills,
+                    std::span<double> speeds_mps) const {
+    envelope_.SpeedsMps(route_view_, cars, skills, speeds_mps);
   }
 
   double TargetSpeedMps(const Place& place) const {
-    return envelope_->SpeedMps(place.step, route_view_.Driven(place));
+    return envelope_.SpeedMps(place.step, route_view_.Driven(place));
   }
   double CurvaturePerM(const Place& place) const {
-    return envelope_->CurvaturePerM(place.step, route_view_.Driven(place));
+    return envelope_.CurvaturePerM(place.step, route_view_.Driven(place));
   }
 
   Vec3 Direction(const RoadFrame& road_frame) const {
@@ -127,7 +145,9 @@ class DriverQueries {
   Pose pose_;
   Vehicle vehicle_;
   int line_;
-  std::shared_ptr<const Envelope> envelope_;
+  Envelope envelope_;
+  const CachedEnvelope* cached_;
+  std::shared_ptr<const CachedEnvelope> owned_;  // Null in a copy that AtSkill() made.
 };
 
 }  // namespace trackd

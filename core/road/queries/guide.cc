@@ -34,12 +34,12 @@ Guide::Guide(Track track) : road_(std::move(track)) {
   BuildDefaultEnvelope(EnvelopeCache::kBuildAheadBytes);
 }
 
-Guide::Guide(Track track, const Guide& earlier, const std::vector<Slot>* moved,
-             const std::vector<Slot>* changed)
-    : road_(moved != nullptr ? Road(std::move(track), earlier.road_, *moved)
-                             : Road(std::move(track))) {
+Guide::Guide(Track track, const Guide& earlier, const TrackChange& change, LayoutChange& made)
+    : road_(std::move(track), earlier.road_, change, made) {
   size_t allowance_bytes = EnvelopeCache::kBuildAheadBytes;
-  envelopes_.Inherit(road_, earlier.envelopes_, changed, allowance_bytes);
+  const bool patches =
+      !made.afresh && !change.weather_grip && road_.IsWorthPatching(made.changed.size());
+  envelopes_.Inherit(road_, earlier.envelopes_, patches ? &made : nullptr, allowance_bytes);
   BuildDefaultEnvelope(allowance_bytes);
 }
 
@@ -49,17 +49,9 @@ void Guide::BuildDefaultEnvelope(size_t allowance_bytes) {
 
 std::shared_ptr<const Guide> Guide::After(const std::shared_ptr<const Guide>& earlier,
                                           const Track& track, const TrackChange& change) {
-  const std::optional<std::vector<Slot>> changed = earlier->road_.SlotsChangedInPlace(change);
-  if (changed && changed->empty()) return earlier;
-  // Indexes that are built afresh are tighter, and for a large change they are no slower to get.
-  const bool small = changed && changed->size() <= 16 + track.interfaces().size() / 16;
-  const std::vector<Slot>* const patched = small ? &*changed : nullptr;
-  // Zones and the weather leave the road's shape as it was.
-  const std::vector<Slot> none;
-  const bool same_shape = change.links.empty() && change.deleted_interfaces.empty() &&
-                          change.paths.empty() && change.deleted_paths.empty();
-  return std::shared_ptr<const Guide>(
-      new Guide(track, *earlier, same_shape ? &none : patched, patched));
+  if (change == TrackChange{.pose = change.pose, .next_ids = change.next_ids}) return earlier;
+  LayoutChange made;
+  return std::shared_ptr<const Guide>(new Guide(track, *earlier, change, made));
 }
 
 std::shared_ptr<const Guide> Guide::After(const std::shared_ptr<const Guide>& earlier,
@@ -103,7 +95,7 @@ absl::StatusOr<DriverQueries> Guide::QueriesFor(const Pose& pose, const Profile&
                                                 StatusFunction admit) const {
   RETURN_IF_ERROR(CheckLine(profile.line));
   ASSIGN_OR_RETURN(RouteView route_view, RouteViewFor(profile.route));
-  std::shared_ptr<const Envelope> envelope = envelopes_.Find(profile);
+  std::shared_ptr<const CachedEnvelope> envelope = envelopes_.Find(profile);
   if (envelope == nullptr) {
     RETURN_IF_ERROR(admit());
     envelope = envelopes_.Get(route_view, profile);

@@ -97,10 +97,8 @@ class Guide {
   }
 
  private:
-  // The road is patched at the slots `moved`, and the envelopes at `changed`. Each is built afresh
-  // if its list is null.
-  Guide(Track track, const Guide& earlier, const std::vector<Slot>* moved,
-        const std::vector<Slot>* changed);
+  // `made` is room for what differs between the two roads.
+  Guide(Track track, const Guide& earlier, const TrackChange& change, LayoutChange& made);
 
   void BuildDefaultEnvelope(size_t allowance_bytes);
 

@@ -1,11 +1,11 @@
 // Keeps the braking envelopes that drivers are using, within a memory budget. Building one takes a
-// pass over the whole road, so cars with the same vehicle, line and route share it.
+// pass over the whole road, so cars with the same vehicle, line and route share it at any skill.
 #pragma once
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "absl/synchronization/mutex.h"
@@ -14,43 +14,68 @@
 
 namespace trackd {
 
-// What an envelope depends on, besides the road.
+// What a driver's target speeds depend on, besides the road.
 struct Profile {
+  SkillSet skills() const {
+    SkillSet all = more_skills;
+    all.Add(vehicle.skill);
+    return all;
+  }
+  bool operator==(const Profile&) const = default;
+
   Vehicle vehicle;
   int line = 0;
   Route route;
-
-  bool operator==(const Profile&) const = default;
+  SkillSet more_skills;  // Those besides the vehicle's own at which its queries will be asked.
 };
 
-// The envelopes of one road that were used last, up to Envelope::kBudgetBytes. Thread-safe:
-// building one holds up only the callers that want that same one.
+// Whether they are the same but for their skills. If so, they have the same hash.
+bool SharesEnvelope(const Profile& a, const Profile& b);
+size_t EnvelopeHash(const Profile& profile);
+
+// While anyone has it, no other envelope takes the place of its own, on this revision or a later
+// one. So streams cannot drive each other's envelopes out on every tick. It keeps no memory alive.
+using EnvelopeLease = std::shared_ptr<const void>;
+
+struct CachedEnvelope {
+  std::shared_ptr<const SharedEnvelope> envelope;
+  std::uint64_t serial = 0;                    // No other in the process has it.
+  std::shared_ptr<const EnvelopeLease> lease;  // Later revisions have the same one.
+};
+
+// The envelopes of one road that are leased or were used last, up to Envelope::kBudgetBytes.
+// Thread-safe: building one holds up only the callers that want that same one.
 class EnvelopeCache {
  public:
-  static constexpr size_t kCapacity = 64;
+  static constexpr size_t kCapacity = 4096;
+
+  // A commit keeps up those that are leased, and this many others.
+  static constexpr size_t kMostInherited = 64;
 
   // How much one commit builds ahead of its use, for a changed track and again for changed
   // vehicles. Any other envelope is built when it is next asked for.
   static constexpr size_t kBuildAheadBytes = Envelope::kBudgetBytes / 2;
 
-  // Null unless it has been built.
-  std::shared_ptr<const Envelope> Find(const Profile& profile) const;
+  // Null unless it has been built, with all of the profile's skills.
+  std::shared_ptr<const CachedEnvelope> Find(const Profile& profile) const;
 
   // Call this before Get(), with all the profiles that a request will use, and keep the result
-  // until they are built. RESOURCE_EXHAUSTED if their envelopes would be over the budget together.
-  // Requests that have much to build take turns, two at a time in the whole process.
+  // until they are built. RESOURCE_EXHAUSTED if their envelopes would be over the budget, together
+  // and with those that are leased. Requests that have much to build take turns, two at a time in
+  // the whole process.
   absl::StatusOr<Capacity::Share> Admit(const Road& road, std::span<const Profile> profiles) const;
 
   // Builds it if need be. `route_view` must be the profile's route along this cache's road.
-  std::shared_ptr<const Envelope> Get(const RouteView& route_view, const Profile& profile) const;
+  std::shared_ptr<const CachedEnvelope> Get(const RouteView& route_view,
+                                            const Profile& profile) const;
 
   // Each of these builds envelopes ahead of their use. It leaves out those that do not fit in
   // `allowance_bytes`, and takes the others from that.
   void Prepare(const Road& road, const Profile& profile, size_t& allowance_bytes) const;
 
-  // Those that `earlier` has lately been asked for, the latest first. If `changed` is not null, the
-  // two roads differ only in the values at those slots, and patching costs no allowance.
-  void Inherit(const Road& road, const EnvelopeCache& earlier, const std::vector<Slot>* changed,
+  // Those that `earlier` has lately been asked for, the latest first, into an empty cache. If
+  // `change` is not null they are patched by it, which costs no allowance.
+  void Inherit(const Road& road, const EnvelopeCache& earlier, const LayoutChange* change,
                size_t& allowance_bytes);
 
   // For vehicle `is`, those that are kept for `was`.
@@ -58,26 +83,28 @@ class EnvelopeCache {
                size_t& allowance_bytes) const;
 
  private:
-  struct Entry {
-    Profile profile;
-    std::once_flag once;
-    std::unique_ptr<const Envelope> envelope;
-    std::atomic<bool> built = false;
-    std::atomic<size_t> bytes = 0;    // An estimate, until it is built.
-    std::atomic<int> idle_roads = 0;  // How many roads in a row have inherited it unused.
-  };
+  struct Entry;
+  using Entries = std::vector<std::shared_ptr<Entry>>;
 
-  // Null if there is none. It then counts as the one used last.
-  std::shared_ptr<Entry> Use(const Profile& profile) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Null if there is none.
+  const std::shared_ptr<Entry>* Lookup(const Profile& profile) const
+      ABSL_SHARED_LOCKS_REQUIRED(mutex_);
 
-  // Makes room for `bytes` before it builds.
-  std::shared_ptr<Entry> Built(const Profile& profile, size_t bytes,
-                               absl::FunctionRef<Envelope()> build) const;
-  std::vector<std::shared_ptr<Entry>> Entries() const;
+  // How many bytes there are to build, if the profiles fit.
+  absl::StatusOr<size_t> CheckRoom(const Road& road, std::span<const Profile> profiles) const;
+
+  // The profile's entry, with room for its skills. It may not be built yet.
+  std::shared_ptr<Entry> Reserve(const Road& road, const Profile& profile) const;
+
+  // The leased ones first, and then those that were used last.
+  Entries ByPriority() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
+  Entries Snapshot() const;
 
   mutable absl::Mutex mutex_;
-  // The one used last is at the back.
-  mutable std::vector<std::shared_ptr<Entry>> entries_ ABSL_GUARDED_BY(mutex_);
+  // By EnvelopeHash().
+  mutable std::unordered_multimap<size_t, std::shared_ptr<Entry>> entries_ ABSL_GUARDED_BY(mutex_);
+  // It advances only when something is built, so that a look-up seldom has anything to write.
+  mutable std::atomic<std::uint64_t> clock_ = 0;
 };
 
 }  // namespace trackd

@@ -7,7 +7,7 @@ bool HasPlainSurface(const Road& road, StepIndex step) {
   bool plain = !road.sections()[span.from].iface->stored_edges &&
                !road.sections()[span.to].iface->stored_edges;
   if (!road.track().zones().empty())
-    road.surfaces().ForEachZoneOn(step, [&](const Zone& /*zone*/) { plain = false; });
+    road.surfaces().ForEachZoneOn(step, [&](const Zone& zone) { plain &= zone.IsRule(); });
   return plain;
 }
 

@@ -91,9 +91,11 @@ void InterfaceTable::Erase(InterfaceId id) {
 
 void InterfaceTable::ForEachNotSharedWith(const InterfaceTable& other,
                                           absl::FunctionRef<void(const Link&)> visit) const {
-  for (size_t i = 0; i < pages_.size(); ++i) {
-    if (pages_[i].page == other.pages_.at(i).page) continue;
-    for (const Link& link : pages_[i].page->links) visit(link);
+  auto theirs = other.pages_.begin();
+  for (const Entry& entry : pages_) {
+    while (theirs != other.pages_.end() && theirs->number < entry.number) ++theirs;
+    if (theirs != other.pages_.end() && theirs->page == entry.page) continue;
+    for (const Link& link : entry.page->links) visit(link);
   }
 }
 
@@ -109,8 +111,8 @@ void InterfaceTable::Compare(const InterfaceTable& before, const InterfaceTable&
     const Page& new_page = new_number <= old_number ? *(new_entry++)->page : kMissing;
     if (&old_page == &new_page) continue;
     for (std::uint64_t left = old_page.present | new_page.present; left != 0; left &= left - 1) {
-      const Link* was = old_page.Find(left & -left);
-      const Link* is = new_page.Find(left & -left);
+      const Link* was = old_page.Find(left & ~(left - 1));
+      const Link* is = new_page.Find(left & ~(left - 1));
       if (was == nullptr || is == nullptr || *was != *is) visit(was, is);
     }
   }

@@ -49,7 +49,7 @@ class InterfaceTable {
   static void Compare(const InterfaceTable& before, const InterfaceTable& after,
                       absl::FunctionRef<void(const Link*, const Link*)> visit);
 
-  // Calls `visit` for each link that is at another address in `other`, which has the same ids.
+  // Calls `visit` for each link that `other` lacks, or has at another address.
   void ForEachNotSharedWith(const InterfaceTable& other,
                             absl::FunctionRef<void(const Link&)> visit) const;
 

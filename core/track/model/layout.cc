@@ -3,84 +3,73 @@
 #include <algorithm>
 
 #include "core/base/errors.h"
-#include "core/track/model/zone_rules.h"
 
 namespace trackd {
 namespace {
 
-// Adds the slots at both ends of each step that a zone of `change` covers, or covered in `layout`.
-void AddSlotsOfZones(const Layout& layout, const TrackChange& change, std::vector<Slot>& slots) {
-  std::vector<StepRun> runs;
-  const auto add = [&](const Zone& zone) {
-    for (const StepRun& run : StepsOfZone(layout, zone)) runs.push_back(run);
-    // On a loop of one interface it has no step, but the layout changes all the same.
-    if (const Slot slot = layout.SlotOf(zone.first); slot != kNone) slots.push_back(slot);
-  };
-  const auto add_earlier = [&](ZoneId id) {
-    if (const absl::StatusOr<const Zone*> was = layout.track().GetZone(id); was.ok()) add(**was);
-  };
-  for (const Zone& zone : change.zones) {
-    add(zone);
-    add_earlier(zone.id);
-  }
-  for (const ZoneId id : change.deleted_zones) add_earlier(id);
-  std::ranges::sort(runs, {}, &StepRun::first);
-  StepIndex step = 0;
-  for (const StepRun& run : runs) {
-    for (step = std::max(step, run.first); step < run.end; ++step)
-      slots.insert(slots.end(), {layout.steps()[step].from, layout.steps()[step].to});
-  }
+void SortTurnings(std::vector<Turning>& turnings) {
+  std::ranges::sort(turnings, {}, [](const Turning& t) { return std::pair(t.slot, t.step); });
 }
 
 }  // namespace
 
-Layout::Layout(Track track) : track_(std::move(track)) {
+Layout::Layout(Track track) : track_(std::move(track)) { Build(); }
+
+void Layout::Build() {
   const size_t count = track_.interfaces().size();
-  const auto order = std::make_shared<Order>();
-  order_ = order;
+  paths_.clear();
   middles_.resize(count);
-  sections_.resize(count);
-  order->slots.reserve(count);
-  steps_.reserve(count + track_.paths().size());
+  sections_.assign(count, {});
   Slot slot = 0;
   for (const auto& [id, chain] : track_.paths()) {
     const Slot first = slot;
     track_.ForEachIn(chain, [&](const Link& link) {
-      order->slots.emplace(link.iface.id, slot);
       sections_[slot].path = paths_.size();
       Derive(slot++, link.iface);
     });
     paths_.push_back({&chain.path, first, slot});
   }
-  for (std::uint32_t index = 0; index < paths_.size(); ++index) AddSteps(index, *order);
-  for (std::vector<Turning>* turnings : {&order->switched_forks, &order->switched_merges}) {
-    std::ranges::sort(*turnings, {}, [](const Turning& t) { return std::pair(t.slot, t.step); });
+  const auto order = std::make_shared<Order>();
+  order_ = order;
+  NumberAfresh(*order);
+  AddAllSteps(*order);
+  keys_ = StepKeys(steps_.size());
+}
+
+void Layout::NumberAfresh(Order& order) const {
+  const auto numbers = std::make_shared<Order::Numbers>();
+  numbers->reserve(sections_.size());
+  for (Slot slot = 0; slot < sections_.size(); ++slot)
+    numbers->emplace(sections_[slot].iface->id, slot);
+  order = {.numbers = numbers};
+}
+
+void Layout::AddAllSteps(Order& order) {
+  steps_.reserve(sections_.size() + 2 * paths_.size());
+  for (std::uint32_t index = 0; index < paths_.size(); ++index) AddSteps(index, order);
+  SortTurnings(order.other_steps);
+  FindSwitched();
+}
+
+void Layout::FindSwitched() {
+  switched_forks_.clear();
+  switched_merges_.clear();
+  for (const PathLayout& path : paths_) {
+    if (path.first == path.end) continue;
+    if (path.path->from_switched && path.path->from != kNoInterface)
+      switched_forks_.push_back({steps_[path.first_step].from, path.first_step});
+    if (path.path->rejoin_switched && path.path->rejoin != kNoInterface)
+      switched_merges_.push_back({steps_[path.end_step - 1].to, path.end_step - 1});
+  }
+  for (std::vector<Turning>* turnings : {&switched_forks_, &switched_merges_}) {
+    SortTurnings(*turnings);
     turnings->erase(std::ranges::unique(*turnings, {}, &Turning::slot).begin(), turnings->end());
   }
 }
 
-Layout::Layout(Track track, const Layout& earlier, std::span<const Slot> changed)
-    : track_(std::move(track)),
-      paths_(earlier.paths_),
-      middles_(earlier.middles_),
-      sections_(earlier.sections_),
-      steps_(earlier.steps_),
-      order_(earlier.order_) {
-  auto path = paths_.begin();
-  for (const auto& [id, chain] : track_.paths()) (path++)->path = &chain.path;
-  track_.interfaces().ForEachNotSharedWith(earlier.track_.interfaces(), [&](const Link& link) {
-    Derive(SlotOf(link.iface.id), link.iface);
-  });
-  std::map<std::uint32_t, StepIndex> first_changed;  // By path.
-  for (const Slot slot : changed) {
-    ForEachStepAt(slot, [&](StepIndex index) {
-      Step& step = steps_[index];
-      step.length_m = OnGrid(ExactLengthM(index));
-      StepIndex& first = first_changed.try_emplace(step.path, index).first->second;
-      first = std::min(first, index);
-    });
-  }
-  for (const auto& [index, first] : first_changed) Measure(paths_[index], first);
+std::span<const Turning> Layout::OtherStepsAt(Slot slot) const {
+  const auto found = std::ranges::equal_range(order_->other_steps, slot, {}, &Turning::slot);
+  return {found.begin(), found.end()};
 }
 
 void Layout::Derive(Slot slot, const Interface& iface) {
@@ -100,7 +89,7 @@ void Layout::AddSteps(std::uint32_t index, Order& order) {
         own = steps_.size();
       } else {
         sections_[slot].has_other_steps = true;
-        order.other_steps[slot].push_back(steps_.size());
+        order.other_steps.push_back({slot, static_cast<StepIndex>(steps_.size())});
       }
     };
     attach(from, sections_[from].out);
@@ -118,10 +107,6 @@ void Layout::AddSteps(std::uint32_t index, Order& order) {
   if (const Slot rejoin = SlotOf(path.path->rejoin); rejoin != kNone) add(last, rejoin);
   if (steps_.size() == path.first_step) add(last, last);
   path.end_step = steps_.size();
-  if (path.path->from_switched && path.path->from != kNoInterface)
-    order.switched_forks.push_back({steps_[path.first_step].from, path.first_step});
-  if (path.path->rejoin_switched && path.path->rejoin != kNoInterface)
-    order.switched_merges.push_back({steps_.back().to, path.end_step - 1});
   Measure(path, path.first_step);
 }
 
@@ -141,27 +126,15 @@ void Layout::Measure(PathLayout& path, StepIndex first) {
   path.length_m = station_m;
 }
 
-std::optional<std::vector<Slot>> Layout::SlotsChangedInPlace(const TrackChange& change) const {
-  if (!change.paths.empty() || !change.deleted_paths.empty() || !change.deleted_interfaces.empty())
-    return std::nullopt;
-  if (change.weather_grip) return std::nullopt;
-  std::vector<Slot> slots;
-  for (const Link& link : change.links) {
-    const Link* was = track_.interfaces().Find(link.iface.id);
-    if (was == nullptr || was->path != link.path || was->previous != link.previous)
-      return std::nullopt;
-    slots.push_back(SlotOf(link.iface.id));
-  }
-  if (change.zones.empty() && change.deleted_zones.empty()) return slots;
-  AddSlotsOfZones(*this, change, slots);
-  std::ranges::stable_sort(slots);
-  slots.erase(std::ranges::unique(slots).begin(), slots.end());
-  return slots;
+std::uint32_t Layout::Order::NumberOf(InterfaceId id) const {
+  if (const auto found = numbers->find(id); found != numbers->end()) return found->second;
+  const auto found = later_numbers.find(id);
+  return found != later_numbers.end() ? found->second : kNone;
 }
 
 Slot Layout::SlotOf(InterfaceId id) const {
-  const auto found = order_->slots.find(id);
-  return found != order_->slots.end() ? found->second : kNone;
+  const std::uint32_t number = order_->NumberOf(id);
+  return number == kNone || order_->slots.empty() ? number : order_->slots[number];
 }
 
 absl::StatusOr<std::uint32_t> Layout::IndexOf(PathId id) const {

@@ -6,19 +6,18 @@
 //   station[i + 1] = station[i] + |middle[i + 1] - middle[i]|
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/track/model/layout_change.h"
 #include "core/track/model/track.h"
 
 namespace trackd {
-
-// Positions in one Layout's lists. Unlike ids, they mean nothing in another revision.
-using Slot = std::uint32_t;
-using StepIndex = std::uint32_t;
-inline constexpr std::uint32_t kNone = ~0U;
 
 // A length as a whole number of 2^-32 m. Sums of these are exact up to 2,000 km, so the difference
 // of two stations does not change, by so much as a rounding, with an edit elsewhere.
@@ -73,6 +72,10 @@ class Layout {
   // is many times as fast.
   Layout(Track track, const Layout& earlier, std::span<const Slot> changed);
 
+  // The same for a track that any `change` has made from `earlier`'s. `made` is set to what differs
+  // between the two layouts.
+  Layout(Track track, const Layout& earlier, const TrackChange& change, LayoutChange& made);
+
   Layout(const Layout&) = delete;
   Layout& operator=(const Layout&) = delete;
 
@@ -81,17 +84,20 @@ class Layout {
   std::span<const Vec3> middles() const { return middles_; }
   std::span<const Section> sections() const { return sections_; }
   std::span<const Step> steps() const { return steps_; }
+  const StepKeys& keys() const { return keys_; }
 
   // The junction steps that switches are set to: those that leave a path (`forwards`), or those
   // that rejoin one. In order of that path's slot, and one for each.
   std::span<const Turning> switched(bool forwards) const {
-    return forwards ? order_->switched_forks : order_->switched_merges;
+    return forwards ? switched_forks_ : switched_merges_;
   }
 
-  // The slots that `change` writes, and those that its zones cover or covered, if it changes
-  // nothing of this layout but interfaces' values and zones. A change of weather reaches them all,
-  // and has no result.
-  std::optional<std::vector<Slot>> SlotsChangedInPlace(const TrackChange& change) const;
+  // Whether each slot and each step is the same after `change`, whatever its values are.
+  bool KeepsOrder(const TrackChange& change) const;
+
+  // Whether a change at so many slots is small. Indexes that are built afresh are tighter, and for
+  // a large change they are no slower to get.
+  bool IsWorthPatching(size_t slots) const { return slots <= 16 + track_.interfaces().size() / 16; }
 
   // Calls `visit(step)` for each step that starts or ends at this interface, on any path.
   template <typename Visitor>
@@ -99,7 +105,7 @@ class Layout {
     if (sections_[slot].in != kNone) visit(sections_[slot].in);
     if (sections_[slot].out != kNone) visit(sections_[slot].out);
     if (!sections_[slot].has_other_steps) return;
-    for (const StepIndex step : order_->other_steps.at(slot)) visit(step);
+    for (const Turning& other : OtherStepsAt(slot)) visit(other.step);
   }
 
   // The last revision that changed this interface.
@@ -138,16 +144,36 @@ class Layout {
  private:
   // What only a change of order can alter.
   struct Order {
-    absl::flat_hash_map<InterfaceId, Slot> slots;
-    // Those of a slot's steps that are neither its `in` nor its `out`.
-    absl::flat_hash_map<Slot, std::vector<StepIndex>> other_steps;
-    std::vector<Turning> switched_forks;
-    std::vector<Turning> switched_merges;
+    using Numbers = absl::flat_hash_map<InterfaceId, std::uint32_t>;
+
+    std::uint32_t NumberOf(InterfaceId id) const;  // kNone if it has none.
+
+    // An interface's number is the slot that it had when all were last numbered, so that an
+    // insertion has only `slots` to change. Those that have come since have higher numbers.
+    std::shared_ptr<const Numbers> numbers;
+    Numbers later_numbers;
+    std::vector<Slot> slots;  // By number. Empty while they are the numbers.
+
+    // The steps that are neither the `in` nor the `out` of their slot, in order of both.
+    std::vector<Turning> other_steps;
   };
 
+  void Build();
+  void CopyInPlace(const Layout& earlier, std::span<const Slot> changed);
+
+  // Each fails if some of the interfaces that both tracks have are in another order or path.
+  bool Splice(const Layout& earlier, const TrackChange& change, LayoutChange& made);
+  bool CopyRuns(const Layout& earlier, const TrackChange& change, Renumbering& slots,
+                std::vector<std::pair<InterfaceId, Slot>>& inserted);
+
   void Derive(Slot slot, const Interface& iface);
+  void DeriveWritten(const Layout& earlier);
+  void NumberAfresh(Order& order) const;
   double ExactLengthM(StepIndex step) const;  // Zero for kNone.
+  std::span<const Turning> OtherStepsAt(Slot slot) const;
+  void AddAllSteps(Order& order);
   void AddSteps(std::uint32_t index, Order& order);
+  void FindSwitched();
 
   // Sums a path's steps into stations, from step `first` on.
   void Measure(PathLayout& path, StepIndex first);
@@ -157,7 +183,10 @@ class Layout {
   std::vector<Vec3> middles_;
   std::vector<Section> sections_;
   std::vector<Step> steps_;
+  StepKeys keys_;
   std::shared_ptr<const Order> order_;
+  std::vector<Turning> switched_forks_;
+  std::vector<Turning> switched_merges_;
 };
 
 }  // namespace trackd

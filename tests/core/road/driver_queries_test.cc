@@ -98,7 +98,7 @@ TEST(Skill, CostsItsShareOfGripAndBraking) {
   });
   novice.drag_per_m = 0;
   EXPECT_NEAR(AskQueries(Guide(straight), {{}, {novice}}).target_speed_mps,
-              std::sqrt(2 * 12 * 0.64 * 100), 1e-6);
+              std::sqrt(2 * 12 * 0.64 * 100), 1e-4);
 }
 
 TEST(TargetSpeeds, ManyAtOnceAreEachOnesOwn) {

@@ -13,6 +13,13 @@ Vehicle VehicleOfLength(double length_m, double skill = 1) {
   return vehicle;
 }
 
+// Each number gives a vehicle that needs an envelope of its own.
+Profile OtherProfile(int number) {
+  Profile profile{Must(FindVehicle("gt"))};
+  profile.vehicle.top_speed_mps += number;
+  return profile;
+}
+
 // Steps of 900 km, each of which a gt's envelope cuts into about 190 pieces of 64 bytes: 12 KB.
 Track HugeZigzag(int steps) {
   std::vector<Vec3> points;
@@ -48,9 +55,15 @@ TEST(EnvelopeBudget, WhatIsOverItIsRefusedAndTheTrackServesOtherVehicles) {
   }
   // A vehicle of 1 km has 95 pieces in a step: 150 MB.
   const std::array<Profile, 3> profiles = {
-      {{VehicleOfLength(1000)}, {VehicleOfLength(1000)}, {VehicleOfLength(1000, 0.5)}}};
+      {{VehicleOfLength(1000)}, {VehicleOfLength(1000)}, {VehicleOfLength(999)}}};
   Must(guide.Admit(std::span(profiles).first(2)));
   EXPECT_TRUE(FailsWith(guide.Admit(profiles), reason::kLimitExceeded, "the first 2 fit"));
+  // Each band of skills adds half as much again.
+  Profile skilled{VehicleOfLength(1000, 0.71)};
+  skilled.more_skills.Add(0.74);
+  Must(guide.Admit({&skilled, 1}));
+  skilled.more_skills.Add(0.76);
+  EXPECT_TRUE(FailsWith(guide.Admit({&skilled, 1}), reason::kLimitExceeded, "range of skills"));
 }
 
 TEST(EnvelopeBudget, AServersLapHasAtMostAMillionPoints) {
@@ -63,21 +76,52 @@ TEST(EnvelopeBudget, TheCacheDropsTheOldestToStayWithinIt) {
   const Road road(HugeZigzag(4000));  // Five envelopes of 48 MB fit, and six do not.
   const RouteView route_view = Must(RouteView::Along(road, {}));
   const EnvelopeCache cache;
-  std::vector<std::weak_ptr<const Envelope>> built;
+  std::vector<std::weak_ptr<const CachedEnvelope>> built;
   for (int i = 0; i < 6; ++i) {
     EXPECT_TRUE(built.empty() || !built[0].expired());
-    built.push_back(cache.Get(route_view, {VehicleOfLength(4.5, 1 - 0.1 * i)}));
+    built.push_back(cache.Get(route_view, OtherProfile(i)));
   }
   EXPECT_TRUE(built[0].expired());
   EXPECT_FALSE(built[1].expired());
+
+  // With all five leased, a sixth is refused. It takes the place of the first that is given up.
+  std::vector<EnvelopeLease> leases;
+  for (int i = 1; i < 6; ++i) leases.push_back(*cache.Find(OtherProfile(i))->lease);
+  const std::array<Profile, 1> sixth = {OtherProfile(0)};
+  EXPECT_TRUE(FailsWith(cache.Admit(road, sixth), reason::kLimitExceeded, "using 5 others"));
+  leases[3].reset();
+  Must(cache.Admit(road, sixth));
+  cache.Get(route_view, sixth[0]);
+  for (int i = 1; i < 6; ++i) EXPECT_EQ(built[i].expired(), i == 4) << i;
+}
+
+TEST(EnvelopeBudget, ACommitKeepsUpAllThatAreLeasedAndOnlyTheLatestOfTheOthers) {
+  constexpr int kLeased = 100;
+  constexpr int kAll = 200;
+  const Road road(SquareTrack());
+  const EnvelopeCache earlier;
+  std::vector<EnvelopeLease> leases;
+  for (int i = 0; i < kAll; ++i) {
+    const auto cached = earlier.Get(Must(RouteView::Along(road, {})), OtherProfile(i));
+    if (i < kLeased) leases.push_back(*cached->lease);
+  }
+  size_t allowance_bytes = EnvelopeCache::kBuildAheadBytes;
+  EnvelopeCache later;
+  later.Inherit(road, earlier, nullptr, allowance_bytes);
+  for (int i = 0; i < kAll; ++i) {
+    const auto cached = later.Find(OtherProfile(i));
+    ASSERT_EQ(cached != nullptr, i < kLeased || i >= kAll - int{EnvelopeCache::kMostInherited})
+        << i;
+    EXPECT_TRUE(i >= kLeased || *cached->lease == leases[i]);
+  }
 }
 
 TEST(EnvelopeBudget, ACommitBuildsOnlyTheLatestThatFitItsAllowance) {
   const Road road(SquareTrack());
   const EnvelopeCache earlier;
   std::vector<Profile> profiles;
-  for (const double skill : {0.5, 0.6, 0.7}) {
-    profiles.push_back({VehicleOfLength(4.5, skill)});
+  for (int i = 0; i < 3; ++i) {
+    profiles.push_back(OtherProfile(i));
     earlier.Get(Must(RouteView::Along(road, {})), profiles.back());
   }
   size_t allowance_bytes = 2 * Envelope::EstimateBytes(road, profiles[0].vehicle, 0);

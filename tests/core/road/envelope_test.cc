@@ -328,8 +328,8 @@ TEST(EnvelopeCache, KeepsWhatIsInUseAndDropsTheRest) {
   const Road road(SquareTrack());
   const RouteView route_view = Must(RouteView::Along(road, {}));
   const EnvelopeCache cache;
-  const std::weak_ptr<const Envelope> busy = cache.Get(route_view, {kPlain});
-  const std::weak_ptr<const Envelope> idle = cache.Get(route_view, {kPlain, 1});
+  const std::weak_ptr<const CachedEnvelope> busy = cache.Get(route_view, {kPlain});
+  const std::weak_ptr<const CachedEnvelope> idle = cache.Get(route_view, {kPlain, 1});
   Vehicle other = kPlain;
   for (size_t i = 0; i < EnvelopeCache::kCapacity; ++i) {
     other.top_speed_mps += 1;

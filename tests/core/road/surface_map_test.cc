@@ -154,9 +154,8 @@ TEST(SurfaceMap, AZoneEditNamesExactlyTheSlotsThatItCoversAndPatchesTheMap) {
     } else {
       track.WriteZones({&zone, 1});
     }
-    const std::vector<Slot> slots =
-        earlier.SlotsChangedInPlace(track.ChangeFrom(earlier.track())).value();
-    const Road patched(track, earlier, slots);
+    LayoutChange made;
+    const Road patched(track, earlier, track.ChangeFrom(earlier.track()), made);
     std::set<Slot> expected;
     for (StepIndex step = 0; step < patched.steps().size(); ++step) {
       const std::vector<Zone> walked = ZonesFoundByWalking(patched, step);
@@ -167,7 +166,7 @@ TEST(SurfaceMap, AZoneEditNamesExactlyTheSlotsThatItCoversAndPatchesTheMap) {
       if (walked != ZonesFoundByWalking(earlier, step))
         expected.insert({patched.steps()[step].from, patched.steps()[step].to});
     }
-    EXPECT_TRUE(std::ranges::equal(slots, expected)) << round;
+    EXPECT_TRUE(std::ranges::equal(made.changed, expected)) << round;
   }
 }
 

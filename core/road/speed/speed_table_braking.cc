@@ -1,8 +1,9 @@
-// The backward pass of the envelope, which gives its pieces their speeds.
+// The backward pass of a SpeedTable, which gives its pieces their speeds.
 #include <utility>
 
 #include "core/base/interruption.h"
-#include "core/road/speed/envelope.h"
+#include "core/road/speed/speed_table.h"
+#include "core/road/speed/speed_zones.h"
 #include "core/road/speed/step_incline.h"
 #include "core/vehicle/ballistic_arc.h"
 #include "core/vehicle/vehicle_model.h"
@@ -14,10 +15,6 @@ namespace {
 constexpr double kLongestFlightM = 500;
 constexpr int kMostPiecesInFlight = 4096;
 
-bool GripChangesWithSpeed(const Vehicle& vehicle) {
-  return vehicle.grip_table || vehicle.tyre_curve || vehicle.downforce_per_m != 0;
-}
-
 bool IsWithinFlight(const Box& box, const Vec3& point) {
   const auto is_within = [&](double Vec3::* axis) {
     return point.*axis >= box.low.*axis - kLongestFlightM &&
@@ -28,8 +25,8 @@ bool IsWithinFlight(const Box& box, const Vec3& point) {
 
 }  // namespace
 
-bool Envelope::CanFly(const RouteView& route_view, StepIndex step, size_t index,
-                      double squared_speed) const {
+bool SpeedTable::CanFly(const RouteView& route_view, StepIndex step, size_t index,
+                        double squared_speed, TargetAt target_at) const {
   StepPieces pieces = PiecesOn(step);
   BallisticArc arc(pieces[index].patch, squared_speed);
   bool in_air = true;
@@ -62,78 +59,88 @@ bool Envelope::CanFly(const RouteView& route_view, StepIndex step, size_t index,
     // A fall that takes the car over its top speed for a moment does no harm.
     speed_mps = std::min(SpeedAfterMps(vehicle_, piece.patch, speed_mps, 0, piece.length_m),
                          vehicle_.top_speed_mps);
-    if (Square(speed_mps) > 1.001 * piece.to_squared_speed) return false;
+    if (Square(speed_mps) > 1.001 * target_at(step, index)) return false;
   }
   return false;
 }
 
-double Envelope::TakeOffLimit(const RouteView& route_view, StepIndex step, size_t index,
-                              double squared_speed) const {
+double SpeedTable::TakeOffLimit(const RouteView& route_view, StepIndex step, size_t index,
+                                const Vehicle& vehicle, const RoadPatch& patch,
+                                double squared_speed, TargetAt target_at) const {
   const StepPieces pieces = PiecesOn(step);
   const LinePiece piece = pieces[index];
-  RoadPatch start = piece.patch;
+  RoadPatch start = patch;
   start.dip_per_m = pieces.GroundOf(index).from_dip_per_m;
   double fits =
-      1 / std::max(InverseSquaredCorneringSpeed(vehicle_, start, piece.from_curvature_per_m),
-                   InverseSquaredCorneringSpeed(vehicle_, piece.patch, piece.to_curvature_per_m));
+      1 / std::max(InverseSquaredCorneringSpeed(vehicle, start, piece.from_curvature_per_m),
+                   InverseSquaredCorneringSpeed(vehicle, patch, piece.to_curvature_per_m));
   double fails = squared_speed;
   if (fits >= fails) return fits;
-  if (CanFly(route_view, step, index, fails)) return kInfinity;
+  if (CanFly(route_view, step, index, fails, target_at)) return kInfinity;
   for (int round = 0; round < 16; ++round) {
     const double middle = (fits + fails) / 2;
-    (CanFly(route_view, step, index, middle) ? fits : fails) = middle;
+    (CanFly(route_view, step, index, middle, target_at) ? fits : fails) = middle;
   }
   return fits;
 }
 
-double Envelope::ShedOn(const StepIncline& incline, const Piece& piece, const Ground& ground,
-                        double squared_speed) const {
-  const auto shed_at = [&](double driven, double dip_per_m, double curvature_per_m, double at) {
-    return 2 * piece.length_m *
-           BrakingOnLineMps2(vehicle_, incline.At(driven, ground.grip, dip_per_m), at,
-                             curvature_per_m);
+double SpeedTable::Shed(const Vehicle& vehicle, const Piece& piece, const RoadPatch& from_patch,
+                        const RoadPatch& to_patch, double from_cornering, double squared_speed) {
+  const auto shed_at = [&](const RoadPatch& patch, double curvature_per_m, double at) {
+    return 2 * piece.length_m * BrakingOnLineMps2(vehicle, patch, at, curvature_per_m);
   };
-  double shed = shed_at(piece.to, ground.to_dip_per_m, piece.to_curvature_per_m, squared_speed);
-  if (GripChangesWithSpeed(vehicle_)) {
-    const double before = std::min(std::max(0.0, squared_speed + shed), 1.0 / piece.from_bend);
-    shed =
-        (shed + shed_at(piece.from, ground.from_dip_per_m, piece.from_curvature_per_m, before)) / 2;
+  double shed = shed_at(to_patch, piece.to_curvature_per_m, squared_speed);
+  if (GripChangesWithSpeed(vehicle)) {
+    const double before = std::min(std::max(0.0, squared_speed + shed), from_cornering);
+    shed = (shed + shed_at(from_patch, piece.from_curvature_per_m, before)) / 2;
   }
   // The factor keeps rounding from taking a speed below zero.
   return shed >= 0 ? shed : std::max(shed, Square(kCrawlMps) - squared_speed * (1 - 1e-6));
 }
 
-bool Envelope::BrakeOn(const RouteView& route_view, StepIndex step) {
+SpeedTable::Braked SpeedTable::BrakeOn(const RouteView& route_view, StepIndex step) {
   const auto node_limit = [&](Slot slot) {
     return Square(NodeLimitMps(*route_view.road().sections()[slot].iface, line_));
   };
   const auto cornering = [](double bend) { return 1 / bend; };
   const StepIncline incline(route_view, step, line_, vehicle_);
-  const std::span<Piece> pieces = PiecesOf(step);
-  const StepPieces view = PiecesOn(step);
+  const auto target_at = [&](StepIndex on, size_t index) {
+    return PiecesAt(AddressOf(on))[index].to_speed;
+  };
+  const Address address = AddressOf(step);
+  const auto pieces =
+      std::span(pages_.Own(address.page).pieces).subspan(address.first, address.count);
+  const StepPieces view = PiecesOn(address);
+  const double entry_speed = pieces.front().from_speed;
   const StepIndex next = route_view.Ahead(step);
-  double speed = std::min({node_limit(route_view.Exit(step)), pieces.back().limit, top_speed_,
-                           next != kNone ? PiecesOf(next).front().from_speed : kInfinity});
+  double speed =
+      std::min({node_limit(route_view.Exit(step)), pieces.back().limit, top_speed_,
+                next != kNone ? PiecesAt(AddressOf(next)).front().from_speed : kInfinity});
   bool changed = false;
   for (size_t i = pieces.size(); i-- > 0;) {
     Piece& piece = pieces[i];
     const Ground& ground = view.GroundOf(i);
     if (ground.MayBeFlown()) [[unlikely]] {
-      piece.from_bend = piece.to_bend =
-          static_cast<float>(1 / TakeOffLimit(route_view, step, i, speed));
+      piece.from_bend = piece.to_bend = static_cast<float>(
+          1 / TakeOffLimit(route_view, step, i, vehicle_, view[i].patch, speed, target_at));
     }
     speed = std::min(speed, cornering(piece.to_bend));
     changed |= std::exchange(piece.to_speed, speed) != speed;
-    piece.shed = static_cast<float>(ShedOn(incline, piece, ground, speed));
+    const RoadPatch to_patch = incline.At(piece.to, ground.grip, ground.to_dip_per_m);
+    const RoadPatch from_patch = GripChangesWithSpeed(vehicle_)
+                                     ? incline.At(piece.from, ground.grip, ground.from_dip_per_m)
+                                     : to_patch;
+    piece.shed = static_cast<float>(
+        Shed(vehicle_, piece, from_patch, to_patch, cornering(piece.from_bend), speed));
     speed = std::min({speed + piece.shed, piece.limit, top_speed_, cornering(piece.from_bend),
                       i > 0 ? pieces[i - 1].limit : node_limit(route_view.Entry(step))});
     changed |= std::exchange(piece.from_speed, speed) != speed;
   }
-  return changed;
+  return {changed, speed != entry_speed};
 }
 
-void Envelope::Brake(const RouteView& route_view, std::span<const StepIndex> steps,
-                     std::vector<bool>& own) {
+void SpeedTable::Settle(const RouteView& route_view, std::span<const StepIndex> steps,
+                        absl::FunctionRef<Braked(StepIndex)> brake_on) const {
   const Road& road = route_view.road();
   std::vector<StepIndex> pending;
   std::vector<bool> waits(road.steps().size());
@@ -153,13 +160,10 @@ void Envelope::Brake(const RouteView& route_view, std::span<const StepIndex> ste
       const StepIndex step = pending.back();
       pending.pop_back();
       waits[step] = false;
-      const StepIndex number = step / kPageSteps;
-      if (!own[number]) Own(number, *pages_[number].page);
-      own[number] = true;
-      const double before = PiecesOf(step).front().from_speed;
-      if (BrakeOn(route_view, step) && !flown_steps_.empty())
+      const Braked braked = brake_on(step);
+      if (braked.anything && !flown_steps_.empty())
         changed.Add(route_view.LinePoint(route_view.Entry(step), line_));
-      if (PiecesOf(step).front().from_speed == before) continue;
+      if (!braked.entry) continue;
       road.ForEachStepAt(route_view.Entry(step), [&](StepIndex other) {
         if (route_view.Ahead(other) == step) wake(other);
       });
