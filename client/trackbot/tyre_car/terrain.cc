@@ -62,7 +62,7 @@ Terrain::Terrain(const Track& track, double verge_grip)
   tree_ = BoxTree(boxes);
 
   for (const Zone& zone : track.zones()) {
-    if (zone.kind == Zone::Kind::kJump) continue;
+    if (zone.kind == Zone::Kind::kJump || zone.IsRule()) continue;
     std::uint32_t index = find(out_of, zone.first);
     for (size_t left = cells_.size(); index != kNoCell && left > 0; --left) {
       cells_[index].patches.push_back(
