@@ -17,6 +17,7 @@ struct Bot {
   std::string state;       // The server's last.
   std::uint32_t laps_heard = 0;
   double progress_m = 0;
+  v1::PitState pit_state = v1::PIT_STATE_NONE;
   bool recovering = false;
   double furthest_m = -kInfinity;  // And when that was.
   double furthest_s = 0;

@@ -99,21 +99,27 @@ void Car::Advance(const PathControls& controls, double seconds) {
   speed_mps = next_mps;
 }
 
-bool Car::Touches(const Car& other) const {
+std::optional<Vec3> Car::ContactNormal(const Car& other) const {
   const Vec3 between = other.position - position;
   // A car is about as high as it is wide, so one on a bridge is clear of one below.
   if (std::abs(between.y) > vehicle.width_m ||
       Length(between) > vehicle.length_m + other.vehicle.length_m)
-    return false;
+    return std::nullopt;
+  double least_m = kInfinity;
+  Vec3 normal;
   for (const Vec3& axis : {Forward(), Right(), other.Forward(), other.Right()}) {
     const auto reach = [&](const Car& car) {
       return (std::abs(Dot(car.Forward(), axis)) * car.vehicle.length_m +
               std::abs(Dot(car.Right(), axis)) * car.vehicle.width_m) /
              2;
     };
-    if (std::abs(Dot(between, axis)) > reach(*this) + reach(other)) return false;
+    const double overlap_m = reach(*this) + reach(other) - std::abs(Dot(between, axis));
+    if (overlap_m < 0) return std::nullopt;
+    if (overlap_m >= least_m) continue;
+    least_m = overlap_m;
+    normal = Dot(between, axis) < 0 ? -axis : axis;
   }
-  return true;
+  return normal;
 }
 
 double LookAheadM(const Car& car, double line_offset_m) {

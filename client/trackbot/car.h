@@ -4,6 +4,7 @@
 // that model shows as a car that leaves the road.
 #pragma once
 
+#include <optional>
 #include <set>
 #include <span>
 
@@ -41,7 +42,10 @@ struct Car {
   double SpareBrakingMps2(double curvature_per_m) const;
 
   // Whether the two bodies, as boxes, overlap.
-  bool Touches(const Car& other) const;
+  bool Touches(const Car& other) const { return ContactNormal(other).has_value(); }
+
+  // If they do, the direction in which they overlap least, from this car to the other.
+  std::optional<Vec3> ContactNormal(const Car& other) const;
 };
 
 // How far ahead the driver wants its aim point. Far from its line, it joins at a shallow angle.

@@ -7,36 +7,58 @@
 
 namespace trackd {
 
-absl::StatusOr<Drivers> ChooseDrivers(const BotConnection& connection, const RaceOptions& options) {
-  // Each driver costs the server an envelope, so a large field shares some.
-  constexpr size_t kMostDrivers = 32;
-  const size_t vehicles = std::max<size_t>(1, options.vehicles.size());
-  const size_t drawn = std::max<size_t>(1, kMostDrivers / vehicles) * vehicles;
-  Drivers drivers;
+namespace {
+
+// A larger field shares its drivers, and each route costs the server a speed envelope.
+constexpr size_t kMostBotDrivers = 1024;
+constexpr size_t kMostBotRoutes = 32;
+
+std::vector<double> DrawSkills(const RaceOptions& options, size_t count) {
+  std::vector<double> skills(options.skills.empty() ? 0 : count);
   std::mt19937_64 random(options.seed);
-  std::map<std::string, std::uint32_t> known;
-  for (size_t car = 0; std::cmp_less(car, options.cars); ++car) {
-    if (car >= drawn) {
-      drivers.indexes.push_back(drivers.indexes[car % drawn]);
-      continue;
-    }
+  for (double& skill : skills)
+    skill = std::lerp(options.skills.front(), options.skills.back(), UniformFromBits(random()));
+  if (options.fastest_last) std::ranges::sort(skills);
+  return skills;
+}
+
+}  // namespace
+
+absl::StatusOr<Drivers> ChooseDrivers(const BotConnection& connection, const RaceOptions& options) {
+  const size_t vehicles = std::max<size_t>(1, options.vehicles.size());
+  const auto whole_turns = [&](size_t most) {
+    return std::max<size_t>(1, most / vehicles) * vehicles;
+  };
+  const size_t drawn = std::min<size_t>(options.cars, whole_turns(kMostBotDrivers));
+  const std::vector<double> skills = DrawSkills(options, drawn);
+  std::vector<v1::Route> routes(std::min(drawn, whole_turns(kMostBotRoutes)));
+  for (size_t car = 0; car < routes.size(); ++car) {
     v1::ChooseRouteRequest wish;
-    wish.set_seed(options.seed * kMostDrivers + car);
+    wish.set_seed(options.seed * kMostBotRoutes + car);
     wish.set_reversed(options.reversed);
     wish.set_branch_chance(options.branch_chance);
     ASSIGN_OR_RETURN(const v1::ChooseRouteResponse chosen, connection.Call(wish));
+    routes[car] = chosen.route();
+  }
+  Drivers drivers;
+  drivers.indexes.resize(options.cars);
+  std::map<std::string, std::uint32_t> known;
+  for (size_t car = 0; car < drawn; ++car) {
     v1::Driver driver;
     if (!options.vehicles.empty()) driver.set_vehicle(options.vehicles[car % vehicles]);
     driver.set_line(options.line);
-    if (!options.skills.empty()) {
-      driver.set_skill(
-          std::lerp(options.skills.front(), options.skills.back(), UniformFromBits(random())));
+    if (!skills.empty()) driver.set_skill(skills[car]);
+    *driver.mutable_route() = routes[car % routes.size()];
+    if (options.style.ByteSizeLong() > 0) {
+      *driver.mutable_style() = options.style;
+      driver.mutable_style()->set_seed(options.seed);
     }
-    *driver.mutable_route() = chosen.route();
     const auto [entry, is_new] = known.try_emplace(driver.SerializeAsString(), known.size());
     if (is_new) *drivers.list.Add() = driver;
-    drivers.indexes.push_back(entry->second);
+    drivers.indexes[car] = entry->second;
   }
+  for (size_t car = drawn; car < drivers.indexes.size(); ++car)
+    drivers.indexes[car] = drivers.indexes[car % drawn];
   return drivers;
 }
 

@@ -3,8 +3,10 @@
 #include "client/cpp/vehicle_edit.h"
 #include "client/trackbot/entries.h"
 #include "client/trackbot/metronome.h"
+#include "client/trackbot/pit_crew.h"
 #include "client/trackbot/promised_laps.h"
 #include "client/trackbot/race_monitor.h"
+#include "client/trackbot/tyre_car/slipstream.h"
 #include "core/base/errors.h"
 #include "proto/codec/model_codec.h"
 #include "proto/queries/drive_codec.h"
@@ -33,12 +35,13 @@ class Race {
     scene_.pose = connection_.state().workspace.track.pose();
     TakeUpEdits();
     const double tick_s = 1 / options_.ticks_per_s;
+    ASSIGN_OR_RETURN(pit_crew_, PitCrew::For(connection_.state().workspace.track, options_));
     for (Metronome metronome(tick_s); !events_.stopped() && finished_ < options_.cars;
          now_s_ += tick_s) {
-      while (std::cmp_less(bots_.size(), options_.cars) && MayRelease()) {
-        RETURN_IF_ERROR(Release());
+      if (absl::Status status = Step(); !status.ok() && !events_.stopped()) {
+        if (events_.failed && now_s_ > 0) events_.failed(Results());
+        return status;
       }
-      if (absl::Status status = Step(); !status.ok() && !events_.stopped()) return status;
       if (!options_.fast) metronome.Wait();
     }
     return Results();
@@ -66,8 +69,12 @@ class Race {
   }
 
   absl::Status Step() {
+    while (std::cmp_less(bots_.size(), options_.cars) && MayRelease()) {
+      RETURN_IF_ERROR(Release());
+    }
     RETURN_IF_ERROR(Ask());
     if (!answers().learned().empty()) learned_s_ = now_s_;
+    if (options_.racing && options_.HasTyres()) SetWakes();
     for (int index = 0; std::cmp_less(index, bots_.size()); ++index) {
       bots_[index].state = answers().states(index);
       bots_[index].hint = 0;
@@ -76,6 +83,15 @@ class Race {
     race_monitor_.CountContacts(bots_);
     race_monitor_.CountOvertakes(bots_);
     return absl::OkStatus();
+  }
+
+  void SetWakes() const {
+    std::vector<TyreCar*> racers;
+    for (const Bot& bot : bots_) {
+      bot.car->tyre_car()->SetWake(0);
+      if (bot.races()) racers.push_back(bot.car->tyre_car());
+    }
+    SetSlipstreams(racers);
   }
 
   void Put(Bot& bot, const v1::Spot& spot) const {
@@ -112,9 +128,12 @@ class Race {
   // A car that has finished is out of the others' way.
   void WriteBodies(v1::CarBatch& batch) const {
     batch.add_outputs(v1::OUTPUT_TRAFFIC);
+    batch.add_outputs(v1::OUTPUT_RACE);
+    pit_crew_.Call(bots_, first_id_, batch);
     v1::CarBodies& bodies = *batch.mutable_bodies();
     v1::BodyKind& kind = *bodies.add_kinds();
     kind.set_passes(true);
+    if (options_.racing) kind.set_behaviour(v1::BEHAVIOUR_RACING);
     kind.set_waits_for_room(true);
     const double delay_s = options_.HasTyres() ? options_.chassis.delay_s : 0;
     kind.set_reaction_s(delay_s + std::max(0.2, 2 / options_.ticks_per_s));
@@ -210,6 +229,7 @@ class Race {
   absl::Status Drive(int index) {
     Bot& bot = bots_[index];
     RaceCar& car = *bot.car;
+    if (!answers().pit_states().empty()) bot.pit_state = answers().pit_states(index);
     bot.present = HindranceOf(answers(), index) != v1::HINDRANCE_NO_ROOM;
     const bool on_track = car.Sense(answers(), index);
     if (on_track) bot.on_track_s = now_s_;
@@ -221,7 +241,7 @@ class Race {
     if (bot.finished_s == kInfinity) {
       CountTick(index, on_track || at_end);
       if (lapped && !std::isnan(answers().last_lap_s(index))) CountLap(index);
-      RETURN_IF_ERROR(race_monitor_.CheckProgress(bot, answers(), index, now_s_));
+      RETURN_IF_ERROR(race_monitor_.CheckProgress(bot, answers(), index, first_id_, now_s_));
     }
     if (at_end) return PutOnGrid(index);
     if (car.NeedsRespawn(answers(), index, now_s_ - bot.on_track_s)) return Respawn(index);
@@ -234,6 +254,7 @@ class Race {
     CarResult& result = bot.result;
     ++result.ticks;
     result.off_track_ticks += on_track ? 0 : 1;
+    if (!answers().pit_stops().empty()) result.pit_stops = answers().pit_stops(index);
     result.spins = bot.car->Spins();
     const bool recovering =
         options_.HasTyres() && answers().drive_modes(index) == v1::DRIVE_MODE_RECOVERING;
@@ -248,6 +269,8 @@ class Race {
   void CountLap(int index) {
     Bot& bot = bots_[index];
     bot.result.laps_s.push_back(answers().last_lap_s(index));
+    if (!answers().last_lap_valid().empty() && !answers().last_lap_valid(index))
+      bot.result.invalid_laps.push_back(static_cast<int>(bot.result.laps_s.size()));
     if (std::cmp_equal(bot.result.laps_s.size(), options_.laps)) {
       bot.finished_s = now_s_ - answers().this_lap_s(index);
       ++finished_;
@@ -296,6 +319,7 @@ class Race {
   std::vector<Bot> bots_;  // Those that have left the grid. A finished one drives on, uncounted.
   std::uint64_t first_id_ = 1;
   RaceMonitor race_monitor_;
+  PitCrew pit_crew_;
   int finished_ = 0;
   double now_s_ = 0;
   double learned_s_ = -kInfinity;  // When the drivers last said what they have learnt.
@@ -311,7 +335,11 @@ void AskForRacing(v1::CarBatch& batch) {
 }
 
 double CarResult::BestLapS() const {
-  return laps_s.empty() ? 0 : *std::min_element(laps_s.begin(), laps_s.end());
+  double best_s = kInfinity;
+  for (int lap = 1; std::cmp_less_equal(lap, laps_s.size()); ++lap) {
+    if (!std::ranges::binary_search(invalid_laps, lap)) best_s = std::min(best_s, laps_s[lap - 1]);
+  }
+  return best_s < kInfinity ? best_s : 0;
 }
 
 absl::StatusOr<std::vector<CarResult>> RunRace(const Client& client, const RaceOptions& options,

@@ -29,8 +29,9 @@ struct RaceOptions {
   double branch_chance = 0;  // Of taking a branch that is not to be avoided.
   std::uint64_t seed = 0;
   std::vector<double>
-      skills;           // The least and the most, to draw from. Empty means the vehicles' own.
-  bool traffic = true;  // The cars are bodies, and avoid each other.
+      skills;  // The least and the most, to draw from. Empty means the vehicles' own.
+  bool fastest_last = false;                    // The grid is in rising order of skill.
+  bool traffic = true;                          // The cars are bodies, and avoid each other.
   std::vector<std::uint32_t> passing_lines;     // See BodyKind.
   bool fast = false;                            // Simulated time runs as fast as it can.
   absl::Duration patience = absl::Seconds(30);  // With a server that has gone.
@@ -46,6 +47,10 @@ struct RaceOptions {
   double noise = 0;  // See Sensors.
   bool sends_wheel_speeds = true;
   bool learns = true;
+  bool racing = false;    // The bodies race each other, and are not careful.
+  v1::DriverStyle style;  // Of every driver, but for its seed.
+  int pit_lap = 0;        // The cars are called in to their boxes on this lap. Zero means never.
+  double pit_wait_s = 3;
 };
 
 struct CarResult {
@@ -53,9 +58,12 @@ struct CarResult {
   double skill = 1;
   int place = 0;  // From 1.
   std::vector<double> laps_s;
+  std::vector<int> invalid_laps;  // Those that left the track's limits, counted from 1.
+  std::uint64_t pit_stops = 0;
   std::uint64_t ticks = 0;
   std::uint64_t off_track_ticks = 0;  // With the car's centre beyond the walls and kerbs.
   std::uint64_t contacts = 0;         // Times that it began to touch another car.
+  double hardest_contact_mps = 0;     // The highest closing speed as one began.
   std::uint64_t respawns = 0;
   std::uint64_t overtakes = 0;  // Times that it gained a place on the road.
   std::uint64_t spins = 0;
@@ -67,7 +75,7 @@ struct CarResult {
   double possible_lap_s = 0;
   std::optional<v1::LearnedCar> learned;  // As of its last second in the race.
 
-  double BestLapS() const;  // Zero if there is none.
+  double BestLapS() const;  // Of the valid laps. Zero if there is none.
 };
 
 // One car in one tick, before it moves. Only a car with tyres has controls in its answers.
@@ -85,6 +93,8 @@ struct RaceEvents {
   std::function<bool()> stopped = [] { return false; };
   std::function<void(int car, const CarResult&)> lap;
   std::function<void(const Tick&)> tick;
+  // The results so far, of a race that fails after it has begun.
+  std::function<void(const std::vector<CarResult>&)> failed;
 };
 
 // What a point mass asks for each tick.

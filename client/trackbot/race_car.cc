@@ -20,6 +20,7 @@ class RaceCarWithTyres final : public RaceCar {
   Vec3 Velocity() const override { return Turned(car_.velocity()); }
   double YawRateRps() const override { return car_.yaw_rate_rps(); }
   int Spins() const override { return car_.spins(); }
+  TyreCar* tyre_car() override { return &car_; }
 
   void Put(const Pose& spot) override {
     car_.Place(scene_.terrain, scene_.pose.ToLocal(spot.position),

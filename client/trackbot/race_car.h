@@ -38,6 +38,9 @@ class RaceCar {
   virtual void TrackMoved(const Pose& before) = 0;
   virtual void LineMoved() {}
 
+  // Null for a point mass.
+  virtual TyreCar* tyre_car() { return nullptr; }
+
   virtual void Report(v1::CarBatch& batch) = 0;
 
   // Returns whether it is on the track, by the terrain. Its own answers are at `index`.

@@ -10,25 +10,34 @@ namespace {
 constexpr double kStuckS = 30;
 constexpr double kJammedS = 120;  // For a car that waits for others, while none of them gets on.
 
+std::string WaitedFor(const v1::CarAnswers& answers, int index, std::uint64_t first_id) {
+  const std::uint64_t id = answers.yields_to_ids(index);
+  const bool is_ours = id >= first_id && std::cmp_less(id - first_id, answers.hindrances_size());
+  const std::string body =
+      fmt::format("body {}{}", id, is_ours ? fmt::format(" (car {})", id - first_id) : "");
+  if (answers.hindrances(index) != v1::HINDRANCE_NO_ROOM) return body;
+  return id == 0 ? "room" : fmt::format("room, as {} is in the way", body);
+}
+
 }  // namespace
 
 absl::Status RaceMonitor::CheckProgress(Bot& bot, const v1::CarAnswers& answers, int index,
-                                        double now_s) {
+                                        std::uint64_t first_id, double now_s) {
   bot.progress_m = answers.progress_m(index);
   if (bot.progress_m > bot.furthest_m + bot.car->body().vehicle.length_m / 10) {
     bot.furthest_m = bot.progress_m;
     bot.furthest_s = any_got_on_s_ = now_s;
   }
   const v1::Hindrance hindrance = HindranceOf(answers, index);
-  if (hindrance == v1::HINDRANCE_HELD) any_got_on_s_ = now_s;
+  if (hindrance == v1::HINDRANCE_HELD || bot.pit_state == v1::PIT_STATE_STOPPED)
+    bot.furthest_s = any_got_on_s_ = now_s;
   if (hindrance != v1::HINDRANCE_NONE) {
     bot.furthest_s = now_s;
     if (now_s - any_got_on_s_ <= kJammedS) return absl::OkStatus();
     return absl::FailedPreconditionError(fmt::format(
         "no car has got on for {} s; car {} waits at station {:.1f} m of path {} for {}{}",
         kJammedS, index, answers.station_m(index), answers.path_ids(index),
-        hindrance == v1::HINDRANCE_NO_ROOM ? "room"
-                                           : fmt::format("body {}", answers.yields_to_ids(index)),
+        WaitedFor(answers, index, first_id),
         hindrance == v1::HINDRANCE_STANDSTILL ? ", in a standstill that cannot clear" : ""));
   }
   if (now_s - bot.furthest_s <= kStuckS) return absl::OkStatus();
@@ -46,8 +55,12 @@ void RaceMonitor::CountContacts(std::span<Bot> bots) {
   const CarPairs before = std::exchange(touching_, TouchingPairs(cars));
   for (const auto& [a, b] : touching_) {
     if (before.contains({a, b})) continue;
-    ++bots[a].result.contacts;
-    ++bots[b].result.contacts;
+    const double closing_mps =
+        Dot(bots[a].car->Velocity() - bots[b].car->Velocity(), *cars[a]->ContactNormal(*cars[b]));
+    for (CarResult* result : {&bots[a].result, &bots[b].result}) {
+      ++result->contacts;
+      result->hardest_contact_mps = std::max(result->hardest_contact_mps, closing_mps);
+    }
   }
 }
 

@@ -27,10 +27,12 @@ std::string RaceJson(const std::vector<CarResult>& results) {
     cars.push_back(fmt::format(
         R"({{"vehicle":"{}","skill":{:.3f},"place":{},"laps":{},"best_lap_s":{:.3f},"lap_times_s":[{:.3f}],)"
         R"("ticks":{},"off_track_ticks":{},"contacts":{},"respawns":{},"overtakes":{},)"
-        R"("spins":{},"recoveries":{},"promised_lap_s":{:.3f},"possible_lap_s":{:.3f}{}}})",
+        R"("spins":{},"recoveries":{},"promised_lap_s":{:.3f},"possible_lap_s":{:.3f},)"
+        R"("hardest_contact_mps":{:.2f},"invalid_laps":[{}],"pit_stops":{}{}}})",
         car.vehicle, car.skill, car.place, car.laps_s.size(), car.BestLapS(),
         fmt::join(car.laps_s, ","), car.ticks, car.off_track_ticks, car.contacts, car.respawns,
         car.overtakes, car.spins, car.recoveries, car.promised_lap_s, car.possible_lap_s,
+        car.hardest_contact_mps, fmt::join(car.invalid_laps, ","), car.pit_stops,
         LearnedJson(car)));
   }
   return fmt::format("{{\"cars\":[{}]}}\n", fmt::join(cars, ","));
@@ -53,7 +55,7 @@ std::string LapTable(const std::vector<CarResult>& results) {
     const bool lapped = !car.laps_s.empty();
     rows[car.place] =
         row(car.place, i, car.vehicle, car.laps_s.size(),
-            lapped ? fmt::format("{:.2f} s", car.BestLapS()) : "-",
+            car.BestLapS() > 0 ? fmt::format("{:.2f} s", car.BestLapS()) : "-",
             lapped ? fmt::format("{:.2f} s", car.laps_s.back()) : "-",
             car.promised_lap_s > 0 ? fmt::format("{:.2f} s", car.promised_lap_s) : "-",
             car.off_track_ticks, car.spins, car.recoveries, car.contacts, car.overtakes,

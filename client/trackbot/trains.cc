@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "absl/cleanup/cleanup.h"
 #include "client/cpp/switch_edit.h"
 #include "client/trackbot/bot_connection.h"
 #include "client/trackbot/metronome.h"
@@ -59,6 +60,14 @@ absl::StatusOr<TrainsResult> RunTrains(const Client& client, const RaceOptions& 
   std::mt19937_64 random(race.seed);
   std::uint64_t throws = 0;
   std::string state;
+  const auto result = [&] {
+    TrainsResult so_far = judge.result();
+    so_far.switch_throws = throws;
+    return so_far;
+  };
+  absl::Cleanup report_failure = [&] {
+    if (events.failed && !state.empty()) events.failed(result());
+  };
   Metronome metronome(kTrainTickS);
   for (std::uint64_t tick = 0; !events.stopped(); ++tick) {
     const double now_s = static_cast<double>(tick) * kTrainTickS;
@@ -83,9 +92,8 @@ absl::StatusOr<TrainsResult> RunTrains(const Client& client, const RaceOptions& 
     }
     if (!race.fast) metronome.Wait();
   }
-  TrainsResult result = judge.result();
-  result.switch_throws = throws;
-  return result;
+  std::move(report_failure).Cancel();
+  return result();
 }
 
 }  // namespace trackd

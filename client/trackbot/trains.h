@@ -15,6 +15,7 @@ struct TrainOptions {
 struct TrainEvents {
   std::function<bool()> stopped = [] { return false; };
   std::function<void(const v1::RunTrainsResponse&)> tick;
+  std::function<void(const TrainsResult&)> failed;  // As in RaceEvents.
 };
 
 // Of `race`, it goes by the session, the first vehicle, the seed, `fast` and the patience. Fails if

@@ -83,7 +83,9 @@ TEST_F(InTraffic, ABotSharesTheTrackWithAnotherOwnersCarsAndSaysWhatBlocksIt) {
   const Json pole = Ctl("grid s --cars 1").at("spots").at(0).at("pose").at("position");
   Ctl(fmt::format("body set s 1 --sphere 30 --obstacle --at={},{},{}", pole.at("x").get<double>(),
                   pole.at("y").get<double>(), pole.at("z").get<double>()));
-  ExpectFailure("trackbot s --fast", "for room");
+  const std::unique_ptr<Process> blocked = Start("trackbot s --fast");
+  EXPECT_EQ(blocked->Wait(), 1);
+  EXPECT_TRUE(Has(blocked->Errors(), "for room"));
   Ctl("body set s 1 --sphere 1 --at=0,500,0");
   EXPECT_EQ(Sum(Race("--cars 2"), "laps"), 2);
 }
