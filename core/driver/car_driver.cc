@@ -19,7 +19,7 @@ constexpr double kWidestWheelRad = 0.7;  // For a vehicle that states no steerin
 // pointers and no padding: but for the corner table, it is all floats.
 struct DriverMemory {
   // Raise it whenever a member's meaning changes, so that older bytes are refused.
-  static constexpr float kLayout = 1;
+  static constexpr float kLayout = 2;
 
   // Whether a driver can go on from it.
   bool IsSound() const {
@@ -60,7 +60,7 @@ static_assert(sizeof(DriverMemory) <= CarDriver::kMaxSavedBytes);
 struct CarDriver::State {
   void Meet(const Vehicle& vehicle);
   void StartControlAfresh();
-  void Learn(const DriverQueries& queries, const LinePosition& line);
+  void Learn(const DriverQueries& queries, const DrivingAdvice& advice, const LinePosition& line);
   DrivingSituation Situation(const Vehicle& vehicle, const LinePosition& line) const;
   double Straying(const DriverQueries& queries, const LinePosition& line) const;
 
@@ -127,7 +127,9 @@ const CarMotion& CarDriver::Observe(const DriverQueries& queries, const LocateQu
   state.lateral_m = queries.route_view().reversed() ? -road_frame.lateral_m : road_frame.lateral_m;
   state.learns = report.learns;
   state.Meet(queries.vehicle());
-  memory.filter.Observe(queries, located.point, road_frame, report, state.motion, state.sample);
+  memory.filter.Observe(queries, located.point, road_frame, report,
+                        memory.car.GripMps2(kGravityMps2, Square(memory.filter.forward_mps())),
+                        state.motion, state.sample);
   if (state.motion.restarted) {
     state.StartControlAfresh();
     memory.grip_learner.NoteTeleport();
@@ -148,7 +150,8 @@ double CarDriver::State::Straying(const DriverQueries& queries, const LinePositi
   return std::abs(line.offset_m) / std::clamp(0.43 * room_m, 0.21 * width_m, 0.5 * width_m);
 }
 
-void CarDriver::State::Learn(const DriverQueries& queries, const LinePosition& line) {
+void CarDriver::State::Learn(const DriverQueries& queries, const DrivingAdvice& advice,
+                             const LinePosition& line) {
   const Vehicle& vehicle = queries.vehicle();
   CarEstimate& car = memory.car;
   car.SetBoldness(car.delay_s + (memory.filter.usual_tick_s() + memory.filter.sideways_lag_s()) / 2,
@@ -156,7 +159,7 @@ void CarDriver::State::Learn(const DriverQueries& queries, const LinePosition& l
   const SignalReading reading = memory.signals.Read(car, vehicle, line.footing);
   // The feel of the controls adapts even without learning, unless that would change what is known.
   memory.response_learner.Learn(reading, vehicle, learns,
-                                learns || !memory.grip_learner.has_learnt(), car);
+                                learns || !memory.grip_learner.has_learnt(), advice.in_wake, car);
   if (!learns) return;
   const LapPlace lap_place{
       .footing = line.footing,
@@ -164,7 +167,11 @@ void CarDriver::State::Learn(const DriverQueries& queries, const LinePosition& l
       .straying = Straying(queries, line),
       .offset_widths = line.offset_m / vehicle.width_m,
       .speed_mps = motion.forward_mps,
-      .planned_mps = std::sqrt(memory.plan.SquaredSpeed(line.along_m))};
+      .planned_mps = std::sqrt(memory.plan.SquaredSpeed(line.along_m)),
+      .share = vehicle.skill * std::min(advice.pace.cornering, advice.pace.braking),
+      .errs = std::max(advice.pace.cornering, advice.pace.braking) > 1,
+      .off_line = advice.path != nullptr || advice.lane != nullptr,
+      .in_wake = advice.in_wake};
   memory.grip_learner.Learn(reading, vehicle, lap_place, car, memory.corners);
 }
 
@@ -177,6 +184,7 @@ DrivingSituation CarDriver::State::Situation(const Vehicle& vehicle,
   now.rolls = motion.forward_mps * std::abs(motion.forward_mps) >= least_squared;
   now.speed_mps = now.rolls ? motion.forward_mps : std::sqrt(least_squared);
   now.lag_s = car.delay_s + memory.filter.usual_tick_s() / 2;
+  now.flies = motion.airborne && sample.lands_s > now.lag_s;
   now.yaw_lag_s = memory.filter.yaw_lag_s();
   now.sideways_lag_s = memory.filter.sideways_lag_s();
 
@@ -214,6 +222,7 @@ Controls CarDriver::Drive(const DriverQueries& queries, const DrivingAdvice& adv
     return memory.LastControls();
   memory.overridden = 0;
   const Vehicle& vehicle = queries.vehicle();
+  memory.car.air = advice.in_wake ? memory.car.wake_air : 1;
   const PlanInputs inputs{queries,
                           advice.lane,
                           memory.car,
@@ -222,20 +231,21 @@ Controls CarDriver::Drive(const DriverQueries& queries, const DrivingAdvice& adv
                           memory.filter.position(),
                           std::clamp(motion.forward_mps, 0.0, 1.5 * memory.car.top_speed_mps),
                           advice.path,
-                          advice.pace};
+                          advice.pace,
+                          advice.in_wake};
   if (!memory.plan.Serves(inputs)) {
     memory.corners.FitTo(queries);
     memory.plan.Make(inputs);
   }
   const LinePosition line = memory.plan.Follow(inputs.position, motion);
   memory.footing = line.footing;
-  if (memory.signals.due()) state.Learn(queries, line);
+  if (memory.signals.due()) state.Learn(queries, advice, line);
 
   const DrivingSituation now = state.Situation(vehicle, line);
   const SteeringControl::Result steered =
       memory.steering.Steer(now, memory.pedals.push_mps2(), memory.pedals.acceleration_mps2());
   Controls controls = memory.LastControls();
-  memory.pedals.Press(now, steered.lateral_mps2, std::max(advice.speed_mps, 0.0),
+  memory.pedals.Press(now, steered.lateral_mps2, advice.held ? 0 : std::max(advice.speed_mps, 0.0),
                       advice.acceleration_mps2, controls);
   if (!std::isfinite(steered.wheel_tan + controls.throttle + controls.brake)) {
     // Only absurd vehicles and reports lead here. The driver starts afresh.

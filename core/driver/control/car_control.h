@@ -19,6 +19,7 @@ struct DrivingSituation {
   LinePosition line;
   double speed_mps = 0;  // Never so low that an angle of slip would mean nothing.
   bool rolls = false;    // It goes that fast.
+  bool flies = false;    // It will still be in the air when these controls take effect.
   double lag_s = 0;      // The car's delay, and half a tick.
   double yaw_lag_s = 0;  // What the smoothing of noise adds to that.
   double sideways_lag_s = 0;

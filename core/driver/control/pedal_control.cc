@@ -10,7 +10,7 @@ namespace {
 // In linear slips. A wheel that locks is lost at once, while one that spins still drives.
 constexpr double kMostLocking = 1.8;
 constexpr double kMostSpinning = 2.95;
-constexpr double kMostRearSlipOnThrottle = 2.95;
+constexpr double kMostRearSlipOnThrottle = 3.2;
 constexpr double kMostRearSlipOnBrake = 3.2;
 
 // How hard the tyres work. Slips are in linear slips.
@@ -39,7 +39,7 @@ TyreStrain StrainOfTyres(const DrivingSituation& now, double lateral_mps2) {
 double EasePedal(float& cut, double excess, const DrivingSituation& now) {
   if (cut == 0 && excess <= 0) return 1;
   excess = std::clamp(excess, -1.0, 2.0);
-  ChangeBy(cut, now.motion.tick_s * 0.24 / (now.lag_s + 0.04) * excess, 0, 0.8);
+  ChangeBy(cut, now.motion.tick_s * 0.18 / (now.lag_s + 0.04) * excess, 0, 0.8);
   return std::max(0.0, 1 - cut - 0.18 * std::max(0.0, excess));
 }
 
@@ -84,8 +84,8 @@ double BrakingPushMps2(const DrivingSituation& now, const TyreStrain& strain, do
 double PedalControl::AdvisedSoonMps(const DrivingSituation& now, double advised_mps,
                                     double soon_s) {
   // Traffic plans with the stated brakes, and a speed to stop from grows with the root of them.
-  advised_mps *=
-      std::sqrt(std::min(1.0, 0.85 * now.car.DaredBrakingMps2() / now.stated.braking_mps2));
+  advised_mps *= std::sqrt(std::min(1.0, 0.85 * now.car.DaredBrakingMps2(now.stated.skill) /
+                                             (now.stated.skill * now.stated.braking_mps2)));
   const double tick_s = now.motion.tick_s;
   if (advised_mps_ >= 0 && tick_s > 0) {
     const double rate_mps2 =
@@ -100,7 +100,7 @@ double PedalControl::AdvisedSoonMps(const DrivingSituation& now, double advised_
 double PedalControl::WantedMps2(const DrivingSituation& now, double lateral_mps2,
                                 double advised_mps) {
   const double v = std::max(now.motion.forward_mps, 0.0);
-  const double moment_s = 0.14 * now.car.pace + 0.5 * now.lag_s;
+  const double moment_s = 0.09 * now.car.pace + 0.35 * now.lag_s;
   const double per_moment = 1 / moment_s;
   const double then_mps = now.motion.forward_mps + acceleration_mps2_ * now.lag_s;
   const double then_m = now.line.along_m + v * now.lag_s;
@@ -110,10 +110,14 @@ double PedalControl::WantedMps2(const DrivingSituation& now, double lateral_mps2
   // Looking ahead alone would let go of the brake too soon.
   double wanted_mps2 =
       std::min(toward(then_m + v * moment_s),
-               toward(then_m) + now.plan.AccelerationMps2(then_m) + 0.03 * now.grip_mps2);
+               toward(then_m) + now.plan.AccelerationMps2(then_m) + 0.06 * now.grip_mps2);
 
   // If the steering asks for more grip than there is, only a lower speed will hold the line.
-  const double lacking_mps2 = std::abs(lateral_mps2) - 1.09 * now.grip_mps2;
+  // A car that is already wide of it slows down sooner.
+  const double wide_m = lateral_mps2 > 0 ? -now.line.offset_m : now.line.offset_m;
+  const double most =
+      1.16 - 0.2 * RampBetween(wide_m, 0.15 * now.stated.width_m, 0.35 * now.stated.width_m);
+  const double lacking_mps2 = std::abs(lateral_mps2) - most * now.grip_mps2;
   if (lacking_mps2 > 0 && now.rolls) wanted_mps2 = std::min(wanted_mps2, -1.1 * lacking_mps2);
 
   if (advised_mps < 1e6) {
@@ -155,7 +159,7 @@ void PedalControl::Press(const DrivingSituation& now, double lateral_mps2, doubl
         1.0);
     EasePedal(throttle_cut_, -1, now);
   }
-  if (now.motion.airborne) {
+  if (now.flies) {
     controls.throttle = std::min(controls.throttle, 0.2);
     controls.brake = 0;
     brake_cut_ = throttle_cut_ = 0;

@@ -85,28 +85,33 @@ SteadyCornering CorneringFor(const DrivingSituation& now, const TyreInverse& tyr
                              const LineDemand& demand, double extra_mps2, double per_v) {
   SteadyCornering aim;
   for (size_t i = 0; i < kSteeringMoments; ++i) {
-    // More yaw or more slip at the rear than these would be a spin.
-    aim.force_mps2[i] = WithinPlusMinus(demand.lateral_mps2[i] + extra_mps2, 1.23 * now.grip_mps2);
+    // More yaw or more slip at the rear than these would be a spin, and less so for a quick car.
+    aim.force_mps2[i] = WithinPlusMinus(demand.lateral_mps2[i] + extra_mps2,
+                                        (1.03 + 0.2 * now.car.quickness) * now.grip_mps2);
     aim.rear_rad[i] = WithinPlusMinus(tyres.SlipRad(now.rear, -now.car.balance, aim.force_mps2[i]),
-                                      1.65 * now.rear.linear_slip_rad);
+                                      (0.25 + 1.4 * now.car.quickness) * now.rear.linear_slip_rad);
   }
   // The car must turn faster than its path for the rear's slip to grow.
   const double growing_rps = WithinPlusMinus(
-      0.6 * (aim.rear_rad[kNextMoment] - aim.rear_rad[kEffectiveMoment]) / demand.moment_s,
+      0.8 * (aim.rear_rad[kNextMoment] - aim.rear_rad[kEffectiveMoment]) / demand.moment_s,
       now.grip_mps2 * per_v);
   for (size_t i = 0; i < kSteeringMoments; ++i)
     aim.yaw_rps[i] = (aim.force_mps2[i] - kGravityMps2 * now.motion.right.y) * per_v + growing_rps;
   return aim;
 }
 
-// The force that the front gives up while the rear slides, so that the car straightens.
+// The force that the front gives up while the rear slides, so that the car straightens. A deep
+// slide counts for no more than a moderate one, or the car would swing back too fast to be caught.
 double SlideReliefMps2(const DrivingSituation& now) {
   constexpr double kSlidingSlip = 2.1;
-  const double coming_rad = now.rear_slip_rad + (0.02 + 0.65 * now.lag_s) * now.sliding_rps;
+  const double coming_rad = WithinPlusMinus(now.rear_slip_rad, 3.5 * now.rear.linear_slip_rad) +
+                            (0.02 + 0.85 * now.lag_s) * now.sliding_rps;
   const double slide_rad =
       coming_rad - WithinPlusMinus(coming_rad, kSlidingSlip * now.rear.linear_slip_rad);
   if (slide_rad * now.rear_slip_rad <= 0) return 0;
-  return now.grip_mps2 * WithinPlusMinus(0.27 * slide_rad / now.rear.linear_slip_rad, 0.8);
+  return now.grip_mps2 *
+         WithinPlusMinus(
+             std::min(0.27, 0.6 * now.car.quickness) * slide_rad / now.rear.linear_slip_rad, 0.8);
 }
 
 // How far the wheels turn to follow a rear that slips otherwise than it should. While the tyres are
@@ -114,10 +119,11 @@ double SlideReliefMps2(const DrivingSituation& now) {
 double FollowingRad(const DrivingSituation& now, double aim_rad, double yaw_error_rps,
                     double response_s, double wheelbase_s) {
   const double share =
-      0.55 * response_s / (response_s + wheelbase_s / 2 + 0.6 * now.lag_s + now.sideways_lag_s);
+      0.5 * response_s / (response_s + wheelbase_s / 2 + 0.6 * now.lag_s + now.sideways_lag_s);
   const double stiff_rad = std::max({std::abs(aim_rad), 0.8 * now.rear.linear_slip_rad, 0.025});
+  const double coming_rad = now.rear_slip_rad + 0.35 * now.lag_s * now.sliding_rps;
   return share * (now.rear_slip_rad - aim_rad + 0.22 * now.lag_s * yaw_error_rps) +
-         (1 - share) * (now.rear_slip_rad - WithinPlusMinus(now.rear_slip_rad, stiff_rad));
+         (1 - share) * (coming_rad - WithinPlusMinus(coming_rad, stiff_rad));
 }
 
 // Keeps the front wheels near to the way that they travel, as more slip would give no more grip.
@@ -127,7 +133,11 @@ double WithinUsefulSlip(const DrivingSituation& now, double wheel_tan, double pe
       (now.motion.right_mps + car.front.arm_m * now.motion.yaw_rate_rps) * per_v -
       0.7 * now.lag_s * now.sliding_rps;
   // Wheels that land nearly straight push the car alike at both ends, and so do not spin it.
-  if (now.motion.airborne) return 0.4 * travel_tan;
+  if (now.flies) return 0.4 * travel_tan;
+  // They may be turned a little in time for the landing, lest a late car lose its line.
+  if (now.motion.airborne)
+    return 0.4 * travel_tan +
+           WithinPlusMinus(wheel_tan - 0.4 * travel_tan, now.front.linear_slip_rad);
   // At a low speed, the way that they travel changes much within the delay.
   const double changing_rad = (car.front.arm_m + car.rear.arm_m) * now.grip_mps2 * Square(per_v) *
                               std::min(1.0, 4 * now.lag_s);
@@ -169,7 +179,7 @@ SteeringControl::Result SteeringControl::Steer(const DrivingSituation& now, doub
   const double response_s =
       now.speed_mps * tyres.per_load() * growth * (now.front.compliance + now.rear.compliance) / 2;
   const double frequency_rps =
-      1 / std::max(0.26 * car.pace + 1.8 * now.lag_s + now.sideways_lag_s + 0.95 * response_s,
+      1 / std::max(0.26 * car.pace + 2.3 * now.lag_s + now.sideways_lag_s + 0.95 * response_s,
                    2 * now.stated.wheelbase_m * per_v);
   const double correction_mps2 = CorrectionMps2(now, frequency_rps);
   // The last tick's trim serves, so that the processor need not wait for this one's.
@@ -177,12 +187,12 @@ SteeringControl::Result SteeringControl::Steer(const DrivingSituation& now, doub
   Trim(now, demand.lateral_mps2[kThisMoment], correction_mps2, response_s, frequency_rps);
 
   // The front's force also turns the car into the bend, and damps its yaw.
-  const bool grips = now.rolls && !now.motion.airborne;
+  const bool grips = now.rolls && !now.flies;
   const double loop_s = now.lag_s + now.yaw_lag_s + 0.013;
   const double yaw_error_rps = grips ? now.motion.yaw_rate_rps - aim.yaw_rps[kThisMoment] : 0;
-  const double damping_mps2 = -0.36 * wheelbase_m / loop_s * yaw_error_rps - 0.33 * damping_mps2_;
+  const double damping_mps2 = -0.43 * wheelbase_m / loop_s * yaw_error_rps - 0.33 * damping_mps2_;
   Approach(damping_mps2_, damping_mps2, LagGain(now.motion.tick_s, loop_s / 2));
-  const double turning_in_mps2 = 0.9 * wheelbase_m / demand.moment_s *
+  const double turning_in_mps2 = 1.2 * wheelbase_m / demand.moment_s *
                                  (demand.turn_rps[kNextMoment] - demand.turn_rps[kEffectiveMoment]);
   const double front_mps2 = aim.force_mps2[kEffectiveMoment] + turning_in_mps2 + damping_mps2 -
                             (grips ? SlideReliefMps2(now) : 0);

@@ -7,7 +7,7 @@ namespace trackd {
 
 CarEstimate CarEstimate::Of(const Vehicle& stated, bool learns) {
   constexpr double kUsableShare = 0.95;
-  constexpr double kFirstCaution = 0.66;
+  constexpr double kFirstCaution = 0.48;
   constexpr double kFirstLinearSlipRad = 0.05;
   constexpr double kFirstDelayS = 0.09;  // Too long is safe, and too short is not.
   CarEstimate car;
@@ -25,6 +25,7 @@ CarEstimate CarEstimate::Of(const Vehicle& stated, bool learns) {
       std::max(BrakingLimitMps2(stated, {}, slow_squared), 0.01) / std::max(slow_mps2, 0.01);
   car.traction_share = car.braking_share * std::min(stated.driven_share, 0.6);
   car.caution = learns ? kFirstCaution : kUsableShare;
+  car.most_caution = learns ? 1 : kUsableShare;
   car.top_speed_mps = stated.top_speed_mps;
   car.drive_mps2 =
       std::max(trackd::EngineMps2(stated, 0.2 * stated.top_speed_mps), stated.drive_mps2 / 4);
@@ -55,14 +56,14 @@ void CarEstimate::SetBoldness(double lag_s, double wheelbase_m) {
   constexpr double kHalfQuickLagS = 0.052;
   pace = std::sqrt(std::sqrt(wheelbase_m / grip_mps2 / kGtSquaredTimeS2));
   quickness = 1 / (1 + Square(lag_s / (kHalfQuickLagS * std::min(pace, 1.0F))));
-  front.boldness = 0.85 + quickness * (0.17 + 0.38 * nerve);
-  rear.boldness = 0.83 + quickness * (0.17 + 0.1 * nerve);
+  front.boldness = 0.89 + quickness * (0.13 + 0.38 * nerve);
+  rear.boldness = 0.85 + quickness * (0.15 + 0.1 * nerve);
 }
 
 bool CarEstimate::IsSound() const {
   return std::min({grip_mps2, tried_mps, braking_share, traction_share, caution, top_speed_mps,
                    drive_mps2, power_w_per_kg, brakes_mps2, middle_mps, front.boldness,
-                   rear.boldness}) > 0 &&
+                   rear.boldness, most_caution, wake_air, off_line_grip, air}) > 0 &&
          std::min({aero_per_m, drag_per_m, coasting_mps2, delay_s, overlap}) >= 0 && delay_s <= 1;
 }
 

@@ -74,15 +74,22 @@ struct CarEstimate {
 
   // The usable grip on dry road. Downforce counts only up to the speed at which it has been tried.
   double GripMps2(double load_mps2, double squared_speed) const {
-    return grip_mps2 * (1 / kGravityMps2) * load_mps2 + aero_per_m * TriedSquared(squared_speed);
+    return grip_mps2 * (1 / kGravityMps2) * load_mps2 +
+           air * aero_per_m * TriedSquared(squared_speed);
   }
   double TriedSquared(double squared_speed) const {
     return std::min<double>(squared_speed, tried_mps * tried_mps);
   }
 
-  // What the driver dares so far on a dry, level straight, at a low speed.
-  double DaredBrakingMps2() const {
-    return caution * std::min(braking_share * grip_mps2, brakes_mps2);
+  // The share of the grip that a driver plans on, if its skill and its pace call for `share`. One
+  // that is asked for less than it has tried has no need of caution as well.
+  double Dared(double share) const {
+    return share > 1 ? caution * share : std::min<double>(caution, most_caution * share);
+  }
+
+  // The same for braking on a dry, level straight, at a low speed.
+  double DaredBrakingMps2(double share = 1) const {
+    return Dared(share) * std::min(braking_share * grip_mps2, brakes_mps2);
   }
 
   // From a closed throttle to an open one.
@@ -124,6 +131,11 @@ struct CarEstimate {
   float overlap = 0;         // See BrakingLeft(). It is 0 for the friction ellipse.
   float balance = 0;  // How much more of its grip the rear uses than the front, at the limit.
 
+  // What is left of the downforce behind another car, and of the grip away from the racing line.
+  float wake_air = 0.85F;
+  float off_line_grip = 1;
+  float air = 1;  // `wake_air` while it is in a wake.
+
   float top_speed_mps = 0;
   float drive_mps2 = 0;
   float power_w_per_kg = 0;
@@ -136,8 +148,9 @@ struct CarEstimate {
   float middle_mps = 0;  // Where Fastness() is a half.
   float delay_s = 0;
 
-  float caution = 0;    // The share of the grip that the driver dares to use so far.
-  float pace = 1;       // How long things take, compared with a GT car.
+  float caution = 0;       // The share of the grip that the driver dares to use so far.
+  float most_caution = 1;  // Less for a car that has never been measured.
+  float pace = 1;          // How long things take, compared with a GT car.
   float quickness = 0;  // 1 for a car that answers at once, and near 0 for one that answers late.
   float nerve = 0;      // 0 to 1. It grows while the car holds its line at the limit.
 };

@@ -12,12 +12,13 @@ namespace trackd {
 class ResponseLearner {
  public:
   void Learn(const SignalReading& now, const Vehicle& stated, bool learns_delay, bool learns_pedals,
-             CarEstimate& car);
+             bool in_wake, CarEstimate& car);
 
   // By how much the tyres' push last exceeded what the pedals should give. Zero if not known.
   double push_error_mps2() const { return push_error_mps2_; }
 
  private:
+  static constexpr RunningFit<1>::Numbers kArmDoubt = {0.25};  // In wheelbases.
   // An axle's linear slip, how much that grows from rest to a high speed, and the delay.
   static constexpr RunningFit<3>::Numbers kFrontDoubt = {0.04, 0.03, 0.05};
   static constexpr RunningFit<2>::Numbers kRearDoubt = {0.04, 0.03};
@@ -27,10 +28,10 @@ class ResponseLearner {
 
   void LearnSteering(const SignalReading& now, const Vehicle& stated, bool learns_delay,
                      CarEstimate& car);
-  void LearnPedals(const SignalReading& now, const Vehicle& stated, bool learns_delay,
+  void LearnPedals(const SignalReading& now, const Vehicle& stated, bool learns_delay, bool in_wake,
                    CarEstimate& car);
 
-  RunningFit<1> arm_fit_{{0.25}};  // In wheelbases.
+  RunningFit<1> arm_fit_{kArmDoubt};
   RunningFit<3> front_fit_{kFrontDoubt};
   RunningFit<2> rear_fit_{kRearDoubt};
   RunningFit<6> pedal_fit_{kPedalDoubt};
@@ -47,6 +48,10 @@ struct LapPlace {
   double offset_widths = 0;  // The same, to the right, in widths of the car.
   double speed_mps = 0;      // Not delayed.
   double planned_mps = 0;
+  double share = 1;       // Of the grip, what its skill and its pace call for.
+  bool errs = false;      // Its pace is a planted mistake.
+  bool off_line = false;  // It has been told to leave the racing line.
+  bool in_wake = false;
 };
 
 // Learns how much grip there is, for the car as a whole and place by place.
@@ -72,6 +77,9 @@ class GripLearner {
   void Weigh(const SignalReading& now, const CarEstimate& car, Evidence& evidence);
   void FitGrip(const SignalReading& now, const Evidence& evidence, const Vehicle& stated,
                const Footing& footing, CarEstimate& car);
+  bool IsExcused(const SignalReading& now, const LapPlace& place);
+  static bool BlamesTraffic(const SignalReading& now, const Evidence& evidence,
+                            const LapPlace& place, CarEstimate& car);
   void LearnFromStraying(const SignalReading& now, const LapPlace& place, CornerTable& corners);
   static void Dare(const SignalReading& now, const Evidence& evidence, const LapPlace& place,
                    double lap_m, CarEstimate& car);
@@ -85,6 +93,7 @@ class GripLearner {
   float warned_ = 0;      // 1 once the tyres have let go. It fades over minutes.
   float recent_use_ = 0;  // The most that it has lately used of the grip that it dares,
   float recent_mps_ = 0;  // and the highest speed.
+  float excused_s_ = 0;   // For how long it has yet to get over a mistake or a knock.
   float settled_ = 0;     // 1 once it has reached its line.
 };
 

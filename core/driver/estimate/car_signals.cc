@@ -3,12 +3,6 @@
 #include "core/geometry/scalar.h"
 
 namespace trackd {
-namespace {
-
-// At a crawl, a little slip would be a large share of the speed, so it is measured against this.
-double LeastSlipSpeedMps(const CarEstimate& car) { return 0.13 * car.top_speed_mps; }
-
-}  // namespace
 
 // While the car drives straight on, its slower wheels keep pace with the road, or slip a little if
 // all are driven. If they do not, their radius is wrong, and they are ignored until it is put
@@ -47,6 +41,7 @@ void CarSignals::NoteMotion(const CarMotion& motion, const MotionSample& sample,
 
   // A blow or a teleport gives accelerations that no tyre made.
   const bool jumped = sample.disturbed && !motion.airborne;
+  if (jumped && !motion.restarted && calm_s_ > 0) knocked_ = 1;
   LagChain<kSignals>::Signals signals{};
   signals[kSpeed] = sample.forward_mps;
   signals[kSideways] = sample.right_mps;
@@ -130,6 +125,8 @@ SignalReading CarSignals::Read(const CarEstimate& car, const Vehicle& stated,
   SignalReading now;
   now.elapsed_s = unread_s_;
   unread_s_ = 0;
+  now.knocked = knocked_ != 0;
+  knocked_ = 0;
   Approach(jolt_, 0, 1.5 * now.elapsed_s);
   jolt_ = std::max<double>(
       jolt_, std::abs(signals_.stages[0][kLoad] - signals_[kLoad]) * (1 / kGravityMps2));

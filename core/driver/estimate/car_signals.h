@@ -10,14 +10,18 @@
 
 namespace trackd {
 
+// At a crawl, a little slip would be a large share of the speed, so it is measured against this.
+inline double LeastSlipSpeedMps(const CarEstimate& car) { return 0.13 * car.top_speed_mps; }
+
 // The signals at one time, and what follows from them by the present estimate of the car.
 struct SignalReading {
   double elapsed_s = 0;  // Since the last reading.
   double speed_mps = 0;
-  bool rolls = false;   // It is fast enough for its slip to mean something.
-  bool steady = false;  // It has not lately spun, flown or hit anything. Else the rest is unset.
-  double lag_s = 0;     // By how much the signals are late,
-  double noise_s = 0;   // and how much of that is for the noise in its reports.
+  bool rolls = false;    // It is fast enough for its slip to mean something.
+  bool knocked = false;  // Something has hit it since the last reading.
+  bool steady = false;   // It has not lately spun, flown or hit anything. Else the rest is unset.
+  double lag_s = 0;      // By how much the signals are late,
+  double noise_s = 0;    // and how much of that is for the noise in its reports.
 
   double wheel_tan = 0;
   double wheel_rate_rps = 0;
@@ -111,7 +115,8 @@ class CarSignals {
   float lag_s_ = kLeastLagS;  // Of each stage of `signals_`.
   float unread_s_ = 0;
   float calm_s_ = 0;  // Since the car was last disturbed.
-  float jolt_ = 0;    // The most that the load has lately changed in a moment, in g.
+  float knocked_ = 0;
+  float jolt_ = 0;  // The most that the load has lately changed in a moment, in g.
 
   float has_wheels_ = 0;                     // 1 if their speeds are reported, and are believed.
   std::array<float, 2> wheel_scales_{1, 1};  // Of the front's and the rear's speeds.

@@ -15,6 +15,23 @@ void EndCaution(CarEstimate& car, double share) {
   car.caution = std::min(car.caution / factor, 1.0);
 }
 
+// A first guess may be out by half, so the driver starts below that. Any force that the tyres give
+// with ease, as at the launch, shows that they have more, and ends the worst of that doubt at once.
+void TrustEasyGrip(const SignalReading& now, CarEstimate& car) {
+  constexpr double kMostTrusted = 0.66;
+  if (car.caution >= kMostTrusted || now.speed_mps < 1.2 * LeastSlipSpeedMps(car)) return;
+  const double felt =
+      std::sqrt(SquaredGripUseAt(std::max(now.squared_front_slip, now.squared_rear_slip)));
+  // The drag is still a guess, so it is not counted as the engine's work.
+  const double along_mps2 =
+      std::max({0.0, -now.push_mps2, now.push_mps2 - car.ResistanceMps2(Square(now.speed_mps))});
+  const double shown =
+      std::sqrt(Square(now.lateral_mps2) + Square(along_mps2)) / (now.load_share * car.grip_mps2);
+  const double trusted = shown * std::min(1.45, 0.8 / std::max(felt, 0.1));
+  ChangeBy(car.caution, std::clamp(trusted - car.caution, 0.0, 0.4 * now.elapsed_s), 0,
+           kMostTrusted);
+}
+
 }  // namespace
 
 // What one reading says about the grip.
@@ -65,7 +82,8 @@ void GripLearner::Dare(const SignalReading& now, const Evidence& evidence, const
   if (evidence.error > -0.03 && evidence.letting_go < 0.1 && evidence.use > 0.8 * evidence.dared) {
     // One lap should be enough, even a short one.
     const double rate_per_s = std::clamp(2.2 * now.speed_mps / lap_m, 0.032, 0.15);
-    ChangeBy(car.caution, rate_per_s * (1 - 0.65 * evidence.abrupt) * now.elapsed_s, 0, 1);
+    if (evidence.use > 0.8 * car.caution && (car.caution >= 0.66 || evidence.driving < 0.15))
+      ChangeBy(car.caution, rate_per_s * (1 - 0.65 * evidence.abrupt) * now.elapsed_s, 0, 1);
     if (now.speed_mps > car.tried_mps) car.tried_mps *= 1 + 0.05 * now.elapsed_s;
   }
   if (evidence.cornering > 0.8 && evidence.felt > 0.75) {
@@ -73,7 +91,7 @@ void GripLearner::Dare(const SignalReading& now, const Evidence& evidence, const
                            std::sqrt(SquaredGripUseAt(now.squared_front_slip));
     Approach(car.balance, WithinPlusMinus(balance, 0.4), 0.2 * now.elapsed_s);
   }
-  if (evidence.cornering > 0.5 && evidence.felt > 0.9) {
+  if (evidence.cornering > 0.5 && evidence.felt > 0.9 && !place.off_line && !place.in_wake) {
     const double outward_widths = now.lateral_mps2 > 0 ? -place.offset_widths : place.offset_widths;
     const double fright = std::max(0.0, outward_widths - 0.095) +
                           0.18 * std::max(0.0, std::sqrt(now.squared_rear_slip) - 2.55);
@@ -93,7 +111,7 @@ void GripLearner::FitGrip(const SignalReading& now, const Evidence& evidence, co
   const bool narrows = evidence.error < most_rise;
   const double seconds = now.elapsed_s * evidence.weight;
   // A crest or a bump says more about the place than about the car.
-  const double variance = 0.13 * (1 + Square(2.4 * now.unevenness)) / seconds;
+  const double variance = 0.13 * (1 + Square(5 * now.unevenness)) / seconds;
   // An error that lasts shows that the fit is surer than it should be.
   Approach(lasting_error_, step * (1 - evidence.driving), 0.2 * seconds);
   const double loosening = seconds * (0.001 + 19 * Square(lasting_error_));
@@ -136,7 +154,7 @@ void GripLearner::CorrectPlace(const SignalReading& now, const Evidence& evidenc
   const double change =
       error < 0 ? (0.22 + 0.55 * std::min(Square(place.straying), 1.0)) * std::max(error, -0.15)
                 : 0.9 * std::min(error, 0.083 * evidence.rising) *
-                      RampBetween(evidence.laps, 0.8, 1.5) / (1 + 0.15 * evidence.laps);
+                      RampBetween(evidence.laps, 0.8, 0.8 + 0.7) / (1 + 0.15 * evidence.laps);
   const double entries_per_s = v * corners.entries_per_m();
   const double passed = change * evidence.weight * entries_per_s * now.elapsed_s;
   corners.Add(place.table_position - entries_per_s * (now.lag_s + 0.08),
@@ -159,22 +177,52 @@ void GripLearner::LearnFromStraying(const SignalReading& now, const LapPlace& pl
                       -1.2 * now.elapsed_s * std::min(excess, 0.15));
 }
 
+// What follows a planted mistake, or a knock while the car held its line, says nothing about the
+// car or the place.
+bool GripLearner::IsExcused(const SignalReading& now, const LapPlace& place) {
+  constexpr float kExcusedS = 3;
+  ChangeBy(excused_s_, -now.elapsed_s, 0, kExcusedS);
+  if (place.errs || (now.knocked && place.straying < 1)) excused_s_ = kExcusedS;
+  if (excused_s_ > 0) recent_use_ = 0;
+  if (excused_s_ > 0 || place.off_line) settled_ = 0;
+  return excused_s_ > 0;
+}
+
+// The road may be dirty away from the line, and a wake spoils the downforce. Each has a share of
+// its own, which takes the error in the car's place. The car takes it while its limit is still
+// being sought, and if it has more grip even with that share whole.
+bool GripLearner::BlamesTraffic(const SignalReading& now, const Evidence& evidence,
+                                const LapPlace& place, CarEstimate& car) {
+  const double by_air = car.aero_per_m * car.TriedSquared(Square(now.speed_mps)) /
+                        car.GripMps2(kGravityMps2, Square(now.speed_mps));
+  const bool spoilt = place.in_wake && by_air > 0.1;
+  if (!spoilt && !place.off_line) return false;
+  float& share = spoilt ? car.wake_air : car.off_line_grip;
+  const double change = 0.6 * now.elapsed_s * evidence.weight * (1 - evidence.driving) *
+                        std::clamp(evidence.error, -0.2, 0.1 * evidence.rising);
+  ChangeBy(share, spoilt ? change / by_air : change, spoilt ? 0.3 : 0.6, 1);
+  return true;
+}
+
 void GripLearner::Learn(const SignalReading& now, const Vehicle& stated, const LapPlace& place,
                         CarEstimate& car, CornerTable& corners) {
-  if (!now.rolls) return;
-  LearnFromStraying(now, place, corners);
+  if (IsExcused(now, place) || !now.rolls) return;
+  if (!place.off_line) LearnFromStraying(now, place, corners);
   if (!now.steady) return;
   const double v = now.speed_mps;
   ChangeBy(driven_m_, v * now.elapsed_s, 0, 1e6);
   // The stated top speed is a guess too, and gives way to a car that reaches it.
-  if (v > 0.97 * car.top_speed_mps) ChangeBy(car.top_speed_mps, 0.03 * v * now.elapsed_s, 0, 1e4);
+  if (v > 0.97 * car.top_speed_mps && !place.in_wake)
+    ChangeBy(car.top_speed_mps, 0.03 * v * now.elapsed_s, 0, 1e4);
+  car.most_caution = 1;
+  TrustEasyGrip(now, car);
 
   const bool brakes = now.push_mps2 < 0;
   const double squared_use = Square(now.lateral_use) + Square(now.pedal_use);
   const double both = brakes ? now.lateral_use * now.pedal_use : 0;
   const double lap_m = std::max(corners.length_m(), 1.0);
   Evidence evidence{.laps = driven_m_ / lap_m,
-                    .dared = car.caution * stated.skill,
+                    .dared = car.Dared(place.share),
                     .use = std::sqrt(squared_use + 2 * car.overlap * both)};
   recent_use_ = std::max(evidence.use / evidence.dared, recent_use_ - 0.2 * now.elapsed_s);
   recent_mps_ = std::max(v, recent_mps_ * (1 - 0.3 * now.elapsed_s));
@@ -185,8 +233,13 @@ void GripLearner::Learn(const SignalReading& now, const Vehicle& stated, const L
   Weigh(now, car, evidence);
   Dare(now, evidence, place, lap_m, car);
   if (evidence.weight == 0) return;
-  CorrectPlace(now, evidence, place, car, corners);
-  FitGrip(now, evidence, stated, place.footing, car);
+  if (!BlamesTraffic(now, evidence, place, car)) {
+    CorrectPlace(now, evidence, place, car, corners);
+    FitGrip(now, evidence, stated, place.footing, car);
+  } else if (car.caution < 0.99 || (evidence.error > 0 && (!place.in_wake || car.wake_air == 1) &&
+                                    (!place.off_line || car.off_line_grip == 1))) {
+    FitGrip(now, evidence, stated, {.surface = place.footing.surface}, car);
+  }
 }
 
 void GripLearner::NoteMishap(double table_position, bool learns, CarEstimate& car,

@@ -19,6 +19,11 @@ std::array<float, 3> ToFloats(const Vec3& v) {
   return {static_cast<float>(v.x), static_cast<float>(v.y), static_cast<float>(v.z)};
 }
 
+// When height + rise t - g t^2 / 2 is zero.
+double FallS(double height_m, double rise_mps) {
+  return (rise_mps + std::sqrt(Square(rise_mps) + 2 * kGravityMps2 * height_m)) / kGravityMps2;
+}
+
 void ReadWheels(const CarReport& report, MotionSample& sample) {
   sample.has_wheels = false;
   if (!report.wheel_speeds_mps) return;
@@ -97,8 +102,8 @@ bool MotionFilter::Flies(double tick_s, double rise_mps2, double height_m, doubl
 }
 
 void MotionFilter::Observe(const DriverQueries& queries, const Vec3& position,
-                           const RoadFrame& road_frame, const CarReport& report, CarMotion& motion,
-                           MotionSample& sample) {
+                           const RoadFrame& road_frame, const CarReport& report, double grip_mps2,
+                           CarMotion& motion, MotionSample& sample) {
   const Vehicle& vehicle = queries.vehicle();
   const bool turned = queries.pose().rotation != Quat{};
   const auto to_track = [&](const Vec3& v) {
@@ -148,7 +153,7 @@ void MotionFilter::Observe(const DriverQueries& queries, const Vec3& position,
       sample.disturbed = true;
     } else {
       const double blow_mps =
-          10 * kGravityMps2 * tick_s + 8 * (forward_speed_.noise + right_.noise);
+          (2.5 * grip_mps2 + kGravityMps2) * tick_s + 8 * (forward_speed_.noise + right_.noise);
       const double speed_mps = std::abs(forward_speed_.value) + vehicle.length_m;
       Approach(acceleration_mps2_, along_mps2, LagGain(tick_s, 0.3));
       if (forward_speed_.lag_s > 0) forward_speed_.value += acceleration_mps2_ * tick_s;
@@ -156,9 +161,11 @@ void MotionFilter::Observe(const DriverQueries& queries, const Vec3& position,
       right_.Add(sample.right_mps, tick_s, 0.002 * speed_mps);
       yaw_rate_.Add(sample.yaw_rate_rps, tick_s, 0.04 / vehicle.wheelbase_m);
       motion.airborne = Flies(tick_s, acceleration.y, road_frame.height_m, vehicle.wheelbase_m);
+      if (motion.airborne)
+        sample.lands_s = FallS(road_frame.height_m - rest_height_m_, Dot(velocity, normal));
       sample.disturbed = motion.airborne || motion.uprightness < 0.7 ||
                          (Square(along_mps2) + Square(across_mps2)) * Square(tick_s) >
-                             Square(blow_mps + 0.05 * speed_mps);
+                             Square(blow_mps + (given ? 0.005 : 0.05) * speed_mps);
     }
     reports_ = motion.restarted ? 1 : 2;
     position_.Set(position);

@@ -20,6 +20,7 @@ struct MotionSample {
   double push_mps2 = 0;     // Acceleration less gravity, along the car's facing,
   double lateral_mps2 = 0;  // to its right,
   double load_mps2 = 0;     // and along the road's normal.
+  double lands_s = 0;       // If it flies, for how much longer.
   bool has_wheels = false;
   double front_mps = 0;  // The mean speed of each axle's treads.
   double rear_mps = 0;
@@ -40,11 +41,12 @@ struct SmoothedValue {
 
 class MotionFilter {
  public:
-  // `position` is in track space.
+  // `position` is in track space. `grip_mps2` is about what the tyres can give.
   void Observe(const DriverQueries& queries, const Vec3& position, const RoadFrame& road_frame,
-               const CarReport& report, CarMotion& motion, MotionSample& sample);
+               const CarReport& report, double grip_mps2, CarMotion& motion, MotionSample& sample);
 
   Vec3 position() const { return position_.Get(); }
+  double forward_mps() const { return forward_speed_.value; }
   double usual_tick_s() const { return usual_tick_s_; }
 
   // By how much smoothing delays the yaw rate, and the sideways speed.

@@ -49,10 +49,13 @@ void ResponseLearner::LearnSteering(const SignalReading& now, const Vehicle& sta
   if (Square(now.speed_mps) * std::max(now.front.compliance, now.rear.compliance) <
           wheelbase_m / 2 &&
       std::abs(turn_rad) > 2 * slip_rad) {
+    // A large error may be a slide, as under wheelspin at the launch, so it proves little by
+    // itself.
+    arm_fit_.Loosen(kArmDoubt, 1e-3 * now.elapsed_s);
     const double gain_m =
         wheelbase_m *
-        arm_fit_.Gains({turn_rad},
-                       readings * Square(noise_rad + slip_rad * (0.3 + squared_use)))[0];
+        arm_fit_.Gains({turn_rad}, readings * Square(noise_rad + slip_rad * (0.3 + squared_use)) +
+                                       2 * Square(rear_error))[0];
     ChangeBy(car.rear.arm_m, gain_m * rear_error, -0.4 * wheelbase_m, 1.4 * wheelbase_m);
     ChangeBy(car.front.arm_m, gain_m * front_error, wheelbase_m / 2 - car.rear.arm_m,
              2 * wheelbase_m - car.rear.arm_m);
@@ -80,13 +83,15 @@ void ResponseLearner::LearnSteering(const SignalReading& now, const Vehicle& sta
 //   acceleration = throttle * min(drive, power / v) - (1 - throttle) * coasting - brake * brakes
 //                  - drag * v^2
 void ResponseLearner::LearnPedals(const SignalReading& now, const Vehicle& stated,
-                                  bool learns_delay, CarEstimate& car) {
+                                  bool learns_delay, bool in_wake, CarEstimate& car) {
   const double v = now.speed_mps;
   const double strain = now.has_wheels ? std::max(now.squared_front_slip, now.squared_rear_slip) / 6
                                        : (Square(now.asked_use) + Square(now.lateral_use)) / 0.8;
   // Near its top speed, a limiter may be holding the car back.
   if (strain > 1 || v > 0.94 * car.top_speed_mps) return;
   push_error_mps2_ = now.push_mps2 - now.asked_mps2;
+  // A slipstream takes away some of the drag, so it teaches only while the drag hardly counts.
+  if (in_wake && car.drag_per_m * v * v > 0.08 * std::abs(now.asked_mps2)) return;
 
   // Forces here are shares of the stated braking.
   const double per_unit = 1 / stated.braking_mps2;
@@ -122,11 +127,11 @@ void ResponseLearner::LearnPedals(const SignalReading& now, const Vehicle& state
 }
 
 void ResponseLearner::Learn(const SignalReading& now, const Vehicle& stated, bool learns_delay,
-                            bool learns_pedals, CarEstimate& car) {
+                            bool learns_pedals, bool in_wake, CarEstimate& car) {
   push_error_mps2_ = 0;
   if (!now.steady) return;
   LearnSteering(now, stated, learns_delay, car);
-  if (learns_pedals) LearnPedals(now, stated, learns_delay, car);
+  if (learns_pedals) LearnPedals(now, stated, learns_delay, in_wake, car);
 }
 
 }  // namespace trackd

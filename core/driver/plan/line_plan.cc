@@ -26,6 +26,8 @@ float FingerprintOf(const PlanInputs& inputs) {
   double sum = queries.line() + queries.vehicle().skill +
                3 * queries.road().track().weather_grip() +
                (queries.route_view().reversed() ? 100 : 0) + queries.road().paths()[0].length_m;
+  sum += 0.7 * static_cast<int>(20 * inputs.pace.cornering + 0.5F) +
+         1.1 * static_cast<int>(20 * inputs.pace.braking + 0.5F);
   if (inputs.lane != nullptr)
     sum += 10 + static_cast<int>(inputs.lane->plan.lane) + inputs.lane->plan.change_m;
   if (inputs.path != nullptr) sum += 200 + inputs.path->revision();
@@ -65,7 +67,8 @@ void LinePlan::Make(const PlanInputs& inputs) {
   const double driven = inputs.lane != nullptr
                             ? route_view.Driven(place)
                             : FootOnLine(route_view, queries.line(), inputs.position, step);
-  spacing_m_ = std::max(inputs.speed_mps * std::max(kPlanSpacingS, 0.05 + 0.4 * inputs.car.delay_s),
+  spacing_m_ = std::max(inputs.speed_mps * std::max(kPlanSpacingS * std::min(inputs.car.pace, 1.0F),
+                                                    0.04 + 0.4 * inputs.car.delay_s),
                         queries.vehicle().length_m / 4);
   per_m_ = 1 / spacing_m_;
   along_m_ = age_s_ = 0;
@@ -176,8 +179,9 @@ void LinePlan::PlaceInLane(const PlanInputs& inputs, std::span<const SweptMark> 
   }
 
   const CarEstimate& car = inputs.car;
-  const double grip_mps2 = kLaneGripShare * car.grip_mps2 * car.caution *
-                           inputs.queries.vehicle().skill * surface_[0] * cornering_[0];
+  const double grip_mps2 = kLaneGripShare * car.grip_mps2 *
+                           car.Dared(inputs.queries.vehicle().skill * inputs.pace.cornering) *
+                           surface_[0] * cornering_[0];
   for (size_t i = kPoints - kStencil; i-- > 0;) {
     const Vec3 in = points[i + kStencil] - points[i];
     const Vec3 out = points[i + 2 * kStencil] - points[i + kStencil];

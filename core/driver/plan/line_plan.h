@@ -42,6 +42,7 @@ struct PlanInputs {
   double speed_mps;
   const ChosenPath* path;  // Null likewise.
   Pace pace;
+  bool in_wake;
 };
 
 class LinePlan {

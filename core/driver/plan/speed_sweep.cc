@@ -22,6 +22,7 @@ SweptNode NodeAtEndOf(const LinePiece& piece, double at_m) {
   node.bank_cos = piece.patch.bank_cos;
   node.surface = piece.patch.grip;
   node.jump = piece.patch.jump;
+  node.target_mps = std::sqrt(static_cast<float>(piece.to_squared_speed));
   node.squared_limit = std::min<double>(piece.squared_limit, kNoSweptLimit);
   if (node.jump) {
     // The envelope knows how fast a jump can be flown.
@@ -44,27 +45,29 @@ void MergeNodes(const SweptNode& earlier, double share, SweptNode& node) {
 
 // One step of a filter that runs over the nodes in each direction. The car cuts across wrinkles of
 // its line that are shorter than itself, and its springs take up brief crests and dips.
-void SmoothNode(const SweptNode& done, double wrinkle_m, double springs_m, SweptNode& node) {
+void SmoothNode(const SweptNode& done, double wrinkle_m, double speed_mps, SweptNode& node) {
   const double gap_m = std::abs(node.at_m - done.at_m);
+  const double springs_m = 0.15 * std::min<double>(speed_mps, node.target_mps) + 1e-9;
   node.curvature_per_m +=
       (done.curvature_per_m - node.curvature_per_m) * Square(wrinkle_m / (wrinkle_m + gap_m / 2));
   node.dip_per_m += (done.dip_per_m - node.dip_per_m) * springs_m / (springs_m + gap_m);
 }
 
-// A dip's extra load is too brief to be used in full. A brief crest counts in full, unless a car
-// that can catch itself has shown its nerve, and has had no trouble at this place. A lasting one
-// always counts for a little more than it is, as springs that are let go overshoot.
+// A brief crest counts for most of its sharpness, until a car that can catch itself has shown its
+// nerve, and in full where the car has had trouble. A lasting one always counts for a little more
+// than it is, as springs that are let go overshoot.
 double PlannedDipPerM(const SweptNode& node, const CarEstimate& car) {
-  if (node.sharp_dip_per_m >= 0 && node.dip_per_m >= 0) return 0.63 * node.dip_per_m;
+  if (node.sharp_dip_per_m >= 0 && node.dip_per_m >= 0) return node.dip_per_m;
   const double smooth_per_m =
       node.dip_per_m *
-      (node.dip_per_m > 0 ? 0.63 : 0.91 / (1 + 1.3 * (std::max(node.cornering, 0.7F) - 1)));
+      (node.dip_per_m > 0 ? 1 : 0.91 / (1 + 1.3 * (std::max(node.cornering, 0.7F) - 1)));
   if (node.sharp_dip_per_m >= 0) return smooth_per_m;
   const double trouble = 8.0 * (1 - std::min(node.cornering, node.braking));
-  const double doubt = 1 - RampBetween(car.quickness, 0.5, 0.85) * std::min(1.0, 4.0 * car.nerve);
+  const double doubt =
+      0.75 * (1 - RampBetween(car.quickness, 0.5, 0.85) * std::min(1.0, 4.0 * car.nerve));
   const double left_by_springs = node.dip_per_m / node.sharp_dip_per_m;
   const double lasting =
-      RampBetween(left_by_springs, 0.3, 0.45) + 0.15 * RampBetween(left_by_springs, 0.4, 0.6);
+      RampBetween(left_by_springs, 0.3, 0.42) + 0.15 * RampBetween(left_by_springs, 0.4, 0.55);
   return std::min(smooth_per_m,
                   std::max({std::min(trouble, 1.0), doubt, lasting}) * node.sharp_dip_per_m);
 }
@@ -92,11 +95,12 @@ void SpeedSweep::Gather(const PlanInputs& inputs, const RouteView& route_view, S
                         double driven, double spacing_m) {
   const CarEstimate& car = inputs.car;
   const Envelope& envelope = inputs.queries.envelope();
-  const double braking_mps2 = 0.65 * inputs.queries.vehicle().skill *
-                              std::min(inputs.pace.braking, 1.0F) * car.DaredBrakingMps2();
+  const double braking_mps2 = 0.65 * car.DaredBrakingMps2(inputs.queries.vehicle().skill *
+                                                          std::min(inputs.pace.braking, 1.0F));
   double squared_speed = Square(inputs.speed_mps + 0.5 * car.EngineMps2(inputs.speed_mps));
   const double reach_m = LinePlan::kPoints * spacing_m;
   const auto leave_line = [&](double piece_driven, SweptNode& node) {
+    if (inputs.path != nullptr || inputs.lane != nullptr) node.surface *= car.off_line_grip;
     if (inputs.path == nullptr) return;
     const Place place{step, route_view.reversed() ? 1 - piece_driven : piece_driven};
     node.curvature_per_m = inputs.path->CurvaturePerM(place, node.at_m, node.curvature_per_m);
@@ -153,20 +157,22 @@ void SpeedSweep::Gather(const PlanInputs& inputs, const RouteView& route_view, S
 }
 
 void SpeedSweep::Brake(const PlanInputs& inputs) {
-  // It plans on less braking than there is, above all in bends, so that a late car can make up.
-  // A quick car's tyres are worked nearer to their peak, so it keeps more in hand.
+  // It plans on less braking than there is, so that a late car can make up. A quick car's tyres are
+  // worked nearer to their peak, so it keeps more in hand. One that answers late cannot catch a
+  // slide, so it does more of its braking before it turns.
   const CarEstimate& car = inputs.car;
-  const double planned_share =
-      (0.91 - 0.05 * car.quickness) * inputs.pace.braking / inputs.pace.cornering;
-  const double overlap = car.overlap + 0.17 / (1 + 0.4 * car.quickness);
-  const double dared = car.caution * inputs.queries.vehicle().skill * inputs.pace.cornering;
-  const double downforce_per_m = car.aero_per_m * kGravityMps2 / car.grip_mps2;
-  Vehicle vehicle{.lateral_grip_mps2 = car.grip_mps2, .drag_per_m = car.drag_per_m};
+  const double dared = car.Dared(inputs.queries.vehicle().skill * inputs.pace.cornering);
+  const double dared_braking = car.Dared(inputs.queries.vehicle().skill * inputs.pace.braking);
+  const double planned_share = (0.86 + 0.125 * (1 - car.quickness)) * dared_braking / dared;
+  const double overlap = car.overlap + 0.12 + 0.16 * (1 - car.quickness);
+  const double downforce_per_m = car.air * car.aero_per_m * kGravityMps2 / car.grip_mps2;
+  // A slipstream leaves less drag to help the brakes.
+  Vehicle vehicle{.lateral_grip_mps2 = car.grip_mps2,
+                  .drag_per_m = car.drag_per_m * (inputs.in_wake ? 0.7 : 1)};
 
-  const double wrinkle_m = 0.2 * inputs.queries.vehicle().length_m;
-  const double springs_m = 0.11 * inputs.speed_mps + 1e-9;
+  const double wrinkle_m = 0.35 * inputs.queries.vehicle().length_m;
   for (size_t i = 1; i < node_count_; ++i)
-    SmoothNode(nodes_[i - 1], wrinkle_m, springs_m, nodes_[i]);
+    SmoothNode(nodes_[i - 1], wrinkle_m, inputs.speed_mps, nodes_[i]);
 
   double squared_speed = stop_m_ < kInfinity ? 0 : kNoSweptLimit;
   double deceleration_mps2 = 0;
@@ -174,7 +180,7 @@ void SpeedSweep::Brake(const PlanInputs& inputs) {
   for (size_t i = node_count_; i-- > 0;) {
     SweptNode& node = nodes_[i];
     const SweptNode& next = nodes_[std::min(i + 1, node_count_ - 1)];
-    SmoothNode(next, wrinkle_m, springs_m, node);
+    SmoothNode(next, wrinkle_m, inputs.speed_mps, node);
     const CornerTable::Factors factors =
         inputs.corners.At(table_position_ + node.at_m * inputs.corners.entries_per_m());
     node.cornering = factors.cornering;
@@ -202,8 +208,12 @@ void SpeedSweep::Brake(const PlanInputs& inputs) {
       if (squared_speed * inverse > 1) squared_speed = 1 / inverse;
       for_limit = false;
     } else if (!node.jump) {
+      // A dip's extra load comes and goes too soon for the brake to follow all of it.
+      const double brief_mps2 = 0.4 * std::max(patch.dip_per_m, 0.0) * squared_speed * patch.grip *
+                                car.grip_mps2 * (1 / kGravityMps2);
       tyres_mps2 = planned_share * car.braking_share * factors.braking / factors.cornering *
-                   grip_mps2 * BrakingLeft(side_mps2 / grip_mps2, overlap);
+                   std::max(grip_mps2 - brief_mps2, 0.0) *
+                   BrakingLeft(side_mps2 / grip_mps2, overlap);
     }
     node.squared_speed = squared_speed;
     node.at_limit = squared_speed >= squared_limit;
@@ -211,8 +221,9 @@ void SpeedSweep::Brake(const PlanInputs& inputs) {
     if (for_limit) tyres_mps2 *= 0.9;
 
     deceleration_mps2 =
-        car.coasting_mps2 + DecelerationMps2(vehicle, patch, squared_speed,
-                                             std::min(tyres_mps2, 0.95 * dared * car.brakes_mps2));
+        car.coasting_mps2 +
+        DecelerationMps2(vehicle, patch, squared_speed,
+                         std::min(tyres_mps2, 0.95 * dared_braking * car.brakes_mps2));
     // A slope that beats the brakes must not keep the car standing above it.
     if (squared_speed < Square(0.05 * car.top_speed_mps))
       deceleration_mps2 = std::max(deceleration_mps2, 0.03 * car.grip_mps2 * patch.grip);

@@ -23,7 +23,8 @@ struct SweptNode {
   float bank_cos;
   float surface;
   float squared_limit;
-  float cornering;  // From the CornerTable.
+  float target_mps;  // The envelope's.
+  float cornering;   // From the CornerTable.
   float braking;
   float squared_speed;
   bool jump;

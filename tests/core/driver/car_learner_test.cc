@@ -145,15 +145,12 @@ TEST(CarLearner, KeepsWhatItKnowsUnlessTheVehicleIsOfAnotherSize) {
   EXPECT_NEAR(drive.Learned().vehicle.lateral_grip_mps2, 13, 1);
 }
 
-// The first bend comes before anything is known, and may be missed.
 TEST(CarLearner, ComesToTermsWithACarThatIsWrongByHalf) {
   const Vehicle stated = Must(FindVehicle("gt"));
   for (const double factor : {0.5, 1.5}) {
     TestDrive drive(WindingCircuit(), {stated},
                     TrueVehicle(stated, {.grip = factor, .power = factor}));
-    drive.Lap();
-    drive.ticks_off = 0;
-    EXPECT_LT(drive.Laps(4), 1.05 * drive.PromisedLapS()) << factor;
+    EXPECT_LT(drive.Laps(5), 1.05 * drive.PromisedLapS()) << factor;
     EXPECT_TRUE(drive.Clean()) << factor;
   }
 }

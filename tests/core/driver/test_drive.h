@@ -7,7 +7,7 @@
 #include <numbers>
 
 #include "client/trackbot/tyre_car/sensors.h"
-#include "core/driver/car_driver.h"
+#include "core/driver/recovery/recovery.h"
 #include "core/road/queries/guide.h"
 #include "core/road/queries/path_laps.h"
 #include "tests/support/checks.h"
@@ -78,12 +78,15 @@ class TestDrive {
     const RoadFrame frame = RoadFrameAt(queries.route_view(), located_.place, located_.point);
     motion = asked.Observe(queries, located_, frame, report);
     offset_m = queries.LineOffsetM(located_, frame);
+    if (recovery) return recovery->Drive({queries, located_, frame, report, asked, motion, advice});
     return asked.Drive(queries, advice);
   }
 
   // The car goes on with the last controls.
   void Coast() {
-    car.Advance(terrain, {controls.wheel_angle_rad, controls.throttle, controls.brake}, tick_s);
+    car.Advance(terrain,
+                {controls.wheel_angle_rad, controls.throttle, controls.brake, controls.reverse},
+                tick_s);
     time_s += tick_s;
     ticks_off += car.ground().on_track ? 0 : 1;
   }
@@ -128,6 +131,9 @@ class TestDrive {
   double speed_mps() const { return Length(car.velocity()); }
   double station_m() const { return guide_->road().StationAt(located_.place); }
   PathId path() const { return guide_->road().PathAt(located_.place).id; }
+  CornerTable::Factors FactorsHere() const {
+    return driver.FactorsAt(guide_->road(), located_.place);
+  }
   LearnedCar Learned() const { return driver.Learned(profile.vehicle); }
 
   Profile profile;
@@ -137,6 +143,7 @@ class TestDrive {
   double tick_s = 0.02;
 
   CarDriver driver;
+  std::optional<Recovery> recovery;
   TyreCar car;
   Terrain terrain;
   Sensors sensors{0, 0};

@@ -127,20 +127,6 @@ std::vector<LapCase> LapCases() {
   return cases;
 }
 
-// The driver is more than 5% slow in these, though it is clean and within 12%.
-bool IsKnownToBeSlow(const std::string& name) {
-  static const auto& names =
-      *new std::set<std::string>{"IndyPanorama_optimised_delay100", "Slam_optimised_usual",
-                                 "Slam_optimised_delay100",         "Slam_optimised_grip75",
-                                 "Slam_optimised_grip125",          "FormulaSpielberg_raw_delay100",
-                                 "Stk_city_optimised_usual",        "Stk_city_optimised_delay100",
-                                 "Stk_xr591_optimised_usual",       "Stk_xr591_optimised_grip125"};
-  return names.contains(name);
-}
-
-// And it spins in this one.
-constexpr std::string_view kKnownToSpin = "Stk_xr591_optimised_delay100";
-
 class CircuitLaps : public testing::TestWithParam<LapCase> {};
 
 // TRACKD_TEST_LAPS=1 prints a line for each case, and 2 prints every tick as well.
@@ -167,10 +153,6 @@ TEST_P(CircuitLaps, AreCleanAndOnTime) {
   const std::string line =
       fmt::format("{} {} ratio {:.3f} {}", passed ? "ok  " : "FAIL", name, ratio, Describe(result));
   if (!detail.empty()) fmt::print("{}\n", line);
-  // A known miss shows as skipped, with its figures, and never as passed.
-  if (!passed &&
-      (name == kKnownToSpin || (IsKnownToBeSlow(name) && result.Clean() && ratio < 1.12)))
-    GTEST_SKIP() << "a known miss: " << line;
   EXPECT_TRUE(passed) << (detail.empty() ? line : "");
 }
 

@@ -40,12 +40,11 @@ class BulletLaps : public CommandLine {
   // The session has one mesh, "circuit", with a layer "road". The car can also drive on "verge".
   // It must finish its laps cleanly, and the last within 12% of the time that is promised
   // for a vehicle with its true numbers, which the driver is never told.
-  void ExpectCleanLaps(const std::string& preset, const BulletCarSetup& setup,
-                       const std::string& optimize_flags = "") {
+  void ExpectCleanLaps(const std::string& preset, const BulletCarSetup& setup) {
     Ctl(fmt::format("vehicle set s car --base {} --length {} --width {} --wheelbase {}", preset,
                     setup.length_m, setup.width_m, setup.wheelbase_m));
     Ctl("trace s --layers road");
-    Ctl("optimize s --vehicle car" + optimize_flags);
+    Ctl("optimize s --vehicle car");
     Must(Edit(fmt::format(
         "edits {{ put_vehicle {{ name: 'truth' base: 'gt' lateral_grip_mps2: {} braking_mps2: {} "
         "drive_mps2: {} power_w_per_kg: {} drag_per_m: {} }} }}",
@@ -123,23 +122,20 @@ class BulletLaps : public CommandLine {
   }
 };
 
+// The road stands 2.5 m above its terrain, so a wheel that leaves it drops.
 class BulletOnTheSample : public BulletLaps {
  protected:
-  // The road stands 2.5 m above its terrain. The default margin, half the car's width, would put
-  // the outer wheels on the very edge of that drop.
-  static constexpr const char* kMargin = " --margin 1.5";
-
   BulletOnTheSample() {
     Run("trackctl sample @");
     Ctl("mesh add s @sample.obj --name circuit --layer road=road_* --layer verge=terrain");
   }
 };
 
-TEST_F(BulletOnTheSample, ASportsCarLapsCleanly) { ExpectCleanLaps("gt", {}, kMargin); }
+TEST_F(BulletOnTheSample, ASportsCarLapsCleanly) { ExpectCleanLaps("gt", {}); }
 
 TEST_F(BulletOnTheSample, ACarWithFarLessGripAndPowerThanItsPresetLapsCleanly) {
-  ExpectCleanLaps(
-      "gt", {.friction = 0.85, .engine_n = 4000, .power_w = 110'000, .brakes_n = 10'000}, kMargin);
+  ExpectCleanLaps("gt",
+                  {.friction = 0.85, .engine_n = 4000, .power_w = 110'000, .brakes_n = 10'000});
 }
 
 TEST_F(BulletLaps, ACarLapsADeepRacerTrackAtTenTimesItsSize) {
