@@ -43,8 +43,10 @@ void AnswerWriter::Write(const CarChunk& chunk, std::span<const std::uint64_t> h
 void AnswerWriter::WriteSpeeds(const CarChunk& chunk) const {
   std::array<double, CarChunk::kMaxCars> targets_mps;
   if (chunk.mixed()) {
-    for (size_t i = 0; i < chunk.cars.size(); ++i)
-      chunk.DriverOf(i).TargetSpeeds(chunk.located.subspan(i, 1), {&targets_mps[i], 1});
+    std::array<double, CarChunk::kMaxCars> skills;
+    for (size_t i = 0; i < chunk.cars.size(); ++i) skills[i] = chunk.skills_by_car[chunk.cars[i]];
+    chunk.driver->TargetSpeeds(chunk.located, std::span(skills).first(chunk.cars.size()),
+                               targets_mps);
   } else {
     chunk.driver->TargetSpeeds(chunk.located, targets_mps);
   }

@@ -3,18 +3,13 @@
 #include <algorithm>
 #include <numeric>
 
+#include "absl/container/flat_hash_map.h"
 #include "core/base/errors.h"
 
 namespace trackd {
 namespace {
 
 constexpr std::uint32_t kNoGroup = ~std::uint32_t{0};
-
-bool DifferOnlyInSkill(const Profile& a, const Profile& b) {
-  Vehicle vehicle = a.vehicle;
-  vehicle.skill = b.vehicle.skill;
-  return a.line == b.line && vehicle == b.vehicle && a.route == b.route;
-}
 
 }  // namespace
 
@@ -25,15 +20,18 @@ absl::Status BatchDrivers::LineUp(const Guide& guide, const Pose& track_pose, co
   if (!stamped && !std::ranges::equal(inputs.drivers, profiles_)) GroupDrivers(inputs);
   stamp_ = inputs.drivers_stamp;
   const bool usual = faults.empty() && pit_lanes.empty();
-  if (!sorted_ || !usual || by_car_.size() != batch.size() ||
-      !std::ranges::equal(inputs.driver_indexes, driver_indexes_)) {
+  const bool sorts = !sorted_ || !usual || by_car_.size() != batch.size() ||
+                     !std::ranges::equal(inputs.driver_indexes, driver_indexes_);
+  if (sorts) {
+    sorted_ = false;
     SortCars(guide, batch, pit_lanes, faults);
-    sorted_ = usual;
   }
   const size_t known_faults = faults.size();
   RETURN_IF_ERROR(LookUp(guide, track_pose, faults));
+  sorted_ = usual;
   if (faults.size() != known_faults) Drop(faults);
-  return GiveSkills(guide, track_pose, batch);
+  if (sorts) PointCarsToQueries(batch);
+  return absl::OkStatus();
 }
 
 void BatchDrivers::GroupDrivers(const CarInputs& inputs) {
@@ -42,18 +40,26 @@ void BatchDrivers::GroupDrivers(const CarInputs& inputs) {
   group_of_driver_.resize(profiles_.size());
   own_.assign(profiles_.size(), std::nullopt);
   sorted_ = false;
+  // Groups whose hashes clash are not found again, and that costs only speed.
+  absl::flat_hash_map<size_t, std::uint32_t> by_hash;
+  std::uint32_t group = 0;
   for (std::uint32_t driver = 0; driver < profiles_.size(); ++driver) {
     const absl::StatusOr<Profile>& profile = profiles_[driver];
-    auto group = std::ranges::find_if(groups_, [&](const Group& other) {
-      return profile.ok() && other.profile.ok() && DifferOnlyInSkill(*profile, *other.profile);
-    });
-    if (group == groups_.end()) {
-      group = groups_.insert(group, {.profile = profile});
-    } else if (profile->vehicle.skill != group->profile->vehicle.skill) {
-      group->mixed = true;
+    const auto fits = [&] {
+      return profile.ok() && group < groups_.size() && groups_[group].profile.ok() &&
+             SharesEnvelope(*profile, *groups_[group].profile);
+    };
+    if (profile.ok() && profiles_.size() > 1 && !fits())
+      group = by_hash.try_emplace(EnvelopeHash(*profile), groups_.size()).first->second;
+    if (!fits()) {
+      group = groups_.size();
+      groups_.push_back({.profile = profile});
+    } else if (profile->vehicle.skill != groups_[group].profile->vehicle.skill) {
+      groups_[group].mixed = true;
+      groups_[group].profile->more_skills.Add(profile->vehicle.skill);
     }
-    group->drivers.push_back(driver);
-    group_of_driver_[driver] = group - groups_.begin();
+    group_of_driver_[driver] = group;
+    groups_[group].drivers.push_back(driver);
   }
 }
 
@@ -99,6 +105,10 @@ void BatchDrivers::SortCars(const Guide& guide, const CarBatch& batch,
   for (size_t car = batch.size(); car-- > 0;) {
     if (group_of_car_[car] != kNoGroup) cars_[--firsts_[group_of_car_[car]]] = car;
   }
+  // An envelope that is not in use must not stand in the way of one that is.
+  for (size_t group = 0; group < groups_.size(); ++group) {
+    if (CarsOf(group).empty()) groups_[group].lease = nullptr;
+  }
 }
 
 absl::Status BatchDrivers::LookUp(const Guide& guide, const Pose& track_pose, CarFaults& faults) {
@@ -122,7 +132,7 @@ absl::Status BatchDrivers::LookUp(const Guide& guide, const Pose& track_pose, Ca
         group.profile.ok() ? guide.QueriesFor(track_pose, *group.profile, admit)
                            : group.profile.status();
     if (queries.ok()) {
-      group.queries = *std::move(queries);
+      Keep(group, *std::move(queries));
     } else {
       if (turn) RETURN_IF_ERROR(turn->status());
       for (const std::uint32_t car : CarsOf(index)) faults[car] = queries.status();
@@ -131,30 +141,37 @@ absl::Status BatchDrivers::LookUp(const Guide& guide, const Pose& track_pose, Ca
   return absl::OkStatus();
 }
 
-absl::Status BatchDrivers::GiveSkills(const Guide& guide, const Pose& track_pose,
-                                      const CarBatch& batch) {
+void BatchDrivers::Keep(Group& group, DriverQueries queries) {
+  if (group.lease == nullptr || queries.serial() != group.serial || queries.pose() != group.pose) {
+    group.lease = queries.Lease();
+    group.serial = queries.serial();
+    group.pose = queries.pose();
+    for (size_t i = 0; group.mixed && i < group.drivers.size(); ++i)
+      own_[group.drivers[i]] = queries.AtSkill(profiles_[group.drivers[i]]->vehicle.skill);
+  }
+  group.queries = std::move(queries);
+}
+
+// But for those in the pits, they are at the same addresses in each tick.
+void BatchDrivers::PointCarsToQueries(const CarBatch& batch) {
+  size_t in_pits = 0;
+  for (size_t index = 0; index < groups_.size(); ++index)
+    in_pits += groups_[index].pit_lane != kNoPath ? CarsOf(index).size() : 0;
+  pit_queries_.reserve(in_pits);
   for (size_t index = 0; index < groups_.size(); ++index) {
     const Group& group = groups_[index];
-    if (group.mixed && group.pit_lane != kNoPath) pit_queries_.reserve(batch.size());
     for (const std::uint32_t car : CarsOf(index)) {
-      const size_t driver = batch.DriverOf(car);
-      skills_[car] = profiles_[driver]->vehicle.skill;
       if (!group.mixed) {
         by_car_[car] = &*group.queries;
-      } else if (group.pit_lane != kNoPath) {
-        Profile profile = *group.profile;
-        profile.vehicle.skill = skills_[car];
-        ASSIGN_OR_RETURN(DriverQueries queries, guide.QueriesFor(track_pose, profile));
-        by_car_[car] = &pit_queries_.emplace_back(std::move(queries));
-      } else {
-        if (!own_[driver]) {
-          ASSIGN_OR_RETURN(own_[driver], guide.QueriesFor(track_pose, *profiles_[driver]));
-        }
-        by_car_[car] = &*own_[driver];
+        continue;
       }
+      const size_t driver = batch.DriverOf(car);
+      skills_[car] = profiles_[driver]->vehicle.skill;
+      by_car_[car] = group.pit_lane == kNoPath
+                         ? &*own_[driver]
+                         : &pit_queries_.emplace_back(group.queries->AtSkill(skills_[car]));
     }
   }
-  return absl::OkStatus();
 }
 
 void BatchDrivers::Drop(const CarFaults& faults) {
@@ -173,7 +190,6 @@ void BatchDrivers::Drop(const CarFaults& faults) {
 
 void BatchDrivers::EndTick() {
   for (Group& group : groups_) group.queries.reset();
-  for (std::optional<DriverQueries>& own : own_) own.reset();
   pit_queries_.clear();
 }
 

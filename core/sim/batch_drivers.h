@@ -45,7 +45,8 @@ class BatchDrivers {
   const DriverQueries& QueriesOf(size_t group) const { return *groups_[group].queries; }
   bool HasMixedSkills(size_t group) const { return groups_[group].mixed; }
 
-  // By car: its own queries, which are null if it has a fault, and its skill.
+  // By car: its own queries, which are null if it has a fault, and its skill if its group is
+  // mixed.
   std::span<const DriverQueries* const> by_car() const { return by_car_; }
   std::span<const double> skills() const { return skills_; }
 
@@ -57,6 +58,9 @@ class BatchDrivers {
     std::uint32_t base = 0;              // For such a one, the group that its cars are from,
     PathId pit_lane = kNoPath;           // and their way there.
     std::optional<DriverQueries> queries;
+    EnvelopeLease lease;
+    std::uint64_t serial = 0;  // Of the queries that `lease` and its drivers' own are from,
+    Pose pose;                 // and their pose.
   };
 
   void GroupDrivers(const CarInputs& inputs);
@@ -64,14 +68,16 @@ class BatchDrivers {
   void SortCars(const Guide& guide, const CarBatch& batch, std::span<const PathId> pit_lanes,
                 const CarFaults& faults);
   absl::Status LookUp(const Guide& guide, const Pose& track_pose, CarFaults& faults);
-  absl::Status GiveSkills(const Guide& guide, const Pose& track_pose, const CarBatch& batch);
+  void Keep(Group& group, DriverQueries queries);
+  void PointCarsToQueries(const CarBatch& batch);
 
   // These change with the batch's drivers.
   std::vector<absl::StatusOr<Profile>> profiles_;
   std::uint64_t stamp_ = 0;
   std::vector<Group> groups_;
   std::vector<std::uint32_t> group_of_driver_;
-  std::vector<std::optional<DriverQueries>> own_;  // By driver, in a mixed group.
+  std::vector<std::optional<DriverQueries>>
+      own_;  // By driver, in a mixed group. They own no envelope.
 
   // These change with its cars too.
   bool sorted_ = false;  // They hold for `driver_indexes_`, with no fault and nobody in the pits.

@@ -41,7 +41,14 @@ absl::StatusOr<CarFaults> CarTicker::Tick(const TickScene& scene, const CarBatch
   ASSIGN_OR_RETURN(CarFaults faults, Run(scene, ready, columns));
   FromWire(frame, batch, columns);
   for (size_t car = 0; car < batch.size() && !restored_.empty(); ++car) {
-    if (!faults.contains(car) || !batch.inputs().states.empty()) restored_.erase(batch.Id(car));
+    const auto restored = restored_.find(batch.Id(car));
+    if (restored == restored_.end()) continue;
+    // A car that has a fault has not got back into traffic. It may have had a pit call, though.
+    if (faults.contains(car) && batch.inputs().states.empty()) {
+      race_.SaveCar(restored->first, restored->second);
+    } else {
+      restored_.erase(restored);
+    }
   }
   return faults;
 }

@@ -118,6 +118,20 @@ size_t MostAnswerBytes(const CarBatch& batch, const CarTicker& ticker) {
          (batch.Wants(Output::kTrailers) ? batch.CountTrailers() * sizeof(CarPlace) : 0);
 }
 
+absl::Status CarCodec::ReadKinds(const v1::CarBodies& message) {
+  kinds_.resize(message.kinds_size());
+  kind_bytes_.resize(kinds_.size());
+  for (int i = 0; i < message.kinds_size(); ++i) {
+    std::ignore = message.kinds(i).SerializeToString(&scratch_);
+    if (scratch_ == kind_bytes_[i]) continue;
+    absl::StatusOr<BodyKind> kind = Decode(message.kinds(i));
+    if (!kind.ok()) return Within(fmt::format("bodies.kinds[{}]", i), kind.status());
+    kinds_[i] = *std::move(kind);
+    kind_bytes_[i] = scratch_;
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<CarBatch> CarCodec::Read(const v1::CarBatch& message, const Workspace& workspace,
                                         size_t max_cars) {
   CarInputs inputs = NumbersOf(message);
@@ -128,12 +142,7 @@ absl::StatusOr<CarBatch> CarCodec::Read(const v1::CarBatch& message, const Works
                               .pit_calls = static_cast<size_t>(message.pit_calls_size())},
                              max_cars));
   ASSIGN_OR_RETURN(inputs.frame, QueryFrame::Find(message.frame(), workspace.settings.placement));
-  kinds_.clear();
-  for (const v1::BodyKind& given : message.bodies().kinds()) {
-    absl::StatusOr<BodyKind> kind = Decode(given);
-    if (!kind.ok()) return Within(fmt::format("bodies.kinds[{}]", kinds_.size()), kind.status());
-    kinds_.push_back(*std::move(kind));
-  }
+  RETURN_IF_ERROR(ReadKinds(message.bodies()));
   if (inputs.bodies) inputs.bodies->kinds = kinds_;
 
   drivers_.Read(message.drivers(), workspace.vehicles, inputs);
@@ -159,7 +168,11 @@ AnswerColumns CarCodec::Prepare(const CarBatch& batch, v1::CarAnswers& answers) 
   };
   const size_t cars = batch.size();
   const size_t trailers = batch.CountTrailers();
+  // Clear() would free the preview's columns.
+  std::unique_ptr<v1::Preview> old_preview(batch.Wants(Output::kPreview) ? answers.release_preview()
+                                                                         : nullptr);
   answers.Clear();
+  if (old_preview != nullptr) answers.set_allocated_preview(old_preview.release());
   answered_states_.resize(batch.Wants(Output::kState) ? cars : 0);
   learned_.resize(batch.Wants(Output::kLearned) ? cars : 0);
   AnswerColumns c{.states = answered_states_, .learned = learned_};

@@ -26,9 +26,13 @@ class CarCodec {
   void Finish(const v1::CarBatch& message, const CarFaults& faults, v1::CarAnswers& answers);
 
  private:
+  absl::Status ReadKinds(const v1::CarBodies& message);
+
   DriverCache drivers_;
   std::vector<PitCall> pit_calls_;
   std::vector<BodyKind> kinds_;
+  std::vector<std::string> kind_bytes_;  // What each was decoded from. Empty is the default kind.
+  std::string scratch_;
   std::vector<CarState> given_states_;
   std::vector<CarState> answered_states_;
   std::vector<LearnedCar> learned_;
