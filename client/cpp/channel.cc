@@ -18,6 +18,12 @@ namespace trackd {
 namespace {
 
 using AnyStub = grpc::TemplatedGenericStub<Channel::Message, Channel::Message>;
+using ByteStub = grpc::TemplatedGenericStub<grpc::ByteBuffer, Channel::Message>;
+
+grpc::ByteBuffer BufferOf(const std::string& bytes) {
+  const grpc::Slice slice(bytes);
+  return {&slice, 1};
+}
 
 std::shared_ptr<grpc::Channel> Connect(const ClientOptions& options) {
   const std::string& address = options.address;
@@ -81,7 +87,7 @@ class CancelScope {
 
 // A call with more than one message. gRPC's own deadline covers only a whole call, so this uses the
 // asynchronous API, on the caller's thread, to put a limit on each wait.
-class Channel::Streaming final : public Exchange<Message, Message> {
+class Channel::Streaming final : public ByteStream {
  public:
   Streaming(const Channel& channel, CallOptions call)
       : channel_(channel.shared_from_this()),
@@ -90,7 +96,7 @@ class Channel::Streaming final : public Exchange<Message, Message> {
     channel.Introduce(call_, context_);
     // The headers go with the first message, so starting leaves nothing to wait for.
     context_.set_initial_metadata_corked(true);
-    stream_ = AnyStub(channel.channel_).PrepareCall(&context_, call_.rpc.path, &queue_);
+    stream_ = ByteStub(channel.channel_).PrepareCall(&context_, call_.rpc.path, &queue_);
     stream_->StartCall(this);
   }
 
@@ -107,10 +113,9 @@ class Channel::Streaming final : public Exchange<Message, Message> {
     Finish(deadline).IgnoreError();
   }
 
-  absl::Status Ask(const Message& request, Message& response) override {
+  absl::Status Ask(const std::string& request, Message& response, absl::Time deadline) override {
     if (ended_) return *ended_;
-    const absl::Time deadline = absl::Now() + LimitOf(call_);
-    stream_->Write(request, this);
+    stream_->Write(BufferOf(request), this);
     stream_->Read(&response, this);
     if (Await(2, deadline)) return absl::OkStatus();
     if (Finish(deadline).ok()) ended_ = absl::UnavailableError("the stream ended");
@@ -121,7 +126,7 @@ class Channel::Streaming final : public Exchange<Message, Message> {
                        absl::FunctionRef<void()> on_response) {
     absl::Time deadline = absl::Now() + LimitOf(call_);
     half_closed_ = true;
-    stream_->WriteLast(request, {}, this);
+    stream_->WriteLast(BufferOf(request.SerializeAsString()), {}, this);
     Await(1, deadline);
     for (stream_->Read(&response, this); Await(1, deadline); stream_->Read(&response, this)) {
       on_response();
@@ -171,7 +176,7 @@ class Channel::Streaming final : public Exchange<Message, Message> {
   grpc::CompletionQueue queue_;
   grpc::ClientContext context_;
   const CancelScope cancel_;
-  std::unique_ptr<grpc::ClientAsyncReaderWriter<Message, Message>> stream_;
+  std::unique_ptr<grpc::ClientAsyncReaderWriter<grpc::ByteBuffer, Message>> stream_;
   bool half_closed_ = false;
   bool timed_out_ = false;
   std::optional<absl::Status> ended_;
@@ -196,8 +201,7 @@ absl::Status Channel::Stream(const CallOptions& call, const Message& request, Me
   return Streaming(*this, call).ReadAll(request, response, on_response);
 }
 
-std::unique_ptr<Exchange<Channel::Message, Channel::Message>> Channel::Open(
-    const CallOptions& call) const {
+std::unique_ptr<Channel::ByteStream> Channel::Open(const CallOptions& call) const {
   return std::make_unique<Streaming>(*this, call);
 }
 

@@ -31,6 +31,14 @@ class Channel : public std::enable_shared_from_this<Channel> {
  public:
   using Message = google::protobuf::Message;
 
+  // A stream on which each request, in binary form, gets one response. After an error it is over.
+  class ByteStream {
+   public:
+    virtual ~ByteStream() = default;
+    virtual absl::Status Ask(const std::string& request, Message& response,
+                             absl::Time deadline) = 0;
+  };
+
   explicit Channel(const ClientOptions& options);
 
   const std::string& address() const { return address_; }
@@ -42,7 +50,7 @@ class Channel : public std::enable_shared_from_this<Channel> {
                       absl::FunctionRef<void()> on_response) const;
 
   // The stream keeps the channel alive.
-  std::unique_ptr<Exchange<Message, Message>> Open(const CallOptions& call) const;
+  std::unique_ptr<ByteStream> Open(const CallOptions& call) const;
 
   // Whether the server says that it is serving. Of `call`, the RPC is not used.
   absl::StatusOr<bool> IsServing(CallOptions call, const std::string& service) const;

@@ -3,6 +3,7 @@
 #include "client/cpp/channel.h"
 #include "client/cpp/messages.h"
 #include "client/cpp/outcome.h"
+#include "client/cpp/resuming_streams.h"
 #include "client/cpp/retry.h"
 #include "core/base/errors.h"
 #include "proto/codec/reasons.h"
@@ -36,14 +37,37 @@ absl::Status SendAndSettle(const Client& client, const CallOptions& call, const 
   }
 }
 
+// Only a stream can carry an answer that is over 4 MB. A batch that is over some other limit is
+// refused there as well.
+absl::Status QueryInParts(const Channel& channel, const CallOptions& call,
+                          const v1::QueryCarsRequest& request, v1::QueryCarsResponse& response) {
+  v1::DriveRequest query;
+  query.set_session(request.session());
+  query.set_min_revision(request.min_revision());
+  query.set_as_query(true);
+  *query.mutable_cars() = request.cars();
+  v1::DriveResponse answer;
+  RETURN_IF_ERROR(OpenResumingDrive({channel.shared_from_this(), call.timeout, {}, call.canceller})
+                      ->Ask(query, answer));
+  response.set_revision(answer.revision());
+  response.set_epoch(answer.epoch());
+  response.mutable_cars()->Swap(answer.mutable_cars());
+  return absl::OkStatus();
+}
+
 template <typename Response, typename Request>
 absl::StatusOr<Response> CallUnary(const Client& client, const Channel& channel,
                                    const CallOptions& call, const Request& request) {
   Response response;
-  RETURN_IF_ERROR(SendAndSettle(
+  absl::Status status = SendAndSettle(
       client, call, request,
       [&](const Request& sent) { return channel.Unary(call, sent, response); },
-      [&](const std::string& bytes) { return response.ParseFromString(bytes); }));
+      [&](const std::string& bytes) { return response.ParseFromString(bytes); });
+  if constexpr (std::is_same_v<Request, v1::QueryCarsRequest>) {
+    if (!status.ok() && ReasonOf(status) == reason::kLimitExceeded.name)
+      status = QueryInParts(channel, call, request, response);
+  }
+  RETURN_IF_ERROR(status);
   return response;
 }
 
@@ -70,29 +94,6 @@ absl::Status CallStream(const Client& client, const Channel& channel, const Call
       });
 }
 
-// It opens with its first request, as that names the session.
-template <typename Request, typename Response>
-class RemoteExchange final : public Exchange<Request, Response> {
- public:
-  RemoteExchange(std::shared_ptr<const Channel> channel, const char* path,
-                 std::optional<absl::Duration> timeout)
-      : channel_(std::move(channel)),
-        call_{.rpc = {path, CallPace::kQuick, Effect::kNone}, .timeout = timeout} {}
-
-  absl::Status Ask(const Request& request, Response& response) override {
-    if (stream_ == nullptr) {
-      call_.session = request.session();
-      stream_ = channel_->Open(call_);
-    }
-    return stream_->Ask(request, response);
-  }
-
- private:
-  std::shared_ptr<const Channel> channel_;
-  CallOptions call_;
-  std::unique_ptr<Exchange<Channel::Message, Channel::Message>> stream_;
-};
-
 }  // namespace
 
 void Canceller::Cancel() {
@@ -114,7 +115,9 @@ void Canceller::Attach(std::function<void()> end) {
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): callers may move their options in.
 Client::Client(ClientOptions options)
-    : channel_(std::make_shared<Channel>(options)), timeout_(options.timeout) {}
+    : channel_(std::make_shared<Channel>(options)),
+      timeout_(options.timeout),
+      reconnect_patience_(options.reconnect_patience) {}
 
 Client Client::WithTimeout(absl::Duration timeout) const {
   Client copy = *this;
@@ -129,13 +132,19 @@ absl::Status Client::CheckHealth(absl::Duration timeout, const std::string& serv
 }
 
 std::unique_ptr<DriveStream> Client::OpenDrive() const {
-  return std::make_unique<RemoteExchange<v1::DriveRequest, v1::DriveResponse>>(
-      channel_, "/trackd.v1.DriveService/Drive", timeout_);
+  return OpenResumingDrive({channel_, timeout_, reconnect_patience_});
 }
 
 std::unique_ptr<TrainStream> Client::OpenTrains() const {
-  return std::make_unique<RemoteExchange<v1::RunTrainsRequest, v1::RunTrainsResponse>>(
-      channel_, "/trackd.v1.TrafficService/RunTrains", timeout_);
+  return OpenResumingTrains({channel_, timeout_, reconnect_patience_});
+}
+
+std::unique_ptr<DriveStream> Client::OpenCancellableDrive(Canceller& canceller) const {
+  return OpenResumingDrive({channel_, timeout_, reconnect_patience_, &canceller});
+}
+
+std::unique_ptr<TrainStream> Client::OpenCancellableTrains(Canceller& canceller) const {
+  return OpenResumingTrains({channel_, timeout_, reconnect_patience_, &canceller});
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.

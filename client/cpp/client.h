@@ -41,6 +41,10 @@ struct ClientOptions {
   // it, most calls get kQuickTimeout, and imports, jobs and transfers run for as long as the server
   // is not silent for kSlowTimeout.
   std::optional<absl::Duration> timeout;
+
+  // For how long a DriveStream or a TrainStream that has lost the server tries to go on with a new
+  // connection, within the timeout. With zero it fails at once.
+  absl::Duration reconnect_patience = absl::Seconds(10);
 };
 
 // Ends calls from another thread: the one under way, and all later ones. Give it to one call at a
@@ -97,13 +101,22 @@ class Client {
 #undef TRACKD_DECLARE_UNARY
 #undef TRACKD_DECLARE_STREAM
 
-  // Each stream opens with its first request.
+  // Each stream opens with its first request. Once that has been answered, it reconnects by itself,
+  // and its cars or trains go on as if nothing had happened.
+  //
+  // The answer to a batch of cars may have up to 256 MB, here and for QueryCars. The server sends
+  // it in parts.
   std::unique_ptr<DriveStream> OpenDrive() const;
   std::unique_ptr<TrainStream> OpenTrains() const;
+
+  // The same, but `canceller` can end the stream, also while it reconnects. It must outlive that.
+  std::unique_ptr<DriveStream> OpenCancellableDrive(Canceller& canceller) const;
+  std::unique_ptr<TrainStream> OpenCancellableTrains(Canceller& canceller) const;
 
  private:
   std::shared_ptr<const Channel> channel_;
   std::optional<absl::Duration> timeout_;
+  absl::Duration reconnect_patience_;
 };
 
 }  // namespace trackd

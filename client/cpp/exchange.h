@@ -14,7 +14,8 @@ class Exchange {
   virtual ~Exchange() = default;
 
   // Sends a request and waits for its answer. Give the same `response` each time, and its memory is
-  // used again. After an error the stream is over: open another, and send the last states.
+  // used again. After an error the stream is over: open another, and send the last states. A
+  // lost connection is an error only once ClientOptions::reconnect_patience has run out.
   virtual absl::Status Ask(const Request& request, Response& response) = 0;
 };
 

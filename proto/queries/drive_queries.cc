@@ -4,30 +4,65 @@
 #include "core/base/interruption.h"
 #include "core/road/locate/route_choice.h"
 #include "core/sim/framed.h"
+#include "core/sim/saved_drive.h"
 #include "proto/codec/model_codec.h"
+#include "proto/codec/reasons.h"
 #include "proto/queries/drive_codec.h"
 
 namespace trackd {
 namespace {
 
-absl::Status AnswerCars(const DriveScene& scene, const v1::CarBatch& message,
-                        const std::shared_ptr<Traffic>& traffic, DriveMemory& memory,
-                        v1::CarAnswers& answers) {
-  ASSIGN_OR_RETURN(const CarBatch batch,
-                   memory.codec.Read(message, scene.workspace, scene.max_batch));
-  if (const size_t bytes = MostAnswerBytes(batch, memory.ticker); bytes > scene.max_answer_bytes) {
+absl::Status MakeRoomForAnswer(const DriveScene& scene, const CarBatch& batch,
+                               DriveMemory& memory) {
+  constexpr std::chrono::seconds kPatience(30);
+  const size_t bytes = memory.answer_bytes = MostAnswerBytes(batch, memory.ticker);
+  if (bytes > scene.max_answer_bytes) {
     return Error(
         reason::kLimitExceeded,
         "the answers to {} cars would be over {} MB; ask for less, or for {} cars at a time",
         batch.size(), ((scene.max_answer_bytes - 1) >> 20) + 1,
         scene.max_answer_bytes / ((bytes - 1) / batch.size() + 1));
   }
+  if (bytes <= kMaxAnswerBytes || scene.answer_memory == nullptr) return absl::OkStatus();
+  memory.answer_room = scene.answer_memory->TryTake(2 * bytes, kPatience);
+  if (memory.answer_room != nullptr) return absl::OkStatus();
+  return Error(reason::kRateLimited,
+               "other answers of over 4 MB have held the server's memory for them for {} s; try "
+               "again later",
+               kPatience.count());
+}
+
+// A client may ask for one of its own accord, so one that does not fit is no error.
+void AddCheckpoint(const DriveScene& scene, DriveMemory& memory, v1::DriveResponse& response) {
+  constexpr size_t kPieceBytes = 1 << 20;
+  std::vector<std::string> pieces = SaveCars(memory.ticker, kPieceBytes);
+  size_t bytes = memory.answer_bytes;
+  for (const std::string& piece : pieces) bytes += piece.size();
+  if (bytes > scene.max_answer_bytes) return;
+  memory.answer_bytes = bytes;
+  for (std::string& piece : pieces) response.add_checkpoint(std::move(piece));
+}
+
+absl::Status AnswerCars(const DriveScene& scene, const v1::CarBatch& message,
+                        const std::shared_ptr<Traffic>& traffic, DriveMemory& memory,
+                        v1::CarAnswers& answers) {
+  ASSIGN_OR_RETURN(const CarBatch batch,
+                   memory.codec.Read(message, scene.workspace, scene.max_batch));
+  RETURN_IF_ERROR(MakeRoomForAnswer(scene, batch, memory));
   ASSIGN_OR_RETURN(const CarFaults faults,
                    memory.ticker.Tick({scene.guide, scene.workspace.track.pose(), traffic,
                                        scene.race, scene.workers},
                                       batch, memory.codec.Prepare(batch, answers)));
   memory.codec.Finish(message, faults, answers);
   return absl::OkStatus();
+}
+
+absl::Status AnswerQuery(DriveScene scene, const v1::CarBatch& message, DriveMemory& memory,
+                         v1::CarAnswers& answers) {
+  if (message.has_bodies())
+    return Invalid("bodies is given, and QueryCars keeps nothing; use a Drive stream");
+  scene.race = nullptr;
+  return AnswerCars(scene, message, nullptr, memory, answers);
 }
 
 absl::StatusOr<Followed> MoveFollower(const RouteView& route_view, const Pose& pose,
@@ -55,17 +90,27 @@ absl::Status Answer(const DriveScene& scene, const v1::GetSpeedRequest& request,
 
 absl::Status Answer(const DriveScene& scene, const v1::QueryCarsRequest& request,
                     v1::QueryCarsResponse& response) {
-  if (request.cars().has_bodies())
-    return Invalid("bodies is given, and QueryCars keeps nothing; use a Drive stream");
   DriveMemory memory(scene.max_batch);
-  return AnswerCars(scene, request.cars(), nullptr, memory, *response.mutable_cars());
+  return AnswerQuery(scene, request.cars(), memory, *response.mutable_cars());
 }
 
 absl::Status Answer(const DriveScene& scene, const v1::DriveRequest& request,
                     const std::shared_ptr<Traffic>& traffic, DriveMemory& memory,
                     v1::DriveResponse& response) {
+  response.clear_checkpoint();
+  if (!request.checkpoint().empty())
+    RETURN_IF_ERROR(Within("checkpoint", RestoreCars(request.checkpoint(), memory.ticker)));
   memory.ticker.Forget(ValuesOf(request.forget_ids()));
-  return AnswerCars(scene, request.cars(), traffic, memory, *response.mutable_cars());
+  if (request.as_query()) {
+    DriveMemory own(scene.max_batch);
+    RETURN_IF_ERROR(AnswerQuery(scene, request.cars(), own, *response.mutable_cars()));
+    memory.answer_bytes = own.answer_bytes;
+    memory.answer_room = std::move(own.answer_room);
+  } else {
+    RETURN_IF_ERROR(AnswerCars(scene, request.cars(), traffic, memory, *response.mutable_cars()));
+  }
+  if (request.wants_checkpoint()) AddCheckpoint(scene, memory, response);
+  return absl::OkStatus();
 }
 
 absl::Status Answer(const DriveScene& scene, const v1::FollowWaypointsRequest& request,

@@ -18,7 +18,11 @@ struct DriveScene {
   size_t max_batch;
   std::shared_ptr<RaceControl> race;  // These two are as in TickScene.
   Workers* workers = nullptr;
-  size_t max_answer_bytes = kMaxAnswerBytes;  // Of a batch of cars.
+
+  // The most for the answer to a batch of cars. One that is over kMaxAnswerBytes takes the memory
+  // for itself and its binary form from `answer_memory`, unless that is null.
+  size_t max_answer_bytes = kMaxAnswerBytes;
+  Capacity* answer_memory = nullptr;
 };
 
 absl::Status Answer(const DriveScene& scene, const v1::GetSpeedRequest& request,
@@ -38,6 +42,8 @@ struct DriveMemory {
 
   CarTicker ticker;
   CarCodec codec;
+  size_t answer_bytes = 0;      // The most that the last answer has.
+  Capacity::Share answer_room;  // Drop it with that answer.
 };
 
 // One batch of a stream. `response` may be the last one, whose memory is then used again.

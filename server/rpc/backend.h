@@ -40,6 +40,7 @@ struct Backend {
   std::counting_semaphore<kImportsAtOnce> import_turns{kImportsAtOnce};
   std::counting_semaphore<kJobsAtOnce> job_turns{kJobsAtOnce};  // For tracing and optimising.
   Capacity copy_memory{kCopyBytesAtOnce};                       // See Call::ReserveCopies().
+  Capacity answer_memory{kCopyBytesAtOnce};                     // See DriveScene.
   std::atomic<bool> backing_up =
       false;  // A backup takes the store's size in disk, so one at a time.
   std::atomic<bool> stopping = false;

@@ -154,7 +154,8 @@ TEST_F(Cars, ABatchThatMakesNoSenseOrIsTooLargeIsRefusedWhole) {
   EXPECT_EQ(Must(client->Call(request)).cars().errors_size(), 16'384);
   request.mutable_cars()->MergeFrom(
       Parse<v1::CarBatch>("outputs: OUTPUT_PREVIEW preview { length_m: 9 }"));
-  EXPECT_TRUE(FailsWith(client->Call(request), reason::kLimitExceeded, "4 MB"));
+  request.mutable_cars()->mutable_preview()->set_count(1024);
+  EXPECT_TRUE(FailsWith(client->Call(request), reason::kLimitExceeded, "256 MB"));
   AddTriple(request.mutable_cars()->mutable_positions(), {});
   EXPECT_TRUE(FailsWith(client->Call(request), reason::kLimitExceeded, "--max-batch"));
 }
@@ -180,7 +181,9 @@ TEST_F(Cars, StatesCarryALapOverARestartAndFromCallToCall) {
   auto request = Make<v1::DriveRequest>("cars { outputs: [OUTPUT_PROGRESS, OUTPUT_STATE] }");
   v1::CarBatch& batch = *request.mutable_cars();
   v1::DriveResponse response;
-  std::unique_ptr<DriveStream> stream = client->OpenDrive();
+  const Client impatient(
+      {.address = server->grpc(), .reconnect_patience = absl::Milliseconds(200)});
+  std::unique_ptr<DriveStream> stream = impatient.OpenDrive();
   const auto move = [&](const Vec3& to) {
     batch.clear_positions();
     AddTriple(batch.mutable_positions(), to);

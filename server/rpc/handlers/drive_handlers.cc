@@ -1,6 +1,7 @@
 #include "core/base/errors.h"
 #include "core/validate/findings.h"
 #include "core/validate/line_findings.h"
+#include "core/world/exact_ground.h"
 #include "core/world/world.h"
 #include "proto/codec/model_codec.h"
 #include "proto/queries/drive_codec.h"
@@ -36,6 +37,22 @@ absl::Status Query(const Call& call, const Request& request, Response& response)
   return Answer(SceneOf(call, *view), request, response);
 }
 
+// The answer and its room are let go before the last part, after which a stream may long be idle.
+absl::StatusOr<bool> ReplyInParts(std::string answer, Capacity::Share room,
+                                  Reply<v1::DriveResponse> reply) {
+  v1::DriveResponse part;
+  for (size_t at = 0;; at += kMaxAnswerBytes) {
+    part.set_part(answer.substr(at, kMaxAnswerBytes));
+    part.set_parts_left((answer.size() - at - 1) / kMaxAnswerBytes);
+    if (part.parts_left() == 0) break;
+    ASSIGN_OR_RETURN(const bool more, reply(part));
+    if (!more) return false;
+  }
+  std::string().swap(answer);
+  room = nullptr;
+  return reply(part);
+}
+
 }  // namespace
 
 absl::Status Handle(const Call& call, const v1::GetSpeedRequest& request,
@@ -64,18 +81,29 @@ absl::Status Handle(const Call& call, const v1::ListVehiclesRequest& request,
 }
 
 absl::Status Handle(const Call& call, v1::DriveRequest& request, Reply<v1::DriveResponse> reply) {
+  constexpr size_t kMaxPartedBytes = 256 << 20;
   DriveMemory memory(call.backend.limits.max_batch);
-  return AnswerEach(
-      call, request, reply, [&](Session& session, const View& view, v1::DriveResponse& response) {
-        const auto& traffic =
-            request.cars().has_bodies() ? session.LiveTraffic() : session.traffic();
-        DriveScene scene = SceneOf(call, view);
-        const bool races = std::ranges::count(request.cars().outputs(), v1::OUTPUT_RACE) > 0;
-        scene.race = races ? session.LiveRace() : session.race();
-        RETURN_IF_ERROR(Answer(scene, request, traffic, memory, response));
-        session.context().metrics.CountCars(request.cars().positions_size() / 3);
-        return absl::OkStatus();
-      });
+  std::string parted;  // The last answer in binary form, if it is to be sent in parts.
+  const auto answer = [&](Session& session, const View& view, v1::DriveResponse& response) {
+    const auto& traffic = request.cars().has_bodies() ? session.LiveTraffic() : session.traffic();
+    DriveScene scene = SceneOf(call, view);
+    const bool races = std::ranges::count(request.cars().outputs(), v1::OUTPUT_RACE) > 0;
+    scene.race = races ? session.LiveRace() : session.race();
+    if (request.accepts_parts()) scene.max_answer_bytes = kMaxPartedBytes;
+    scene.answer_memory = &call.backend.answer_memory;
+    RETURN_IF_ERROR(Answer(scene, request, traffic, memory, response));
+    session.context().metrics.CountCars(request.cars().positions_size() / 3);
+    if (memory.answer_bytes <= kMaxAnswerBytes) return absl::OkStatus();
+    Stamp(view, response);
+    parted = response.SerializeAsString();
+    v1::DriveResponse().Swap(&response);
+    return absl::OkStatus();
+  };
+  const auto send = [&](const v1::DriveResponse& response) {
+    if (parted.empty()) return reply(response);
+    return ReplyInParts(std::exchange(parted, {}), std::move(memory.answer_room), reply);
+  };
+  return AnswerEach(call, request, Reply<v1::DriveResponse>(send), answer);
 }
 
 absl::Status Handle(const Call& call, const v1::GetGridRequest& request,
@@ -89,10 +117,10 @@ absl::Status Handle(const Call& call, const v1::GetGridRequest& request,
   ASSIGN_OR_RETURN(const QueryFrame frame, QueryFrameOf(request, view->workspace));
   GridOptions options{.count = request.count(), .gap_m = If(request.has_gap_m(), request.gap_m())};
   if (request.columns() > 0) options.columns = request.columns();
-  ASSIGN_OR_RETURN(
-      const std::vector<SpawnPose> spots,
-      LayGrid({route_view, view->pose(), vehicle, WorldOf(*view, request.ground()), ground},
-              options));
+  ASSIGN_OR_RETURN(const std::vector<SpawnPose> spots,
+                   LayGrid({route_view, view->pose(), vehicle,
+                            ExactGround(WorldOf(*view, request.ground())), ground},
+                           options));
   for (const SpawnPose& spot : spots) Encode(route_view.road(), spot, frame, response.add_spots());
   return absl::OkStatus();
 }
@@ -105,10 +133,11 @@ absl::Status Handle(const Call& call, const v1::GetRespawnRequest& request,
   ASSIGN_OR_RETURN(const RouteView route_view, view->guide->RouteViewFor(profile.route));
   ASSIGN_OR_RETURN(const SnapOptions ground, Decode(request.ground(), view->workspace.settings));
   ASSIGN_OR_RETURN(const QueryFrame frame, QueryFrameOf(request, view->workspace));
-  ASSIGN_OR_RETURN(const SpawnPose spot, FindRespawn({route_view, view->pose(), profile.vehicle,
-                                                      WorldOf(*view, request.ground()), ground},
-                                                     frame.PointIn(Decode(request.position())),
-                                                     request.hint(), request.run_up_m()));
+  ASSIGN_OR_RETURN(
+      const SpawnPose spot,
+      FindRespawn({route_view, view->pose(), profile.vehicle,
+                   ExactGround(WorldOf(*view, request.ground())), ground},
+                  frame.PointIn(Decode(request.position())), request.hint(), request.run_up_m()));
   Encode(route_view.road(), spot, frame, response.mutable_spot());
   return absl::OkStatus();
 }
