@@ -1,5 +1,6 @@
 // Commands on a session's live bodies.
 #include "client/cpp/transfers.h"
+#include "client/trackctl/frame_option.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
 #include "core/base/errors.h"
@@ -32,7 +33,8 @@ absl::Status BodySet(const Invocation& call) {
   auto request = ForSession<v1::UpdateBodiesRequest>(call);
   v1::Body& body = *request.add_bodies();
   body.set_id(call.Whole("ID"));
-  RETURN_IF_ERROR(ReadPose(call, body.mutable_pose()));
+  ASSIGN_OR_RETURN(const QueryFrame frame, ReadFrame(call, request));
+  RETURN_IF_ERROR(ReadPose(call, frame, body.mutable_pose()));
   if (call.Has("--layer")) {
     ASSIGN_OR_RETURN(const int layer, ReadLayer(call, call.Text("--layer")));
     body.set_layer(layer);
@@ -76,14 +78,17 @@ std::string DescribeAdvice(const v1::ListBodiesResponse::Entry& entry) {
       return "at a station";
     case v1::HINDRANCE_DEAD_END:
       return "at the end of its line";
+    case v1::HINDRANCE_SIGNAL:
+      return "at a signal";
     default:
       return "runs free";
   }
 }
 
 absl::Status BodyList(const Invocation& call) {
-  ASSIGN_OR_RETURN(const v1::ListBodiesResponse response,
-                   FetchAllPages(call.client, ForSession<v1::ListBodiesRequest>(call)));
+  auto request = ForSession<v1::ListBodiesRequest>(call);
+  RETURN_IF_ERROR(ReadFrame(call, request).status());
+  ASSIGN_OR_RETURN(const v1::ListBodiesResponse response, FetchAllPages(call.client, request));
   std::vector<std::vector<std::string>> rows = {{"ID", "LAYER", "POSITION", "COLLIDERS", "SPEED"}};
   for (const v1::ListBodiesResponse::Entry& entry : response.entries()) {
     const v1::Body& body = entry.body();
@@ -108,11 +113,13 @@ absl::Status Hold(const Invocation& call) {
 
 std::vector<Command> BodyCommands() {
   const Parameter id{"ID", Takes::kWhole, "ID", "The body's"};
-  return {{"body list", "List the bodies, cars and trains that are live", InSession(), BodyList},
+  return {{"body list", "List the bodies, cars and trains that are live",
+           InSession({FrameParameter()}), BodyList},
           {"body set", "Put a body somewhere, for a while",
            InSession({id,
                       {"--at", Takes::kTriple, "X,Y,Z", "Its middle (required)"},
-                      {"--box", Takes::kTriple, "X,Y,Z", "A collider with these sides"},
+                      FrameParameter(),
+                      {"--box", Takes::kTriple, "X,Y,Z", "A collider with these sides, in metres"},
                       {"--sphere", Takes::kNumber, "RADIUS", "A collider"},
                       {"--shield", Takes::kNumber, "RADIUS", "A sphere that is a shield"},
                       {"--layer", Takes::kText, "LAYER", "By name or number; 0 by default"},

@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "absl/strings/str_join.h"
+#include "client/trackctl/frame_option.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
 #include "core/base/errors.h"
@@ -76,6 +77,7 @@ absl::Status Cast(const Invocation& call) {
   if (call.Has("--to") && call.Has("--direction"))
     return Invalid("give --direction or --to, not both");
   auto request = ForSession<v1::CastRequest>(call);
+  ASSIGN_OR_RETURN(const QueryFrame frame, ReadFrame(call, request));
   v1::ShapeCast& cast = *request.add_casts();
   ReadVec3(call.Text("--at"), cast.mutable_origin());
   cast.set_range_m(kDefaultRangeM);
@@ -84,7 +86,7 @@ absl::Status Cast(const Invocation& call) {
     ReadVec3(call.Text("--to"), cast.mutable_direction());
     const Vec3 offset = Decode(cast.direction()) - Decode(cast.origin());
     Encode(offset, cast.mutable_direction());
-    cast.set_range_m(Length(offset));
+    cast.set_range_m(Length(frame.PointIn(offset)));
   }
   cast.set_range_m(call.Number("--range", cast.range_m()));
   if (call.Has("--up")) ReadVec3(call.Text("--up"), cast.mutable_up());
@@ -107,7 +109,8 @@ absl::Status Cast(const Invocation& call) {
 absl::Status Scan(const Invocation& call) {
   if (!call.Has("--at")) return Invalid("give the lidar's position with --at=X,Y,Z");
   auto request = ForSession<v1::ScanRequest>(call);
-  RETURN_IF_ERROR(ReadPose(call, request.add_scanners()->mutable_pose()));
+  ASSIGN_OR_RETURN(const QueryFrame frame, ReadFrame(call, request));
+  RETURN_IF_ERROR(ReadPose(call, frame, request.add_scanners()->mutable_pose()));
   request.set_beams(call.Has("--beams") ? call.Whole32("--beams") : 1080);
   request.set_arc_rad(call.Number("--arc", 1.5 * std::numbers::pi));
   request.set_range_m(call.Number("--range", kDefaultRangeM));
@@ -126,6 +129,7 @@ std::vector<Command> CastCommands() {
       {"cast", "Find what a ray, a box, a sphere or a fan hits",
        InSession(
            {{"--at", Takes::kTriple, "X,Y,Z", "Where it starts (required)"},
+            FrameParameter(),
             {"--direction", Takes::kTriple, "X,Y,Z", "Where it goes"},
             {"--to", Takes::kTriple, "X,Y,Z", "Where it ends, in place of a direction and a range"},
             {"--aim", Takes::kWhole, "BODY", "Give the contact with this body, or a miss"},
@@ -135,12 +139,13 @@ std::vector<Command> CastCommands() {
              "Cast a sphere; without a direction it stays in place"},
             {"--fan", Takes::kNumber, "RADIANS", "Cover this arc, by default flat"},
             {"--height", Takes::kNumber, "M", "Of a box or a fan"},
-            {"--up", Takes::kTriple, "X,Y,Z", "Of a box or a fan; +Y by default"},
+            {"--up", Takes::kTriple, "X,Y,Z", "Of a box or a fan; straight up by default"},
             {"--all", Takes::kNothing, "", "List every hit, not only the nearest"}},
            FilterParameters()),
        Cast},
-      {"scan", "Measure ranges round a pose, from left to right, as a lidar does",
+      {"scan", "Measure ranges round a pose, as a lidar does",
        InSession({{"--at", Takes::kTriple, "X,Y,Z", "The lidar's position (required)"},
+                  FrameParameter(),
                   {"--beams", Takes::kWhole, "N", "How many; 1,080 by default"},
                   {"--arc", Takes::kNumber, "RADIANS",
                    "From the first to the last; 3/4 of a turn by default"},

@@ -1,4 +1,5 @@
 // Commands that ask what a driver would.
+#include "client/trackctl/frame_option.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
 #include "core/base/errors.h"
@@ -35,13 +36,14 @@ std::string DescribeSurface(const v1::RoadSurface& surface) {
                      surface.zone_id() != 0 ? fmt::format(", in zone {}", surface.zone_id()) : "");
 }
 
-std::string DescribeAnswer(const v1::GetSpeedResponse& r) {
+std::string DescribeAnswer(const v1::GetSpeedResponse& r, const QueryFrame& frame) {
   Rows rows = {
       {"target speed", Rounded(r.target_speed_mps()) + " m/s"},
       {"acceleration", Rounded(r.surface().acceleration_mps2()) + " m/s^2"},
       {"place", fmt::format("path {}, station {} m, {} m {} of the middle, {} the track",
                             r.path_id(), Rounded(r.station_m()), Rounded(std::abs(r.lateral_m())),
-                            r.lateral_m() < 0 ? "left" : "right", r.on_track() ? "on" : "off")},
+                            frame.Signed(r.lateral_m()) < 0 ? "left" : "right",
+                            r.on_track() ? "on" : "off")},
       {"walls", fmt::format("{} m to the left one, {} m to the right; t is {}",
                             Rounded(r.left_wall_m()), Rounded(r.right_wall_m()), Rounded(r.t()))},
       {"surface", DescribeSurface(r.surface())},
@@ -63,6 +65,7 @@ absl::Status Speed(const Invocation& call) {
   if (call.Has("--hint-path") && !call.Has("--hint-station"))
     return Invalid("--hint-path needs --hint-station");
   auto request = ForSession<v1::GetSpeedRequest>(call);
+  ASSIGN_OR_RETURN(const QueryFrame frame, ReadFrame(call, request));
   ReadVec3(call.Text("--at"), request.mutable_position());
   ASSIGN_OR_RETURN(const v1::Driver driver, ReadDriver(call));
   request.set_vehicle(driver.vehicle());
@@ -82,12 +85,13 @@ absl::Status Speed(const Invocation& call) {
     request.mutable_preview()->set_count(call.Whole32("--samples"));
   }
   ASSIGN_OR_RETURN(const v1::GetSpeedResponse response, call.client.Call(request));
-  return Print(call, response, DescribeAnswer(response));
+  return Print(call, response, DescribeAnswer(response, frame));
 }
 
 absl::Status Cars(const Invocation& call) {
   auto request = ForSession<v1::QueryCarsRequest>(call);
   v1::CarBatch& batch = *request.mutable_cars();
+  RETURN_IF_ERROR(ReadFrame(call, batch).status());
   ASSIGN_OR_RETURN(const std::vector<Vec3> points, ReadPoints(call));
   for (const Vec3& point : points) AddTriple(batch.mutable_positions(), point);
   ASSIGN_OR_RETURN(*batch.add_drivers(), ReadDriver(call));
@@ -121,6 +125,7 @@ absl::Status Follow(const Invocation& call) {
     return Invalid("--at-end must be stop or wrap");
   using Request = v1::FollowWaypointsRequest;
   auto request = ForSession<Request>(call);
+  RETURN_IF_ERROR(ReadFrame(call, request).status());
   v1::Follower& follower = *request.add_followers();
   ReadVec3(call.Text("--at"), follower.mutable_position());
   if (call.Has("--forward")) ReadVec3(call.Text("--forward"), follower.mutable_forward());
@@ -160,6 +165,7 @@ std::vector<Command> DriveCommands() {
       {"speed", "Say where a car is, where to steer and how fast it may go",
        InSession(
            {{"--at", Takes::kTriple, "X,Y,Z", "The car's position (required)"},
+            FrameParameter(),
             look_ahead,
             {"--forward", Takes::kTriple, "X,Y,Z", "Where it faces, for steering"},
             {"--target", Takes::kTriple, "X,Y,Z", "A point to steer to, in place of the aim point"},
@@ -174,10 +180,12 @@ std::vector<Command> DriveCommands() {
            DriverParameters()),
        Speed},
       {"cars", "Say where many cars are, and how fast they may go",
-       InSession(Concat({PointParameters(), {look_ahead}}), DriverParameters()), Cars},
+       InSession(Concat({PointParameters(), {FrameParameter(), look_ahead}}), DriverParameters()),
+       Cars},
       {"follow", "Move something from node to node, and list where it gets to",
        InSession(
            {{"--at", Takes::kTriple, "X,Y,Z", "Where it starts (required)"},
+            FrameParameter(),
             {"--forward", Takes::kTriple, "X,Y,Z", "Where it faces; at its waypoint by default"},
             {"--waypoint", Takes::kWhole, "ID", "The interface that it heads for first"},
             {"--speed", Takes::kNumber, "M/S", "10 by default"},

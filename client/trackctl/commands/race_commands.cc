@@ -1,6 +1,7 @@
 // Commands for running a race.
 #include "absl/strings/str_join.h"
 #include "client/trackctl/columns_file.h"
+#include "client/trackctl/frame_option.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
 #include "core/base/errors.h"
@@ -13,9 +14,9 @@ namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
 
-std::string DescribeSpot(const v1::Spot& spot) {
+std::string DescribeSpot(const v1::Spot& spot, const QueryFrame& frame) {
   v1::Vec3 look;
-  Encode(Rotate(Decode(spot.pose().rotation()), kLook), &look);
+  Encode(FacingOf(frame, spot.pose()), &look);
   return fmt::format("{} facing {}, at station {} m of path {}{}", Describe(spot.pose().position()),
                      Describe(look), Rounded(spot.station_m()), spot.path_id(),
                      spot.on_mesh() ? ", on the mesh" : "");
@@ -23,6 +24,7 @@ std::string DescribeSpot(const v1::Spot& spot) {
 
 absl::Status Grid(const Invocation& call) {
   auto request = ForSession<v1::GetGridRequest>(call);
+  ASSIGN_OR_RETURN(const QueryFrame frame, ReadFrame(call, request));
   request.set_count(call.Has("--cars") ? call.Whole32("--cars") : 8);
   request.set_vehicle(call.Text("--vehicle"));
   request.set_reversed(call.Has("--reversed"));
@@ -32,7 +34,7 @@ absl::Status Grid(const Invocation& call) {
   ASSIGN_OR_RETURN(const v1::GetGridResponse response, call.client.Call(request));
   Rows rows;
   for (const v1::Spot& spot : response.spots())
-    rows.push_back({std::to_string(rows.size() + 1), DescribeSpot(spot)});
+    rows.push_back({std::to_string(rows.size() + 1), DescribeSpot(spot, frame)});
   return Print(call, response, Table(rows));
 }
 
@@ -40,12 +42,13 @@ absl::Status Respawn(const Invocation& call) {
   if (!call.Has("--at")) return Invalid("give the car's position with --at=X,Y,Z");
   auto request = ForSession<v1::GetRespawnRequest>(call);
   ReadVec3(call.Text("--at"), request.mutable_position());
+  ASSIGN_OR_RETURN(const QueryFrame frame, ReadFrame(call, request));
   request.set_hint(call.Whole("--hint"));
   request.set_run_up_m(call.Number("--run-up"));
   ASSIGN_OR_RETURN(*request.mutable_driver(), ReadDriver(call));
   ReadGround(call, request.mutable_ground());
   ASSIGN_OR_RETURN(const v1::GetRespawnResponse response, call.client.Call(request));
-  return Print(call, response, DescribeSpot(response.spot()));
+  return Print(call, response, DescribeSpot(response.spot(), frame));
 }
 
 absl::Status ChooseRoute(const Invocation& call) {
@@ -106,11 +109,13 @@ std::vector<Command> RaceCommands() {
                       {"--gap", Takes::kNumber, "M",
                        "Between two cars of a file; their length by default"},
                       VehicleParameter(),
-                      ReversedParameter()},
+                      ReversedParameter(),
+                      FrameParameter()},
                      GroundParameters()),
            Grid},
           {"respawn", "Find where to put back a car that is lost",
            InSession({{"--at", Takes::kTriple, "X,Y,Z", "The car's position (required)"},
+                      FrameParameter(),
                       {"--hint", Takes::kWhole, "HINT", "Of its last answer on the road"},
                       {"--run-up", Takes::kNumber, "M", "How much ground it needs ahead of it"},
                       VehicleParameter()},

@@ -10,6 +10,7 @@
 #include "client/cpp/replica.h"
 #include "client/cpp/switch_edit.h"
 #include "client/cpp/train_events.h"
+#include "client/trackctl/frame_option.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
 #include "core/base/errors.h"
@@ -130,6 +131,7 @@ absl::Status RunTrains(const Invocation& call) {
   const double seconds = call.Number("--for", 120);
   RETURN_IF_ERROR(CheckRange("--for", seconds, 0, 86'400));
   auto request = ForSession<v1::RunTrainsRequest>(call);
+  RETURN_IF_ERROR(ReadFrame(call, request).status());
   v1::RailwayOptions& options = *request.mutable_options();
   options.set_seed(call.Whole("--seed"));
   options.set_vehicle(call.Text("--vehicle"));
@@ -179,7 +181,8 @@ std::vector<Command> RailCommands() {
                 {"--spawn", Takes::kText, "PLACE[=CARS]", "Send one more train from here", true},
                 {"--max-trains", Takes::kWhole, "N", "That the spawns keep running; 8 by default"},
                 {"--seed", Takes::kWhole, "N", "Of the numbers of cars"},
-                {"--vehicle", Takes::kText, "V", "Each car's; train by default"}}),
+                {"--vehicle", Takes::kText, "V", "Each car's; train by default"},
+                FrameParameter()}),
            RunTrains}};
 }
 
