@@ -8,6 +8,7 @@
 #include "core/base/random.h"
 #include "core/race/lap_position.h"
 #include "core/road/locate/hint.h"
+#include "core/vehicle/vehicle_model.h"
 
 namespace trackd {
 namespace {
@@ -31,21 +32,24 @@ std::uint64_t ScrambledBits(std::uint64_t bits) {
 }  // namespace
 
 void TargetLap::Guess(const DriverQueries& driver) {
-  constexpr int kSamples = 8;
-  constexpr double kForSpeedingUp = 1.15;  // The envelope leaves that out.
+  constexpr int kSamples = 16;
+  constexpr double kOverIdeal = 1.07;  // A driver that is still learning its car takes about this.
+  const Vehicle& vehicle = driver.vehicle();
   const Road& road = driver.road();
   const double lap_m = road.paths()[0].length_m;
   const double sample_m = lap_m / (kParts * kSamples);
   full_s_ = {};
+  double speed_mps = vehicle.top_speed_mps / 2;
   for (std::uint32_t i = 0; i < kParts * kSamples; ++i) {
     const double along_m = (i + 0.5) * sample_m;
     const double station_m = driver.route_view().reversed() ? lap_m - along_m : along_m;
     const StepIndex index = StepAtStation(road, 0, station_m);
     const Step& step = road.steps()[index];
     const double share = Clamp01((station_m - step.station_m) / std::max(step.length_m, 1e-12));
-    const double speed_mps =
-        std::max(driver.TargetSpeedMps({index, share}), 0.02 * driver.vehicle().top_speed_mps);
-    full_s_[i / kSamples] += static_cast<float>(kForSpeedingUp * sample_m / speed_mps);
+    speed_mps = std::max(std::min(driver.TargetSpeedMps({index, share}),
+                                  SpeedAtFullThrottleMps(vehicle, {}, speed_mps, 0, sample_m)),
+                         0.02 * vehicle.top_speed_mps);
+    full_s_[i / kSamples] += static_cast<float>(kOverIdeal * sample_m / speed_mps);
   }
 }
 
@@ -64,7 +68,9 @@ void TargetLap::Advance(const RaceMoment& now, double share, double pace, bool f
   if (enters) {
     // A spin says little about the next lap.
     if (part_s_ > 0) full_s_[part_] = std::min(part_s_, 1.5F * full_s_[part_]);
-    part_s_ = 0;
+    const bool pulls_away = part == 0 && lap_s_ < 0 &&
+                            now.speed_mps.value_or(0) < now.driver.TargetSpeedMps(now.place) / 3;
+    part_s_ = pulls_away ? -1 : 0;
     if (part == 0) lap_s_ = 0;
   } else if (part != part_) {
     part_s_ = -1;

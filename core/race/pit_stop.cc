@@ -5,7 +5,7 @@
 
 #include "core/base/errors.h"
 #include "core/geometry/checks.h"
-#include "core/vehicle/vehicle_model.h"
+#include "core/geometry/scalar.h"
 
 namespace trackd {
 namespace {
@@ -83,10 +83,15 @@ WayToBox FindWayToBox(const DriverQueries& driver, const Place& place, const Pit
   return {false, false, to_entry_m + sense * (box.station_m - box.entry_m), to_entry_m};
 }
 
-double RoomToPitM(const DriverQueries& driver, double speed_mps) {
+// It leaves grip in hand for bends and slopes.
+double PitBrakingMps2(const DriverQueries& driver) {
   const Vehicle& vehicle = driver.vehicle();
-  const double share = 0.7 * vehicle.skill * driver.road().track().weather_grip();
-  return StraightStopM(vehicle, std::max(speed_mps, 0.0)) / share + 0.5 * std::max(speed_mps, 0.0);
+  return 0.6 * vehicle.braking_mps2 * vehicle.skill * driver.road().track().weather_grip();
+}
+
+double RoomToPitM(const DriverQueries& driver, double speed_mps) {
+  speed_mps = std::max(speed_mps, 0.0);
+  return Square(speed_mps) / (2 * PitBrakingMps2(driver)) + 0.5 * speed_mps;
 }
 
 }  // namespace
@@ -118,6 +123,8 @@ void PitStop::Order(const DriverQueries& driver, const Place& place, RaceOrders&
   if (!box.ok()) return;
   const WayToBox way = FindWayToBox(driver, place, *box);
   orders.halt_m = state_ == PitState::kStopped ? 0 : std::max(way.to_box_m, 0.0);
+  orders.most_speed_mps =
+      std::min(orders.most_speed_mps, std::sqrt(2 * PitBrakingMps2(driver) * orders.halt_m));
   if (way.on_its_path && orders.halt_m < kInfinity) orders.halt_t = box->t;
 }
 

@@ -3,7 +3,7 @@
 // A car that is called takes the lane of its box from the first moment at which it could still stop
 // before the lane's entry. So a call that comes too late waits for the next lap:
 //
-//   needed_m = v^2 / (2 * 0.7 braking) + 0.5 s * v
+//   needed_m = v^2 / (2 * 0.6 braking) + 0.5 s * v
 #pragma once
 
 #include "absl/status/status.h"
@@ -21,7 +21,7 @@ class PitStop {
   // The call must have passed CheckPitCall().
   void Call(const PitCall& call);
 
-  // Adds the halt at its box, if it has one to make.
+  // Adds the halt at its box, if it has one to make, and the speed from which it can stop there.
   void Order(const DriverQueries& driver, const Place& place, RaceOrders& orders) const;
 
   // `lane_is_busy` says that a car is coming up behind, and keeps it in its box a while longer.

@@ -28,10 +28,6 @@ static_assert(sizeof(PitStop) == 88 && sizeof(PaceControl) == 128 && sizeof(GapH
 
 }  // namespace
 
-const size_t RaceCar::kMaxSavedBytes = sizeof(Motion) + sizeof(Entry) + sizeof(SavedVerdict) +
-                                       sizeof(PitStop) + sizeof(PaceControl) + sizeof(GapHistory) +
-                                       SectorTimer::kMaxSavedBytes + 1;
-
 void RaceCar::Order(const DriverQueries& driver, const Place& place, const DriverStyle& style,
                     RaceOrders& orders) const {
   pace_.Order(style, orders);
@@ -111,6 +107,9 @@ RaceReport RaceCar::Report(std::uint64_t id, const DriverStyle& style) {
 }
 
 void RaceCar::Save(std::string& bytes) const {
+  static_assert(kMaxSavedBytes == sizeof(Motion) + sizeof(Entry) + sizeof(SavedVerdict) + 1 +
+                                      sizeof(PitStop) + sizeof(PaceControl) + sizeof(GapHistory) +
+                                      SectorTimer::kMaxSavedBytes);
   const bool pits = pit_stop_.state() != PitState::kNone || pit_stop_.stops() > 0;
   const unsigned parts = (entry_.line != 0 ? kHasTiming : 0) | (pits ? kHasPitStop : 0) |
                          (pace_.started() ? kHasPace : 0);

@@ -14,7 +14,8 @@ namespace trackd {
 // A tick calls Order(), and later Advance() and Time(), whose findings act on the next tick.
 class RaceCar {
  public:
-  static const size_t kMaxSavedBytes;
+  static constexpr size_t kMaxSavedBytes =
+      89 + sizeof(PitStop) + sizeof(PaceControl) + sizeof(GapHistory) + SectorTimer::kMaxSavedBytes;
 
   // Adds what its style, its pit stop and a blue flag ask for.
   void Order(const DriverQueries& driver, const Place& place, const DriverStyle& style,

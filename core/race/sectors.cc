@@ -51,8 +51,6 @@ void SectorTimes::CopyFrom(const SectorTimes& other) {
   std::ranges::copy(other.Best(), best_s.begin());
 }
 
-const size_t SectorTimer::kMaxSavedBytes = sizeof(Clock) + 2 * sizeof(double) * kMaxSectors + 1;
-
 void SectorTimer::Note(const Sectors& sectors, const Progress& progress, bool fresh, bool cut) {
   const bool reversed = progress.reversed;
   if (fresh || clock_.signature != sectors.signature() || times_.count != sectors.count() ||
@@ -85,6 +83,7 @@ void SectorTimer::Note(const Sectors& sectors, const Progress& progress, bool fr
 }
 
 void SectorTimer::Save(std::string& bytes) const {
+  static_assert(kMaxSavedBytes == sizeof(Clock) + 1 + 2 * sizeof(double) * kMaxSectors);
   for (size_t i = 0; i < times_.count; ++i) {
     AppendBytes(times_.last_s[i], bytes);
     AppendBytes(times_.best_s[i], bytes);

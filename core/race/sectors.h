@@ -54,7 +54,7 @@ struct SectorTimes {
 
 class SectorTimer {
  public:
-  static const size_t kMaxSavedBytes;
+  static constexpr size_t kMaxSavedBytes = 49 + 2 * sizeof(double) * kMaxSectors;
 
   // Follows the car from where it was last noted to `progress`. If `fresh` it was not, and it has
   // no times yet. Those of a lap that is `cut` are no best ones.

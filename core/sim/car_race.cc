@@ -6,8 +6,6 @@
 
 namespace trackd {
 
-const size_t CarRace::kMaxStateBytes = RaceCar::kMaxSavedBytes + kSealBytes;
-
 void CarRace::Forget(std::span<const std::uint64_t> ids) {
   if (ids.empty()) return;
   cars_.Forget(ids);

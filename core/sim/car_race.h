@@ -22,7 +22,7 @@ namespace trackd {
 class CarRace {
  public:
   // The most that it adds to a car's state.
-  static const size_t kMaxStateBytes;
+  static constexpr size_t kMaxStateBytes = RaceCar::kMaxSavedBytes + kSealBytes;
 
   explicit CarRace(size_t max_cars) : cars_(&CarState::race, max_cars, "a race or a style") {}
 

@@ -1,6 +1,6 @@
 #include "core/race/progress.h"
+#include "core/road/locate/hint.h"
 #include "core/road/locate/locate.h"
-#include "core/road/locate/road_frame.h"
 #include "core/road/locate/route_choice.h"
 #include "tests/support/shapes.h"
 #include "tests/support/tracks.h"
@@ -26,7 +26,7 @@ void WeaveRoundLap(const RouteView& route_view, const Vehicle& vehicle, double m
     return std::abs(std::remainder(distance_m, lap_m));
   };
   Place place{0, 0.5};
-  LocateQuery located{road.MiddleAt(place), road.cells()[0].hint};
+  LocateQuery located{road.MiddleAt(place), HintFor(road, 0)};
   Progress progress;
   double fresh_m = 0;
   double station_m = 0;

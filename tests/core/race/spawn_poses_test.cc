@@ -1,6 +1,8 @@
 #include "core/race/spawn_poses.h"
 
 #include "core/road/locate/hint.h"
+#include "core/road/locate/locate.h"
+#include "core/road/locate/road_frame.h"
 #include "core/world/world.h"
 #include "tests/support/checks.h"
 #include "tests/support/shapes.h"
@@ -125,6 +127,51 @@ TEST(Grid, StandsInOrderBehindTheLineBetweenTheWallsAndNoTwoCarsOverlap) {
       }
     }
   }
+}
+
+TEST(PoseAt, IsWhereLocatingFindsItAgain) {
+  Random random(6);
+  Track track = RandomTrack(random);
+  track.SetPose({{5, -3, 70}, LookAlong({1, 0.1, 1})});
+  for (const bool reversed : {false, true}) {
+    const Scene scene(track, {}, reversed);
+    for (int tried = 0; tried < 300; ++tried) {
+      const Place place{static_cast<StepIndex>(random.Below(scene.road.steps().size())), 0.5};
+      const double station_m = scene.road.StationAt(place);
+      const double lateral_m = random.Between(-2, 2);
+      const SpawnPose spot =
+          Must(PoseAt(scene.site(), {scene.road.PathAt(place).id, station_m, lateral_m}));
+      ASSERT_EQ(spot.place.step, place.step);
+      const Vec3 point = scene.pose.ToLocal(spot.pose.position);
+      const Place found = SlideAlong(scene.route_view, place.step, point);
+      if (found.step != place.step) continue;  // The inside of a sharp bend is nearer to the next.
+      const RoadFrame frame = RoadFrameAt(scene.route_view, found, point);
+      EXPECT_NEAR(scene.road.StationAt(found), station_m, 1e-6);
+      EXPECT_NEAR(frame.lateral_m, lateral_m, 1e-6);
+      EXPECT_TRUE(Near(Rotate(spot.pose.rotation, kLook),
+                       Rotate(scene.pose.rotation, reversed ? -frame.direction : frame.direction),
+                       1e-6));
+    }
+  }
+}
+
+TEST(PoseAt, WrapsRoundALoopLiesOnTheMeshAndRefusesWhatIsNotThere) {
+  const Scene square(SquareTrack());
+  EXPECT_TRUE(Near(Must(PoseAt(square.site(), {kNoPath, -350, 20})).pose.position, {20, 0, 50}));
+  Mesh slope;
+  AddGrid(slope, "slope", {-10, 0, 0}, 20, [](double /*x*/, double z) { return z / 10; });
+  const Scene scene(ShortStraight(), {slope});
+  const SpawnPose spot = Must(PoseAt(scene.site(), {kNoPath, 10.5, 1.25}));
+  EXPECT_TRUE(spot.on_mesh);
+  EXPECT_TRUE(Near(spot.pose.position, {1.25, 1.05, 10.5}, 1e-4));
+  EXPECT_TRUE(Near(Rotate(spot.pose.rotation, kLook), DirectionOr({0, 1, 10}, {}), 1e-4));
+  EXPECT_FALSE(Must(PoseAt(scene.site(), {kNoPath, 100})).on_mesh);
+  EXPECT_TRUE(FailsWith(PoseAt(scene.site(), {kNoPath, 101}), reason::kInvalidValue, "to 100"));
+  EXPECT_TRUE(FailsWith(PoseAt(scene.site(), {PathId{9}}), reason::kUnknownPath));
+  EXPECT_TRUE(
+      FailsWith(PoseAt(square.site(), {kNoPath, kInfinity}), reason::kInvalidValue, "station_m"));
+  EXPECT_TRUE(FailsWith(PoseAt(square.site(), {kNoPath, 0, std::nan("")}), reason::kInvalidValue,
+                        "lateral_m"));
 }
 
 }  // namespace
