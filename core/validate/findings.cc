@@ -4,6 +4,7 @@
 #include "core/base/interruption.h"
 #include "core/track/model/rail_marks.h"
 #include "core/validate/line_findings.h"
+#include "core/validate/race_findings.h"
 
 namespace trackd {
 namespace {
@@ -162,6 +163,7 @@ std::vector<Finding> InspectShape(const Site& site) { return Inspector(site).Run
 std::vector<Finding> Inspect(const Site& site, int line) {
   std::vector<Finding> findings = InspectShape(site);
   std::ranges::move(InspectLine(site.route_view, site.vehicle, line), std::back_inserter(findings));
+  std::ranges::move(InspectRaceZones(site), std::back_inserter(findings));
   std::ranges::stable_sort(findings, {}, &Finding::slot);
   return findings;
 }

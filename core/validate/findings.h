@@ -20,12 +20,14 @@ struct Finding {
     kDeadEnd,
     kAirborne,
     kTooTight,
-    kLineInHole
+    kLineInHole,
+    kRaceZone
   };
 
   // Most real circuits at 1:10 have a hairpin that is tighter than they are wide.
   bool IsWarning() const {
-    return kind == Kind::kFoldedWall || kind == Kind::kAirborne || avoidable;
+    return kind == Kind::kFoldedWall || kind == Kind::kAirborne || kind == Kind::kRaceZone ||
+           avoidable;
   }
 
   Kind kind;

@@ -11,7 +11,8 @@ inline constexpr const char* kTrackJsonMark = "trackd-track";
 inline constexpr int kTrackJsonVersion = 1;
 
 // By the number of each Zone::Kind, less one.
-inline constexpr std::array<const char*, 3> kJsonZoneKinds = {"surface", "jump", "hole"};
+inline constexpr std::array<const char*, 7> kJsonZoneKinds = {
+    "surface", "jump", "hole", "sector", "pit_box", "no_overtaking", "yellow_flag"};
 
 // A file has the first so many of kVehicleFields for every vehicle. It leaves out each of the
 // others while that has no effect.

@@ -187,8 +187,12 @@ Zone ReadZone(JsonFields& fields) {
             .name = fields.Text("name").value_or("")};
   const std::string kind = fields.Text("kind").value_or(kJsonZoneKinds[0]);
   const size_t index = std::ranges::find(kJsonZoneKinds, LowerCase(kind)) - kJsonZoneKinds.begin();
-  if (index == kJsonZoneKinds.size())
-    fields.Fail(fmt::format("kind is {}; it must be surface, jump or hole", Quote(kind)));
+  if (index == kJsonZoneKinds.size()) {
+    fields.Fail(
+        fmt::format("kind is {}; it must be surface, jump or hole, or for a race sector, pit_box, "
+                    "no_overtaking or yellow_flag",
+                    Quote(kind)));
+  }
   zone.kind = static_cast<Zone::Kind>(index + 1);
   fields.Require("first_interface_id");
   fields.Require("last_interface_id");

@@ -19,10 +19,18 @@ constexpr SurfaceStyle kLessGripStyle{"less grip", "#3d9be9", 0.55};
 constexpr SurfaceStyle kMoreGripStyle{"more grip", "#8a6a4a", 0.45};
 constexpr SurfaceStyle kJumpStyle{"jump", "#f59e0b", 0.55};
 constexpr SurfaceStyle kHoleStyle{"hole", "#000000", 1};
+constexpr SurfaceStyle kSectorStyle{"sector", "#7c3aed", 1};
+constexpr SurfaceStyle kPitBoxStyle{"pit box", "#0d9488", 0.7};
+constexpr SurfaceStyle kNoOvertakingStyle{"no overtaking", "#db2777", 0.3};
+constexpr SurfaceStyle kYellowFlagStyle{"yellow flag", "#fde047", 0.7};
 
 const SurfaceStyle& StyleOfZone(const Zone& zone) {
   if (zone.kind == Zone::Kind::kJump) return kJumpStyle;
   if (zone.kind == Zone::Kind::kHole) return kHoleStyle;
+  if (zone.kind == Zone::Kind::kSector) return kSectorStyle;
+  if (zone.kind == Zone::Kind::kPitBox) return kPitBoxStyle;
+  if (zone.kind == Zone::Kind::kNoOvertaking) return kNoOvertakingStyle;
+  if (zone.kind == Zone::Kind::kYellowFlag) return kYellowFlagStyle;
   return zone.grip < 1 ? kLessGripStyle : kMoreGripStyle;
 }
 
@@ -46,6 +54,18 @@ std::vector<const Interface*> InterfacesOfZone(const Road& road, const Zone& zon
     interfaces.push_back(road.sections()[slot].iface);
   }
   return interfaces;
+}
+
+// Sectors cover the whole lap, so each is only a bar across the road where it starts.
+std::vector<Pixel> BarAcross(const Pixel& left, const Pixel& right) {
+  constexpr double kOverhang = 4;
+  const Vec3 across = DirectionOr({right.x - left.x, right.y - left.y, 0}, kRight);
+  const auto corner = [&](const Pixel& end, double out, double along) {
+    return Pixel{end.x + out * across.x - along * across.y,
+                 end.y + out * across.y + along * across.x};
+  };
+  return {corner(left, -kOverhang, -1), corner(left, -kOverhang, 1), corner(right, kOverhang, 1),
+          corner(right, kOverhang, -1)};
 }
 
 }  // namespace
@@ -87,6 +107,9 @@ void SvgSurfaces::DrawZones() const {
         outline[i] = pixel_of_(interfaces[i]->PointAt(zone.from_t));
         outline[outline.size() - 1 - i] = pixel_of_(interfaces[i]->PointAt(zone.to_t));
       }
+      if (zone.kind == Zone::Kind::kSector)
+        outline =
+            BarAcross(pixel_of_(interfaces[0]->PointAt(0)), pixel_of_(interfaces[0]->PointAt(1)));
       const SurfaceStyle& style = StyleOfZone(zone);
       canvas_.Patch(outline, style.colour, style.opacity, LabelOfZone(zone));
     }
@@ -97,7 +120,8 @@ void SvgSurfaces::DrawZoneLabels() const {
   constexpr size_t kMostLabels = 50;
   std::vector<Pixel> taken;
   for (const Zone& zone : road_.track().zones()) {
-    const Interface& iface = *InterfacesOfZone(road_, zone, 3)[1];
+    const Interface& iface =
+        *InterfacesOfZone(road_, zone, 3)[zone.kind == Zone::Kind::kSector ? 0 : 1];
     // Beyond the nearer wall.
     const double side = zone.from_t + zone.to_t < 1 ? -1 : 1;
     const Vec3 out = DirectionOr(Horizontal(iface.right()), kRight) * side;
@@ -132,7 +156,8 @@ void SvgSurfaces::DrawKey(const Pixel& corner) const {
   };
   auto [x, y] = corner;
   for (const SurfaceStyle* style :
-       {&kKerbStyle, &kRunoffStyle, &kLessGripStyle, &kMoreGripStyle, &kJumpStyle, &kHoleStyle}) {
+       {&kKerbStyle, &kRunoffStyle, &kLessGripStyle, &kMoreGripStyle, &kJumpStyle, &kHoleStyle,
+        &kSectorStyle, &kPitBoxStyle, &kNoOvertakingStyle, &kYellowFlagStyle}) {
     if (!is_shown(style)) continue;
     canvas_.Patch(std::array<Pixel, 4>{{{x, y}, {x + 12, y}, {x + 12, y + 12}, {x, y + 12}}},
                   style->colour, style->opacity, style->name);
