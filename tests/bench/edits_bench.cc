@@ -8,6 +8,7 @@
 #include "proto/codec/model_codec.h"
 #include "server/store/sqlite.h"
 #include "tests/bench/bench.h"
+#include "tests/bench/edit_kinds_bench.h"
 #include "tests/bench/nudger.h"
 #include "tests/e2e/support/programs.h"
 #include "tests/support/checks.h"
@@ -122,6 +123,7 @@ void BenchEdits(Report& report) {
   report.Compare(
       "100000 interfaces, against 2000", kEditsInRound, 1.0 / 15, [&] { return MoveAndAsk(large); },
       [&] { return MoveAndAsk(small); });
+  CompareKindsOfEdit(report, client);
 
   fmt::print("\n{:<52}{:>14}{:>14}\n", "From sending an edit until a watcher has it", "p50", "p99");
   for (const int watchers : {1, 32, 256}) TimeWatchers(server.grpc(), small, watchers);

@@ -25,8 +25,8 @@ class Field {
   Field(size_t interfaces, double length_m, size_t cars)
       : workspace_(LoopOf(interfaces, length_m)), cars_(cars), located_cars_(cars), speeds_(cars) {}
 
-  // Hinted, with station and target speed.
-  double Locate(size_t at_once) {
+  // Hinted, with station and target speed. `skills` has one for each car, or none.
+  double Locate(size_t at_once, std::span<const double> skills = {}) {
     double answered = 0;
     for (size_t done = 0; done < kQueriesInRound; done += cars_) {
       const std::span<const double> xyz = ours_.Next();
@@ -36,7 +36,11 @@ class Field {
         for (size_t i = first; i < first + at_once; ++i)
           located_cars_[i].point = {xyz[3 * i], xyz[3 * i + 1], xyz[3 * i + 2]};
         driver_queries_.Locate(located_cars);
-        driver_queries_.TargetSpeeds(located_cars, speeds_);
+        if (skills.empty()) {
+          driver_queries_.TargetSpeeds(located_cars, speeds_);
+        } else {
+          driver_queries_.TargetSpeeds(located_cars, skills.subspan(first, at_once), speeds_);
+        }
         int sound = 0;
         for (size_t i = 0; i < at_once; ++i)
           sound += guide_.road().StationAt(located_cars[i].place) >= 0 && speeds_[i] > 0 ? 1 : 0;
@@ -143,6 +147,14 @@ void BenchQueries(Report& report) {
   CompareSizes(report, "1024 cars, both 5 km long", fine, small, Report::kNoTarget);
   CompareSizes(report, "16384 cars, both 5 m apart", large_crowded, small_crowded,
                Report::kNoTarget);
+
+  Report::Heading("The same, 10000 interfaces, 256 skills from 0.7 to 1", "one skill");
+  std::vector<double> skills(kCars);
+  for (size_t car = 0; car < kCars; ++car)
+    skills[car] = 0.7 + 0.3 * static_cast<double>(car * 97 % 256) / 255;
+  report.Compare(
+      "1024 cars, interfaces 5 m apart", kQueriesInRound, 1 / 1.5,
+      [&] { return medium.Locate(kAtOnce, skills); }, [&] { return medium.Locate(kAtOnce); });
 
   Report::Heading("For each car, 10000 interfaces 5 m apart");
   v1::CarBatch least;
