@@ -61,7 +61,7 @@ void AnswerWriter::WriteSpeeds(const CarChunk& chunk) const {
       out_.traffic_speed_mps[car] = std::min(body->advice.speed_mps, targets_mps[i]);
       out_.yields_to_ids[car] = Number(body->advice.yields_to);
       out_.hindrances[car] = static_cast<std::int32_t>(body->advice.hindrance);
-      out_.lanes[car] = static_cast<std::int32_t>(body->traffic_state().plan.lane);
+      out_.lanes[car] = static_cast<std::int32_t>(body->lane());
     } else {
       out_.traffic_speed_mps[car] = targets_mps[i];
       out_.yields_to_ids[car] = 0;

@@ -17,22 +17,23 @@
 namespace trackd {
 
 // Remembers one caller's bodies from tick to tick, and takes them out of traffic when it is
-// destroyed. A tick calls Place(), Step() and EndTick(), in that order. Not thread-safe.
+// destroyed. A tick calls Place(), Brief(), Step() and EndTick(), in that order. Not thread-safe.
 class CarBodies {
  public:
   explicit CarBodies(size_t max_bodies) : max_bodies_(max_bodies) {}
 
   void Forget(std::span<const std::uint64_t> ids);
 
-  // Finds each body's place on the route that it has kept to, and takes the cars that have stopped
-  // being bodies out of `traffic`. It passes over the cars in `faults`, and adds those whose values
-  // are bad. `batch` and `drivers`, which are by car, must last until EndTick().
+  // Lines the batch's bodies up with what is remembered of them, and takes the cars that have
+  // stopped being bodies out of `traffic`. It passes over the cars in `faults`, and adds those
+  // whose values are bad. `batch` and `drivers`, which are by car, must last until EndTick().
   void Place(const std::shared_ptr<Traffic>& traffic, const CarBatch& batch,
-             std::span<const DriverQueries* const> drivers, std::span<const std::uint64_t> hints,
-             CarFaults& faults);
+             std::span<const DriverQueries* const> drivers, CarFaults& faults);
 
-  // Tells traffic what the earlier stages ask of a placed car. Different cars may be told at once.
-  void Brief(size_t car, const RaceOrders& orders, const RacerIntent& intent);
+  // Tells traffic where a car is, and what the earlier stages ask of it. Each car that has no fault
+  // must be told once. This does much of the work, and different cars may be told at once.
+  void Brief(size_t car, const LocateQuery& located, const RaceOrders& orders,
+             const RacerIntent& intent);
 
   // Advises the placed bodies among all of the session's. Adds to `faults` those that traffic
   // refuses, as when another caller has the id.
@@ -58,8 +59,7 @@ class CarBodies {
 
   // Null if the car is no body or has a fault.
   const TrafficVehicle* VehicleOf(size_t car) const {
-    const TrafficVehicle* vehicle = empty() ? nullptr : by_car_[car];
-    return vehicle != nullptr && vehicle->status.ok() ? vehicle : nullptr;
+    return empty() || by_car_[car] == nullptr ? nullptr : &by_car_[car]->vehicle;
   }
 
   // The hint to locate a car from. That is its own `hint`, unless a switch changed when it was too
@@ -67,18 +67,31 @@ class CarBodies {
   std::uint64_t StartingHint(size_t car, std::uint64_t hint) const;
 
  private:
-  absl::Status Add(const CarBatch& batch, size_t car, const DriverQueries& driver,
-                   std::uint64_t hint);
+  struct Car {
+    explicit Car(BodyId id) : vehicle(id) {}
+
+    TrafficState state;
+    TrafficVehicle vehicle;
+  };
+
+  absl::Status CheckCar(size_t car) const;
+  Car& CarFor(size_t car);
+  Car* PlaceCar(size_t car, CarFaults& faults);  // Null if it is no body, or has a fault.
 
   size_t max_bodies_;
   std::optional<Traffic::Owner> owner_;
-  absl::node_hash_map<BodyId, TrafficState> states_;
+  absl::node_hash_map<BodyId, Car> cars_;
+
+  // These two are kept, so that a batch with the same cars as the last needs no look-up.
+  std::vector<Car*> by_car_;
+  std::vector<std::uint64_t> ids_;  // Of those cars.
 
   // For the tick under way.
-  std::vector<TrafficVehicle> vehicles_;
-  std::vector<TrafficVehicle*> by_car_;
+  const CarBatch* batch_ = nullptr;
+  std::span<const DriverQueries* const> drivers_;
+  std::vector<TrafficVehicle*> vehicles_;
   std::vector<std::uint64_t> gone_;
-  size_t bytes_ = 0;  // Of `vehicles_`.
+  std::vector<BodyId> forgotten_;
   Capacity::Share large_batch_turn_;
 };
 

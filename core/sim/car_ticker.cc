@@ -113,7 +113,7 @@ absl::Status CarTicker::LineUp(const TickScene& scene, const CarBatch& batch, Ca
   }
   RETURN_IF_ERROR(drivers_.LineUp(scene.guide, scene.track_pose, batch, pit_lanes_, faults));
   const size_t known_faults = faults.size();
-  bodies_.Place(scene.traffic, batch, drivers_.by_car(), fleet_.hints(), faults);
+  bodies_.Place(scene.traffic, batch, drivers_.by_car(), faults);
   if (faults.size() != known_faults) drivers_.Drop(faults);
   return absl::OkStatus();
 }
@@ -205,7 +205,7 @@ void CarTicker::Begin(const CarBatch& batch, const CarChunk& chunk) {
   race_.Note(batch, fleet_.progress(), chunk);
   for (size_t i = 0; !bodies_.empty() && i < chunk.cars.size(); ++i) {
     const size_t car = chunk.cars[i];
-    bodies_.Brief(car, chunk.orders.empty() ? RaceOrders() : chunk.orders[i],
+    bodies_.Brief(car, chunk.located[i], chunk.orders.empty() ? RaceOrders() : chunk.orders[i],
                   racers_.IntentOf(car));
   }
 }

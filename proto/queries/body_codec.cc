@@ -76,7 +76,7 @@ absl::StatusOr<BodyKind> Decode(const v1::BodyKind& message) {
 
 void Encode(const TrafficBody& traffic_body, const Pose& track_pose, const QueryFrame& frame,
             v1::ListBodiesResponse::Entry* message) {
-  Body framed = traffic_body.body;
+  Body framed = traffic_body.AsBody();
   FromWire(frame, framed);
   v1::Body* body = message->mutable_body();
   body->set_id(Number(traffic_body.body.id));
@@ -84,13 +84,14 @@ void Encode(const TrafficBody& traffic_body, const Pose& track_pose, const Query
   Encode(framed.pose, body->mutable_pose());
   for (const Collider& collider : framed.colliders) EncodeCollider(collider, body->add_colliders());
   body->set_obstacle(traffic_body.obstacle);
-  Encode(frame.DirectionOut(traffic_body.velocity_mps), body->mutable_velocity_mps());
+  Encode(frame.DirectionOut(traffic_body.WorldVelocityMps()), body->mutable_velocity_mps());
   if (!traffic_body.is_vehicle) return;
   message->set_hindrance(Encode(traffic_body.advice.hindrance));
   message->set_yields_to_id(Number(traffic_body.advice.yields_to));
   message->set_seniority(traffic_body.seniority);
   message->set_held(traffic_body.held);
-  for (const Vec3& point : traffic_body.ghost.outline().PointsTo(traffic_body.reach_m))
+  message->set_silent(traffic_body.silent);
+  for (const Vec3& point : traffic_body.ghost.PointsTo(traffic_body.reach_m))
     Encode(frame.PointOut(track_pose.ToWorld(point)), message->add_ghost());
 }
 
@@ -100,7 +101,14 @@ void Encode(const TrafficState& traffic_state, internal::BodyState* message) {
   message->set_held(traffic_state.held);
   if (traffic_state.position) AddTriple(message->mutable_position(), *traffic_state.position);
   message->set_speed_mps(traffic_state.speed_mps);
-  message->set_dawdles(traffic_state.dawdles);
+  message->set_time_s(traffic_state.time_s);
+  message->set_slow_s(traffic_state.slow_s);
+  message->set_slowest_mps(traffic_state.slowest_mps);
+  message->set_waited_s(traffic_state.waited_s);
+  message->set_claim_m(traffic_state.claim_m);
+  message->set_crossing_m(traffic_state.crossing_m);
+  message->set_first_m(traffic_state.first_m);
+  message->set_coarseness(traffic_state.coarseness);
   message->set_lane(static_cast<std::uint32_t>(traffic_state.plan.lane));
   message->set_from_lane(static_cast<std::uint32_t>(traffic_state.plan.from));
   message->set_kept_t(traffic_state.plan.kept_t);
@@ -125,11 +133,18 @@ std::optional<TrafficState> Decode(const internal::BodyState& message) {
       .present = message.present(),
       .held = message.held(),
       .speed_mps = message.speed_mps(),
-      .dawdles = message.dawdles(),
+      .time_s = message.time_s(),
+      .slow_s = message.slow_s(),
+      .slowest_mps = message.slowest_mps(),
+      .waited_s = message.waited_s(),
       .plan = {static_cast<Lane>(message.lane()), static_cast<Lane>(message.from_lane()),
-               message.kept_t(), message.change_m(), message.changed_m()},
+               message.kept_t(), message.change_m(), message.changed_m(), message.kept_t()},
       .eases = message.eases(),
-      .ticks = message.ticks()};
+      .ticks = message.ticks(),
+      .claim_m = message.has_claim_m() ? message.claim_m() : kInfinity,
+      .crossing_m = message.crossing_m(),
+      .first_m = message.first_m(),
+      .coarseness = static_cast<std::uint8_t>(message.coarseness())};
   if (!message.position().empty()) traffic_state.position = TripleAt(message.position(), 0);
   traffic_state.kept.reserve(message.kept_forks_size());
   for (int i = 0; i < message.kept_forks_size(); ++i)

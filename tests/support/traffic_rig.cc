@@ -27,6 +27,7 @@ RigCar& TrafficRig::Add(const Vec3& position, const Vec3& forward, double speed_
   car.id = BodyId{cars.size()};
   car.stance = {position, forward, speed_mps};
   car.owner = owner;
+  traffic_vehicles_.emplace_back(car.id);
   car.traffic_state.seniority = cars.size();
   return car;
 }
@@ -40,18 +41,26 @@ void TrafficRig::Advise() {
     return queries_by_driver.emplace_back(profile, Must(guide_->QueriesFor({}, profile))).second;
   };
   for (size_t owner = 0; owner < owners_.size(); ++owner) {
-    std::vector<TrafficVehicle> traffic_vehicles;
-    traffic_vehicles.reserve(cars.size());
+    std::vector<TrafficVehicle*> traffic_vehicles;
     for (RigCar& car : cars) {
-      if (car.owner == owner)
-        traffic_vehicles.emplace_back(car.id, queries_for(car.profile), car.kind, car.stance,
-                                      car.hint, car.traffic_state);
+      if (car.owner != owner || car.is_silent) continue;
+      const DriverQueries& queries = queries_for(car.profile);
+      LocateQuery located{car.stance.position, car.hint};
+      Locate(KeptRoute(queries, car.traffic_state.kept), {&located, 1});
+      TrafficVehicle& traffic_vehicle = traffic_vehicles_[Number(car.id) - 1];
+      traffic_vehicle.orders = car.orders;
+      traffic_vehicle.Report(queries, car.kind,
+                             {located, car.stance.forward, car.stance.speed_mps, {}, now_s_},
+                             car.traffic_state);
+      traffic_vehicles.push_back(&traffic_vehicle);
     }
-    owners_[owner].Step({}, traffic_vehicles);
-    for (const TrafficVehicle& traffic_vehicle : traffic_vehicles) {
+    if (!traffic_vehicles.empty()) owners_[owner].Step({}, traffic_vehicles);
+    for (const TrafficVehicle* stepped : traffic_vehicles) {
+      const TrafficVehicle& traffic_vehicle = *stepped;
       Must(traffic_vehicle.status);
       RigCar& car = cars[Number(traffic_vehicle.id()) - 1];
       car.advice = traffic_vehicle.advice;
+      car.rivals = traffic_vehicle.rivals;
       car.hint = HintFor(guide_->road(), traffic_vehicle.planned_path().place().step);
       car.cars.assign(traffic_vehicle.cars().begin(), traffic_vehicle.cars().end());
       car.aim = traffic_vehicle.planned_path()
@@ -62,7 +71,9 @@ void TrafficRig::Advise() {
 }
 
 void TrafficRig::Move() {
+  now_s_ += kTickS;
   for (RigCar& car : cars) {
+    if (car.is_silent) continue;
     const Vehicle& vehicle = car.profile.vehicle;
     Stance& stance = car.stance;
     stance.speed_mps = std::clamp(std::min(car.advice.speed_mps, car.most_mps),

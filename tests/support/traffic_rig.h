@@ -18,10 +18,13 @@ struct RigCar {
   BodyKind kind;
   size_t owner = 0;
   double most_mps = kInfinity;  // It chooses to go no faster.
+  VehicleOrders orders;
+  bool is_silent = false;  // It is neither reported nor moved.
 
   TrafficState traffic_state;
   std::uint64_t hint = 0;
   Advice advice;
+  std::vector<Rival> rivals;
   std::vector<CarPlace> cars;  // Itself and its trailers.
   Vec3 aim;
 };
@@ -54,6 +57,8 @@ class TrafficRig {
 
   std::unique_ptr<Guide> guide_;
   std::deque<Traffic::Owner> owners_;
+  std::deque<TrafficVehicle> traffic_vehicles_;  // By car.
+  double now_s_ = 0;
 };
 
 }  // namespace trackd

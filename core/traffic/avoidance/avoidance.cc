@@ -1,5 +1,6 @@
 #include "core/traffic/avoidance/avoidance.h"
 
+#include "core/traffic/avoidance/following.h"
 #include "core/traffic/avoidance/right_of_way.h"
 
 namespace trackd {
@@ -10,74 +11,119 @@ constexpr double kEasedShare = 0.9;
 // A car that passes stops this many lengths short of what is parked, so that it can pull out.
 constexpr double kPullOutLengths = 2.5;
 
-void Limit(TrafficBody& self, const TrafficBody& other, double room_m) {
-  if (room_m == kInfinity ||
-      std::pair(room_m, other.body.id) > std::pair(self.room_m, self.advice.yields_to))
-    return;
-  self.room_m = room_m;
-  self.advice.yields_to = other.body.id;
+// A vehicle enters a crossing only if it can leave it.
+Limit ClearOfCrossings(Limit limit, const TrafficVehicle& vehicle) {
+  const Ghost& ghost = vehicle.ghost();
+  if (!ghost.meets_crossing()) return limit;
+  for (double* distance_m : {&limit.room_m, &limit.claim_m}) {
+    if (*distance_m < vehicle.orders.halt_m)
+      *distance_m = ghost.ClearOfCrossingsM(*distance_m, vehicle.traffic_state().crossing_m);
+  }
+  return limit;
+}
+
+// The slowest car that it would else go by, where it may not overtake.
+const TrafficBody* CarToStayBehind(const TrafficBody& self, Neighbours neighbours) {
+  const TrafficBody* slowest = nullptr;
+  for (const TrafficBody* other : neighbours) {
+    const double lead_m = self.LeadOf(*other).value_or(0);
+    if (lead_m <= 0 || other->dawdles || other->astray ||
+        lead_m + GoingOnM(self, *other) >
+            self.lengths.planned_stop_m + other->tail_m + self.length_m)
+      continue;
+    if (slowest == nullptr || std::pair(other->stance.speed_mps, other->body.id) <
+                                  std::pair(slowest->stance.speed_mps, slowest->body.id))
+      slowest = other;
+  }
+  return slowest;
+}
+
+bool HoldsRacerBack(Manoeuvre manoeuvre) {
+  return manoeuvre == Manoeuvre::kFollowing || manoeuvre == Manoeuvre::kBackingOut ||
+         manoeuvre == Manoeuvre::kGivingWay || manoeuvre == Manoeuvre::kWaiting;
 }
 
 }  // namespace
 
-bool HasRoomToAppear(const TrafficBody& self, Neighbours neighbours) {
-  return std::ranges::all_of(neighbours, [&](const TrafficBody* other) {
-    return !other->present || LeavesRoomFor(self, *other);
-  });
-}
-
-void HeedBodies(TrafficBody& self, Neighbours neighbours) {
-  self.room_m = kInfinity;
-  self.advice = {};
-  Limit(self, self, RoomBeforeItself(self));
-  double claim_m = std::min(self.room_m, self.held ? 0 : self.halt_m);
+Limit LeastLimit(const TrafficVehicle& vehicle, const TrafficBody& self, Neighbours neighbours) {
+  const double sight_m = self.lengths.length_m;
+  const double pull_out_m = self.passes ? kPullOutLengths * self.length_m : 0;
+  Limit least = LimitByItself(self);
   for (const TrafficBody* other : neighbours) {
-    if (!other->present) continue;
-    const bool pulls_out = self.passes && IsParked(*other, self);
-    const double short_m = pulls_out ? kPullOutLengths * self.driven.length_m : 0;
-    const Room room = RoomBeforeBody(self, *other);
-    Limit(self, *other, room.room_m - short_m);
-    claim_m = std::min(claim_m, room.claim_m - short_m);
+    const double short_m = IsParked(*other, self) && !self.goes_first ? pull_out_m : 0;
+    Limit limit = LimitBy(self, *other, std::min(least.claim_m + short_m, sight_m));
+    if (limit.room_m > sight_m) continue;
+    if (!limit.for_ghost && limit.room_m < vehicle.orders.halt_m) {
+      limit.room_m -= short_m;
+      limit.claim_m -= short_m;
+    }
+    if (limit.claim_m > sight_m) limit.claim_m = kInfinity;
+    least = Lesser(least, limit);
   }
-  self.reach_m = std::min(std::max(claim_m, self.ghost.planned_stop_m()), self.ghost.length_m());
+  return ClearOfCrossings(least, vehicle);
 }
 
-void HeedGhosts(TrafficBody& self, Neighbours neighbours) {
+Limit LeastLimitOfRacer(const TrafficVehicle& racer, const TrafficBody& self,
+                        Neighbours neighbours) {
+  Limit least = LimitByItself(self);
   for (const TrafficBody* other : neighbours) {
-    if (other->present) Limit(self, *other, RoomBeforeGhost(self, *other));
+    if (!other->is_vehicle) continue;
+    const bool on_its_path = self.path == other->path;
+    const bool is_raced =
+        !other->is_train &&
+        (on_its_path || (Dot(self.stance.forward, other->stance.forward) > 0.7 &&
+                         std::ranges::count(racer.rivals, other->body.id, &Rival::id) > 0));
+    if (!is_raced) {
+      least = Lesser(least, LimitBy(self, *other));
+      continue;
+    }
+    if (on_its_path && MayCross(self, *other) && self.reversed == other->reversed) {
+      const SameStretch raced = SameStretchOf(self, *other, self.StationsTo(*other));
+      least = Lesser(least, LimitWherePathsMeet(self, *other, raced));
+    }
+    // A queue must not reach back over a crossing.
+    if (racer.ghost().meets_crossing() && other->stance.speed_mps < 2 * self.length_m) {
+      const Limit behind = LimitBy(self, *other);
+      const Limit before = ClearOfCrossings(behind, racer);
+      if (before.room_m < behind.room_m) least = Lesser(least, before);
+    }
   }
+  return ClearOfCrossings(least, racer);
 }
 
-void Advise(TrafficBody& self, bool eases) {
-  Advice& advice = self.advice;
-  if (!self.present || self.held) {
-    advice = {.hindrance = self.present ? Hindrance::kHeld : Hindrance::kNoRoom};
-    return;
+Advice Advise(const TrafficVehicle& vehicle, const TrafficBody& self, Neighbours neighbours) {
+  if (!self.present) return {.yields_to = self.limit.by, .hindrance = Hindrance::kNoRoom};
+  const VehicleOrders& orders = vehicle.orders;
+  if (self.held || (orders.halt_m == 0 && !self.is_train)) return {.hindrance = Hindrance::kHeld};
+  const Ghost& ghost = vehicle.ghost();
+  const bool is_careful = self.behaviour == Behaviour::kCareful;
+  const bool eases = is_careful && vehicle.traffic_state().eases;
+  const double ordered_mps = std::min(orders.most_speed_mps, ghost.SpeedToStopMps(orders.halt_m));
+  const double own_mps = std::min(ghost.FreeSpeedMps() * (eases ? kEasedShare : 1), ordered_mps);
+  double room_mps = ghost.SpeedToStopMps(self.limit.room_m - StandingGapM(self));
+  BodyId yields_to = self.limit.by;
+  if (is_careful && !orders.may_overtake) {
+    const TrafficBody* ahead = CarToStayBehind(self, neighbours);
+    if (ahead != nullptr && ahead->stance.speed_mps < room_mps) {
+      room_mps = ahead->stance.speed_mps;
+      yields_to = ahead->body.id;
+    }
   }
-  const auto to_stop_mps = [&](double distance_m) {
-    return distance_m < kInfinity ? self.ghost.SpeedToStopMps(distance_m) : kInfinity;
-  };
-  const double halt_mps = to_stop_mps(self.halt_m);
-  const double room_mps = to_stop_mps(self.room_m - StandingGapM(self));
-  const double own_mps =
-      std::min(self.ghost.free_speed_mps() * (eases ? kEasedShare : 1), halt_mps);
-  advice.speed_mps = std::min(own_mps, room_mps);
-  advice.clear_speed_mps = eases ? advice.speed_mps : std::min(halt_mps, room_mps);
-  if (advice.speed_mps < own_mps) {
+  // It may have little room beside it.
+  const double most_mps = self.goes_first ? std::min(room_mps, self.length_m) : room_mps;
+  Advice advice{.speed_mps = std::min(own_mps, most_mps), .clear_speed_mps = most_mps};
+  if (is_careful) advice.clear_speed_mps = std::min(most_mps, eases ? own_mps : ordered_mps);
+  if (room_mps < own_mps) {
     advice.hindrance = Hindrance::kYielding;
-    return;
+    advice.yields_to = yields_to;
+  } else if (self.behaviour == Behaviour::kRacing && HoldsRacerBack(vehicle.intent.manoeuvre)) {
+    advice.hindrance = Hindrance::kYielding;
+    advice.yields_to = vehicle.intent.rival;
+  } else if (self.is_train && Stands(self) && advice.speed_mps < CreepingMps(self) &&
+             orders.halt_m < self.length_m) {
+    advice.hindrance = orders.halts_for_good ? Hindrance::kDeadEnd : Hindrance::kStation;
   }
-  advice.yields_to = kNoBody;
-  if (Waits(self) && self.halt_m < self.driven.length_m)
-    advice.hindrance = self.halts_for_good ? Hindrance::kDeadEnd : Hindrance::kStation;
-}
-
-bool IsParked(const TrafficBody& other, const TrafficBody& self) {
-  return (!other.is_vehicle || other.dawdles) && other.stance.speed_mps < self.driven.length_m;
-}
-
-bool Waits(const TrafficBody& self) {
-  return Stands(self) && self.advice.speed_mps < self.driven.length_m / 100;
+  return advice;
 }
 
 }  // namespace trackd

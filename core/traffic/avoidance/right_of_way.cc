@@ -1,179 +1,205 @@
 #include "core/traffic/avoidance/right_of_way.h"
 
+#include "core/geometry/scalar.h"
+#include "core/traffic/avoidance/following.h"
+
 namespace trackd {
 namespace {
 
-// As shares of a vehicle's width. A ghost is given the wider berth, so that a vehicle that waits
-// beside one is not in its way.
-constexpr double kBodyMargin = 0.15;
-constexpr double kGhostMargin = 0.22;
-
 constexpr double kAligned = 0.7;  // The cosine up to which two paths merge, rather than cross.
 
-double MarginM(const TrafficBody& a, const TrafficBody& b, double share) {
-  return share * (b.is_vehicle ? (a.driven.width_m + b.driven.width_m) / 2 : a.driven.width_m);
+// One that has waited this much longer than another goes before it, so that none waits for ever.
+constexpr double kTurnS = 4;
+
+// Whether two that are close together, and not head-on, have both been let go first in vain.
+bool AreWedged(const TrafficBody& a, const TrafficBody& b) {
+  return a.goes_first && b.goes_first && Dot(a.stance.forward, b.stance.forward) > -kAligned &&
+         Distance(a.stance.position, b.stance.position) < a.length_m + b.length_m;
 }
 
-std::optional<Meeting> OnBody(const TrafficBody& self, double reach_m, const TrafficBody& other,
-                              double share = kBodyMargin) {
-  return self.ghost.outline().FirstContact(reach_m, other.outline, kInfinity,
-                                           MarginM(self, other, share));
-}
+// What the ghost of `self` runs into, of another vehicle.
+struct Contacts {
+  void FindBody(const TrafficBody& self, double reach_m, const TrafficBody& other,
+                const SameStretch& skipped) {
+    on_body = self.ghost.FirstContact(reach_m, other.outline, kInfinity, BodyMarginM(self, other),
+                                      skipped);
+    // What is beside it, and behind its front, is not in its way.
+    if (on_body && on_body->at_m < self.length_m &&
+        (AreAbreast(self, other) || AreWedged(self, other)) && NoseIsAhead(self, other))
+      on_body.reset();
+  }
 
-std::optional<Meeting> OnGhost(const TrafficBody& self, const TrafficBody& other,
-                               double other_reach_m) {
-  return self.ghost.outline().FirstContact(self.reach_m, other.ghost.outline(), other_reach_m,
-                                           MarginM(self, other, kGhostMargin));
-}
+  void FindGhost(const TrafficBody& self, double reach_m, const TrafficBody& other,
+                 const SameStretch& skipped) {
+    on_ghost = self.ghost.FirstContact(reach_m, other.ghost, other.lengths.length_m,
+                                       GhostMarginM(self, other), skipped);
+  }
 
-double TailM(const TrafficBody& vehicle) {
-  return vehicle.outline.strokes().empty() ? 0 : -vehicle.outline.strokes().front().from_m;
-}
+  // Whether it comes to the other's ghost only by way of its body, from behind.
+  bool Follows(const TrafficBody& other) const {
+    return on_body && on_body->alignment >= kAligned &&
+           on_body->other_m + other.tail_m < other.length_m / 2 &&
+           (!on_ghost || on_body->at_m <= on_ghost->at_m + other.width_m);
+  }
+
+  std::optional<Meeting> on_body;
+  std::optional<Meeting> on_ghost;
+};
 
 double RoomAt(const Meeting& contact, const TrafficBody& self, const TrafficBody& other) {
-  if (!other.is_vehicle) {
-    const double away_mps = other.stance.speed_mps * Dot(other.stance.forward, contact.direction);
-    return contact.at_m + (away_mps > kAligned * other.stance.speed_mps
-                               ? self.ghost.StraightStopM(away_mps) / 2
-                               : 0);
-  }
   // How far the other's tail has to go to pass the contact. If that is further than this vehicle's
   // front has to, the two may be there together.
-  const double clearing_m = contact.other_m + TailM(other);
+  const double clearing_m = contact.other_m + other.tail_m;
   if (contact.alignment < kAligned || contact.at_m < clearing_m) return contact.at_m;
-  // With the better brakes, a follower could hit its leader and still stop short of where that
-  // does.
-  const double going_m =
-      std::min(other.ghost.least_stop_m(), self.ghost.StraightStopM(other.stance.speed_mps));
-  return contact.at_m + std::max(0.0, contact.alignment * going_m - other.hidden_m - clearing_m);
-}
-
-bool IsOnTail(const std::optional<Meeting>& contact, const TrafficBody& leader) {
-  return contact && contact->alignment >= kAligned &&
-         contact->other_m + TailM(leader) < leader.driven.length_m / 2;
-}
-
-bool IsAhead(const TrafficBody& self, const TrafficBody& other) {
-  const double lead_m =
-      Dot(self.stance.position - other.stance.position, self.stance.forward + other.stance.forward);
-  return lead_m != 0 ? lead_m > 0 : self.OlderThan(other);
-}
-
-// Of two that are in each other's way only by their margins, one does without its own.
-bool SqueezesBy(const Meeting& contact, const TrafficBody& self, const TrafficBody& other) {
-  if (contact.at_m >= self.driven.length_m) return false;
-  if (contact.alignment >= kAligned) return IsAhead(self, other);
-  const double reach_m = other.driven.length_m;
-  return contact.alignment > -kAligned && OnBody(other, reach_m, self) &&
-         (self.OlderThan(other) || OnBody(other, reach_m, self, 0));
+  return contact.at_m +
+         std::max(0.0, contact.alignment * GoingOnM(self, other) - other.hidden_m - clearing_m);
 }
 
 // For where an obstacle will have got to, across its path or against it, by the time that it
 // stands.
 double RoomBeforeSweep(const TrafficBody& self, const TrafficBody& obstacle) {
-  const double stop_s =
-      self.stance.speed_mps > 0 ? 2 * self.ghost.planned_stop_m() / self.stance.speed_mps : 0;
-  const std::optional<Meeting> contact = self.ghost.outline().FirstContact(
-      self.ghost.length_m(), obstacle.sweep, obstacle.stance.speed_mps * (stop_s + 1),
-      MarginM(self, obstacle, kGhostMargin));
+  const double speed_mps = self.stance.speed_mps;
+  const double stop_s = speed_mps > 0 ? 2 * self.lengths.planned_stop_m / speed_mps : 0;
+  const std::optional<Meeting> contact = self.ghost.FirstContact(
+      self.lengths.length_m, obstacle.sweep, Length(obstacle.velocity_mps) * (stop_s + 1),
+      GhostMarginM(self, obstacle));
   if (!contact || contact->alignment >= kAligned) return kInfinity;
   // Braking too late would leave it standing in the way of what crosses.
-  return contact->alignment <= -kAligned || contact->at_m > self.ghost.stop_m() ? contact->at_m
+  return contact->alignment <= -kAligned || contact->at_m > self.lengths.stop_m ? contact->at_m
                                                                                 : kInfinity;
 }
 
-// Whose turn it is to give way, if it can.
-bool OughtToYield(const TrafficBody& self, const TrafficBody& other, bool merges) {
-  // One that is free to go, and stays put, has given up its turn.
-  const auto idles = [](const TrafficBody& traffic_body) {
-    return traffic_body.dawdles && Stands(traffic_body);
+Limit LimitByObstacle(const TrafficBody& self, const TrafficBody& obstacle) {
+  double room_m = RoomBeforeSweep(self, obstacle);
+  if (const std::optional<Meeting> contact = self.ghost.FirstContact(
+          self.lengths.length_m, obstacle.outline, kInfinity, BodyMarginM(self, obstacle))) {
+    const double away_mps = Dot(obstacle.velocity_mps, contact->direction);
+    const bool leaves = away_mps > kAligned * Length(obstacle.velocity_mps);
+    room_m =
+        std::min(room_m, contact->at_m + (leaves ? Square(away_mps) / self.straight_shed / 2 : 0));
+  }
+  return {room_m, room_m, obstacle.body.id};
+}
+
+// Whose turn it is to give way, of two whose ghosts meet. It may be neither's.
+bool OughtToYield(const TrafficBody& self, const Contacts& own, const TrafficBody& other,
+                  const Contacts& others) {
+  // One that has the other's body in its way stays out of that one's way, so that they never block
+  // each other.
+  if (own.on_body.has_value() != others.on_body.has_value()) return own.on_body.has_value();
+  if (self.goes_first != other.goes_first) return other.goes_first;
+  const bool claims = own.on_ghost->at_m < self.reach_m;
+  const bool other_claims = others.on_ghost->at_m < other.reach_m;
+  if (!other_claims && Stands(other)) return false;
+  if (!claims && Stands(self)) return true;
+  if ((self.behaviour == Behaviour::kPlayer) != (other.behaviour == Behaviour::kPlayer))
+    return other.behaviour == Behaviour::kPlayer;
+  if (claims != other_claims) return other_claims;
+  if (const std::optional<double> lead_m = self.LeadOf(other);
+      lead_m && std::min(own.on_ghost->alignment, others.on_ghost->alignment) >= kAligned) {
+    if (AreAbreast(self, other)) return NoseIsAhead(other, self);
+    if (*lead_m != 0 && self.stations == other.stations) return *lead_m > 0;
+  }
+  if (self.in_crossing != other.in_crossing) return other.in_crossing;
+  const auto turns_missed = [](const TrafficBody& body) {
+    return std::floor(body.waited_s / kTurnS);
   };
-  if (idles(self) != idles(other)) return idles(self);
-  const std::optional<double> lead_m = self.LeadOf(other);
-  return merges && lead_m.value_or(0) != 0 ? *lead_m > 0 : other.OlderThan(self);
+  if (turns_missed(self) != turns_missed(other)) return turns_missed(self) < turns_missed(other);
+  return other.OlderThan(self);
+}
+
+// The same, but that one which is too close to stop goes on, if the other can stop for it.
+bool Yields(const TrafficBody& self, const Contacts& own, const TrafficBody& other,
+            const Contacts& others) {
+  if (self.goes_first && Stands(other) && !own.on_body) return false;
+  if (other.goes_first && Stands(self) && !others.on_body) return true;
+  const bool yields = OughtToYield(self, own, other, others);
+  if (!yields && !OughtToYield(other, others, self, own)) return false;
+  const double spare_m = RoomAt(*own.on_ghost, self, other) - self.lengths.stop_m;
+  const double others_spare_m = RoomAt(*others.on_ghost, other, self) - other.lengths.stop_m;
+  const TrafficBody& yielder = yields ? self : other;
+  const Contacts& yielders = yields ? own : others;
+  if ((yields ? spare_m : others_spare_m) > 0) return yields;
+  // It cannot go on if the other's body is just beyond, and a player stops for nobody.
+  if ((yielders.on_body && !(yields ? others : own).on_body &&
+       yielders.on_body->at_m < yielders.on_ghost->at_m + 3 * yielder.length_m) ||
+      (yields ? other : self).behaviour == Behaviour::kPlayer)
+    return yields && (yielders.on_body || std::abs(own.on_ghost->alignment) >= kAligned);
+  if (std::max(spare_m, others_spare_m) <= 0 &&
+      std::min(own.on_ghost->alignment, others.on_ghost->alignment) >= kAligned) {
+    return own.on_ghost->at_m != others.on_ghost->at_m ? own.on_ghost->at_m > others.on_ghost->at_m
+                                                       : NoseIsAhead(other, self);
+  }
+  return spare_m != others_spare_m ? spare_m > others_spare_m : yields;
 }
 
 }  // namespace
 
-Room RoomBeforeBody(const TrafficBody& self, const TrafficBody& other) {
-  std::optional<Meeting> contact = OnBody(self, self.ghost.length_m(), other);
-  if (!other.is_vehicle) {
-    const double room_m =
-        std::min(contact ? RoomAt(*contact, self, other) : kInfinity, RoomBeforeSweep(self, other));
-    return {room_m, room_m};
+Limit LimitWherePathsMeet(const TrafficBody& self, const TrafficBody& other,
+                          const SameStretch& skipped, double beyond_m, bool insists) {
+  const double reach_m = std::clamp(beyond_m, 0.0, self.lengths.length_m);
+  Contacts own;
+  own.FindGhost(self, reach_m, other, skipped);
+  own.FindBody(self, own.on_ghost ? self.lengths.length_m : reach_m, other, skipped);
+  Limit limit;
+  if (own.on_body) {
+    limit = LimitForBody(other, RoomAt(*own.on_body, self, other));
+    // It keeps its claim to a crossing while another passes over it.
+    if (std::abs(own.on_body->alignment) < kAligned && !Stands(other)) limit.claim_m = kInfinity;
   }
-  if (contact && SqueezesBy(*contact, self, other))
-    contact = OnBody(self, self.ghost.length_m(), other, 0);
-  if (!contact) return {};
-  if (std::abs(contact->alignment) >= kAligned) {
-    const double room_m = RoomAt(*contact, self, other);
-    return {room_m, room_m};
+  if (!own.on_ghost || own.Follows(other)) return limit;
+  Contacts others;
+  others.FindGhost(other, other.lengths.length_m, self, skipped.Swapped());
+  if (!others.on_ghost) return limit;
+  others.FindBody(other, other.lengths.length_m, self, skipped.Swapped());
+  if (others.Follows(self)) return limit;
+
+  const bool oncoming = std::min(own.on_ghost->alignment, others.on_ghost->alignment) <= -kAligned;
+  double room_m = kInfinity;
+  if (insists ? OughtToYield(self, own, other, others) : Yields(self, own, other, others)) {
+    room_m = RoomAt(*own.on_ghost, self, other);
+  } else if (oncoming) {
+    // What comes the other way needs ground to stop on, whoever has right of way.
+    const std::optional<Meeting> met =
+        self.ghost.FirstContact(self.lengths.length_m, other.ghost, other.lengths.planned_stop_m,
+                                GhostMarginM(self, other), skipped);
+    if (met) room_m = met->at_m;
   }
-  // It waits clear of the whole path on which the other crosses, or it would creep round that one's
-  // tail and into the way of the next. And it keeps its claim to the crossing meanwhile.
-  const double span_m = self.driven.width_m + 2 * other.driven.width_m;
-  Stroke wake = other.outline.strokes().front();
-  wake.from = wake.from - DirectionOr(wake.to - wake.from, {}) * span_m;
-  Outline behind;
-  behind.Add(wake);
-  double room_m = contact->at_m;
-  for (const Outline* outline : {&other.outline, &std::as_const(behind)}) {
-    const auto met = self.ghost.outline().FirstContact(room_m, *outline, kInfinity,
-                                                       MarginM(self, other, kGhostMargin));
-    if (met && met->at_m + span_m > contact->at_m) room_m = met->at_m;
-  }
-  return {room_m, room_m + span_m};
+  if (room_m >= limit.room_m) return limit;
+  return {room_m, limit.claim_m, other.body.id, !own.on_body};
 }
 
-double RoomBeforeItself(const TrafficBody& self) {
-  const double length_m = self.driven.length_m;
-  const std::optional<Meeting> contact = self.ghost.outline().FirstContact(
-      self.ghost.length_m(), self.outline, -3 * length_m, MarginM(self, self, kBodyMargin));
+Limit LimitBy(const TrafficBody& self, const TrafficBody& other, double beyond_m, bool insists) {
+  if (!other.is_vehicle || other.wayward) return LimitByObstacle(self, other);
+  const std::optional<double> lead_m = LeadOnSameRoad(self, other);
+  if (!lead_m) return LimitWherePathsMeet(self, other, {}, beyond_m, insists);
+  const Limit limit = LimitOnSameRoad(self, other, *lead_m, beyond_m, insists);
+  if (!MayCross(self, other)) return limit;
+  return Lesser(limit, LimitWherePathsMeet(self, other, SameStretchOf(self, other, *lead_m),
+                                           beyond_m, insists));
+}
+
+Limit LimitByItself(const TrafficBody& self) {
+  if (!self.has_trailers) return {};
+  const std::optional<Meeting> contact = self.ghost.FirstContact(
+      self.lengths.length_m, self.outline, -3 * self.length_m, BodyMarginM(self, self));
   // Its tail goes as far as its front does.
-  return contact && contact->at_m < contact->other_m + TailM(self) + self.hidden_m + length_m / 2
-             ? contact->at_m
-             : kInfinity;
-}
-
-double RoomBeforeGhost(const TrafficBody& self, const TrafficBody& other) {
-  if (!other.is_vehicle) return kInfinity;
-  const std::optional<Meeting> on_other = OnBody(self, self.reach_m, other);
-  const std::optional<Meeting> on_self = OnBody(other, other.reach_m, self);
-  if (IsOnTail(on_other, other) || IsOnTail(on_self, self)) return kInfinity;
-  const std::optional<Meeting> own = OnGhost(self, other, other.reach_m);
-  const std::optional<Meeting> others = own ? OnGhost(other, self, self.reach_m) : std::nullopt;
-  if (!others) return kInfinity;
-
-  const double room_m = RoomAt(*own, self, other);
-  const double spare_m = room_m - self.ghost.stop_m();
-  const double others_spare_m = RoomAt(*others, other, self) - other.ghost.stop_m();
-  const bool merges = std::min(own->alignment, others->alignment) >= kAligned;
-  bool yields = on_other.has_value() != on_self.has_value() ? on_other.has_value()
-                                                            : OughtToYield(self, other, merges);
-  if ((yields ? spare_m : others_spare_m) <= 0) {
-    if (std::max(spare_m, others_spare_m) <= 0 && merges) {
-      yields = own->at_m != others->at_m ? own->at_m > others->at_m : !IsAhead(self, other);
-    } else if (spare_m != others_spare_m) {
-      yields = spare_m > others_spare_m;
-    }
-  }
-  if (yields) return room_m;
-  // What comes the other way needs ground to stop on, whoever has right of way.
-  if (std::min(own->alignment, others->alignment) > -kAligned) return kInfinity;
-  const std::optional<Meeting> oncoming = OnGhost(self, other, other.ghost.planned_stop_m());
-  return oncoming ? oncoming->at_m : kInfinity;
+  if (!contact ||
+      contact->at_m >= contact->other_m + self.tail_m + self.hidden_m + self.length_m / 2)
+    return {};
+  return {contact->at_m, contact->at_m, self.body.id};
 }
 
 bool LeavesRoomFor(const TrafficBody& self, const TrafficBody& other) {
-  if (self.outline.FirstContact(kInfinity, other.outline, kInfinity,
-                                MarginM(self, other, kBodyMargin)))
+  if (self.outline.FirstContact(kInfinity, other.outline, kInfinity, BodyMarginM(self, other)))
     return false;
   if (!other.is_vehicle) return true;
-  for (const Outline* outline : {&other.outline, &other.ghost.outline()}) {
+  for (const Outline* outline : {&other.outline, &other.ghost}) {
     const auto met = self.sweep.FirstContact(kInfinity, *outline, other.reach_m, 0);
     if (met && met->alignment <= -kAligned) return false;
   }
-  return !OnBody(other, other.ghost.planned_stop_m(), self, kGhostMargin);
+  return !other.ghost.FirstContact(other.lengths.planned_stop_m, self.outline, kInfinity,
+                                   GhostMarginM(other, self));
 }
 
 }  // namespace trackd

@@ -6,27 +6,39 @@
 
 namespace trackd {
 
-// Each function gives how far `self` may travel before it must have stopped, or infinity. When the
-// body ahead moves the same way, the follower may also count that body's braking distance as free
-// road.
+// How far `other` lets the vehicle `self` travel. When the body ahead moves the same way, the
+// follower may also count that body's braking distance as free road. A limit that would leave more
+// than `beyond_m` may be left out.
+//
+// With `insists`, the one whose turn it is to give way does so even if it is too late for that.
+// This shows whether a change of lane would force anyone to brake.
+Limit LimitBy(const TrafficBody& self, const TrafficBody& other, double beyond_m = kInfinity,
+              bool insists = false);
 
-// For `other` as it stands, or for an obstacle as it moves.
-struct Room {
-  double room_m = kInfinity;
-  double claim_m = kInfinity;  // How far its ghost may reach all the same.
-};
-Room RoomBeforeBody(const TrafficBody& self, const TrafficBody& other);
+// The same for the places where the two do not drive one behind the other.
+Limit LimitWherePathsMeet(const TrafficBody& self, const TrafficBody& other,
+                          const SameStretch& skipped, double beyond_m = kInfinity,
+                          bool insists = false);
+
+// Whether two on one path may also meet where that path runs over itself.
+inline bool MayCross(const TrafficBody& self, const TrafficBody& other) {
+  return self.course.meets_own_path &&
+         (other.course.meets_own_path || other.in_crossing || other.has_trailers);
+}
+
+// What to skip of two such.
+inline SameStretch SameStretchOf(const TrafficBody& self, const TrafficBody& other, double lead_m) {
+  return {lead_m, self.lap_m,
+          self.road_width_m + other.road_width_m + 2 * (self.length_m + other.length_m)};
+}
 
 // For its own trailers, where its path crosses itself.
-double RoomBeforeItself(const TrafficBody& self);
-
-// For where `other` is going. Both must have their `reach_m`.
-double RoomBeforeGhost(const TrafficBody& self, const TrafficBody& other);
+Limit LimitByItself(const TrafficBody& self);
 
 // Whether `self`, which is not present, may appear with `other` about.
 bool LeavesRoomFor(const TrafficBody& self, const TrafficBody& other);
 
 // What a vehicle leaves of its room, when it stops.
-inline double StandingGapM(const TrafficBody& self) { return self.driven.width_m / 4; }
+inline double StandingGapM(const TrafficBody& self) { return self.width_m / 4; }
 
 }  // namespace trackd

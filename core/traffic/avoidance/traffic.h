@@ -8,11 +8,9 @@
 #include <memory>
 #include <string>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/synchronization/mutex.h"
 #include "core/ground/body_set.h"
-#include "core/traffic/bodies/owner_bodies.h"
-#include "core/traffic/bodies/traffic_vehicle.h"
+#include "core/traffic/avoidance/traffic_step.h"
 
 namespace trackd {
 
@@ -53,9 +51,11 @@ class Traffic {
 
     const Traffic* traffic() const { return traffic_.get(); }
 
-    // Puts these vehicles where they now are, among all the session's bodies, and gives each its
-    // advice or an error. Their ids must differ. The owner's other vehicles stay as they were.
-    void Step(const Pose& track_pose, std::span<TrafficVehicle> traffic_vehicles);
+    // Puts these vehicles where they were reported, among all the session's bodies, and gives each
+    // its advice or an error. Their ids must differ. The owner's other vehicles stay where they
+    // were. Returns how many have an error.
+    size_t Step(const Pose& track_pose, std::span<TrafficVehicle* const> traffic_vehicles,
+                Workers* workers = nullptr);
 
     // Passes over ids that are not this owner's.
     void Remove(std::span<const BodyId> ids);
@@ -66,16 +66,25 @@ class Traffic {
     std::list<OwnerBodies>::iterator owner_bodies_;
   };
 
-  // All or nothing. Returns how many bodies the owner has.
-  absl::StatusOr<size_t> Update(BodyUpdate update);
+  // A vehicle that has not been reported for this long counts as standing.
+  static constexpr double kSilentAfterS = 1;
 
-  // Removes the bodies of the owners whose last update has run out.
+  // The vehicles of a stream that has sent none for this long are removed. They come back as they
+  // were if it goes on.
+  static constexpr double kStreamLifetimeS = 10;
+
+  // All or nothing. Returns how many bodies the owner has. It allocates nothing for bodies that the
+  // owner has already, with as many colliders.
+  absl::StatusOr<size_t> Update(const BodyUpdate& update);
+
+  // Sets traffic's clock. It removes the bodies of the owners whose last update has run out, and
+  // deals with the vehicles that have not been reported.
   void Expire(double now_s);
 
   // All or nothing. NOT_FOUND if an id is no vehicle's.
   absl::Status Hold(std::span<const BodyId> ids, bool held);
 
-  bool IsHeld(BodyId id) const;
+  bool IsHeld(BodyId id, bool if_gone) const;
 
   bool empty() const;
 
@@ -91,37 +100,34 @@ class Traffic {
   void List(BodyId after, absl::FunctionRef<bool(const TrafficBody&)> visit) const;
 
  private:
-  struct BodyLocation {
-    OwnerBodies* owner_bodies;
-    std::uint32_t index;
-    size_t bytes = 0;  // The body's, when it was put there.
-  };
   struct Lease {
     std::list<OwnerBodies>::iterator owner_bodies;
     double expires_s;
   };
 
-  absl::Status Admit(OwnerBodies& owner_bodies, TrafficVehicle& traffic_vehicle, size_t max_bodies)
-      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void Put(OwnerBodies& owner_bodies, TrafficBody traffic_body)
-      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void Remove(const OwnerBodies& owner_bodies, BodyId id) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void RemoveOwner(std::list<OwnerBodies>::iterator owner_bodies)
-      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  TrafficBody* Find(BodyId id) const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
-  void Resolve(OwnerBodies& owner_bodies, const Pose& track_pose,
-               std::span<TrafficVehicle> traffic_vehicles) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void FindStandstills(std::span<TrafficBody* const> traffic_bodies)
-      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status Admit(OwnerBodies& owner_bodies, TrafficVehicle& traffic_vehicle, size_t max_bodies);
+  absl::Status CheckUpdate(const BodyUpdate& update, const OwnerBodies* own);
+  absl::Status Taken(std::uint32_t slot) const;
+  void Remove(const OwnerBodies& owner_bodies, BodyId id);
+  void Empty(OwnerBodies& owner_bodies);
+  void Settle(const Pose& track_pose);
+  void NoteSilence();
 
-  mutable absl::Mutex mutex_;
-  std::list<OwnerBodies> bodies_by_owner_ ABSL_GUARDED_BY(mutex_);
-  absl::flat_hash_map<BodyId, BodyLocation> locations_ ABSL_GUARDED_BY(mutex_);
-  std::map<std::string, Lease> leases_ ABSL_GUARDED_BY(mutex_);
-  double next_expiry_s_ ABSL_GUARDED_BY(mutex_) = kInfinity;  // None expires sooner.
-  size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;                  // Of all bodies.
-  std::uint64_t last_seniority_ ABSL_GUARDED_BY(mutex_) = 0;
-  std::shared_ptr<const BodySet> bodies_ ABSL_GUARDED_BY(mutex_);  // Null when out of date.
+  mutable absl::Mutex mutex_;  // Guards all that follows.
+  BodyTable table_;
+  TrafficStep step_{table_};
+  std::list<OwnerBodies> bodies_by_owner_;
+  std::map<std::string, Lease> leases_;
+  double now_s_ = 0;
+  double next_expiry_s_ = kInfinity;  // No lease runs out sooner.
+  double silence_noted_s_ = 0;        // When NoteSilence() last ran.
+  Pose settled_for_;        // The track's pose, for which placed bodies have their outlines,
+  bool unsettled_ = false;  // unless some have changed.
+  std::shared_ptr<const BodySet> bodies_;  // Null when out of date.
+
+  // Working memory for Update().
+  Body checked_;
+  std::vector<std::pair<BodyId, size_t>> updated_ids_;
 };
 
 }  // namespace trackd

@@ -10,8 +10,11 @@ constexpr int kPointsForEachCar = 16;
 // A trail as it is measured back from its leader. Beyond its oldest point it runs straight on.
 class Wake {
  public:
-  Wake(const Stance& leader, std::span<const Vec3> trail) : backwards_(-leader.forward) {
-    points_.reserve(trail.size() + 1);
+  using Point = std::pair<double, Vec3>;
+
+  Wake(const Stance& leader, std::span<const Vec3> trail, std::vector<Point>& points)
+      : points_(points), backwards_(-leader.forward) {
+    points_.clear();
     points_.emplace_back(0, leader.position);
     for (size_t i = trail.size(); i-- > 0;) {
       const Vec3 step = trail[i] - points_.back().second;
@@ -35,8 +38,7 @@ class Wake {
     return std::ranges::upper_bound(points_, back_m, {}, &Point::first) - points_.begin();
   }
 
-  using Point = std::pair<double, Vec3>;
-  std::vector<Point> points_;
+  std::vector<Point>& points_;
   Vec3 backwards_;
 };
 
@@ -53,8 +55,9 @@ void LayBack(const PlannedPath& planned_path, const Stance& leader, double spaci
 
 Stroke StrokeOf(const CarPlace& car, const Vehicle& vehicle, double back_m, double swing_m) {
   const Vec3 half = car.forward * (vehicle.length_m / 2);
-  return {car.position - half, car.position + half,        vehicle.width_m / 2 + swing_m,
-          vehicle.width_m / 2, -back_m - vehicle.length_m, -back_m};
+  return {car.position - half,          car.position + half,        vehicle.width_m / 2 + swing_m,
+          vehicle.width_m / 2,          -back_m - vehicle.length_m, -back_m,
+          vehicle.length_m / 2 - back_m};
 }
 
 }  // namespace
@@ -63,16 +66,23 @@ size_t MostTrailPoints(const BodyKind& kind) {
   return kind.trailers > 0 ? (kind.trailers + 1) * kPointsForEachCar + 2 : 0;
 }
 
-Convoy Follow(const PlannedPath& planned_path, const BodyKind& kind, const Stance& leader,
-              const Showing& showing, std::vector<Vec3>& trail) {
+void Follow(const PlannedPath& planned_path, const Stance& leader, const Showing& showing,
+            std::vector<Vec3>& trail, Convoy& convoy) {
+  const BodyKind& kind = planned_path.kind();
   const Vehicle& vehicle = planned_path.driver_queries().vehicle();
-  Convoy convoy;
+  // Unlike clear(), this keeps their memory.
+  convoy.cars.resize(0);
+  convoy.strokes.resize(0);
+  convoy.first_car = 0;
+  convoy.hidden_m = 0;
   if (kind.trailers == 0) {
     trail.clear();
     convoy.cars.push_back({leader.position, leader.forward});
-    convoy.outline.Add(StrokeOf(convoy.cars[0], vehicle, 0, 0));
-    return convoy;
+    convoy.strokes.push_back(StrokeOf(convoy.cars[0], vehicle, 0, 0));
+    return;
   }
+  trail.reserve(MostTrailPoints(kind) + 1);
+  convoy.wake.reserve(MostTrailPoints(kind) + 2);
   const double pitch_m = vehicle.length_m + kind.trailer_gap_m;
   const double spacing_m = pitch_m / kPointsForEachCar;
   // A leader that backs up pushes its cars back along the trail.
@@ -80,7 +90,7 @@ Convoy Follow(const PlannedPath& planned_path, const BodyKind& kind, const Stanc
     trail.pop_back();
   if (trail.empty()) LayBack(planned_path, leader, spacing_m, MostTrailPoints(kind) - 1, trail);
   if (Distance(trail.back(), leader.position) >= spacing_m) trail.push_back(leader.position);
-  const Wake wake(leader, trail);
+  const Wake wake(leader, trail, convoy.wake);
   const size_t needed =
       std::min(wake.PointsTo((kind.trailers + 1) * pitch_m), MostTrailPoints(kind));
   trail.erase(trail.begin(), trail.end() - static_cast<std::ptrdiff_t>(needed));
@@ -94,8 +104,8 @@ Convoy Follow(const PlannedPath& planned_path, const BodyKind& kind, const Stanc
                              ? CarPlace{wake.At(back_m), DirectionOr(front - rear, leader.forward)}
                              : CarPlace{leader.position, leader.forward};
     const double swing_m = back_m >= half_m ? Distance(Lerp(front, rear, 0.5), car.position) : 0;
-    convoy.outline.Add(StrokeOf(car, vehicle, back_m, swing_m));
-    if (is_car) convoy.cars.insert(convoy.cars.begin(), car);
+    convoy.strokes.push_back(StrokeOf(car, vehicle, back_m, swing_m));
+    if (is_car) convoy.cars.push_back(car);
   };
   // The cars that are yet to appear keep their place at the spawn.
   if (convoy.hidden_m > 0) add(std::max(0.0, showing.run_m - showing.sunk_m), false);
@@ -108,7 +118,7 @@ Convoy Follow(const PlannedPath& planned_path, const BodyKind& kind, const Stanc
     add(back_m - showing.sunk_m, part % parts == 0);
     if (part % parts == 0) convoy.first_car = part / parts;
   }
-  return convoy;
+  std::ranges::reverse(convoy.cars);
 }
 
 }  // namespace trackd

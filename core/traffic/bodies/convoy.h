@@ -24,14 +24,15 @@ inline CarPlace InWorld(const CarPlace& car, const Pose& track_pose) {
 struct Convoy {
   int first_car = 0;  // The leader is 0.
   absl::InlinedVector<CarPlace, 1> cars;
-  Outline outline;      // The cars, and the gaps between them.
+  absl::InlinedVector<Stroke, 1> strokes;  // The cars and the gaps between them, from the tail on.
   double hidden_m = 0;  // How far it has yet to go before its tail leaves the spawn.
+  std::vector<std::pair<double, Vec3>> wake;  // Working memory.
 };
 
 // Adds the leader's position to `trail`, and drops what the last car has passed. A trail that is
 // empty or too short is laid back along the planned path.
-Convoy Follow(const PlannedPath& planned_path, const BodyKind& kind, const Stance& leader,
-              const Showing& showing, std::vector<Vec3>& trail);
+void Follow(const PlannedPath& planned_path, const Stance& leader, const Showing& showing,
+            std::vector<Vec3>& trail, Convoy& convoy);
 
 // The most points that Follow() leaves in a trail.
 size_t MostTrailPoints(const BodyKind& kind);

@@ -45,7 +45,7 @@ double ShareIntoCapsule(const Vec3& start, const Vec3& move, const Vec3& line, d
 
 }  // namespace
 
-Outline::Outline(const Body& body, const Pose& track_pose) {
+void Outline::Add(const Body& body, const Pose& track_pose) {
   for (const Collider& collider : body.colliders) {
     const auto place = [&](const Vec3& point) {
       return track_pose.ToLocal(body.pose.ToWorld(collider.pose.ToWorld(point)));
@@ -88,15 +88,18 @@ std::vector<Vec3> Outline::PointsTo(double reach_m) const {
 }
 
 std::optional<Meeting> Outline::FirstContactOf(const Stroke& stroke, double reach_m,
-                                               double margin_m) const {
+                                               double margin_m, const SameStretch& skipped) const {
   const Box box = Widened(BoundsOf(stroke), margin_m);
+  if (!Overlap(box, bounds_)) return std::nullopt;
   const Vec3 move = Horizontal(stroke.to - stroke.from);
   double least = kInfinity;
   Stroke met;
   for (size_t run = 0; run < runs_.size(); ++run) {
     if (!Overlap(box, runs_[run])) continue;
     for (size_t i = run * kRun; i < std::min(strokes_.size(), (run + 1) * kRun); ++i) {
-      if (strokes_[i].from_m > reach_m || !Overlap(box, BoundsOf(strokes_[i]))) continue;
+      if (strokes_[i].from_m > reach_m || skipped.Holds(stroke, strokes_[i]) ||
+          !Overlap(box, BoundsOf(strokes_[i])))
+        continue;
       const Stroke own = CutAt(strokes_[i], reach_m);
       const double share =
           ShareIntoCapsule(Horizontal(stroke.from - own.from), move, Horizontal(own.to - own.from),
@@ -116,15 +119,17 @@ std::optional<Meeting> Outline::FirstContactOf(const Stroke& stroke, double reac
 }
 
 std::optional<Meeting> Outline::FirstContact(double reach_m, const Outline& other,
-                                             double other_reach_m, double margin_m) const {
+                                             double other_reach_m, double margin_m,
+                                             const SameStretch& skipped) const {
   const Box target = Widened(other.bounds_, margin_m);
   if (!Overlap(bounds_, target)) return std::nullopt;
   for (size_t run = 0; run < runs_.size(); ++run) {
     if (!Overlap(runs_[run], target)) continue;
     for (size_t i = run * kRun; i < std::min(strokes_.size(), (run + 1) * kRun); ++i) {
       if (strokes_[i].from_m > reach_m) return std::nullopt;
-      if (auto contact = other.FirstContactOf(CutAt(strokes_[i], reach_m), other_reach_m, margin_m))
-        return contact;
+      // The stroke is not cut short, so that the result's bits do not depend on the reach.
+      if (auto contact = other.FirstContactOf(strokes_[i], other_reach_m, margin_m, skipped))
+        return contact->at_m <= reach_m ? contact : std::nullopt;
     }
   }
   return std::nullopt;

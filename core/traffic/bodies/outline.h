@@ -19,6 +19,7 @@ struct Stroke {
   // Where it starts and ends along its vehicle's path, from the vehicle's front.
   double from_m = 0;
   double to_m = 0;
+  double road_m = 0;  // Where it ends in stations, from its vehicle's middle.
 };
 
 inline bool Overlap(const Box& a, const Box& b) {
@@ -38,12 +39,37 @@ struct Meeting {
   Vec3 direction;        // Of the one that was followed. Level, and of unit length or zero.
 };
 
+// Tells which strokes of two vehicles on one path lie on the same stretch of it. The default finds
+// none.
+struct SameStretch {
+  bool Holds(const Stroke& own, const Stroke& others) const {
+    if (within_m < 0) return false;
+    const double apart_m = std::abs(others.road_m + lead_m - own.road_m);
+    return apart_m < within_m || (lap_m > 0 && std::abs(apart_m - lap_m) < within_m);
+  }
+
+  // As the other vehicle sees it.
+  SameStretch Swapped() const { return {-lead_m, lap_m, within_m}; }
+
+  double lead_m = 0;  // Of the other vehicle.
+  double lap_m = 0;   // Zero on an open path.
+  double within_m = -1;
+};
+
 class Outline {
  public:
   Outline() = default;
 
   // Of a body that is no vehicle, in the space of a track that has this pose.
-  Outline(const Body& body, const Pose& track_pose);
+  Outline(const Body& body, const Pose& track_pose) { Add(body, track_pose); }
+  void Add(const Body& body, const Pose& track_pose);
+
+  // It keeps its memory.
+  void Clear() {
+    strokes_.clear();
+    runs_.clear();
+    bounds_ = {};
+  }
 
   void Reserve(size_t strokes) {
     strokes_.reserve(strokes);
@@ -60,15 +86,15 @@ class Outline {
   std::vector<Vec3> PointsTo(double reach_m) const;
 
   // Follows this outline as far as `reach_m`, to where it first comes within `margin_m` of what
-  // `other` has up to `other_reach_m`.
+  // `other` has up to `other_reach_m`. Strokes on the `skipped` stretch do not meet.
   std::optional<Meeting> FirstContact(double reach_m, const Outline& other, double other_reach_m,
-                                      double margin_m) const;
+                                      double margin_m, const SameStretch& skipped = {}) const;
 
  private:
   static constexpr size_t kRun = 6;
 
-  std::optional<Meeting> FirstContactOf(const Stroke& stroke, double reach_m,
-                                        double margin_m) const;
+  std::optional<Meeting> FirstContactOf(const Stroke& stroke, double reach_m, double margin_m,
+                                        const SameStretch& skipped) const;
 
   std::vector<Stroke> strokes_;
   std::vector<Box> runs_;  // Each holds kRun strokes.

@@ -5,53 +5,82 @@
 namespace trackd {
 namespace {
 
-constexpr double kLeftLaneT = 0.2;
+double FixedT(Lane lane, double kept_t) {
+  constexpr double kLeftLaneT = 0.2;
+  if (lane == Lane::kKept) return kept_t;
+  return lane == Lane::kLeft ? kLeftLaneT : 1 - kLeftLaneT;
+}
 
-}  // namespace
-
-RouteView KeptRoute(const DriverQueries& driver_queries, std::span<const KeptFork> kept) {
-  const Road& road = driver_queries.road();
-  RouteView route_view = driver_queries.route_view();
+// Returns what PlannedPath::overrides() does.
+std::uint64_t KeepForks(std::span<const KeptFork> kept, RouteView& route_view) {
+  const Road& road = route_view.road();
+  std::uint64_t overrides = 0;
   for (const KeptFork& choice : kept) {
     const Slot slot = road.SlotOf(choice.fork);
     if (slot == kNone) continue;
     road.ForEachStepAt(slot, [&](StepIndex step) {
-      if (route_view.Entry(step) == slot && road.PathAt({step}).id == choice.path &&
-          route_view.Leaving(slot) != step)
-        route_view.Keep(step);
+      if (route_view.Entry(step) != slot || road.PathAt({step}).id != choice.path ||
+          route_view.Leaving(slot) == step)
+        return;
+      route_view.Keep(step);
+      overrides = (overrides * 0x9E3779B97F4A7C15U + std::uint64_t{step} * 2) | 1;
     });
   }
+  return overrides;
+}
+
+}  // namespace
+
+RouteView KeptRoute(const DriverQueries& driver_queries, std::span<const KeptFork> kept) {
+  RouteView route_view = driver_queries.route_view();
+  KeepForks(kept, route_view);
   return route_view;
 }
 
 PlannedPath::PlannedPath(const DriverQueries& driver_queries, const BodyKind& kind,
-                         RouteView route_view, const Place& place)
+                         std::span<const KeptFork> kept, const Place& place)
     : driver_queries_(&driver_queries),
       kind_(&kind),
-      route_view_(std::move(route_view)),
+      route_view_(driver_queries.route_view()),
       place_(place),
-      overrides_switch_(route_view_.turning_count() !=
-                        driver_queries.route_view().turning_count()) {}
+      overrides_(KeepForks(kept, route_view_)) {}
 
 Vec3 PlannedPath::PointAtT(double t, const Place& at) const {
   return LineCurve(route_view_.InLane(t), at.step, 0).AtShare(route_view_.Driven(at));
 }
 
-Vec3 PlannedPath::PointIn(Lane lane, const Place& at) const {
-  int line = driver_queries_->line();
-  if (lane == Lane::kKept) return PointAtT(plan.kept_t, at);
-  if (lane != Lane::kLine) {
-    const bool left = lane == Lane::kLeft;
-    if (!kind_->passing_lines) return PointAtT(left ? kLeftLaneT : 1 - kLeftLaneT, at);
-    line = (*kind_->passing_lines)[left ? 0 : 1];
-  }
-  return LineCurve(route_view_, at.step, line).AtShare(route_view_.Driven(at));
+double PlannedPath::RoadM() const {
+  const Step& step = route_view_.road().steps()[place_.step];
+  return (step.station_m + place_.share * step.length_m) * (route_view_.reversed() ? -1 : 1);
 }
 
-Vec3 PlannedPath::PointAt(const Place& at, double ahead_m) const {
-  if (!plan.changes() || plan.changed_m + ahead_m >= plan.change_m) return PointIn(plan.lane, at);
-  const double done = std::max(0.0, plan.changed_m + ahead_m) / plan.change_m;
-  return Lerp(PointIn(plan.from, at), PointIn(plan.lane, at), done * done * (3 - 2 * done));
+std::optional<int> PlannedPath::LineOf(Lane lane) const {
+  if (lane == Lane::kLine) return driver_queries_->line();
+  if (lane == Lane::kKept || !kind_->passing_lines) return std::nullopt;
+  return (*kind_->passing_lines)[lane == Lane::kLeft ? 0 : 1];
+}
+
+Vec3 PlannedPath::PointIn(Lane lane, double kept_t, const Place& at) const {
+  const std::optional<int> line = LineOf(lane);
+  return line ? LineCurve(route_view_, at.step, *line).AtShare(route_view_.Driven(at))
+              : PointAtT(FixedT(lane, kept_t), at);
+}
+
+double PlannedPath::RoughT(Lane lane, double kept_t, const Place& at, int line) const {
+  if (!LineOf(lane)) return FixedT(lane, kept_t);
+  if (lane != Lane::kLine) line = *LineOf(lane);
+  const Road& road = route_view_.road();
+  const Step& step = road.steps()[at.step];
+  return std::lerp(road.sections()[step.from].iface->MatchingT(line),
+                   road.sections()[step.to].iface->MatchingT(line), at.share);
+}
+
+Vec3 PlannedPath::PointInChange(const Place& at, double changed_m) const {
+  if (!plan.changes() || changed_m >= plan.change_m) return PointIn(plan.lane, plan.kept_t, at);
+  const Vec3 from = PointIn(plan.from, plan.from_t, at);
+  if (changed_m <= 0) return from;
+  const double done = changed_m / plan.change_m;
+  return Lerp(from, PointIn(plan.lane, plan.kept_t, at), done * done * (3 - 2 * done));
 }
 
 double PlannedPath::LaneThrough(const Vec3& point) const {
@@ -71,19 +100,6 @@ Vec3 PlannedPath::OffsetOf(const Vec3& point) const {
 Aim PlannedPath::AimFrom(double look_ahead_m) const {
   const RouteView::Arrival arrival = route_view_.Advance(place_, look_ahead_m);
   return {driver_queries_->pose().ToWorld(PointAt(arrival.place, look_ahead_m)), arrival.at_end};
-}
-
-std::vector<KeptFork> PlannedPath::ForksWithin(double distance_m) const {
-  const Road& road = route_view_.road();
-  std::vector<KeptFork> forks;
-  if (road.paths().size() == 1) return forks;
-  route_view_.Walk(place_, !route_view_.reversed(), [&](StepIndex step, double gap_m) {
-    if (gap_m > distance_m || forks.size() == kMaxKeptForks) return false;
-    const Section& section = road.sections()[route_view_.Entry(step)];
-    if (section.has_other_steps) forks.push_back({section.iface->id, road.PathAt({step}).id});
-    return true;
-  });
-  return forks;
 }
 
 }  // namespace trackd

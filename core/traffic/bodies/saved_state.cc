@@ -10,8 +10,9 @@ namespace {
 template <typename State, typename Visitor>
 void ForEachSavedValue(State& s, const Visitor& visit) {
   const auto each = [&](auto&... values) { (visit(values), ...); };
-  each(s.seniority, s.present, s.held, s.speed_mps, s.dawdles, s.plan.lane, s.plan.from,
-       s.plan.kept_t, s.plan.change_m, s.plan.changed_m, s.eases, s.ticks);
+  each(s.seniority, s.present, s.held, s.speed_mps, s.time_s, s.slow_s, s.slowest_mps, s.waited_s,
+       s.plan.lane, s.plan.from, s.plan.kept_t, s.plan.from_t, s.plan.change_m, s.plan.changed_m,
+       s.plan.start_m, s.eases, s.ticks, s.claim_m, s.crossing_m, s.first_m, s.coarseness);
 }
 
 template <typename Value>

@@ -1,8 +1,8 @@
-// What traffic knows about one car, train or obstacle during a step: its shape, its motion and its
-// ghost, which the others avoid, and the advice that it is given.
+// What the rest of traffic knows about one car, train or obstacle: its shape, its motion and its
+// ghost, which the others avoid, and the advice that it was given.
 #pragma once
 
-#include "core/traffic/bodies/ghost.h"
+#include "core/traffic/bodies/convoy.h"
 
 namespace trackd {
 
@@ -16,68 +16,133 @@ struct Advice {
   double clear_speed_mps = 0;
 };
 
-// The most memory for all of a session's bodies, and for those of one batch.
+// How far another body lets a vehicle travel before it must have stopped.
+struct Limit {
+  double room_m = kInfinity;
+  double claim_m = kInfinity;  // How far the vehicle's ghost may claim the road all the same.
+  BodyId by{};
+  bool for_ghost = false;  // Only the other's ghost is in the way, and not its body.
+};
+
+// The lesser room, and the lesser claim. The order of the two makes no difference.
+inline Limit Lesser(const Limit& a, const Limit& b) {
+  Limit lesser = std::pair(a.room_m, a.by) <= std::pair(b.room_m, b.by) ? a : b;
+  lesser.claim_m = std::min(a.claim_m, b.claim_m);
+  return lesser;
+}
+
+// The most memory for all of a session's bodies.
 inline constexpr size_t kMaxTrafficBytes = 512 << 20;
 absl::Status CheckTrafficBytes(size_t bytes);
 
-// `body` and `velocity_mps` are in world space, and all else is in track space.
+// In track space, unless it says otherwise. What most pairs of neighbours read comes first.
 struct TrafficBody {
   // The older of two vehicles. No two are equal.
   bool OlderThan(const TrafficBody& other) const {
     return std::pair(seniority, body.id) < std::pair(other.seniority, other.body.id);
   }
 
-  // How far `other` is ahead, if both are vehicles that go the same way on the same path.
+  // How far `other` is ahead in stations, if both are vehicles that go the same way on one path.
   std::optional<double> LeadOf(const TrafficBody& other) const {
     if (!other.is_vehicle || path != other.path || reversed != other.reversed) return std::nullopt;
-    const double lead_m = (other.station_m - station_m) * (reversed ? -1 : 1);
-    return lap_m > 0 ? std::remainder(lead_m, lap_m) : lead_m;
+    return StationsTo(other);
   }
 
-  // Roughly, with the outlines that it will be given. A ghost has a sample for each stroke.
-  size_t MemoryBytes() const { return BytesOf(body) + 2 * ghost.outline().strokes().size_bytes(); }
-  static size_t BytesOf(const Body& body) {
-    return sizeof(TrafficBody) + body.colliders.size() * (sizeof(Collider) + sizeof(Stroke));
+  // The same for a vehicle on its path that goes either way.
+  double StationsTo(const TrafficBody& other) const {
+    const double lead_m = (reversed == other.reversed ? other.road_m : -other.road_m) - road_m;
+    return lap_m > 0 && 2 * std::abs(lead_m) > lap_m ? lead_m - std::copysign(lap_m, lead_m)
+                                                     : lead_m;
   }
 
-  Body body;
-  Vec3 velocity_mps;
+  // Roughly, with the outline that it will be given.
+  static size_t BytesOf(size_t colliders) {
+    return sizeof(TrafficBody) + colliders * (sizeof(Collider) + sizeof(Stroke));
+  }
+
+  // As casts see it, in world space.
+  Body AsBody() const;
+  Vec3 WorldVelocityMps() const;
+
+  // Gives a body that is no vehicle its shape and motion, on a track that has this pose.
+  void Settle(const Pose& pose);
+
+  // Draws `sweep` from `outline` and `velocity_mps`.
+  void Sweep();
+
+  // Makes a vehicle stand where it was last reported.
+  void FallSilent();
+
   bool present = true;  // Else it waits for room, and nothing sees it.
   bool obstacle = false;
   bool is_vehicle = false;
+  bool is_train = false;
+  bool reversed = false;
+  bool on_branch = false;  // Its path is joined to another.
+  bool astray = false;     // It is off the road, or faces far from its path.
+  bool wayward = false;    // It is not steered by traffic, and moves far from its path's direction.
+  bool dawdles = false;    // It goes far slower than traffic lets it.
+  bool goes_first = false;  // See TrafficState::first_m.
+  bool in_crossing = false;
+  bool passes = false;
+  bool held = false;
+  bool silent = false;
+  Behaviour behaviour = Behaviour::kCareful;
+  std::uint64_t stations = 0;  // Two on one path have the same, unless an edit has come between.
+  PathId path{};
+  double road_m = 0;  // See PlannedPath::RoadM().
+  double lap_m = 0;   // Zero on an open path.
+  // Of a body that is no vehicle: its middle, and the direction and speed of its velocity.
+  Stance stance;
+  double length_m = 0;  // Of one car.
+  double width_m = 0;
+  double tail_m = 0;    // From its front to the end of its last trailer.
+  double hidden_m = 0;  // See Convoy.
+  GhostLengths lengths;
+  double straight_shed = 1;  // See Ghost::StraightShed().
+  double reach_m = 0;        // Its ghost claims no more than this, as it must have stopped by then.
+  GhostCourse course;
+
   Outline outline;
+  Outline ghost;  // From the vehicle's front on.
   // Where an obstacle is heading; or the line that a train must find free of oncoming vehicles
   // before it appears.
   Outline sweep;
   Box surroundings;  // Holds all that it may meet, in any lane.
-  Stance stance;     // Of a body that is no vehicle, only the direction and speed of its velocity.
 
-  // The rest is for vehicles.
-  Behaviour behaviour = Behaviour::kCareful;
-  RacerIntent intent;
-  Vehicle driven;
   std::uint64_t seniority = 0;
-  bool held = false;
-  bool passes = false;
-  bool dawdles = false;
+  double waited_s = 0;  // See TrafficState.
   LanePlan plan;
-  PathId path{};
-  bool reversed = false;
-  double station_m = 0;
-  double lap_m = 0;  // Zero on an open path.
-  Ghost ghost;
-  double hidden_m = 0;          // See Convoy.
-  double halt_m = kInfinity;    // It stops there of its own accord,
-  bool halts_for_good = false;  // and will not go on.
+  int line = 0;
+  std::array<float, 6> abilities{};  // Top speed first. More is better in each.
+  Place place;
+  double lateral_m = 0;  // From the centreline, to the right as the path runs.
+  double road_width_m = 0;
+  Vec3 velocity_mps;
+  double reported_s = 0;  // By the clock that Traffic::Expire() is given.
 
-  // The ghost claims no more than this, as the vehicle will have to stop by then.
-  double reach_m = 0;
-  double room_m = kInfinity;  // Before it must have stopped for `advice.yields_to`.
+  // In world space. Of a vehicle, it has no pose, and has the colliders that its kind states.
+  Body body;
+  Vec3 given_velocity_mps;  // Of a body that is no vehicle, in world space.
+  Pose track_pose;
+  Vec3 up = kUp;
+  bool has_trailers = false;
+  absl::InlinedVector<CarPlace, 1> cars;
+
+  // What its last step made of it. No other vehicle reads these while it is being advised.
+  Limit limit;
   Advice advice;
+  std::uint64_t changed_lane_in = 0;  // The number of the step.
+  std::uint64_t visit = 0;            // These three are for Standstills.
+  bool stuck = false;
+  bool chosen = false;
+
+  RacerIntent intent;
 };
 
-inline bool Stands(const TrafficBody& vehicle) {
-  return vehicle.stance.speed_mps < vehicle.driven.length_m / 100;
-}
+inline bool Stands(const TrafficBody& body) { return body.stance.speed_mps < body.length_m / 40; }
+
+// A vehicle that is advised to go slower than this is as good as told to stand.
+inline double CreepingMps(const TrafficBody& vehicle) { return vehicle.length_m / 12; }
 
 }  // namespace trackd

@@ -29,10 +29,16 @@ bool TrafficState::IsSound() const {
   const auto is_lane = [](Lane lane) { return lane >= Lane::kLine && lane <= Lane::kKept; };
   // A track's own pose may take a point that is in bounds this far out in track space.
   const auto is_near = [](const Vec3& point) { return InBounds(point / 8); };
-  return seniority < kIdLimit && is_lane(plan.lane) && is_lane(plan.from) && plan.kept_t >= 0 &&
-         plan.kept_t <= 1 && plan.changed_m >= 0 && plan.change_m >= 0 &&
-         plan.change_m < kInfinity && speed_mps >= 0 && speed_mps <= kMaxSpeedMps &&
-         is_near(position.value_or(Vec3{})) && std::ranges::all_of(trail, is_near);
+  const auto is_share = [](double t) { return t >= 0 && t <= 1; };
+  const auto is_speed = [](double mps) { return mps >= 0 && mps <= kMaxSpeedMps; };
+  const auto is_amount = [](double value) { return value >= 0 && value < kInfinity; };
+  return seniority < kIdLimit && is_lane(plan.lane) && is_lane(plan.from) &&
+         is_share(plan.kept_t) && is_share(plan.from_t) && is_amount(plan.change_m) &&
+         std::isfinite(plan.changed_m) && std::isfinite(plan.start_m) && is_speed(speed_mps) &&
+         is_speed(slowest_mps) && std::isfinite(time_s) && is_amount(slow_s) &&
+         is_amount(waited_s) && claim_m >= 0 && is_amount(crossing_m) && is_amount(first_m) &&
+         coarseness <= kMaxCoarseness && is_near(position.value_or(Vec3{})) &&
+         std::ranges::all_of(trail, is_near);
 }
 
 }  // namespace trackd

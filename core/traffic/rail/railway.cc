@@ -33,6 +33,7 @@ class Railway::Round {
                          if (!turn) turn = scene_.guide->Admit(profiles);
                          return turn->status();
                        }));
+      railway_.leases_[i] = queries_by_driver_[i]->Lease();
     }
     return absl::OkStatus();
   }
@@ -107,15 +108,18 @@ class Railway::Round {
   }
 
   absl::Status Advise() {
-    std::vector<TrafficVehicle> traffic_vehicles;
+    std::vector<TrafficVehicle*> traffic_vehicles;
     std::vector<std::pair<Train*, bool>> reported;  // And whether each was present.
     traffic_vehicles.reserve(state_.trains.size());
     for (Train& train : state_.trains) {
       if (!train.MayRun()) continue;
       reported.emplace_back(&train, train.traffic_state.present);
-      traffic_vehicles.push_back(
-          train.Report(QueriesFor(train.reversed), railway_.kinds_[train.cars - 1]));
-      traffic_vehicles.back().resumes = railway_.resumes_ && train.traffic_state.present;
+      TrafficVehicle& traffic_vehicle =
+          railway_.traffic_vehicles_.try_emplace(train.id, train.id).first->second;
+      train.Report(QueriesFor(train.reversed), railway_.kinds_[train.cars - 1], *state_.time_s,
+                   traffic_vehicle);
+      traffic_vehicle.resumes = railway_.resumes_ && train.traffic_state.present;
+      traffic_vehicles.push_back(&traffic_vehicle);
     }
     railway_.resumes_ = false;
     owner_.Step(scene_.pose, traffic_vehicles);
@@ -124,8 +128,9 @@ class Railway::Round {
     for (size_t i = 0; i < traffic_vehicles.size(); ++i) {
       Train& train = *reported[i].first;
       const bool was_present = reported[i].second;
-      const TrafficVehicle& traffic_vehicle = traffic_vehicles[i];
+      const TrafficVehicle& traffic_vehicle = *traffic_vehicles[i];
       if (absl::IsAlreadyExists(traffic_vehicle.status)) {
+        railway_.traffic_vehicles_.erase(train.id);
         if (was_present) lost.insert(train.id);
         if (!was_present) train.id = BodyId{state_.next_id++};
         continue;
@@ -192,6 +197,7 @@ class Railway::Round {
       if (!goes(train)) continue;
       if (train.traffic_state.present)
         events_.push_back({why, *state_.time_s, train.id, train.mark});
+      railway_.traffic_vehicles_.erase(train.id);
       ids.push_back(std::exchange(train.id, kNoBody));
     }
     std::erase_if(state_.trains, [](const Train& train) { return train.id == kNoBody; });

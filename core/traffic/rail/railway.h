@@ -72,6 +72,8 @@ class Railway {
   std::vector<BodyKind> kinds_;       // By the number of trailers.
   std::weak_ptr<const Guide> guide_;  // That the trains' places and `spawns_` are for.
   std::vector<Spawn> spawns_;
+  std::array<EnvelopeLease, 2> leases_;  // So that other requests do not evict its envelopes.
+  std::map<BodyId, TrafficVehicle> traffic_vehicles_;
   std::optional<Signals> signals_;  // For that guide too,
   Vehicle signalled_;               // and for this vehicle.
 };

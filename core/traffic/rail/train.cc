@@ -148,33 +148,26 @@ double Train::WantedWayM(const DriverQueries& driver_queries) const {
   return stop.kind == Stop::Kind::kStation ? std::min(clear_m, stop.distance_m) : clear_m;
 }
 
-TrafficVehicle Train::Report(const DriverQueries& driver_queries, const BodyKind& kind) {
+void Train::Report(const DriverQueries& driver_queries, const BodyKind& kind, double now_s,
+                   TrafficVehicle& traffic_vehicle) {
   std::vector<KeptFork>& kept = traffic_state.kept;
   for (const KeptFork& choice : reservation.departures) {
     if (kept.size() < kMaxKeptForks && std::ranges::count(kept, choice.fork, &KeptFork::fork) == 0)
       kept.push_back(choice);
   }
-  TrafficVehicle traffic_vehicle(id, driver_queries, kind, place, speed_mps, showing,
-                                 traffic_state);
-  if (!traffic_state.present) {
-    traffic_vehicle.traffic_body.sweep =
-        Approach(traffic_vehicle.planned_path().route_view(), place, driver_queries.vehicle());
-    traffic_vehicle.traffic_body.surroundings.Add(traffic_vehicle.traffic_body.sweep.bounds());
-  }
-  const Stop stop = sinks ? Stop{}
-                          : NextStop(traffic_vehicle.planned_path().route_view(), *this,
-                                     driver_queries.vehicle());
+  traffic_vehicle.Report(driver_queries, kind, place, speed_mps, now_s, showing, traffic_state);
+  const RouteView& route_view = traffic_vehicle.planned_path().route_view();
+  traffic_vehicle.approach =
+      traffic_state.present ? Outline() : Approach(route_view, place, driver_queries.vehicle());
+  const Stop stop = sinks ? Stop{} : NextStop(route_view, *this, driver_queries.vehicle());
+  VehicleOrders& orders = traffic_vehicle.orders;
+  orders = {};
   if (leaves_s) {
-    traffic_vehicle.traffic_body.halt_m = 0;
+    orders.halt_m = 0;
   } else if (stop.kind != Stop::Kind::kSink) {
-    traffic_vehicle.traffic_body.halt_m = stop.distance_m;
-    traffic_vehicle.traffic_body.halts_for_good = stop.kind == Stop::Kind::kDeadEnd;
+    orders = {.halt_m = stop.distance_m, .halts_for_good = stop.kind == Stop::Kind::kDeadEnd};
   }
-  if (!sinks && reservation.halt_m < traffic_vehicle.traffic_body.halt_m) {
-    traffic_vehicle.traffic_body.halt_m = reservation.halt_m;
-    traffic_vehicle.traffic_body.halts_for_good = false;
-  }
-  return traffic_vehicle;
+  if (!sinks && reservation.halt_m < orders.halt_m) orders = {.halt_m = reservation.halt_m};
 }
 
 }  // namespace trackd

@@ -38,8 +38,9 @@ struct Train {
   // How far its way must be clear for it to run freely, or to reach its next station.
   double WantedWayM(const DriverQueries& driver_queries) const;
 
-  // It, as traffic is to see it. The result refers to this train.
-  TrafficVehicle Report(const DriverQueries& driver_queries, const BodyKind& kind);
+  // Makes `traffic_vehicle` ready for a step. It then refers to this train.
+  void Report(const DriverQueries& driver_queries, const BodyKind& kind, double now_s,
+              TrafficVehicle& traffic_vehicle);
 
   BodyId id{};
   int cars = 1;

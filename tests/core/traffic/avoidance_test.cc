@@ -228,7 +228,7 @@ TEST(Passing, ACarWeavesThroughObstaclesWithOneChangeOfLaneForEach) {
       ASSERT_GT(Distance(car.stance.position, rock.body.pose.position), 3);
   });
   EXPECT_GT(car.stance.position.z, 0);
-  EXPECT_LE(lanes.size(), 7U);
+  EXPECT_LE(lanes.size(), 7U) << testing::PrintToString(lanes);
 }
 
 TEST(Convoy, TrailersRetraceTheLeadersWayWhateverBecomesOfTheSwitch) {

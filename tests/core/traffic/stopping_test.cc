@@ -12,8 +12,11 @@ double StopFromStepM(const Track& track, StepIndex step, double speed_mps) {
   const Guide guide(track);
   const DriverQueries queries = Must(guide.QueriesFor({}, {DraglessGt()}));
   const BodyKind kind;
-  const PlannedPath path(queries, kind, queries.route_view(), {step, 0});
-  return Ghost(path, {guide.road().MiddleAt({step, 0}), kLook, speed_mps}, 0).stop_m();
+  const PlannedPath path(queries, kind, {}, {step, 0});
+  Ghost ghost;
+  std::uint8_t coarseness = 0;
+  ghost.Update(path, {guide.road().MiddleAt({step, 0}), kLook, speed_mps}, coarseness);
+  return ghost.lengths().stop_m;
 }
 
 TEST(Stopping, TakesLongerInTheRainAndOverEvenAShortIcyPatch) {

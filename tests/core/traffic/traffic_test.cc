@@ -79,11 +79,12 @@ TEST(Bodies, AVehicleGoesWithItsOwnerUnlessAnotherHasResumedIt) {
   const BodyKind kind;
   const auto step = [&](Traffic::Owner& owner, std::uint64_t id, TrafficState& traffic_state,
                         bool resumes) {
-    TrafficVehicle traffic_vehicle(BodyId{id}, driver_queries, kind,
-                                   Stance{kLook * (20.0 * static_cast<double>(id))}, 0,
-                                   traffic_state);
+    LocateQuery located{kLook * (20.0 * static_cast<double>(id))};
+    driver_queries.Locate({&located, 1});
+    TrafficVehicle traffic_vehicle(BodyId{id});
+    traffic_vehicle.Report(driver_queries, kind, {located, kLook}, traffic_state);
     traffic_vehicle.resumes = resumes;
-    owner.Step({}, {&traffic_vehicle, 1});
+    owner.Step({}, std::array{&traffic_vehicle});
     return traffic_vehicle.status;
   };
   std::array<TrafficState, 3> traffic_states;

@@ -73,13 +73,15 @@ TEST_P(SessionsTest, OwnersStepTheirVehiclesBesideEditsAndCasts) {
     Traffic::Owner owner(session->traffic(), 10);
     const BodyKind kind;
     TrafficState traffic_state;
+    TrafficVehicle traffic_vehicle(BodyId{id});
     const Vec3 position = kLook * (20.0 * static_cast<double>(id));
     for (int tick = 0; tick < 200; ++tick) {
       const std::shared_ptr<const View> view = session->Current();
       const DriverQueries driver_queries = Must(view->guide->QueriesFor({}, {*FindVehicle("gt")}));
-      TrafficVehicle traffic_vehicle(BodyId{id}, driver_queries, kind, Stance{position}, 0,
-                                     traffic_state);
-      owner.Step({}, {&traffic_vehicle, 1});
+      LocateQuery located{position};
+      driver_queries.Locate({&located, 1});
+      traffic_vehicle.Report(driver_queries, kind, {located, kLook}, traffic_state);
+      owner.Step({}, std::array{&traffic_vehicle});
       const std::shared_ptr<const BodySet> bodies = session->LiveTraffic()->Bodies();
       const ShapeCast cast{
           .shape = ShapeCast::Sphere{1, true}, .origin = position, .aim_at_body = BodyId{id}};
