@@ -35,6 +35,14 @@ struct PathBounds {
     }
   }
 
+  // Adds bounds that count for more than those that it has.
+  void YieldTo(const PathBounds& firmer) {
+    for (size_t i = 0; i < kKnots; ++i) {
+      least_m[i] = std::max(std::min(least_m[i], firmer.most_m[i]), firmer.least_m[i]);
+      most_m[i] = std::min(std::max(most_m[i], firmer.least_m[i]), firmer.most_m[i]);
+    }
+  }
+
   ByKnot least_m;
   ByKnot most_m;
 };

@@ -33,7 +33,9 @@ class RacePlanner {
   double GapM(const RivalForecast& rival) const;
   void StayBehind(const RivalForecast& rival, const Timeline& timeline, size_t first, size_t end,
                   FollowingLimits& limits) const;
+  bool EaseOff(const RacePlan& plan, FollowingLimits& limits) const;
   void FindSpeeds(const SpeedForecast& speeds, RacePlan& plan) const;
+  double StepsThreeWide(const RivalForecast& rival, const Timeline& timeline) const;
   double ScoreM(const SpeedForecast& speeds, const RacePlan& plan) const;
 
   const PlannerInputs& in_;
@@ -41,9 +43,10 @@ class RacePlanner {
   const RacingCar& car_;
   PathSolver solver_;
   double headway_s_;
-  ByKnot soonest_;  // The steps at which the car passes each knot if nothing holds it back,
-  ByKnot latest_;   // and by its last plan.
-  Attacks forced_{};
+  ByKnot soonest_;    // The steps at which the car passes each knot if nothing holds it back,
+  ByKnot latest_;     // and by its last plan.
+  Attacks forced_{};  // The sides that it has no choice about,
+  PathBounds owed_;   // and the room that it owes to those cars.
 };
 
 RacePlanner::RacePlanner(const PlannerInputs& inputs)
@@ -56,8 +59,15 @@ RacePlanner::RacePlanner(const PlannerInputs& inputs)
   const PathShape last = ShapeOfOffsets(line_, inputs.last_offset_m, inputs.start.slope);
   soonest_ = SpeedForecast(line_, car_, last).Run({}).StepsAt(line_, car_);
   latest_ = inputs.last.StepsAt(line_, car_);
-  for (size_t j = 0; j < inputs.rivals.size(); ++j)
-    forced_[j] = static_cast<std::int8_t>(ForcedSide(inputs.rivals[j]));
+  PathBounds level;
+  for (size_t j = 0; j < inputs.rivals.size(); ++j) {
+    const RivalForecast& rival = inputs.rivals[j];
+    forced_[j] = static_cast<std::int8_t>(ForcedSide(rival));
+    // A car that is mostly behind can still brake, so it counts for less.
+    const bool is_level = rival.along_m[0] > -0.6 * rival.reach_m;
+    if (forced_[j] != 0) KeepBeside(rival, forced_[j], false, is_level ? level : owed_);
+  }
+  owed_.YieldTo(level);
 }
 
 // A car that is alongside gets room, and so does one that is about to be.
@@ -118,13 +128,20 @@ void RacePlanner::KeepBeside(const RivalForecast& rival, int side, bool attacks,
                            (attacks ? headway_s_ * v + 1 * std::max(closing_m, 0.0) +
                                           (rival.cooperates || rival.stops ? 0 : 0.2 * v)
                                     : 0);
-    if (std::min(early_m, late_m) > ahead_m ||
-        std::max(early_m, late_m) < -behind_m - std::abs(closing_m))
+    // A car that is level now may stay so for a while, whatever either plans.
+    const bool stays =
+        level && early < 6 &&
+        std::abs(rival.along_m[0] + (rival.note->speed_mps - v) * early * car_.step_s) < clear_m;
+    if (!stays && (std::min(early_m, late_m) > ahead_m ||
+                   std::max(early_m, late_m) < -behind_m - std::abs(closing_m)))
       continue;
     // What counts is where across the road the rival passes this knot.
     double step = early;
     if (stride_m > car_.walk_mps * car_.step_s) step -= std::clamp(early_m / stride_m, -4.0, 4.0);
-    const double rival_m = ValueAt(rival.offset_m, step);
+    // Where it has been already, it is taken to have come the way that it goes.
+    const double rival_m = ValueAt(rival.offset_m, step) +
+                           std::min(step, 0.0) * (rival.offset_m[1] - rival.offset_m[0]) *
+                               (stride_m > car_.walk_mps * car_.step_s ? 1 : 0);
     double wanted_m = side * rival_m + ValueAt(rival.apart_m, step) + margin_m -
                       side * in_.stray_m * std::max(0.0, 1 - early / 8);
     // It pulls out no harder than is comfortable, and stays behind until it is clear.
@@ -141,7 +158,7 @@ bool RacePlanner::InTheWay(const RivalForecast& rival, const PathShape& shape, s
   const double knot = rival.knot[k];
   const bool level = std::abs(rival.along_m[0]) < rival.reach_m;
   const double apart_m =
-      rival.apart_m[k] + (level ? 0.1 : 0.35) * in_.margin_share * MarginM(rival);
+      rival.apart_m[k] + (level ? 0.2 : 0.35) * in_.margin_share * MarginM(rival);
   const double right_m = ValueAt(shape.offset_m, knot) - rival.offset_m[k] +
                          in_.stray_m * std::max(0.0, 1 - std::max(knot, 0.0) / 8);
   if (std::abs(right_m) < apart_m) return true;
@@ -195,7 +212,7 @@ double RacePlanner::GapM(const RivalForecast& rival) const {
 // A car that is too close already, or that a rival cuts in front of, opens the gap gently.
 void RacePlanner::StayBehind(const RivalForecast& rival, const Timeline& timeline, size_t first,
                              size_t end, FollowingLimits& limits) const {
-  constexpr double kStepsToOpen = 10;
+  const double steps_to_open = std::abs(rival.along_m[0]) < rival.reach_m ? 7 : 10;
   const double short_m = rival.reach_m + GapM(rival);
   const double v = timeline.speed_mps[first];
   double slack_m =
@@ -206,7 +223,7 @@ void RacePlanner::StayBehind(const RivalForecast& rival, const Timeline& timelin
         std::min(slack_m, headway_s_ * v + 0.1 * car_.length_m) * std::clamp(1 - closing, 0.0, 1.0);
   }
   for (size_t k = first; k < end; ++k) {
-    const double opened = std::min(1.0, static_cast<double>(k - first) / kStepsToOpen);
+    const double opened = std::min(1.0, static_cast<double>(k - first) / steps_to_open);
     limits.along_m[k] =
         std::min(limits.along_m[k],
                  rival.along_m[k] - short_m + slack_m * (1 - opened) * (1 + 0.5 * opened));
@@ -218,6 +235,32 @@ void RacePlanner::StayBehind(const RivalForecast& rival, const Timeline& timelin
                                  Square(last_mps) / (0.5 * car_.BrakingMps2(0, line_.surface[0])));
   }
   limits.any = true;
+}
+
+// It lifts off for a car that has pulled out, if that is lapping it or is plainly the quicker.
+bool RacePlanner::EaseOff(const RacePlan& plan, FollowingLimits& limits) const {
+  bool eases = false;
+  for (const RivalForecast& rival : in_.rivals) {
+    const double right_m = in_.start.offset_m - rival.offset_m[0];
+    const bool lapping = rival.rival->id == in_.gives_way_to;
+    if (!(rival.presses || lapping) || rival.along_m[0] > rival.reach_m ||
+        std::abs(right_m) < 0.6 * rival.apart_m[0] ||
+        rival.along_m[0] < -2 * rival.reach_m - 0.5 * car_.speed_mps)
+      continue;
+    double lead_m = -rival.along_m[0];
+    for (size_t k = 1; k <= kPlanSteps && lead_m > -rival.reach_m; ++k) {
+      const double own_mps = plan.timeline.speed_mps[k];
+      const double its_mps =
+          (rival.SpeedMps(k - 1, car_.step_s) + rival.SpeedMps(k, car_.step_s)) / 2;
+      const double eased_mps =
+          std::max(its_mps - 4 * car_.walk_mps, 0.85 * std::min(own_mps, its_mps));
+      if (own_mps > 8 * car_.walk_mps)
+        limits.eased_mps[k] = std::min(limits.eased_mps[k], eased_mps);
+      lead_m -= (its_mps - std::min(own_mps, eased_mps)) * car_.step_s;
+    }
+    eases = limits.any = true;
+  }
+  return eases;
 }
 
 // Each time that the car is held back, it may find itself behind more of its rivals.
@@ -255,11 +298,15 @@ void RacePlanner::FindSpeeds(const SpeedForecast& speeds, RacePlan& plan) const 
       StayBehind(rival, plan.timeline, meeting.first, meeting.end, limits);
       meeting.yields = changed = true;
       std::int8_t& from = plan.follows[meeting.rival];
+      std::int8_t& until = plan.follows_until[meeting.rival];
+      until = std::max(until, static_cast<std::int8_t>(meeting.end));
       if (from < 0 || meeting.first < from) from = static_cast<std::int8_t>(meeting.first);
     }
     if (!changed) break;
     plan.timeline = speeds.Run(limits);
   }
+  plan.eases = in_.may_ease && EaseOff(plan, limits);
+  if (plan.eases) plan.timeline = speeds.Run(limits);
   // The blocker is the first rival that the car comes up against.
   size_t soonest = kPlanSteps + 1;
   for (const Meeting& meeting : std::span(meetings).first(count)) {
@@ -278,6 +325,20 @@ void RacePlanner::FindSpeeds(const SpeedForecast& speeds, RacePlan& plan) const 
       plan.blocker = meeting.rival;
     }
   }
+}
+
+// For how long, in bends, the car would be level with this rival while another is too.
+double RacePlanner::StepsThreeWide(const RivalForecast& rival, const Timeline& timeline) const {
+  double steps = 0;
+  for (size_t k = 1; k <= kPlanSteps && !rival.stops; ++k) {
+    if (std::abs(rival.along_m[k] - timeline.along_m[k]) > rival.reach_m ||
+        ValueAt(in_.line_mps, rival.knot[k]) > 1.3 * timeline.speed_mps[k])
+      continue;
+    steps += static_cast<double>(std::ranges::any_of(in_.rivals, [&](const RivalForecast& other) {
+      return &other != &rival && std::abs(other.along_m[k] - timeline.along_m[k]) < other.reach_m;
+    }));
+  }
+  return steps;
 }
 
 double RacePlanner::ScoreM(const SpeedForecast& speeds, const RacePlan& plan) const {
@@ -299,9 +360,15 @@ double RacePlanner::ScoreM(const SpeedForecast& speeds, const RacePlan& plan) co
                     8 * car_.step_s * std::max(closing_mps, 0.0);
     for (size_t k = 0; k < kPlanSteps; k += 2)
       lead_m = std::min(lead_m, rival.along_m[k] - timeline.along_m[k]);
-    if (lead_m > 0.8 * rival.reach_m) score_m -= 1 * (headway_s_ * car_.speed_mps + GapM(rival));
+    if (plan.follows_until[j] > 10 && plan.follows[j] < 8 && !rival.stops) {
+      score_m -= 1 * car_.length_m;
+    } else if (rival.concedes && rival.along_m[0] < 2 * rival.reach_m + 0.5 * car_.speed_mps) {
+      score_m += 0.15 * car_.speed_mps;
+    } else if (lead_m > 0.8 * rival.reach_m)
+      score_m -= 1 * (headway_s_ * car_.speed_mps + GapM(rival));
     score_m -= car_.length_m *
                (0.3 * (1.5 - in_.aggression) - (rival.note->attack == plan.attacks[j] ? 0.5 : 0));
+    score_m -= 2 * car_.length_m * StepsThreeWide(rival, timeline);
     // Cars that meet head-on both keep right.
     if (rival.note->speed_mps < -car_.walk_mps) score_m += plan.attacks[j] * car_.length_m;
   }
@@ -313,8 +380,9 @@ RacePlan RacePlanner::Try(const Attacks& attacks, const ByKnot& guess_m) const {
   PathBounds bounds = in_.wishes;
   for (size_t j = 0; j < in_.rivals.size(); ++j) {
     plan.sides[j] = forced_[j] != 0 ? forced_[j] : attacks[j];
-    if (plan.sides[j] != 0) KeepBeside(in_.rivals[j], plan.sides[j], attacks[j] != 0, bounds);
+    if (attacks[j] != 0) KeepBeside(in_.rivals[j], attacks[j], true, bounds);
   }
+  bounds.YieldTo(owed_);
   plan.shape = solver_.Solve(bounds, guess_m);
   const SpeedForecast speeds(line_, car_, plan.shape);
   FindSpeeds(speeds, plan);
@@ -365,8 +433,16 @@ RacePlan RacePlanner::Choose() const {
     const RacePlan plan = Try(attacks, kept.shape.offset_m);
     if (plan.score_m > best.score_m) best = plan;
   }
-  if (kept.blocker != RacePlan::kNobody) {
-    for (const int side : {1, -1}) TryPassing(kept, kept.blocker, side, best);
+  int target = kept.blocker;
+  for (size_t j = in_.rivals.size(); j-- > 0 && last_attacked == RacePlan::kNobody;) {
+    const RivalForecast& rival = in_.rivals[j];
+    if (rival.ahead && rival.concedes &&
+        rival.along_m[0] < 2 * rival.reach_m + 0.5 * car_.speed_mps &&
+        (target == RacePlan::kNobody || std::cmp_less(j, target)))
+      target = static_cast<int>(j);
+  }
+  if (target != RacePlan::kNobody) {
+    for (const int side : {1, -1}) TryPassing(kept, target, side, best);
   }
   return best;
 }

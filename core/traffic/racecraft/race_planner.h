@@ -27,6 +27,7 @@ struct PlannerInputs {
   double margin_share =
       1;  // Of the usual room round another car. Less for a racer that has waited.
   bool may_overtake = true;
+  bool may_ease = true;  // It has not been lifting off for others for too long.
   BodyId gives_way_to{};
   BodyId nudges{};  // A standing car that it goes round even if the two may touch.
 };
@@ -36,10 +37,12 @@ struct RacePlan {
   template <typename Value>
   using ByRival = std::array<Value, kMaxRivals>;
 
-  ByRival<std::int8_t> attacks{};  // 1 to pass that rival on its right, and -1 on its left.
-  ByRival<std::int8_t> sides{};    // The same for all that it keeps beside, by choice or not.
-  ByRival<std::int8_t> follows{};  // The step from which it stays behind that rival, or -1.
-  int blocker = kNobody;           // The rival that holds it back the most.
+  ByRival<std::int8_t> attacks{};        // 1 to pass that rival on its right, and -1 on its left.
+  ByRival<std::int8_t> sides{};          // The same for all that it keeps beside, by choice or not.
+  ByRival<std::int8_t> follows{};        // The step from which it stays behind that rival, or -1.
+  ByRival<std::int8_t> follows_until{};  // And the step from which it is free of it.
+  int blocker = kNobody;                 // The rival that holds it back the most.
+  bool eases = false;                    // It lifts off to let a car by.
   PathShape shape;
   Timeline timeline;
   double score_m = 0;

@@ -126,7 +126,11 @@ void Racer::NoteStanding(const RacerInputs& inputs, double tick_s, bool held) {
     blocked_s_ = 0;
   }
   const bool stuck = held || stalled_s_ > kStalledAfterS;
-  intent_.plan[SharedPlan::kStuck] = stuck ? 1 : 0;
+  float& stance = intent_.plan[SharedPlan::kStance];
+  if (stuck != (stance == SharedPlan::kStuck)) {
+    stance = stuck ? SharedPlan::kStuck : 0;
+    if (!stuck) plan_in_s_ = 0;
+  }
   grid_s_ = stuck || (stalled_s_ > 0 && grid_s_ > 0) ? 0.5F : std::max(grid_s_ - tick, 0.0F);
 }
 
@@ -177,7 +181,7 @@ void Racer::ForgetPlan() {
   notes_ = {};
   intent_ = {};
   SharedPlan{.spacing_s = -1}.WriteTo(intent_);
-  step_s_ = plan_in_s_ = lifts_ = in_wake_ = defends_m_ = backing_s_ = blocked_s_ = 0;
+  step_s_ = plan_in_s_ = in_wake_ = defends_m_ = backing_s_ = blocked_s_ = 0;
   stretch_ = 1;
 }
 
@@ -197,9 +201,7 @@ void Racer::Advise(const RacerInputs& inputs, RacerPath& path, DrivingAdvice& ad
     if (step_s_ != 0 || intent_.manoeuvre != Manoeuvre::kNone) ForgetPlan();
     return;
   }
-  const bool was_stuck = intent_.plan[SharedPlan::kStuck] != 0;
   NoteStanding(inputs, tick_s, advice.held && inputs.orders.halt_m > 0);
-  if (was_stuck && intent_.plan[SharedPlan::kStuck] == 0) plan_in_s_ = 0;
   double most_mps2 = WatchRivals(inputs, tick_s, advice);
   const double v = std::max(0.0, Dot(inputs.self.velocity_mps, inputs.self.forward));
   // A car ahead that does what was not foreseen calls for a new plan soon.
@@ -214,7 +216,7 @@ void Racer::Advise(const RacerInputs& inputs, RacerPath& path, DrivingAdvice& ad
       !inputs.rivals.empty())
     advice.speed_mps = 0;
   if (nudges_ != kNoBody) most_mps2 = std::min(most_mps2, (walk_mps_ - v) / step_s_);
-  if (lifts_ != 0) most_mps2 = std::min(most_mps2, (lifts_ - v) / (6 * step_s_));
+
   intent_.plan[SharedPlan::kMostAcceleration] =
       static_cast<float>(std::clamp(most_mps2, -1e3, 1e3));
   if (!inputs.rivals.empty())

@@ -83,7 +83,8 @@ class Racer {
   float rejoins_ = 0;    // 1 from a spin until it is back on the road and faces along it.
   float waited_s_ = 0;   // Since then.
   float backing_s_ = 0;  // For how much longer it reverses.
-  float lifts_ = 0;      // 1 while it eases off for a car that laps it.
+
+  float eased_s_ = 0;  // For how long it has lifted off for others. Negative while it refuses to.
   float in_wake_ = 0;
   float defends_side_ = 0;  // The side that it has moved to cover,
   float defends_m_ = 0;     // for this much further. It makes no other move until past the bend,

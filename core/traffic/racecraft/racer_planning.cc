@@ -29,6 +29,26 @@ void AimForBox(const RacerInputs& inputs, LineAhead& line, PlannerInputs& planne
   }
 }
 
+// That is 1% above its own rating for the usual aggression, and 50% for the most.
+double FightsUpTo(const PlannerInputs& planner) {
+  const double cubed = planner.aggression * Square(planner.aggression);
+  return planner.car.rating * (1.002 + 0.5 * Square(cubed));
+}
+
+// It asks a slower rival to give up its place only if no other car keeps it from taking that.
+bool Presses(const PlannerInputs& planner, const RacePlan& plan, BodyId id) {
+  for (size_t j = 0; j < planner.rivals.size(); ++j) {
+    const RivalForecast& rival = planner.rivals[j];
+    if (rival.rival->id == id) {
+      return rival.concedes &&
+             (j + 1 == planner.rivals.size() || plan.follows[j + 1] < 0 ||
+              planner.rivals[j + 1].along_m[0] > rival.along_m[0] + 1 * rival.reach_m);
+    }
+    if (rival.ahead && plan.follows[j] >= 0) return false;
+  }
+  return false;
+}
+
 // A number from 0 up to 1 that depends on the id alone.
 double FractionOfId(BodyId id) {
   return static_cast<double>((Number(id) * 0x9E3779B97F4A7C15U) >> 40) * 0x1p-24;
@@ -99,14 +119,14 @@ void Racer::Defend(const RacerInputs& inputs, PlannerInputs& planner) {
   const double aggression = inputs.style.aggression;
   const auto threatens = [&](const RivalForecast& rival) {
     const double gap_m = -rival.along_m[0] - rival.reach_m;
-    const double grip_mps2 = SharedPlan::Of(rival.rival->intent).grip_mps2;
+
     return gap_m > 0.3 * car.length_m && gap_m < 0.5 * aggression * v + 0.5 * car.length_m &&
            rival.note->speed_mps > v * (1 + 0.04 * (1 - aggression) - 0.005) &&
            rival.note->speed_mps < 1.15 * v &&
            std::abs(rival.offset_m[0] - planner.start.offset_m) < 0.5 * car.width_m &&
            rival.rival->id != inputs.orders.lapped_by &&
            (!rival.cooperates ||
-            grip_mps2 < car.cornering * car.estimate.grip_mps2 * (1 + 0.04 * Square(aggression)));
+            SharedPlan::Of(rival.rival->intent).fights_up_to <= FightsUpTo(planner) * 1.001);
   };
   const auto is_level = [&](const RivalForecast& rival) {
     return std::abs(rival.along_m[0]) < 1.3 * rival.reach_m;
@@ -203,7 +223,7 @@ void Racer::Adopt(const PlannerInputs& planner, const RacePlan& plan) {
                                                                            : 0)));
   for (size_t k = 0; k <= kPlanSteps; ++k)
     along_m_[k] = static_cast<float>(plan.timeline.along_m[k]);
-  driven_m_ = lifts_ = in_wake_ = 0;
+  driven_m_ = in_wake_ = 0;
 
   for (RivalNote& note : notes_) note.attack = note.side = note.follows = 0;
   double period = 0.8;
@@ -219,11 +239,13 @@ void Racer::Adopt(const PlannerInputs& planner, const RacePlan& plan) {
       in_wake_ = 1;
     if (!rival.cooperates && std::abs(rival.along_m[0]) < 2 * rival.reach_m + 0.5 * car.speed_mps)
       period = 0.4;
-    if (rival.rival->id == planner.gives_way_to && !rival.ahead &&
-        plan.sides[j] * right_m > rival.apart_m[0])
-      lifts_ = std::max(0.85F * note.speed_mps, 3 * walk_mps_);
   }
   plan_in_s_ = static_cast<float>(period * car.step_s);
+  // Cars that each ease off for the next would else crawl for good.
+  constexpr float kLongestEasingS = 8;
+  eased_s_ =
+      plan.eases || eased_s_ < 0 ? eased_s_ + plan_in_s_ : std::max(eased_s_ - plan_in_s_, 0.0F);
+  if (eased_s_ > kLongestEasingS) eased_s_ = -kLongestEasingS / 2;
 }
 
 void Racer::NameManoeuvre(const PlannerInputs& planner, const RacePlan& plan) {
@@ -268,9 +290,12 @@ void Racer::NameManoeuvre(const PlannerInputs& planner, const RacePlan& plan) {
 
 void Racer::Share(const PlannerInputs& planner, const RacePlan& plan) {
   const RacingCar& car = planner.car;
-  SharedPlan shared{.stuck = intent_.plan[SharedPlan::kStuck],
+  const bool presses =
+      intent_.manoeuvre == Manoeuvre::kPassing && Presses(planner, plan, intent_.rival);
+  const bool stuck = intent_.plan[SharedPlan::kStance] == SharedPlan::kStuck;
+  SharedPlan shared{.stance = stuck ? SharedPlan::kStuck : (presses ? SharedPlan::kPresses : 0),
                     .spacing_s = static_cast<float>(2 * car.step_s),
-                    .grip_mps2 = static_cast<float>(car.cornering * car.estimate.grip_mps2)};
+                    .fights_up_to = static_cast<float>(FightsUpTo(planner))};
   // Whole metres, which a float holds exactly.
   const Vec3 origin{std::round(position_.x), std::round(position_.y), std::round(position_.z)};
   const auto narrow = [](const Vec3& v) {
@@ -311,6 +336,7 @@ void Racer::Plan(const RacerInputs& inputs) {
       .aggression = inputs.style.aggression,
       .margin_share = std::clamp(2.0 - blocked_s_, 0.0, 1.0),
       .may_overtake = orders.may_overtake,
+      .may_ease = eased_s_ >= 0,
       .gives_way_to = orders.lapped_by,
       .nudges = nudges_};
   SetStart(inputs.self, planner);

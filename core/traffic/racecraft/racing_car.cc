@@ -1,6 +1,7 @@
 #include "core/traffic/racecraft/racing_car.h"
 
 #include "core/geometry/scalar.h"
+#include "core/vehicle/vehicle_model.h"
 
 namespace trackd {
 
@@ -14,6 +15,10 @@ RacingCar::RacingCar(const DriverQueries& queries, const CarDriver& driver, cons
   const Vehicle& vehicle = queries.vehicle();
   cornering = estimate.caution * (vehicle.skill * orders.pace.cornering);
   braking = estimate.caution * (vehicle.skill * orders.pace.braking);
+  const double middle_mps = vehicle.top_speed_mps / 2;
+  rating = vehicle.skill * std::min(orders.pace.cornering, 1.0F) *
+           LateralLimitMps2(vehicle, {}, Square(middle_mps)) *
+           std::sqrt(std::max(EngineMps2(vehicle, middle_mps), 0.0) * middle_mps);
   lock_per_m = 0.75 * std::tan(vehicle.max_steer_rad > 0 ? vehicle.max_steer_rad : kUsualLockRad) /
                vehicle.wheelbase_m;
   // An arc of radius r moves a car sideways by d^2 / 2r in a distance d.

@@ -34,6 +34,8 @@ struct RacingCar {
   CarEstimate estimate;
   double cornering = 1;  // The shares of the grip that its driver plans on.
   double braking = 1;
+  // How quick car and driver are said to be. A lap takes about 1% less time for each 4% more.
+  double rating = 0;
   double length_m = 0;
   double width_m = 0;
   double lock_per_m = 0;      // The curvature that a path may have, which is short of full lock.

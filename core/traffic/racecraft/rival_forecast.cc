@@ -231,7 +231,10 @@ bool ForecastRival(const ForecastInputs& inputs, const Rival& rival, RivalNote& 
   forecast.cooperates =
       races && plan.spacing_s > 0 && plan.age_s < 1 && now.along_mps > -car.walk_mps &&
       Dot(rival.forward, line.ForwardAt(now.at.knot)) > (now.at.knot > 0 ? 0 : -2) &&
-      (plan.stuck == 0 || inputs.on_grid);
+      (plan.stance != SharedPlan::kStuck || inputs.on_grid);
+  forecast.concedes = forecast.cooperates && car.rating > plan.fights_up_to;
+  forecast.presses = forecast.cooperates && plan.stance == SharedPlan::kPresses &&
+                     rival.intent.rival == inputs.self.id;
   if (forecast.cooperates) {
     FollowSharedPlan(inputs, plan, now, forecast);
   } else {
@@ -252,9 +255,15 @@ bool ForecastRival(const ForecastInputs& inputs, const Rival& rival, RivalNote& 
     const double driven =
         now.heading_sin > 0.6 ? 0 : std::abs(forecast.along_m[k] - lead_m) / (8 * reach_m);
     forecast.apart_m[k] = (car.width_m + rival.width_m) / 2 + askew_m * std::max(0.0, 1 - driven) +
-                          Square(reach_m) * std::abs(ValueAt(line.curvature_per_m, knot)) / 4;
+                          Square(reach_m) * std::abs(ValueAt(line.sharpest_per_m, knot)) * 0.4;
   }
   if (!forecast.cooperates) PredictAcross(inputs, now, forecast);
+  for (size_t k = 0; k < kPlanSteps; ++k) {
+    const double stride_m = std::max(std::abs(forecast.along_m[k + 1] - forecast.along_m[k]),
+                                     2 * car.walk_mps * car.step_s);
+    const double slope = (forecast.offset_m[k + 1] - forecast.offset_m[k]) / stride_m;
+    forecast.apart_m[k] *= 1 + std::min(Square(slope), 1.0) / 2;
+  }
   const double rival_m =
       std::max(now.heading_cos * rival.length_m + now.heading_sin * rival.width_m,
                forecast.slow ? 0 : rival.length_m);

@@ -15,13 +15,16 @@ struct SharedPlan {
   Vec3 PointAt(size_t index) const;
 
   // Of RacerIntent::plan, the entries that change between two plans.
-  enum Entry : std::uint8_t { kAge, kMostAcceleration, kStuck };
+  enum Entry : std::uint8_t { kAge, kMostAcceleration, kStance };
+  static constexpr float kStuck = 1;    // It stands, though its plan is to go.
+  static constexpr float kPresses = 2;  // It has pulled out to pass a rival that is the slower.
+
   float age_s = 0;
   float most_mps2 = 0;  // The acceleration that it allows itself at present.
-  float stuck = 0;      // 1 if it stands, though its plan is to go.
+  float stance = 0;     // One of those two, or 0.
 
-  float spacing_s = 0;  // Between two points. Negative if it has no plan, as after a spin.
-  float grip_mps2 = 0;  // What its driver dares, as a measure of its pace.
+  float spacing_s = 0;     // Between two points. Negative if it has no plan, as after a spin.
+  float fights_up_to = 0;  // It does not fight a racer whose RacingCar::rating is above this.
   std::array<float, 3> origin{};
   std::array<std::array<float, 3>, kPoints> points{};  // From the origin, in track space.
 };
@@ -58,6 +61,8 @@ struct RivalForecast {
   ByStep apart_m;   // The two cars touch sideways if their offsets differ by less,
   double reach_m;   // and lengthwise likewise.
   bool cooperates;  // It is a racer that drives to its plan, and leaves room.
+  bool concedes;    // It is such a racer, and is plainly slower than this one.
+  bool presses;     // It has pulled out to pass this one, which is plainly the slower.
   bool ahead;       // Of any two cars, just one is ahead of the other.
   bool slow;        // It hardly moves now,
   bool stops;       // or at the end of the forecast.

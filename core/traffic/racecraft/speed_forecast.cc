@@ -134,7 +134,10 @@ Timeline SpeedForecast::Run(const FollowingLimits& limits) const {
       const double braking_mps2 =
           std::max(0.1 * straight_mps2, 0.85 * straight_mps2 * std::max(1 - use * use, 0.35) +
                                             std::min(line_.slope_mps2[i], 0.0));
-      const double allowed_mps = path_limits->SpeedMps(k, at_m, v, braking_mps2);
+      const double eased_mps =
+          std::max(limits.eased_mps[k + 1], std::min(v, next) - 0.2 * braking_mps2 * dt);
+      const double allowed_mps =
+          std::min(path_limits->SpeedMps(k, at_m, v, braking_mps2), eased_mps);
       if (k < timeline.allowed_mps.size()) timeline.allowed_mps[k] = allowed_mps;
       next = std::min(next, std::max(allowed_mps, least_mps));
     }

@@ -18,9 +18,13 @@ struct Timeline {
 
 // How far along the line the car may be at each step. It keeps `headway_s` short of that.
 struct FollowingLimits {
-  FollowingLimits() { along_m.fill(kInfinity); }
+  FollowingLimits() {
+    along_m.fill(kInfinity);
+    eased_mps.fill(kInfinity);
+  }
 
   ByStep along_m;
+  ByStep eased_mps;           // It lifts off towards these speeds, to let a car by.
   double stop_m = kInfinity;  // After the last step, it must be able to stop by here.
   double headway_s = 0;
   bool any = false;
