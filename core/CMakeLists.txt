@@ -15,6 +15,7 @@ trackd_library(trackd_track "track/model;track/history;track/edit" trackd_ground
 trackd_library(trackd_ship ship trackd_track)
 trackd_library(trackd_road "road/locate;road/line;road/speed;road/queries" trackd_track
                absl::synchronization)
+trackd_library(trackd_lidar lidar trackd_road)
 trackd_library(trackd_race race trackd_road)
 trackd_library(trackd_traffic "traffic/bodies;traffic/avoidance;traffic/rail" trackd_race)
 trackd_library(trackd_driver "driver/estimate;driver/plan;driver/control;driver;driver/recovery"

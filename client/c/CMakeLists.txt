@@ -3,7 +3,7 @@
 trackd_compile_for_plug_ins()
 add_subdirectory(../trackbot/tyre_car tyre_car)
 
-trackd_library(trackd_c_api . trackd_sim trackd_ship trackd_tyre_car)
+trackd_library(trackd_c_api . trackd_sim trackd_ship trackd_lidar trackd_tyre_car)
 target_compile_definitions(trackd_c_api PUBLIC TRACKD_EXPORTS
                                         PRIVATE TRACKD_VERSION="${PROJECT_VERSION}")
 trackd_library(trackd_c_offline offline trackd_c_api)

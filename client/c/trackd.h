@@ -747,6 +747,77 @@ TRACKD_API trackd_code trackd_drive_restore(trackd_drive* drive, const void* byt
 
 /* ---- Simulation ------------------------------------------------------------------------------ */
 
+/* Cars with tyres and lidars, for training drivers: docs/gymnasium.md. A simulation has any number
+ * of environments, whose cars do not see each other. It keeps the track and the frame as they were
+ * when it was created, and is for one thread at a time. */
+typedef struct trackd_sim trackd_sim;
+
+typedef struct trackd_sim_options {
+  size_t struct_size;
+  trackd_drivers cars; /* Those of each environment, up to 64. The default is one. */
+  /* How many of them, from the first, the caller drives. The default is 1. The others race. */
+  uint32_t players;
+  uint32_t environments;      /* The default is 1. */
+  uint32_t threads;           /* How many share the environments. The default is 1. */
+  double step_s;              /* 0.002 to 1. The default is 0.02. */
+  trackd_optional delay_s;    /* Until controls act, 0 to 1. The default is 0.05. */
+  trackd_optional practice_s; /* How long each driver laps alone first. The default is 300. */
+  uint32_t beams;             /* Of each player's lidar. The default is none. */
+  double arc_rad;             /* The default is three quarters of a turn. */
+  double range_m;             /* The default is 100. */
+} trackd_sim_options;
+
+/* `options` may be NULL. */
+TRACKD_API trackd_code trackd_sim_create(const trackd_track* track,
+                                         const trackd_sim_options* options, trackd_sim** sim);
+
+/* NULL is allowed. */
+TRACKD_API void trackd_sim_free(trackd_sim* sim);
+
+typedef struct trackd_sim_start {
+  size_t struct_size;
+  trackd_place place;
+  double heading_rad; /* From the way that its route runs. */
+  double speed_mps;
+} trackd_sim_start;
+
+/* Starts an episode, with a start for each car. `seed` is added to those of the drivers' styles.
+ * The same starts, seed and controls give the same bits, whatever went before. */
+TRACKD_API trackd_code trackd_sim_reset(trackd_sim* sim, uint32_t environment,
+                                        const trackd_sim_start* starts, size_t count,
+                                        uint64_t seed);
+
+/* What is out of range is clamped. */
+typedef struct trackd_sim_controls {
+  double wheel_angle_rad, throttle, brake;
+  bool reverse;
+} trackd_sim_controls;
+
+/* Moves every environment on by one step, with controls for each of its players in turn. All must
+ * have been reset. */
+TRACKD_API trackd_code trackd_sim_step(trackd_sim* sim, const trackd_sim_controls* controls,
+                                       size_t count);
+
+typedef struct trackd_sim_car {
+  size_t struct_size;
+  trackd_vec3 position, forward, velocity_mps;
+  double ahead_mps, aside_mps; /* Its velocity in its own axes. */
+  double yaw_rate_rps, wheel_angle_rad;
+  double station_m, lateral_m, heading_rad; /* As a start has them. */
+  double target_speed_mps;
+  double progress_m;          /* Over all laps. All start within half a lap of the first car. */
+  double best_lap_s;          /* Of those from line to line. NaN if there is none. */
+  uint32_t place;             /* By progress, from 1. */
+  bool touched;               /* It overlapped another car, at some time in the last step. */
+  bool left_road;             /* Likewise, its middle was beyond a kerb or a wall, or in a hole. */
+  trackd_sim_controls advice; /* What trackd's driver would do next. */
+} trackd_sim_car;
+
+/* Gives each car of each environment in turn, and the ranges of each player likewise. Either count
+ * may be 0. */
+TRACKD_API trackd_code trackd_sim_observe(trackd_sim* sim, trackd_sim_car* cars, size_t car_count,
+                                          float* ranges_m, size_t range_count);
+
 /* ---- End of simulation ----------------------------------------------------------------------- */
 
 #ifdef __cplusplus
