@@ -23,6 +23,8 @@ from trackd._model import (
     Change, Edge, EngineCurve, GripTable, Interface, LayerRule, Mesh, Node, Path, Placement, Pose, Settings,
     StoredInterface, StoredPath, Track, TyreCurve, Vehicle, Zone,
 )
+from trackd._native.local import Interfaces, Local, LocalStream
+from trackd._native.simulation import Controls, Observation, Simulation
 from trackd._places import Followers, Ground, RoadAhead, RoadSurface, Speed, Spots, Standing, Steering
 from trackd._results import (
     AddedMesh, Caller, Checkpoint, Commit, Diff, Exported, Finding, Imported, Lap, MeshObject, Optimized,
@@ -58,13 +60,14 @@ else:
 __all__ = [
     "AdaptivePace", "AddedMesh", "Answers", "AtEnd", "Batch", "Beam", "Behaviour", "Bodies", "Body", "BodyKind", "Call",
     "Caller", "CarError", "Cars", "CastFilter", "CastResult", "Change", "Checkpoint", "Client", "Collider", "Commit",
-    "CommitKind", "Diff", "DriveMode", "Driver", "DriverStyle", "Edge", "Edited", "EngineCurve", "Error", "Exported",
-    "Fan", "Finding", "FindingKind", "Followers", "GripTable", "Ground", "Hindrance", "Hit", "HitKind", "Imported",
-    "Interface", "Interrupted", "JobStage", "KEEP", "Lane", "Lap", "LayerRule", "LearnedCar", "LiveBody", "Manoeuvre",
-    "Mesh", "MeshObject", "Node", "Objective", "Optimized", "OptimizedLine", "Output", "Path", "PitCall", "PitState",
-    "Placement", "Pose", "Presence", "Preview", "Progress", "RaceFlag", "Railway", "Range", "Remark", "RemarkKind",
-    "Reverted", "RoadAhead", "RoadSurface", "Role", "Route", "Session", "SessionInfo", "Settings", "Skipped", "Snap",
-    "SnapMode", "Snapped", "Speed", "Sphere", "Spots", "Standing", "Steering", "StoredInterface", "StoredPath",
-    "Stream", "Token", "Traced", "TracedSurfaces", "Track", "Train", "TrainEvent", "TrainEventKind", "Trains",
-    "Triangles", "Turn", "TyreCurve", "Update", "Validation", "Vehicle", "Watch", "Zone", "ZoneKind",
+    "CommitKind", "Controls", "Diff", "DriveMode", "Driver", "DriverStyle", "Edge", "Edited", "EngineCurve", "Error",
+    "Exported", "Fan", "Finding", "FindingKind", "Followers", "GripTable", "Ground", "Hindrance", "Hit", "HitKind",
+    "Imported", "Interface", "Interfaces", "Interrupted", "JobStage", "KEEP", "Lane", "Lap", "LayerRule", "LearnedCar",
+    "LiveBody", "Local", "LocalStream", "Manoeuvre", "Mesh", "MeshObject", "Node", "Objective", "Observation",
+    "Optimized", "OptimizedLine", "Output", "Path", "PitCall", "PitState", "Placement", "Pose", "Presence", "Preview",
+    "Progress", "RaceFlag", "Railway", "Range", "Remark", "RemarkKind", "Reverted", "RoadAhead", "RoadSurface", "Role",
+    "Route", "Session", "SessionInfo", "Settings", "Simulation", "Skipped", "Snap", "SnapMode", "Snapped", "Speed",
+    "Sphere", "Spots", "Standing", "Steering", "StoredInterface", "StoredPath", "Stream", "Token", "Traced",
+    "TracedSurfaces", "Track", "Train", "TrainEvent", "TrainEventKind", "Trains", "Triangles", "Turn", "TyreCurve",
+    "Update", "Validation", "Vehicle", "Watch", "Zone", "ZoneKind",
 ]

@@ -12,6 +12,11 @@ import trackd
 
 EXAMPLES = Path(__file__).resolve().parents[3] / "client/python/examples"
 
+needs_library = pytest.mark.skipif(
+    b"__asan_init" in Path(trackd.__file__).with_name("_native").joinpath("libtrackd.so").read_bytes(),
+    reason="Python cannot load a library that was built with AddressSanitizer",
+)
+
 
 def ctl(*words):
     return subprocess.run(["trackctl", *map(str, words)], check=True, capture_output=True).stdout
@@ -81,3 +86,10 @@ def ring(server):
         opened.create_session()
         opened.add_path(circle(), closed=True)
         yield opened
+
+
+@pytest.fixture
+def local(client):
+    """The sample circuit in process."""
+    with trackd.Local(client.export_track(format="ship").data) as loaded:
+        yield loaded

@@ -1,5 +1,6 @@
 """The gRPC channel, and how long each kind of call on it may take."""
 
+import contextlib
 import functools
 import math
 import os
@@ -27,6 +28,7 @@ Result = TypeVar("Result")
 QUICK_TIMEOUT_S = 30.0
 SLOW_TIMEOUT_S = 600.0
 
+_HEALTH_CHECK = "/grpc.health.v1.Health/Check"
 _jitter = random.Random()  # The module's own generator is the caller's to seed.
 
 # These change the store without a request id, so CancelWrite cannot settle them.
@@ -59,21 +61,6 @@ def is_transient(error: Error) -> bool:
 def is_dropped(error: Error) -> bool:
     """Whether a stream was ended by its connection or by a server that went away."""
     return error.code == "UNAVAILABLE" or (not error.reason and error.code in ("INTERNAL", "UNKNOWN"))
-
-
-def persist(attempt: Callable[[], Result], patience: float, passes: Callable[[Error], bool]) -> Result:
-    """Repeats `attempt` while its error is one that `passes`, for `patience` seconds after the first."""
-    deadline, longest_s = math.inf, 0.02
-    while True:
-        try:
-            return attempt()
-        except Error as error:
-            deadline = min(deadline, time.monotonic() + patience)
-            pause_s = longest_s * _jitter.uniform(0.5, 1)  # So that clients spread out.
-            if not passes(error) or time.monotonic() + pause_s > deadline:
-                raise
-        time.sleep(pause_s)
-        longest_s = min(2 * longest_s, 0.5)
 
 
 def checked_patience(patience: float) -> float:
@@ -228,10 +215,28 @@ class Connection:
         first, and a server that is simply not there leaves no doubt about a change."""
         try:
             if not self._answering:
-                self.unary("/grpc.health.v1.Health/Check", Empty(), Empty, session, limit)
+                self.unary(_HEALTH_CHECK, Empty(), Empty, session, limit)
         except Error as error:
             if is_cut_off(error):
                 raise
+
+    def persist(self, attempt: Callable[[], Result], patience: float, passes: Callable[[Error], bool]) -> Result:
+        """Repeats `attempt` while its error is one that `passes`, for `patience` seconds after the first."""
+        deadline, longest_s = math.inf, 0.02
+        while True:
+            try:
+                return attempt()
+            except Error as error:
+                deadline = min(deadline, time.monotonic() + patience)
+                pause_s = longest_s * _jitter.uniform(0.5, 1)  # So that clients spread out.
+                if not passes(error) or time.monotonic() + pause_s > deadline:
+                    raise
+            time.sleep(pause_s)
+            longest_s = min(2 * longest_s, 1)
+            # Unless a call is waiting for a new connection, gRPC looks at it only every five seconds.
+            with contextlib.suppress(grpc.RpcError):
+                wait_s = min(max(deadline - time.monotonic(), 0.01), 1)
+                self.channel.unary_unary(_HEALTH_CHECK)(b"", timeout=wait_s, wait_for_ready=True)
 
     def cancel_write(self, session: str, request_id: str, timeout: float | None,
                      patiently: bool) -> CancelWriteResponse:

@@ -12,7 +12,7 @@ from typing import Any
 from trackd._errors import Error
 from trackd._results import Exported, Imported
 from trackd._service.caller import ClientBase
-from trackd._service.connection import is_transient, persist
+from trackd._service.connection import is_transient
 from trackd._service.convert import decode
 from trackd._service.local_files import SIDE_FILES, File, read_with_side_files, replacing, side_file_for
 from trackd.v1.upload_service_pb2 import DeleteUploadRequest, DeleteUploadResponse
@@ -89,7 +89,7 @@ class FileCalls(ClientBase):
     def _upload(self, upload_id: str, content: bytes) -> None:
         def send(rpc: str, **fields: Any) -> Any:
             attempt = functools.partial(self._ask, rpc, upload_id=upload_id, **fields)
-            return persist(attempt, _UPLOAD_PATIENCE_S, is_transient)
+            return self._connection.persist(attempt, _UPLOAD_PATIENCE_S, is_transient)
 
         sent = 0
         while sent < len(content):

@@ -26,7 +26,6 @@ from trackd._service.connection import (
     checked_patience,
     checked_timeout,
     is_dropped,
-    persist,
     serialize,
 )
 from trackd._service.convert import decode, encode
@@ -95,6 +94,7 @@ class _Reconnecting:
     ) -> None:
         self.reconnects = 0  # How often it has gone on over a new connection.
         self._session = client.session
+        self._connection = client._connection
         self._limit = checked_timeout(timeout) or client.timeout or QUICK_TIMEOUT_S
         self._patience = checked_patience(patience)
         self._open = functools.partial(_Exchange, client, path, parse, self._limit)
@@ -103,6 +103,7 @@ class _Reconnecting:
         self._saved: list[bytes] = []  # What the server remembered. With none, it cannot reconnect.
         self._log: list[bytes] = []  # The requests that have been answered since.
         self._log_bytes = 0
+        self._until_saving = 0  # In requests.
 
     def __enter__(self: _Self) -> _Self:
         return self
@@ -125,13 +126,15 @@ class _Reconnecting:
         return exchange.ask(request, due)
 
     def _should_save(self) -> bool:
-        full = len(self._log) >= _MOST_LOGGED_REQUESTS or self._log_bytes >= _MOST_LOGGED_BYTES
-        return self._patience > 0 and (full or not self._saved)
+        return self._patience > 0 and (self._until_saving <= 0 or self._log_bytes >= _MOST_LOGGED_BYTES)
 
     def _keep(self, saved: Iterable[bytes]) -> None:
+        """A server gives nothing if it is too old, or if there is too much. It is asked again later."""
         self._saved, self._log, self._log_bytes = list(saved), [], 0
+        self._until_saving = _MOST_LOGGED_REQUESTS
 
     def _note(self, request: bytes) -> None:
+        self._until_saving -= 1
         if self._saved:
             self._log.append(request)
             self._log_bytes += len(request)
@@ -147,8 +150,9 @@ class _Reconnecting:
                 # A revision that does not come is the request's fault, and no lost connection.
                 if not (self._saved and is_dropped(error)) or error.reason == "REVISION_NOT_REACHED":
                     raise
-            patience = min(self._patience, due - time.monotonic())
-            response = persist(functools.partial(self._try, request, due), patience, is_dropped)
+            response = self._connection.persist(
+                functools.partial(self._try, request, due), min(self._patience, due - time.monotonic()),
+                lambda error: is_dropped(error) or error.reason == "RATE_LIMITED")
         except BaseException:
             self._over = True
             raise
@@ -190,12 +194,10 @@ class Stream(_Reconnecting):
         request.wants_checkpoint = self._should_save()
         sent = serialize(request)
         response = self._send(sent)
-        if not request.wants_checkpoint:
+        if request.wants_checkpoint:
+            self._keep(response.checkpoint)
+        else:
             self._note(sent)
-            return response
-        self._keep(response.checkpoint)
-        if not self._saved:  # The server is too old to give one.
-            self._patience = 0
         return response
 
     def _resumed(self, requests: list[bytes]) -> list[bytes]:

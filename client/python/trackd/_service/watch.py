@@ -10,7 +10,7 @@ from trackd._errors import Error
 from trackd._results import Commit, Presence, Update
 from trackd._service.caller import ClientBase
 from trackd._service.calls import Call
-from trackd._service.connection import checked_patience, is_dropped, persist
+from trackd._service.connection import checked_patience, is_dropped
 from trackd._service.convert import decode
 from trackd._service.tracks import decode_change
 
@@ -44,7 +44,7 @@ class Watch:
             event, self._first = self._first, None
             try:
                 if event is None:
-                    event = persist(self._read, self._patience, is_dropped)
+                    event = self._client._connection.persist(self._read, self._patience, is_dropped)
             except BaseException:
                 self.close()
                 raise

@@ -1,0 +1,1 @@
+"""libtrackd in this process, through ctypes. Nothing here needs gRPC or Protobuf."""
