@@ -6,6 +6,7 @@
 #include "core/base/string_views.h"
 #include "core/geometry/checks.h"
 #include "core/race/spawn_poses.h"
+#include "core/road/locate/hint.h"
 
 namespace trackd {
 namespace {
@@ -35,7 +36,7 @@ trackd_spot SpotOf(const TrackRevision& latest, const SpawnPose& spawn) {
           .up = ToC(latest.frame.DirectionOut(Rotate(spawn.pose.rotation, kUp))),
           .path_id = Number(road.PathAt(spawn.place).id),
           .station_m = road.StationAt(spawn.place),
-          .hint = road.cells()[spawn.place.step].hint,
+          .hint = HintFor(road, spawn.place.step),
           .on_mesh = spawn.on_mesh};
 }
 
