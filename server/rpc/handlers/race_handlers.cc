@@ -7,7 +7,7 @@
 #include "core/base/text.h"
 #include "core/race/race_control.h"
 #include "core/race/spawn_poses.h"
-#include "core/world/world.h"
+#include "core/world/exact_ground.h"
 #include "proto/queries/drive_codec.h"
 #include "server/rpc/handlers.h"
 #include "trackd/v1/drive_service.pb.h"
@@ -67,7 +67,7 @@ absl::Status Handle(const Call& call, const v1::GetPosesRequest& request,
       view->guide->RouteViewFor({.reversed = request.reversed(), .ignores_switches = true}));
   ASSIGN_OR_RETURN(const SnapOptions ground, Decode(request.ground(), view->workspace.settings));
   ASSIGN_OR_RETURN(const QueryFrame frame, QueryFrameOf(request, view->workspace));
-  const World world = request.ground().ignore_meshes() ? World() : view->world;
+  const ExactGround world(request.ground().ignore_meshes() ? World() : view->world);
   const Vehicle any;
   const Site site{route_view, view->pose(), any, world, ground};
   for (const v1::GetPosesRequest::At& at : request.places()) {
