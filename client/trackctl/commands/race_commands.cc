@@ -1,11 +1,13 @@
 // Commands for running a race.
 #include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
 #include "client/trackctl/columns_file.h"
 #include "client/trackctl/frame_option.h"
 #include "client/trackctl/output.h"
 #include "client/trackctl/requests.h"
 #include "core/base/errors.h"
 #include "core/base/text.h"
+#include "core/geometry/checks.h"
 #include "core/race/replay.h"
 #include "proto/codec/model_codec.h"
 
@@ -49,6 +51,20 @@ absl::Status Respawn(const Invocation& call) {
   ReadGround(call, request.mutable_ground());
   ASSIGN_OR_RETURN(const v1::GetRespawnResponse response, call.client.Call(request));
   return Print(call, response, DescribeSpot(response.spot(), frame));
+}
+
+absl::Status ShowSpot(const Invocation& call) {
+  if (!call.Has("--station")) return Invalid("say where, with --station S");
+  auto request = ForSession<v1::GetPosesRequest>(call);
+  v1::GetPosesRequest::At& at = *request.add_places();
+  at.mutable_station()->set_path_id(call.Whole("--path"));
+  at.mutable_station()->set_station_m(call.Number("--station"));
+  at.set_lateral_m(call.Number("--lateral"));
+  request.set_reversed(call.Has("--reversed"));
+  ReadGround(call, request.mutable_ground());
+  ASSIGN_OR_RETURN(const QueryFrame frame, ReadFrame(call, request));
+  ASSIGN_OR_RETURN(const v1::GetPosesResponse response, call.client.Call(request));
+  return Print(call, response, DescribeSpot(response.spots(0), frame));
 }
 
 absl::Status ChooseRoute(const Invocation& call) {
@@ -100,6 +116,58 @@ absl::Status Standings(const Invocation& call) {
                 : Table(rows));
 }
 
+std::string NotesOnEntry(const v1::GetStandingsResponse::Entry& entry) {
+  std::vector<std::string> notes;
+  if (entry.flag() == v1::RACE_FLAG_YELLOW) notes.emplace_back("yellow flag");
+  if (entry.flag() == v1::RACE_FLAG_BLUE) notes.emplace_back("blue flag");
+  if (entry.pit_state() == v1::PIT_STATE_CALLED) notes.emplace_back("called in");
+  if (entry.pit_state() == v1::PIT_STATE_STOPPED) notes.emplace_back("in its box");
+  if (entry.pit_state() == v1::PIT_STATE_LEAVING) notes.emplace_back("leaving the pits");
+  if (entry.invalid_laps() > 0) notes.push_back(Count(entry.invalid_laps(), "cut lap"));
+  return absl::StrJoin(notes, ", ");
+}
+
+std::string TimingTable(const v1::GetStandingsResponse& standings) {
+  if (standings.entries().empty())
+    return "no car is in the race; a Drive stream enters its cars by asking for OUTPUT_RACE";
+  const auto seconds = [](bool has, double time_s) {
+    return has && !std::isnan(time_s) ? fmt::format("{:.3f}", time_s) : "-";
+  };
+  Rows rows = {{"PLACE", "CAR", "STREAM", "LAPS", "GAP", "INTERVAL", "LAST LAP", "BEST LAP",
+                "SECTORS", "STOPS"}};
+  for (const v1::GetStandingsResponse::Entry& entry : standings.entries()) {
+    std::vector<std::string> sectors;
+    sectors.reserve(entry.last_sectors_s_size());
+    for (const double time_s : entry.last_sectors_s()) sectors.push_back(seconds(true, time_s));
+    rows.push_back(
+        {std::to_string(entry.place()), std::to_string(entry.car_id()),
+         std::to_string(entry.stream()), std::to_string(entry.laps()),
+         seconds(entry.place() > 1, entry.gap_s()), seconds(entry.place() > 1, entry.interval_s()),
+         seconds(entry.has_last_lap_s(), entry.last_lap_s()),
+         seconds(entry.has_best_lap_s(), entry.best_lap_s()), absl::StrJoin(sectors, " "),
+         std::to_string(entry.pit_stops()), NotesOnEntry(entry)});
+  }
+  return Table(rows);
+}
+
+absl::Status Timing(const Invocation& call) {
+  const double every_s = call.Number("--every");
+  if (call.Has("--every")) RETURN_IF_ERROR(CheckRange("--every", every_s, 0.1, 3600));
+  for (;;) {
+    auto request = ForSession<v1::GetStandingsRequest>(call);
+    request.set_page_size(1000);
+    v1::GetStandingsResponse all;
+    do {
+      ASSIGN_OR_RETURN(const v1::GetStandingsResponse page, call.client.Call(request));
+      all.mutable_entries()->MergeFrom(page.entries());
+      request.set_page_token(page.next_page_token());
+    } while (!request.page_token().empty());
+    RETURN_IF_ERROR(Print(call, all, TimingTable(all) + (call.Has("--every") ? "\n" : "")));
+    if (!call.Has("--every")) return absl::OkStatus();
+    absl::SleepFor(absl::Seconds(every_s));
+  }
+}
+
 }  // namespace
 
 std::vector<Command> RaceCommands() {
@@ -121,6 +189,19 @@ std::vector<Command> RaceCommands() {
                       VehicleParameter()},
                      Concat({RouteParameters(), GroundParameters()})),
            Respawn},
+          {"spot", "Give the pose at a station and offset",
+           InSession({{"--station", Takes::kNumber, "S", "How far along the path (required)"},
+                      {"--lateral", Takes::kNumber, "M",
+                       "How far from the centreline, as `speed` gives it; 0 by default"},
+                      {"--path", Takes::kWhole, "ID", "The path, if not the main one"},
+                      ReversedParameter(),
+                      FrameParameter()},
+                     GroundParameters()),
+           ShowSpot},
+          {"timing", "Show the places, gaps and times of the race that is under way",
+           InSession(
+               {{"--every", Takes::kNumber, "S", "Show them again this often, until interrupted"}}),
+           Timing},
           {"route", "Pick an arm at each fork, but none that is to be avoided",
            InSession({{"--seed", Takes::kWhole, "N", "Of the choice; 0 by default"},
                       {"--branch-chance", Takes::kNumber, "P",

@@ -1,4 +1,5 @@
 // Commands on zones and the weather.
+#include <algorithm>
 #include <map>
 
 #include "client/cpp/transfers.h"
@@ -49,11 +50,17 @@ absl::Status ReadZoneFields(const Invocation& call, v1::ZoneFields* fields) {
   if (call.Has("--to-t")) fields->set_to_t(call.Number("--to-t"));
   if (call.Has("--grip")) fields->set_grip(call.Number("--grip"));
   if (!call.Has("--kind")) return absl::OkStatus();
-  for (const auto kind : {v1::Zone::KIND_SURFACE, v1::Zone::KIND_JUMP, v1::Zone::KIND_HOLE}) {
-    if (ZoneKindName(kind) == LowerCase(call.Text("--kind"))) fields->set_kind(kind);
+  std::string name = LowerCase(call.Text("--kind"));
+  std::ranges::replace(name, '-', '_');
+  for (int number = v1::Zone::KIND_SURFACE; number <= v1::Zone::Kind_MAX; ++number) {
+    const auto kind = static_cast<v1::Zone::Kind>(number);
+    if (ZoneKindName(kind) == name) fields->set_kind(kind);
   }
   if (fields->has_kind()) return absl::OkStatus();
-  return Invalid("--kind is {}; it must be surface, jump or hole", Quote(call.Text("--kind")));
+  return Invalid(
+      "--kind is {}; it must be surface, jump or hole, or for a race sector, pit_box, "
+      "no_overtaking or yellow_flag",
+      Quote(call.Text("--kind")));
 }
 
 // Sets both ends from stations, and says where they came to lie.
@@ -177,10 +184,12 @@ std::vector<Command> ZoneCommands() {
       {"--to-station", Takes::kNumber, "S", "Where it ends, in place of --to"},
       {"--from-t", Takes::kNumber, "T", "Its left side; 0, the left wall, at first"},
       {"--to-t", Takes::kNumber, "T", "Its right side; 1, the right wall, at first"},
-      {"--kind", Takes::kText, "surface|jump|hole", "What it is; a surface at first"},
+      {"--kind", Takes::kText, "KIND",
+       "surface (at first), jump, hole, sector, pit_box, no_overtaking or yellow_flag"},
       {"--grip", Takes::kNumber, "G", "A surface's grip, as a share of the road's"},
       {"--name", Takes::kText, "NAME", "What to call it"}};
-  return {{"zone add", "Give a piece of road its own grip, or mark it as a jump or a hole",
+  return {{"zone add",
+           "Give a piece of road its own grip, or mark it as a jump, a hole or a part of the race",
            Writing(fields, {{"--path", Takes::kWhole, "ID",
                              "The path of the stations, if not the main one; alone, all of it"}}),
            ZoneAdd},
