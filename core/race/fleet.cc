@@ -20,6 +20,7 @@ void Fleet::ParkAll() {
 absl::Status Fleet::LineUp(std::span<const std::uint64_t> ids, size_t count) {
   if (count == hints_.size() && std::ranges::equal(ids, ids_)) return absl::OkStatus();
   ParkAll();
+  latest_s_ = kInfinity;
   ids_.assign(ids.begin(), ids.end());
   hints_.resize(count);
   progress_.resize(count);

@@ -31,6 +31,9 @@ class Fleet {
   std::span<std::uint64_t> hints() { return hints_; }
   std::span<Progress> progress() { return progress_; }
 
+  // No car in the line has a later time in its progress. Whoever writes progress keeps this true.
+  double& latest_s() { return latest_s_; }
+
   // The positions whose id an earlier one has. Nothing is kept for those.
   std::span<const std::uint32_t> repeats() const { return repeats_; }
 
@@ -48,6 +51,7 @@ class Fleet {
   std::vector<std::uint64_t> ids_;  // As they were given.
   std::vector<std::uint64_t> hints_;
   std::vector<Progress> progress_;
+  double latest_s_ = kInfinity;
   std::vector<std::uint32_t> repeats_;
   absl::flat_hash_map<std::uint64_t, std::uint32_t> positions_;  // Empty if `ids_` is.
   absl::flat_hash_map<std::uint64_t, Car> parked_;               // All that are not lined up.

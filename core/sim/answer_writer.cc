@@ -22,21 +22,18 @@ void AnswerWriter::Write(const CarChunk& chunk, std::span<const std::uint64_t> h
       out_.station_m[chunk.cars[i]] = driver.road().StationAt(chunk.located[i].place);
   }
   if (batch_.Wants(kTargetSpeed)) WriteSpeeds(chunk);
-  if (!batch_.Wants(kPath, kOffset, kWalls, kDirection, kCurvature, kNearest, kPreview, kProgress,
-                    kLineOffset, kAim, kSteering, kSurface))
-    return;
+  WriteRoad(chunk);
+  if (batch_.Wants(kProgress)) WriteProgress(chunk);
+  if (!batch_.Wants(kNearest, kPreview, kLineOffset, kAim, kSteering)) return;
   const RoadFrame no_frame;
   for (size_t i = 0; i < chunk.cars.size(); ++i) {
     const size_t car = chunk.cars[i];
     const LocateQuery& located = chunk.located[i];
-    const RoadFrame& frame = chunk.frames.empty() ? no_frame : chunk.frames[i];
-    WriteRoad(car, chunk.DriverOf(i), located, frame);
     if (batch_.Wants(kNearest))
       WriteNearest(car, driver.NearestTo(located, bodies_.StartingHint(car, hints[car]) != 0));
     if (batch_.Wants(kPreview)) WritePreview(car, chunk.DriverOf(i), located.place);
-    if (batch_.Wants(kProgress)) WriteProgress(car, chunk.progress[i]);
     if (batch_.Wants(kLineOffset, kAim, kSteering))
-      WriteAimAndSteering(car, driver, located, frame);
+      WriteAimAndSteering(car, driver, located, chunk.frames.empty() ? no_frame : chunk.frames[i]);
   }
 }
 
@@ -70,32 +67,44 @@ void AnswerWriter::WriteSpeeds(const CarChunk& chunk) const {
   }
 }
 
-void AnswerWriter::WriteRoad(size_t car, const DriverQueries& driver, const LocateQuery& located,
-                             const RoadFrame& frame) const {
-  if (batch_.Wants(Output::kPath))
-    out_.path_ids[car] = Number(driver.road().PathAt(located.place).id);
-  if (batch_.Wants(Output::kOffset)) {
-    out_.lateral_m[car] = frame.lateral_m;
-    out_.height_m[car] = frame.height_m;
-  }
-  if (batch_.Wants(Output::kWalls)) {
-    const WallGaps gaps = GapsToWalls(driver.route_view(), located.place, frame, located.point);
+void AnswerWriter::WriteRoad(const CarChunk& chunk) const {
+  using enum Output;
+  const DriverQueries& driver = *chunk.driver;
+  const auto each = [&](Output output, const auto& write) {
+    if (!batch_.Wants(output)) return;
+    for (size_t i = 0; i < chunk.cars.size(); ++i) write(size_t{chunk.cars[i]}, i);
+  };
+  each(kPath, [&](size_t car, size_t i) {
+    out_.path_ids[car] = Number(driver.road().PathAt(chunk.located[i].place).id);
+  });
+  each(kOffset, [&](size_t car, size_t i) {
+    out_.lateral_m[car] = chunk.frames[i].lateral_m;
+    out_.height_m[car] = chunk.frames[i].height_m;
+  });
+  each(kWalls, [&](size_t car, size_t i) {
+    const LocateQuery& located = chunk.located[i];
+    const WallGaps gaps =
+        GapsToWalls(driver.route_view(), located.place, chunk.frames[i], located.point);
     out_.on_track[car] = gaps.on_track;
     out_.t[car] = gaps.t;
     out_.left_wall_m[car] = gaps.left_m;
     out_.right_wall_m[car] = gaps.right_m;
-  }
-  if (batch_.Wants(Output::kDirection)) SetTriple(out_.directions, car, driver.Direction(frame));
-  if (batch_.Wants(Output::kCurvature))
-    out_.curvature_per_m[car] = driver.CurvaturePerM(located.place);
-  if (batch_.Wants(Output::kSurface)) {
-    const RoadSurface surface = driver.SurfaceAt(located.place, frame);
+  });
+  each(kDirection, [&](size_t car, size_t i) {
+    SetTriple(out_.directions, car, driver.Direction(chunk.frames[i]));
+  });
+  each(kCurvature, [&](size_t car, size_t i) {
+    out_.curvature_per_m[car] = driver.CurvaturePerM(chunk.located[i].place);
+  });
+  each(kSurface, [&](size_t car, size_t i) {
+    const RoadSurface surface =
+        chunk.DriverOf(i).SurfaceAt(chunk.located[i].place, chunk.frames[i]);
     SetTriple(out_.normals, car, surface.normal);
     out_.load_mps2[car] = surface.load_mps2;
     out_.grip[car] = surface.grip;
     out_.zone_ids[car] = Number(surface.zone);
     out_.acceleration_mps2[car] = surface.acceleration_mps2;
-  }
+  });
 }
 
 void AnswerWriter::WriteNearest(size_t car, const Nearest& nearest) const {
@@ -118,13 +127,17 @@ void AnswerWriter::WritePreview(size_t car, const DriverQueries& driver, const P
   }
 }
 
-void AnswerWriter::WriteProgress(size_t car, const Progress& progress) const {
-  out_.progress_m[car] = progress.DistanceM();
-  out_.laps[car] = progress.laps;
-  out_.this_lap_s[car] = progress.LapS();
-  out_.last_lap_s[car] = progress.last_lap_s;
-  out_.best_lap_s[car] = progress.best_lap_s;
-  out_.wrong_way[car] = progress.wrong_way;
+void AnswerWriter::WriteProgress(const CarChunk& chunk) const {
+  for (size_t i = 0; i < chunk.cars.size(); ++i) {
+    const size_t car = chunk.cars[i];
+    const Progress& progress = chunk.progress[i];
+    out_.progress_m[car] = progress.DistanceM();
+    out_.laps[car] = progress.laps;
+    out_.this_lap_s[car] = progress.LapS();
+    out_.last_lap_s[car] = progress.last_lap_s;
+    out_.best_lap_s[car] = progress.best_lap_s;
+    out_.wrong_way[car] = progress.wrong_way;
+  }
 }
 
 void AnswerWriter::WriteAimAndSteering(size_t car, const DriverQueries& driver,

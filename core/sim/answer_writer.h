@@ -27,11 +27,10 @@ class AnswerWriter {
 
  private:
   void WriteSpeeds(const CarChunk& chunk) const;
-  void WriteRoad(size_t car, const DriverQueries& driver, const LocateQuery& located,
-                 const RoadFrame& frame) const;
+  void WriteRoad(const CarChunk& chunk) const;
   void WriteNearest(size_t car, const Nearest& nearest) const;
   void WritePreview(size_t car, const DriverQueries& driver, const Place& place) const;
-  void WriteProgress(size_t car, const Progress& progress) const;
+  void WriteProgress(const CarChunk& chunk) const;
   void WriteAimAndSteering(size_t car, const DriverQueries& driver, const LocateQuery& located,
                            const RoadFrame& frame) const;
   void WriteTrailers() const;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
 #include <utility>
 
 #include "core/base/errors.h"
@@ -183,28 +185,45 @@ absl::Status CarBatch::AdmitCar(size_t car, std::uint64_t& hint, Progress& progr
   return absl::OkStatus();
 }
 
+// Nearly every batch passes, so each column is checked in a loop with no branch. It may refuse what
+// AdmitCar() would pass.
+bool CarBatch::AllAreSound() const {
+  double least_squared = 1;
+  for (size_t car = 0; car < inputs_.forwards.size() / 3; ++car)
+    least_squared = std::min(least_squared, SquaredLength(Forward(car)));
+  // No index is greater than all of their bits together.
+  const std::span<const std::uint32_t> indexes = inputs_.driver_indexes;
+  const size_t drivers = inputs_.drivers.size();
+  const bool has_drivers =
+      std::reduce(indexes.begin(), indexes.end(), 0U, std::bit_or()) < drivers ||
+      std::ranges::max(indexes) < drivers;
+  const auto is_look_ahead = [](double m) { return m >= 0 && m <= kMaxLookAheadM; };
+  return least_squared > 1e-6 && has_drivers && AllInBounds(inputs_.positions) &&
+         AllInBounds(inputs_.forwards) && AllInBounds(inputs_.targets) &&
+         std::ranges::all_of(inputs_.look_ahead_m, is_look_ahead);
+}
+
 CarFaults CarBatch::Admit(Fleet& fleet) const {
   CarFaults faults;
   for (const std::uint32_t car : fleet.repeats())
     faults[car] = Invalid("its id is {}, as an earlier car's is", Id(car));
-  // The batches that must be quickest have nothing to check but their positions.
-  const bool plain = inputs_.states.empty() && inputs_.forwards.empty() &&
-                     inputs_.targets.empty() && inputs_.driver_indexes.empty() &&
-                     inputs_.look_ahead_m.size() <= 1 && size() > 1 && !Wants(Output::kProgress);
-  if (plain && AllInBounds(inputs_.positions)) {
+  double& latest_s = fleet.latest_s();
+  if (!inputs_.states.empty()) latest_s = kInfinity;
+  if (latest_s == kInfinity && inputs_.states.empty() && Wants(Output::kProgress)) {
+    latest_s = -kInfinity;
+    for (const Progress& progress : fleet.progress()) {
+      if (progress.seen) latest_s = std::max(latest_s, progress.time_s);
+    }
+  }
+  const bool in_time = !Wants(Output::kProgress) || inputs_.time_s >= latest_s;
+  if (Wants(Output::kProgress)) latest_s = std::max(latest_s, inputs_.time_s);
+  if (in_time && inputs_.states.empty() && AllAreSound()) {
     for (size_t car = 0; car < inputs_.hints.size(); ++car) {
       if (inputs_.hints[car] != 0) fleet.hints()[car] = inputs_.hints[car];
     }
     return faults;
   }
-  // A race's usual tick has only these to check, and nearly always passes.
-  const bool racing = inputs_.states.empty() && inputs_.hints.empty() && inputs_.targets.empty() &&
-                      !inputs_.forwards.empty() && inputs_.look_ahead_m.size() <= 1 && size() > 1 &&
-                      AllInBounds(inputs_.positions) && AllInBounds(inputs_.forwards);
   for (size_t car = 0; car < size(); ++car) {
-    if (racing && SquaredLength(Forward(car)) > 1e-6 && DriverOf(car) < inputs_.drivers.size() &&
-        inputs_.time_s >= fleet.progress()[car].time_s)
-      continue;
     absl::Status status = AdmitCar(car, fleet.hints()[car], fleet.progress()[car]);
     if (!status.ok()) faults.emplace(car, std::move(status));
   }

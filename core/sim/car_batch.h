@@ -181,6 +181,7 @@ class CarBatch {
     return {column[3 * car], column[3 * car + 1], column[3 * car + 2]};
   }
 
+  bool AllAreSound() const;
   absl::Status AdmitCar(size_t car, std::uint64_t& hint, Progress& progress) const;
 
   CarInputs inputs_;

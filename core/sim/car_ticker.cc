@@ -4,6 +4,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "core/base/errors.h"
+#include "core/road/locate/road_frames.h"
 
 namespace trackd {
 namespace {
@@ -138,7 +139,7 @@ void CarTicker::CutIntoChunks(const CarBatch& batch, size_t threads) {
   // Threads end together only if each has several chunks.
   const size_t most =
       threads == 1 ? CarChunk::kMaxCars
-                   : std::clamp<size_t>(batch.size() / (32 * threads) * 8, 8, CarChunk::kMaxCars);
+                   : std::clamp<size_t>(batch.size() / (64 * threads) * 16, 16, CarChunk::kMaxCars);
   cuts_.clear();
   std::uint32_t first = 0;
   for (std::uint32_t group = 0; group < drivers_.group_count(); ++group) {
@@ -198,10 +199,7 @@ void CarTicker::Begin(const CarBatch& batch, const CarChunk& chunk) {
       chunk.located[i].hint = bodies_.StartingHint(chunk.cars[i], chunk.located[i].hint);
   }
   chunk.driver->Locate(chunk.located);
-  for (size_t i = 0; i < chunk.frames.size(); ++i) {
-    chunk.frames[i] =
-        RoadFrameAt(chunk.driver->route_view(), chunk.located[i].place, chunk.located[i].point);
-  }
+  if (!chunk.frames.empty()) RoadFramesAt(chunk.driver->route_view(), chunk.located, chunk.frames);
   race_.Note(batch, fleet_.progress(), chunk);
   for (size_t i = 0; !bodies_.empty() && i < chunk.cars.size(); ++i) {
     const size_t car = chunk.cars[i];

@@ -162,17 +162,17 @@ absl::StatusOr<CarBatch> CarCodec::Read(const v1::CarBatch& message, const Works
 
 AnswerColumns CarCodec::Prepare(const CarBatch& batch, v1::CarAnswers& answers) {
   const auto bind = [&](Output output, auto& column, auto* field, size_t values) {
-    if (!batch.Wants(output)) return;
+    if (!batch.Wants(output)) return field->Clear();
     field->Resize(static_cast<int>(values), {});
     column = {field->mutable_data(), values};
   };
   const size_t cars = batch.size();
   const size_t trailers = batch.CountTrailers();
-  // Clear() would free the preview's columns.
-  std::unique_ptr<v1::Preview> old_preview(batch.Wants(Output::kPreview) ? answers.release_preview()
-                                                                         : nullptr);
-  answers.Clear();
-  if (old_preview != nullptr) answers.set_allocated_preview(old_preview.release());
+  // The tick sets every value, so the columns of the last answer need not be cleared.
+  answers.clear_errors();
+  answers.clear_states();
+  answers.clear_learned();
+  if (!batch.Wants(Output::kPreview)) answers.clear_preview();
   answered_states_.resize(batch.Wants(Output::kState) ? cars : 0);
   learned_.resize(batch.Wants(Output::kLearned) ? cars : 0);
   AnswerColumns c{.states = answered_states_, .learned = learned_};

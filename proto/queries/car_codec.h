@@ -19,7 +19,7 @@ class CarCodec {
   absl::StatusOr<CarBatch> Read(const v1::CarBatch& message, const Workspace& workspace,
                                 size_t max_cars);
 
-  // Clears `answers`, and gives it the columns that the batch asks for.
+  // Leaves `answers` with only the columns that the batch asks for.
   AnswerColumns Prepare(const CarBatch& batch, v1::CarAnswers& answers);
 
   // After the tick, adds the states, what has been learnt, and the errors.

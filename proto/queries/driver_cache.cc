@@ -64,7 +64,8 @@ void DriverCache::DecodeAt(size_t index, const v1::Driver& message, const Vehicl
 
 void DriverCache::Read(const Messages& messages, const Vehicles& stored, CarInputs& inputs) {
   const size_t count = std::max(messages.size(), 1);
-  const size_t styles = std::ranges::any_of(messages, &v1::Driver::has_style) ? count : 0;
+  const auto has_style = [](const v1::Driver& driver) { return driver.has_style(); };
+  const size_t styles = std::ranges::any_of(messages, has_style) ? count : 0;
   // A stream must not collect the names and routes of drivers that could not be made.
   const bool had_errors = std::exchange(has_errors_, false);
   const bool afresh = count != given_.size() || styles != styles_.size() || had_errors ||
