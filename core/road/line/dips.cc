@@ -39,9 +39,12 @@ class LineIntegral {
  public:
   // `places` rise from zero, and must outlive this object.
   LineIntegral(std::span<const std::int64_t> places, std::vector<std::int64_t> values)
-      : places_(places), values_(std::move(values)), sums_(places.size()) {
-    for (size_t i = 1; i < places.size(); ++i)
+      : places_(places), values_(std::move(values)), sums_(places.size()), slopes_(places.size()) {
+    for (size_t i = 1; i < places.size(); ++i) {
       sums_[i] = sums_[i - 1] + Wrapping(values_[i - 1] + values_[i]) * Wrapping(Gap(i - 1));
+      slopes_[i - 1] =
+          static_cast<double>(values_[i] - values_[i - 1]) / static_cast<double>(Gap(i - 1));
+    }
   }
 
   double Value(size_t point) const { return static_cast<double>(values_[point]); }
@@ -56,7 +59,7 @@ class LineIntegral {
     const double per_width = 1 / static_cast<double>(width);
     std::array<size_t, N + 1> segments{};
     for (size_t point = 0; point < places_.size(); ++point) {
-      CheckInterruptionSometimes();
+      if (point % 64 == 63) CheckInterruption();
       std::int64_t place = std::clamp<std::int64_t>(places_[point] - kCount * width / 2, 0,
                                                     places_.back() - kCount * width);
       std::array<double, N> means{};
@@ -81,10 +84,7 @@ class LineIntegral {
 
   std::int64_t Gap(size_t segment) const { return places_[segment + 1] - places_[segment]; }
 
-  double Slope(size_t segment) const {
-    return static_cast<double>(values_[segment + 1] - values_[segment]) /
-           static_cast<double>(Gap(segment));
-  }
+  double Slope(size_t segment) const { return slopes_[segment]; }
 
  private:
   // The sums overflow, but their differences within a window do not.
@@ -104,6 +104,7 @@ class LineIntegral {
   std::span<const std::int64_t> places_;
   std::vector<std::int64_t> values_;
   std::vector<std::uint64_t> sums_;  // Twice the integral up to each point.
+  std::vector<double> slopes_;
 };
 
 // A line's heights by the distance along it, in those units.

@@ -152,7 +152,9 @@ void LineSamples::MeasureDips(const RouteView& route_view, double span_m) {
 }
 
 std::uint32_t LineSamples::PositionOf(StepIndex step) const {
-  if (step < steps_.size() && steps_[step] == step) return step;
+  // Most lists are one run of steps.
+  if (const StepIndex guess = step - steps_.front(); guess < steps_.size() && steps_[guess] == step)
+    return guess;
   const auto found = std::lower_bound(steps_.begin(), steps_.end(), step);
   return found != steps_.end() && *found == step ? found - steps_.begin() : kNone;
 }

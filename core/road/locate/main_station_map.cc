@@ -1,18 +1,28 @@
 #include "core/road/locate/main_station_map.h"
 
+#include <array>
 #include <deque>
 
 namespace trackd {
+namespace {
+
+// The slots that a path leaves from and rejoins at. kNone for one that it does not have.
+std::array<Slot, 2> JointsOf(const Layout& layout, const PathLayout& path) {
+  if (path.first == path.end) return {kNone, kNone};
+  return {path.path->from != kNoInterface ? layout.steps()[path.first_step].from : kNone,
+          path.path->rejoin != kNoInterface ? layout.steps()[path.end_step - 1].to : kNone};
+}
+
+}  // namespace
 
 MainStationMap::MainStationMap(const Layout& layout) : stretches_(layout.paths().size()) {
   if (stretches_.empty()) return;
   std::vector<std::vector<std::uint32_t>> branches(stretches_.size());
   std::vector<int> open_ends(stretches_.size());
   for (std::uint32_t index = 1; index < stretches_.size(); ++index) {
-    const PathLayout& path = layout.paths()[index];
-    for (const InterfaceId end : {path.path->from, path.path->rejoin}) {
-      if (end == kNoInterface || path.first == path.end) continue;
-      branches[layout.sections()[layout.SlotOf(end)].path].push_back(index);
+    for (const Slot joint : JointsOf(layout, layout.paths()[index])) {
+      if (joint == kNone) continue;
+      branches[layout.sections()[joint].path].push_back(index);
       ++open_ends[index];
     }
   }
@@ -30,13 +40,14 @@ MainStationMap::MainStationMap(const Layout& layout) : stretches_(layout.paths()
 }
 
 MainStationMap::Stretch MainStationMap::Place(const Layout& layout, const PathLayout& path) const {
-  const auto joint_m = [&](InterfaceId id) -> std::optional<double> {
-    if (id == kNoInterface) return std::nullopt;
-    const Section& section = layout.sections()[layout.SlotOf(id)];
+  const auto joint_m = [&](Slot joint) -> std::optional<double> {
+    if (joint == kNone) return std::nullopt;
+    const Section& section = layout.sections()[joint];
     return MainStationM(section.path, section.station_m);
   };
-  const std::optional<double> from_m = joint_m(path.path->from);
-  const std::optional<double> rejoin_m = joint_m(path.path->rejoin);
+  const auto [from, rejoin] = JointsOf(layout, path);
+  const std::optional<double> from_m = joint_m(from);
+  const std::optional<double> rejoin_m = joint_m(rejoin);
   const Step& last = layout.steps()[path.end_step - 1];
   const double start_m = layout.steps()[path.first_step].station_m;
   const double end_m = last.station_m + last.length_m;

@@ -25,6 +25,8 @@ std::vector<StepIndex> StepsAround(const Layout& layout, std::span<const StepInd
                                    double reach, const Cost& cost) {
   absl::flat_hash_map<StepIndex, double> best;
   std::vector<std::pair<StepIndex, double>> pending;
+  best.reserve(2 * steps.size() + 64);
+  pending.reserve(2 * steps.size() + 64);
   for (const StepIndex step : steps) pending.emplace_back(step, best[step] = reach);
   for (size_t i = 0; i < pending.size(); ++i) {
     const StepIndex step = pending[i].first;
@@ -32,18 +34,22 @@ std::vector<StepIndex> StepsAround(const Layout& layout, std::span<const StepInd
     if (left < 0) continue;
     for (const Slot slot : {layout.steps()[step].from, layout.steps()[step].to}) {
       layout.ForEachStepAt(slot, [&](StepIndex other) {
+        if (other == step) return;
+        double& most_left = best.try_emplace(other, -kInfinity).first->second;
+        if (most_left >= left) return;
         const double after = left - cost(other);
-        const auto [entry, is_new] = best.try_emplace(other, after);
-        if (is_new || after > entry->second) pending.emplace_back(other, entry->second = after);
+        if (after > most_left) pending.emplace_back(other, most_left = after);
       });
     }
     // Past this, it is quicker to take everything.
     if (pending.size() > layout.steps().size() / 2 + 256) return AllSteps(layout);
   }
   std::vector<StepIndex> found;
-  found.reserve(best.size());
-  for (const auto& entry : best) found.push_back(entry.first);
-  std::sort(found.begin(), found.end());
+  found.reserve(pending.size());
+  // `steps` come first, and are mostly in order already.
+  for (const auto& entry : pending) found.push_back(entry.first);
+  std::ranges::stable_sort(found);
+  found.erase(std::ranges::unique(found).begin(), found.end());
   return found;
 }
 

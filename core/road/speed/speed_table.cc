@@ -16,6 +16,10 @@
 namespace trackd {
 namespace {
 
+// Near an open end, the windows that measure a dip slide inwards, which is why kDipReachLengths is
+// so long. Elsewhere they reach 18 vehicle lengths, and a few samples further.
+constexpr double kDipReachBetweenEndsLengths = 22;
+
 size_t MostPiecesOn(const Road& road, const Vehicle& vehicle, int line, StepIndex step) {
   const Step& span = road.steps()[step];
   const double chord_m = Distance(road.LinePoint(span.from, line), road.LinePoint(span.to, line));
@@ -115,12 +119,23 @@ SpeedTable::SpeedTable(const RouteView& route_view, const SpeedTable& earlier,
                     Distance(road.LinePoint(step.from, line_), road.LinePoint(step.to, line_)));
   };
   const bool level = highest_m_ - lowest_m_ < kLevelWithinLengths * vehicle_.length_m / 2;
-  const double reach_m =
-      (level ? kJumpReachLengths : kDipReachLengths) * vehicle_.length_m + 2 * longest_reach_m_;
   const std::vector<StepIndex> bent =
       StepsAround(road, touched, LineCurve::kStepsInSight, [](StepIndex) { return 1; });
-  const std::vector<StepIndex> steps = StepsAround(road, bent, reach_m, length_m);
-  Rebuild(route_view, steps, StepsAround(road, steps, reach_m, length_m));
+  std::vector<StepIndex> steps;
+  std::vector<StepIndex> context;
+  const auto reach = [&](double lengths) {
+    const double reach_m = lengths * vehicle_.length_m + 2 * longest_reach_m_;
+    steps = StepsAround(road, bent, reach_m, length_m);
+    context = StepsAround(road, steps, reach_m, length_m);
+  };
+  const auto is_open = [&](StepIndex step) {
+    return route_view.Ahead(step) == kNone || route_view.Behind(step) == kNone;
+  };
+  // Any other change may have done away with an open end.
+  const bool only_moves = !change.renumbered && change.changed == change.moved;
+  if (level || only_moves) reach(level ? kJumpReachLengths : kDipReachBetweenEndsLengths);
+  if (!level && (!only_moves || std::ranges::any_of(context, is_open))) reach(kDipReachLengths);
+  Rebuild(route_view, steps, context);
 
   // A step that is new is among those touched, so each of the others has its key in `earlier` too.
   std::ranges::sort(touched);

@@ -127,15 +127,14 @@ TrackChange Track::ChangeFrom(const Track& before) const {
   TrackChange change;
   if (pose_ != before.pose_) change.pose = pose_;
   if (next_ids_ != before.next_ids_) change.next_ids = next_ids_;
+  auto old = before.paths_.begin();
   for (const auto& [id, chain] : paths_) {
-    const auto was = before.paths_.find(id);
-    if (was == before.paths_.end() || was->second.path != chain.path) {
-      change.paths.push_back(chain.path);
-    }
+    for (; old != before.paths_.end() && old->first < id; ++old)
+      change.deleted_paths.push_back(old->first);
+    const bool is_new = old == before.paths_.end() || old->first != id;
+    if (is_new || (old++)->second.path != chain.path) change.paths.push_back(chain.path);
   }
-  for (const auto& [id, chain] : before.paths_) {
-    if (!paths_.contains(id)) change.deleted_paths.push_back(id);
-  }
+  for (; old != before.paths_.end(); ++old) change.deleted_paths.push_back(old->first);
   InterfaceTable::Compare(before.interfaces_, interfaces_, [&](const Link* was, const Link* is) {
     if (is == nullptr) {
       change.deleted_interfaces.push_back(was->iface.id);

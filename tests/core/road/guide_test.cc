@@ -252,6 +252,33 @@ TEST(Guide, InsertsDeletesSwitchesAndUndoLeaveTheBitsOfOneBuiltAfresh) {
   EXPECT_GT(spliced, 8 * seeds);  // Most of the guides were not built afresh themselves.
 }
 
+// Dips reach furthest where the road ripples, where its steps are uneven, and near its ends.
+TEST(Guide, AMoveOnARoughRoadLeavesTheBitsOfOneBuiltAfresh) {
+  const std::uint64_t seeds = std::getenv("TRACKD_TEST_LONG") != nullptr ? 100 : 6;
+  for (std::uint64_t seed = 0; seed < seeds; ++seed) {
+    Random random(seed);
+    std::vector<Vec3> points;
+    for (const Vec3& point : WindingLoop(random, 1000, 1500)) {
+      const bool in_long_step = seed % 3 == 2 && std::fmod(std::abs(point.x), 90) < 35;
+      if (!in_long_step && random.Chance(seed % 3 == 0 ? 0.2 : 0.7))
+        points.push_back(point + Vec3{0, random.Between(-0.02, 0.02), 0});
+    }
+    Track track = seed % 2 == 0 ? OpenTrack(points) : ClosedTrack(points);
+    const Profile gt{Must(FindVehicle("gt"))};
+    auto patched = std::make_shared<const Guide>(track);
+    for (int round = 0; round < 20; ++round) {
+      const Track before = track;
+      Alter(track, 1 + random.Below(points.size()),
+            [&](Interface& one) { one.position = one.position + random.Within(0.05); });
+      patched = Guide::After(patched, track, track.ChangeFrom(before));
+      const Guide fresh(track);
+      ASSERT_NO_FATAL_FAILURE(
+          ExpectSameSpeeds(Must(fresh.QueriesFor({}, gt)), Must(patched->QueriesFor({}, gt))))
+          << seed << ", " << round;
+    }
+  }
+}
+
 TEST(Guide, AHintFromBeforeAnInsertionKeepsTheCarOnItsRoad) {
   // The road crosses itself at the origin: first along z, at station 50, and then along x.
   Track track =
