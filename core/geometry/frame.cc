@@ -34,11 +34,12 @@ constexpr std::array<KnownFrame, 7> kFrames{{
 
 absl::StatusOr<KnownFrame> FrameCalled(std::string_view name) {
   const std::string wanted = LowerCase(name);
-  std::vector<std::string> names;
   for (const KnownFrame& known : kFrames) {
     if (known.frame.name == wanted) return known;
-    names.emplace_back(known.frame.name);
   }
+  std::vector<std::string> names;
+  names.reserve(kFrames.size());
+  for (const KnownFrame& known : kFrames) names.emplace_back(known.frame.name);
   return Invalid("frame is {}; it must be one of {}", Quote(wanted), absl::StrJoin(names, ", "));
 }
 

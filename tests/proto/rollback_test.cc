@@ -152,5 +152,23 @@ TEST(States, OneThatIsAProtobufMessageIsStillRead) {
   EXPECT_TRUE(Has(answers.errors(0).message(), "state is damaged"));
 }
 
+TEST(States, NoAnswerIsLargerThanItWasReckonedToBe) {
+  std::string plain;
+  SaveCarState({}, plain);
+  EXPECT_EQ(plain.size(), kPlainCarStateBytes);
+  const Track track = PitCircuit();
+  PitRace race(track, 8);
+  LocalDrive drive(track);
+  while (race.tick() < 1200) {
+    v1::DriveRequest request = race.Report();
+    for (int output = 1; output <= v1::Output_MAX && race.tick() % 50 == 0; ++output)
+      request.mutable_cars()->add_outputs(static_cast<v1::Output>(output));
+    request.mutable_cars()->mutable_preview()->set_length_m(50);
+    race.Advance(drive.Ask(request));
+    // The limit leaves room for the columns' own tags and sizes.
+    ASSERT_LE(drive.response.ByteSizeLong(), drive.memory.answer_bytes + 400) << race.tick();
+  }
+}
+
 }  // namespace
 }  // namespace trackd
