@@ -1,16 +1,20 @@
 #include "core/base/thread_pool.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cfenv>
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
+#include <cstdio>
+#include <cstdlib>
 #include <exception>
 #include <limits>
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -105,6 +109,20 @@ class TaskRange {
  private:
   std::atomic<std::uint64_t> bounds_ = 0;
 };
+
+// A Linux container may see every core of its host, and have the time of only a few. The file has
+// its quota and the period of that, or starts with "max".
+size_t CoresOfQuota() {
+  std::array<char, 64> text{};
+  if (std::FILE* file = std::fopen("/sys/fs/cgroup/cpu.max", "r")) {
+    std::ignore = std::fread(text.data(), 1, text.size() - 1, file);
+    std::ignore = std::fclose(file);
+  }
+  char* rest = nullptr;
+  const std::uint64_t quota = std::strtoull(text.data(), &rest, 10);
+  const std::uint64_t period = std::strtoull(rest, nullptr, 10);
+  return period > 0 ? quota / period : ThreadPool::kMaxThreads;
+}
 
 bool CanBeInterrupted() {
   bool asked = false;
@@ -255,7 +273,8 @@ class ThreadPool::Threads {
 };
 
 size_t ThreadPool::Cores() {
-  return std::clamp<size_t>(std::thread::hardware_concurrency(), 1, kMaxThreads);
+  const size_t cores = std::min<size_t>(std::thread::hardware_concurrency(), CoresOfQuota());
+  return std::clamp<size_t>(cores, 1, kMaxThreads);
 }
 
 ThreadPool::ThreadPool(size_t threads)

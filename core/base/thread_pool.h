@@ -20,7 +20,8 @@ class ThreadPool final : public Workers {
  public:
   static constexpr size_t kMaxThreads = 256;
 
-  // How many threads this machine runs at once. From 1 to kMaxThreads.
+  // How many threads this process can run at once, within its container's quota. From 1 to
+  // kMaxThreads.
   static size_t Cores();
 
   // `threads` includes the caller's, so 1 starts none. It has fewer if the system refuses some.

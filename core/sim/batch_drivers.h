@@ -28,7 +28,7 @@ class BatchDrivers {
   // Takes cars that have got a fault out of their groups.
   void Drop(const CarFaults& faults);
 
-  // For a caller that has overwritten what CarsOf() gave.
+  // For a caller that overwrites what CarsOf() gave.
   void Unsort() { sorted_ = false; }
 
   // An idle ticker must not keep a revision's envelopes alive.

@@ -9,6 +9,21 @@
 namespace trackd {
 namespace {
 
+// A helper that sleeps takes some tens of microseconds to wake, so less work than this is not worth
+// sharing. And no more threads are woken than can each be given a fair task.
+constexpr size_t kLeastSharedWorkNs = 60'000;
+constexpr size_t kLeastTaskNs = 10'000;
+
+// It decides only how the work is shared.
+size_t RoughWorkNs(const CarBatch& batch, bool has_bodies) {
+  using enum Output;
+  const size_t each_ns = 20 + (batch.Wants(kAim, kSteering, kLineOffset, kProgress) ? 50 : 0) +
+                         (batch.Wants(kWalls, kSurface, kNearest) ? 100 : 0) +
+                         (batch.Wants(kControls) ? 200 : 0) + (has_bodies ? 2000 : 0) +
+                         (batch.Wants(kPreview) ? 100 * batch.inputs().preview.count : 0);
+  return each_ns * batch.size();
+}
+
 // The chunk with only the cars that have no fault.
 CarChunk WithoutFaults(CarChunk chunk, const CarFaults& faults) {
   if (faults.empty()) return chunk;
@@ -67,22 +82,29 @@ absl::StatusOr<CarFaults> CarTicker::Run(const TickScene& scene, const CarBatch&
   };
   CarFaults faults = batch.Admit(fleet_);
   RETURN_IF_ERROR(LineUp(scene, batch, faults));
-  Workers* const workers = WorkersWorthUsing(scene.workers, batch);
+  const size_t work_ns = RoughWorkNs(batch, !bodies_.empty());
+  Workers* const workers = work_ns >= kLeastSharedWorkNs ? scene.workers : nullptr;
   CutIntoChunks(batch, workers != nullptr ? workers->count() : 1);
+  const size_t tasks = std::min(cuts_.size(), 1 + work_ns / kLeastTaskNs);
+  const auto for_each_chunk = [&](const auto& work) {
+    RunTasks(workers, tasks, [&](size_t task, size_t thread) {
+      const size_t end = cuts_.size() * (task + 1) / tasks;
+      for (size_t index = cuts_.size() * task / tasks; index < end; ++index)
+        work(ChunkAt(index, thread));
+    });
+  };
 
   // Traffic needs all cars at once. Without it no car depends on another, so a chunk goes through
   // every stage while its part of the road is in the cache.
-  RunTasks(workers, cuts_.size(), [&](size_t index, size_t thread) {
-    const CarChunk chunk = ChunkAt(index, thread);
+  for_each_chunk([&](const CarChunk& chunk) {
     Begin(batch, chunk);
     if (bodies_.empty()) Finish(batch, chunk, columns);
   });
   if (!bodies_.empty()) {
     bodies_.Step(workers, faults);
-    RunTasks(workers, cuts_.size(), [&](size_t index, size_t thread) {
-      Finish(batch, WithoutFaults(ChunkAt(index, thread), faults), columns);
-    });
     if (!faults.empty()) drivers_.Unsort();
+    for_each_chunk(
+        [&](const CarChunk& chunk) { Finish(batch, WithoutFaults(chunk, faults), columns); });
   }
   race_.Publish(batch, faults, columns);
   WriteBlanks(batch, faults, columns);
@@ -117,19 +139,6 @@ absl::Status CarTicker::LineUp(const TickScene& scene, const CarBatch& batch, Ca
   bodies_.Place(scene.traffic, batch, drivers_.by_car(), faults);
   if (faults.size() != known_faults) drivers_.Drop(faults);
   return absl::OkStatus();
-}
-
-// A helper that sleeps takes some tens of microseconds to wake, so less work than that is not worth
-// the call. The costs are rough, and decide only the speed.
-Workers* CarTicker::WorkersWorthUsing(Workers* workers, const CarBatch& batch) const {
-  using enum Output;
-  constexpr size_t kLeastWorkNs = 60'000;
-  if (workers == nullptr || workers->count() < 2) return nullptr;
-  const size_t each_ns = 25 + (batch.Wants(kAim, kSteering, kLineOffset) ? 50 : 0) +
-                         (batch.Wants(kWalls, kSurface, kNearest) ? 100 : 0) +
-                         (batch.Wants(kControls) ? 200 : 0) + (bodies_.empty() ? 0 : 2000) +
-                         (batch.Wants(kPreview) ? 100 * batch.inputs().preview.count : 0);
-  return each_ns * batch.size() >= kLeastWorkNs ? workers : nullptr;
 }
 
 // With bodies, every chunk's results must last until traffic has run. Without, each is answered

@@ -95,7 +95,6 @@ class CarTicker {
   absl::StatusOr<CarFaults> Run(const TickScene& scene, const CarBatch& batch,
                                 const AnswerColumns& columns);
   absl::Status LineUp(const TickScene& scene, const CarBatch& batch, CarFaults& faults);
-  Workers* WorkersWorthUsing(Workers* workers, const CarBatch& batch) const;
   void CutIntoChunks(const CarBatch& batch, size_t threads);
   CarChunk ChunkAt(size_t index, size_t thread);
 
