@@ -38,6 +38,7 @@ void BenchSnap(Report& report);
 void BenchCasts(Report& report);
 void BenchQueries(Report& report);
 void BenchControls(Report& report);
+void BenchDrivers(Report& report);
 void BenchEdits(Report& report);
 void BenchPostgres(Report& report);
 void BenchWire(Report& report);

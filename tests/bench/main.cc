@@ -81,18 +81,19 @@ int main(int argc, char** argv) {
       {"import", trackd::BenchImport},     {"plan", trackd::BenchPlan},
       {"soak", trackd::BenchSoak},         {"casts", trackd::BenchCasts},
       {"traffic", trackd::BenchTraffic},   {"fleet", trackd::BenchFleet},
-      {"postgres", trackd::BenchPostgres}, {"controls", trackd::BenchControls}};
+      {"postgres", trackd::BenchPostgres}, {"controls", trackd::BenchControls},
+      {"drivers", trackd::BenchDrivers}};
   std::vector<std::string> chosen(argv + 1, argv + argc);
   if (chosen.empty())
-    chosen = {"nearest", "snap",  "casts",  "traffic", "queries", "controls", "wire",
-              "memory",  "edits", "import", "plan",    "fleet",   "postgres"};
+    chosen = {"nearest", "snap",   "casts", "traffic", "queries", "controls", "drivers",
+              "wire",    "memory", "edits", "import",  "plan",    "fleet",    "postgres"};
   trackd::Report report;
   for (const std::string& name : chosen) {
     if (!benches.contains(name)) {
-      fmt::print(
-          stderr,
-          "usage: trackd_bench [nearest] [snap] [casts] [traffic] [queries] [controls] [wire] "
-          "[memory] [edits] [import] [plan] [fleet] [postgres] [soak]\n");
+      fmt::print(stderr,
+                 "usage: trackd_bench [nearest] [snap] [casts] [traffic] [queries] [controls] "
+                 "[drivers] [wire] "
+                 "[memory] [edits] [import] [plan] [fleet] [postgres] [soak]\n");
       return 2;
     }
     benches.at(name)(report);
