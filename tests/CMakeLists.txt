@@ -26,7 +26,7 @@ if(TRACKD_TEST_SUITES MATCHES "core|server|e2e|bench")
     add_subdirectory(${PROJECT_SOURCE_DIR}/client/trackbot/tyre_car tyre_car)
   endif()
   trackd_library(trackd_test_support support trackd_formats trackd_trace trackd_optimize
-                 trackd_sim trackd_tyre_car GTest::gtest)
+                 trackd_sim trackd_lidar trackd_tyre_car GTest::gtest)
 endif()
 if(TRACKD_TEST_SUITES MATCHES "server|e2e|bench")
   trackd_library(trackd_test_database support/database trackd_test_support trackd_posix)
@@ -89,6 +89,13 @@ if(e2e IN_LIST TRACKD_TEST_SUITES)
   set_tests_properties(
     Python PROPERTIES TIMEOUT 900 LABELS e2e_tests ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python
                       ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
+  # A sanitized library cannot be loaded into .NET or Mono.
+  if(NOT TRACKD_SANITIZE)
+    add_test(NAME CSharp COMMAND ${TRACKD_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
+                                 ${CMAKE_CURRENT_SOURCE_DIR}/client/csharp)
+    set_tests_properties(CSharp PROPERTIES TIMEOUT 900 LABELS e2e_tests FIXTURES_REQUIRED recorded_race
+                                           ENVIRONMENT TRACKD_BUILD=${PROJECT_BINARY_DIR})
+  endif()
 endif()
 
 if(editor IN_LIST TRACKD_TEST_SUITES AND TRACKD_EDITOR)
@@ -118,7 +125,7 @@ if(bench IN_LIST TRACKD_TEST_SUITES)
   add_executable(trackd_floor EXCLUDE_FROM_ALL bench/floor/main.cc)
   target_link_libraries(trackd_floor PRIVATE trackd_stubs)
   set_property(TARGET trackd_floor PROPERTY RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-  add_dependencies(trackd_bench trackd trackd_floor)
+  add_dependencies(trackd_bench trackd trackd_floor python_package)
 endif()
 
 if(fuzz IN_LIST TRACKD_TEST_SUITES)

@@ -89,6 +89,8 @@ int Main(int argc, char** argv) {
     return 1;
   }
   flags.race.patience = absl::Seconds(flags.patience_s);
+  // BotConnection reconnects by itself, as it also outlasts a track that has been emptied.
+  flags.server.reconnect_patience = absl::ZeroDuration();
 
   // The first signal ends the race with its report. A second one ends a call that hangs, but only
   // after a moment: `timeout` sends its signal twice.
