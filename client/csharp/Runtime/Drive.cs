@@ -73,6 +73,9 @@ public sealed unsafe class Drive : IDisposable {
       if (!batch.SpeedsMps.IsEmpty) input.Bodies.Kinds = kinds;
       input.PitCalls.Data = SetSize(callMemory.Copy(batch.PitCalls));
       input.PitCalls.Count = (nuint)batch.PitCalls.Length;
+      input.States = Lend(batch.States);
+      output.States.Data = callMemory.Take<NativeBytes>(answers.States.Length);
+      output.States.Count = (nuint)answers.States.Length;
       fixed (Vehicle* learned = answers.Learned)
       fixed (CarError* errors = answers.Errors) {
         output.Learned.Data = SetSize(learned);
@@ -82,6 +85,7 @@ public sealed unsafe class Drive : IDisposable {
         Code code = Native.Tick(handle, batch, answers, ref input, ref output);
         if (code != Code.CarErrors) Check(code);
       }
+      if (!answers.States.IsEmpty) Keep(output.States.Data, answers.States.Slice(0, batch.Positions.Length));
     }
     return (int)output.ErrorCount;
   }
@@ -148,6 +152,23 @@ public sealed unsafe class Drive : IDisposable {
   /// <summary>Puts back what Save() gave. The same batches then give the same bits again.</summary>
   public void Restore(ReadOnlySpan<byte> bytes) {
     lock (turn) fixed (byte* first = Open(bytes)) Check(trackd_drive_restore(handle, first, (nuint)bytes.Length));
+  }
+
+  NativeStates Lend(ReadOnlySpan<byte[]> states) {
+    NativeBytes* list = callMemory.Take<NativeBytes>(states.Length);
+    for (int i = 0; i < states.Length; ++i) {
+      ReadOnlySpan<byte> state = Open(states)[i];
+      list[i] = new NativeBytes { Data = callMemory.Copy(state), Count = (nuint)state.Length };
+    }
+    return new NativeStates { Data = list, Count = (nuint)states.Length };
+  }
+
+  static void Keep(NativeBytes* answered, Span<byte[]> states) {
+    for (int i = 0; i < states.Length; ++i) {
+      int size = (int)answered[i].Count;
+      if (states[i]?.Length != size) states[i] = new byte[size];
+      new Span<byte>(answered[i].Data, size).CopyTo(states[i]);
+    }
   }
 
   void Begin(Arena arena) {

@@ -36,11 +36,17 @@ public ref partial struct Batch {
   public double PreviewLengthM;
   public uint PreviewCount;
   public ReadOnlySpan<PitCall> PitCalls;
+
+  /// <summary>From earlier answers. They replace what the drive has kept.</summary>
+  public ReadOnlySpan<byte[]> States;
 }
 
 /// <summary>Where the answers go. Give the columns that you want, and leave the others empty.</summary>
 public ref partial struct Answers {
   public Span<Vehicle> Learned;
+
+  /// <summary>Each array is filled if it has the right length, and else replaced.</summary>
+  public Span<byte[]> States;
 
   /// <summary>Gets the errors of single cars, as many as fit.</summary>
   public Span<CarError> Errors;

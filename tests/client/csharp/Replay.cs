@@ -13,6 +13,7 @@ static class Replay {
   static readonly Driver[] drivers = new Driver[8];
   static readonly BodyKind[] kinds = new BodyKind[8];
   static readonly List<Record> next = new List<Record>();
+  static readonly byte[][] states = new byte[8][];
   static long ticks, compared;
 
   static void Main(string[] args) {
@@ -107,7 +108,9 @@ static class Replay {
           batch.PitCalls = new[] { new PitCall { CarId = (ulong)n[0], BoxZoneId = (ulong)n[1], WaitS = n[2] } };
           break;
         case "answers.learned": answers.Learned = new Vehicle[8]; break;
-        case "batch.states" or "answers.states" or "answers.errors": break;
+        case "batch.states": batch.States = states; break;
+        case "answers.states": answers.States = states; break;
+        case "answers.errors": break;
         case string name when name.StartsWith("batch."): Columns.Set(ref batch, record); break;
         default:
           results.Add((new Record { Name = record.Name, Bytes = new byte[record.Bytes.Length] }, record));
@@ -123,6 +126,8 @@ static class Replay {
                next.Find(record => record.Name == "answers.errors")?.Bytes);
     Same<double>("learned", answers.Learned.ToArray().SelectMany(car => new[] { car.LateralGripMps2, car.DelayS }).ToArray(),
                  next.Find(record => record.Name == "answers.learned")?.Bytes);
+    Same<byte>("states", answers.States.ToArray().SelectMany(state => state).ToArray(),
+               next.Find(record => record.Name == "answers.states")?.Bytes);
     next.Clear();
     ++ticks;
   }

@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -84,3 +85,16 @@ class Toolchain:
 
     def run(self, runtime, program, *arguments):
         return self.call("mono" if runtime == "mono" else self.root / "dotnet", program, *arguments)
+
+
+def run_bench(build, runtime, folder):
+    """Becomes Bench.cs on that runtime."""
+    tools = Toolchain(build, folder)
+    tools.compile_wrapper()
+    program = tools.compile("Bench.exe", HERE / "Bench.cs")
+    runner = "mono" if runtime == "mono" else tools.root / "dotnet"
+    os.execvpe(runner, [runner, program, folder], tools.env)
+
+
+if __name__ == "__main__":
+    run_bench(*sys.argv[1:])
