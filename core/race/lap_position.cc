@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "core/geometry/scalar.h"
 
@@ -105,7 +106,8 @@ double CalmAtM(const RouteView& route_view, StepIndex step, double share) {
   return std::lerp(at_end(false), at_end(true), Clamp01(share));
 }
 
-Place BlendedRacePlace(const RouteView& route_view, const Place& nearest, const Vec3& point) {
+// The place that stands for `point` in a race.
+Place RacePlace(const RouteView& route_view, const Place& nearest, const Vec3& point) {
   const Road& road = route_view.road();
   const Vec3 offset = point - road.MiddleAt(nearest);
   const double away_m = Length(offset);
@@ -144,21 +146,36 @@ std::optional<double> ShareOfLap(const RouteView& route_view, const Place& place
   if (!station_m || main.length_m == 0) return std::nullopt;
   const double share =
       route_view.reversed() ? 1 - *station_m / main.length_m : *station_m / main.length_m;
-  if (share >= 0 && share < 1) [[likely]]
-    return share;
   return main.path->closed ? share - std::floor(share) : std::min(share, 1.0);
 }
 
-Place RacePlace(const RouteView& route_view, const Place& nearest, const Vec3& point) {
+void MeasureLapPositions(const RouteView& route_view, std::span<const LocateQuery> cars,
+                         std::span<LapPosition> positions) {
+  constexpr double kNoShare = std::numeric_limits<double>::quiet_NaN();
   const Road& road = route_view.road();
-  const Cell& cell = road.cells()[nearest.step];
-  const Vec3 offset = point - road.MiddleAt(nearest);
-  if (SquaredLength(offset) < Square(kPlanesAlone * cell.calm_m)) [[likely]] {
-    const double share =
-        ShareBetweenPlanes(cell, road.steps()[nearest.step].length_m, nearest.share, offset);
-    if (share >= 0 && share <= 1) return {nearest.step, share};
+  const double lap_m = road.paths()[0].length_m;
+  const bool reversed = route_view.reversed();
+  // Nearly every car is on the main path, and between the planes of its own step.
+  for (size_t i = 0; i < cars.size(); ++i) {
+    const Place& nearest = cars[i].place;
+    const Step& step = road.steps()[nearest.step];
+    const Cell& cell = road.cells()[nearest.step];
+    const Vec3 offset = cars[i].point - road.MiddleAt(nearest);
+    const double share = ShareBetweenPlanes(cell, step.length_m, nearest.share, offset);
+    const double of_lap = (step.station_m + share * step.length_m) / lap_m;
+    const bool usual = step.path == 0 && share >= 0 && share <= 1 && of_lap > 0 && of_lap < 1 &&
+                       SquaredLength(offset) < Square(kPlanesAlone * cell.calm_m);
+    const Vec3 half = road.HalfAt(nearest);
+    const double skew_m = Dot(half, cell.along) * step.length_m;
+    positions[i].share = !usual ? kNoShare : reversed ? 1 - of_lap : of_lap;
+    positions[i].plainly_on_road = SquaredLength(offset) + Square(skew_m) <= SquaredLength(half);
   }
-  return BlendedRacePlace(route_view, nearest, point);
+  for (size_t i = 0; i < cars.size(); ++i) {
+    if (!std::isnan(positions[i].share)) [[likely]]
+      continue;
+    positions[i].share = ShareOfLap(route_view, RacePlace(route_view, cars[i].place, cars[i].point))
+                             .value_or(kNoShare);
+  }
 }
 
 }  // namespace trackd

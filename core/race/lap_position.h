@@ -15,8 +15,9 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
-#include "core/road/locate/route_view.h"
+#include "core/road/locate/locate.h"
 
 namespace trackd {
 
@@ -24,7 +25,13 @@ namespace trackd {
 // a loop it is from 0 up to 1. Nullopt on a path that nothing joins to the main one.
 std::optional<double> ShareOfLap(const RouteView& route_view, const Place& place);
 
-// The place that stands for `point` in a race. `nearest` is where Locate() put it.
-Place RacePlace(const RouteView& route_view, const Place& nearest, const Vec3& point);
+struct LapPosition {
+  double share;  // As ShareOfLap() gives it, but by the continuous measure. NaN for nullopt.
+  bool plainly_on_road;  // If not, it may still be: see IsWithinLimits().
+};
+
+// For located cars. Many are quicker at once, as their divisions overlap.
+void MeasureLapPositions(const RouteView& route_view, std::span<const LocateQuery> cars,
+                         std::span<LapPosition> positions);
 
 }  // namespace trackd

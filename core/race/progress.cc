@@ -3,16 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/race/lap_position.h"
-
 namespace trackd {
 namespace {
 
 // 1 if a car has gone forwards over a loop's line since it was last seen, -1 if backwards, else 0.
 double Crossed(const Progress& progress, double share, double lap_m) {
   const double share_before = progress.turns - progress.crossings;
-  if (lap_m == progress.lap_length_m)
-    return std::abs(share_before - share) <= 0.5 ? 0 : std::nearbyint(share_before - share);
+  if (lap_m == progress.lap_length_m) return std::nearbyint(share_before - share);
   // The road may have changed behind the car, ahead of it or all round. The shortest move explains
   // it.
   const double done_m = share * lap_m;
@@ -72,44 +69,70 @@ bool Rerank(std::span<const double> distances_m, RankOrder& order) {
   return true;
 }
 
+// For any move, such as a car's first, one over the line, or one on a track that has been edited.
+[[gnu::noinline]] void NoteAnyMove(Progress& progress, const RouteView& route_view,
+                                   const Sighting& sighting, const LapPosition& position) {
+  const double share = position.share;
+  const PathLayout& main = route_view.road().paths()[0];
+  const InterfaceId line = route_view.road().sections()[main.first].iface->id;
+  const bool seen = std::exchange(progress.seen, true);
+  const bool line_moved = std::exchange(progress.start, line) != line && seen;
+  const bool same_lap = seen && !line_moved && progress.lap_length_m == main.length_m;
+  if (line_moved && main.path->closed) {
+    // The lap under way goes on to the new line, and is no measure of speed.
+    progress.lap_is_whole = false;
+    progress.furthest_turns = progress.turns = progress.crossings + share;
+  } else if (main.path->closed) {
+    progress.crossings += seen ? Crossed(progress, share, main.length_m) : -std::nearbyint(share);
+  }
+  const double now = progress.crossings + share;
+  const bool cut = same_lap && progress.moves.Judge(route_view, sighting, position,
+                                                    (now - progress.turns) * main.length_m,
+                                                    sighting.time_s - progress.time_s);
+  if (!same_lap) progress.moves.Restart(route_view, sighting, position);
+  if (seen) {
+    CountLaps(progress, now, sighting, cut);
+  } else if (now >= 0) {
+    progress.lap_began_s = sighting.time_s;
+    progress.lap_is_whole = !main.path->closed || now * main.length_m < 1e-6;
+  }
+  progress.turns = now;
+  // An edit shifts the turns of a car that stands still.
+  if (std::exchange(progress.lap_length_m, main.length_m) != main.length_m)
+    progress.furthest_turns = now;
+}
+
 }  // namespace
 
 void Progress::Note(const RouteView& route_view, const Sighting& sighting) {
-  const PathLayout& main = route_view.road().paths()[0];
-  if (reversed != route_view.reversed()) *this = {.reversed = route_view.reversed()};
-  if (const std::optional<double> share =
-          ShareOfLap(route_view, RacePlace(route_view, sighting.place, sighting.point))) {
-    const InterfaceId line = route_view.road().sections()[main.first].iface->id;
-    const bool line_moved = std::exchange(start, line) != line && seen;
-    const bool same_lap = seen && !line_moved && lap_length_m == main.length_m;
-    if (line_moved && main.path->closed) {
-      // The lap under way goes on to the new line, and is no measure of speed.
-      lap_is_whole = false;
-      furthest_turns = turns = crossings + *share;
-    } else if (main.path->closed) {
-      crossings += seen ? Crossed(*this, *share, main.length_m) : -std::nearbyint(*share);
-    }
-    const double now = crossings + *share;
-    const bool cut = same_lap && moves.Judge(route_view, sighting, (now - turns) * main.length_m,
-                                             sighting.time_s - time_s);
-    if (!same_lap) moves.Restart(route_view, sighting);
-    if (seen) {
-      CountLaps(*this, now, sighting, cut);
-    } else if (now >= 0) {
-      lap_began_s = sighting.time_s;
-      lap_is_whole = !main.path->closed || now * main.length_m < 1e-6;
-    }
-    seen = true;
+  const LocateQuery located{.point = sighting.point, .place = sighting.place};
+  LapPosition position{};
+  MeasureLapPositions(route_view, {&located, 1}, {&position, 1});
+  Note(route_view, sighting, position);
+}
+
+void Progress::Note(const RouteView& route_view, const Sighting& sighting,
+                    const LapPosition& position) {
+  const double share = position.share;
+  const Road& road = route_view.road();
+  const PathLayout& main = road.paths()[0];
+  if (reversed != route_view.reversed()) [[unlikely]]
+    *this = {.reversed = route_view.reversed()};
+  const double now = crossings + share;
+  if (seen && lap_length_m == main.length_m && start == road.sections()[main.first].iface->id &&
+      std::abs(now - turns) < 0.25 && (now < 0) == (turns < 0) && now < laps + 1.0) [[likely]] {
+    if (moves.Judge(route_view, sighting, position, (now - turns) * lap_length_m,
+                    sighting.time_s - time_s))
+      lap_is_cut = true;
     turns = now;
-    // An edit shifts the turns of a car that stands still.
-    if (std::exchange(lap_length_m, main.length_m) != main.length_m) furthest_turns = turns;
-    NoteDirection(*this, sighting.vehicle.length_m);
+  } else if (!std::isnan(share)) {
+    NoteAnyMove(*this, route_view, sighting, position);
   } else if (seen) {
-    moves.Judge(route_view, sighting, 0, sighting.time_s - time_s);
+    moves.Judge(route_view, sighting, position, 0, sighting.time_s - time_s);
   }
+  NoteDirection(*this, sighting.vehicle.length_m);
   time_s = sighting.time_s;
-  wrong_way =
-      sighting.faces_back.value_or(going_back) && !route_view.road().PathAt(sighting.place).two_way;
+  wrong_way = sighting.faces_back.value_or(going_back) && !road.PathAt(sighting.place).two_way;
 }
 
 bool Progress::IsSound() const {

@@ -27,6 +27,9 @@ struct Progress {
   // that has changed its route's direction starts afresh.
   void Note(const RouteView& route_view, const Sighting& sighting);
 
+  // The same, given what MeasureLapPositions() makes of the sighting.
+  void Note(const RouteView& route_view, const Sighting& sighting, const LapPosition& position);
+
   double DistanceM() const { return seen ? turns * lap_length_m - moves.lag_m : 0; }
   double LapS() const { return std::isnan(lap_began_s) ? 0 : time_s - lap_began_s; }
 

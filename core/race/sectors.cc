@@ -25,17 +25,18 @@ void Sectors::Read(const Road& road) {
 }
 
 std::int64_t Sectors::At(double turns, bool reversed) const {
-  std::int64_t sector = static_cast<std::int64_t>(std::floor(turns)) * std::ssize(starts_);
-  for (size_t i = 1; i < count() && StartOf(sector + 1, reversed) <= turns; ++i) ++sector;
-  return sector;
+  const double lap = std::floor(turns);
+  std::int64_t index = 0;
+  while (index + 1 < std::ssize(starts_) && lap + ShareAtStartOf(index + 1, reversed) <= turns)
+    ++index;
+  return static_cast<std::int64_t>(lap) * std::ssize(starts_) + index;
 }
 
 double Sectors::StartOf(std::int64_t sector, bool reversed) const {
   const std::int64_t sectors = std::ssize(starts_);
   const std::int64_t index = (sector % sectors + sectors) % sectors;
   const std::int64_t lap = (sector - index) / sectors;
-  return static_cast<double>(lap) +
-         (reversed && index > 0 ? 1 - starts_[sectors - index] : starts_[index]);
+  return static_cast<double>(lap) + ShareAtStartOf(index, reversed);
 }
 
 std::uint32_t Sectors::IndexOf(const Progress& progress, bool on_loop) const {

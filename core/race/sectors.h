@@ -35,6 +35,10 @@ class Sectors {
   std::uint32_t IndexOf(const Progress& progress, bool on_loop) const;
 
  private:
+  double ShareAtStartOf(std::int64_t index, bool reversed) const {
+    return reversed && index > 0 ? 1 - starts_[starts_.size() - index] : starts_[index];
+  }
+
   std::vector<double> starts_;  // As shares of the lap, in the path's order, from 0.
   std::uint64_t signature_ = 0;
 };

@@ -27,15 +27,6 @@ Vec3 MoveTo(const Road& road, const Vec3& to, std::array<float, 3>& point) {
   return move;
 }
 
-bool IsPlainlyOnRoad(const Road& road, const Sighting& sighting) {
-  const Place& place = sighting.place;
-  const Vec3 half = road.HalfAt(place);
-  const double skew_m =
-      Dot(half, road.cells()[place.step].along) * road.steps()[place.step].length_m;
-  return SquaredLength(sighting.point - road.MiddleAt(place)) + Square(skew_m) <=
-         SquaredLength(half);
-}
-
 // How many metres of the main path a metre of the car's own stands for.
 double ProgressScale(const Road& road, const Place& place) {
   const std::uint32_t path = road.steps()[place.step].path;
@@ -112,11 +103,12 @@ class RoadSearch {
 };
 
 // Any move but the usual one. See RecentMoves::Judge().
-bool JudgeUnusualMove(const RouteView& route_view, const Sighting& sighting, const Vec3& move,
-                      double ahead_m, double tick_s, RecentMoves& moves) {
+[[gnu::noinline]] bool JudgeUnusualMove(const RouteView& route_view, const Sighting& sighting,
+                                        const LapPosition& position, const Vec3& move,
+                                        double ahead_m, double tick_s, RecentMoves& moves) {
   const Road& road = route_view.road();
   const Vehicle& vehicle = sighting.vehicle;
-  const bool is_off = !IsWithinLimits(route_view, sighting);
+  const bool is_off = !IsWithinLimits(route_view, sighting, position);
   const bool was_off = std::exchange(moves.off_track, is_off ? 1 : 0) != 0;
   const double moved_m = Length(move);
   const double scale = ProgressScale(road, sighting.place);
@@ -153,11 +145,12 @@ bool JudgeUnusualMove(const RouteView& route_view, const Sighting& sighting, con
 
 }  // namespace
 
-bool IsWithinLimits(const RouteView& route_view, const Sighting& sighting) {
+bool IsWithinLimits(const RouteView& route_view, const Sighting& sighting,
+                    const LapPosition& position) {
   const Road& road = route_view.road();
   const Place& place = sighting.place;
-  if (!road.station_map().MainStationM(road.steps()[place.step].path, 0)) return false;
-  if (IsPlainlyOnRoad(road, sighting)) return true;
+  if (std::isnan(position.share)) return false;
+  if (position.plainly_on_road) return true;
   const RoadFrame frame = RoadFrameAt(route_view, place, sighting.point);
   const WallGaps gaps = GapsToWalls(route_view, place, frame, sighting.point);
   const Edges edges = EdgesAt(road, place.step, place.share);
@@ -169,21 +162,22 @@ bool IsWithinLimits(const RouteView& route_view, const Sighting& sighting) {
   return jumps;
 }
 
-void RecentMoves::Restart(const RouteView& route_view, const Sighting& sighting) {
+void RecentMoves::Restart(const RouteView& route_view, const Sighting& sighting,
+                          const LapPosition& position) {
   MoveTo(route_view.road(), sighting.point, point);
   lag_m = 0;
-  off_track = IsWithinLimits(route_view, sighting) ? 0 : 1;
+  off_track = IsWithinLimits(route_view, sighting, position) ? 0 : 1;
 }
 
-bool RecentMoves::Judge(const RouteView& route_view, const Sighting& sighting, double ahead_m,
-                        double tick_s) {
+bool RecentMoves::Judge(const RouteView& route_view, const Sighting& sighting,
+                        const LapPosition& position, double ahead_m, double tick_s) {
   const Vec3 move = MoveTo(route_view.road(), sighting.point, point);
   const bool usual = off_track == 0 && lag_m == 0 && gain_m == 0 && ahead_m > 0 &&
                      ahead_m <= sighting.vehicle.length_m && tick_s > 1e-9 &&
                      Square(ahead_m) <= Square(kMostProgressPerM) * SquaredLength(move) &&
-                     IsPlainlyOnRoad(route_view.road(), sighting);
+                     position.plainly_on_road;
   if (!usual) [[unlikely]]
-    return JudgeUnusualMove(route_view, sighting, move, ahead_m, tick_s, *this);
+    return JudgeUnusualMove(route_view, sighting, position, move, ahead_m, tick_s, *this);
   speed_mps = static_cast<float>(ahead_m) / static_cast<float>(tick_s);
   return false;
 }

@@ -10,7 +10,7 @@
 #include <limits>
 #include <optional>
 
-#include "core/road/locate/route_view.h"
+#include "core/race/lap_position.h"
 #include "core/vehicle/vehicle.h"
 
 namespace trackd {
@@ -25,16 +25,18 @@ struct Sighting {
 };
 
 // Whether any of the car is within the walls and kerbs, at any height, or it is over a jump.
-bool IsWithinLimits(const RouteView& route_view, const Sighting& sighting);
+bool IsWithinLimits(const RouteView& route_view, const Sighting& sighting,
+                    const LapPosition& position);
 
 // What a car's last moves have left over. It is saved as its bytes.
 struct RecentMoves {
   // Notes where the car is, and judges nothing: it is new, or the track has changed under it.
-  void Restart(const RouteView& route_view, const Sighting& sighting);
+  void Restart(const RouteView& route_view, const Sighting& sighting, const LapPosition& position);
 
   // Judges a move that took `tick_s`, and that the lap's geometry puts at `ahead_m` of progress.
   // True if it has cut the lap.
-  bool Judge(const RouteView& route_view, const Sighting& sighting, double ahead_m, double tick_s);
+  bool Judge(const RouteView& route_view, const Sighting& sighting, const LapPosition& position,
+             double ahead_m, double tick_s);
 
   // Whether the trip off the track that is under way has gained enough so far to be a cut.
   bool IsCutting(const Vehicle& vehicle) const { return gain_m > vehicle.length_m / 2; }

@@ -1,8 +1,10 @@
 #include "core/sim/car_race.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/base/errors.h"
+#include "core/race/lap_position.h"
 
 namespace trackd {
 
@@ -100,14 +102,16 @@ void CarRace::CheckAdaptations(const CarBatch& batch, CarFaults& faults) const {
 void CarRace::Note(const CarBatch& batch, std::span<const Progress> before,
                    const CarChunk& chunk) const {
   const DriverQueries& driver = *chunk.driver;
+  std::array<LapPosition, CarChunk::kMaxCars> positions;
+  MeasureLapPositions(driver.route_view(), chunk.located.first(chunk.progress.size()), positions);
+  for (size_t i = 0; i < chunk.progress.size(); ++i) chunk.progress[i] = before[chunk.cars[i]];
   for (size_t i = 0; i < chunk.progress.size(); ++i) {
     const size_t car = chunk.cars[i];
     Sighting sighting{chunk.located[i].place, chunk.located[i].point, batch.inputs().time_s,
                       driver.vehicle()};
     if (!batch.inputs().forwards.empty())
       sighting.faces_back = Dot(batch.Forward(car), driver.Direction(chunk.frames[i])) < 0;
-    chunk.progress[i] = before[car];
-    chunk.progress[i].Note(driver.route_view(), sighting);
+    chunk.progress[i].Note(driver.route_view(), sighting, positions[i]);
   }
   for (size_t i = 0; i < chunk.orders.size(); ++i) {
     const size_t car = chunk.cars[i];
