@@ -102,7 +102,15 @@ void Layout::AddSteps(std::uint32_t index, Order& order) {
   };
   const Slot last = path.end - 1;
   if (const Slot from = SlotOf(path.path->from); from != kNone) add(from, path.first);
-  for (Slot slot = path.first; slot < last; ++slot) add(slot, slot + 1);
+  // Nearly all steps are these, which have none of the special cases.
+  for (Slot slot = path.first; slot < last; ++slot) {
+    sections_[slot].out = sections_[slot + 1].in = steps_.size();
+    Step& step = steps_.emplace_back();
+    step.from = slot;
+    step.to = slot + 1;
+    step.path = index;
+    step.length_m = OnGrid(Distance(middles_[slot], middles_[slot + 1]));
+  }
   if (path.path->closed && last != path.first) add(last, path.first);
   if (const Slot rejoin = SlotOf(path.path->rejoin); rejoin != kNone) add(last, rejoin);
   if (steps_.size() == path.first_step) add(last, last);

@@ -2,10 +2,13 @@
 #include <cstdlib>
 #include <numbers>
 
+#include "core/formats/vehicles/vehicle_csv.h"
 #include "core/road/queries/guide.h"
 #include "core/road/speed/lap.h"
 #include "core/road/speed/step_incline.h"
+#include "core/track/edit/vehicle_patch.h"
 #include "tests/core/road/hill_shapes.h"
+#include "tests/support/tracks.h"
 
 namespace trackd {
 namespace {
@@ -147,6 +150,26 @@ TEST(SkillBand, SpeedsAreSafeAndCloseToThoseOfAnExactEnvelope) {
       EXPECT_LT(errors.most_under, 0.015);
       EXPECT_LT(errors.most_under_band, 1e-4);
       EXPECT_LT(errors.most_lap, 0.0005);
+    }
+  }
+}
+
+TEST(SkillBand, TheBoundsHoldOnRealCircuitsAndForARealGripTable) {
+  SKIP_WITHOUT_REAL_DATA();
+  PutVehicle edit{.name = "av21"};
+  Must(AddVehicleTables({ReadFile(RealData("tum3d/av21_grip.csv"))}, edit));
+  const Vehicle gt = Must(FindVehicle("gt"));
+  for (const char* file : {"tum/tracks/Monza.csv", "tum3d/mount_panorama_edges.csv"}) {
+    const Guide guide(Read(ReadFile(RealData(file))));
+    for (const Vehicle& vehicle :
+         {gt, Must(FindVehicle("formula")), Must(PatchedVehicle(gt, edit))}) {
+      SkillErrors errors;
+      for (const double skill : {0.53, 0.72, 0.99})
+        NoteSkillErrors(guide, WithSkill({vehicle}, skill), errors);
+      EXPECT_LT(errors.most_under, 0.015) << file;
+      EXPECT_LT(errors.most_unsafe, 0.001) << file;
+      EXPECT_LT(errors.most_over, 0.001) << file;
+      EXPECT_LT(errors.most_lap, 0.0005) << file;
     }
   }
 }
