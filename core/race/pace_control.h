@@ -56,8 +56,8 @@ class PaceControl {
   void Order(const DriverStyle& style, RaceOrders& orders) const;
 
   // `lead_s` is how far the car is ahead of the one that it adapts to, or NaN.
-  void Advance(const RaceMoment& now, const DriverStyle& style, std::uint64_t car_id, double lead_s,
-               bool free);
+  void Advance(const RaceMoment& moment, const DriverStyle& style, std::uint64_t car_id,
+               double lead_s, bool free);
 
   bool started() const { return pace_ > 0; }
   bool IsSound() const;
