@@ -30,7 +30,7 @@ class ByteReader {
   void Read(Value& value) {
     static_assert(std::is_trivially_copyable_v<Value>);
     const std::string_view bytes = Take(sizeof(Value));
-    if (ok_) std::memcpy(&value, bytes.data(), sizeof(Value));
+    if (ok_) std::memcpy(&value, bytes.data(), bytes.size());
   }
 
   void Read(bool& value) {

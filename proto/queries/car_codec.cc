@@ -87,6 +87,31 @@ std::string VehicleNameOf(const v1::CarBatch& message, int car) {
   return message.drivers(driver).vehicle().empty() ? "gt" : message.drivers(driver).vehicle();
 }
 
+// Points a column at a field of the answer, or empties a field that the batch does not ask for.
+struct ColumnBinder {
+  template <typename Column, typename Field>
+  void operator()(Output output, Column& column, Field* field, size_t values) const {
+    if (!batch.Wants(output)) return field->Clear();
+    field->Resize(static_cast<int>(values), {});
+    column = {field->mutable_data(), values};
+  }
+
+  const CarBatch& batch;
+};
+
+void BindPreview(const CarBatch& batch, v1::Preview& preview, AnswerColumns& c) {
+  const ColumnBinder bind{batch};
+  const size_t cars = batch.size();
+  const size_t samples = cars * batch.inputs().preview.count;
+  bind(Output::kPreview, c.preview_reach_m, preview.mutable_reach_m(), cars);
+  bind(Output::kPreview, c.preview_station_m, preview.mutable_station_m(), samples);
+  bind(Output::kPreview, c.preview_target_speed_mps, preview.mutable_target_speed_mps(), samples);
+  bind(Output::kPreview, c.preview_curvature_per_m, preview.mutable_curvature_per_m(), samples);
+  bind(Output::kPreview, c.preview_points, preview.mutable_points(), 3 * samples);
+  bind(Output::kPreview, c.preview_left_walls, preview.mutable_left_walls(), 3 * samples);
+  bind(Output::kPreview, c.preview_right_walls, preview.mutable_right_walls(), 3 * samples);
+}
+
 // A learnt vehicle may have all the tables of the stated one.
 size_t MostLearnedBytes(const CarBatch& batch) {
   constexpr size_t kNameAndDelayBytes = 256;
@@ -161,11 +186,7 @@ absl::StatusOr<CarBatch> CarCodec::Read(const v1::CarBatch& message, const Works
 }
 
 AnswerColumns CarCodec::Prepare(const CarBatch& batch, v1::CarAnswers& answers) {
-  const auto bind = [&](Output output, auto& column, auto* field, size_t values) {
-    if (!batch.Wants(output)) return field->Clear();
-    field->Resize(static_cast<int>(values), {});
-    column = {field->mutable_data(), values};
-  };
+  const ColumnBinder bind{batch};
   const size_t cars = batch.size();
   const size_t trailers = batch.CountTrailers();
   // The tick sets every value, so the columns of the last answer need not be cleared.
@@ -235,16 +256,7 @@ AnswerColumns CarCodec::Prepare(const CarBatch& batch, v1::CarAnswers& answers) 
   bind(Output::kRace, c.pit_states, answers.mutable_pit_states(), cars);
   bind(Output::kRacecraft, c.manoeuvres, answers.mutable_manoeuvres(), cars);
   bind(Output::kRacecraft, c.rival_ids, answers.mutable_rival_ids(), cars);
-  if (!batch.Wants(Output::kPreview)) return c;
-  v1::Preview& preview = *answers.mutable_preview();
-  const size_t samples = cars * batch.inputs().preview.count;
-  bind(Output::kPreview, c.preview_reach_m, preview.mutable_reach_m(), cars);
-  bind(Output::kPreview, c.preview_station_m, preview.mutable_station_m(), samples);
-  bind(Output::kPreview, c.preview_target_speed_mps, preview.mutable_target_speed_mps(), samples);
-  bind(Output::kPreview, c.preview_curvature_per_m, preview.mutable_curvature_per_m(), samples);
-  bind(Output::kPreview, c.preview_points, preview.mutable_points(), 3 * samples);
-  bind(Output::kPreview, c.preview_left_walls, preview.mutable_left_walls(), 3 * samples);
-  bind(Output::kPreview, c.preview_right_walls, preview.mutable_right_walls(), 3 * samples);
+  if (batch.Wants(Output::kPreview)) BindPreview(batch, *answers.mutable_preview(), c);
   return c;
 }
 

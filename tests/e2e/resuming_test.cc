@@ -7,7 +7,7 @@
 #include "tests/e2e/support/command_line.h"
 #include "tests/e2e/support/flaky_proxy.h"
 #include "tests/proto/local_drive.h"
-#include "tests/support/pit_race.h"
+#include "tests/proto/pit_race.h"
 
 namespace trackd {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "core/base/thread_pool.h"
 #include "tests/proto/local_drive.h"
-#include "tests/support/pit_race.h"
+#include "tests/proto/pit_race.h"
 
 namespace {
 

@@ -4,8 +4,8 @@
 
 #include "core/base/thread_pool.h"
 #include "tests/proto/local_drive.h"
+#include "tests/proto/pit_race.h"
 #include "tests/support/messages.h"
-#include "tests/support/pit_race.h"
 
 namespace trackd {
 namespace {

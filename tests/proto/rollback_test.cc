@@ -3,8 +3,8 @@
 #include "core/base/state_bytes.h"
 #include "core/sim/saved_drive.h"
 #include "tests/proto/local_drive.h"
+#include "tests/proto/pit_race.h"
 #include "tests/support/messages.h"
-#include "tests/support/pit_race.h"
 
 namespace trackd {
 namespace {
