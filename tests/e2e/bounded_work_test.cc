@@ -4,6 +4,7 @@
 #include "proto/codec/reasons.h"
 #include "tests/e2e/support/capped_server.h"
 #include "tests/support/eventually.h"
+#include "tests/support/shapes.h"
 
 namespace trackd {
 namespace {
