@@ -46,7 +46,7 @@ else()
   # Paths in __FILE__ are the project's own, so that checkouts in different folders share a cache.
   add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
   # GCC takes the files of a unity build for headers, and would warn otherwise than without it.
-  add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage;-Wunused-const-variable=2>")
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage;-Wunused-const-variable=2>")
   # GCC would spend an eighth of its time collecting garbage. This lets it use 1 GB first.
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>)
 endif()

@@ -145,6 +145,8 @@ absl::Status AnswerBinder::Bind(const CarBatch& batch, const trackd_answers& ans
   ASSIGN_OR_RETURN(errors_out_, StructsOut<trackd_car_error>::Of(
                                     answers.errors.data, answers.errors.count, "answers.errors"));
   if (batch.Wants(Output::kState)) {
+    // With room for forks, a body's state does not grow when it comes to its first.
+    while (states_.size() < cars) states_.emplace_back().body.emplace().kept.reserve(kMaxKeptForks);
     states_.resize(cars);
     columns.states = states_;
   }

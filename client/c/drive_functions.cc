@@ -24,6 +24,7 @@ struct trackd_drive {
   AnswerBinder binder;
   std::string saved;
   std::vector<BodyId> body_ids;
+  BodyUpdate body_update{.expires_s = kInfinity, .max_bodies = MaxBodies(max_cars)};
 };
 
 namespace trackd {
@@ -76,22 +77,23 @@ absl::StatusOr<std::span<const BodyId>> BodyIdsOf(trackd_drive& drive, const std
 absl::Status UpdateBodiesOfDrive(trackd_drive& drive, const StructsIn<trackd_body>& bodies,
                                  std::span<const BodyId> removed) {
   const QueryFrame frame = drive.track->Latest()->frame;
-  BodyUpdate update{.removed = {removed.begin(), removed.end()},
-                    .expires_s = kInfinity,
-                    .max_bodies = MaxBodies(drive.max_cars)};
-  update.bodies.reserve(bodies.size());
+  BodyUpdate& update = drive.body_update;
+  update.removed.assign(removed.begin(), removed.end());
+  update.bodies.resize(bodies.size());
   for (size_t i = 0; i < bodies.size(); ++i) {
     const trackd_body given = bodies[i];
-    PlacedBody placed{{BodyId{given.id}, SmallOf(given.layer), FromC(given.pose)},
-                      given.obstacle,
-                      FromC(given.velocity_mps)};
+    PlacedBody& placed = update.bodies[i];
+    placed.body.id = BodyId{given.id};
+    placed.body.layer = SmallOf(given.layer);
+    placed.body.pose = FromC(given.pose);
+    placed.obstacle = given.obstacle;
+    placed.velocity_mps = FromC(given.velocity_mps);
     if (const absl::Status status = ReadColliders(given.colliders, placed.body.colliders);
         !status.ok())
       return Within(fmt::format("bodies[{}]", i), status);
     ToWire(frame, placed);
-    update.bodies.push_back(std::move(placed));
   }
-  return drive.traffic->Update(std::move(update)).status();
+  return drive.traffic->Update(update).status();
 }
 
 }  // namespace

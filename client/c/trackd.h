@@ -118,7 +118,7 @@ typedef struct trackd_track trackd_track;
 
 typedef struct trackd_track_options {
   size_t struct_size;
-  const char* frame; /* "unity", the default, "godot", "unreal", "ros" and so on. */
+  const char* frame; /* "unity", "godot", "unreal" and so on. The default is the session's own. */
 } trackd_track_options;
 
 /* Reads a shipping file, whose bytes may be freed afterwards. `options` may be NULL. */

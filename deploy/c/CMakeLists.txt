@@ -10,6 +10,9 @@ function(trackd_pkg_config name component libs private_libs requires private_req
 endfunction()
 
 set(runtimes "-lstdc++ -lm -pthread")
+if(WIN32)
+  string(APPEND runtimes " -ldbghelp")
+endif()
 set(installed "")
 if(NOT TARGET trackd_dependencies)
   set(installed "absl_statusor absl_flat_hash_map absl_hash absl_synchronization fmt")
@@ -22,6 +25,10 @@ install(TARGETS trackd_c trackd_c_static COMPONENT c)
 install(FILES ${source}/trackd.h TYPE INCLUDE COMPONENT c)
 install(FILES ${source}/THIRD-PARTY-NOTICES.txt race.c
         DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/libtrackd COMPONENT c)
+
+if(MINGW)
+  install(FILES ${PROJECT_BINARY_DIR}/lib/trackd.def TYPE BIN COMPONENT c)
+endif()
 
 if(TARGET trackd_c_live)
   trackd_pkg_config(trackd-live live "-L\${libdir} -ltrackd_live" "" "" "")
