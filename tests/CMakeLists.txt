@@ -133,3 +133,5 @@ if(fuzz IN_LIST TRACKD_TEST_SUITES)
   target_link_libraries(trackd_fuzz PRIVATE trackd_validate trackd_import_worker)
   target_link_options(trackd_fuzz PRIVATE -fsanitize=fuzzer)
 endif()
+
+add_subdirectory(c)

@@ -39,6 +39,7 @@ void BenchCasts(Report& report);
 void BenchQueries(Report& report);
 void BenchControls(Report& report);
 void BenchDrivers(Report& report);
+void BenchLibrary(Report& report);
 void BenchEdits(Report& report);
 void BenchPostgres(Report& report);
 void BenchWire(Report& report);

@@ -82,17 +82,17 @@ int main(int argc, char** argv) {
       {"soak", trackd::BenchSoak},         {"casts", trackd::BenchCasts},
       {"traffic", trackd::BenchTraffic},   {"fleet", trackd::BenchFleet},
       {"postgres", trackd::BenchPostgres}, {"controls", trackd::BenchControls},
-      {"drivers", trackd::BenchDrivers}};
+      {"drivers", trackd::BenchDrivers},   {"library", trackd::BenchLibrary}};
   std::vector<std::string> chosen(argv + 1, argv + argc);
   if (chosen.empty())
-    chosen = {"nearest", "snap",   "casts", "traffic", "queries", "controls", "drivers",
+    chosen = {"nearest", "snap",   "casts", "traffic", "queries", "controls", "drivers", "library",
               "wire",    "memory", "edits", "import",  "plan",    "fleet",    "postgres"};
   trackd::Report report;
   for (const std::string& name : chosen) {
     if (!benches.contains(name)) {
       fmt::print(stderr,
                  "usage: trackd_bench [nearest] [snap] [casts] [traffic] [queries] [controls] "
-                 "[drivers] [wire] "
+                 "[drivers] [library] [wire] "
                  "[memory] [edits] [import] [plan] [fleet] [postgres] [soak]\n");
       return 2;
     }

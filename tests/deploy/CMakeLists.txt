@@ -21,6 +21,7 @@ endfunction()
 
 trackd_deploy_test(Alerts test_alerts.py)
 trackd_deploy_test(Install test_install.py)
+trackd_deploy_test(CLibrary test_c_library.py)
 trackd_deploy_test(Proxy cluster/test_proxy.py)
 trackd_deploy_test(Failures cluster/test_failures.py)
 trackd_deploy_test(Compose namespaces/test_compose.py ${CMAKE_CURRENT_SOURCE_DIR}/namespaces/isolated)

@@ -18,6 +18,7 @@
 #include "server/import/gltf/scene_reader.h"
 #include "server/import/worker/preparation.h"
 #include "server/import/worker/remainders.h"
+#include "tests/fuzz/library_fuzz.h"
 
 namespace trackd {
 namespace {
@@ -205,6 +206,8 @@ std::vector<Parser> Parsers() {
            [](std::string_view input) { Import(input, kAssettoCorsaFormat); },
            {Exported("assetto-corsa")}},
           {"tiled", [](std::string_view input) { Import(input, kTiledFormat); }, TiledSeeds()},
+          {"ship", FuzzShippedTrack, ShippedTrackSeeds()},
+          {"saved-drive", FuzzSavedDrive, SavedDriveSeeds()},
           {"obj", path, {Exported("obj"), "v 0 0 0\nv 9 0 0\nv 9 0 9\nl 1 2 \\\n -1\n"}},
           {"ply", path, {text_ply, binary_ply}},
           {"gltf", path, {Exported("gltf"), Exported("glb")}},

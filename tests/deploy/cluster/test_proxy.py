@@ -100,7 +100,7 @@ def test_a_drive_stream_outlasts_a_pause_but_not_a_frozen_replica(cluster):
     session = new_session(cluster)
     cluster.trackctl("import", session, "sample.json")
     replica = replica_for(cluster, session)
-    with connect(cluster, session) as client, client.drive() as stream:
+    with connect(cluster, session) as client, client.drive(patience=0) as stream:
         cars = trackd.Cars(client.grid(1).positions)
         stream.ask(cars)
         time.sleep(7)  # Over twice what the proxy waits for a sign of life.
