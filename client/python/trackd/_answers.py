@@ -1,6 +1,7 @@
 """The answers to a batch of cars. proto/trackd/v1/cars.proto describes each column."""
 
-from collections.abc import Callable
+import abc
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -12,21 +13,25 @@ from trackd._model import Vehicle
 
 _Value = TypeVar("_Value", bound=np.generic)
 
-# Gives a column by its name, as read-only bytes that are empty if it was not asked for. The names
-# of a preview's columns start with "preview_". For "states" and "learned" it gives a list.
-ColumnReader = Callable[[str], Any]
 
+class _Columns(abc.ABC):
+    # The columns that are slices of `_block`, and need no `_read()`.
+    _places: Mapping[object, slice] = {}
+    _block: NDArray[Any]
 
-class _Columns:
-    _prefix = ""
+    @abc.abstractmethod
+    def _read(self, name: str) -> Any:
+        """A column as read-only bytes, which are empty if it was not asked for.
 
-    def __init__(self, read: ColumnReader, shape: tuple[int, ...]) -> None:
-        self._read = read
-        self._shape = shape
+        The names of a preview's columns start with "preview_". For "states" and "learned" it gives a list.
+        """
+
+    @abc.abstractmethod
+    def _shape(self) -> tuple[int, ...]: ...
 
     def _field(self, name: str) -> Any:
-        data = self._read(self._prefix + name)
-        if len(data) == 0 and self._shape[0] > 0:
+        data = self._read(name)
+        if len(data) == 0 and self._shape()[0] > 0:
             raise AttributeError(f"{name} was not asked for; add its group to Cars.outputs")
         return data
 
@@ -44,8 +49,12 @@ class _Column(Generic[_Value]):
     def __get__(self, columns: _Columns, owner: type) -> NDArray[_Value]:
         if columns is None:
             raise AttributeError(self._name)
-        array: NDArray[_Value] = np.ndarray(columns._shape + self._inner, self._dtype, columns._field(self._name))
-        vars(columns)[self._name] = array
+        array: NDArray[_Value]
+        if (place := columns._places.get(self)) is not None:
+            array = columns._block[place]
+        else:
+            array = np.ndarray(columns._shape() + self._inner, self._dtype, columns._field(self._name))
+        setattr(columns, self._name, array)
         return array
 
 
@@ -67,13 +76,21 @@ class LearnedCar:
 class Preview(_Columns):
     """The road ahead. Each array has the shape (cars, samples), or (cars, samples, 3)."""
 
-    _prefix = "preview_"
     station_m = _Column(np.float64)
     points = _Column(np.float64, 3)
     left_walls = _Column(np.float64, 3)
     right_walls = _Column(np.float64, 3)
     target_speed_mps = _Column(np.float64)
     curvature_per_m = _Column(np.float64)
+
+    def __init__(self, answers: "Answers") -> None:
+        self._answers = answers
+
+    def _read(self, name: str) -> Any:
+        return self._answers._read("preview_" + name)
+
+    def _shape(self) -> tuple[int, ...]:
+        return self._answers._size()
 
     @property
     def reach_m(self) -> Floats:
@@ -86,6 +103,10 @@ class Answers(_Columns):
 
     A car in `errors` has NaN or zero, and controls that stop it.
     """
+
+    revision: int
+    epoch: str
+    errors: dict[int, CarError]  # By the car's index in the batch.
 
     station_m = _Column(np.float64)
     target_speed_mps = _Column(np.float64)
@@ -145,19 +166,16 @@ class Answers(_Columns):
     manoeuvres = _Column(np.uint8)  # The values of Manoeuvre.
     rival_ids = _Column(np.uint64)
 
-    def __init__(
-        self, read: ColumnReader, cars: int, samples: int, errors: dict[int, CarError], revision: int, epoch: str
-    ) -> None:
-        self._read = read
-        self._shape = (cars,)
-        self._samples = samples or 16
-        self.errors = errors  # By the car's index in the batch.
-        self.revision = revision
-        self.epoch = epoch
+    @abc.abstractmethod
+    def _size(self) -> tuple[int, int]:
+        """How many cars there are, and how many samples each one's preview has."""
+
+    def _shape(self) -> tuple[int, ...]:
+        return self._size()[:1]
 
     @property
     def preview(self) -> Preview:
-        return Preview(self._read, self._shape + (self._samples,))
+        return Preview(self)
 
     @property
     def max_speed_mps(self) -> MaskedFloats:

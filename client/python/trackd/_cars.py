@@ -115,9 +115,9 @@ INPUT_COLUMNS: dict[str, tuple[Any, int]] = {
 def input_columns(cars: Cars) -> dict[str, NDArray[Any]]:
     """The columns that are given, each in one piece of memory. Those of `bodies` are among them."""
     columns = {}
-    fields = vars(cars)
-    for name, (dtype, width) in INPUT_COLUMNS.items():
-        if (given := fields[name]) is not None:
+    for name in INPUT_COLUMNS:
+        if (given := getattr(cars, name)) is not None:
+            dtype, width = INPUT_COLUMNS[name]
             column = columns[name] = np.ascontiguousarray(given, dtype)
             if width and (column.ndim != 2 or column.shape[1] != width):
                 raise ValueError(f"{name} has the shape {column.shape}; it must be (cars, {width})")

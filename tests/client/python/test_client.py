@@ -34,7 +34,7 @@ def test_every_column_is_what_the_plain_messages_give(client):
         driver_indexes=[0, 1] * 3, hints=grid.hints.tolist())
     plain = client.call(drive.QueryCarsRequest(cars=batch), drive.QueryCarsResponse).cars
     for ours, theirs in ((answers, plain), (answers.preview, plain.preview)):
-        assert all(name in vars(type(ours)) | vars(ours) for name in theirs.DESCRIPTOR.fields_by_name)
+        assert all(name in dir(ours) for name in theirs.DESCRIPTOR.fields_by_name)
         for name in {field.name for field, _ in theirs.ListFields()} - {"preview", "states", "learned"}:
             assert len(getattr(ours, name)) == 6
             np.testing.assert_array_equal(getattr(ours, name).ravel(), getattr(theirs, name), name)

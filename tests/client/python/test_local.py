@@ -24,8 +24,8 @@ DRIVERS = [Driver(), Driver("kart", 1, skill=0.8), Driver(style=DriverStyle(0.9,
 
 def columns_of(answers):
     found = {"errors": answers.errors}
-    for owner, prefix in ((answers, ""), (answers.preview, "preview.")):
-        for name in set(vars(type(owner))) - {"preview", "max_speed_mps"}:
+    for owner, kind, prefix in ((answers, trackd.Answers, ""), (answers.preview, trackd.Preview, "preview.")):
+        for name in set(vars(kind)) - {"preview", "max_speed_mps"}:
             if not name.startswith("_") and (value := getattr(owner, name, None)) is not None:
                 found[prefix + name] = value if isinstance(value, list) else (value.dtype, value.shape, value.tobytes())
     return found
@@ -76,6 +76,26 @@ def test_a_race_gives_the_same_bits_as_on_the_server(client, local, frame):
         assert repr(ours.standings()) == repr(client.standings())
     assert len(columns_of(answers)) > 65 and answers.progress_m.max() > 0
     assert (answers.hindrances[1], answers.pit_states[2]) == (trackd.Hindrance.HELD, trackd.PitState.CALLED)
+
+
+@pytest.mark.parametrize("frame", ["", "ros", "godot"])
+def test_places_are_those_of_the_server(client, local, frame):
+    backwards = Driver("kart", route=Route(reversed=True))
+    for ask in (
+        lambda side: side.grid(5, backwards, 3, gap_m=2, frame=frame),
+        lambda side: side.respawn([500, -40, 500], run_up_m=10, frame=frame),
+        lambda side: side.poses([0, 100, 5000], [-2, 0, 3], frame=frame),
+    ):
+        ours, theirs = ask(local), ask(client)
+        for name, value in vars(theirs).items():
+            np.testing.assert_array_equal(getattr(ours, name), value, name)
+    answers = local.query(Cars(ours.positions, Output.OFFSET | Output.DIRECTION, hints=ours.hints, frame=frame))
+    assert answers.lateral_m == pytest.approx([-2, 0, 3], abs=0.1)
+    assert (answers.directions * ours.forwards).sum(1) == pytest.approx(1, abs=0.01)
+    # The first beam is on the left, or in a right-handed engine on the right, where offsets are negative too.
+    lifted = ours.positions[0] + (np.array([0, 0, 0.5]) if frame == "ros" else [0, 0.5, 0])
+    first, last = client.scan(lifted, ours.forwards[0], 2, np.pi, frame=frame)[0]
+    assert last - first == pytest.approx(4, abs=0.2)
 
 
 def test_the_rest_of_the_track_is_the_servers(client, local):

@@ -232,8 +232,9 @@ class LocalStream:
 
     def ask(self, cars: Cars, forget_ids: Iterable[int] = ()) -> Answers:
         """`forget_ids` are the cars that have left, or that start afresh with this batch."""
+        leaving = tuple(forget_ids)
         with self._lock:
-            if leaving := list(forget_ids):
+            if leaving:
                 call("drive_forget", self._handle.get(), values.id_array(leaving), len(leaving))
             return self._ticker.tick(self._handle.get(), cars, self._track.revision)
 

@@ -7,6 +7,7 @@ columns in that block, is worked out once.
 
 import ctypes
 import functools
+from collections.abc import Sequence
 from ctypes import addressof, c_char, sizeof
 from typing import Any
 
@@ -88,13 +89,14 @@ class _Layout:
     """Where the columns of one kind of batch lie in its block."""
 
     def __init__(self, outputs: Output, cars: int, samples: int, trailers: int) -> None:
-        outputs = outputs or Cars.outputs
-        self.outputs = outputs.value
+        self.cars, self.samples = cars, samples
         self.answers = structs.new(structs.answers)
+        self.address = addressof(self.answers)
         self.words = _words_of(self.answers)
         self.pointers: list[tuple[int, int]] = []  # The word of `answers`, and the offset in the block.
         self.slices: dict[str, slice] = {}
-        self.size = 0
+        self.places: dict[object, slice] = {}
+        size = 0
         names = " ".join(names for group, names in _GROUPS.items() if group & outputs).split()
         for name in dict.fromkeys(names):
             count, each = _size_of(name, cars, samples, trailers)
@@ -103,28 +105,42 @@ class _Layout:
             else:
                 word = getattr(structs.answers, name).offset // _WORD
             self.words[word + 1] = count
-            self.pointers.append((word, self.size))
-            self.slices[name] = slice(self.size, self.size + count * each)
-            self.size += -(-count * each // 64) * 64
-        self.enums = frozenset(filter(_is_enum, self.slices))
+            self.pointers.append((word, size))
+            self.slices[name] = slice(size, size + count * each)
+            if getattr(column := vars(Answers).get(name), "_dtype", bool) == np.float64 and count == cars > 0:
+                self.places[column] = slice(size // 8, size // 8 + count)
+            size += -(-count * each // 8) * 8
+        self.doubles = size // 8 + 1  # Even an empty batch's block has an address.
         self.learns = "learned" in self.slices and cars > 0
         self.saves = "states" in self.slices
 
 
-def _read(layout: _Layout, block: memoryview, states: list[bytes], name: str) -> Any:
-    if name == "states":
-        return states
-    data = block[layout.slices[name]] if name in layout.slices else block[:0]
-    if name in layout.enums:
-        return np.frombuffer(data, np.int32).astype(np.uint8).tobytes()
-    if name == "learned":
-        cars = (structs.vehicle * (len(data) // sizeof(structs.vehicle))).from_buffer_copy(data)
-        return [LearnedCar(values.vehicle_of(car), car.delay_s) for car in cars]
-    return data
+class _BlockAnswers(Answers):
+    _states: Sequence[bytes] = ()
+    epoch = ""
+
+    def __init__(self, layout: _Layout, block: NDArray[np.float64], revision: int) -> None:
+        self._layout = layout
+        self._places = layout.places
+        self._block = block
+        self.errors = {}
+        self.revision = revision
+
+    def _size(self) -> tuple[int, int]:
+        return self._layout.cars, self._layout.samples
+
+    def _read(self, name: str) -> Any:
+        if name == "states":
+            return self._states
+        data = self._block.view(np.uint8)[self._layout.slices.get(name, slice(0))]
+        if name == "learned":
+            cars = (structs.vehicle * (len(data) // sizeof(structs.vehicle))).from_buffer_copy(data.data)
+            return [LearnedCar(values.vehicle_of(car), car.delay_s) for car in cars]
+        return data.view(np.int32).astype(np.uint8).tobytes() if _is_enum(name) else data
 
 
 def _count_trailers(kinds: tuple[BodyKind, ...], indexes: NDArray[Any] | None, cars: int) -> int:
-    each = np.array([min(kind.trailers, 64) for kind in kinds] or [0])
+    each = np.array([min(kind.trailers, 64) for kind in kinds])
     if indexes is None or indexes.size == 0:
         return int(each[0]) * cars
     return int(each[indexes[(indexes >= 0) & (indexes < len(each))]].sum())
@@ -135,79 +151,74 @@ class Ticker:
 
     def __init__(self) -> None:
         self._tick = library().trackd_drive_tick
-        self._blank = bytes(structs.new(structs.batch))  # With the drivers and the kinds, which `_packed` holds.
-        self._packed = values.Packed()
-        self._drivers: tuple[Driver, ...] = ()
-        self._kinds: tuple[BodyKind, ...] = ()
         self._batch = structs.batch()
+        self._address = addressof(self._batch)
         self._bytes = memoryview(self._batch).cast("B")
         self._words = _words_of(self._batch)
-        self._layout = functools.lru_cache(maxsize=16)(_Layout)
+        self._layouts = functools.lru_cache(maxsize=16)(_Layout)
         self._errors = structs.room(structs.car_error, 0)
+        self._settings: object = None  # Those that _prepare() last had.
 
     def tick(self, drive: int, cars: Cars, revision: int) -> Answers:
         columns = input_columns(cars)
         count = len(columns["positions"])
-        kept = self._fill_batch(cars, columns)
-        # The library refuses more samples, so no room is made for them.
-        samples = cars.preview_count if 0 < cars.preview_count <= _MOST_SAMPLES else 16
+        kinds: tuple[BodyKind, ...] = ()
         trailers = 0
-        if self._kinds and Output.TRAILERS in cars.outputs:
-            trailers = _count_trailers(self._kinds, columns.get("kind_indexes"), count)
-        layout = self._layout(cars.outputs, count, samples, trailers)
-        self._batch.outputs = layout.outputs
+        if cars.bodies is not None:
+            kinds = tuple(map(values.kind_of, cars.bodies.kinds)) or (BodyKind(),)
+            if Output.TRAILERS in cars.outputs:
+                trailers = _count_trailers(kinds, columns.get("kind_indexes"), count)
+        settings = (count, trailers, kinds, tuple(cars.drivers), cars.outputs, cars.frame, cars.no_learning,
+                    cars.preview_m, cars.preview_count, cars.straight_within_rad)
+        if settings != self._settings:
+            self._prepare(cars, count, kinds, trailers)
+            self._settings = settings
 
-        block = np.empty(layout.size, np.uint8)
-        start, words, answers = address_of(block), layout.words, layout.answers
-        for word, offset in layout.pointers:
-            words[word] = start + offset
-        if layout.learns:
-            structs.vehicle.from_buffer(block, layout.slices["learned"].start).struct_size = sizeof(structs.vehicle)
-        if len(self._errors) < count:
-            self._errors = structs.room(structs.car_error, count)
-        answers.errors = (addressof(self._errors), count)
-
-        code = self._tick(drive, addressof(self._batch), addressof(answers))
-        del kept
-        errors = {}
-        if code == CAR_ERRORS:
-            for error in self._errors[: answers.error_count]:
-                errors[error.index] = CarError(error.reason.decode(), error.message.decode())
-        elif code != 0:
-            check(code)
-        states = []
-        if layout.saves:  # Their bytes are the library's, and do not outlast the next tick.
-            spans = block[layout.slices["states"]].view(np.uintp).reshape(-1, 2).tolist()
-            states = [ctypes.string_at(data, size) for data, size in spans]
-        read = functools.partial(_read, layout, block.data.toreadonly(), states)
-        return Answers(read, count, samples, errors, revision, "")
-
-    def _fill_batch(self, cars: Cars, columns: dict[str, NDArray[Any]]) -> object:
-        """Returns what the batch points to, besides `columns`."""
-        drivers = tuple(cars.drivers)
-        kinds = () if cars.bodies is None else tuple(map(values.kind_of, cars.bodies.kinds)) or (BodyKind(),)
-        if drivers != self._drivers or kinds != self._kinds:
-            packed, blank = values.Packed(), structs.new(structs.batch)
-            blank.drivers = packed.span(structs.driver, [packed.driver(driver) for driver in drivers])
-            blank.bodies.kinds = packed.span(structs.body_kind, [packed.kind(kind) for kind in kinds])
-            self._packed, self._blank, self._drivers, self._kinds = packed, bytes(blank), drivers, kinds
-        batch, words = self._batch, self._words
         self._bytes[:] = self._blank
+        words = self._words
         for name, column in columns.items():
             word = _INPUT_WORDS[name]
             words[word] = address_of(column)
             words[word + 1] = column.size
-        batch.time_s = cars.time_s
-        batch.no_learning = cars.no_learning
-        if cars.frame:
-            batch.frame = values.text("frame", cars.frame)
-        if cars.preview_m:
-            batch.preview = (cars.preview_m, values.whole("preview_count", cars.preview_count, 32))
-        if cars.straight_within_rad is not None:
-            batch.straight_within_rad = values.optional(cars.straight_within_rad)
-        if not (cars.states or cars.pit_calls):
-            return None
+        self._batch.time_s = cars.time_s
+        if cars.states or cars.pit_calls:
+            packed = values.Packed()
+            self._batch.states, self._batch.pit_calls = packed.states(cars.states), packed.pit_calls(cars.pit_calls)
+
+        layout = self._layout
+        block = np.empty(layout.doubles)
+        start, words = address_of(block), layout.words
+        for word, offset in layout.pointers:
+            words[word] = start + offset
+        if layout.learns:
+            structs.vehicle.from_buffer(block, layout.slices["learned"].start).struct_size = sizeof(structs.vehicle)
+
+        block.setflags(False)
+        answers = _BlockAnswers(layout, block, revision)
+        if (code := self._tick(drive, self._address, layout.address)) != 0:
+            check(0 if code == CAR_ERRORS else code)
+            for error in self._errors[: layout.answers.error_count]:
+                answers.errors[error.index] = CarError(error.reason.decode(), error.message.decode())
+        if layout.saves:  # Their bytes are the library's, and do not outlast the next tick.
+            spans = (structs.span * count).from_address(start + layout.slices["states"].start)
+            answers._states = [ctypes.string_at(span.data, span.count) for span in spans]
+        return answers
+
+    def _prepare(self, cars: Cars, count: int, kinds: tuple[BodyKind, ...], trailers: int) -> None:
+        """Makes the layout, and a batch that has all but the columns and the time."""
+        self._settings = None
+        outputs = cars.outputs or Cars.outputs
         packed = values.Packed()
-        batch.states = packed.states(cars.states)
-        batch.pit_calls = packed.pit_calls(cars.pit_calls)
-        return packed
+        blank = structs.new(
+            structs.batch, outputs=outputs.value, no_learning=cars.no_learning, frame=values.text("frame", cars.frame),
+            drivers=packed.span(structs.driver, [packed.driver(driver) for driver in cars.drivers]),
+            preview=(cars.preview_m, values.whole("preview_count", cars.preview_count, 32)),
+            straight_within_rad=values.optional(cars.straight_within_rad))
+        blank.bodies.kinds = packed.span(structs.body_kind, [packed.kind(kind) for kind in kinds])
+        self._blank, self._kept = bytes(blank), (blank, packed)
+        # The library refuses more samples, so no room is made for them.
+        samples = cars.preview_count if 0 < cars.preview_count <= _MOST_SAMPLES else 16
+        self._layout = self._layouts(outputs, count, samples, trailers)
+        if len(self._errors) < count:
+            self._errors = structs.room(structs.car_error, count)
+        self._layout.answers.errors = (addressof(self._errors), count)

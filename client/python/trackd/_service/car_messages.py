@@ -51,12 +51,18 @@ def decode_errors(errors: Any) -> dict[int, CarError]:
     return {error.index: CarError(error.reason, error.message) for error in errors}
 
 
-def _read(answers: Any, name: str) -> Any:
-    if name == "learned":
-        return [decode(LearnedCar, car) for car in answers.learned]
-    return getattr(answers.preview, name[8:]) if name.startswith("preview_") else getattr(answers, name)
+class MessageAnswers(Answers):
+    """Those in the twin of a response."""
 
+    def __init__(self, response: Any, cars: int, samples: int) -> None:
+        self._message = response.cars
+        self._cars, self._samples = cars, samples or 16
+        self.revision, self.epoch, self.errors = response.revision, response.epoch, decode_errors(response.cars.errors)
 
-def decode_answers(response: Any, count: int, samples: int) -> Answers:
-    read = functools.partial(_read, response.cars)
-    return Answers(read, count, samples, decode_errors(response.cars.errors), response.revision, response.epoch)
+    def _size(self) -> tuple[int, int]:
+        return self._cars, self._samples
+
+    def _read(self, name: str) -> Any:
+        if name == "learned":
+            return [decode(LearnedCar, car) for car in self._message.learned]
+        return getattr(self._message.preview, name[8:]) if name.startswith("preview_") else getattr(self._message, name)

@@ -16,7 +16,7 @@ from trackd._enums import AtEnd
 from trackd._errors import Error
 from trackd._places import Followers, Ground, Speed, Spots, Standing, place_columns
 from trackd._service.caller import ClientBase
-from trackd._service.car_messages import decode_answers, decode_errors, encode_cars
+from trackd._service.car_messages import MessageAnswers, decode_errors, encode_cars
 from trackd._service.convert import decode, vectors
 from trackd._service.parts import ask_in_parts
 from trackd._service.streams import PATIENCE_S, Stream
@@ -58,14 +58,14 @@ class DriveCalls(ClientBase):
         request = twin("QueryCarsRequest")(min_revision=min_revision)
         count = encode_cars(cars, request.cars)
         try:
-            return decode_answers(self.call(request, twin("QueryCarsResponse")), count, cars.preview_count)
+            return MessageAnswers(self.call(request, twin("QueryCarsResponse")), count, cars.preview_count)
         except Error as error:
             if error.reason != "LIMIT_EXCEEDED":
                 raise
         # Only a stream can give an answer in parts.
         with Stream(self, patience=0) as stream:
             response = stream._ask(twin("DriveRequest")(cars=request.cars, min_revision=min_revision, as_query=True))
-        return decode_answers(response, count, cars.preview_count)
+        return MessageAnswers(response, count, cars.preview_count)
 
     def drive(self, *, timeout: float | None = None, patience: float = PATIENCE_S) -> Stream:
         """Opens a stream. It waits `patience` seconds for a server that is away, and with 0 never reconnects."""

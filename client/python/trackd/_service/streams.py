@@ -19,7 +19,7 @@ from trackd._bodies import Railway
 from trackd._cars import Cars
 from trackd._errors import Error
 from trackd._service.caller import ClientBase
-from trackd._service.car_messages import decode_answers, encode_cars
+from trackd._service.car_messages import MessageAnswers, encode_cars
 from trackd._service.connection import (
     QUICK_TIMEOUT_S,
     Watchdog,
@@ -187,7 +187,7 @@ class Stream(_Reconnecting):
         request = twin("DriveRequest")(min_revision=min_revision)
         request.forget_ids.extend(int(one) for one in forget_ids)
         count = encode_cars(cars, request.cars)
-        return decode_answers(self._ask(request), count, cars.preview_count)
+        return MessageAnswers(self._ask(request), count, cars.preview_count)
 
     def _ask(self, request: Any) -> Any:
         request.session, request.accepts_parts = self._session, True
