@@ -181,13 +181,12 @@ def test_it_needs_neither_grpc_nor_protobuf(client, tmp_path):
 import sys
 sys.modules["grpc"] = sys.modules["google"] = None
 import trackd
-from conftest import needs_library
 track = trackd.Local("sample.trackd")
 print(track.query(trackd.Cars(track.grid(1).positions)).target_speed_mps[0])
 trackd.Client
 """
     ran = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
-    assert float(ran.stdout) == client.query(Cars(client.grid(1).positions)).target_speed_mps[0]
+    assert ran.stdout == f"{client.query(Cars(client.grid(1).positions)).target_speed_mps[0]}\n", ran
     assert "trackd.Client needs the packages grpcio and protobuf" in ran.stderr
 
 

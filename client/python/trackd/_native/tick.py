@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from trackd._answers import Answers, CarError, LearnedCar, Preview
 from trackd._bodies import BodyKind
-from trackd._cars import INPUT_COLUMNS, Cars, Driver, input_columns
+from trackd._cars import INPUT_COLUMNS, Cars, input_columns
 from trackd._enums import Output
 from trackd._native import structs, values
 from trackd._native.library import CAR_ERRORS, check, library
