@@ -48,6 +48,7 @@ void BenchSoak(Report& report);
 void BenchFleet(Report& report);
 void BenchImport(Report& report);
 void BenchPlan(Report& report);
+void BenchPython(Report& report);
 void BenchTraffic(Report& report);
 
 }  // namespace trackd
