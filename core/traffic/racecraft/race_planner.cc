@@ -1,6 +1,7 @@
 #include "core/traffic/racecraft/race_planner.h"
 
 #include "core/geometry/scalar.h"
+#include "core/traffic/racecraft/race_following.h"
 
 namespace trackd {
 namespace {
@@ -22,19 +23,12 @@ class RacePlanner {
  private:
   RacePlan Try(const Attacks& attacks, const ByKnot& guess_m) const;
   void TryPassing(const RacePlan& kept, size_t rival, int side, RacePlan& best) const;
-  bool MayPass(const RivalForecast& rival) const;
+
+  bool IsTooLateToCross(const RivalForecast& rival, int side) const;
 
   int ForcedSide(const RivalForecast& rival) const;
-  double MarginM(const RivalForecast& rival) const;
   void KeepBeside(const RivalForecast& rival, int side, bool attacks, PathBounds& bounds) const;
 
-  bool InTheWay(const RivalForecast& rival, const PathShape& shape, size_t step) const;
-  bool MustYield(const RivalForecast& rival, const RacePlan& plan, size_t index, size_t step) const;
-  double GapM(const RivalForecast& rival) const;
-  void StayBehind(const RivalForecast& rival, const Timeline& timeline, size_t first, size_t end,
-                  FollowingLimits& limits) const;
-  bool EaseOff(const RacePlan& plan, FollowingLimits& limits) const;
-  void FindSpeeds(const SpeedForecast& speeds, RacePlan& plan) const;
   double StepsThreeWide(const RivalForecast& rival, const Timeline& timeline) const;
   double ScoreM(const SpeedForecast& speeds, const RacePlan& plan) const;
 
@@ -54,7 +48,7 @@ RacePlanner::RacePlanner(const PlannerInputs& inputs)
       line_(inputs.line),
       car_(inputs.car),
       solver_(line_, car_, inputs.start, inputs.line_mps),
-      headway_s_((0.08 + car_.estimate.delay_s) * (1.4 - 0.8 * inputs.aggression)) {
+      headway_s_(inputs.HeadwayS()) {
   if (inputs.rivals.empty()) return;
   const PathShape last = ShapeOfOffsets(line_, inputs.last_offset_m, inputs.start.slope);
   soonest_ = SpeedForecast(line_, car_, last).Run({}).StepsAt(line_, car_);
@@ -84,10 +78,10 @@ int RacePlanner::ForcedSide(const RivalForecast& rival) const {
     if (rival.note->side != 0) return static_cast<int>(rival.note->side);
     double room_m = 0;
     for (size_t i = 2; i < kKnots / 2; ++i) room_m += line_.most_m[i] + line_.least_m[i];
-    return std::abs(right_m) > 0.5 * car_.width_m && rival.knot[0] > -2 ? (right_m > 0 ? 1 : -1)
-                                                                        : (room_m > 0 ? 1 : -1);
+    const bool has_pulled_out = std::abs(right_m) > 0.5 * car_.width_m && rival.knot[0] > -2;
+    return (has_pulled_out ? right_m : room_m) > 0 ? 1 : -1;
   }
-  const size_t steps = rival.cooperates ? static_cast<size_t>(14) : 4;
+  const size_t steps = rival.cooperates ? 14 : 4;
   for (size_t k = 1; k <= steps; ++k) {
     if (rival.along_m[k] - in_.last.along_m[k] < -rival.reach_m) continue;
     const double then_m = ValueAt(in_.last_offset_m, rival.knot[k]) - rival.offset_m[k];
@@ -95,12 +89,6 @@ int RacePlanner::ForcedSide(const RivalForecast& rival) const {
     return then_m > 0 ? 1 : -1;
   }
   return 0;
-}
-
-double RacePlanner::MarginM(const RivalForecast& rival) const {
-  const double widths = 0.5 - 0.25 * in_.aggression + (rival.cooperates ? 0 : 0.1);
-  const double fast = std::min(1.0, car_.speed_mps / (30 * car_.walk_mps));
-  return car_.width_m * widths * (0.7 + 0.3 * fast);
 }
 
 // Bounds the path at each knot where the two may be level, however late or early this car is.
@@ -111,7 +99,11 @@ void RacePlanner::KeepBeside(const RivalForecast& rival, int side, bool attacks,
   const double v = car_.speed_mps;
   const double clear_m = rival.reach_m + 0.3 * car_.length_m;
   const double behind_m = gives_way ? kInfinity : clear_m + 0.05 * v;
-  const double margin_m = MarginM(rival);
+  const double margin_m = in_.MarginM(rival);
+  // An attacker is out of line before it would have to keep its distance.
+  const double wary_s =
+      rival.cooperates || rival.stops ? 0 : 0.05 + 0.15 * WarinessOf(in_.aggression);
+  const double pull_out_m = (headway_s_ + wary_s) * v;
   const bool level = std::abs(rival.along_m[0]) < clear_m;
   const double swerve_mps2 = (rival.stops || level ? 0.7 : 0.35) * line_.GripMps2(0, v * v);
   for (size_t i = 1; i < kKnots; ++i) {
@@ -124,10 +116,8 @@ void RacePlanner::KeepBeside(const RivalForecast& rival, int side, bool attacks,
     const double stride_m = RivalAlongM(rival, early + 1) - RivalAlongM(rival, early);
     const double closing_m =
         (line_.along_m[i] - line_.along_m[i - 1]) - stride_m * (soonest_[i] - soonest_[i - 1]);
-    const double ahead_m = clear_m + std::abs(closing_m) +
-                           (attacks ? headway_s_ * v + 1 * std::max(closing_m, 0.0) +
-                                          (rival.cooperates || rival.stops ? 0 : 0.2 * v)
-                                    : 0);
+    const double ahead_m =
+        clear_m + std::abs(closing_m) + (attacks ? pull_out_m + std::max(closing_m, 0.0) : 0);
     // A car that is level now may stay so for a while, whatever either plans.
     const bool stays =
         level && early < 6 &&
@@ -153,180 +143,6 @@ void RacePlanner::KeepBeside(const RivalForecast& rival, int side, bool attacks,
   }
 }
 
-bool RacePlanner::InTheWay(const RivalForecast& rival, const PathShape& shape, size_t k) const {
-  if (!in_.may_overtake && rival.ahead && !MayPass(rival)) return true;
-  const double knot = rival.knot[k];
-  const bool level = std::abs(rival.along_m[0]) < rival.reach_m;
-  const double apart_m =
-      rival.apart_m[k] + (level ? 0.2 : 0.35) * in_.margin_share * MarginM(rival);
-  const double right_m = ValueAt(shape.offset_m, knot) - rival.offset_m[k] +
-                         in_.stray_m * std::max(0.0, 1 - std::max(knot, 0.0) / 8);
-  if (std::abs(right_m) < apart_m) return true;
-  if (!rival.slow) return false;
-  // The path may cross a car that stands at either of its ends.
-  for (const double end : {-1, 1}) {
-    const double end_m = rival.along_m[k] + end * (rival.reach_m - car_.length_m / 2);
-    if (end_m < car_.length_m / 2) continue;
-    const double at = IndexAt(line_.along_m, end_m, knot);
-    const double slope = ValueAt(shape.slope, at);
-    const double end_right_m = ValueAt(shape.offset_m, at) - rival.offset_m[k];
-    if ((right_m > 0 ? end_right_m : -end_right_m) <
-        apart_m + car_.width_m / 2 * (std::sqrt(1 + slope * slope) - 1))
-      return true;
-  }
-  return false;
-}
-
-// Of two cars whose paths meet, the one that is behind by then gives way. But one that is well
-// alongside may count on another racer to leave it room, while there is time and the road has it.
-bool RacePlanner::MustYield(const RivalForecast& rival, const RacePlan& plan, size_t index,
-                            size_t k) const {
-  if (k == 0) return rival.ahead;
-  const double lead = (rival.along_m[k] - plan.timeline.along_m[k]) / rival.reach_m;
-  if (lead < (rival.ahead ? (rival.cooperates ? -0.25 : -0.6) : 0.4)) {
-    // That does not hold if it would have to drive through the rival to get there.
-    return rival.ahead && rival.along_m[k - 1] - plan.timeline.along_m[k - 1] > 0 &&
-           plan.sides[index] == 0;
-  }
-  if (!rival.cooperates || rival.stops || plan.sides[index] == 0 || k < 4 ||
-      lead > 0.6 + 0.4 * in_.aggression)
-    return true;
-  double cars = 2;
-  for (const RivalForecast& other : in_.rivals)
-    cars += static_cast<double>(&other != &rival && std::abs(other.along_m[k] - rival.along_m[k]) <
-                                                        1.5 * other.reach_m);
-  for (size_t later = k; later <= std::min(k + 6, kPlanSteps); later += 2) {
-    const double room_m =
-        ValueAt(line_.most_m, rival.knot[later]) - ValueAt(line_.least_m, rival.knot[later]);
-    if (room_m < (cars - 1) * (rival.apart_m[later] + MarginM(rival))) return true;
-  }
-  return false;
-}
-
-// Between the two cars, besides the headway.
-double RacePlanner::GapM(const RivalForecast& rival) const {
-  if (rival.stops) return std::max(car_.room_to_turn_m, 0.3 * car_.length_m);
-  return 0.3 * car_.length_m + (rival.cooperates ? 0 : 0.12 * car_.speed_mps);
-}
-
-// A car that is too close already, or that a rival cuts in front of, opens the gap gently.
-void RacePlanner::StayBehind(const RivalForecast& rival, const Timeline& timeline, size_t first,
-                             size_t end, FollowingLimits& limits) const {
-  const double steps_to_open = std::abs(rival.along_m[0]) < rival.reach_m ? 7 : 10;
-  const double short_m = rival.reach_m + GapM(rival);
-  const double v = timeline.speed_mps[first];
-  double slack_m =
-      std::max(0.0, timeline.along_m[first] + headway_s_ * v + short_m - rival.along_m[first]);
-  if (first > 1) {
-    const double closing = (v - rival.SpeedMps(first, car_.step_s)) / (3 * car_.walk_mps);
-    slack_m =
-        std::min(slack_m, headway_s_ * v + 0.1 * car_.length_m) * std::clamp(1 - closing, 0.0, 1.0);
-  }
-  for (size_t k = first; k < end; ++k) {
-    const double opened = std::min(1.0, static_cast<double>(k - first) / steps_to_open);
-    limits.along_m[k] =
-        std::min(limits.along_m[k],
-                 rival.along_m[k] - short_m + slack_m * (1 - opened) * (1 + 0.5 * opened));
-  }
-  if (end > kPlanSteps) {
-    const double last_mps = std::max(0.0, rival.SpeedMps(kPlanSteps, car_.step_s));
-    limits.stop_m = std::min(limits.stop_m,
-                             rival.along_m.back() - short_m + slack_m + last_mps * 4 * headway_s_ +
-                                 Square(last_mps) / (0.5 * car_.BrakingMps2(0, line_.surface[0])));
-  }
-  limits.any = true;
-}
-
-// It lifts off for a car that has pulled out, if that is lapping it or is plainly the quicker.
-bool RacePlanner::EaseOff(const RacePlan& plan, FollowingLimits& limits) const {
-  bool eases = false;
-  for (const RivalForecast& rival : in_.rivals) {
-    const double right_m = in_.start.offset_m - rival.offset_m[0];
-    const bool lapping = rival.rival->id == in_.gives_way_to;
-    if (!(rival.presses || lapping) || rival.along_m[0] > rival.reach_m ||
-        std::abs(right_m) < 0.6 * rival.apart_m[0] ||
-        rival.along_m[0] < -2 * rival.reach_m - 0.5 * car_.speed_mps)
-      continue;
-    double lead_m = -rival.along_m[0];
-    for (size_t k = 1; k <= kPlanSteps && lead_m > -rival.reach_m; ++k) {
-      const double own_mps = plan.timeline.speed_mps[k];
-      const double its_mps =
-          (rival.SpeedMps(k - 1, car_.step_s) + rival.SpeedMps(k, car_.step_s)) / 2;
-      const double eased_mps =
-          std::max(its_mps - 4 * car_.walk_mps, 0.85 * std::min(own_mps, its_mps));
-      if (own_mps > 8 * car_.walk_mps)
-        limits.eased_mps[k] = std::min(limits.eased_mps[k], eased_mps);
-      lead_m -= (its_mps - std::min(own_mps, eased_mps)) * car_.step_s;
-    }
-    eases = limits.any = true;
-  }
-  return eases;
-}
-
-// Each time that the car is held back, it may find itself behind more of its rivals.
-void RacePlanner::FindSpeeds(const SpeedForecast& speeds, RacePlan& plan) const {
-  struct Meeting {
-    std::uint8_t rival, first, end;
-    bool yields;
-  };
-  std::array<Meeting, 3 * kMaxRivals> meetings;
-  size_t count = 0;
-  for (size_t j = 0; j < in_.rivals.size(); ++j) {
-    if (in_.rivals[j].rival->id == in_.nudges) continue;
-    const size_t before = count;
-    for (size_t k = 0; k <= kPlanSteps; ++k) {
-      if (!InTheWay(in_.rivals[j], plan.shape, k)) continue;
-      if (count == before || (meetings[count - 1].end < k && count < before + 3))
-        meetings[count++] = {static_cast<std::uint8_t>(j), static_cast<std::uint8_t>(k), 0, false};
-      meetings[count - 1].end = static_cast<std::uint8_t>(k + 1);
-    }
-  }
-  FollowingLimits limits;
-  limits.headway_s = headway_s_;
-  limits.stop_m = in_.halt_m;
-  limits.any = in_.halt_m < kInfinity;
-  plan.follows.fill(-1);
-  plan.timeline.along_m[0] = 0;
-  plan.timeline.speed_mps[0] = car_.speed_mps;
-  for (int round = 0; round < 4; ++round) {
-    bool changed = round == 0;
-    for (Meeting& meeting : std::span(meetings).first(count)) {
-      const RivalForecast& rival = in_.rivals[meeting.rival];
-      if (meeting.yields || (round == 0 && meeting.first > 0) ||
-          !MustYield(rival, plan, meeting.rival, meeting.first))
-        continue;
-      StayBehind(rival, plan.timeline, meeting.first, meeting.end, limits);
-      meeting.yields = changed = true;
-      std::int8_t& from = plan.follows[meeting.rival];
-      std::int8_t& until = plan.follows_until[meeting.rival];
-      until = std::max(until, static_cast<std::int8_t>(meeting.end));
-      if (from < 0 || meeting.first < from) from = static_cast<std::int8_t>(meeting.first);
-    }
-    if (!changed) break;
-    plan.timeline = speeds.Run(limits);
-  }
-  plan.eases = in_.may_ease && EaseOff(plan, limits);
-  if (plan.eases) plan.timeline = speeds.Run(limits);
-  // The blocker is the first rival that the car comes up against.
-  size_t soonest = kPlanSteps + 1;
-  for (const Meeting& meeting : std::span(meetings).first(count)) {
-    const RivalForecast& rival = in_.rivals[meeting.rival];
-    for (size_t k = meeting.first; meeting.yields && k < std::min<size_t>(meeting.end, soonest);
-         ++k) {
-      const double v = plan.timeline.speed_mps[k];
-      const double u = std::max(0.0, rival.SpeedMps(k, car_.step_s));
-      const double spare_m = rival.along_m[k] - rival.reach_m - GapM(rival) - headway_s_ * v -
-                             plan.timeline.along_m[k];
-      if (spare_m >
-          0.3 * car_.length_m +
-              (k == kPlanSteps ? std::max(0.0, v * v - u * u) / car_.BrakingMps2(0, 1) : 0))
-        continue;
-      soonest = k;
-      plan.blocker = meeting.rival;
-    }
-  }
-}
-
 // For how long, in bends, the car would be level with this rival while another is too.
 double RacePlanner::StepsThreeWide(const RivalForecast& rival, const Timeline& timeline) const {
   double steps = 0;
@@ -341,10 +157,12 @@ double RacePlanner::StepsThreeWide(const RivalForecast& rival, const Timeline& t
   return steps;
 }
 
+// How far the plan gets, in metres of the line, less what it risks and what a pass is not worth.
 double RacePlanner::ScoreM(const SpeedForecast& speeds, const RacePlan& plan) const {
   const Timeline& timeline = plan.timeline;
   double score_m = timeline.along_m.back() + 3 * car_.step_s * timeline.speed_mps.back() -
-                   16 * car_.step_s * speeds.ExcessMps();
+                   16 * car_.step_s * speeds.ExcessMps() -
+                   (car_.speed_mps > car_.walk_mps ? 6 * plan.overrun_m : 0);
   for (size_t i = 1; i < kKnots; ++i) {
     const double n = plan.shape.offset_m[i];
     const double beyond_m =
@@ -361,11 +179,12 @@ double RacePlanner::ScoreM(const SpeedForecast& speeds, const RacePlan& plan) co
     for (size_t k = 0; k < kPlanSteps; k += 2)
       lead_m = std::min(lead_m, rival.along_m[k] - timeline.along_m[k]);
     if (plan.follows_until[j] > 10 && plan.follows[j] < 8 && !rival.stops) {
-      score_m -= 1 * car_.length_m;
-    } else if (rival.concedes && rival.along_m[0] < 2 * rival.reach_m + 0.5 * car_.speed_mps) {
-      score_m += 0.15 * car_.speed_mps;
-    } else if (lead_m > 0.8 * rival.reach_m)
-      score_m -= 1 * (headway_s_ * car_.speed_mps + GapM(rival));
+      score_m -= car_.length_m;
+    } else if (rival.concedes && in_.IsClose(rival)) {
+      score_m += 0.2 * car_.speed_mps;
+    } else if (lead_m > 0.8 * rival.reach_m) {
+      score_m -= headway_s_ * car_.speed_mps + in_.GapM(rival);
+    }
     score_m -= car_.length_m *
                (0.3 * (1.5 - in_.aggression) - (rival.note->attack == plan.attacks[j] ? 0.5 : 0));
     score_m -= 2 * car_.length_m * StepsThreeWide(rival, timeline);
@@ -385,17 +204,17 @@ RacePlan RacePlanner::Try(const Attacks& attacks, const ByKnot& guess_m) const {
   bounds.YieldTo(owed_);
   plan.shape = solver_.Solve(bounds, guess_m);
   const SpeedForecast speeds(line_, car_, plan.shape);
-  FindSpeeds(speeds, plan);
+  FollowRivals(in_, speeds, plan);
   plan.score_m = ScoreM(speeds, plan);
   return plan;
 }
 
-// Under a yellow flag, only a car that is in trouble or all but stands may be passed.
-bool RacePlanner::MayPass(const RivalForecast& rival) const {
-  return rival.ahead && (in_.may_overtake || (rival.stops && rival.slow) ||
-                         (!rival.cooperates &&
-                          rival.note->speed_mps < 0.25 * ValueAt(in_.line_mps, rival.knot[0]) &&
-                          rival.note->speed_mps < 6 * car_.walk_mps));
+// Crossing behind a rival to its other side takes grip that the brakes may need.
+bool RacePlanner::IsTooLateToCross(const RivalForecast& rival, int side) const {
+  const double closing_mps = std::max(0.0, car_.speed_mps - rival.note->speed_mps);
+  return side * (in_.start.offset_m - rival.offset_m[0]) < -0.5 * rival.apart_m[0] && !rival.slow &&
+         rival.along_m[0] - rival.reach_m <
+             headway_s_ * car_.speed_mps + 6 * car_.step_s * closing_mps;
 }
 
 // Where the way past one car is blocked by another, it tries to pass that one too.
@@ -403,7 +222,7 @@ void RacePlanner::TryPassing(const RacePlan& kept, size_t rival, int side, RaceP
   Attacks attacks = kept.attacks;
   for (int tries = 0; tries < 3; ++tries) {
     if ((forced_[rival] != 0 && forced_[rival] != side) || attacks[rival] == side ||
-        !MayPass(in_.rivals[rival]))
+        !in_.MayPass(in_.rivals[rival]) || IsTooLateToCross(in_.rivals[rival], side))
       return;
     attacks[rival] = static_cast<std::int8_t>(side);
     const RacePlan plan = Try(attacks, kept.shape.offset_m);
@@ -416,12 +235,13 @@ void RacePlanner::TryPassing(const RacePlan& kept, size_t rival, int side, RaceP
   }
 }
 
+// It goes on with the last plan's passes, drops one of them, or adds one.
 RacePlan RacePlanner::Choose() const {
   Attacks attacks{};
   int last_attacked = RacePlan::kNobody;
   for (size_t j = 0; j < in_.rivals.size(); ++j) {
     const RivalForecast& rival = in_.rivals[j];
-    if (rival.note->attack == 0 || !MayPass(rival)) continue;
+    if (rival.note->attack == 0 || !in_.MayPass(rival)) continue;
     attacks[j] = forced_[j] != 0 ? forced_[j] : static_cast<std::int8_t>(rival.note->attack);
     last_attacked = static_cast<int>(j);
   }
@@ -436,8 +256,7 @@ RacePlan RacePlanner::Choose() const {
   int target = kept.blocker;
   for (size_t j = in_.rivals.size(); j-- > 0 && last_attacked == RacePlan::kNobody;) {
     const RivalForecast& rival = in_.rivals[j];
-    if (rival.ahead && rival.concedes &&
-        rival.along_m[0] < 2 * rival.reach_m + 0.5 * car_.speed_mps &&
+    if (rival.ahead && rival.concedes && in_.IsClose(rival) &&
         (target == RacePlan::kNobody || std::cmp_less(j, target)))
       target = static_cast<int>(j);
   }

@@ -30,11 +30,11 @@ bool RacerFacesAway(const RacerInputs& inputs, double least_cosine) {
 //
 //   v = u + sqrt(2 (b - d) g)     or     v^2 = u^2 b / d + 2 b g
 double SafeFollowingMps(double gap_m, double u, double d, double b) {
+  if (d >= b) return std::sqrt(std::max(0.0, u * u * b / d + 2 * b * gap_m));
   if (gap_m <= 0) return std::sqrt(std::max(0.0, u * u + 2 * b * gap_m));
   const double closing_mps = std::sqrt(2 * (b - d) * gap_m);
-  const double safe_mps = closing_mps * d <= u * (b - d) && d < b
-                              ? u + closing_mps
-                              : std::sqrt(u * u * b / d + 2 * b * gap_m);
+  const double safe_mps =
+      closing_mps * d <= u * (b - d) ? u + closing_mps : std::sqrt(u * u * b / d + 2 * b * gap_m);
   return std::min(safe_mps, u + gap_m / 0.3);
 }
 
@@ -115,7 +115,7 @@ bool Racer::WaitsToRejoin(const RacerInputs& inputs, bool faces_away) {
 
 // Racers that are held or stand on a grid tell of their launch, and expect the same of each other.
 void Racer::NoteStanding(const RacerInputs& inputs, double tick_s, bool held) {
-  constexpr float kStalledAfterS = 0.7F;
+  constexpr float kStalledAfterS = 0.4F;
   const auto tick = static_cast<float>(tick_s);
   const bool stands = SquaredLength(inputs.self.velocity_mps) <= Square(0.2 * walk_mps_);
   const bool may_go = step_s_ == 0 || allowed_mps_[0] > 0.3 * walk_mps_;
@@ -135,11 +135,12 @@ void Racer::NoteStanding(const RacerInputs& inputs, double tick_s, bool held) {
 }
 
 // Returns the acceleration with which it can still keep off each car that it follows, whatever
-// their plans said. A car that is not a racer is taken to brake as hard as this one can.
+// their plans said. A car that is not a racer may brake a little harder than this one dares.
 double Racer::WatchRivals(const RacerInputs& inputs, double tick_s, DrivingAdvice& advice) {
   constexpr double kMomentS = 0.25;
   const double v = std::max(0.0, Dot(inputs.self.velocity_mps, inputs.self.forward));
   const double b = braking_mps2_;
+  const double wariness = WarinessOf(inputs.style.aggression);
   double most_mps2 = kInfinity;
   for (RivalNote& note : notes_) {
     if (note.id == kNoBody) continue;
@@ -158,12 +159,13 @@ double Racer::WatchRivals(const RacerInputs& inputs, double tick_s, DrivingAdvic
     if (trusted)
       a = std::min<double>(a,
                            std::max<double>(rival->intent.plan[SharedPlan::kMostAcceleration], -b));
-    const double reaction_s = delay_s_ + (trusted ? 0 : 0.08);
+    const double reaction_s = delay_s_ + (trusted ? 0 : 0.08 * wariness);
     const double then_mps = std::max(0.0, u + a * kMomentS);
     const double gap_m = note.gap_m - 0.1 * inputs.self.length_m + (u - v) * kMomentS -
                          reaction_s * (trusted ? std::max(v - u, 0.0) + 0.5 * v : v) +
                          std::min(u, 0.0) * v / b;
-    const double d = trusted ? std::clamp(-a, 0.01 * b, b) : std::clamp(-a, 1 * b, b);
+    const double d = trusted ? std::clamp(-a, 0.01 * b, b)
+                             : std::max(std::min(-a, b), std::lerp(0.75, 1.07, wariness) * b);
     const double safe_mps = SafeFollowingMps(gap_m, then_mps, d, b);
     most_mps2 = std::min(most_mps2, (safe_mps - v) / kMomentS);
     if (safe_mps < 0.1 * walk_mps_ && v < walk_mps_) advice.speed_mps = 0;
@@ -172,7 +174,7 @@ double Racer::WatchRivals(const RacerInputs& inputs, double tick_s, DrivingAdvic
 }
 
 double Racer::PlannedMps2(double speed_mps) const {
-  const double steps = (intent_.plan[SharedPlan::kAge] + 0 * delay_s_) / step_s_;
+  const double steps = intent_.plan[SharedPlan::kAge] / step_s_;
   return (ValueAt(allowed_mps_, steps) - speed_mps) / step_s_;
 }
 
@@ -202,20 +204,22 @@ void Racer::Advise(const RacerInputs& inputs, RacerPath& path, DrivingAdvice& ad
     return;
   }
   NoteStanding(inputs, tick_s, advice.held && inputs.orders.halt_m > 0);
+  const double advised_mps = advice.held && inputs.orders.halt_m > 0 ? kInfinity : advice.speed_mps;
   double most_mps2 = WatchRivals(inputs, tick_s, advice);
   const double v = std::max(0.0, Dot(inputs.self.velocity_mps, inputs.self.forward));
   // A car ahead that does what was not foreseen calls for a new plan soon.
   if (step_s_ > 0 && most_mps2 < std::min(PlannedMps2(v), 0.0) - 0.5 * braking_mps2_)
     plan_in_s_ = std::min(plan_in_s_, 0.4F * step_s_ - intent_.plan[SharedPlan::kAge]);
   if (plan_in_s_ <= 0) {
-    Plan(inputs);
+    Plan(inputs, advised_mps);
     most_mps2 = WatchRivals(inputs, 0, advice);
   }
   most_mps2 = std::min(most_mps2, PlannedMps2(v));
   if (std::max(allowed_mps_[0], allowed_mps_[1]) < 0.2 * walk_mps_ && v < walk_mps_ &&
       !inputs.rivals.empty())
     advice.speed_mps = 0;
-  if (nudges_ != kNoBody) most_mps2 = std::min(most_mps2, (walk_mps_ - v) / step_s_);
+  if (nudges_ != kNoBody || creeps_ != 0)
+    most_mps2 = std::min(most_mps2, (1.3 * walk_mps_ - v) / (2 * step_s_));
 
   intent_.plan[SharedPlan::kMostAcceleration] =
       static_cast<float>(std::clamp(most_mps2, -1e3, 1e3));
@@ -230,6 +234,7 @@ void Racer::Advise(const RacerInputs& inputs, RacerPath& path, DrivingAdvice& ad
 }
 
 bool Racer::IsSound() const {
+  static_assert(offsetof(Racer, path_) + sizeof(KeptPath) == sizeof(Racer), "it has padding");
   const auto in_range = [](float value) { return std::abs(value) < 1e12F; };
   std::array<float, (sizeof(Racer) - offsetof(Racer, ticks_)) / sizeof(float)> numbers;
   std::memcpy(numbers.data(), reinterpret_cast<const char*>(this) + offsetof(Racer, ticks_),

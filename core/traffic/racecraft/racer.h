@@ -47,12 +47,12 @@ class Racer {
   void ForgetPlan();
 
   // In racer_planning.cc.
-  void Plan(const RacerInputs& inputs);
+  void Plan(const RacerInputs& inputs, double most_mps);
   void MatchNotes(std::span<const Rival> rivals);
   void SetStart(const Rival& self, PlannerInputs& planner) const;
   void RecallTimeline(PlannerInputs& planner) const;
   void Defend(const RacerInputs& inputs, PlannerInputs& planner);
-  void Unblock(const PlannerInputs& planner, const RacePlan& plan);
+  void Unblock(const RacerInputs& inputs, const PlannerInputs& planner, const RacePlan& plan);
   void Adopt(const PlannerInputs& planner, const RacePlan& plan);
   void NameManoeuvre(const PlannerInputs& planner, const RacePlan& plan);
   void Share(const PlannerInputs& planner, const RacePlan& plan);
@@ -65,7 +65,7 @@ class Racer {
   double time_s_ = 0;
 
   // All from here on are floats.
-  float ticks_ = 0;         // It stops counting at 2.
+  float ticks_ = 0;         // It stops counting at 3.
   float has_clock_ = 0;     // 1 once the time has moved.
   float plan_in_s_ = 0;     // Until the next plan.
   float driven_m_ = 0;      // Since the last one.
@@ -85,7 +85,8 @@ class Racer {
   float backing_s_ = 0;  // For how much longer it reverses.
 
   float eased_s_ = 0;  // For how long it has lifted off for others. Negative while it refuses to.
-  float in_wake_ = 0;
+  float in_wake_ = 0;  // 1 if it is close behind another car.
+  float creeps_ = 0;   // 1 while it steers out from behind one that stands.
   float defends_side_ = 0;  // The side that it has moved to cover,
   float defends_m_ = 0;     // for this much further. It makes no other move until past the bend,
   float bend_m_ = 0;        // which is this far.

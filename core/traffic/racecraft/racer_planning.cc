@@ -49,6 +49,30 @@ bool Presses(const PlannerInputs& planner, const RacePlan& plan, BodyId id) {
   return false;
 }
 
+// Racers that each wait for the next may form a circle. The one with the lowest id then goes first.
+bool LeadsCircle(const RacerInputs& inputs, const Rival& blocker) {
+  const Rival* at = &blocker;
+  for (size_t links = 0; links < kMaxRivals && inputs.self.id < at->id; ++links) {
+    if (at->intent.rival == inputs.self.id) return true;
+    const auto next = std::ranges::find(inputs.rivals, at->intent.rival, &Rival::id);
+    if (next == inputs.rivals.end()) return false;
+    at = &*next;
+  }
+  return false;
+}
+
+// The first knot at which a bend holds the car well below its speed, or kKnots.
+size_t NextApex(const PlannerInputs& planner) {
+  for (size_t i = 0; i < kKnots; ++i) {
+    const double squared = Square(planner.line_mps[i]);
+    if (planner.line_mps[i] < 0.85 * planner.car.speed_mps &&
+        std::abs(planner.line.curvature_per_m[i]) * squared >
+            0.7 * planner.line.GripMps2(i, squared))
+      return i;
+  }
+  return kKnots;
+}
+
 // A number from 0 up to 1 that depends on the id alone.
 double FractionOfId(BodyId id) {
   return static_cast<double>((Number(id) * 0x9E3779B97F4A7C15U) >> 40) * 0x1p-24;
@@ -134,17 +158,12 @@ void Racer::Defend(const RacerInputs& inputs, PlannerInputs& planner) {
   if (bend_m_ == 0 && aggression > 0 && inputs.orders.may_overtake && !path_.departs() &&
       std::ranges::none_of(planner.rivals, is_level)) {
     const auto attacker = std::ranges::find_if(planner.rivals, threatens);
-    const auto apex =
-        static_cast<size_t>(std::ranges::min_element(planner.line_mps) - planner.line_mps.begin());
+    const auto apex = NextApex(planner);
     const bool on_straight = std::abs(line.curvature_per_m[2]) * v * v < 0.3 * line.grip_mps2[2];
-    if (attacker != planner.rivals.end() && on_straight && planner.line_mps[4] > v &&
-        planner.line_mps[apex] < 0.85 * v) {
-      double turn = 0;
-      for (size_t i = apex - std::min<size_t>(apex, 3); i < std::min(apex + 2, kKnots); ++i)
-        turn += line.curvature_per_m[i];
+    if (attacker != planner.rivals.end() && on_straight && apex >= kKnots / 2 && apex < kKnots) {
       defends_from_ = attacker->rival->id;
-      defends_side_ = turn > 0 ? 1 : -1;
-      defends_m_ = static_cast<float>(line.along_m[apex - std::min<size_t>(apex, 5)]);
+      defends_side_ = line.curvature_per_m[apex] > 0 ? 1 : -1;
+      defends_m_ = static_cast<float>(line.along_m[apex - 4]);
       bend_m_ = static_cast<float>(line.along_m[apex] + v);
     }
   }
@@ -164,9 +183,9 @@ void Racer::Defend(const RacerInputs& inputs, PlannerInputs& planner) {
 
 // Behind a car that stands for good, with room beside it, a racer first gives up its margins. If it
 // is too close to steer round, it backs up. At last it edges by whether or not the two may touch.
-void Racer::Unblock(const PlannerInputs& planner, const RacePlan& plan) {
+void Racer::Unblock(const RacerInputs& inputs, const PlannerInputs& planner, const RacePlan& plan) {
   constexpr float kBacksAfterS = 2.5;
-  constexpr float kNudgesAfterS = 10;
+  constexpr float kNudgesAfterS = 15;
   const RacingCar& car = planner.car;
   const auto nudged = std::ranges::find(planner.rivals, nudges_,
                                         [](const RivalForecast& rival) { return rival.rival->id; });
@@ -175,7 +194,10 @@ void Racer::Unblock(const PlannerInputs& planner, const RacePlan& plan) {
       plan.timeline.speed_mps[2] > 0.2 * car.walk_mps)
     return;
   const RivalForecast& blocker = planner.rivals[plan.blocker];
-  if (!blocker.stops || !blocker.slow || blocker.cooperates) return;
+  if (!blocker.slow) return;
+  if (blocker.rival->behaviour == Behaviour::kRacing && LeadsCircle(inputs, *blocker.rival))
+    nudges_ = blocker.rival->id;
+  if (!blocker.stops || backing_s_ > 0) return;
   // The gaps that it and the others that stand near it leave on each side of it.
   std::array<double, 2> room_m = {
       blocker.offset_m[0] - ValueAt(planner.line.least_m, blocker.knot[0]),
@@ -195,8 +217,8 @@ void Racer::Unblock(const PlannerInputs& planner, const RacePlan& plan) {
   const double short_m =
       std::min(1.5 * car.room_to_turn_m + blocker.reach_m - blocker.along_m[0], behind_m);
   if (short_m > 0.15 * car.length_m && blocked_s_ < kNudgesAfterS) {
-    backing_s_ = 2 * step_s_;
-  } else if (blocked_s_ >= kNudgesAfterS) {
+    backing_s_ = static_cast<float>(std::min(short_m / (car.length_m / 3), 5.0));
+  } else if (blocked_s_ >= kNudgesAfterS && !blocker.cooperates) {
     nudges_ = blocker.rival->id;
     blocker.note->attack = room_m[1] > room_m[0] ? 1 : -1;
   }
@@ -215,15 +237,16 @@ void Racer::Adopt(const PlannerInputs& planner, const RacePlan& plan) {
                      squared / std::max(line.GripMps2(1, squared), 0.2 * line.grip_mps2[1]);
   braking_mps2_ = static_cast<float>(car.BrakingMps2(0.8 * car.speed_mps, line.surface[1]) *
                                      std::max(1 - 0.6 * Square(use), 0.5));
-  for (size_t k = 0; k < allowed_mps_.size(); ++k)
-    allowed_mps_[k] = static_cast<float>(std::min(
-        plan.timeline.allowed_mps[k],
-        plan.timeline.speed_mps[k + 1] + 2 * car.step_s * car.estimate.grip_mps2 +
-            (plan.timeline.allowed_mps[k] > plan.timeline.speed_mps[k + 1] ? 0.2 * car.speed_mps
-                                                                           : 0)));
+  for (size_t k = 0; k < allowed_mps_.size(); ++k) {
+    // A speed that the car cannot reach stands in for no limit, so that two steps can be blended.
+    const double planned_mps = plan.timeline.speed_mps[k + 1];
+    const double spare_mps = 2 * car.step_s * car.estimate.grip_mps2 + 0.2 * car.speed_mps;
+    allowed_mps_[k] =
+        static_cast<float>(std::min(plan.timeline.allowed_mps[k], planned_mps + spare_mps));
+  }
   for (size_t k = 0; k <= kPlanSteps; ++k)
     along_m_[k] = static_cast<float>(plan.timeline.along_m[k]);
-  driven_m_ = in_wake_ = 0;
+  driven_m_ = in_wake_ = creeps_ = 0;
 
   for (RivalNote& note : notes_) note.attack = note.side = note.follows = 0;
   double period = 0.8;
@@ -237,6 +260,11 @@ void Racer::Adopt(const PlannerInputs& planner, const RacePlan& plan) {
     const double right_m = planner.start.offset_m - rival.offset_m[0];
     if (note.gap_m > 0 && note.gap_m < 1.5 * car.speed_mps && std::abs(right_m) < rival.apart_m[0])
       in_wake_ = 1;
+    // The wheels need time to turn, if it is to get round a car from close behind.
+    if (rival.stops && plan.attacks[j] != 0 && note.gap_m > 0 &&
+        note.gap_m < 1.6 * car.room_to_turn_m && car.speed_mps < 2.5 * car.walk_mps &&
+        std::abs(right_m) < 0.5 * rival.apart_m[0])
+      creeps_ = 1;
     if (!rival.cooperates && std::abs(rival.along_m[0]) < 2 * rival.reach_m + 0.5 * car.speed_mps)
       period = 0.4;
   }
@@ -286,6 +314,10 @@ void Racer::NameManoeuvre(const PlannerInputs& planner, const RacePlan& plan) {
     intent_.manoeuvre = manoeuvre;
     intent_.rival = id;
   }
+  if (blocked_s_ > 0 && car.speed_mps < car.walk_mps && plan.blocker != RacePlan::kNobody) {
+    intent_.manoeuvre = Manoeuvre::kFollowing;
+    intent_.rival = planner.rivals[plan.blocker].rival->id;
+  }
 }
 
 void Racer::Share(const PlannerInputs& planner, const RacePlan& plan) {
@@ -312,9 +344,9 @@ void Racer::Share(const PlannerInputs& planner, const RacePlan& plan) {
   shared.WriteTo(intent_);
 }
 
-void Racer::Plan(const RacerInputs& inputs) {
+void Racer::Plan(const RacerInputs& inputs, double most_mps) {
   const RaceOrders& orders = inputs.orders;
-  const RacingCar car(inputs.queries, inputs.driver, inputs.self, orders);
+  const RacingCar car(inputs.queries, inputs.driver, inputs.self, orders.pace, most_mps);
   LineAhead line(inputs.queries, inputs.driver, car, inputs.self, orders.halt_m);
   const PathShape on_line{.length_m = line.along_m};
   const ByKnot line_mps = SpeedForecast(line, car, on_line).most_mps();
@@ -345,7 +377,7 @@ void Racer::Plan(const RacerInputs& inputs) {
   Defend(inputs, planner);
   const RacePlan plan = PlanRace(planner);
   Adopt(planner, plan);
-  Unblock(planner, plan);
+  Unblock(inputs, planner, plan);
   NameManoeuvre(planner, plan);
   Share(planner, plan);
   // The first plan knows nothing of the others'. After the second, racers plan on different ticks.

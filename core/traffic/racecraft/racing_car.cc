@@ -6,24 +6,24 @@
 namespace trackd {
 
 RacingCar::RacingCar(const DriverQueries& queries, const CarDriver& driver, const Rival& self,
-                     const RaceOrders& orders)
+                     const Pace& pace, double advised_mps)
     : estimate(driver.empty() ? CarEstimate::Of(queries.vehicle(), true) : driver.estimate()),
       length_m(std::max(self.length_m, 0.01)),
       width_m(std::max(self.width_m, 0.01)),
       speed_mps(std::max(0.0, Dot(self.velocity_mps, self.forward))) {
   constexpr double kUsualLockRad = 0.6;
   const Vehicle& vehicle = queries.vehicle();
-  cornering = estimate.caution * (vehicle.skill * orders.pace.cornering);
-  braking = estimate.caution * (vehicle.skill * orders.pace.braking);
+  cornering = estimate.Dared(vehicle.skill * pace.cornering);
+  braking = estimate.Dared(vehicle.skill * pace.braking);
   const double middle_mps = vehicle.top_speed_mps / 2;
-  rating = vehicle.skill * std::min(orders.pace.cornering, 1.0F) *
+  rating = vehicle.skill * std::min(pace.cornering, 1.0F) *
            LateralLimitMps2(vehicle, {}, Square(middle_mps)) *
            std::sqrt(std::max(EngineMps2(vehicle, middle_mps), 0.0) * middle_mps);
   lock_per_m = 0.75 * std::tan(vehicle.max_steer_rad > 0 ? vehicle.max_steer_rad : kUsualLockRad) /
                vehicle.wheelbase_m;
   // An arc of radius r moves a car sideways by d^2 / 2r in a distance d.
   room_to_turn_m = std::sqrt(4 * width_m / lock_per_m);
-  most_mps = std::min(std::max<double>(estimate.top_speed_mps, speed_mps), orders.most_speed_mps);
+  most_mps = std::min(std::max<double>(estimate.top_speed_mps, speed_mps), advised_mps);
   walk_mps = std::min(0.5 * std::sqrt(vehicle.length_m), 0.1 * estimate.top_speed_mps);
   // At its present speed, a plan covers more than the distance that it needs to stop.
   step_s = std::max(0.25 * std::clamp<double>(estimate.pace, 0.6, 1.5),

@@ -21,7 +21,7 @@ double ValueAt(const std::array<Number, N>& values, double index) {
 
 struct RacingCar {
   RacingCar(const DriverQueries& queries, const CarDriver& driver, const Rival& self,
-            const RaceOrders& orders);
+            const Pace& pace, double advised_mps);
 
   // The most that it has on a level straight, with drag, however little its driver dares in a bend.
   double BrakingMps2(double at_mps, double surface) const;
@@ -41,7 +41,7 @@ struct RacingCar {
   double lock_per_m = 0;      // The curvature that a path may have, which is short of full lock.
   double room_to_turn_m = 0;  // The gap from which it can steer round a car that stands.
   double speed_mps = 0;
-  double most_mps = 0;  // Its top speed, or what race control allows.
+  double most_mps = 0;  // Its top speed, or what race control and traffic allow.
   double walk_mps = 0;  // A walking pace, for a car of its size.
   double step_s = 0;    // Of a plan.
 };

@@ -177,7 +177,7 @@ void PredictAcross(const ForecastInputs& inputs, const RivalOnLine& now, RivalFo
 bool IsAheadOf(const Rival& rival, const Rival& self, double along_m, double reach_m) {
   if (std::abs(along_m) > reach_m || Dot(rival.forward, self.forward) < 0.5) return along_m > 0;
   const double lead = Dot(rival.position - self.position, rival.forward + self.forward);
-  return lead != 0 ? lead > 0 : rival.id < self.id;
+  return std::abs(lead) > 0.02 * (rival.length_m + self.length_m) ? lead > 0 : rival.id < self.id;
 }
 
 }  // namespace
