@@ -53,6 +53,15 @@ def robots_driving(car, modules):
     return found
 
 
+def field_for(car):
+    """The robots that drive this car, and then one of each other module that has a car of its class."""
+    modules = RIVAL_MODULES + OTHER_MODULES
+    field = robots_driving(car, modules)
+    for other in sorted(DATA.glob(f"cars/*-{car.rpartition('-')[2]}")):
+        field += robots_driving(other.name, [name for name in modules if all(one.module != name for one in field)])
+    return field
+
+
 def setup_of(car):
     """The default set-up of the first built-in robot that has one for this car."""
     for robot in robots_driving(car, RIVAL_MODULES + OTHER_MODULES):

@@ -10,29 +10,29 @@ namespace trackd::torcs {
 
 using Triple = std::array<double, 3>;  // In trackd's wire frame.
 
-struct Rival {
-  Triple position;
-  Triple velocity;
-  double heading_rad;  // From +Z towards +X.
-  double length_m;
-  double width_m;
-};
+inline constexpr size_t kMostCars = 10;
 
 struct CarReport {
-  double time_s;
   Triple position;
   Triple forward;
   Triple up;
   Triple velocity;
   double yaw_rate_rps;
   std::array<double, 4> wheel_speeds_mps;
+  bool retired;  // It has been taken off the track.
+};
 
+struct RaceReport {
+  double time_s;
+
+  // Of our car. The others are of its class, and about its size.
   double length_m;
   double width_m;
   double wheelbase_m;
   double max_steer_rad;
 
-  int rival_count;  // That many Rivals follow.
+  size_t car_count;
+  std::array<CarReport, kMostCars> cars;  // Ours is the first, and the order never changes.
 };
 
 struct Controls {

@@ -11,11 +11,9 @@
 #include <track.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
-#include <numbers>
 #include <string>
 
 #include "tests/torcs/messages.h"
@@ -38,27 +36,38 @@ Robot& TheRobot() {
 // TORCS has z up.
 Triple ToWire(double x, double y, double z) { return {x, z, y}; }
 Triple ToWire(const float* v) { return ToWire(v[0], v[1], v[2]); }
-Triple PositionOf(const tCarElt& car) { return ToWire(car._pos_X, car._pos_Y, car._pos_Z); }
-Triple VelocityOf(const tCarElt& car) { return ToWire(&car.pub.DynGCg.vel.x); }
 
-CarReport ReportOf(const tCarElt& car, const tSituation& situation) {
+CarReport ReportOf(const tCarElt& car) {
   const auto tread = [&](int wheel) { return car._wheelSpinVel(wheel) * car._wheelRadius(wheel); };
+  const bool in_pit = (car._state & RM_CAR_STATE_PIT) != 0;
+  return {.position = ToWire(car._pos_X, car._pos_Y, car._pos_Z),
+          .forward = ToWire(car._posMat[0]),
+          .up = ToWire(car._posMat[2]),
+          .velocity = in_pit ? Triple{} : ToWire(&car.pub.DynGCg.vel.x),
+          .yaw_rate_rps = -car._yaw_rate,
+          .wheel_speeds_mps = {tread(FRNT_LFT), tread(FRNT_RGT), tread(REAR_LFT), tread(REAR_RGT)},
+          .retired = (car._state & RM_CAR_STATE_NO_SIMU) != 0 && !in_pit};
+}
+
+// The situation lists the cars by their places. A car's index is its place on the grid.
+RaceReport ReportOf(const tCarElt& car, const tSituation& situation) {
   const auto axle_m = [&](const char* axle) {
     return GfParmGetNum(car._carHandle, axle, PRM_XPOS, nullptr, 0);
   };
   static const double wheelbase_m = axle_m(SECT_FRNTAXLE) - axle_m(SECT_REARAXLE);
-  return {.time_s = situation.currentTime,
-          .position = PositionOf(car),
-          .forward = ToWire(car._posMat[0]),
-          .up = ToWire(car._posMat[2]),
-          .velocity = VelocityOf(car),
-          .yaw_rate_rps = -car._yaw_rate,
-          .wheel_speeds_mps = {tread(FRNT_LFT), tread(FRNT_RGT), tread(REAR_LFT), tread(REAR_RGT)},
-          .length_m = car._dimension_x,
-          .width_m = car._dimension_y,
-          .wheelbase_m = wheelbase_m,
-          .max_steer_rad = car._steerLock,
-          .rival_count = situation._ncars - 1};
+  const int count = situation._ncars;
+  RaceReport report{.time_s = situation.currentTime,
+                    .length_m = car._dimension_x,
+                    .width_m = car._dimension_y,
+                    .wheelbase_m = wheelbase_m,
+                    .max_steer_rad = car._steerLock,
+                    .car_count = static_cast<size_t>(count),
+                    .cars = {}};
+  for (int i = 0; i < count; ++i) {
+    const tCarElt& other = *situation.cars[i];
+    report.cars.at((other.index - car.index + count) % count) = ReportOf(other);
+  }
+  return report;
 }
 
 // It changes up near the red line, and down once the lower gear is well short of that.
@@ -86,16 +95,9 @@ void NoteLap(Robot& robot, const tCarElt& car) {
 void Drive(int /*index*/, tCarElt* car, tSituation* situation) {
   Robot& robot = TheRobot();
   NoteLap(robot, *car);
-  bool connected = Send(robot.socket, ReportOf(*car, *situation));
-  for (int i = 0; i < situation->_ncars; ++i) {
-    const tCarElt& other = *situation->cars[i];
-    if (&other == car) continue;
-    connected = connected && Send(robot.socket, Rival{PositionOf(other), VelocityOf(other),
-                                                      std::numbers::pi / 2 - other._yaw,
-                                                      other._dimension_x, other._dimension_y});
-  }
   Controls controls{};
-  if (!connected || !Receive(robot.socket, controls)) std::_Exit(1);
+  if (!Send(robot.socket, ReportOf(*car, *situation)) || !Receive(robot.socket, controls))
+    std::_Exit(1);
   car->ctrl = {.steer = static_cast<float>(-controls.wheel_angle_rad / car->_steerLock),
                .accelCmd = static_cast<float>(controls.throttle),
                .brakeCmd = static_cast<float>(controls.brake),
