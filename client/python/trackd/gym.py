@@ -4,6 +4,7 @@ Importing this module registers "trackd/Race-v0", for `gymnasium.make()` and `gy
 """
 
 import os
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -101,6 +102,7 @@ class RaceVectorEnv(VectorEnv[Arrays, ArrayLike, Any]):
         self._generators: dict[int, np.random.Generator] = {}
         self._steps = np.zeros(num_envs, np.int64)
         self._over = np.zeros(num_envs, np.bool_)
+        self._all = np.ones(num_envs, np.bool_)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -123,16 +125,18 @@ class RaceVectorEnv(VectorEnv[Arrays, ArrayLike, Any]):
         if len(self._generators) < self.num_envs:
             raise ResetNeeded("call reset() for every environment before step()")
         restarting = self._over.copy()
-        if self.autoreset_mode == AutoresetMode.DISABLED and restarting.any():
+        any_restart = np.count_nonzero(restarting) > 0
+        if any_restart and self.autoreset_mode == AutoresetMode.DISABLED:
             raise ResetNeeded(f"the episode of environment {restarting.argmax()} is over; reset it with reset_mask")
         given = _checked_actions(actions, (self.num_envs, 2))
-        given[restarting] = 0
+        if any_restart:
+            given[restarting] = 0
         seen, rewards, terminated = self._episodes.step(given)
         self._steps += 1
-        if restarting.any():
+        if any_restart:
             seen = self._restart(restarting, {})
             rewards[restarting], terminated[restarting] = 0, False
-        truncated = self._steps >= (self.max_episode_steps or np.inf)
+        truncated = self._steps >= (self.max_episode_steps or sys.maxsize)
         self._over = terminated | truncated
         final: dict[str, Any] = {}
         if self.autoreset_mode == AutoresetMode.SAME_STEP and self._over.any():
@@ -141,7 +145,7 @@ class RaceVectorEnv(VectorEnv[Arrays, ArrayLike, Any]):
             final = {"final_obs": last, "_final_obs": over, "_final_info": over.copy(),
                      "final_info": _with_masks(self._episodes.infos(seen), over)}
             seen = self._restart(over, {})
-        infos = _with_masks(self._episodes.infos(seen), np.ones(self.num_envs, np.bool_))
+        infos = _with_masks(self._episodes.infos(seen), self._all)
         return self._episodes.observations(seen), rewards, terminated, truncated, {**infos, **final}
 
     def close_extras(self, **unused: Any) -> None:

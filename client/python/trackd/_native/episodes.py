@@ -68,6 +68,7 @@ class Episodes:
             **({"lidar": (np.zeros(beams), np.full(beams, range_m))} if beams else {}),
         }
         self.bounds = {name: np.array(pair, np.float32) for name, pair in sorted(bounds.items())}
+        self._least, self._most = np.hstack([self.bounds["motion"], self.bounds["road"]])
 
     def reset(self, generators: Mapping[int, np.random.Generator], options: Mapping[str, Any]) -> Observation:
         """Starts the environments that have a generator. An option is one value, or one for each environment."""
@@ -97,21 +98,19 @@ class Episodes:
         return seen, rewards, seen.touched[:, 0] | seen.left_road[:, 0] | self._finished(seen)
 
     def observations(self, seen: Observation) -> Arrays:
-        columns = {
-            "motion": (seen.ahead_mps, seen.aside_mps, seen.yaw_rate_rps, seen.wheel_angle_rad),
-            "road": (seen.lateral_m * self._way, seen.heading_rad, seen.target_speed_mps),
-        }
+        columns = (seen.ahead_mps, seen.aside_mps, seen.yaw_rate_rps, seen.wheel_angle_rad,
+                   seen.lateral_m * self._way, seen.heading_rad, seen.target_speed_mps)
+        values = np.minimum(np.maximum(np.array(columns, np.float32)[:, :, 0].T, self._least), self._most)
         arrays: Arrays = {"lidar": seen.ranges_m[:, 0]} if "lidar" in self.bounds else {}
-        for name, group in columns.items():
-            values = np.array([column[:, 0] for column in group], np.float32).T.copy()
-            arrays[name] = np.minimum(np.maximum(values, self.bounds[name][0]), self.bounds[name][1])
+        arrays["motion"], arrays["road"] = values[:, :4].copy(), values[:, 4:].copy()
         return arrays
 
     def infos(self, seen: Observation) -> Arrays:
-        advice = np.empty((len(self._began_m), 2), np.float32)
-        advice[:, 0] = np.minimum(np.maximum(seen.advice.wheel_angle_rad[:, 0] / self._lock_rad, -1), 1)
-        # An agent has no reverse gear, so where the driver would back up, it is told to brake.
-        advice[:, 1] = np.where(seen.advice.reverse, -1, seen.advice.throttle - seen.advice.brake)[:, 0]
+        advice, finished = seen.advice, self._finished(seen)
+        action = np.empty((len(finished), 2), np.float32)
+        action[:, 0] = np.minimum(np.maximum(advice.wheel_angle_rad[:, 0] / self._lock_rad, -1.0), 1.0)
+        action[:, 1] = advice.throttle[:, 0] - advice.brake[:, 0]
+        action[advice.reverse[:, 0], 1] = -1  # An agent has no reverse gear, so it is told to brake.
         return {
             "position": seen.position[:, 0].copy(),
             "station_m": seen.station_m[:, 0].copy(),
@@ -119,9 +118,9 @@ class Episodes:
             "best_lap_s": np.fmin(seen.best_lap_s[:, 0], math.inf),
             "place": seen.place[:, 0].astype(np.int64),
             "touched": seen.touched[:, 0].copy(),
-            "left_road": seen.left_road[:, 0] & ~self._finished(seen),
-            "finished": self._finished(seen),
-            "expert_action": advice,
+            "left_road": seen.left_road[:, 0] & ~finished,
+            "finished": finished,
+            "expert_action": action,
         }
 
     def _finished(self, seen: Observation) -> Bools:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from trackd._arrays import Bools, Floats, spread
 from trackd._cars import Driver
 from trackd._native import structs, values
-from trackd._native.library import Handle, call
+from trackd._native.library import Handle, call, check, library
 from trackd._native.local import Local
 from trackd._native.tick import address_of
 from trackd._native.values import given, optional, whole
@@ -112,14 +112,15 @@ class Simulation:
         controls["wheel_angle_rad"], controls["throttle"] = wheel_angle_rad, throttle
         controls["brake"], controls["reverse"] = brake, reverse
         with self._lock:
-            call("sim_step", self._handle.get(), controls.ctypes.data, controls.size)
+            check(library().trackd_sim_step(self._handle.get(), controls.ctypes.data, controls.size))
 
     def observe(self) -> Observation:
         """The cars as they are, in new arrays. Every environment must have been reset."""
         room = structs.room(structs.sim_car, math.prod(self._cars_shape))
         ranges_m = np.empty(self._ranges_shape, np.float32)
         with self._lock:
-            call("sim_observe", self._handle.get(), room, len(room), address_of(ranges_m), ranges_m.size)
+            check(library().trackd_sim_observe(
+                self._handle.get(), room, len(room), address_of(ranges_m), ranges_m.size))
         cars = values.records(room).reshape(self._cars_shape)
         advice = cars["advice"]
         return Observation(
