@@ -49,6 +49,7 @@ void BenchFleet(Report& report);
 void BenchImport(Report& report);
 void BenchPlan(Report& report);
 void BenchPython(Report& report);
+void BenchCSharp(Report& report);
 void BenchTraffic(Report& report);
 
 }  // namespace trackd

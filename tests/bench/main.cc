@@ -83,18 +83,19 @@ int main(int argc, char** argv) {
       {"traffic", trackd::BenchTraffic},   {"fleet", trackd::BenchFleet},
       {"postgres", trackd::BenchPostgres}, {"controls", trackd::BenchControls},
       {"drivers", trackd::BenchDrivers},   {"python", trackd::BenchPython},
-      {"library", trackd::BenchLibrary}};
+      {"library", trackd::BenchLibrary},   {"csharp", trackd::BenchCSharp}};
   std::vector<std::string> chosen(argv + 1, argv + argc);
   if (chosen.empty())
-    chosen = {"nearest", "snap",   "casts", "traffic", "queries", "controls", "drivers",  "library",
-              "wire",    "memory", "edits", "import",  "plan",    "fleet",    "postgres", "python"};
+    chosen = {"nearest", "snap",    "casts",    "traffic", "queries", "controls",
+              "drivers", "library", "wire",     "memory",  "edits",   "import",
+              "plan",    "fleet",   "postgres", "python",  "csharp"};
   trackd::Report report;
   for (const std::string& name : chosen) {
     if (!benches.contains(name)) {
       fmt::print(stderr,
                  "usage: trackd_bench [nearest] [snap] [casts] [traffic] [queries] [controls] "
                  "[drivers] [library] [wire] "
-                 "[memory] [edits] [import] [plan] [fleet] [postgres] [python] [soak]\n");
+                 "[memory] [edits] [import] [plan] [fleet] [postgres] [python] [csharp] [soak]\n");
       return 2;
     }
     benches.at(name)(report);

@@ -1,4 +1,4 @@
-"""The Python half of python_bench.cc. It answers each line of FOLDER/commands with nanoseconds."""
+"""The Python half of wrappers_bench.cc. It answers each line of FOLDER/commands with nanoseconds."""
 
 import io
 import math

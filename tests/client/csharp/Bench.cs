@@ -1,4 +1,4 @@
-// The C# half of tests/bench/library_bench.cc. It answers each line of FOLDER/commands with the
+// The C# half of tests/bench/wrappers_bench.cc. It answers each line of FOLDER/commands with the
 // nanoseconds that the recorded race took.
 using System;
 using System.Diagnostics;

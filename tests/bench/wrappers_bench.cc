@@ -1,5 +1,6 @@
-// What Python adds to the core's tick, and how fast the Gymnasium environment runs. python_bench.py
-// is the other half, in a process that takes turns with this one.
+// What Python and C# add to the core's tick, and how fast the Gymnasium environment runs. The other
+// half of each is a process that takes turns with this one: python_bench.py, and
+// tests/client/csharp/Bench.cs.
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -29,32 +30,35 @@
 namespace trackd {
 namespace {
 
-constexpr size_t kPythonCars = 1024;
+constexpr size_t kWrapperCars = 1024;
 
 std::string InBuildFolder(const char* name) {
   return std::filesystem::canonical("/proc/self/exe").parent_path().parent_path() / name;
 }
 
-// python_bench.py, which answers each line that it is sent with a number.
-class PythonHalf {
+std::string PythonBench(const std::string& interpreter) {
+  return fmt::format("PYTHONPATH='{}' '{}' -B tests/bench/python_bench.py", InBuildFolder("python"),
+                     interpreter);
+}
+
+// The other half, `program FOLDER`, which answers each line that it is sent with a number.
+class WrapperProcess {
  public:
-  PythonHalf(const std::string& interpreter, const std::string& folder) {
+  WrapperProcess(const std::string& program, const std::string& folder) {
     const std::string pipe = folder + "/commands";
     mkfifo(pipe.c_str(), 0600);
     commands_ = open(pipe.c_str(), O_RDWR | O_CLOEXEC);
-    const std::string command =
-        fmt::format("PYTHONPATH='{}' '{}' -B tests/bench/python_bench.py '{}'",
-                    InBuildFolder("python"), interpreter, folder);
+    const std::string command = fmt::format("{} '{}'", program, folder);
     answers_ = popen(command.c_str(), "r");  // NOLINT(cert-env33-c, bugprone-command-processor)
   }
-  PythonHalf(const PythonHalf&) = delete;
-  PythonHalf& operator=(const PythonHalf&) = delete;
-  ~PythonHalf() {
+  WrapperProcess(const WrapperProcess&) = delete;
+  WrapperProcess& operator=(const WrapperProcess&) = delete;
+  ~WrapperProcess() {
     close(commands_);
     if (answers_ != nullptr) pclose(answers_);
   }
 
-  // NaN if Python has failed, and has said why.
+  // NaN if it has failed, and has said why.
   double Ask(const std::string& command) {
     std::array<char, 64> line{};
     const bool answered = answers_ != nullptr &&
@@ -69,7 +73,7 @@ class PythonHalf {
 };
 
 // Each tick's time and columns as doubles, and each of the first tick's states after its length.
-void WriteRaceForPython(const std::vector<v1::DriveRequest>& requests, const std::string& folder) {
+void WriteRaceForWrapper(const std::vector<v1::DriveRequest>& requests, const std::string& folder) {
   const auto put = [](std::ofstream& file, const auto* values, size_t count) {
     file.write(reinterpret_cast<const char*>(values),
                static_cast<std::streamsize>(count * sizeof(*values)));
@@ -91,10 +95,11 @@ void WriteRaceForPython(const std::vector<v1::DriveRequest>& requests, const std
   }
 }
 
-void ComparePythonTicks(Report& report, PythonHalf& python, const Track& track,
-                        const std::vector<v1::DriveRequest>& requests, bool controls) {
+void CompareWrapperTicks(Report& report, WrapperProcess& wrapper, const Track& track,
+                         const std::vector<v1::DriveRequest>& requests, bool controls,
+                         double most_ratio) {
   const Guide guide(track);
-  CarTicker ticker(kPythonCars);
+  CarTicker ticker(kWrapperCars);
   const std::array<absl::StatusOr<Profile>, 1> drivers = {Profile{Must(FindVehicle(""))}};
   std::vector outputs = {static_cast<std::int32_t>(Output::kStation),
                          static_cast<std::int32_t>(Output::kTargetSpeed)};
@@ -104,11 +109,11 @@ void ComparePythonTicks(Report& report, PythonHalf& python, const Track& track,
     for (const std::string& bytes : requests[0].cars().states())
       RestoreCarState(bytes, states.emplace_back());
   }
-  std::vector<double> numbers(5 * kPythonCars);
-  std::array<bool, kPythonCars> reverse{};
-  std::array<std::int32_t, kPythonCars> drive_modes{};
+  std::vector<double> numbers(5 * kWrapperCars);
+  std::array<bool, kWrapperCars> reverse{};
+  std::array<std::int32_t, kWrapperCars> drive_modes{};
   const auto column = [&](size_t n) {
-    return std::span(numbers).subspan(n * kPythonCars, kPythonCars);
+    return std::span(numbers).subspan(n * kWrapperCars, kWrapperCars);
   };
   const AnswerColumns columns{.station_m = column(0),
                               .target_speed_mps = column(1),
@@ -130,46 +135,70 @@ void ComparePythonTicks(Report& report, PythonHalf& python, const Track& track,
         inputs.yaw_rates_rps = ValuesOf(cars.yaw_rates_rps());
         if (!cars.states().empty()) inputs.states = states;
       }
-      Must(ticker.Tick({guide, track.pose(), nullptr}, Must(CarBatch::Check(inputs, kPythonCars)),
+      Must(ticker.Tick({guide, track.pose(), nullptr}, Must(CarBatch::Check(inputs, kWrapperCars)),
                        columns));
     }
-    return std::accumulate(numbers.begin() + kPythonCars, numbers.end(), numbers[0]);
+    return std::accumulate(numbers.begin() + kWrapperCars, numbers.end(), numbers[0]);
   };
   // Each side takes its own processor time, so that the wait for the other is not counted.
-  std::vector<double> python_ns(31);
-  std::vector<double> core_ns(python_ns.size());
-  const auto cars = static_cast<double>(kPythonCars * requests.size());
+  std::vector<double> wrapper_ns(31);
+  std::vector<double> core_ns(wrapper_ns.size());
+  const auto cars = static_cast<double>(kWrapperCars * requests.size());
   for (size_t round = 0; round < core_ns.size(); ++round) {
     const std::clock_t start = std::clock();
     const double sum = in_core();
     core_ns[round] = 1e9 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC / cars;
-    python_ns[round] =
-        python.Ask(fmt::format("{} {}", controls ? "controls" : "speeds", sum)) / cars;
+    wrapper_ns[round] =
+        wrapper.Ask(fmt::format("{} {}", controls ? "controls" : "speeds", sum)) / cars;
   }
-  report.Bound(controls ? "Those and controls" : "Station and target speed", Median(python_ns),
-               Median(core_ns), "ns", 1.25);
+  report.Bound(controls ? "Those and controls" : "Station and target speed", Median(wrapper_ns),
+               Median(core_ns), "ns", most_ratio);
 }
+
+struct WrapperRace {
+  WrapperRace() {
+    WriteRaceForWrapper(requests, folder);
+    scratch.Put("long.trackd", WriteShippedTrack({track}));
+  }
+
+  void Compare(Report& report, const char* name, WrapperProcess& wrapper, double most_ratio) const {
+    Report::Heading(fmt::format("{}, for each of 1024 cars", name), "core's tick", "time");
+    for (const bool controls : {false, true})
+      CompareWrapperTicks(report, wrapper, track, requests, controls, most_ratio);
+  }
+
+  Random random{10'000};
+  Track track = ClosedTrack(WindingLoop(random, 10'000, 50'000));
+  std::vector<v1::DriveRequest> requests = RecordRace(track, kWrapperCars, 120);
+  ScratchFolder scratch;
+  std::string folder = scratch / "";
+};
 
 }  // namespace
 
+void BenchCSharp(Report& report) {
+  if (!std::filesystem::exists(InBuildFolder("tools/csharp/dotnet"))) {
+    fmt::print("\nC# is not timed, as .NET is not installed.\n");
+    return;
+  }
+  const WrapperRace race;
+  for (const auto& [runtime, name] : {std::pair("dotnet", "C# on .NET"), {"mono", "C# on Mono"}}) {
+    WrapperProcess csharp(fmt::format("python3 -B tests/client/csharp/toolchain.py '{}' {}",
+                                      InBuildFolder(""), runtime),
+                          race.folder);
+    race.Compare(report, name, csharp, 1.1);
+  }
+}
+
 void BenchPython(Report& report) {
-  Random random(10'000);
-  const Track track = ClosedTrack(WindingLoop(random, 10'000, 50'000));
-  const std::vector<v1::DriveRequest> requests = RecordRace(track, kPythonCars, 120);
+  WrapperRace race;
   const bool real = !RealData().empty();
   const Track circuit =
       real ? Must(ImportTrack(ReadFile(RealData("tum/tracks/Monza.csv")), {})).edit.track
-           : ClosedTrack(WindingLoop(random, 1159, 5790));
-  const ScratchFolder scratch;
-  const std::string folder = scratch / "";
-  WriteRaceForPython(requests, folder);
-  scratch.Put("long.trackd", WriteShippedTrack({track}));
-  scratch.Put("circuit.trackd", WriteShippedTrack({circuit}));
-  std::optional<PythonHalf> python(std::in_place, "/usr/bin/python3", folder);
-
-  Report::Heading("Python in process, for each of 1024 cars", "core's tick", "time");
-  ComparePythonTicks(report, *python, track, requests, false);
-  ComparePythonTicks(report, *python, track, requests, true);
+           : ClosedTrack(WindingLoop(race.random, 1159, 5790));
+  race.scratch.Put("circuit.trackd", WriteShippedTrack({circuit}));
+  std::optional<WrapperProcess> python(std::in_place, PythonBench("/usr/bin/python3"), race.folder);
+  race.Compare(report, "Python in process", *python, 1.25);
 
   Report::Heading(fmt::format("A step with a 1080-beam lidar, on {}", real ? "Monza" : "a loop"),
                   "15000/s", "share");
@@ -184,7 +213,7 @@ void BenchPython(Report& report) {
     fmt::print("  Gymnasium is not installed.\n");
     return;
   }
-  python.emplace(with_gymnasium, folder);
+  python.emplace(PythonBench(with_gymnasium), race.folder);
   time_steps("Gymnasium, 1 environment", "gymnasium 1 0");
   time_steps("Gymnasium, 64 environments", "gymnasium 64 0");
   const double race_ns = python->Ask("gymnasium 64 7");
