@@ -31,7 +31,8 @@ class CarBodies {
              std::span<const DriverQueries* const> drivers, CarFaults& faults);
 
   // Tells traffic where a car is, and what the earlier stages ask of it. Each car that has no fault
-  // must be told once. This does much of the work, and different cars may be told at once.
+  // must be told once. This does much of the work, and different cars may be told at once. `intent`
+  // must last until Step().
   void Brief(size_t car, const LocateQuery& located, const RaceOrders& orders,
              const RacerIntent& intent);
 

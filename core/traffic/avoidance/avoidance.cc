@@ -8,11 +8,12 @@ namespace {
 
 constexpr double kEasedShare = 0.9;
 
-// A car that passes stops this many lengths short of what is parked, so that it can pull out.
+// A car that may change lane stops this many lengths short of what is parked, so that it can pull
+// out.
 constexpr double kPullOutLengths = 2.5;
 
 // A vehicle enters a crossing only if it can leave it.
-Limit ClearOfCrossings(Limit limit, const TrafficVehicle& vehicle) {
+RoomLimit ClearOfCrossings(RoomLimit limit, const TrafficVehicle& vehicle) {
   const Ghost& ghost = vehicle.ghost();
   if (!ghost.meets_crossing()) return limit;
   for (double* distance_m : {&limit.room_m, &limit.claim_m}) {
@@ -31,8 +32,8 @@ const TrafficBody* CarToStayBehind(const TrafficBody& self, Neighbours neighbour
         lead_m + GoingOnM(self, *other) >
             self.lengths.planned_stop_m + other->tail_m + self.length_m)
       continue;
-    if (slowest == nullptr || std::pair(other->stance.speed_mps, other->body.id) <
-                                  std::pair(slowest->stance.speed_mps, slowest->body.id))
+    if (slowest == nullptr || std::pair(other->stance.speed_mps, other->id) <
+                                  std::pair(slowest->stance.speed_mps, slowest->id))
       slowest = other;
   }
   return slowest;
@@ -45,13 +46,15 @@ bool HoldsRacerBack(Manoeuvre manoeuvre) {
 
 }  // namespace
 
-Limit LeastLimit(const TrafficVehicle& vehicle, const TrafficBody& self, Neighbours neighbours) {
+RoomLimit LeastLimit(const TrafficVehicle& vehicle, const TrafficBody& self,
+                     Neighbours neighbours) {
   const double sight_m = self.lengths.length_m;
-  const double pull_out_m = self.passes ? kPullOutLengths * self.length_m : 0;
-  Limit least = LimitByItself(self);
+  const bool may_pull_out = self.passes || self.plan.lane == Lane::kKept;
+  const double pull_out_m = may_pull_out ? kPullOutLengths * self.length_m : 0;
+  RoomLimit least = LimitByItself(self);
   for (const TrafficBody* other : neighbours) {
     const double short_m = IsParked(*other, self) && !self.goes_first ? pull_out_m : 0;
-    Limit limit = LimitBy(self, *other, std::min(least.claim_m + short_m, sight_m));
+    RoomLimit limit = LimitBy(self, *other, std::min(least.claim_m + short_m, sight_m));
     if (limit.room_m > sight_m) continue;
     if (!limit.for_ghost && limit.room_m < vehicle.orders.halt_m) {
       limit.room_m -= short_m;
@@ -63,16 +66,16 @@ Limit LeastLimit(const TrafficVehicle& vehicle, const TrafficBody& self, Neighbo
   return ClearOfCrossings(least, vehicle);
 }
 
-Limit LeastLimitOfRacer(const TrafficVehicle& racer, const TrafficBody& self,
-                        Neighbours neighbours) {
-  Limit least = LimitByItself(self);
+RoomLimit LeastLimitOfRacer(const TrafficVehicle& racer, const TrafficBody& self,
+                            Neighbours neighbours) {
+  RoomLimit least = LimitByItself(self);
   for (const TrafficBody* other : neighbours) {
     if (!other->is_vehicle) continue;
     const bool on_its_path = self.path == other->path;
     const bool is_raced =
         !other->is_train &&
         (on_its_path || (Dot(self.stance.forward, other->stance.forward) > 0.7 &&
-                         std::ranges::count(racer.rivals, other->body.id, &Rival::id) > 0));
+                         std::ranges::count(racer.rivals, other->id, &Rival::id) > 0));
     if (!is_raced) {
       least = Lesser(least, LimitBy(self, *other));
       continue;
@@ -83,8 +86,8 @@ Limit LeastLimitOfRacer(const TrafficVehicle& racer, const TrafficBody& self,
     }
     // A queue must not reach back over a crossing.
     if (racer.ghost().meets_crossing() && other->stance.speed_mps < 2 * self.length_m) {
-      const Limit behind = LimitBy(self, *other);
-      const Limit before = ClearOfCrossings(behind, racer);
+      const RoomLimit behind = LimitBy(self, *other);
+      const RoomLimit before = ClearOfCrossings(behind, racer);
       if (before.room_m < behind.room_m) least = Lesser(least, before);
     }
   }
@@ -106,7 +109,7 @@ Advice Advise(const TrafficVehicle& vehicle, const TrafficBody& self, Neighbours
     const TrafficBody* ahead = CarToStayBehind(self, neighbours);
     if (ahead != nullptr && ahead->stance.speed_mps < room_mps) {
       room_mps = ahead->stance.speed_mps;
-      yields_to = ahead->body.id;
+      yields_to = ahead->id;
     }
   }
   // It may have little room beside it.
@@ -116,9 +119,9 @@ Advice Advise(const TrafficVehicle& vehicle, const TrafficBody& self, Neighbours
   if (room_mps < own_mps) {
     advice.hindrance = Hindrance::kYielding;
     advice.yields_to = yields_to;
-  } else if (self.behaviour == Behaviour::kRacing && HoldsRacerBack(vehicle.intent.manoeuvre)) {
+  } else if (self.behaviour == Behaviour::kRacing && HoldsRacerBack(self.intent.manoeuvre)) {
     advice.hindrance = Hindrance::kYielding;
-    advice.yields_to = vehicle.intent.rival;
+    advice.yields_to = self.intent.rival;
   } else if (self.is_train && Stands(self) && advice.speed_mps < CreepingMps(self) &&
              orders.halt_m < self.length_m) {
     advice.hindrance = orders.halts_for_good ? Hindrance::kDeadEnd : Hindrance::kStation;

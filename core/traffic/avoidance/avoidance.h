@@ -12,11 +12,11 @@ namespace trackd {
 using Neighbours = std::span<const TrafficBody* const>;
 
 // For a careful vehicle, whose body is `self`.
-Limit LeastLimit(const TrafficVehicle& vehicle, const TrafficBody& self, Neighbours neighbours);
+RoomLimit LeastLimit(const TrafficVehicle& vehicle, const TrafficBody& self, Neighbours neighbours);
 
 // For a racer, which must have its rivals. Those are left to racecraft.
-Limit LeastLimitOfRacer(const TrafficVehicle& racer, const TrafficBody& self,
-                        Neighbours neighbours);
+RoomLimit LeastLimitOfRacer(const TrafficVehicle& racer, const TrafficBody& self,
+                            Neighbours neighbours);
 
 // By `self.limit`.
 Advice Advise(const TrafficVehicle& vehicle, const TrafficBody& self, Neighbours neighbours);

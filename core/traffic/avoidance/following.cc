@@ -60,15 +60,17 @@ std::optional<Meeting> EntryInto(GhostAxes::Foot from, const GhostAxes::Foot& to
   return Meeting{from.along_m + share * run_m - sine * within_m, skipped + share * (1 - skipped)};
 }
 
-// Where the follower's ghost first meets the leader's body, or its ghost as far as `reach_m`.
+// Where the follower's ghost first meets the leader's body, or its ghost as far as `reach_m`. A
+// meeting that is further on than `beyond_m` may be left out.
 std::optional<Meeting> FirstMeeting(const TrafficBody& follower, const TrafficBody& leader,
-                                    double lead_m, double reach_m) {
+                                    double lead_m, double reach_m, double beyond_m) {
   const std::span<const Stroke> own = follower.ghost.strokes();
   if (own.empty()) return std::nullopt;
   const double end_m = follower.course.end_m + follower.length_m;
   GhostAxes axes(own);
   GhostAxes::Foot from;
   double from_road_m = 0;
+  double least_m = -kInfinity;  // No later meeting is nearer.
   double margin_m = BodyMarginM(follower, leader);
   const auto meet = [&](const Stroke& stroke) {
     const double road_m = lead_m + stroke.road_m;
@@ -76,7 +78,11 @@ std::optional<Meeting> FirstMeeting(const TrafficBody& follower, const TrafficBo
     std::optional<Meeting> met =
         EntryInto(std::exchange(from, to), to, to.radius_m + stroke.radius_m + margin_m);
     from_road_m = road_m;
-    if (met) met->other_m = stroke.from_m + met->other_m * (stroke.to_m - stroke.from_m);
+    if (met) {
+      met->at_m = std::max(met->at_m, least_m);
+      met->other_m = stroke.from_m + met->other_m * (stroke.to_m - stroke.from_m);
+    }
+    least_m = std::max(least_m, to.along_m - follower.width_m - leader.width_m);
     return met;
   };
   for (const Stroke& stroke : leader.outline.strokes()) {
@@ -88,24 +94,21 @@ std::optional<Meeting> FirstMeeting(const TrafficBody& follower, const TrafficBo
   }
   margin_m = GhostMarginM(follower, leader);
   for (const Stroke& stroke : leader.ghost.strokes()) {
-    if (stroke.from_m >= reach_m || from_road_m > end_m) break;
+    if (stroke.from_m >= reach_m || from_road_m > end_m || least_m > beyond_m) break;
     if (const std::optional<Meeting> met = meet(stroke))
       return met->other_m < reach_m ? met : std::nullopt;
   }
   return std::nullopt;
 }
 
-// From the follower's front to the leader's tail, as a straight line, and less what FirstMeeting()
-// keeps clear. The way along the road is no shorter.
-double LeastGapM(const TrafficBody& follower, const TrafficBody& leader) {
-  return Distance(follower.stance.position, leader.stance.position) + leader.length_m / 2 -
-         leader.tail_m - follower.length_m / 2 - 2 * (follower.width_m + leader.width_m);
-}
-
-// Whatever their lanes, the follower has this much room.
-double LeastRoomM(const TrafficBody& follower, const TrafficBody& leader, double lead_m) {
-  if (lead_m < leader.tail_m + follower.length_m + leader.road_width_m) return -kInfinity;
-  return LeastGapM(follower, leader) + std::max(0.0, GoingOnM(follower, leader) - leader.hidden_m);
+// Whatever their lanes, the follower has this much room. The way along the road is no shorter than
+// the straight line, less what they are apart across it.
+double LeastRoomM(const TrafficBody& follower, const TrafficBody& leader) {
+  const double gap_m = Distance(follower.stance.position, leader.stance.position) -
+                       std::abs(follower.lateral_m - leader.lateral_m) + leader.length_m / 2 -
+                       leader.tail_m - follower.length_m / 2 - follower.width_m - leader.width_m;
+  return gap_m > 0 ? gap_m + std::max(0.0, GoingOnM(follower, leader) - leader.hidden_m)
+                   : -kInfinity;
 }
 
 double FollowersRoomM(const Meeting& met, const TrafficBody& follower, const TrafficBody& leader) {
@@ -120,32 +123,33 @@ bool IsTooLateToStop(const TrafficBody& follower, double room_m) {
   return room_m < follower.lengths.stop_m && !Stands(follower);
 }
 
-Limit LimitAsFollower(const TrafficBody& self, const TrafficBody& leader, double lead_m,
-                      double beyond_m, bool insists) {
+RoomLimit LimitAsFollower(const TrafficBody& self, const TrafficBody& leader, double lead_m,
+                          double beyond_m, bool insists) {
   if (lead_m - leader.tail_m > self.course.end_m) return {};
-  const double least_m = LeastRoomM(self, leader, lead_m);
+  const double least_m = LeastRoomM(self, leader);
   if (least_m > beyond_m) return {};
   const bool ignores_ghost = self.goes_first && Stands(leader);
   const double reach_m = insists ? kInfinity : (ignores_ghost ? 0 : leader.reach_m);
-  const std::optional<Meeting> met = FirstMeeting(self, leader, lead_m, reach_m);
+  const std::optional<Meeting> met = FirstMeeting(self, leader, lead_m, reach_m, beyond_m);
   if (!met || met->at_m > self.lengths.length_m) return {};
-  Limit limit = LimitForBody(leader, std::max(least_m, FollowersRoomM(*met, self, leader)));
+  RoomLimit limit = LimitForBody(leader, std::max(least_m, FollowersRoomM(*met, self, leader)));
   limit.for_ghost = met->other_m > 0;
   const bool leader_yields = !insists && leader.behaviour == Behaviour::kCareful &&
                              IsTooLateToStop(self, limit.room_m) &&
                              met->other_m > leader.lengths.planned_stop_m + leader.width_m / 2;
-  return leader_yields ? Limit{} : limit;
+  return leader_yields ? RoomLimit{} : limit;
 }
 
-Limit LimitAsLeader(const TrafficBody& self, const TrafficBody& follower, double lead_m) {
-  if (lead_m - self.tail_m > follower.course.end_m ||
-      !IsTooLateToStop(follower, LeastRoomM(follower, self, lead_m)))
+RoomLimit LimitAsLeader(const TrafficBody& self, const TrafficBody& follower, double lead_m) {
+  if (lead_m - self.tail_m > follower.course.end_m || Stands(follower) ||
+      !IsTooLateToStop(follower, LeastRoomM(follower, self)))
     return {};
-  const std::optional<Meeting> met = FirstMeeting(follower, self, lead_m, kInfinity);
+  const std::optional<Meeting> met =
+      FirstMeeting(follower, self, lead_m, kInfinity, follower.lengths.stop_m);
   if (!met || met->other_m <= self.lengths.stop_m ||
       !IsTooLateToStop(follower, FollowersRoomM(*met, follower, self)))
     return {};
-  return {.room_m = met->other_m, .by = follower.body.id, .for_ghost = true};
+  return {.room_m = met->other_m, .by = follower.id, .for_ghost = true};
 }
 
 double MeanWidthM(const TrafficBody& self, const TrafficBody& other) {
@@ -203,14 +207,14 @@ std::optional<double> LeadOnSameRoad(const TrafficBody& self, const TrafficBody&
   return lead_m;
 }
 
-Limit LimitOnSameRoad(const TrafficBody& self, const TrafficBody& other, double lead_m,
-                      double beyond_m, bool insists) {
+RoomLimit LimitOnSameRoad(const TrafficBody& self, const TrafficBody& other, double lead_m,
+                          double beyond_m, bool insists) {
   // Stations jump in a tight bend, so they do not decide between two that are side by side.
   const bool leads = AreAbreast(self, other) ? NoseIsAhead(self, other)
                                              : lead_m < 0 || (lead_m == 0 && self.OlderThan(other));
   // On a short lap, each may be close behind the other.
   const double lap_m = self.lap_m > 0 ? self.lap_m : kInfinity;
-  const Limit limit =
+  const RoomLimit limit =
       LimitAsFollower(self, other, leads ? lead_m + lap_m : lead_m, beyond_m, insists);
   if (insists || self.behaviour != Behaviour::kCareful) return limit;
   return Lesser(limit, LimitAsLeader(self, other, leads ? -lead_m : lap_m - lead_m));

@@ -12,8 +12,8 @@ std::optional<double> LeadOnSameRoad(const TrafficBody& self, const TrafficBody&
 
 // `lead_m` is from LeadOnSameRoad(). Limits that would leave more than `beyond_m` may be left out.
 // See LimitBy() for `insists`.
-Limit LimitOnSameRoad(const TrafficBody& self, const TrafficBody& other, double lead_m,
-                      double beyond_m, bool insists);
+RoomLimit LimitOnSameRoad(const TrafficBody& self, const TrafficBody& other, double lead_m,
+                          double beyond_m, bool insists);
 
 // Whether the two are side by side, or nearly, and face the same way.
 bool AreAbreast(const TrafficBody& a, const TrafficBody& b);
@@ -30,8 +30,8 @@ double BodyMarginM(const TrafficBody& self, const TrafficBody& other);
 double GhostMarginM(const TrafficBody& self, const TrafficBody& other);
 
 // A limit for the body of `other`. While that moves, the ghost of `self` claims a second more.
-inline Limit LimitForBody(const TrafficBody& other, double room_m) {
-  return {room_m, room_m + other.stance.speed_mps, other.body.id};
+inline RoomLimit LimitForBody(const TrafficBody& other, double room_m) {
+  return {room_m, room_m + other.stance.speed_mps, other.id};
 }
 
 }  // namespace trackd

@@ -9,8 +9,8 @@ namespace {
 
 // A car looks round this often. Trying a lane costs far more, so once a few tries have failed, only
 // an urgent one is made at every look.
-constexpr std::uint32_t kTicksBetweenLooks = 6;
-constexpr std::uint32_t kLooksBetweenTries = 4;
+constexpr std::uint32_t kTicksBetweenLooks = 10;
+constexpr std::uint32_t kLooksBetweenTries = 5;
 
 // After this many, a car slows down for the change that the road's bends have kept it from.
 constexpr std::uint32_t kPatientTicks = 600;
@@ -56,7 +56,7 @@ Contest ContestOf(const TrafficBody& self, Neighbours neighbours, bool may_overt
   std::pair<double, BodyId> hunter{kInfinity, {}};
   for (const TrafficBody* other : neighbours) {
     const std::optional<double> lead_m = self.LeadOf(*other);
-    const BodyId id = other->body.id;
+    const BodyId id = other->id;
     if (id == self.limit.by && (!other->is_vehicle || (!lead_m && IsParked(*other, self)))) {
       contest.prey = other;
       prey.first = -kInfinity;
@@ -109,7 +109,7 @@ class Wishes {
   // Past something whose course is not known.
   Lanes Round(const TrafficBody& prey) const {
     const Lane lane = self_.plan.lane;
-    if (self_.limit.by != prey.body.id) return {lane};
+    if (self_.limit.by != prey.id) return {lane};
     if (self_.plan.Passes()) return {Lane::kLine, Opposite(lane)};
     const Lane nearer = self_.lateral_m < 0 ? Lane::kLeft : Lane::kRight;
     if (lane == Lane::kLine) return {nearer, Opposite(nearer)};
@@ -212,11 +212,11 @@ enum class Verdict : std::uint8_t { kFree, kBend, kSomeoneBehind, kSomeoneAhead,
 // `trial` is `self` in the new lane, which must have nothing parked in it for `clear_m`.
 Verdict JudgeAgainst(const TrafficBody& other, const TrafficBody& self, const TrafficBody& trial,
                      double clear_m) {
-  const Limit own = LimitBy(trial, other, kInfinity, true);
+  const RoomLimit own = LimitBy(trial, other, kInfinity, true);
   bool is_free = IsEasy(trial, own.room_m) && !SwapsWith(trial, other) &&
                  (own.for_ghost || own.room_m >= clear_m || !IsParked(other, self));
   if (is_free && other.is_vehicle) {
-    const Limit others = LimitBy(other, trial, kInfinity, true);
+    const RoomLimit others = LimitBy(other, trial, kInfinity, true);
     // One that is close on its tail anyway loses nothing.
     is_free = IsEasy(other, others.room_m) ||
               (!others.for_ghost && other.LeadOf(self).value_or(0) > self.tail_m &&
@@ -252,7 +252,7 @@ Verdict Judge(const LanePlan& plan, const TrafficVehicle& vehicle, const Traffic
   if (self.limit.room_m == kInfinity && plan.lane == Lane::kLine) clear_m = kInfinity;
   if (pulls_over) clear_m = vehicle.orders.halt_m - self.length_m;
   Verdict verdict = Verdict::kFree;
-  bodies.ForEachIn(trial.body.surroundings, [&](const TrafficBody& other) {
+  bodies.ForEachIn(Widened(trial.body.surroundings, self.width_m), [&](const TrafficBody& other) {
     if (&other != &self && other.present)
       verdict = std::max(verdict, JudgeAgainst(other, self, trial.body, clear_m));
     return verdict != Verdict::kSomeoneAhead;
@@ -271,12 +271,18 @@ std::optional<LanePlan> ChoosePullOver(TrafficVehicle& vehicle, const TrafficBod
 
 }  // namespace
 
+bool LooksRound(const TrafficVehicle& vehicle, const TrafficBody& self) {
+  return self.passes && vehicle.traffic_state().ticks % kTicksBetweenLooks == 0;
+}
+
 std::optional<LanePlan> ChooseLane(TrafficVehicle& vehicle, const TrafficBody& self,
                                    Neighbours neighbours, const BodyTable& bodies,
                                    LaneTrial& trial) {
   TrafficState& state = vehicle.traffic_state();
   const VehicleOrders& orders = vehicle.orders;
   const LanePlan& now = self.plan;
+  // It looks round as soon as it is let go.
+  if (self.held || orders.halt_m == 0) state.ticks = 0;
   if (self.held || orders.halt_m == 0 || state.ticks++ % kTicksBetweenLooks != 0)
     return std::nullopt;
   if (now.changes()) {
@@ -286,7 +292,7 @@ std::optional<LanePlan> ChooseLane(TrafficVehicle& vehicle, const TrafficBody& s
       return LanePlan{.lane = now.from, .kept_t = now.from_t};
     // One that is brought to a stand between two lanes, by something parked, chooses afresh.
     const auto blocks = [&](const TrafficBody* other) {
-      return other->body.id == self.limit.by && IsParked(*other, self);
+      return other->id == self.limit.by && IsParked(*other, self);
     };
     if (!Stands(self) || self.limit.room_m >= self.width_m ||
         std::ranges::none_of(neighbours, blocks))
@@ -303,9 +309,12 @@ std::optional<LanePlan> ChooseLane(TrafficVehicle& vehicle, const TrafficBody& s
   const Wishes::Lanes wishes = must_leave ? Wishes::Lanes{Lane::kLine, Opposite(now.lane)}
                                           : Wishes(vehicle, self).For(contest);
   const std::uint32_t looks = state.ticks / kTicksBetweenLooks;
-  const bool is_urgent =
-      must_leave || (contest.prey != nullptr && IsParked(*contest.prey, self) && !Stands(self));
-  if (wishes[0] != now.lane && !is_urgent && looks > 1 && looks % kLooksBetweenTries != 0)
+  const bool is_blocked = contest.prey != nullptr && IsParked(*contest.prey, self);
+  const bool is_urgent = (must_leave || is_blocked) && !Stands(self);
+  const bool is_queuing =
+      !is_blocked && self.stance.speed_mps < self.length_m && self.limit.room_m < 2 * self.length_m;
+  if (wishes[0] != now.lane && !is_urgent && looks > 1 &&
+      looks % (is_queuing ? 4 * kLooksBetweenTries : kLooksBetweenTries) != 0)
     return std::nullopt;
   state.eases = false;
   for (const Lane lane : wishes) {

@@ -18,12 +18,16 @@ struct LaneTrial {
   void Reserve() {
     ghost.Reserve(PathSamples::kMaxSamples);
     body.ghost.Reserve(PathSamples::kMaxSamples);
+    body.shared_ghost.Reserve(PathSamples::kMaxSamples);
     body.outline.Reserve(kMaxColliders);
   }
 
   Ghost ghost{true};
   TrafficBody body;
 };
+
+// Whether ChooseLane() needs the car's neighbours in every lane on this step.
+bool LooksRound(const TrafficVehicle& vehicle, const TrafficBody& self);
 
 // The change of lane that the car wants now, if it would make nobody brake. `self` is the body of
 // `vehicle`, and has its limit. It changes nothing that another vehicle reads.

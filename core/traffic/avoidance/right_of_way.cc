@@ -17,12 +17,24 @@ bool AreWedged(const TrafficBody& a, const TrafficBody& b) {
          Distance(a.stance.position, b.stance.position) < a.length_m + b.length_m;
 }
 
+// The part of the ghost of `self` that may meet `other`. Where they are not on one stretch of road,
+// that is usually a few strokes or none.
+const Outline& GhostFor(const TrafficBody& self, const TrafficBody& other,
+                        const SameStretch& skipped) {
+  const bool are_apart = self.path != other.path || skipped.within_m >= 0;
+  return are_apart && self.keeps_to_samples && other.keeps_to_road &&
+                 other.width_m < 2 * self.width_m
+             ? self.shared_ghost
+             : self.ghost;
+}
+
 // What the ghost of `self` runs into, of another vehicle.
 struct Contacts {
   void FindBody(const TrafficBody& self, double reach_m, const TrafficBody& other,
                 const SameStretch& skipped) {
-    on_body = self.ghost.FirstContact(reach_m, other.outline, kInfinity, BodyMarginM(self, other),
-                                      skipped);
+    on_body =
+        GhostFor(self, other, skipped)
+            .FirstContact(reach_m, other.outline, kInfinity, BodyMarginM(self, other), skipped);
     // What is beside it, and behind its front, is not in its way.
     if (on_body && on_body->at_m < self.length_m &&
         (AreAbreast(self, other) || AreWedged(self, other)) && NoseIsAhead(self, other))
@@ -31,8 +43,9 @@ struct Contacts {
 
   void FindGhost(const TrafficBody& self, double reach_m, const TrafficBody& other,
                  const SameStretch& skipped) {
-    on_ghost = self.ghost.FirstContact(reach_m, other.ghost, other.lengths.length_m,
-                                       GhostMarginM(self, other), skipped);
+    on_ghost = GhostFor(self, other, skipped)
+                   .FirstContact(reach_m, GhostFor(other, self, skipped.Swapped()),
+                                 other.lengths.length_m, GhostMarginM(self, other), skipped);
   }
 
   // Whether it comes to the other's ghost only by way of its body, from behind.
@@ -69,7 +82,7 @@ double RoomBeforeSweep(const TrafficBody& self, const TrafficBody& obstacle) {
                                                                                 : kInfinity;
 }
 
-Limit LimitByObstacle(const TrafficBody& self, const TrafficBody& obstacle) {
+RoomLimit LimitByObstacle(const TrafficBody& self, const TrafficBody& obstacle) {
   double room_m = RoomBeforeSweep(self, obstacle);
   if (const std::optional<Meeting> contact = self.ghost.FirstContact(
           self.lengths.length_m, obstacle.outline, kInfinity, BodyMarginM(self, obstacle))) {
@@ -78,7 +91,7 @@ Limit LimitByObstacle(const TrafficBody& self, const TrafficBody& obstacle) {
     room_m =
         std::min(room_m, contact->at_m + (leaves ? Square(away_mps) / self.straight_shed / 2 : 0));
   }
-  return {room_m, room_m, obstacle.body.id};
+  return {room_m, room_m, obstacle.id};
 }
 
 // Whose turn it is to give way, of two whose ghosts meet. It may be neither's.
@@ -135,13 +148,16 @@ bool Yields(const TrafficBody& self, const Contacts& own, const TrafficBody& oth
 
 }  // namespace
 
-Limit LimitWherePathsMeet(const TrafficBody& self, const TrafficBody& other,
-                          const SameStretch& skipped, double beyond_m, bool insists) {
+RoomLimit LimitWherePathsMeet(const TrafficBody& self, const TrafficBody& other,
+                              const SameStretch& skipped, double beyond_m, bool insists) {
+  if (!Overlap(Widened(GhostFor(self, other, skipped).bounds(), self.width_m / 4),
+               other.surroundings))
+    return {};
   const double reach_m = std::clamp(beyond_m, 0.0, self.lengths.length_m);
   Contacts own;
   own.FindGhost(self, reach_m, other, skipped);
   own.FindBody(self, own.on_ghost ? self.lengths.length_m : reach_m, other, skipped);
-  Limit limit;
+  RoomLimit limit;
   if (own.on_body) {
     limit = LimitForBody(other, RoomAt(*own.on_body, self, other));
     // It keeps its claim to a crossing while another passes over it.
@@ -166,20 +182,21 @@ Limit LimitWherePathsMeet(const TrafficBody& self, const TrafficBody& other,
     if (met) room_m = met->at_m;
   }
   if (room_m >= limit.room_m) return limit;
-  return {room_m, limit.claim_m, other.body.id, !own.on_body};
+  return {room_m, limit.claim_m, other.id, !own.on_body};
 }
 
-Limit LimitBy(const TrafficBody& self, const TrafficBody& other, double beyond_m, bool insists) {
+RoomLimit LimitBy(const TrafficBody& self, const TrafficBody& other, double beyond_m,
+                  bool insists) {
   if (!other.is_vehicle || other.wayward) return LimitByObstacle(self, other);
   const std::optional<double> lead_m = LeadOnSameRoad(self, other);
   if (!lead_m) return LimitWherePathsMeet(self, other, {}, beyond_m, insists);
-  const Limit limit = LimitOnSameRoad(self, other, *lead_m, beyond_m, insists);
+  const RoomLimit limit = LimitOnSameRoad(self, other, *lead_m, beyond_m, insists);
   if (!MayCross(self, other)) return limit;
   return Lesser(limit, LimitWherePathsMeet(self, other, SameStretchOf(self, other, *lead_m),
                                            beyond_m, insists));
 }
 
-Limit LimitByItself(const TrafficBody& self) {
+RoomLimit LimitByItself(const TrafficBody& self) {
   if (!self.has_trailers) return {};
   const std::optional<Meeting> contact = self.ghost.FirstContact(
       self.lengths.length_m, self.outline, -3 * self.length_m, BodyMarginM(self, self));
@@ -187,7 +204,7 @@ Limit LimitByItself(const TrafficBody& self) {
   if (!contact ||
       contact->at_m >= contact->other_m + self.tail_m + self.hidden_m + self.length_m / 2)
     return {};
-  return {contact->at_m, contact->at_m, self.body.id};
+  return {contact->at_m, contact->at_m, self.id};
 }
 
 bool LeavesRoomFor(const TrafficBody& self, const TrafficBody& other) {

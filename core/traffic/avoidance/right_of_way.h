@@ -12,13 +12,13 @@ namespace trackd {
 //
 // With `insists`, the one whose turn it is to give way does so even if it is too late for that.
 // This shows whether a change of lane would force anyone to brake.
-Limit LimitBy(const TrafficBody& self, const TrafficBody& other, double beyond_m = kInfinity,
-              bool insists = false);
+RoomLimit LimitBy(const TrafficBody& self, const TrafficBody& other, double beyond_m = kInfinity,
+                  bool insists = false);
 
 // The same for the places where the two do not drive one behind the other.
-Limit LimitWherePathsMeet(const TrafficBody& self, const TrafficBody& other,
-                          const SameStretch& skipped, double beyond_m = kInfinity,
-                          bool insists = false);
+RoomLimit LimitWherePathsMeet(const TrafficBody& self, const TrafficBody& other,
+                              const SameStretch& skipped, double beyond_m = kInfinity,
+                              bool insists = false);
 
 // Whether two on one path may also meet where that path runs over itself.
 inline bool MayCross(const TrafficBody& self, const TrafficBody& other) {
@@ -33,7 +33,7 @@ inline SameStretch SameStretchOf(const TrafficBody& self, const TrafficBody& oth
 }
 
 // For its own trailers, where its path crosses itself.
-Limit LimitByItself(const TrafficBody& self);
+RoomLimit LimitByItself(const TrafficBody& self);
 
 // Whether `self`, which is not present, may appear with `other` about.
 bool LeavesRoomFor(const TrafficBody& self, const TrafficBody& other);

@@ -15,11 +15,11 @@ constexpr double kBehindS = 5;  // At the speed of the car behind.
 // If there are too many, a third are those behind.
 constexpr size_t kRivalsBehind = kMaxRivals / 3;
 
-struct Sighting {
+struct RivalSighting {
   // The nearer comes first.
-  bool operator<(const Sighting& other) const {
-    return std::pair(std::abs(ahead_m), body->body.id) <
-           std::pair(std::abs(other.ahead_m), other.body->body.id);
+  bool operator<(const RivalSighting& other) const {
+    return std::pair(std::abs(ahead_m), body->id) <
+           std::pair(std::abs(other.ahead_m), other.body->id);
   }
 
   const TrafficBody* body = nullptr;
@@ -32,9 +32,9 @@ struct Sighting {
 class NearestSightings {
  public:
   size_t size() const { return size_; }
-  const Sighting& operator[](size_t index) const { return sightings_[index]; }
+  const RivalSighting& operator[](size_t index) const { return sightings_[index]; }
 
-  void Add(const Sighting& sighting) {
+  void Add(const RivalSighting& sighting) {
     if (size_ == kMaxRivals && !(sighting < sightings_.back())) return;
     size_ = std::min(size_ + 1, kMaxRivals);
     size_t at = size_ - 1;
@@ -43,17 +43,17 @@ class NearestSightings {
   }
 
  private:
-  std::array<Sighting, kMaxRivals> sightings_;
+  std::array<RivalSighting, kMaxRivals> sightings_;
   size_t size_ = 0;
 };
 
 // Where `other` is on the racer's route, if it is within `beside_m` of that road.
-std::optional<Sighting> SightAlongRoute(const PlannedPath& path, const TrafficBody& other,
-                                        double ahead_m, double behind_m, double beside_m) {
+std::optional<RivalSighting> SightAlongRoute(const PlannedPath& path, const TrafficBody& other,
+                                             double ahead_m, double behind_m, double beside_m) {
   const RouteView& route_view = path.route_view();
   const Road& road = route_view.road();
   const Vec3& point = other.stance.position;
-  Sighting best{&other};
+  RivalSighting best{&other};
   double least_m = kInfinity;
   // Returns how far the point is from the step.
   const auto attempt = [&](StepIndex index, double from_m, double to_m) {
@@ -97,14 +97,14 @@ std::optional<Sighting> SightAlongRoute(const PlannedPath& path, const TrafficBo
 
 // Two paths that are joined to no other have the same road only where they overlap.
 bool MayShareRoad(const TrafficBody& self, const TrafficBody& other) {
-  return !other.is_vehicle || other.astray || other.course.on_shared_road || other.on_branch ||
+  return !other.is_vehicle || other.astray || other.on_shared_road || other.on_branch ||
          self.on_branch || other.path == self.path;
 }
 
-void Describe(const Sighting& sighting, double way, Rival& rival) {
+void Describe(const RivalSighting& sighting, double way, Rival& rival) {
   const TrafficBody& body = *sighting.body;
   const double back_m = (body.tail_m - body.length_m) / 2;
-  rival.id = body.body.id;
+  rival.id = body.id;
   rival.behaviour = body.is_vehicle ? body.behaviour : Behaviour::kPlayer;
   rival.forward = body.is_vehicle ? body.stance.forward : body.cars[0].forward;
   rival.position = body.stance.position - rival.forward * back_m;
@@ -114,7 +114,7 @@ void Describe(const Sighting& sighting, double way, Rival& rival) {
   rival.place = sighting.place;
   rival.ahead_m = sighting.ahead_m;
   rival.lateral_m = way * sighting.lateral_m;
-  rival.intent = rival.behaviour == Behaviour::kRacing ? body.intent : RacerIntent();
+  rival.intent = rival.behaviour == Behaviour::kRacing ? body.intent : kNoIntent;
 }
 
 }  // namespace
@@ -136,14 +136,15 @@ size_t FindRivals(TrafficVehicle& racer, const TrafficBody& self, const BodyTabl
   bodies.ForEachIn(
       {self.stance.position - reach, self.stance.position + reach}, [&](const TrafficBody& other) {
         ++looked_at;
-        if (&other == &self || !other.present || other.is_train) return true;
+        if (&other == &self || !other.present || other.is_train || !MayShareRoad(self, other))
+          return true;
         const double behind_m =
             least_m + kBehindS * std::max(other.stance.speed_mps, speed_mps / 2);
-        std::optional<Sighting> sighting;
+        std::optional<RivalSighting> sighting;
         if (other.is_vehicle && other.path == self.path && other.stations == self.stations) {
           sighting = {&other, other.place, self.StationsTo(other), other.lateral_m};
         }
-        if ((!sighting || sighting->ahead_m > self.course.turning_m) && MayShareRoad(self, other)) {
+        if (!sighting || sighting->ahead_m > self.course.turning_m) {
           const double beside_m = std::max(other.length_m, other.width_m) / 2 +
                                   std::max(self.length_m, other.road_width_m);
           sighting = SightAlongRoute(path, other, ahead_m, behind_m, beside_m);

@@ -79,7 +79,7 @@ absl::Status Traffic::Taken(std::uint32_t slot) const {
                         kStreamLifetimeS);
   }
   return Error(reason::kBodyTaken, "body {} has another owner ({}); choose an id that is free",
-               Number(body.body.id), what);
+               Number(body.id), what);
 }
 
 absl::Status Traffic::Admit(OwnerBodies& owner_bodies, TrafficVehicle& traffic_vehicle,
@@ -307,7 +307,7 @@ void Traffic::List(BodyId after, absl::FunctionRef<bool(const TrafficBody&)> vis
   for (const OwnerBodies& owner_bodies : bodies_by_owner_) {
     for (const std::uint32_t slot : owner_bodies.slots) {
       const TrafficBody& body = table_[slot];
-      if (body.present && body.body.id > after) listed.emplace_back(body.body.id, &body);
+      if (body.present && body.id > after) listed.emplace_back(body.id, &body);
     }
   }
   std::ranges::sort(listed);

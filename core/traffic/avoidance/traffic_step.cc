@@ -25,19 +25,61 @@ absl::Status CheckCrowding(size_t crowding) {
                "out, or give them lower speeds or fewer colliders");
 }
 
-template <typename Work>
-void ForEachVehicle(Workers* workers, size_t vehicles, const Work& work) {
-  RunTasks(workers, (vehicles + kVehiclesInTask - 1) / kVehiclesInTask,
-           [&](size_t task, size_t thread) {
-             const size_t end = std::min(vehicles, (task + 1) * kVehiclesInTask);
-             for (size_t index = task * kVehiclesInTask; index < end; ++index) work(index, thread);
-           });
+Box InAnyLane(const TrafficBody& body) { return Widened(body.surroundings, body.road_width_m); }
+
+// Vehicles that are worked on one after another then have the same neighbours, which stay in the
+// processor's cache. No result depends on the order.
+void OrderAlongRoad(std::span<TrafficVehicle* const> vehicles, OwnerBodies& owner) {
+  constexpr std::uint32_t kMostAge = 60;
+  if (owner.order.size() == vehicles.size() && ++owner.order_age < kMostAge) return;
+  owner.order_age = 0;
+  owner.order.resize(vehicles.size());
+  for (std::uint32_t index = 0; index < vehicles.size(); ++index)
+    owner.order[index] = {vehicles[index]->planned_path().place().step, index};
+  std::ranges::sort(owner.order);
 }
 
 }  // namespace
 
-size_t TrafficStep::Run(const OwnerBodies& owner, std::span<TrafficVehicle* const> vehicles,
-                        double now_s, Admission admit, Workers* workers) {
+// Sets each vehicle's mark to `work(index, thread)`. Most of the time would go on waiting for
+// memory, so it fetches that of the next two vehicles meanwhile.
+template <typename Work>
+void TrafficStep::MarkEach(const OwnerBodies& owner, std::span<TrafficVehicle* const> vehicles,
+                           Workers* workers, const Work& work) {
+  const size_t count = vehicles.size();
+  const auto vehicle_at = [&](size_t i) -> const TrafficVehicle& {
+    return *vehicles[owner.order[i].second];
+  };
+  const auto body_at = [&](size_t i) {
+    const TrafficVehicle& vehicle = vehicle_at(i);
+    return bodies_.Holds(vehicle.slot, owner, vehicle.id()) ? &bodies_[vehicle.slot] : nullptr;
+  };
+  RunTasks(workers, (count + kVehiclesInTask - 1) / kVehiclesInTask,
+           [&](size_t task, size_t thread) {
+             const size_t end = std::min(count, (task + 1) * kVehiclesInTask);
+             for (size_t i = task * kVehiclesInTask; i < end; ++i) {
+               if (i + 3 < count) {
+                 vehicle_at(i + 3).PrefetchSelf();
+                 if (const TrafficBody* body = body_at(i + 2))
+                   PrefetchBytes(body, sizeof(*body) - sizeof(RacerIntent));
+                 vehicle_at(i + 1).PrefetchRest();
+               }
+               // Another thread may be writing the outlines of another task.
+               if (const TrafficBody* body = i + 1 < end ? body_at(i + 1) : nullptr) {
+                 body->outline.Prefetch();
+                 body->ghost.Prefetch();
+               }
+               const size_t index = owner.order[i].second;
+               const std::uint8_t mark = work(index, thread);
+               // Most stay as they are, and a write would take the cache line from the other
+               // threads.
+               if (marks_[index] != mark) marks_[index] = mark;
+             }
+           });
+}
+
+size_t TrafficStep::Run(OwnerBodies& owner, std::span<TrafficVehicle* const> vehicles, double now_s,
+                        Admission admit, Workers* workers) {
   ++steps_;
   crowding_ = 0;
   marks_.resize(vehicles.size());
@@ -54,12 +96,13 @@ size_t TrafficStep::Run(const OwnerBodies& owner, std::span<TrafficVehicle* cons
     }
   };
 
-  ForEachVehicle(workers, vehicles.size(), [&](size_t index, size_t /*thread*/) {
+  OrderAlongRoad(vehicles, owner);
+  MarkEach(owner, vehicles, workers, [&](size_t index, size_t /*thread*/) {
     TrafficVehicle& vehicle = *vehicles[index];
     const bool has_slot = bodies_.Holds(vehicle.slot, owner, vehicle.id()) &&
                           vehicle.MemoryBytes() == bodies_.BytesOf(vehicle.slot);
-    vehicle.status = absl::OkStatus();
-    marks_[index] = has_slot ? Publish(vehicle, now_s) : std::uint8_t{kToAdmit};
+    if (!vehicle.status.ok()) vehicle.status = absl::OkStatus();
+    return has_slot ? Publish(vehicle, now_s) : std::uint8_t{kToAdmit};
   });
   for_marked(kToAdmit, [&](size_t index, TrafficVehicle& vehicle) {
     vehicle.status = admit(vehicle);
@@ -73,9 +116,9 @@ size_t TrafficStep::Run(const OwnerBodies& owner, std::span<TrafficVehicle* cons
   for_marked(kToAppear,
              [&](size_t /*index*/, TrafficVehicle& vehicle) { Appear(bodies_[vehicle.slot]); });
 
-  ForEachVehicle(workers, vehicles.size(), [&](size_t index, size_t thread) {
-    if (marks_[index] != kRefused)
-      marks_[index] = Resolve(index, *vehicles[index], memories_[thread]);
+  MarkEach(owner, vehicles, workers, [&](size_t index, size_t thread) {
+    return marks_[index] == kRefused ? marks_[index]
+                                     : Resolve(index, *vehicles[index], memories_[thread]);
   });
   InterruptUnless([&] { return CheckCrowding(crowding_); });
   for_marked(kChangesLane,
@@ -103,9 +146,9 @@ void TrafficStep::Appear(TrafficBody& body) {
     body.limit = {};
     bodies_.ForEachIn(body.surroundings, [&](const TrafficBody& other) {
       ++count;
-      if (other.present && (body.limit.by == kNoBody || other.body.id < body.limit.by) &&
+      if (other.present && (body.limit.by == kNoBody || other.id < body.limit.by) &&
           !LeavesRoomFor(body, other))
-        body.limit.by = other.body.id;
+        body.limit.by = other.id;
       return true;
     });
     NoteCrowd(count, body);
@@ -128,10 +171,17 @@ std::uint8_t TrafficStep::Resolve(size_t index, TrafficVehicle& vehicle, ThreadM
   std::vector<const TrafficBody*>& neighbours = memory.neighbours;
   neighbours.clear();
   if (body.present && body.behaviour != Behaviour::kPlayer) {
-    bodies_.ForEachIn(body.surroundings, [&](const TrafficBody& other) {
-      if (&other != &body && other.present) neighbours.push_back(&other);
-      return neighbours.size() < kMaxNeighbours;
-    });
+    const bool sees_all_lanes = !vehicle.orders.may_overtake || LooksRound(vehicle, body);
+    bodies_.ForEachIn(sees_all_lanes ? InAnyLane(body) : body.surroundings,
+                      [&](const TrafficBody& other) {
+                        if (&other == &body || !other.present) return true;
+                        neighbours.push_back(&other);
+                        // It is likely to set the limit again, which spares most of the work on the
+                        // others.
+                        if (other.id == body.limit.by)
+                          std::swap(neighbours.front(), neighbours.back());
+                        return neighbours.size() < kMaxNeighbours;
+                      });
     NoteCrowd(neighbours.size(), body);
   }
   if (body.present && body.behaviour == Behaviour::kRacing) {
@@ -164,7 +214,7 @@ std::uint8_t TrafficStep::Resolve(size_t index, TrafficVehicle& vehicle, ThreadM
 void TrafficStep::ChangeLane(TrafficVehicle& vehicle, const LanePlan& plan) {
   TrafficBody& body = bodies_[vehicle.slot];
   bool is_first = true;
-  bodies_.ForEachIn(body.surroundings, [&](const TrafficBody& other) {
+  bodies_.ForEachIn(InAnyLane(body), [&](const TrafficBody& other) {
     is_first = other.changed_lane_in != steps_;
     return is_first;
   });

@@ -27,7 +27,7 @@ class TrafficStep {
   explicit TrafficStep(BodyTable& bodies) : bodies_(bodies) {}
 
   // Returns how many it has refused.
-  size_t Run(const OwnerBodies& owner, std::span<TrafficVehicle* const> vehicles, double now_s,
+  size_t Run(OwnerBodies& owner, std::span<TrafficVehicle* const> vehicles, double now_s,
              Admission admit, Workers* workers);
 
   std::uint64_t last_seniority = 0;
@@ -48,6 +48,9 @@ class TrafficStep {
     LaneTrial trial;
   };
 
+  template <typename Work>
+  void MarkEach(const OwnerBodies& owner, std::span<TrafficVehicle* const> vehicles,
+                Workers* workers, const Work& work);
   std::uint8_t Publish(const TrafficVehicle& vehicle, double now_s);
   void Appear(TrafficBody& body);
   std::uint8_t Resolve(size_t index, TrafficVehicle& vehicle, ThreadMemory& memory);

@@ -12,7 +12,7 @@ std::uint32_t BodyTable::Add(OwnerBodies& owner, BodyId id) {
   const std::uint32_t slot = free_slots_.back();
   slots_[slot] = {std::make_unique<TrafficBody>(), &owner, id,
                   static_cast<std::uint32_t>(owner.slots.size())};
-  slots_[slot].body->body.id = id;
+  slots_[slot].body->id = slots_[slot].body->body.id = id;
   owner.slots.push_back(slot);
   slots_by_id_[id] = slot;
   free_slots_.pop_back();

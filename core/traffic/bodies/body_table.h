@@ -18,6 +18,10 @@ struct OwnerBodies {
   double stepped_s = 0;   // When a stream last sent vehicles,
   size_t reported = 0;    // and how many.
   bool unsettled = true;  // Placed bodies have changed since the last step.
+
+  // A stream's vehicles as they lay along the road some steps ago: each one's step and index.
+  std::vector<std::pair<StepIndex, std::uint32_t>> order;
+  std::uint32_t order_age = 0;
 };
 
 // Not thread-safe, but for Index(), and what is const.

@@ -84,7 +84,7 @@ void Ghost::Update(const PlannedPath& path, const Stance& stance, std::uint8_t& 
   while (!Measure(least_m)) {
     // Junctions may be so close together that no spacing would do.
     const double units = lengths_.length_m / samples_.unit_m();
-    if (units < PathSamples::kMaxSamples / 2 || coarseness == kMaxCoarseness) return;
+    if (2 * units < PathSamples::kMaxSamples || coarseness == kMaxCoarseness) return;
     const int more = std::max(1, std::ilogb(units / PathSamples::kMaxSamples) - 2);
     coarseness = static_cast<std::uint8_t>(std::min<int>(coarseness + more, kMaxCoarseness));
     samples_.MoveTo(path, coarseness);
@@ -127,7 +127,7 @@ bool Ghost::Measure(double least_m) {
   const double reaction_m = stance_.speed_mps * path_->kind().reaction_s;
   const double beyond_m = stance_.speed_mps * kBeyondS + kBeyondLengths * vehicle.length_m;
   Anchor();
-  course_ = {.on_shared_road = samples_[first_].overlap.with_any};
+  course_ = {};
   meets_hole_ = too_tight_ = false;
   crossings_.resize(0);
   Braking planned(*this, kPlannedShare, &PathSample::as_driven);
@@ -266,7 +266,8 @@ void Ghost::ListForksWithin(double distance_m, std::vector<KeptFork>& forks) con
 }
 
 // A vehicle that is off its path may join it soon or late, so the ghost is wide enough for both.
-void Ghost::Draw(std::optional<double> lateral_m, bool is_narrow, Outline& outline) const {
+void Ghost::Draw(std::optional<double> lateral_m, bool is_narrow, Outline& outline,
+                 Outline& shared) const {
   const Vehicle& vehicle = path_->driver_queries().vehicle();
   const double half_m = vehicle.length_m / 2;
   const double half_width_m = vehicle.width_m / 2;
@@ -276,11 +277,18 @@ void Ghost::Draw(std::optional<double> lateral_m, bool is_narrow, Outline& outli
   Stroke stroke{.to = stance_.position + stance_.forward * half_m, .half_height_m = half_width_m};
   outline.Clear();
   outline.Reserve(samples_.capacity());
+  shared.Clear();
+  shared.Reserve(samples_.capacity());
+  const double per_tightest = 1 / samples_.tightest_per_m();
+  const LanePlan& plan = path_->plan;
+  const double changing_m = plan.changes() ? plan.change_m - plan.changed_m : -kInfinity;
+  bool is_shared = false;
   const double spread_m = lateral_m ? 0 : std::min(std::abs(offset_m_), vehicle.width_m) / 2;
   double least_m = 1.5 * half_m;
   for (size_t i = first_ + 1; i <= last_; ++i) {
     const PathSample& before = samples_[i - 1];
     const PathSample& sample = samples_[i];
+    is_shared = is_shared || before.overlap.with_any;
     if (sample.at_m < least_m) continue;
     least_m = sample.at_m + half_m / 4;
     const double joined = sample.at_m * per_joining_m;
@@ -294,6 +302,10 @@ void Ghost::Draw(std::optional<double> lateral_m, bool is_narrow, Outline& outli
       const double bend =
           std::max(std::abs(before.curvature_per_m), std::abs(sample.curvature_per_m));
       stroke.radius_m += std::min(half_m * half_m * bend / 2, half_m) + spread_m * (late - soon);
+      // Near full lock it may run far wide, unless the bend is a change of lane that it has
+      // planned.
+      if (before.too_tight || before.road_m - road_m > changing_m)
+        stroke.radius_m += vehicle.length_m * std::clamp(2 * bend * per_tightest - 1.2, 0.0, 1.0);
       // It may be anywhere from such a lane to the middle of the road.
       if (before.too_tight) {
         shift_m -= sample.lateral_m / 2;
@@ -304,11 +316,13 @@ void Ghost::Draw(std::optional<double> lateral_m, bool is_narrow, Outline& outli
     stroke.from_m = std::exchange(stroke.to_m, sample.at_m - half_m);
     stroke.road_m = sample.road_m - road_m;
     outline.Add(stroke);
+    if (std::exchange(is_shared, false)) shared.Add(stroke);
   }
   // At the end of the road it runs straight on.
   if (outline.strokes().empty()) {
     outline.Add({stroke.to, stroke.to + stance_.forward * half_m, half_width_m, half_width_m, 0,
                  half_m, vehicle.length_m});
+    shared.Add(outline.strokes()[0]);
   }
 }
 

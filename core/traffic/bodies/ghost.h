@@ -33,7 +33,6 @@ struct GhostCourse {
   double turning_m = kInfinity;  // It leaves the vehicle's path there,
   std::uint32_t next_path = 0;   // for this one.
   bool meets_own_path = false;   // It runs over a distant part of the vehicle's path.
-  bool on_shared_road = false;   // The vehicle is where two roads overlap.
 };
 
 // It lasts from step to step, and gives the same results as a fresh one.
@@ -43,6 +42,7 @@ class Ghost {
 
   void Reserve(size_t samples) { samples_.Reserve(samples); }
   size_t capacity() const { return samples_.capacity(); }
+  void Prefetch() const { samples_.Prefetch(); }
 
   // Lays it on `path`, from where the vehicle really is. It adjusts `coarseness` so that a few
   // dozen samples are enough. `path` must last for as long as the results are used.
@@ -76,6 +76,8 @@ class Ghost {
   // The speed whose planned stop takes this far.
   double SpeedToStopMps(double distance_m) const;
 
+  bool on_shared_road() const { return samples_[first_].overlap.with_any; }
+  bool is_trial() const { return samples_.is_trial(); }
   bool meets_crossing() const { return !crossings_.empty(); }
 
   // How far the vehicle has to go to leave the crossings that it is too near to stop before.
@@ -89,8 +91,10 @@ class Ghost {
   void ListForksWithin(double distance_m, std::vector<KeptFork>& forks) const;
 
   // From the vehicle's front on. Given `lateral_m`, it keeps that far to the right of the
-  // centreline, instead of joining the path. A narrow one allows for no error.
-  void Draw(std::optional<double> lateral_m, bool is_narrow, Outline& outline) const;
+  // centreline, instead of joining the path. A narrow one allows for no error. `shared`
+  // gets the strokes that overlap other roads.
+  void Draw(std::optional<double> lateral_m, bool is_narrow, Outline& outline,
+            Outline& shared) const;
 
  private:
   // One crossing, or several with no room to stand between them. The vehicle's front enters at one

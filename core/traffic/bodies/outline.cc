@@ -6,19 +6,22 @@
 namespace trackd {
 namespace {
 
-Box BoundsOf(const Stroke& stroke) {
-  Box box{stroke.from, stroke.from};
-  box.Add(stroke.to);
-  const Vec3 reach{stroke.radius_m, stroke.half_height_m, stroke.radius_m};
-  return {box.low - reach, box.high + reach};
-}
-
 Stroke CutAt(Stroke stroke, double reach_m) {
   if (stroke.to_m <= reach_m) return stroke;
   stroke.to =
       Lerp(stroke.from, stroke.to, (reach_m - stroke.from_m) / (stroke.to_m - stroke.from_m));
   stroke.to_m = reach_m;
   return stroke;
+}
+
+// Whether, seen from above, both ends of `b` lie more than `gap_m` to one side of the line of `a`.
+bool IsWideOf(const Stroke& a, const Stroke& b, double gap_m) {
+  const double x = a.to.x - a.from.x;
+  const double z = a.to.z - a.from.z;
+  const double from = (b.from.x - a.from.x) * z - (b.from.z - a.from.z) * x;
+  const double to = (b.to.x - a.from.x) * z - (b.to.z - a.from.z) * x;
+  const double nearer = std::max(std::min(from, to), std::min(-from, -to));
+  return nearer * std::abs(nearer) > gap_m * gap_m * (x * x + z * z);
 }
 
 // The share of `move` after which a point that starts at `start` is `radius` from the origin.
@@ -70,14 +73,6 @@ void Outline::Add(const Body& body, const Pose& track_pose) {
   }
 }
 
-void Outline::Add(const Stroke& stroke) {
-  if (strokes_.size() % kRun == 0) runs_.emplace_back();
-  strokes_.push_back(stroke);
-  const Box box = BoundsOf(stroke);
-  runs_.back().Add(box);
-  bounds_.Add(box);
-}
-
 std::vector<Vec3> Outline::PointsTo(double reach_m) const {
   std::vector<Vec3> points;
   for (const Stroke& stroke : strokes_) {
@@ -97,13 +92,14 @@ std::optional<Meeting> Outline::FirstContactOf(const Stroke& stroke, double reac
   for (size_t run = 0; run < runs_.size(); ++run) {
     if (!Overlap(box, runs_[run])) continue;
     for (size_t i = run * kRun; i < std::min(strokes_.size(), (run + 1) * kRun); ++i) {
-      if (strokes_[i].from_m > reach_m || skipped.Holds(stroke, strokes_[i]) ||
+      const double gap_m = stroke.radius_m + strokes_[i].radius_m + margin_m;
+      if (IsWideOf(strokes_[i], stroke, gap_m) || IsWideOf(stroke, strokes_[i], gap_m) ||
+          strokes_[i].from_m > reach_m || skipped.Holds(stroke, strokes_[i]) ||
           !Overlap(box, BoundsOf(strokes_[i])))
         continue;
       const Stroke own = CutAt(strokes_[i], reach_m);
-      const double share =
-          ShareIntoCapsule(Horizontal(stroke.from - own.from), move, Horizontal(own.to - own.from),
-                           stroke.radius_m + own.radius_m + margin_m);
+      const double share = ShareIntoCapsule(Horizontal(stroke.from - own.from), move,
+                                            Horizontal(own.to - own.from), gap_m);
       if (share >= least) continue;
       least = share;
       met = own;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/ground/body.h"
+#include "core/traffic/bodies/prefetch.h"
 
 namespace trackd {
 
@@ -21,6 +22,13 @@ struct Stroke {
   double to_m = 0;
   double road_m = 0;  // Where it ends in stations, from its vehicle's middle.
 };
+
+inline Box BoundsOf(const Stroke& stroke) {
+  Box box{stroke.from, stroke.from};
+  box.Add(stroke.to);
+  const Vec3 reach{stroke.radius_m, stroke.half_height_m, stroke.radius_m};
+  return {box.low - reach, box.high + reach};
+}
 
 inline bool Overlap(const Box& a, const Box& b) {
   return a.low.x <= b.high.x && b.low.x <= a.high.x && a.low.z <= b.high.z && b.low.z <= a.high.z &&
@@ -76,8 +84,22 @@ class Outline {
     runs_.reserve(strokes / kRun + 1);
   }
 
+  void Prefetch() const {
+    PrefetchBytes(strokes_.data(), strokes_.size() * sizeof(Stroke));
+    PrefetchBytes(runs_.data(), runs_.size() * sizeof(Box));
+  }
+
   // In rising order of from_m.
-  void Add(const Stroke& stroke);
+  void Add(const Stroke& stroke) {
+    const Box box = BoundsOf(stroke);
+    if (strokes_.size() % kRun == 0) {
+      runs_.push_back(box);
+    } else {
+      runs_.back().Add(box);
+    }
+    bounds_.Add(box);
+    strokes_.push_back(stroke);
+  }
 
   std::span<const Stroke> strokes() const { return strokes_; }
   const Box& bounds() const { return bounds_; }

@@ -36,7 +36,7 @@ ShedCurve FitShedCurve(const Vehicle& vehicle, const RoadPatch& patch, double cu
 }  // namespace
 
 double TightestLanePerM(const Vehicle& vehicle) {
-  return std::min(0.9 * MostCurvaturePerM(vehicle), 0.9 / vehicle.length_m);
+  return 0.9 * std::min(MostCurvaturePerM(vehicle), 1 / vehicle.length_m);
 }
 
 void PathSamples::MoveTo(const PlannedPath& path, int coarseness) {
@@ -78,6 +78,7 @@ void PathSamples::Restart() {
   unit_m_ = std::ldexp(driven_.length_m, source_.coarseness - 1);
   // In this time, at its full grip, a vehicle leaves the chord by 4% of its width.
   spacing_s_ = std::sqrt(0.32 * driven_.width_m / driven_.lateral_grip_mps2);
+  tightest_per_m_ = TightestLanePerM(driven_);
   cursor_ = {.step = path_->place().step};
   const double road_m = path_->RoadM();
   const double exit_m = EntryM(cursor_.step) + route_view.road().steps()[cursor_.step].length_m;
@@ -194,8 +195,7 @@ void PathSamples::Add(double driven, double station_m, double spacing_m) {
         curvature_per_m,
         CurvatureThrough(path_->PointInChange(behind.place, changed_m - span_m), point,
                          path_->PointInChange(ahead.place, changed_m + span_m)));
-    too_tight =
-        std::abs(curvature_per_m) > std::max(TightestLanePerM(driven_), 1.2 * std::abs(line_per_m));
+    too_tight = std::abs(curvature_per_m) > std::max(tightest_per_m_, 1.2 * std::abs(line_per_m));
     squared_limit =
         std::min(squared_limit, 1 / InverseSquaredCorneringSpeed(driven_, patch, curvature_per_m));
   }

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "core/traffic/bodies/planned_path.h"
+#include "core/traffic/bodies/prefetch.h"
 #include "core/traffic/bodies/road_overlap.h"
 #include "core/vehicle/road_patch.h"
 
@@ -76,6 +77,7 @@ class PathSamples {
 
   void Reserve(size_t samples) { samples_.reserve(samples); }
   size_t capacity() const { return samples_.capacity(); }
+  void Prefetch() const { PrefetchBytes(samples_.data(), samples_.size() * sizeof(PathSample)); }
 
   // Makes sample 0 the last one behind the vehicle. There are then two at least. `path` must last
   // for as long as Has() is called.
@@ -88,6 +90,8 @@ class PathSamples {
   const PathSample& operator[](size_t index) const { return samples_[index]; }
 
   double unit_m() const { return unit_m_; }
+  double tightest_per_m() const { return tightest_per_m_; }  // See TightestLanePerM().
+  bool is_trial() const { return is_trial_; }
 
   // Under the sample.
   RoadPatch PatchAt(size_t index) const;
@@ -140,6 +144,7 @@ class PathSamples {
   Vehicle vehicle_;
   bool is_trial_;
   double unit_m_ = 0;
+  double tightest_per_m_ = 0;
   double spacing_s_ = 0;
   Cursor cursor_;
   Vehicle driven_;

@@ -34,6 +34,7 @@ RoadOverlap FindRoadOverlap(const Road& road, const Place& place, const Vec3& fr
   const double road_width_m = road.WidthM(place.step);
   const double length_m = Distance(from, to);
   const double reach_m = 0.75 * width_m;
+  const double shared_m = kSharedWidths * width_m;
   const double own_stretch_m = 2 * length_m + 2 * road_width_m + reach_m;
   const int parts = static_cast<int>(std::clamp(std::ceil(length_m / reach_m), 1.0, 16.0));
   const Vec3 heading = DirectionOr(Horizontal(to - from), {});
@@ -57,15 +58,15 @@ RoadOverlap FindRoadOverlap(const Road& road, const Place& place, const Vec3& fr
     for (int part = 0; part <= parts; ++part) {
       const Vec3 point = Lerp(from, to, static_cast<double>(part) / parts);
       const Vec3 offset = point - Lerp(entry, exit, ClosestShare(entry, exit, point));
-      if (std::abs(offset.y) > width_m + tilt_m ||
-          SquaredLength(Horizontal(offset)) > std::pow(other_width_m / 2 + reach_m, 2))
-        continue;
+      const double beside_m = Length(Horizontal(offset)) - other_width_m / 2;
+      if (std::abs(offset.y) > 1.5 * width_m + tilt_m || beside_m > shared_m) continue;
+      overlap.with_any = true;
+      overlap.with_own_path = overlap.with_own_path || step.path == own.path;
+      if (beside_m > reach_m) continue;
       if (first < 0) first = part;
       last = part;
     }
     if (first < 0) return;
-    overlap.with_any = true;
-    overlap.with_own_path = overlap.with_own_path || step.path == own.path;
     // The two legs of a hairpin do not cross either.
     const double widths_m = road_width_m + other_width_m;
     const double cosine = std::abs(Dot(heading, DirectionOr(Horizontal(exit - entry), heading)));
@@ -82,7 +83,7 @@ RoadOverlap FindRoadOverlap(const Road& road, const Place& place, const Vec3& fr
   // With one cost for all, the search tries every step that is within that distance.
   road.CheapestStep(Lerp(from, to, 0.5), [&](StepIndex index, double /*least*/) {
     note(index);
-    return length_m / 2 + reach_m;
+    return length_m / 2 + shared_m;
   });
   return overlap;
 }

@@ -7,6 +7,9 @@
 
 namespace trackd {
 
+// A way overlaps another road if it comes within this many of its vehicle's widths of it.
+inline constexpr double kSharedWidths = 3;
+
 struct RoadOverlap {
   bool Crosses() const { return from <= to; }
 

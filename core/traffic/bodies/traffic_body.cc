@@ -100,6 +100,7 @@ void TrafficBody::FallSilent() {
   velocity_mps = {};
   lengths = {};
   ghost.Clear();
+  shared_ghost.Clear();
   sweep.Clear();
   limit = {};
   advice = {};

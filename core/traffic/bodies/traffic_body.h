@@ -17,7 +17,7 @@ struct Advice {
 };
 
 // How far another body lets a vehicle travel before it must have stopped.
-struct Limit {
+struct RoomLimit {
   double room_m = kInfinity;
   double claim_m = kInfinity;  // How far the vehicle's ghost may claim the road all the same.
   BodyId by{};
@@ -25,8 +25,8 @@ struct Limit {
 };
 
 // The lesser room, and the lesser claim. The order of the two makes no difference.
-inline Limit Lesser(const Limit& a, const Limit& b) {
-  Limit lesser = std::pair(a.room_m, a.by) <= std::pair(b.room_m, b.by) ? a : b;
+inline RoomLimit Lesser(const RoomLimit& a, const RoomLimit& b) {
+  RoomLimit lesser = std::pair(a.room_m, a.by) <= std::pair(b.room_m, b.by) ? a : b;
   lesser.claim_m = std::min(a.claim_m, b.claim_m);
   return lesser;
 }
@@ -39,7 +39,7 @@ absl::Status CheckTrafficBytes(size_t bytes);
 struct TrafficBody {
   // The older of two vehicles. No two are equal.
   bool OlderThan(const TrafficBody& other) const {
-    return std::pair(seniority, body.id) < std::pair(other.seniority, other.body.id);
+    return std::pair(seniority, id) < std::pair(other.seniority, other.id);
   }
 
   // How far `other` is ahead in stations, if both are vehicles that go the same way on one path.
@@ -73,17 +73,21 @@ struct TrafficBody {
   // Makes a vehicle stand where it was last reported.
   void FallSilent();
 
+  BodyId id{};
   bool present = true;  // Else it waits for room, and nothing sees it.
   bool obstacle = false;
   bool is_vehicle = false;
   bool is_train = false;
   bool reversed = false;
-  bool on_branch = false;  // Its path is joined to another.
-  bool astray = false;     // It is off the road, or faces far from its path.
-  bool wayward = false;    // It is not steered by traffic, and moves far from its path's direction.
-  bool dawdles = false;    // It goes far slower than traffic lets it.
+  bool on_branch = false;       // Its path is joined to another.
+  bool on_shared_road = false;  // It is where two roads overlap.
+  bool astray = false;          // It is off the road, or faces far from its path.
+  bool wayward = false;  // It is not steered by traffic, and moves far from its path's direction.
+  bool dawdles = false;  // It goes far slower than traffic lets it.
   bool goes_first = false;  // See TrafficState::first_m.
   bool in_crossing = false;
+  bool keeps_to_road = false;     // Its body and its ghost are between its own path's walls,
+  bool keeps_to_samples = false;  // and `shared_ghost` has all of its ghost that is near another.
   bool passes = false;
   bool held = false;
   bool silent = false;
@@ -104,11 +108,12 @@ struct TrafficBody {
   GhostCourse course;
 
   Outline outline;
-  Outline ghost;  // From the vehicle's front on.
+  Outline ghost;         // From the vehicle's front on.
+  Outline shared_ghost;  // The strokes of that which overlap another road.
   // Where an obstacle is heading; or the line that a train must find free of oncoming vehicles
   // before it appears.
   Outline sweep;
-  Box surroundings;  // Holds all that it may meet, in any lane.
+  Box surroundings;  // Holds its body, its ghost and its sweep, with their margins.
 
   std::uint64_t seniority = 0;
   double waited_s = 0;  // See TrafficState.
@@ -130,7 +135,7 @@ struct TrafficBody {
   absl::InlinedVector<CarPlace, 1> cars;
 
   // What its last step made of it. No other vehicle reads these while it is being advised.
-  Limit limit;
+  RoomLimit limit;
   Advice advice;
   std::uint64_t changed_lane_in = 0;  // The number of the step.
   std::uint64_t visit = 0;            // These three are for Standstills.

@@ -50,6 +50,7 @@ void TrafficVehicle::Report(const DriverQueries& driver_queries, const BodyKind&
     Locate(path.route_view(), {&located, 1});
     path.MoveTo(located.place);
   }
+  off_line_ = kind.behaviour == Behaviour::kRacing && intent->off_line;
   const bool has_lanes = kind.behaviour == Behaviour::kCareful;
   if (!has_lanes) traffic_state.plan = {};
   Advance(was_put ? 0 : moved_m, sighting.time_s);
@@ -112,7 +113,7 @@ size_t TrafficVehicle::MemoryBytes() const {
   const BodyKind& kind = planned_path_->kind();
   return sizeof(TrafficVehicle) +
          TrafficBody::BytesOf(kind.colliders.size() * (kind.trailers + 1)) +
-         ghost_.capacity() * (sizeof(PathSample) + sizeof(Stroke)) +
+         ghost_.capacity() * (sizeof(PathSample) + 2 * sizeof(Stroke)) +
          2 * convoy_.strokes.size() * sizeof(Stroke) + MostTrailPoints(kind) * 2 * sizeof(Vec3) +
          (kind.behaviour == Behaviour::kRacing ? (kMaxRivals + 1) * sizeof(Rival) : 0);
 }
@@ -167,7 +168,7 @@ void TrafficVehicle::Publish(TrafficBody& body) const {
   body.up = road.sections()[road.steps()[path.place().step].from].up;
   body.has_trailers = kind.trailers > 0;
   if (body.has_trailers) body.cars = convoy_.cars;
-  if (kind.behaviour == Behaviour::kRacing) body.intent = intent;
+  if (kind.behaviour == Behaviour::kRacing) body.intent = *intent;
   if (body.wayward) {
     body.Sweep();
   } else if (is_train_) {
@@ -182,14 +183,22 @@ void TrafficVehicle::Publish(const Ghost& ghost, const LanePlan& plan, TrafficBo
   body.plan = plan;
   body.lengths = ghost.lengths();
   body.course = ghost.course();
+  body.on_shared_road = ghost.on_shared_road();
   body.straight_shed = ghost.StraightShed();
   // Nobody knows the path of a player, or of a racer that has left its line.
-  const bool keeps_across = body.behaviour == Behaviour::kPlayer ||
-                            (body.behaviour == Behaviour::kRacing && intent.off_line);
+  const bool keeps_across = body.behaviour == Behaviour::kPlayer || off_line_;
   ghost.Draw(
       keeps_across ? std::optional(body.reversed ? -body.lateral_m : body.lateral_m) : std::nullopt,
-      body.goes_first && body.stance.speed_mps <= body.length_m, body.ghost);
-  if (has_sunk_) body.ghost.Clear();
+      body.goes_first && body.stance.speed_mps <= body.length_m, body.ghost, body.shared_ghost);
+  if (has_sunk_) {
+    body.ghost.Clear();
+    body.shared_ghost.Clear();
+  }
+  body.keeps_to_road = !body.astray && !body.has_trailers && body.course.turning_m == kInfinity &&
+                       !ghost.is_trial() && !ghost.too_tight() &&
+                       std::abs(body.lateral_m) < body.road_width_m / 2;
+  body.keeps_to_samples =
+      body.keeps_to_road && !keeps_across && std::abs(ghost.offset_m()) < body.width_m / 2;
 
   // One that is free to go, and stays put, has given up its turn.
   const bool stays = body.held || (body.dawdles && Stands(body));
@@ -197,8 +206,7 @@ void TrafficVehicle::Publish(const Ghost& ghost, const LanePlan& plan, TrafficBo
   body.reach_m = std::min(std::max(claim_m, body.lengths.planned_stop_m), body.lengths.length_m);
   Box box = body.outline.bounds();
   box.Add(body.ghost.bounds());
-  const bool may_change = body.passes || !plan.OnLine() || orders.halt_t;
-  body.surroundings = Widened(box, body.width_m + (may_change ? body.road_width_m : 0));
+  body.surroundings = Widened(box, body.width_m / 4);
   if (body.wayward || is_train_) body.surroundings.Add(body.sweep.bounds());
 }
 

@@ -25,6 +25,8 @@ struct VehicleOrders {
   bool may_overtake = true;
 };
 
+inline constexpr RacerIntent kNoIntent;
+
 // All that it keeps between steps, but for its TrafficState, is there only to save time.
 class TrafficVehicle {
  public:
@@ -49,10 +51,7 @@ class TrafficVehicle {
   const Stance& stance() const { return stance_; }  // In track space.
   const Ghost& ghost() const { return ghost_; }
   TrafficState& traffic_state() const { return *traffic_state_; }
-  Lane lane() const {
-    const bool races = planned_path_->kind().behaviour == Behaviour::kRacing;
-    return races && intent.off_line ? Lane::kChosen : traffic_state_->plan.lane;
-  }
+  Lane lane() const { return off_line_ ? Lane::kChosen : traffic_state_->plan.lane; }
 
   // The cars that are to be seen, from first_car() on, in track space.
   std::span<const CarPlace> cars() const { return convoy_.cars; }
@@ -60,6 +59,10 @@ class TrafficVehicle {
 
   // Roughly, with its body.
   size_t MemoryBytes() const;
+
+  // Each starts to fetch memory that a step will need. The second needs that of the first.
+  void PrefetchSelf() const { PrefetchBytes(this, sizeof(*this)); }
+  void PrefetchRest() const { ghost_.Prefetch(); }
 
   // The rest of the functions are for the step.
   void Publish(TrafficBody& body) const;
@@ -83,7 +86,7 @@ class TrafficVehicle {
   std::uint32_t slot = kNone;  // Where its body was last kept.
   std::vector<Rival> rivals;   // Of a racer. The first is the racer itself.
 
-  RacerIntent intent;  // Its owner sets it, for a racer.
+  const RacerIntent* intent = &kNoIntent;  // Its owner sets it, for a racer.
 
  private:
   // Counts down what is remembered in distances.
@@ -94,6 +97,7 @@ class TrafficVehicle {
   TrafficState* traffic_state_ = nullptr;
   bool is_train_ = false;
   bool has_sunk_ = false;
+  bool off_line_ = false;  // A racer was, when it was reported.
   double tick_s_ = 0;
   Stance stance_;
   Vec3 velocity_mps_;
