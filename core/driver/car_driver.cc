@@ -5,7 +5,6 @@
 #include <cstring>
 #include <type_traits>
 
-#include "core/driver/control/car_control.h"
 #include "core/driver/estimate/car_learner.h"
 #include "core/driver/estimate/motion_filter.h"
 #include "core/geometry/scalar.h"
@@ -19,7 +18,7 @@ constexpr double kWidestWheelRad = 0.7;  // For a vehicle that states no steerin
 // pointers and no padding: but for the corner table, it is all floats.
 struct DriverMemory {
   // Raise it whenever a member's meaning changes, so that older bytes are refused.
-  static constexpr float kLayout = 2;
+  static constexpr float kLayout = 3;
 
   // Whether a driver can go on from it.
   bool IsSound() const {
@@ -28,24 +27,22 @@ struct DriverMemory {
     const auto is_pedal = [](float value) { return value >= 0 && value <= 1; };
     return std::ranges::all_of(numbers, [](float number) { return std::isfinite(number); }) &&
            layout == kLayout && car.IsSound() && corners.IsSound() &&
-           std::abs(wheel_angle_rad) <= 1.5 && is_pedal(throttle) && is_pedal(brake);
+           std::abs(wheel_angle_rad) <= 1.6 && is_pedal(throttle) && is_pedal(brake);
   }
-
-  Controls LastControls() const { return {wheel_angle_rad, throttle, brake}; }
 
   float layout = kLayout;
   std::array<float, 3> stated{};  // The vehicle's wheelbase, a sum of its grip, and its top speed.
   float wheel_angle_rad = 0;
   float throttle = 0;
   float brake = 0;
-  float overridden = 0;  // 1 if the car was given other controls since those.
+  float reverse = 0;
+  float overridden = 0;  // 1 if those are not its own.
   Footing footing;
   MotionFilter filter;
   CarSignals signals;
   LinePlan plan;
   CarEstimate car;
-  SteeringControl steering;
-  PedalControl pedals;
+  ControlMemory<float> control;
   ResponseLearner response_learner;
   GripLearner grip_learner;
   CornerTable corners;  // It must be the last.
@@ -60,9 +57,13 @@ static_assert(sizeof(DriverMemory) <= CarDriver::kMaxSavedBytes);
 struct CarDriver::State {
   void Meet(const Vehicle& vehicle);
   void StartControlAfresh();
-  void Learn(const DriverQueries& queries, const DrivingAdvice& advice, const LinePosition& line);
-  DrivingSituation Situation(const Vehicle& vehicle, const LinePosition& line) const;
-  double Straying(const DriverQueries& queries, const LinePosition& line) const;
+  void NoteSignals();
+  bool Brief(const DriverQueries& queries, const DrivingAdvice& advice, ControlledCar& controlled);
+  double AdvisedMps(const Vehicle& vehicle, const DrivingAdvice& advice) const;
+  void TakeResult(const DriverQueries& queries, const DrivingAdvice& advice,
+                  const ControlResult<float>& result);
+  void Learn(const DriverQueries& queries, const DrivingAdvice& advice, double offset_m);
+  double Straying(const DriverQueries& queries, double offset_m) const;
 
   // From Observe(), for the rest of its tick.
   CarMotion motion;
@@ -114,8 +115,16 @@ void CarDriver::State::Meet(const Vehicle& vehicle) {
 
 void CarDriver::State::StartControlAfresh() {
   memory.plan.Discard();
-  memory.steering = {};
-  memory.pedals = {};
+  memory.control = {};
+}
+
+void CarDriver::Prefetch() const {
+  constexpr size_t kCacheLineBytes = 64;
+  if (empty()) return;
+  const auto* const end = reinterpret_cast<const char*>(&state_->memory.corners);
+  for (const auto* at = reinterpret_cast<const char*>(state_.get()); at < end;
+       at += kCacheLineBytes)
+    PrefetchMemory(at);
 }
 
 const CarMotion& CarDriver::Observe(const DriverQueries& queries, const LocateQuery& located,
@@ -134,40 +143,43 @@ const CarMotion& CarDriver::Observe(const DriverQueries& queries, const LocateQu
     state.StartControlAfresh();
     memory.grip_learner.NoteTeleport();
   }
-  if (state.motion.restarted || state.motion.tick_s > 0) {
-    memory.signals.NoteMotion(state.motion, state.sample, memory.car, memory.footing,
-                              std::max(memory.filter.sideways_lag_s(), memory.filter.yaw_lag_s()));
-  }
   return state.motion;
 }
 
+// It is left until Drive() or Override(), so that a batch's cars do not each wait for their own.
+void CarDriver::State::NoteSignals() {
+  if (!motion.restarted && motion.tick_s == 0) return;
+  memory.signals.NoteMotion(motion, sample, memory.car, memory.footing,
+                            std::max(memory.filter.sideways_lag_s(), memory.filter.yaw_lag_s()));
+}
+
 // The car may use under half of the room that its line leaves on that side.
-double CarDriver::State::Straying(const DriverQueries& queries, const LinePosition& line) const {
+double CarDriver::State::Straying(const DriverQueries& queries, double offset_m) const {
   const double width_m = queries.vehicle().width_m;
-  const double line_m = lateral_m - line.offset_m;
+  const double line_m = lateral_m - offset_m;
   const double room_m =
-      Length(queries.road().HalfAt(place)) - width_m / 2 - (line.offset_m > 0 ? line_m : -line_m);
-  return std::abs(line.offset_m) / std::clamp(0.43 * room_m, 0.21 * width_m, 0.5 * width_m);
+      Length(queries.road().HalfAt(place)) - width_m / 2 - (offset_m > 0 ? line_m : -line_m);
+  return std::abs(offset_m) / std::clamp(0.43 * room_m, 0.21 * width_m, 0.5 * width_m);
 }
 
 void CarDriver::State::Learn(const DriverQueries& queries, const DrivingAdvice& advice,
-                             const LinePosition& line) {
+                             double offset_m) {
   const Vehicle& vehicle = queries.vehicle();
   CarEstimate& car = memory.car;
   car.SetBoldness(car.delay_s + (memory.filter.usual_tick_s() + memory.filter.sideways_lag_s()) / 2,
                   vehicle.wheelbase_m);
-  const SignalReading reading = memory.signals.Read(car, vehicle, line.footing);
+  const SignalReading reading = memory.signals.Read(car, vehicle, memory.footing);
   // The feel of the controls adapts even without learning, unless that would change what is known.
   memory.response_learner.Learn(reading, vehicle, learns,
                                 learns || !memory.grip_learner.has_learnt(), advice.in_wake, car);
   if (!learns) return;
   const LapPlace lap_place{
-      .footing = line.footing,
-      .table_position = memory.plan.TablePosition(line.along_m, memory.corners),
-      .straying = Straying(queries, line),
-      .offset_widths = line.offset_m / vehicle.width_m,
+      .footing = memory.footing,
+      .table_position = memory.plan.TablePosition(memory.plan.along_m(), memory.corners),
+      .straying = Straying(queries, offset_m),
+      .offset_widths = offset_m / vehicle.width_m,
       .speed_mps = motion.forward_mps,
-      .planned_mps = std::sqrt(memory.plan.SquaredSpeed(line.along_m)),
+      .planned_mps = std::sqrt(memory.plan.SquaredSpeed(memory.plan.along_m())),
       .share = vehicle.skill * std::min(advice.pace.cornering, advice.pace.braking),
       .errs = std::max(advice.pace.cornering, advice.pace.braking) > 1,
       .off_line = advice.path != nullptr || advice.lane != nullptr,
@@ -175,104 +187,137 @@ void CarDriver::State::Learn(const DriverQueries& queries, const DrivingAdvice& 
   memory.grip_learner.Learn(reading, vehicle, lap_place, car, memory.corners);
 }
 
-DrivingSituation CarDriver::State::Situation(const Vehicle& vehicle,
-                                             const LinePosition& line) const {
-  const CarEstimate& car = memory.car;
+// Traffic plans with the stated brakes, and a speed to stop from grows with the root of them.
+double CarDriver::State::AdvisedMps(const Vehicle& vehicle, const DrivingAdvice& advice) const {
+  if (advice.held) return 0;
+  if (!(advice.speed_mps < kNoAdvisedLimit)) return kNoAdvisedLimit;
+  const double brakes =
+      0.85 * memory.car.DaredBrakingMps2(vehicle.skill) / (vehicle.skill * vehicle.braking_mps2);
+  return std::max(advice.speed_mps, 0.0) * std::sqrt(std::min(1.0, brakes));
+}
+
+// Plans if need be, and tells the controller of the car. False if the last controls still hold.
+bool CarDriver::State::Brief(const DriverQueries& queries, const DrivingAdvice& advice,
+                             ControlledCar& controlled) {
+  if (motion.tick_s == 0 && !motion.restarted && memory.overridden == 0) return false;
+  memory.overridden = memory.reverse = 0;
+  NoteSignals();
+  CarEstimate& car = memory.car;
+  car.air = advice.in_wake ? car.wake_air : 1;
+  const PlanInputs plan_inputs{queries,
+                               advice.lane,
+                               car,
+                               memory.corners,
+                               place,
+                               memory.filter.position(),
+                               std::clamp(motion.forward_mps, 0.0, 1.5 * car.top_speed_mps),
+                               advice.path,
+                               advice.pace,
+                               advice.in_wake};
+  if (!memory.plan.Serves(plan_inputs)) {
+    memory.corners.FitTo(queries);
+    memory.plan.Make(plan_inputs);
+  }
+  controlled.estimate = &car;
+  controlled.plan = &memory.plan;
+  controlled.memory = &memory.control;
+
+  const Vehicle& vehicle = queries.vehicle();
   const CarSignals& signals = memory.signals;
-  DrivingSituation now{vehicle, car, motion, memory.plan, line};
-  const double least_squared = 0.25 * car.grip_mps2 * vehicle.wheelbase_m;
-  now.rolls = motion.forward_mps * std::abs(motion.forward_mps) >= least_squared;
-  now.speed_mps = now.rolls ? motion.forward_mps : std::sqrt(least_squared);
-  now.lag_s = car.delay_s + memory.filter.usual_tick_s() / 2;
-  now.flies = motion.airborne && sample.lands_s > now.lag_s;
-  now.yaw_lag_s = memory.filter.yaw_lag_s();
-  now.sideways_lag_s = memory.filter.sideways_lag_s();
+  ControlInputs<float>& inputs = controlled.inputs;
+  inputs.pose.position = ToFloats(memory.plan.FromOrigin(plan_inputs.position));
+  inputs.pose.forward = ToFloats(motion.forward);
+  inputs.pose.right = ToFloats(motion.right);
+  inputs.pose.guess_m = memory.plan.along_m() + motion.forward_mps * motion.tick_s;
+  inputs.pose.spacing_m = memory.plan.spacing_m();
+  inputs.tick_s = motion.tick_s;
+  inputs.forward_mps = motion.forward_mps;
+  inputs.right_mps = motion.right_mps;
+  inputs.yaw_rate_rps = motion.yaw_rate_rps;
+  inputs.lands_s = motion.airborne ? sample.lands_s : -1;
+  inputs.lag_s = car.delay_s + memory.filter.usual_tick_s() / 2;
+  inputs.yaw_lag_s = memory.filter.yaw_lag_s();
+  inputs.sideways_lag_s = memory.filter.sideways_lag_s();
+  inputs.wheel_tan = signals.wheel_tan();
+  inputs.last_brake = memory.brake;
+  inputs.front_wheel_slip = signals.front_wheel_slip();
+  inputs.rear_wheel_slip = signals.rear_wheel_slip();
+  inputs.lateral_mps2 = signals.lateral_mps2();
+  inputs.smoothing_s = signals.lateral_smoothing_s();
+  inputs.push_error_mps2 = memory.response_learner.push_error_mps2();
+  inputs.advised_mps = AdvisedMps(vehicle, advice);
+  inputs.advised_mps2 = WithinPlusMinus(advice.acceleration_mps2, kNoAdvisedLimit);
+  inputs.length_m = vehicle.length_m;
+  inputs.width_m = vehicle.width_m;
+  inputs.wheelbase_m = vehicle.wheelbase_m;
+  return true;
+}
 
-  const double load_mps2 =
-      memory.plan.LoadMps2(line.along_m + motion.forward_mps * (now.lag_s + 0.02), motion);
-  const double grip_mps2 =
-      line.footing.surface *
-      std::max(car.GripMps2(load_mps2, Square(now.speed_mps)), 0.36 * car.grip_mps2);
-  now.grip_mps2 = grip_mps2 * std::max(line.footing.cornering, 1.0F);
-  now.dared_mps2 = grip_mps2 * line.footing.cornering;
-  now.load_share = grip_mps2 / car.grip_mps2;
-  const double fastness = car.Fastness(Square(now.speed_mps));
-  now.front = car.FeelOf(car.front, fastness);
-  now.rear = car.FeelOf(car.rear, fastness);
-
-  const double per_v = 1 / now.speed_mps;
-  now.front_slip_rad =
-      signals.wheel_tan() - (motion.right_mps + car.front.arm_m * motion.yaw_rate_rps) * per_v;
-  now.rear_slip_rad = (car.rear.arm_m * motion.yaw_rate_rps - motion.right_mps) * per_v;
-  now.sliding_rps =
-      motion.yaw_rate_rps - (signals.lateral_mps2() - kGravityMps2 * motion.right.y) * per_v;
-  now.front_wheel_slip = signals.front_wheel_slip();
-  now.rear_wheel_slip = signals.rear_wheel_slip();
-  now.lateral_mps2 = signals.lateral_mps2();
-  now.smoothing_s = signals.lateral_smoothing_s();
-  now.push_error_mps2 = memory.response_learner.push_error_mps2();
-  return now;
+void CarDriver::State::TakeResult(const DriverQueries& queries, const DrivingAdvice& advice,
+                                  const ControlResult<float>& result) {
+  const Vehicle& vehicle = queries.vehicle();
+  if (!std::isfinite(result.sum)) {
+    // Only absurd vehicles and reports lead here. The driver starts afresh.
+    memory = {};
+    Meet(vehicle);
+    memory.brake = 1;
+    return;
+  }
+  memory.plan.Advance(result.along_m, motion.tick_s);
+  memory.footing = {result.load_mps2, result.surface, result.cornering, result.braking};
+  memory.wheel_angle_rad = result.wheel_angle_rad;
+  memory.throttle = result.throttle;
+  memory.brake = result.brake;
+  double wheel_tan = result.wheel_tan;
+  const double lock_rad = vehicle.max_steer_rad > 0 ? vehicle.max_steer_rad : kWidestWheelRad;
+  if (std::abs(result.wheel_angle_rad) > lock_rad) {
+    memory.wheel_angle_rad = std::copysign(lock_rad * (1 - 1e-7), wheel_tan);
+    wheel_tan = std::tan(std::copysign(lock_rad, wheel_tan));
+  }
+  memory.signals.NoteControls(wheel_tan, result.throttle, result.brake);
+  if (memory.signals.due()) Learn(queries, advice, result.offset_m);
 }
 
 Controls CarDriver::Drive(const DriverQueries& queries, const DrivingAdvice& advice) {
-  State& state = *state_;
-  DriverMemory& memory = state.memory;
-  const CarMotion& motion = state.motion;
-  if (motion.tick_s == 0 && !motion.restarted && memory.overridden == 0)
-    return memory.LastControls();
-  memory.overridden = 0;
-  const Vehicle& vehicle = queries.vehicle();
-  memory.car.air = advice.in_wake ? memory.car.wake_air : 1;
-  const PlanInputs inputs{queries,
-                          advice.lane,
-                          memory.car,
-                          memory.corners,
-                          state.place,
-                          memory.filter.position(),
-                          std::clamp(motion.forward_mps, 0.0, 1.5 * memory.car.top_speed_mps),
-                          advice.path,
-                          advice.pace,
-                          advice.in_wake};
-  if (!memory.plan.Serves(inputs)) {
-    memory.corners.FitTo(queries);
-    memory.plan.Make(inputs);
-  }
-  const LinePosition line = memory.plan.Follow(inputs.position, motion);
-  memory.footing = line.footing;
-  if (memory.signals.due()) state.Learn(queries, advice, line);
+  DriverBatch batch;
+  batch.Add(*this, queries, advice);
+  batch.Finish();
+  return controls();
+}
 
-  const DrivingSituation now = state.Situation(vehicle, line);
-  const SteeringControl::Result steered =
-      memory.steering.Steer(now, memory.pedals.push_mps2(), memory.pedals.acceleration_mps2());
-  Controls controls = memory.LastControls();
-  memory.pedals.Press(now, steered.lateral_mps2, advice.held ? 0 : std::max(advice.speed_mps, 0.0),
-                      advice.acceleration_mps2, controls);
-  if (!std::isfinite(steered.wheel_tan + controls.throttle + controls.brake)) {
-    // Only absurd vehicles and reports lead here. The driver starts afresh.
-    memory = {};
-    state.Meet(vehicle);
-    return {.brake = 1};
-  }
-  const double lock_rad = vehicle.max_steer_rad > 0 ? vehicle.max_steer_rad : kWidestWheelRad;
-  const double wheel_rad = std::atan(steered.wheel_tan);
-  controls.wheel_angle_rad = WithinPlusMinus(wheel_rad, lock_rad * (1 - 1e-7));
-  memory.signals.NoteControls(controls.wheel_angle_rad == wheel_rad
-                                  ? steered.wheel_tan
-                                  : std::tan(controls.wheel_angle_rad),
-                              controls.throttle, controls.brake);
-  memory.wheel_angle_rad = RoundedToFloat(controls.wheel_angle_rad);
-  memory.throttle = RoundedToFloat(std::clamp(controls.throttle, 0.0, 1.0));
-  memory.brake = RoundedToFloat(controls.brake);
-  return memory.LastControls();
+Controls CarDriver::controls() const {
+  const DriverMemory& memory = state_->memory;
+  return {memory.wheel_angle_rad, memory.throttle, memory.brake, memory.reverse != 0};
+}
+
+void DriverBatch::Add(CarDriver& driver, const DriverQueries& queries,
+                      const DrivingAdvice& advice) {
+  if (!driver.state_->Brief(queries, advice, cars_[count_])) return;
+  waiting_[count_++] = {&driver, &queries, &advice};
+  if (count_ == cars_.size()) Finish();
+}
+
+void DriverBatch::Finish() {
+  ControlCars(std::span(cars_).first(count_));
+  for (size_t i = 0; i < count_; ++i)
+    waiting_[i].driver->state_->TakeResult(*waiting_[i].queries, *waiting_[i].advice,
+                                           cars_[i].result);
+  count_ = 0;
 }
 
 void CarDriver::Override(const Controls& controls, bool mishap) {
   DriverMemory& memory = state_->memory;
+  state_->NoteSignals();
   memory.grip_learner.NoteMishap(memory.plan.TablePosition(0, memory.corners),
                                  mishap && state_->learns, memory.car, memory.corners);
   memory.signals.NoteControls(std::tan(controls.wheel_angle_rad), controls.throttle,
                               controls.brake);
   memory.signals.Disturb();
+  // It rounds towards zero, so as to stay within the lock.
+  memory.wheel_angle_rad = controls.wheel_angle_rad * (1 - 1e-7);
+  memory.throttle = controls.throttle;
+  memory.brake = controls.brake;
+  memory.reverse = controls.reverse ? 1 : 0;
   memory.overridden = 1;
   state_->StartControlAfresh();
 }

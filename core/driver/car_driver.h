@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/driver/control/car_control.h"
 #include "core/driver/controls.h"
 #include "core/driver/driving_advice.h"
 #include "core/driver/estimate/car_estimate.h"
@@ -42,6 +43,9 @@ class CarDriver {
   // Whether it has never observed a car.
   bool empty() const { return state_ == nullptr; }
 
+  // Starts to fetch what its next tick will read. It changes no result.
+  void Prefetch() const;
+
   // `located` has been through DriverQueries::Locate(), and `road_frame` is at its place. The
   // result lasts until the next call.
   const CarMotion& Observe(const DriverQueries& queries, const LocateQuery& located,
@@ -50,6 +54,9 @@ class CarDriver {
   // Finite and within range, whatever was observed. It drives forwards only. It joins the line from
   // anywhere on or beside the road, if the car faces within about 60 degrees of the road's way.
   Controls Drive(const DriverQueries& queries, const DrivingAdvice& advice = {});
+
+  // What the car was last given, by Drive(), a DriverBatch or Override(). It must not be empty.
+  Controls controls() const;
 
   // Tells it what the car was given in place of Drive()'s controls. It learns nothing from such a
   // tick. The first of a `mishap` is a sign that it went too fast just before.
@@ -75,9 +82,33 @@ class CarDriver {
   bool Restore(std::string_view bytes);
 
  private:
+  friend class DriverBatch;
   struct State;
 
   std::unique_ptr<State> state_;
+};
+
+// Drives many cars at less cost than one by one, and to the same bits.
+class DriverBatch {
+ public:
+  // In place of `driver.Drive(queries, advice)`. All three must last until Finish().
+  void Add(CarDriver& driver, const DriverQueries& queries, const DrivingAdvice& advice);
+
+  // Afterwards, each driver has its controls().
+  void Finish();
+
+ private:
+  static constexpr size_t kRoom = 4 * kCarsAtOnce;
+
+  struct Waiting {
+    CarDriver* driver;
+    const DriverQueries* queries;
+    const DrivingAdvice* advice;
+  };
+
+  std::array<Waiting, kRoom> waiting_;
+  std::array<ControlledCar, kRoom> cars_;
+  size_t count_ = 0;
 };
 
 }  // namespace trackd

@@ -42,10 +42,13 @@ class CarDrivers {
   struct Memory {
     void Save(std::string& bytes) const;
     bool Restore(std::string_view bytes);
+    void Prefetch() const;
 
     CarDriver driver;
     Recovery recovery;
   };
+
+  void WriteControls(const CarBatch& batch, const CarChunk& chunk, const AnswerColumns& columns);
 
   CarMemories<Memory> memories_;
 };

@@ -64,7 +64,8 @@ bool CarEstimate::IsSound() const {
   return std::min({grip_mps2, tried_mps, braking_share, traction_share, caution, top_speed_mps,
                    drive_mps2, power_w_per_kg, brakes_mps2, middle_mps, front.boldness,
                    rear.boldness, most_caution, wake_air, off_line_grip, air}) > 0 &&
-         std::min({aero_per_m, drag_per_m, coasting_mps2, delay_s, overlap}) >= 0 && delay_s <= 1;
+         std::min({aero_per_m, drag_per_m, coasting_mps2, delay_s, overlap, brakes_doubt}) >= 0 &&
+         delay_s <= 1;
 }
 
 Vehicle CarEstimate::AsVehicle(const Vehicle& stated) const {

@@ -32,6 +32,7 @@ struct CarMotion {
   double forward_mps = 0;  // Its velocity along those. Negative when it rolls backwards.
   double right_mps = 0;
   double yaw_rate_rps = 0;  // Positive turns right.
+  double tread_mps = -1;    // The fastest wheel's speed, either way. Negative if not reported.
 };
 
 }  // namespace trackd

@@ -94,7 +94,9 @@ void CarSignals::ReadForces(const CarEstimate& car, const Vehicle& stated, const
                                           : car.traction_share * footing.cornering));
   now.lateral_use = std::abs(now.lateral_mps2) / (grip_mps2 * footing.cornering);
   now.pedal_use = std::abs(now.push_mps2) * per_along;
-  now.asked_use = std::abs(now.asked_mps2) * per_along;
+  // Brakes that are weaker than was guessed must not be taken for wheels that lock.
+  const double surely = now.asked_mps2 < 0 ? 1 / (1 + 2 * car.brakes_doubt) : 1;
+  now.asked_use = std::max(std::abs(now.asked_mps2) * surely * per_along, now.pedal_use);
 }
 
 void CarSignals::ReadSlips(const CarEstimate& car, SignalReading& now) const {

@@ -44,13 +44,13 @@ struct SignalReading {
   double unevenness = 0;  // and how far it is or has lately been from level ground's, in g.
   double load_share = 0;  // The grip here, as a share of the grip on a level, dry road at rest.
   double fastness = 0;
-  AxleFeel front;
-  AxleFeel rear;
+  AxleFeel<double> front;
+  AxleFeel<double> rear;
 
   // Shares of the usable grip, by the forces.
   double lateral_use = 0;
   double pedal_use = 0;
-  double asked_use = 0;
+  double asked_use = 0;  // What the pedals have surely asked for.
 
   // In linear slips, sideways and along together.
   bool has_wheels = false;

@@ -27,10 +27,11 @@ double CornerTable::PositionOf(const Road& road, const Place& place) const {
 
 void CornerTable::Add(double position, double cornering, double braking) {
   const Between between = Find(position);
-  const auto add = [](std::int16_t& entry, double change) {
+  const auto add = [&](std::int16_t& entry, double change) {
     constexpr double kLeast = -0.6 / kUnit;
     constexpr double kMost = 0.3 / kUnit;
     entry = static_cast<std::int16_t>(std::clamp(std::rint(entry + change / kUnit), kLeast, kMost));
+    least_ = std::min<double>(least_, 1 + kUnit * entry);
   };
   add(cornering_[between.first], cornering * (1 - between.share));
   add(cornering_[between.second], cornering * between.share);

@@ -28,6 +28,9 @@ class CornerTable {
   double entries_per_m() const { return entries_per_m_; }
   double length_m() const { return std::abs(length_m_); }
 
+  // No factor is below this.
+  double least() const { return least_; }
+
   Factors At(double position) const {
     const Between between = Find(position);
     const auto blend = [&](const Column& column) {
@@ -44,7 +47,8 @@ class CornerTable {
   void AddBefore(double position, double distance_m, double cornering, double braking);
 
   bool IsSound() const {
-    return entries_ >= 0 && entries_ <= kMostEntries && std::isfinite(entries_per_m_ + length_m_);
+    return entries_ >= 0 && entries_ <= kMostEntries && std::isfinite(entries_per_m_ + length_m_) &&
+           least_ > 0 && least_ <= 1;
   }
 
  private:
@@ -70,6 +74,7 @@ class CornerTable {
   float entries_ = 0;
   float entries_per_m_ = 0;
   float length_m_ = 0;  // Negative if it is driven in reverse.
+  float least_ = 1;
 
   Column cornering_{};
   Column braking_{};

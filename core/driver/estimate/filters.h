@@ -6,8 +6,9 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <cstring>
 
-#include "core/geometry/vec3.h"
+#include "core/geometry/simd.h"
 
 namespace trackd {
 
@@ -15,6 +16,10 @@ namespace trackd {
 inline double RoundedToFloat(double value) {
   const double scaled = value * (0x1p29 + 1);
   return scaled - (scaled - value);
+}
+
+inline std::array<float, 3> ToFloats(const Vec3& v) {
+  return {static_cast<float>(v.x), static_cast<float>(v.y), static_cast<float>(v.z)};
 }
 
 // A number to about 14 digits, as the sum of two floats.
@@ -68,13 +73,18 @@ struct LagChain {
 
   void Reset(const Signals& signals) { stages = {signals, signals, signals}; }
 
-  void Add(Signals signals, float gain) {
-    // Adding and taking away this rounds to zero what would else decay to a subnormal number.
+  void Add(const Signals& signals, float gain) {
+    static_assert(N % 4 == 0);
+    // It keeps a signal that dies away from reaching the subnormal numbers, which are slow.
     constexpr float kFloor = 1e-12F;
-    for (Signals& stage : stages) {
-      for (size_t i = 0; i < N; ++i)
-        signals[i] = stage[i] + gain * (signals[i] - stage[i]) + kFloor - kFloor;
-      stage = signals;
+    for (size_t i = 0; i < N; i += 4) {
+      Float4 values = Float4{signals[i], signals[i + 1], signals[i + 2], signals[i + 3]} + kFloor;
+      for (Signals& stage : stages) {
+        Float4 was;
+        std::memcpy(&was, &stage[i], sizeof was);
+        values = was + gain * (values - was);
+        std::memcpy(&stage[i], &values, sizeof values);
+      }
     }
   }
 

@@ -15,10 +15,6 @@ constexpr double kFastestReportRps = 100;
 
 Vec3 FromFloats(const std::array<float, 3>& v) { return {v[0], v[1], v[2]}; }
 
-std::array<float, 3> ToFloats(const Vec3& v) {
-  return {static_cast<float>(v.x), static_cast<float>(v.y), static_cast<float>(v.z)};
-}
-
 // When height + rise t - g t^2 / 2 is zero.
 double FallS(double height_m, double rise_mps) {
   return (rise_mps + std::sqrt(Square(rise_mps) + 2 * kGravityMps2 * height_m)) / kGravityMps2;
@@ -115,6 +111,12 @@ void MotionFilter::Observe(const DriverQueries& queries, const Vec3& position,
   motion.forward = Cross(motion.right, normal);
   motion.uprightness = report.up ? Dot(DirectionOr(to_track(*report.up), normal), normal) : 1;
   if (!std::isfinite(motion.uprightness)) motion.uprightness = 1;
+  motion.tread_mps = -1;
+  if (report.wheel_speeds_mps) {
+    for (const double wheel_mps : *report.wheel_speeds_mps)
+      motion.tread_mps =
+          std::max(motion.tread_mps, std::min(kFastestReportMps, std::abs(wheel_mps)));
+  }
   std::optional<Vec3> given;
   if (report.velocity && SquaredLength(*report.velocity) < Square(kFastestReportMps))
     given = to_track(*report.velocity);

@@ -10,7 +10,7 @@ constexpr double kIndependentReadingS = 0.2;
 void ChangeDelayBy(CarEstimate& car, double change_s) { ChangeBy(car.delay_s, change_s, 0, 0.4); }
 
 // Adds to an axle's linear slip, and to how much that grows from rest to a high speed.
-void Soften(AxleEstimate& axle, double grip_mps2, double mean_rad, double growth_rad) {
+void Soften(AxleEstimate<float>& axle, double grip_mps2, double mean_rad, double growth_rad) {
   constexpr double kMostLinearSlipRad = 0.25;
   ChangeBy(axle.slow_compliance, (mean_rad - growth_rad / 2) / grip_mps2, 0,
            kMostLinearSlipRad / grip_mps2);
@@ -121,6 +121,7 @@ void ResponseLearner::LearnPedals(const SignalReading& now, const Vehicle& state
   scale(car.drive_mps2, gains[0], stated.drive_mps2);
   scale(car.power_w_per_kg, gains[1], stated.power_w_per_kg);
   scale(car.brakes_mps2, gains[2], stated.braking_mps2);
+  car.brakes_doubt = std::sqrt(std::max(pedal_fit_.covariance[2][2], 0.0F));
   ChangeBy(car.drag_per_m, gains[3] * push_error_mps2_ * per_squared_speed, 0, 1);
   ChangeBy(car.coasting_mps2, gains[4] * push_error_mps2_, 0, 0.2 * stated.braking_mps2);
   if (learns_delay) ChangeDelayBy(car, WithinPlusMinus(gains[5] * error, 0.01));

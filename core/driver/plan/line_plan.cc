@@ -107,11 +107,11 @@ void LinePlan::Sample(const SpeedSweep& sweep) {
                             ? from.squared_speed * (1 - share_up_to(sweep.stop_m()))
                             : blend(&SweptNode::squared_speed);
     if (i >= kPlacedPoints) continue;
-    dip_per_m_[i] = blend(&SweptNode::dip_per_m) * to.bank_cos +
-                    blend(&SweptNode::curvature_per_m) * blend(&SweptNode::bank_sin);
-    surface_[i] = to.surface;
-    cornering_[i] = blend(&SweptNode::cornering);
-    braking_[i] = blend(&SweptNode::braking);
+    points_[i].dip_per_m = blend(&SweptNode::dip_per_m) * to.bank_cos +
+                           blend(&SweptNode::curvature_per_m) * blend(&SweptNode::bank_sin);
+    points_[i].surface = to.surface;
+    points_[i].cornering = blend(&SweptNode::cornering);
+    points_[i].braking = blend(&SweptNode::braking);
   }
 
   // No speed limit may be missed because it falls between two points.
@@ -131,10 +131,7 @@ void LinePlan::Sample(const SpeedSweep& sweep) {
 }
 
 void LinePlan::SetPoint(size_t index, const Vec3& point) {
-  const Vec3 offset = point - origin_.Get();
-  x_[index] = offset.x;
-  y_[index] = offset.y;
-  z_[index] = offset.z;
+  points_[index].position = ToFloats(FromOrigin(point));
 }
 
 void LinePlan::PlaceOnLine(const PlanInputs& inputs, std::span<const SweptMark> marks) {
@@ -181,7 +178,7 @@ void LinePlan::PlaceInLane(const PlanInputs& inputs, std::span<const SweptMark> 
   const CarEstimate& car = inputs.car;
   const double grip_mps2 = kLaneGripShare * car.grip_mps2 *
                            car.Dared(inputs.queries.vehicle().skill * inputs.pace.cornering) *
-                           surface_[0] * cornering_[0];
+                           points_[0].surface * points_[0].cornering;
   for (size_t i = kPoints - kStencil; i-- > 0;) {
     const Vec3 in = points[i + kStencil] - points[i];
     const Vec3 out = points[i + 2 * kStencil] - points[i + kStencil];
@@ -198,53 +195,6 @@ void LinePlan::PlaceInLane(const PlanInputs& inputs, std::span<const SweptMark> 
   }
   std::fill(curvature_per_m_.end() - kStencil, curvature_per_m_.end(),
             curvature_per_m_[kPoints - kStencil - 1]);
-}
-
-// Between two points the line is an arc. At s along a chord of length d, it lies k s (d - s) / 2 to
-// the left of the chord, and heads k (s - d / 2) to its right.
-LinePosition LinePlan::Follow(const Vec3& position, const CarMotion& motion) {
-  age_s_ += motion.tick_s;
-  const Vec3 point = position - origin_.Get();
-  const double guess = (along_m_ + motion.forward_mps * motion.tick_s) * per_m_;
-  int index = static_cast<int>(std::min(std::max(0.0, guess), kPlacedPoints - 2.0));
-  // In the car's own axes, which lie in the road's plane.
-  double chord_ahead = 0;
-  double chord_right = 0;
-  double car_ahead = 0;
-  double car_right = 0;
-  double squared_m = 0;
-  double share = 0;
-  for (int tries = 0; tries < kPlacedPoints; ++tries) {
-    const Vec3 chord = PointAt(index + 1) - PointAt(index);
-    chord_ahead = Dot(chord, motion.forward);
-    chord_right = Dot(chord, motion.right);
-    car_ahead = Dot(point - PointAt(index), motion.forward);
-    car_right = Dot(point - PointAt(index), motion.right);
-    squared_m = std::max(Square(chord_ahead) + Square(chord_right), 1e-12);
-    share = (car_ahead * chord_ahead + car_right * chord_right) / squared_m;
-    const int next =
-        std::clamp(index + (share > 1.05 ? 1 : (share < -0.05 ? -1 : 0)), 0, kPlacedPoints - 2);
-    if (next == index || tries + 1 == kPlacedPoints) break;
-    index = next;
-  }
-  along_m_ = WithinPlusMinus(index + share, 100) * spacing_m_;
-  share = std::clamp(share, -0.5, 1.5);
-  const double chord_m = std::sqrt(squared_m);
-  const double per_chord = 1 / chord_m;
-  const double turn_rad =
-      WithinPlusMinus(CurvaturePerM((index + (1 + share) / 3) * spacing_m_) * chord_m, 1);
-  const double bent_rad = turn_rad * (share - 0.5);
-  LinePosition line;
-  line.along_m = along_m_;
-  line.offset_m = (car_right * chord_ahead - car_ahead * chord_right) * per_chord +
-                  turn_rad * chord_m * share * (1 - share) / 2;
-  line.heading_sin = (-chord_right - bent_rad * chord_ahead) * per_chord;
-  line.heading_cos = (chord_ahead - bent_rad * chord_right) * per_chord;
-  line.footing.load_mps2 = LoadMps2(along_m_, motion);
-  line.footing.surface = Blend(surface_, along_m_);
-  line.footing.cornering = Blend(cornering_, along_m_);
-  line.footing.braking = Blend(braking_, along_m_);
-  return line;
 }
 
 }  // namespace trackd

@@ -22,13 +22,14 @@ class PlannedPath;
 class SpeedSweep;
 struct SweptMark;
 
-// Where a car is, seen from its line.
-struct LinePosition {
-  double along_m = 0;      // From the plan's first point.
-  double offset_m = 0;     // Positive to the right of the line.
-  double heading_sin = 0;  // Of the angle from the line to the car's facing, positive to the right.
-  double heading_cos = 1;
-  Footing footing;
+// One of a plan's first points.
+template <typename Number>
+struct PlanPoint {
+  std::array<Number, 3> position;  // From the plan's origin.
+  Number dip_per_m;                // The line's curvature towards the road's normal.
+  Number surface;                  // These three are as in Footing.
+  Number cornering;
+  Number braking;
 };
 
 // All that a plan is made from.
@@ -56,25 +57,22 @@ class LinePlan {
   // Whether it was made for this road and line, and still reaches far enough.
   bool Serves(const PlanInputs& inputs) const;
 
-  // Moves the car along the plan.
-  LinePosition Follow(const Vec3& position, const CarMotion& motion);
-
-  // These are level beyond the plan's ends. Curvature is in the road's plane.
-  double CurvaturePerM(double along_m) const { return Blend(curvature_per_m_, along_m); }
-  double SquaredSpeed(double along_m) const { return Blend(squared_speed_, along_m); }
-
-  // Of a car that keeps to the plan's speed.
-  double AccelerationMps2(double along_m) const {
-    return (SquaredSpeed(along_m + spacing_m_ / 2) - SquaredSpeed(along_m)) * per_m_;
+  // Notes where LinePlans has found the car, this long after it last did.
+  void Advance(float along_m, float tick_s) {
+    along_m_ = along_m;
+    age_s_ += tick_s;
   }
 
-  // On a car that passes there at its present speed, without downforce.
-  double LoadMps2(double along_m, const CarMotion& motion) const {
-    const double level_cos = motion.forward.z * motion.right.x - motion.forward.x * motion.right.z;
-    return kGravityMps2 * level_cos +
-           motion.forward_mps * motion.forward_mps * Blend(dip_per_m_, along_m);
+  // It is level beyond the plan's ends.
+  double SquaredSpeed(double along_m) const {
+    const double at = std::min(std::max(0.0, along_m * per_m_), kPoints - 1.000001);
+    const int first = static_cast<int>(at);
+    return squared_speed_[first] +
+           (at - first) * (squared_speed_[first + 1] - squared_speed_[first]);
   }
 
+  Vec3 FromOrigin(const Vec3& point) const { return point - origin_.Get(); }
+  float spacing_m() const { return spacing_m_; }
   double along_m() const { return along_m_; }
 
   // In the CornerTable.
@@ -83,17 +81,10 @@ class LinePlan {
   }
 
  private:
+  friend class LinePlans;
+
   using Column = std::array<float, kPoints>;
-  using PlacedColumn = std::array<float, kPlacedPoints>;
 
-  template <size_t N>
-  double Blend(const std::array<float, N>& column, double along_m) const {
-    const double at = std::min(std::max(0.0, along_m * per_m_), N - 1.000001);
-    const int first = static_cast<int>(at);
-    return column[first] + (at - first) * (column[first + 1] - column[first]);
-  }
-
-  Vec3 PointAt(int index) const { return {x_[index], y_[index], z_[index]}; }
   void Sample(const SpeedSweep& sweep);
   void SetPoint(size_t index, const Vec3& point);
   void PlaceOnLine(const PlanInputs& inputs, std::span<const SweptMark> marks);
@@ -106,13 +97,7 @@ class LinePlan {
   float age_s_ = 0;
   float table_position_ = 0;
   float fingerprint_ = 0;  // Of what it was made for.
-  PlacedColumn x_{};       // From the origin.
-  PlacedColumn y_{};
-  PlacedColumn z_{};
-  PlacedColumn dip_per_m_{};  // The line's curvature towards the road's normal.
-  PlacedColumn surface_{};
-  PlacedColumn cornering_{};
-  PlacedColumn braking_{};
+  std::array<PlanPoint<float>, kPlacedPoints> points_{};
   Column curvature_per_m_{};
   Column squared_speed_{};
 };

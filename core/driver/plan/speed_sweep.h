@@ -23,8 +23,8 @@ struct SweptNode {
   float bank_cos;
   float surface;
   float squared_limit;
-  float target_mps;  // The envelope's.
-  float cornering;   // From the CornerTable.
+  float springs_m;  // How far the car goes while its springs take up a crest.
+  float cornering;  // From the CornerTable.
   float braking;
   float squared_speed;
   bool jump;
@@ -58,6 +58,7 @@ class SpeedSweep {
 
   void Gather(const PlanInputs& inputs, const RouteView& route_view, StepIndex step, double driven,
               double spacing_m);
+  void Mark(StepIndex step, const LinePiece& piece, double at_m, double spacing_m);
   void Brake(const PlanInputs& inputs);
 
   std::array<SweptNode, kMostNodes> nodes_;

@@ -48,7 +48,7 @@ bool RecoveryIsFarOff(const RecoveryInputs& inputs) {
 
 }  // namespace
 
-Controls Recovery::Drive(const RecoveryInputs& inputs) {
+bool Recovery::Drive(const RecoveryInputs& inputs) {
   const CarMotion& motion = inputs.motion;
   const Vec3& position = inputs.located.point;
   const double length_m = inputs.queries.vehicle().length_m;
@@ -70,21 +70,16 @@ Controls Recovery::Drive(const RecoveryInputs& inputs) {
 
   const bool backs_up = phase_ == Phase::kWatching && (inputs.advice.backs_up || gear_ < 0) &&
                         !helpless && !RecoverySpins(motion);
+  pushes_ = inputs.driver.controls().throttle > 0;
   if (phase_ == Phase::kWatching && !backs_up && NeedsHelp(inputs)) Begin();
   Controls controls;
   if (phase_ != Phase::kWatching) controls = Recover(RecoveryView(inputs));
-  if (backs_up) {
-    controls = BackUp(RecoveryView(inputs));
-    inputs.driver.Override(controls, false);
-  } else if (phase_ == Phase::kWatching) {
-    controls = inputs.driver.Drive(inputs.queries, inputs.advice);
-  } else {
-    inputs.driver.Override(controls);
-  }
-  pushes_ = controls.throttle > 0;
+  if (backs_up) controls = BackUp(RecoveryView(inputs));
   last_position_ = position;
   last_forward_ = motion.forward;
-  return controls;
+  if (phase_ == Phase::kWatching && !backs_up) return false;
+  inputs.driver.Override(controls, !backs_up);
+  return true;
 }
 
 DriveMode Recovery::mode() const {
@@ -225,7 +220,8 @@ Controls Recovery::Recover(const RecoveryView& view) {
   const bool was_stuck = phase_ == Phase::kStopping && stalled_s_ > 0;
   if (!was_stuck && gear_ > 0 && detour_m_ <= 0 && view.OnRoad(view.vehicle.width_m / 4) &&
       std::abs(view.pose.heading_rad) < 0.45 && std::abs(remaining_rad) < 0.25 &&
-      motion.forward_mps > (blocks_ > 0 ? 0.2 : -0.2) * view.turning_mps) {
+      motion.forward_mps > (blocks_ > 0 ? 0.2 : -0.2) * view.turning_mps &&
+      !view.MeetsHole(1, 3 * view.vehicle.length_m)) {
     phase_ = Phase::kWatching;
     failed_ = false;
     anchor_ = view.inputs.located.point;

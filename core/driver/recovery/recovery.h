@@ -2,11 +2,13 @@
 // turns it round in as many legs as the road's width calls for, and hands it back to its CarDriver
 // once it is on the road and faces along it. docs/own-car.md describes what a game sees of this.
 //
-// It cannot see barriers. It keeps to the road where that costs little, and otherwise takes a place
-// where the car would not move for a wall. Each tick goes:
+// It stops short of holes, but cannot see barriers. It keeps to the road where that costs little,
+// and otherwise takes a place where the car would not move for a wall. Each tick goes:
 //
 //   const CarMotion& motion = driver.Observe(queries, located, road_frame, report);
-//   controls = recovery.Drive({queries, located, road_frame, report, driver, motion, advice});
+//   if (!recovery.Drive({queries, located, road_frame, driver, motion, advice}))
+//     driver.Drive(queries, advice);
+//   controls = driver.controls();
 #pragma once
 
 #include <cstdint>
@@ -24,8 +26,7 @@ struct RecoveryInputs {
   const DriverQueries& queries;
   const LocateQuery& located;
   const RoadFrame& road_frame;
-  const CarReport& report;
-  CarDriver& driver;        // It has just observed the report,
+  CarDriver& driver;        // It has just observed the car,
   const CarMotion& motion;  // and gave this.
   const DrivingAdvice& advice;
 };
@@ -35,8 +36,8 @@ struct RecoveryView;
 // One car's. It is plain numbers with no padding, so its bytes can be saved. Not thread-safe.
 class Recovery {
  public:
-  // The driver's controls, unless the car has to be recovered.
-  Controls Drive(const RecoveryInputs& inputs);
+  // Whether it drives the car on this tick. If so, it has overridden the driver's controls.
+  bool Drive(const RecoveryInputs& inputs);
 
   // It goes on trying while it needs a respawn, in case the game has none.
   DriveMode mode() const;

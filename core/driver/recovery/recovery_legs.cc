@@ -138,6 +138,7 @@ void Recovery::FollowLeg(const RecoveryView& view) {
 
   const double onward_mps = std::max(speed_mps, 0.0);
   const double stop_m = onward_mps * view.reaction_s + Square(onward_mps) / (2 * view.braking_mps2);
+  if (view.MeetsHole(gear_, 1.3 * stop_m + 0.05 * length_m)) return NoteBlocked(view);
   // To brush the edge is better than two more changes of gear.
   if (gear_ > 0 && turn.CanDriveOut(view.pose, blocks_ > 0 ? 0 : -0.1 * view.vehicle.width_m))
     return;
@@ -199,10 +200,8 @@ double Recovery::Throttle(const RecoveryView& view, double wanted_mps) {
                       view.turning_mps;
   // With the wheels' speeds it finds the throttle that the ground can take. That may be more than
   // expected, as many engines are weak at a crawl.
-  if (const auto& treads_mps = view.inputs.report.wheel_speeds_mps) {
-    const auto [least_mps, most_mps] = std::ranges::minmax(*treads_mps);
-    const double spin =
-        (std::max(most_mps, -least_mps) - 1.4 * std::abs(speed_mps)) / view.turning_mps;
+  if (motion.tread_mps >= 0) {
+    const double spin = (motion.tread_mps - 1.4 * std::abs(speed_mps)) / view.turning_mps;
     throttle_scale_ = static_cast<float>(std::clamp(
         throttle_scale_ * (1 + 4 * view.tick_s * std::clamp(0.3 - spin, -0.6, 0.3)), 0.4, 2.0));
   }

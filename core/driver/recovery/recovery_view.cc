@@ -71,6 +71,37 @@ bool RecoveryView::Slides(double leeway) const {
          std::abs(motion.yaw_rate_rps) * radius_m > 2 * turning_mps;
 }
 
+bool RecoveryView::IsHole(double ahead_m, double right_m) const {
+  const RouteView& route_view = inputs.queries.route_view();
+  const double sin = std::sin(pose.heading_rad);
+  const double cos = std::cos(pose.heading_rad);
+  const double along_m = ahead_m * cos - right_m * sin;
+  const double lateral_m = pose.lateral_m + ahead_m * sin + right_m * cos;
+  if (std::abs(lateral_m) > half_width_m) return false;
+  const Place place = (along_m < 0 ? route_view.TurnedRound() : route_view)
+                          .Advance(inputs.located.place, std::abs(along_m))
+                          .place;
+  const double t = 0.5 + (route_view.reversed() ? -lateral_m : lateral_m) / (2 * half_width_m);
+  return route_view.road().SurfaceAt(place, t, 0).hole;
+}
+
+// After s along an arc of curvature k, a point that was d ahead has gone k s (d + s / 2) aside.
+bool RecoveryView::MeetsHole(double end, double within_m) const {
+  const double speed_mps = std::max(end * motion.forward_mps, 0.2 * turning_mps);
+  const double curvature_per_m =
+      std::clamp(motion.yaw_rate_rps / speed_mps, -1 / radius_m, 1 / radius_m);
+  const int probes = 1 + static_cast<int>(std::min(within_m / vehicle.width_m, 15.0));
+  for (int i = 1; i <= probes; ++i) {
+    const double rolled_m = within_m * i / probes;
+    const double aside_m = end * curvature_per_m * rolled_m * (vehicle.length_m + rolled_m) / 2;
+    for (const double side : {-0.5, 0.5}) {
+      if (IsHole(end * (vehicle.length_m / 2 + rolled_m), aside_m + side * vehicle.width_m))
+        return !IsHole(0, 0);
+    }
+  }
+  return false;
+}
+
 bool RecoveryView::OnRoad(double spare_m) const {
   return std::abs(pose.lateral_m) + spare_m <= kerbs_m[IndexOfSide(pose.lateral_m)];
 }

@@ -16,6 +16,13 @@ struct RecoveryView {
   // Its middle is between the walls or on a kerb, with this much to spare.
   bool OnRoad(double spare_m) const;
 
+  // At this point, as seen from the car.
+  bool IsHole(double ahead_m, double right_m) const;
+
+  // Whether this end of it, 1 or -1, would reach a hole within that distance. False once its middle
+  // is over one, as any way out is then as good as another.
+  bool MeetsHole(double end, double within_m) const;
+
   const RecoveryInputs& inputs;
   const LearnedCar learned;
   const Vehicle& vehicle;  // That one's.

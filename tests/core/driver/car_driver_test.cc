@@ -1,6 +1,8 @@
 // The driver keeps to what the track and traffic ask of it.
 #include "core/driver/car_driver.h"
 
+#include <deque>
+
 #include "tests/core/driver/test_drive.h"
 
 namespace trackd {
@@ -198,6 +200,34 @@ TEST(CarDriver, CatchesASlide) {
   drive.car.SetMotion(drive.car.velocity(), 1);
   drive.Lap();
   EXPECT_TRUE(drive.Clean());
+}
+
+TEST(CarDriver, GivesTheSameBitsInABatchOfAnySize) {
+  const Track track = WindingCircuit();
+  const std::array names = {"gt", "formula", "kart", "road", "f1tenth"};
+  std::deque<TestDrive> drives;
+  std::vector<DriverQueries> queries;
+  for (size_t i = 0; i < 19; ++i) {
+    TestDrive& drive = drives.emplace_back(track, Profile{Must(FindVehicle(names[i % 5]))});
+    drive.tick_s = 0.01 + 0.002 * i;
+    if (i % 3 == 0) drive.advice.speed_mps = i;
+    queries.push_back(drive.Queries());
+  }
+  std::vector<CarDriver> twins(drives.size());
+  for (size_t tick = 0; tick < 600; ++tick) {
+    DriverBatch batch;
+    for (size_t i = 0; i < drives.size(); ++i) {
+      if (i == tick % drives.size()) batch.Finish();
+      drives[i].Show(twins[i], queries[i]);
+      batch.Add(twins[i], queries[i], drives[i].advice);
+    }
+    batch.Finish();
+    for (size_t i = 0; i < drives.size(); ++i) {
+      drives[i].Tick();
+      ASSERT_EQ(twins[i].controls(), drives[i].controls) << i << " on tick " << tick;
+    }
+  }
+  EXPECT_GT(drives[1].speed_mps(), 10);
 }
 
 TEST(CarDriver, NeverSteersBeyondTheLock) {

@@ -74,6 +74,23 @@ TEST(CarLearner, StaysCleanOverManyLapsOfHardBrakingWithDelay) {
   }
 }
 
+// Without wheel speeds, only a pedal that gives too little can show that the wheels lock.
+TEST(CarLearner, DoesNotTakeWeakBrakesForWheelsThatLock) {
+  const Vehicle gt = Must(FindVehicle("gt"));
+  for (const double strength : {0.6, 0.9}) {
+    TestDrive drive(OpenTrack({{0, 0, 0}, {0, 0, 2500}, {0, 0, 5000}}), {gt}, gt,
+                    {.brake_strength = strength});
+    drive.spoil = [](CarReport& report) { report.wheel_speeds_mps.reset(); };
+    drive.Run(20);
+    drive.advice.acceleration_mps2 = -30;
+    drive.Run(2);
+    const double before_mps = drive.speed_mps();
+    drive.Run(1);
+    EXPECT_GT(before_mps - drive.speed_mps(), 0.95 * strength * gt.braking_mps2) << strength;
+    EXPECT_GT(drive.driver.estimate().grip_mps2, 0.9 * gt.lateral_grip_mps2) << strength;
+  }
+}
+
 TEST(CarLearner, AStatedTopSpeedDoesNotHoldBackAFasterCar) {
   const Vehicle truth = Must(FindVehicle("gt"));
   Vehicle stated = truth;

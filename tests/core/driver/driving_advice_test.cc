@@ -64,6 +64,15 @@ TEST(DrivingAdvice, ASlowDriverIsNotSlowerStillOnItsFirstLap) {
   EXPECT_NEAR(first_mps, 20.8, 1);  // sqrt(0.6 * 12 m/s^2 * 60 m)
 }
 
+TEST(DrivingAdvice, EachStepOfSkillCostsAboutAsMuchAsIsPromised) {
+  for (const double skill : {1.0, 0.9, 0.8}) {
+    Profile profile{Must(FindVehicle("gt"))};
+    profile.vehicle.skill = skill;
+    TestDrive drive(WindingCircuit(), profile);
+    EXPECT_NEAR(drive.Laps(4) / drive.PromisedLapS(), 1.01, 0.018) << skill;
+  }
+}
+
 TEST(DrivingAdvice, APlantedMistakeRunsWideAndTeachesNothing) {
   TestDrive drive(Stadium());
   drive.Laps(3);

@@ -119,6 +119,37 @@ TEST(Recovery, BacksAwayFromAnObstacleOnTheRoadAndDrivesRoundIt) {
   }
 }
 
+TEST(Recovery, KeepsOutOfAHole) {
+  // It takes the right half of the road, from z = 290 to 310, and the line passes on the left.
+  TrialRoad road = RecoveryStraight(16);
+  for (size_t id = 1; id <= road.middles.size(); ++id)
+    Alter(road.track, id, [](Interface& at) { at.nodes[0].t = 0.2; });
+  const Zone hole{.id = road.track.NewZoneId(),
+                  .kind = Zone::Kind::kHole,
+                  .first = InterfaceId{30},
+                  .last = InterfaceId{32},
+                  .from_t = 0.55,
+                  .to_t = 1};
+  road.track.WriteZones({&hole, 1});
+  int late = 0;
+  for (const Vec3& start :
+       {Vec3{-3.5, 0, 300}, Vec3{-3, 0, 292}, Vec3{4, 0, 284}, Vec3{4, 0, 316}, Vec3{13, 0, 300}}) {
+    for (const double angle_rad : {1.6, 2.4, 3.1, -2.4, -1.6}) {
+      LapRig rig(road.track, {});
+      rig.car().Place(rig.terrain(), start, TurnedRight(kLook, angle_rad));
+      int ticks_in_hole = 0;
+      const double seconds = SecondsToRejoin(rig, road, 25, [&] {
+        const Vec3 at = rig.car().position();
+        ticks_in_hole += at.x > 0.8 && at.x < 8 && at.z > 290 && at.z < 310 ? 1 : 0;
+      });
+      SCOPED_TRACE(fmt::format("from x = {}, z = {} at {} rad", start.x, start.z, angle_rad));
+      late += seconds < 25 ? 0 : 1;
+      EXPECT_EQ(ticks_in_hole, 0);
+    }
+  }
+  EXPECT_LE(late, 1);  // A car that is hemmed in by the hole asks for a respawn.
+}
+
 TEST(Recovery, WaitsForWheelsThatTurnSlowly) {
   const Vehicle gt = *FindVehicle("gt");
   const TrialRoad road = TrialLoop(gt, 12, 0);

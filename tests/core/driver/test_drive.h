@@ -63,8 +63,9 @@ class TestDrive {
     car.Settle(terrain);
   }
 
-  Controls Ask(CarDriver& asked) {
-    const DriverQueries queries = Must(guide_->QueriesFor(pose, profile));
+  DriverQueries Queries() const { return Must(guide_->QueriesFor(pose, profile)); }
+
+  RoadFrame Show(CarDriver& asked, const DriverQueries& queries) {
     const CarReading now = sensors.Read(car);
     CarReport report{time_s,
                      Rotate(pose.rotation, now.forward),
@@ -78,7 +79,14 @@ class TestDrive {
     const RoadFrame frame = RoadFrameAt(queries.route_view(), located_.place, located_.point);
     motion = asked.Observe(queries, located_, frame, report);
     offset_m = queries.LineOffsetM(located_, frame);
-    if (recovery) return recovery->Drive({queries, located_, frame, report, asked, motion, advice});
+    return frame;
+  }
+
+  Controls Ask(CarDriver& asked) {
+    const DriverQueries queries = Queries();
+    const RoadFrame frame = Show(asked, queries);
+    if (recovery && recovery->Drive({queries, located_, frame, asked, motion, advice}))
+      return asked.controls();
     return asked.Drive(queries, advice);
   }
 
