@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <span>
 #include <utility>
 
@@ -163,6 +164,7 @@ class VehicleFitter {
   void FitTyres() {
     Peaks sideways;
     Peaks slowing;
+    Peaks straight;
     for (const ForceSample& s : motion_.samples) {
       sideways.push_back({s.speed_mps, s.load_mps2, std::abs(s.side_mps2) / s.surface_grip});
       const double braking_mps2 = -s.along_mps2 - DragMps2(vehicle_, Square(s.speed_mps));
@@ -170,6 +172,7 @@ class VehicleFitter {
       if (braking_mps2 <= 0 || cornering > 0.6) continue;
       slowing.push_back({s.speed_mps, s.load_mps2,
                          braking_mps2 / s.surface_grip / std::sqrt(1 - Square(cornering))});
+      if (cornering < 0.2) straight.push_back(slowing.back());
     }
     const Peaks corners =
         WithoutEasyBends(TyrePeaks(sideways, motion_.side_noise_mps2, stated_.lateral_grip_mps2));
@@ -198,10 +201,39 @@ class VehicleFitter {
     double cost = 0;
     SetLimit(&Vehicle::lateral_grip_mps2, TyreLevelMps2(vehicle_, corners, cost),
              corners.empty() ? "the car never corners hard" : nullptr);
+    FitBraking(stops, TyrePeaks(straight, motion_.along_noise_mps2, stated_.braking_mps2));
+  }
+
+  // Where the pedal is in the hardest stops. A log that does not say is taken to show the limit.
+  double HardBrakePedal() const {
+    std::vector<double> pressed;
+    std::ranges::copy_if(recording_.brake, std::back_inserter(pressed),
+                         [](double pedal) { return pedal > 0.1; });
+    return pressed.empty() ? 1 : std::min(Quantile(std::move(pressed), 0.97), 1.0);
+  }
+
+  // A driver corners at the limit, but keeps some of its braking in hand. So while the pedal has
+  // travel left, braking is raised towards its stated share of the cornering grip.
+  void FitBraking(const Peaks& stops, const Peaks& straight_stops) {
+    constexpr double kMostInHand = 1.12;
+    double cost = 0;
+    const double seen_mps2 = TyreLevelMps2(vehicle_, stops, cost);
     const bool is_gentle = !recording_.brake.empty() && std::ranges::max(recording_.brake) < 0.5;
-    SetLimit(&Vehicle::braking_mps2, TyreLevelMps2(vehicle_, stops, cost),
-             stops.size() < 2 || is_gentle ? "the car never brakes hard in a fairly straight line"
-                                           : nullptr);
+    const char* const unseen = "the car never brakes hard in a fairly straight line";
+    if (stops.size() < 2 || is_gentle) return SetLimit(&Vehicle::braking_mps2, seen_mps2, unseen);
+    const double likely_mps2 =
+        std::clamp(vehicle_.lateral_grip_mps2 * stated_.braking_mps2 / stated_.lateral_grip_mps2,
+                   seen_mps2, seen_mps2 / HardBrakePedal());
+    // A level that is reached on straights at many speeds is the driver's limit.
+    const auto at_level = std::ranges::count_if(straight_stops, [&](const ForceAtSpeed& stop) {
+      return stop.force_mps2 > 0.93 * seen_mps2 * GripShareAt(vehicle_, stop);
+    });
+    const bool is_near = likely_mps2 <= kMostInHand * seen_mps2;
+    if (is_near || at_level >= 5) {
+      Set(&Vehicle::braking_mps2, std::min(likely_mps2, kMostInHand * seen_mps2), nullptr);
+    } else {
+      Set(&Vehicle::braking_mps2, likely_mps2, unseen);
+    }
   }
 
   Peaks AccelerationPeaks(bool only_flat_out) const {

@@ -4,8 +4,12 @@
 #include <numbers>
 
 #include "client/trackbot/tyre_car/tyre_car.h"
+#include "core/formats/samples/sample_circuit.h"
 #include "core/formats/vehicles/drive_csv.h"
+#include "core/vehicle/vehicle_model.h"
+#include "tests/core/driver/test_drive.h"
 #include "tests/core/recording/scripted_drive.h"
+#include "tests/support/lap_rig.h"
 #include "tests/support/shapes.h"
 #include "tests/support/tracks.h"
 
@@ -209,6 +213,29 @@ TEST(VehicleFit, FindsTheLimitsAndTheDelayOfACarWithTyres) {
   const VehicleFit fit = Must(FitLog(log));
   ExpectFitOf({9, 9, 4, 120, 0.0004, 0, 55}, fit, 0.07);
   EXPECT_NEAR(fit.delay_s.value_or(0), 0.1, 0.025);
+}
+
+// The driver keeps some of its braking in hand, which the pedal shows.
+TEST(VehicleFit, FindsTheBrakingOfACarThatWasRaced) {
+  for (const Track& track : {Stadium(25), MakeSampleCircuit().track}) {
+    for (const char* name : {"gt", "kart"}) {
+      const Vehicle truth = Must(FindVehicle(name));
+      LapRig rig(track, {.profile = {truth}});
+      std::string log = "time_s,x_m,y_m,z_m,throttle,brake\n";
+      rig.Run(3, [&] {
+        const Vec3 at = rig.car().position();
+        const CarControls& controls = rig.answers().controls;
+        log += fmt::format("{:.4f},{:.3f},{:.3f},{:.3f},{:.3f},{:.3f}\n", rig.now_s(), at.x, at.y,
+                           at.z, controls.throttle, controls.brake);
+      });
+      const RoadFromAbove road(track);
+      const VehicleFit fit = Must(FitLog(log, {.road = &road}, name));
+      const double squared = Square(0.45 * truth.top_speed_mps);
+      EXPECT_NEAR(BrakingLimitMps2(fit.vehicle, {}, squared) / BrakingLimitMps2(truth, {}, squared),
+                  0.975, 0.045)
+          << name;
+    }
+  }
 }
 
 TEST(DriveCsv, TakesOneCarOfSeveralAndMendsALoggersHabits) {
