@@ -16,6 +16,19 @@ void FollowOrders(const RaceOrders& orders, const Vehicle& vehicle, DrivingAdvic
       std::min(advice.speed_mps, std::sqrt(2 * braking_mps2 * std::max(orders.halt_m, 0.0)));
 }
 
+// It looks only for a racer that is slow, so the search of the batch is rare.
+bool YieldsToRacer(const CarBatch& batch, const Advice& advice, const Rival& self,
+                   std::span<const Rival> rivals) {
+  if (SquaredLength(self.velocity_mps) > 9 * self.length_m) return false;
+  if (const auto rival = std::ranges::find(rivals, advice.yields_to, &Rival::id);
+      rival != rivals.end())
+    return rival->behaviour == Behaviour::kRacing;
+  const std::span<const std::uint64_t> ids = batch.inputs().ids;
+  const auto found = std::ranges::find(ids, Number(advice.yields_to));
+  const BodyKind* kind = found == ids.end() ? nullptr : batch.KindOf(found - ids.begin());
+  return kind != nullptr && kind->behaviour == Behaviour::kRacing;
+}
+
 // A car that traffic does not treat as a racer, as a racer would see itself.
 Rival LoneRacer(const CarBatch& batch, size_t car, const DriverQueries& queries,
                 const LocateQuery& located, const Racer& racer) {
@@ -88,17 +101,22 @@ void CarRacers::Advise(const CarBatch& batch, const CarBodies& bodies, const Car
     FollowOrders(orders, queries.vehicle(), advice);
     Memory* const memory = memories_[car];
     if (memory == nullptr) continue;
-    const auto advise = [&](const Rival& self, std::span<const Rival> rivals) {
+    const auto advise = [&](const Rival& self, std::span<const Rival> rivals, bool yields) {
       memory->racer.Advise({queries, drivers.DriverOf(car), batch.StyleOf(car), orders,
-                            chunk.frames[i], self, rivals, batch.inputs().time_s},
+                            chunk.frames[i], self, rivals, batch.inputs().time_s, yields},
                            memory->path, advice);
     };
     if (const Rival* self = bodies.RacerOf(car)) {
       std::array<Rival, kMaxRivals> room;
-      advise(*self, bodies.RivalsOf(car, room));
+      const std::span<const Rival> rivals = bodies.RivalsOf(car, room);
+      const bool is_traffics =
+          advice.speed_mps < kInfinity && advice.speed_mps == bodies.AdviceFor(car).speed_mps;
+      advise(*self, rivals,
+             is_traffics && orders.halt_m == kInfinity &&
+                 YieldsToRacer(batch, bodies.VehicleOf(car)->advice, *self, rivals));
     } else if (orders.halt_t || memory->racer.intent().off_line) {
       // On its way into its box or out of it.
-      advise(LoneRacer(batch, car, queries, chunk.located[i], memory->racer), {});
+      advise(LoneRacer(batch, car, queries, chunk.located[i], memory->racer), {}, false);
     }
   }
   if (!batch.Wants(Output::kRacecraft)) return;

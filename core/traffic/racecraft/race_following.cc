@@ -18,9 +18,9 @@ struct Meeting {
 constexpr size_t kMeetingsPerRival = 3;
 using Meetings = std::array<Meeting, kMeetingsPerRival * kMaxRivals>;
 
-class Follower {
+class RivalFollower {
  public:
-  explicit Follower(const PlannerInputs& inputs)
+  explicit RivalFollower(const PlannerInputs& inputs)
       : in_(inputs), line_(inputs.line), car_(inputs.car), headway_s_(inputs.HeadwayS()) {}
 
   void FindSpeeds(const SpeedForecast& speeds, RacePlan& plan) const;
@@ -41,7 +41,7 @@ class Follower {
 };
 
 // Between the rival and a car on this path, where the rival is at step k.
-double Follower::SideGapM(const RivalForecast& rival, const PathShape& shape, size_t k) const {
+double RivalFollower::SideGapM(const RivalForecast& rival, const PathShape& shape, size_t k) const {
   const double knot = rival.knot[k];
   const double right_m = ValueAt(shape.offset_m, knot) - rival.offset_m[k] +
                          in_.stray_m * std::max(0.0, 1 - std::max(knot, 0.0) / 8);
@@ -65,7 +65,7 @@ double Follower::SideGapM(const RivalForecast& rival, const PathShape& shape, si
 }
 
 // Returns how many there are. A rival's last one takes in any further ones.
-size_t Follower::FindMeetings(const PathShape& shape, Meetings& meetings) const {
+size_t RivalFollower::FindMeetings(const PathShape& shape, Meetings& meetings) const {
   size_t count = 0;
   for (size_t j = 0; j < in_.rivals.size(); ++j) {
     const RivalForecast& rival = in_.rivals[j];
@@ -90,8 +90,8 @@ size_t Follower::FindMeetings(const PathShape& shape, Meetings& meetings) const 
 
 // Of two cars whose paths meet, the one that is behind by then gives way. But one that is well
 // alongside may count on another racer to leave it room, while there is time and the road has it.
-bool Follower::MustYield(const RivalForecast& rival, const RacePlan& plan, size_t index,
-                         size_t k) const {
+bool RivalFollower::MustYield(const RivalForecast& rival, const RacePlan& plan, size_t index,
+                              size_t k) const {
   if (k == 0) return rival.ahead;
   const double lead = (rival.along_m[k] - plan.timeline.along_m[k]) / rival.reach_m;
   // The order must change clearly, so that the two cannot both think that they are ahead.
@@ -117,8 +117,8 @@ bool Follower::MustYield(const RivalForecast& rival, const RacePlan& plan, size_
 }
 
 // A car that is too close already, or that a rival cuts in front of, opens the gap gently.
-void Follower::StayBehind(const RivalForecast& rival, const Timeline& timeline,
-                          const Meeting& meeting, FollowingLimits& limits) const {
+void RivalFollower::StayBehind(const RivalForecast& rival, const Timeline& timeline,
+                               const Meeting& meeting, FollowingLimits& limits) const {
   const size_t first = meeting.first;
   const size_t end = meeting.end;
   const double steps_to_open = std::abs(rival.along_m[0]) < rival.reach_m ? 7 : 10;
@@ -154,7 +154,7 @@ void Follower::StayBehind(const RivalForecast& rival, const Timeline& timeline,
 }
 
 // It lifts off for a car that has pulled out, if that is lapping it or is plainly the quicker.
-bool Follower::EaseOff(const RacePlan& plan, FollowingLimits& limits) const {
+bool RivalFollower::EaseOff(const RacePlan& plan, FollowingLimits& limits) const {
   bool eases = false;
   for (const RivalForecast& rival : in_.rivals) {
     const double right_m = in_.start.offset_m - rival.offset_m[0];
@@ -179,7 +179,7 @@ bool Follower::EaseOff(const RacePlan& plan, FollowingLimits& limits) const {
 }
 
 // Each time that the car is held back, it may find itself behind more of its rivals.
-void Follower::FindSpeeds(const SpeedForecast& speeds, RacePlan& plan) const {
+void RivalFollower::FindSpeeds(const SpeedForecast& speeds, RacePlan& plan) const {
   Meetings meetings;
   const size_t count = FindMeetings(plan.shape, meetings);
   FollowingLimits limits;
@@ -218,7 +218,7 @@ void Follower::FindSpeeds(const SpeedForecast& speeds, RacePlan& plan) const {
 }
 
 // The first rival that the car comes up against.
-int Follower::BlockerAmong(std::span<const Meeting> meetings, const Timeline& timeline) const {
+int RivalFollower::BlockerAmong(std::span<const Meeting> meetings, const Timeline& timeline) const {
   int blocker = RacePlan::kNobody;
   size_t soonest = kPlanSteps + 1;
   for (const Meeting& meeting : meetings) {
@@ -243,7 +243,7 @@ int Follower::BlockerAmong(std::span<const Meeting> meetings, const Timeline& ti
 }  // namespace
 
 void FollowRivals(const PlannerInputs& inputs, const SpeedForecast& speeds, RacePlan& plan) {
-  Follower(inputs).FindSpeeds(speeds, plan);
+  RivalFollower(inputs).FindSpeeds(speeds, plan);
 }
 
 }  // namespace trackd

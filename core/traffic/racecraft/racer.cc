@@ -113,6 +113,20 @@ bool Racer::WaitsToRejoin(const RacerInputs& inputs, bool faces_away) {
   return false;
 }
 
+// The racer that traffic lets go first may itself be waiting for this one. So after a while this
+// one goes on slowly, and keeps off the others by its own plan.
+void Racer::TakeTurn(const RacerInputs& inputs, double tick_s, DrivingAdvice& advice) {
+  constexpr float kLongestYieldS = 3;
+  const double slow_mps = std::sqrt(inputs.self.length_m);
+  if (!inputs.yields_to_racer || advice.held || advice.speed_mps > 2 * slow_mps) {
+    yielded_s_ = std::max(yielded_s_ - static_cast<float>(tick_s), 0.0F);
+    return;
+  }
+  if (advice.speed_mps < slow_mps)
+    yielded_s_ = std::min(yielded_s_ + static_cast<float>(tick_s), 2 * kLongestYieldS);
+  if (yielded_s_ > kLongestYieldS) advice.speed_mps = 2 * slow_mps;
+}
+
 // Racers that are held or stand on a grid tell of their launch, and expect the same of each other.
 void Racer::NoteStanding(const RacerInputs& inputs, double tick_s, bool held) {
   constexpr float kStalledAfterS = 0.4F;
@@ -189,6 +203,7 @@ void Racer::ForgetPlan() {
 
 void Racer::Advise(const RacerInputs& inputs, RacerPath& path, DrivingAdvice& advice) {
   const double tick_s = KeepTime(inputs);
+  TakeTurn(inputs, tick_s, advice);
   const bool faces_away = RacerFacesAway(inputs, 0.45);
   if (WaitsToRejoin(inputs, faces_away)) {
     const BodyId rival = intent_.rival;

@@ -21,6 +21,7 @@ struct RacerInputs {
   const Rival& self;
   std::span<const Rival> rivals;  // In order of ahead_m, and at most kMaxRivals.
   double time_s = 0;
+  bool yields_to_racer = false;  // Traffic holds it back for another racer, as where roads meet.
 };
 
 // It is plain numbers with no padding, so its bytes can be saved. Not thread-safe.
@@ -41,6 +42,7 @@ class Racer {
   // On each tick.
   double KeepTime(const RacerInputs& inputs);
   bool WaitsToRejoin(const RacerInputs& inputs, bool faces_away);
+  void TakeTurn(const RacerInputs& inputs, double tick_s, DrivingAdvice& advice);
   void NoteStanding(const RacerInputs& inputs, double tick_s, bool held);
   double WatchRivals(const RacerInputs& inputs, double tick_s, DrivingAdvice& advice);
   double PlannedMps2(double speed_mps) const;
@@ -79,6 +81,7 @@ class Racer {
 
   float stalled_s_ = 0;  // For how long it has stood although it might go,
   float blocked_s_ = 0;  // and for how long because it might not.
+  float yielded_s_ = 0;  // For how long traffic has kept it standing for another racer.
   float grid_s_ = 0;     // For how much longer it expects standing racers to go.
   float rejoins_ = 0;    // 1 from a spin until it is back on the road and faces along it.
   float waited_s_ = 0;   // Since then.
@@ -90,6 +93,7 @@ class Racer {
   float defends_side_ = 0;  // The side that it has moved to cover,
   float defends_m_ = 0;     // for this much further. It makes no other move until past the bend,
   float bend_m_ = 0;        // which is this far.
+  float unused_ = 0;        // So that it has no padding.
   KeptPath path_;
 };
 
