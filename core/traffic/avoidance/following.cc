@@ -159,7 +159,7 @@ double MeanWidthM(const TrafficBody& self, const TrafficBody& other) {
 }  // namespace
 
 double BodyMarginM(const TrafficBody& self, const TrafficBody& other) {
-  if (self.goes_first && other.is_vehicle && Stands(other)) return 0;
+  if (self.goes_first && other.is_vehicle && Stands(other)) return 0.06 * MeanWidthM(self, other);
   const bool is_free_to_swerve = other.behaviour != Behaviour::kCareful && !Stands(other);
   return (is_free_to_swerve ? 0.3 : 0.15) * MeanWidthM(self, other);
 }

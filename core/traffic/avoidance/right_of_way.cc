@@ -13,7 +13,10 @@ constexpr double kTurnS = 4;
 
 // Whether two that are close together, and not head-on, have both been let go first in vain.
 bool AreWedged(const TrafficBody& a, const TrafficBody& b) {
-  return a.goes_first && b.goes_first && Dot(a.stance.forward, b.stance.forward) > -kAligned &&
+  // The two arms of a merge may meet at a far wider angle than a right one.
+  const bool may_merge = a.path != b.path && a.reversed == b.reversed && !a.is_train && !b.is_train;
+  return a.goes_first && b.goes_first &&
+         Dot(a.stance.forward, b.stance.forward) > (may_merge ? -0.95 : -kAligned) &&
          Distance(a.stance.position, b.stance.position) < a.length_m + b.length_m;
 }
 
@@ -174,7 +177,7 @@ RoomLimit LimitWherePathsMeet(const TrafficBody& self, const TrafficBody& other,
   double room_m = kInfinity;
   if (insists ? OughtToYield(self, own, other, others) : Yields(self, own, other, others)) {
     room_m = RoomAt(*own.on_ghost, self, other);
-  } else if (oncoming) {
+  } else if (oncoming && !(self.goes_first && Stands(other))) {
     // What comes the other way needs ground to stop on, whoever has right of way.
     const std::optional<Meeting> met =
         self.ghost.FirstContact(self.lengths.length_m, other.ghost, other.lengths.planned_stop_m,

@@ -20,9 +20,9 @@ class Standstills {
   // Follows the chain from a vehicle that waits, and sets `stuck` and `chosen` on all of it.
   //
   // Of a circle, one vehicle is chosen to go first: it ignores the ghosts of vehicles that stand,
-  // and keeps no margin from their bodies. The oldest that waits only for a ghost is chosen before
-  // any other. The chain is stuck if all of its circle go first already, or if it ends at a train
-  // that has run out of line.
+  // and keeps only a slight margin from their bodies. The oldest that waits only for a ghost is
+  // chosen before any other. The chain is stuck if all of its circle go first already, or if it
+  // ends at a train that has run out of line.
   void Follow(TrafficBody& vehicle, const BodyTable& bodies);
 
   void Reserve(size_t bodies) { chain_.reserve(bodies); }

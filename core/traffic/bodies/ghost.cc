@@ -306,6 +306,9 @@ void Ghost::Draw(std::optional<double> lateral_m, bool is_narrow, Outline& outli
       // planned.
       if (before.too_tight || before.road_m - road_m > changing_m)
         stroke.radius_m += vehicle.length_m * std::clamp(2 * bend * per_tightest - 1.2, 0.0, 1.0);
+      // It starts to cut across a look-ahead before a lane that it cannot follow.
+      if (too_tight_ && sample.at_m < kBeyondLengths * vehicle.length_m)
+        stroke.radius_m += half_width_m;
       // It may be anywhere from such a lane to the middle of the road.
       if (before.too_tight) {
         shift_m -= sample.lateral_m / 2;

@@ -215,7 +215,7 @@ void PathSamples::Add(double driven, double station_m, double spacing_m) {
     const double stations_m = sample.road_m - before.road_m;
     before.too_tight = too_tight || cursor_.too_tight ||
                        (path_->Departs() &&
-                        std::abs(before.length_m - stations_m) > 0.6 * stations_m + unit_m_ / 2);
+                        std::abs(before.length_m - stations_m) > 0.5 * stations_m + unit_m_ / 8);
   }
   cursor_.patch = patch;
   cursor_.too_tight = too_tight;
