@@ -39,7 +39,7 @@ struct LineAhead {
             const Rival& self, double halt_m);
 
   // Onto the stretch of the line round the knot `hint`.
-  LineCoordinates Project(const Vec3& point, double hint) const;
+  LineCoordinates Project(const Vec3& at, double hint) const;
 
   Vec3 PointAt(double knot, double offset_m) const;
   Vec3 ForwardAt(double knot) const { return Blended(forward, knot); }

@@ -77,8 +77,8 @@ class PathSolver {
     ByKnot right{};
   };
 
-  double BendPerM(const ByKnot& offset_m, size_t knot) const;
-  void AddBend(size_t knot, double weight, double wanted_per_m, Equations& equations) const;
+  double BendPerM(const ByKnot& offset_m, size_t i) const;
+  void AddBend(size_t i, double weight, double wanted_per_m, Equations& equations) const;
 
   const LineAhead& line_;
   PathStart start_;

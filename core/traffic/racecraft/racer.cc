@@ -53,12 +53,11 @@ double Racer::KeepTime(const RacerInputs& inputs) {
   const double speed_mps = Length(self.velocity_mps);
   const double moved_m = Distance(self.position, position_);
   double tick_s = inputs.time_s - time_s_;
-  if (ticks_ == 0) {
+  const bool repeats = has_clock_ != 0 && tick_s == 0 && moved_m == 0;
+  if (ticks_ == 0 || repeats) {
     tick_s = 0;
   } else if (tick_s > 0) {
     has_clock_ = 1;
-  } else if (has_clock_ != 0 && tick_s == 0 && moved_m == 0) {
-    tick_s = 0;
   } else {
     tick_s = speed_mps > 0.1 * self.length_m ? moved_m / speed_mps : kUsualRacerTickS;
   }

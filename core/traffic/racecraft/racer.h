@@ -93,7 +93,7 @@ class Racer {
   float defends_side_ = 0;  // The side that it has moved to cover,
   float defends_m_ = 0;     // for this much further. It makes no other move until past the bend,
   float bend_m_ = 0;        // which is this far.
-  float unused_ = 0;        // So that it has no padding.
+  [[maybe_unused]] float unused_ = 0;  // So that it has no padding.
   KeptPath path_;
 };
 

@@ -44,7 +44,7 @@ class SpeedForecast {
   Timeline Run(const FollowingLimits& limits) const;
 
  private:
-  double GripUse(size_t knot, double squared_speed) const;
+  double GripUse(size_t i, double squared_speed) const;
 
   const LineAhead& line_;
   const RacingCar& car_;
