@@ -15,12 +15,37 @@ namespace {
 // A car that may go no faster than this many of its lengths a second is meant to stand.
 constexpr double kRecoveryCreepLengths = 0.1;
 
+// A branch may join at a right angle, and a car that arrives on it is then placed on the other
+// path.
+bool RecoveryIsAtJunction(const RecoveryInputs& inputs) {
+  const RouteView& route_view = inputs.queries.route_view();
+  const Road& road = route_view.road();
+  const Place& place = inputs.located.place;
+  const auto joins = [&](StepIndex step) {
+    return road.sections()[road.steps()[step].from].has_other_steps ||
+           road.sections()[road.steps()[step].to].has_other_steps;
+  };
+  bool found = joins(place.step);
+  for (const bool forwards : {true, false}) {
+    route_view.Walk(place, forwards, [&](StepIndex step, double gap_m) {
+      if (gap_m > 2 * Length(road.HalfAt(place))) return false;
+      found = found || joins(step);
+      return !found;
+    });
+  }
+  return found;
+}
+
 // The line may cross the centreline steeply, as at a hairpin, so the car must face away from both.
 bool RecoveryFacesAway(const RecoveryInputs& inputs) {
   constexpr double kLeastCosine = 0.45;
   const DriverQueries& queries = inputs.queries;
   const double along = Dot(inputs.motion.forward, inputs.road_frame.direction);
-  if ((queries.route_view().reversed() ? -along : along) > kLeastCosine) return false;
+  const double cosine = queries.route_view().reversed() ? -along : along;
+  if (cosine > kLeastCosine) return false;
+  if (cosine > -0.1 && inputs.motion.forward_mps > queries.vehicle().length_m &&
+      RecoveryIsAtJunction(inputs))
+    return false;
   const Place& place = inputs.located.place;
   const Vec3 chord =
       queries.AimFrom(place, queries.vehicle().length_m).point - queries.AimFrom(place, 0).point;

@@ -156,6 +156,20 @@ TEST_P(CircuitLaps, AreCleanAndOnTime) {
   EXPECT_TRUE(passed) << (detail.empty() ? line : "");
 }
 
+// Its branch joins the main path at about 80 degrees.
+TEST(BranchLaps, AKartDrivesThroughASharpMerge) {
+  SKIP_WITHOUT_REAL_DATA();
+  const Track track = RealStkTrack("xr591");
+  LapRigOptions options{.profile = {LapVehicle("kart")}};
+  for (const auto& [id, stored] : track.paths()) {
+    if (!stored.path.closed) options.profile.route.branches.push_back(id);
+  }
+  LapRig rig(track, options);
+  const LapRigResult& result = rig.Run(3);
+  EXPECT_EQ(result.laps_s.size(), 3U);
+  EXPECT_TRUE(result.Clean() && result.recoveries == 0) << Describe(result);
+}
+
 INSTANTIATE_TEST_SUITE_P(All, CircuitLaps, testing::ValuesIn(LapCases()),
                          testing::PrintToStringParamName());
 
