@@ -26,8 +26,8 @@ float FingerprintOf(const PlanInputs& inputs) {
   double sum = queries.line() + queries.vehicle().skill +
                3 * queries.road().track().weather_grip() +
                (queries.route_view().reversed() ? 100 : 0) + queries.road().paths()[0].length_m;
-  sum += 0.7 * static_cast<int>(20 * inputs.pace.cornering + 0.5F) +
-         1.1 * static_cast<int>(20 * inputs.pace.braking + 0.5F);
+  sum += 0.7 * static_cast<int>(20.5F * inputs.pace.cornering) +
+         1.1 * static_cast<int>(20.5F * inputs.pace.braking);
   if (inputs.lane != nullptr)
     sum += 10 + static_cast<int>(inputs.lane->plan.lane) + inputs.lane->plan.change_m;
   if (inputs.path != nullptr) sum += 200 + inputs.path->revision();
