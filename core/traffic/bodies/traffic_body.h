@@ -148,6 +148,6 @@ struct TrafficBody {
 inline bool Stands(const TrafficBody& body) { return body.stance.speed_mps < body.length_m / 40; }
 
 // A vehicle that is advised to go slower than this is as good as told to stand.
-inline double CreepingMps(const TrafficBody& vehicle) { return vehicle.length_m / 12; }
+inline double CreepingMps(const TrafficBody& vehicle) { return vehicle.length_m / 5; }
 
 }  // namespace trackd

@@ -225,12 +225,13 @@ void TrafficVehicle::Heed(const TrafficBody& advised) {
   // While it is told to wait, it shows nothing of what it would do.
   const double gain_mps =
       std::min(advised.length_m / 10, planned_path_->driver_queries().vehicle().drive_mps2 / 8);
-  const bool follows = advised.behaviour == Behaviour::kRacing && advice.yields_to != kNoBody;
+  const bool follows =
+      advised.behaviour == Behaviour::kRacing && advice.yields_to != kNoBody && !Stands(advised);
   const bool is_slow = speed_mps < 0.7 * advice.speed_mps && !follows;
   if (speed_mps > state.slowest_mps + gain_mps || (!is_slow && !Stands(advised))) {
     state.slow_s = 0;
     state.slowest_mps = speed_mps;
-  } else if (is_slow && advice.speed_mps > 2 * CreepingMps(advised)) {
+  } else if (is_slow && advice.speed_mps > CreepingMps(advised)) {
     state.slow_s += tick_s_;
   }
   state.slowest_mps = std::min(state.slowest_mps, speed_mps);
