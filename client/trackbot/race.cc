@@ -129,6 +129,7 @@ class Race {
   void WriteBodies(v1::CarBatch& batch) const {
     batch.add_outputs(v1::OUTPUT_TRAFFIC);
     batch.add_outputs(v1::OUTPUT_RACE);
+    if (options_.racing) batch.add_outputs(v1::OUTPUT_RACECRAFT);
     pit_crew_.Call(bots_, first_id_, batch);
     v1::CarBodies& bodies = *batch.mutable_bodies();
     v1::BodyKind& kind = *bodies.add_kinds();

@@ -10,11 +10,14 @@ namespace {
 constexpr double kStuckS = 30;
 constexpr double kJammedS = 120;  // For a car that waits for others, while none of them gets on.
 
+std::string BodyName(const v1::CarAnswers& answers, std::uint64_t id, std::uint64_t first_id) {
+  const bool is_ours = id >= first_id && std::cmp_less(id - first_id, answers.hindrances_size());
+  return fmt::format("body {}{}", id, is_ours ? fmt::format(" (car {})", id - first_id) : "");
+}
+
 std::string WaitedFor(const v1::CarAnswers& answers, int index, std::uint64_t first_id) {
   const std::uint64_t id = answers.yields_to_ids(index);
-  const bool is_ours = id >= first_id && std::cmp_less(id - first_id, answers.hindrances_size());
-  const std::string body =
-      fmt::format("body {}{}", id, is_ours ? fmt::format(" (car {})", id - first_id) : "");
+  std::string body = BodyName(answers, id, first_id);
   if (answers.hindrances(index) != v1::HINDRANCE_NO_ROOM) return body;
   return id == 0 ? "room" : fmt::format("room, as {} is in the way", body);
 }
@@ -41,11 +44,14 @@ absl::Status RaceMonitor::CheckProgress(Bot& bot, const v1::CarAnswers& answers,
         hindrance == v1::HINDRANCE_STANDSTILL ? ", in a standstill that cannot clear" : ""));
   }
   if (now_s - bot.furthest_s <= kStuckS) return absl::OkStatus();
+  const std::uint64_t rival_id = answers.rival_ids().empty() ? 0 : answers.rival_ids(index);
   return absl::FailedPreconditionError(fmt::format(
       "car {} has been stuck for {} s at station {:.1f} m of path {}, where the target speed "
-      "is {:.1f} m/s",
+      "is {:.1f} m/s{}",
       index, kStuckS, answers.station_m(index), answers.path_ids(index),
-      answers.target_speed_mps(index)));
+      answers.target_speed_mps(index),
+      rival_id == 0 ? ""
+                    : fmt::format("; {} is in its way", BodyName(answers, rival_id, first_id))));
 }
 
 void RaceMonitor::CountContacts(std::span<Bot> bots) {

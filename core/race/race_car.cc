@@ -50,8 +50,12 @@ void RaceCar::Advance(const DriverQueries& driver, const LocateQuery& located,
     motion_.speed_mps += static_cast<float>(
         weight * (std::clamp(along_m / tick_s, -most_mps, most_mps) - motion_.speed_mps));
   }
+  const bool moved = motion_.sightings > 0 &&
+                     Distance(located.point, motion_.point) > driver.vehicle().length_m / 200;
+  const int untimed_moves = time_s == 0 ? motion_.untimed_moves + (moved ? 1 : 0) : 0;
   motion_ = {located.point, time_s, motion_.speed_mps,
-             std::max(motion_.sightings, tick_s > 0 ? 2U : 1U)};
+             std::max<std::uint16_t>(motion_.sightings, tick_s > 0 ? 2 : 1),
+             static_cast<std::uint16_t>(std::min(untimed_moves, kMostUntimedMoves))};
   RaceMoment now{driver, located.place, located.point, time_s, tick_s};
   if (motion_.sightings > 1) now.speed_mps = motion_.speed_mps;
 

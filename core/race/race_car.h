@@ -32,6 +32,9 @@ class RaceCar {
   // After Time(). It points into this object, and race control answers in verdict().
   RaceReport Report(std::uint64_t id, const DriverStyle& style);
 
+  // Whether it drives along although its caller sends no time.
+  bool HasNoClock() const { return motion_.untimed_moves >= kMostUntimedMoves; }
+
   PitStop& pit_stop() { return pit_stop_; }
   const PitStop& pit_stop() const { return pit_stop_; }
   const RaceVerdict& verdict() const { return verdict_; }
@@ -42,11 +45,14 @@ class RaceCar {
   bool Restore(std::string_view bytes);
 
  private:
+  static constexpr int kMostUntimedMoves = 10;
+
   struct Motion {
     Vec3 point;
     double time_s = 0;
     float speed_mps = 0;
-    std::uint32_t sightings = 0;  // At different times, up to 2.
+    std::uint16_t sightings = 0;      // At different times, up to 2.
+    std::uint16_t untimed_moves = 0;  // While `time_s` has stayed 0.
   };
 
   // What the race was when the car was last timed.

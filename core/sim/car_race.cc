@@ -43,6 +43,7 @@ absl::Status CarRace::LineUp(const std::shared_ptr<RaceControl>& control, const 
     kept_.resize(batch.size());
     RETURN_IF_ERROR(TakePitCalls(road, batch, faults));
   }
+  CheckClock(batch, faults);
   CheckAdaptations(batch, faults);
   return absl::OkStatus();
 }
@@ -61,9 +62,13 @@ absl::Status CarRace::TakePitCalls(const Road& road, const CarBatch& batch, CarF
   const auto find = [&](const PitCall& call) {
     return std::ranges::lower_bound(cars_by_id_, std::pair(call.car_id, std::uint32_t{0}));
   };
+  is_called_.assign(batch.size(), false);
   for (const PitCall& call : calls) {
-    if (const auto found = find(call); found == cars_by_id_.end() || found->first != call.car_id)
+    const auto found = find(call);
+    if (found == cars_by_id_.end() || found->first != call.car_id)
       return Invalid("pit_calls names car {}, which is not in the batch", call.car_id);
+    if (is_called_[found->second]) return Invalid("pit_calls names car {} twice", call.car_id);
+    is_called_[found->second] = true;
   }
   const std::span<const absl::StatusOr<Profile>> drivers = batch.inputs().drivers;
   for (const PitCall& call : calls) {
@@ -78,6 +83,17 @@ absl::Status CarRace::TakePitCalls(const Road& road, const CarBatch& batch, CarF
     }
   }
   return absl::OkStatus();
+}
+
+void CarRace::CheckClock(const CarBatch& batch, CarFaults& faults) const {
+  if (!follows_cars_ || batch.inputs().time_s != 0) return;
+  for (std::uint32_t car = 0; car < batch.size(); ++car) {
+    if (faults.contains(car) || !cars_[car]->HasNoClock()) continue;
+    if (cars_[car]->pit_stop().state() == PitState::kNone && !SetsPace(batch.StyleOf(car)))
+      continue;
+    faults[car] =
+        Invalid("it moves while time_s stays 0; a pit stop or a style needs the game's clock");
+  }
 }
 
 void CarRace::CheckAdaptations(const CarBatch& batch, CarFaults& faults) const {

@@ -71,6 +71,7 @@ class CarRace {
 
   void Enter(const std::shared_ptr<RaceControl>& control);
   absl::Status TakePitCalls(const Road& road, const CarBatch& batch, CarFaults& faults);
+  void CheckClock(const CarBatch& batch, CarFaults& faults) const;
   void CheckAdaptations(const CarBatch& batch, CarFaults& faults) const;
 
   CarMemories<RaceCar> cars_;
@@ -85,6 +86,7 @@ class CarRace {
   std::vector<Kept> kept_;  // By car.
   std::vector<RaceReport> reports_;
   std::vector<std::pair<std::uint64_t, std::uint32_t>> cars_by_id_;
+  std::vector<bool> is_called_;  // By car.
 };
 
 }  // namespace trackd

@@ -74,6 +74,22 @@ TEST(PitStop, ACarGoesToItsOwnBoxWaitsAndRejoinsWhileAnotherStaysOut) {
   EXPECT_EQ(cars.PitStateOf(1), PitState::kNone);
 }
 
+TEST(PitStop, ACallWithNoClockOrTwoForOneCarIsRefused) {
+  const Guide guide(StadiumWithPits());
+  AimedCars cars(guide, {-100, -200});
+  cars.pit_calls = {{0, ZoneId{1}}, {0, ZoneId{2}}};
+  EXPECT_TRUE(FailsWith(cars.TryTick(0, cars.points), reason::kInvalidValue, "car 0 twice"));
+  cars.pit_calls = {{0, ZoneId{1}}};
+  // Cars may stand on the grid while the clock does.
+  for (int tick = 0; tick < 20; ++tick) cars.Tick(0, cars.points);
+  CarFaults faults;
+  for (int tick = 0; tick < 20; ++tick)
+    faults = Must(cars.TryTick(0, {cars.PointAt(tick - 100), cars.PointAt(tick - 200)}));
+  ASSERT_EQ(faults.size(), 1U);
+  EXPECT_TRUE(FailsWith(faults[0], reason::kInvalidValue, "time_s stays 0"));
+  cars.Tick(1, {cars.PointAt(-80), cars.PointAt(-180)});
+}
+
 TEST(PitStop, ACallThatComesTooLateWaitsForTheNextLap) {
   const Guide guide(StadiumWithPits());
   AimedCars cars(guide, {-100});
