@@ -101,10 +101,12 @@ void CarRacers::Advise(const CarBatch& batch, const CarBodies& bodies, const Car
     FollowOrders(orders, queries.vehicle(), advice);
     Memory* const memory = memories_[car];
     if (memory == nullptr) continue;
-    const auto advise = [&](const Rival& self, std::span<const Rival> rivals, bool yields) {
-      memory->racer.Advise({queries, drivers.DriverOf(car), batch.StyleOf(car), orders,
-                            chunk.frames[i], self, rivals, batch.inputs().time_s, yields},
-                           memory->path, advice);
+    const auto advise = [&](const Rival& self, std::span<const Rival> rivals, bool yields,
+                            bool goes_first) {
+      memory->racer.Advise(
+          {queries, drivers.DriverOf(car), batch.StyleOf(car), orders, chunk.frames[i], self,
+           rivals, batch.inputs().time_s, yields, goes_first},
+          memory->path, advice);
     };
     if (const Rival* self = bodies.RacerOf(car)) {
       std::array<Rival, kMaxRivals> room;
@@ -113,10 +115,11 @@ void CarRacers::Advise(const CarBatch& batch, const CarBodies& bodies, const Car
           advice.speed_mps < kInfinity && advice.speed_mps == bodies.AdviceFor(car).speed_mps;
       advise(*self, rivals,
              is_traffics && orders.halt_m == kInfinity &&
-                 YieldsToRacer(batch, bodies.VehicleOf(car)->advice, *self, rivals));
+                 YieldsToRacer(batch, bodies.VehicleOf(car)->advice, *self, rivals),
+             bodies.VehicleOf(car)->traffic_state().first_m > 0);
     } else if (orders.halt_t || memory->racer.intent().off_line) {
       // On its way into its box or out of it.
-      advise(LoneRacer(batch, car, queries, chunk.located[i], memory->racer), {}, false);
+      advise(LoneRacer(batch, car, queries, chunk.located[i], memory->racer), {}, false, false);
     }
   }
   if (!batch.Wants(Output::kRacecraft)) return;

@@ -69,7 +69,9 @@ size_t RivalFollower::FindMeetings(const PathShape& shape, Meetings& meetings) c
   size_t count = 0;
   for (size_t j = 0; j < in_.rivals.size(); ++j) {
     const RivalForecast& rival = in_.rivals[j];
-    if (rival.rival->id == in_.nudges) continue;
+    if (rival.rival->id == in_.nudges ||
+        (in_.nudges_racers && rival.slow && rival.rival->behaviour == Behaviour::kRacing))
+      continue;
     const bool bars = !in_.may_overtake && rival.ahead && !in_.MayPass(rival);
     const bool level = std::abs(rival.along_m[0]) < rival.reach_m;
     const double least_m =

@@ -38,7 +38,8 @@ struct PlannerInputs {
   bool may_overtake = true;
   bool may_ease = true;  // It has not been lifting off for others for too long.
   BodyId gives_way_to{};
-  BodyId nudges{};  // A standing car that it goes round even if the two may touch.
+  BodyId nudges{};             // A standing car that it goes round even if the two may touch.
+  bool nudges_racers = false;  // The same goes for all racers that stand.
 };
 
 struct RacePlan {

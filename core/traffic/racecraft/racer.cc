@@ -38,6 +38,23 @@ double SafeFollowingMps(double gap_m, double u, double d, double b) {
   return std::min(safe_mps, u + gap_m / 0.3);
 }
 
+// In a crowd, the nearest rivals hide the rest. Those may be anywhere across the road, and as slow
+// as the furthest few that it sees. This is the speed from which it can slow to theirs in time.
+double SpeedIntoCrowdMps(const RacerInputs& inputs, double speed_mps, double braking_mps2) {
+  constexpr size_t kFurthest = 3;
+  constexpr double kReactionS = 0.3;
+  const std::span<const Rival> rivals = inputs.rivals;
+  if (rivals.size() < kMaxRivals || rivals[kMaxRivals / 3].ahead_m < 0) return kInfinity;
+  double squared_mps = kInfinity;
+  for (const Rival& rival : rivals.last(kFurthest))
+    squared_mps = std::min(squared_mps, SquaredLength(rival.velocity_mps));
+  const double length_m = inputs.self.length_m;
+  const double closing_mps = std::max(speed_mps - std::sqrt(squared_mps), 0.0);
+  const double gap_m = rivals.back().ahead_m - length_m - kReactionS * closing_mps;
+  // It may always crawl, or a crowd could keep itself standing.
+  return std::sqrt(std::max(squared_mps + 1.4 * braking_mps2 * std::max(gap_m, 0.0), length_m));
+}
+
 }  // namespace
 
 Vec3 Racer::VelocityTo(const Vec3& position, double time_s) const {
@@ -154,7 +171,7 @@ double Racer::WatchRivals(const RacerInputs& inputs, double tick_s, DrivingAdvic
   const double v = std::max(0.0, Dot(inputs.self.velocity_mps, inputs.self.forward));
   const double b = braking_mps2_;
   const double wariness = WarinessOf(inputs.style.aggression);
-  double most_mps2 = kInfinity;
+  double most_mps2 = b > 0 ? (SpeedIntoCrowdMps(inputs, v, b) - v) / kMomentS : kInfinity;
   for (RivalNote& note : notes_) {
     if (note.id == kNoBody) continue;
     note.unseen_s = std::min(note.unseen_s + static_cast<float>(tick_s), 1e3F);
@@ -177,8 +194,10 @@ double Racer::WatchRivals(const RacerInputs& inputs, double tick_s, DrivingAdvic
     const double gap_m = note.gap_m - 0.1 * inputs.self.length_m + (u - v) * kMomentS -
                          reaction_s * (trusted ? std::max(v - u, 0.0) + 0.5 * v : v) +
                          std::min(u, 0.0) * v / b;
-    const double d = trusted ? std::clamp(-a, 0.01 * b, b)
-                             : std::max(std::min(-a, b), std::lerp(0.75, 1.07, wariness) * b);
+    // One that is seen to brake harder still calls for what the driver keeps in hand.
+    const double d = trusted
+                         ? std::clamp(-a, 0.01 * b, b)
+                         : b * std::clamp(-a / b, std::lerp(0.75, 1.07, wariness), 1 + wariness);
     const double safe_mps = SafeFollowingMps(gap_m, then_mps, d, b);
     most_mps2 = std::min(most_mps2, (safe_mps - v) / kMomentS);
     if (safe_mps < 0.1 * walk_mps_ && v < walk_mps_) advice.speed_mps = 0;
@@ -202,6 +221,7 @@ void Racer::ForgetPlan() {
 
 void Racer::Advise(const RacerInputs& inputs, RacerPath& path, DrivingAdvice& advice) {
   const double tick_s = KeepTime(inputs);
+  advice.pace = PaceInRace(advice.pace, inputs.self, inputs.queries.vehicle().skill);
   TakeTurn(inputs, tick_s, advice);
   const bool faces_away = RacerFacesAway(inputs, 0.45);
   if (WaitsToRejoin(inputs, faces_away)) {

@@ -22,6 +22,8 @@ struct RacerInputs {
   std::span<const Rival> rivals;  // In order of ahead_m, and at most kMaxRivals.
   double time_s = 0;
   bool yields_to_racer = false;  // Traffic holds it back for another racer, as where roads meet.
+  bool goes_first =
+      false;  // Traffic has chosen it to end a circle of cars that wait for each other.
 };
 
 // It is plain numbers with no padding, so its bytes can be saved. Not thread-safe.

@@ -5,6 +5,8 @@
 namespace trackd {
 namespace {
 
+constexpr float kNudgesAfterS = 15;
+
 // The car keeps to its line until the last few lengths, as others may stand in the boxes before.
 void AimForBox(const RacerInputs& inputs, LineAhead& line, PlannerInputs& planner) {
   const RacingCar& car = planner.car;
@@ -185,7 +187,6 @@ void Racer::Defend(const RacerInputs& inputs, PlannerInputs& planner) {
 // is too close to steer round, it backs up. At last it edges by whether or not the two may touch.
 void Racer::Unblock(const RacerInputs& inputs, const PlannerInputs& planner, const RacePlan& plan) {
   constexpr float kBacksAfterS = 2.5;
-  constexpr float kNudgesAfterS = 15;
   const RacingCar& car = planner.car;
   const auto nudged = std::ranges::find(planner.rivals, nudges_,
                                         [](const RivalForecast& rival) { return rival.rival->id; });
@@ -195,7 +196,9 @@ void Racer::Unblock(const RacerInputs& inputs, const PlannerInputs& planner, con
     return;
   const RivalForecast& blocker = planner.rivals[plan.blocker];
   if (!blocker.slow) return;
-  if (blocker.rival->behaviour == Behaviour::kRacing && LeadsCircle(inputs, *blocker.rival))
+  // Traffic also finds the circles that reach beyond its rivals.
+  if (blocker.rival->behaviour == Behaviour::kRacing &&
+      (LeadsCircle(inputs, *blocker.rival) || (inputs.goes_first && blocked_s_ >= kNudgesAfterS)))
     nudges_ = blocker.rival->id;
   if (!blocker.stops || backing_s_ > 0) return;
   // The gaps that it and the others that stand near it leave on each side of it.
@@ -370,7 +373,8 @@ void Racer::Plan(const RacerInputs& inputs, double most_mps) {
       .may_overtake = orders.may_overtake,
       .may_ease = eased_s_ >= 0,
       .gives_way_to = orders.lapped_by,
-      .nudges = nudges_};
+      .nudges = nudges_,
+      .nudges_racers = nudges_ != kNoBody && blocked_s_ >= kNudgesAfterS};
   SetStart(inputs.self, planner);
   RecallTimeline(planner);
   if (orders.halt_t) AimForBox(inputs, line, planner);

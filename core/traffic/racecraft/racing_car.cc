@@ -5,6 +5,15 @@
 
 namespace trackd {
 
+Pace PaceInRace(const Pace& ordered, const Rival& self, double skill) {
+  if (self.behaviour != Behaviour::kRacing) return ordered;
+  const auto share = static_cast<float>(
+      1 - std::clamp(std::min(1.5 * (1 - skill), 0.3 * (skill - 0.7)), 0.0, 0.05));
+  // A pace above 1 is a planted mistake.
+  const auto kept = [&](float pace) { return pace > 1 ? pace : pace * share; };
+  return {kept(ordered.cornering), kept(ordered.braking)};
+}
+
 RacingCar::RacingCar(const DriverQueries& queries, const CarDriver& driver, const Rival& self,
                      const Pace& pace, double advised_mps)
     : estimate(driver.empty() ? CarEstimate::Of(queries.vehicle(), true) : driver.estimate()),
@@ -13,8 +22,9 @@ RacingCar::RacingCar(const DriverQueries& queries, const CarDriver& driver, cons
       speed_mps(std::max(0.0, Dot(self.velocity_mps, self.forward))) {
   constexpr double kUsualLockRad = 0.6;
   const Vehicle& vehicle = queries.vehicle();
-  cornering = estimate.Dared(vehicle.skill * pace.cornering);
-  braking = estimate.Dared(vehicle.skill * pace.braking);
+  const Pace driven = PaceInRace(pace, self, vehicle.skill);
+  cornering = estimate.Dared(vehicle.skill * driven.cornering);
+  braking = estimate.Dared(vehicle.skill * driven.braking);
   const double middle_mps = vehicle.top_speed_mps / 2;
   rating = vehicle.skill * std::min(pace.cornering, 1.0F) *
            LateralLimitMps2(vehicle, {}, Square(middle_mps)) *

@@ -19,6 +19,10 @@ double ValueAt(const std::array<Number, N>& values, double index) {
   return values[first] + (at - first) * (values[first + 1] - values[first]);
 }
 
+// The pace that a racer's driver is given. Tyres give little more for their last few percent of
+// grip, so the best drivers would lap alike. Racers with less skill keep up to 5% more in hand.
+Pace PaceInRace(const Pace& ordered, const Rival& self, double skill);
+
 struct RacingCar {
   RacingCar(const DriverQueries& queries, const CarDriver& driver, const Rival& self,
             const Pace& pace, double advised_mps);

@@ -39,6 +39,21 @@ TEST(RacerAndPlayer, FollowsCloselyAndStillStopsWhenThePlayerDoes) {
   EXPECT_EQ(rig[0].drive_mode, static_cast<int>(DriveMode::kDriving));
 }
 
+TEST(RacerAndPlayer, StopsForCarsThatACrowdHides) {
+  constexpr size_t kBeside = 20;
+  std::vector<RaceRigEntry> entries(1 + kBeside + 4, PlayerEntry());
+  entries[0] = RacerOfSkill();
+  RaceRig rig(RaceOval(3000, 60, 14), entries);
+  rig.Put(0, 0, 0, 50);
+  for (size_t i = 0; i < kBeside; ++i)
+    rig.Put(1 + i, 300 + 2.5 * static_cast<double>(i), i % 2 == 0 ? 5.8 : -5.8);
+  for (size_t i = 0; i < 4; ++i) rig.Put(1 + kBeside + i, 355, 3.4 * static_cast<double>(i) - 5.1);
+  for (size_t i = 1; i < entries.size(); ++i) Park(rig[i]);
+  rig.RunFor(18);
+  EXPECT_GT(LeadOver(rig[0], rig[1]), 30);
+  EXPECT_TRUE(rig.contacts().empty()) << rig.Describe();
+}
+
 TEST(RacerAndPlayer, PassesOneThatIsFarSlowerWithoutLifting) {
   RaceRig rig(RaceOval(3000, 60, 12), {RacerOfSkill(), PlayerEntry()});
   rig.Put(0, 0, 0, 55);

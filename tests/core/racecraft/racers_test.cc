@@ -67,6 +67,17 @@ TEST(Racers, EndUpInOrderOfPace) {
   EXPECT_TRUE(rig.contacts().empty()) << rig.Describe();
 }
 
+TEST(Racers, KeepMoreInHandWithLessSkill) {
+  const auto lap_s = [](double skill, Behaviour behaviour) {
+    RaceRigEntry entry = RacerOfSkill(skill);
+    entry.behaviour = behaviour;
+    RaceRig rig(RaceOval(200, 50, 12), {entry});
+    return rig.Race(3) ? rig[0].laps_s[2] : kInfinity;
+  };
+  EXPECT_NEAR(lap_s(1, Behaviour::kRacing) / lap_s(1, Behaviour::kPlayer), 1, 0.001);
+  EXPECT_NEAR(lap_s(0.9, Behaviour::kRacing) / lap_s(0.9, Behaviour::kPlayer), 1.018, 0.012);
+}
+
 TEST(Racers, KeepInSingleFileWhereTwoDoNotFit) {
   RaceRig rig(RaceOval(300, 40, 3.8), {RacerOfSkill(0.7), RacerOfSkill(0.85), RacerOfSkill(1)});
   ASSERT_TRUE(rig.Race(2));
