@@ -16,12 +16,12 @@ trackd_library(trackd_ship ship trackd_track)
 trackd_library(trackd_road "road/locate;road/line;road/speed;road/queries" trackd_track
                absl::synchronization)
 trackd_library(trackd_lidar lidar trackd_road)
-trackd_library(trackd_race race trackd_road)
+trackd_library(trackd_race "race/timing;race" trackd_road)
 trackd_library(trackd_traffic "traffic/bodies;traffic/avoidance;traffic/rail" trackd_race)
 trackd_library(trackd_driver "driver/estimate;driver/plan;driver/control;driver;driver/recovery"
                trackd_traffic)
 trackd_library(trackd_racecraft traffic/racecraft trackd_driver)
-trackd_library(trackd_sim sim trackd_racecraft)
+trackd_library(trackd_sim "sim/batch;sim" trackd_racecraft)
 
 if(TRACKD_LIBRARY_ONLY)
   return()

@@ -1,7 +1,7 @@
 #include "client/c/answer_binder.h"
 
 #include "client/c/values.h"
-#include "core/sim/car_state.h"
+#include "core/sim/batch/car_state.h"
 
 namespace trackd {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "client/c/batch_reader.h"
-#include "core/sim/answer_columns.h"
+#include "core/sim/batch/answer_columns.h"
 
 namespace trackd {
 

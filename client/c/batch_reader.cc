@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "client/c/values.h"
-#include "core/sim/car_state.h"
+#include "core/sim/batch/car_state.h"
 
 namespace trackd {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "client/c/boundary.h"
 #include "client/c/shared_track.h"
-#include "core/sim/car_batch.h"
+#include "core/sim/batch/car_batch.h"
 
 namespace trackd {
 

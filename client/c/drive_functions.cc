@@ -7,8 +7,8 @@
 #include "client/c/values.h"
 #include "core/base/thread_pool.h"
 #include "core/geometry/checks.h"
+#include "core/sim/batch/framed.h"
 #include "core/sim/car_ticker.h"
-#include "core/sim/framed.h"
 #include "core/sim/saved_drive.h"
 
 using namespace trackd;  // NOLINT(google-build-using-namespace): C's functions are outside it.

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/race/progress.h"
+#include "core/race/timing/progress.h"
 
 namespace trackd {
 namespace {

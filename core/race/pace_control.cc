@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/base/random.h"
-#include "core/race/lap_position.h"
+#include "core/race/timing/lap_position.h"
 #include "core/road/locate/hint.h"
 #include "core/vehicle/vehicle_model.h"
 

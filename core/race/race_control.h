@@ -14,9 +14,9 @@
 #include <span>
 
 #include "absl/functional/function_ref.h"
-#include "core/race/gap_history.h"
 #include "core/race/race_orders.h"
-#include "core/race/sectors.h"
+#include "core/race/timing/gap_history.h"
+#include "core/race/timing/sectors.h"
 
 namespace trackd {
 

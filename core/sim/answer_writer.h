@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <span>
 
-#include "core/sim/answer_columns.h"
+#include "core/sim/batch/answer_columns.h"
+#include "core/sim/batch/car_chunk.h"
 #include "core/sim/car_bodies.h"
-#include "core/sim/car_chunk.h"
 
 namespace trackd {
 

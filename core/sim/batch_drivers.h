@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "core/road/queries/guide.h"
-#include "core/sim/car_batch.h"
+#include "core/sim/batch/car_batch.h"
 
 namespace trackd {
 

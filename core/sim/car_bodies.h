@@ -11,7 +11,7 @@
 #include "core/base/capacity.h"
 #include "core/base/workers.h"
 #include "core/driver/driving_advice.h"
-#include "core/sim/car_batch.h"
+#include "core/sim/batch/car_batch.h"
 #include "core/traffic/avoidance/traffic.h"
 
 namespace trackd {

@@ -5,9 +5,9 @@
 #include <span>
 
 #include "core/driver/recovery/recovery.h"
-#include "core/sim/answer_columns.h"
-#include "core/sim/car_chunk.h"
-#include "core/sim/car_memories.h"
+#include "core/sim/batch/answer_columns.h"
+#include "core/sim/batch/car_chunk.h"
+#include "core/sim/batch/car_memories.h"
 
 namespace trackd {
 

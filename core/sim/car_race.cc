@@ -4,7 +4,7 @@
 #include <array>
 
 #include "core/base/errors.h"
-#include "core/race/lap_position.h"
+#include "core/race/timing/lap_position.h"
 
 namespace trackd {
 

@@ -10,9 +10,9 @@
 #include "core/race/flag_zones.h"
 #include "core/race/race_car.h"
 #include "core/race/race_control.h"
-#include "core/sim/answer_columns.h"
-#include "core/sim/car_chunk.h"
-#include "core/sim/car_memories.h"
+#include "core/sim/batch/answer_columns.h"
+#include "core/sim/batch/car_chunk.h"
+#include "core/sim/batch/car_memories.h"
 
 namespace trackd {
 

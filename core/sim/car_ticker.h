@@ -18,13 +18,13 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "core/race/fleet.h"
+#include "core/race/timing/fleet.h"
 #include "core/road/queries/guide.h"
 #include "core/sim/answer_writer.h"
+#include "core/sim/batch/framed.h"
 #include "core/sim/batch_drivers.h"
 #include "core/sim/car_race.h"
 #include "core/sim/car_racers.h"
-#include "core/sim/framed.h"
 
 namespace trackd {
 

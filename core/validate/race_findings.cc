@@ -4,7 +4,7 @@
 
 #include "core/base/errors.h"
 #include "core/race/pit_stop.h"
-#include "core/race/sectors.h"
+#include "core/race/timing/sectors.h"
 
 namespace trackd {
 

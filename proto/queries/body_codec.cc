@@ -2,7 +2,7 @@
 
 #include "car_state.pb.h"
 #include "core/base/errors.h"
-#include "core/sim/framed.h"
+#include "core/sim/batch/framed.h"
 #include "proto/codec/model_codec.h"
 #include "proto/queries/drive_codec.h"
 

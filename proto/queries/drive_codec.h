@@ -3,8 +3,8 @@
 #pragma once
 
 #include "core/geometry/query_frame.h"
-#include "core/race/progress.h"
 #include "core/race/spawn_poses.h"
+#include "core/race/timing/progress.h"
 #include "core/road/line/waypoints.h"
 #include "core/road/queries/guide.h"
 #include "trackd/v1/drive_service.pb.h"

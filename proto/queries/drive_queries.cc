@@ -3,7 +3,7 @@
 #include "core/base/errors.h"
 #include "core/base/interruption.h"
 #include "core/road/locate/route_choice.h"
-#include "core/sim/framed.h"
+#include "core/sim/batch/framed.h"
 #include "core/sim/saved_drive.h"
 #include "proto/codec/model_codec.h"
 #include "proto/codec/reasons.h"

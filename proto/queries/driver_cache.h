@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/sim/car_batch.h"
+#include "core/sim/batch/car_batch.h"
 #include "trackd/v1/driver.pb.h"
 
 namespace trackd {

@@ -18,7 +18,7 @@
 #include "core/formats/track_file.h"
 #include "core/numerics/median.h"
 #include "core/ship/shipped_track.h"
-#include "core/sim/car_state.h"
+#include "core/sim/batch/car_state.h"
 #include "core/sim/car_ticker.h"
 #include "proto/queries/drive_codec.h"
 #include "tests/bench/bench.h"

@@ -8,7 +8,7 @@
 #include "core/base/errors.h"
 #include "core/base/text.h"
 #include "core/geometry/checks.h"
-#include "core/race/replay.h"
+#include "core/race/timing/replay.h"
 #include "proto/codec/model_codec.h"
 
 namespace trackd {

@@ -3,7 +3,7 @@
 #include "core/base/errors.h"
 #include "core/base/text.h"
 #include "core/geometry/checks.h"
-#include "core/sim/framed.h"
+#include "core/sim/batch/framed.h"
 #include "proto/codec/model_codec.h"
 #include "proto/queries/body_codec.h"
 #include "proto/queries/cast_queries.h"

@@ -1,5 +1,5 @@
 #include "absl/strings/str_join.h"
-#include "core/race/progress.h"
+#include "core/race/timing/progress.h"
 #include "core/road/queries/guide.h"
 #include "tests/support/shapes.h"
 #include "tests/support/tracks.h"

@@ -1,4 +1,4 @@
-#include "core/race/progress.h"
+#include "core/race/timing/progress.h"
 #include "core/road/locate/hint.h"
 #include "core/road/locate/locate.h"
 #include "core/road/locate/route_choice.h"

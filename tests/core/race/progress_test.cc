@@ -1,6 +1,6 @@
-#include "core/race/progress.h"
+#include "core/race/timing/progress.h"
 
-#include "core/race/fleet.h"
+#include "core/race/timing/fleet.h"
 #include "core/road/locate/locate.h"
 #include "core/road/locate/route_choice.h"
 #include "tests/support/checks.h"

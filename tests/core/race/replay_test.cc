@@ -1,4 +1,4 @@
-#include "core/race/replay.h"
+#include "core/race/timing/replay.h"
 
 #include <vector>
 

@@ -1,6 +1,6 @@
-#include "core/race/track_limits.h"
+#include "core/race/timing/track_limits.h"
 
-#include "core/race/replay.h"
+#include "core/race/timing/replay.h"
 #include "tests/core/race/race_rig.h"
 
 namespace trackd {

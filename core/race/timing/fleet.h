@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "core/race/progress.h"
+#include "core/race/timing/progress.h"
 
 namespace trackd {
 

@@ -1,4 +1,4 @@
-#include "core/sim/car_batch.h"
+#include "core/sim/batch/car_batch.h"
 
 #include <algorithm>
 #include <cmath>

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "core/driver/car_driver.h"
-#include "core/sim/car_batch.h"
+#include "core/sim/batch/car_batch.h"
 
 namespace trackd {
 

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "core/driver/driving_advice.h"
-#include "core/race/progress.h"
+#include "core/race/timing/progress.h"
 #include "core/road/queries/driver_queries.h"
 
 namespace trackd {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/race/progress.h"
+#include "core/race/timing/progress.h"
 
 namespace trackd {
 

@@ -14,7 +14,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/race/track_limits.h"
+#include "core/race/timing/track_limits.h"
 
 namespace trackd {
 

@@ -1,6 +1,6 @@
 // The layout: the format, a bit for each part that is there, the hint, the progress, and then each
 // of those parts with its size.
-#include "core/sim/car_state.h"
+#include "core/sim/batch/car_state.h"
 
 #include <array>
 #include <cstring>

@@ -10,7 +10,7 @@
 #include <limits>
 #include <optional>
 
-#include "core/race/lap_position.h"
+#include "core/race/timing/lap_position.h"
 #include "core/vehicle/vehicle.h"
 
 namespace trackd {

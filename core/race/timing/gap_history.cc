@@ -1,4 +1,4 @@
-#include "core/race/gap_history.h"
+#include "core/race/timing/gap_history.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "core/race/lap_position.h"
+#include "core/race/timing/lap_position.h"
 
 #include <algorithm>
 #include <cmath>

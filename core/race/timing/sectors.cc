@@ -1,4 +1,4 @@
-#include "core/race/sectors.h"
+#include "core/race/timing/sectors.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "core/sim/framed.h"
+#include "core/sim/batch/framed.h"
 
 #include <algorithm>
 

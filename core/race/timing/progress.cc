@@ -1,4 +1,4 @@
-#include "core/race/progress.h"
+#include "core/race/timing/progress.h"
 
 #include <algorithm>
 #include <cmath>

@@ -15,10 +15,10 @@
 #include "core/driver/controls.h"
 #include "core/geometry/query_frame.h"
 #include "core/race/driver_style.h"
-#include "core/race/fleet.h"
 #include "core/race/race_orders.h"
+#include "core/race/timing/fleet.h"
 #include "core/road/queries/driver_queries.h"
-#include "core/sim/car_state.h"
+#include "core/sim/batch/car_state.h"
 
 namespace trackd {
 

@@ -7,7 +7,7 @@
 #include "core/geometry/query_frame.h"
 #include "core/road/line/waypoints.h"
 #include "core/road/queries/guide.h"
-#include "core/sim/answer_columns.h"
+#include "core/sim/batch/answer_columns.h"
 #include "core/traffic/avoidance/traffic.h"
 
 namespace trackd {

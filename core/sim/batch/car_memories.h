@@ -9,7 +9,7 @@
 #include "absl/container/node_hash_map.h"
 #include "core/base/errors.h"
 #include "core/base/state_bytes.h"
-#include "core/sim/car_batch.h"
+#include "core/sim/batch/car_batch.h"
 
 namespace trackd {
 

@@ -1,4 +1,4 @@
-#include "core/race/track_limits.h"
+#include "core/race/timing/track_limits.h"
 
 #include <algorithm>
 #include <cmath>

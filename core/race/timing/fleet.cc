@@ -1,4 +1,4 @@
-#include "core/race/fleet.h"
+#include "core/race/timing/fleet.h"
 
 #include <algorithm>
 

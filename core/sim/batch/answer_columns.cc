@@ -1,4 +1,4 @@
-#include "core/sim/answer_columns.h"
+#include "core/sim/batch/answer_columns.h"
 
 #include <algorithm>
 #include <limits>

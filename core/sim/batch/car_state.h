@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "core/race/progress.h"
+#include "core/race/timing/progress.h"
 #include "core/traffic/bodies/traffic_state.h"
 
 namespace trackd {
