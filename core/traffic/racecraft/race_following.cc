@@ -170,7 +170,7 @@ bool RivalFollower::EaseOff(const RacePlan& plan, FollowingLimits& limits) const
       const double its_mps =
           (rival.SpeedMps(k - 1, car_.step_s) + rival.SpeedMps(k, car_.step_s)) / 2;
       const double eased_mps =
-          std::max(its_mps - 5 * car_.walk_mps, 0.82 * std::min(own_mps, its_mps));
+          std::max(its_mps - 8 * car_.walk_mps, 0.75 * std::min(own_mps, its_mps));
       if (own_mps > 8 * car_.walk_mps)
         limits.eased_mps[k] = std::min(limits.eased_mps[k], eased_mps);
       lead_m -= (its_mps - std::min(own_mps, eased_mps)) * car_.step_s;

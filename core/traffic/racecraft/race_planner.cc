@@ -73,7 +73,15 @@ int RacePlanner::ForcedSide(const RivalForecast& rival) const {
     if (!rival.ahead && rival.stops && rival.slow && in_.margin_share == 0) return 0;
     return right_m > 0 ? 1 : -1;
   }
-  if (rival.ahead) return 0;
+  if (rival.ahead) {
+    // One that has pulled out, and comes up too fast to drop in behind, stays out.
+    constexpr double kSoonS = 1.2;
+    const double closing_mps = car_.speed_mps - rival.note->speed_mps;
+    const bool stays_out = rival.cooperates && !rival.slow &&
+                           rival.note->side * right_m > rival.apart_m[0] &&
+                           rival.along_m[0] - kSoonS * closing_mps < rival.reach_m;
+    return stays_out ? static_cast<int>(rival.note->side) : 0;
+  }
   if (rival.rival->id == in_.gives_way_to) {
     if (rival.note->side != 0) return static_cast<int>(rival.note->side);
     double room_m = 0;
