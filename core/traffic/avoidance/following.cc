@@ -71,7 +71,7 @@ std::optional<Meeting> FirstMeeting(const TrafficBody& follower, const TrafficBo
   GhostAxes::Foot from;
   double from_road_m = 0;
   double least_m = -kInfinity;  // No later meeting is nearer.
-  double margin_m = BodyMarginM(follower, leader);
+  double margin_m = 0;
   const auto meet = [&](const Stroke& stroke) {
     const double road_m = lead_m + stroke.road_m;
     const GhostAxes::Foot to = axes.FootOf(stroke.to, road_m);
@@ -90,6 +90,9 @@ std::optional<Meeting> FirstMeeting(const TrafficBody& follower, const TrafficBo
     if (from_road_m > end_m) return std::nullopt;
     if (stroke.to_m < 0 && lead_m + stroke.road_m < -2 * follower.length_m) continue;
     from = axes.FootOf(stroke.from, from_road_m);
+    // The leader will not wait for what is beside it, so its side must have room to cut in.
+    const double cut_m = from.right_m < 0 ? leader.cut_in_m : -leader.cut_in_m;
+    margin_m = BodyMarginM(follower, leader) + (follower.goes_first ? 0 : std::max(0.0, cut_m));
     if (const std::optional<Meeting> met = meet(stroke)) return met;
   }
   margin_m = GhostMarginM(follower, leader);

@@ -20,6 +20,44 @@ bool AreWedged(const TrafficBody& a, const TrafficBody& b) {
          Distance(a.stance.position, b.stance.position) < a.length_m + b.length_m;
 }
 
+// The least gap between `self` and the boxes of `other` as it drives on for `reach_m`. It is
+// negative if they would touch. An outline's round ends would hide a gap that is there.
+double ClearanceM(const TrafficBody& self, const TrafficBody& other, double reach_m) {
+  constexpr int kParts = 16;
+  double least_m = kInfinity;
+  for (const Stroke& box : other.outline.strokes()) {
+    const Vec3 half = Horizontal(box.to - box.from) / 2;
+    const Vec3 ahead = DirectionOr(half, kLook);
+    for (const Stroke& stroke : self.ghost.strokes()) {
+      if (stroke.from_m > reach_m) break;
+      for (int part = 0; part <= kParts; ++part) {
+        const Vec3 offset =
+            Lerp(stroke.from, stroke.to, static_cast<double>(part) / kParts) - box.from - half;
+        const double along_m = std::abs(Dot(offset, ahead)) - Length(half);
+        const double across_m = std::abs(Dot(offset, Cross(kUp, ahead))) - box.radius_m;
+        least_m = std::min(least_m, std::min(along_m, across_m) > 0
+                                        ? std::sqrt(Square(along_m) + Square(across_m))
+                                        : std::max(along_m, across_m));
+      }
+    }
+  }
+  return least_m - self.width_m / 2;
+}
+
+// Whether `self` goes on, although its ghost meets the outline of `other` just ahead.
+bool GetsPast(const TrafficBody& self, const TrafficBody& other) {
+  // What is beside it, and behind its front, is not in its way.
+  if (AreAbreast(self, other)) return NoseIsAhead(self, other);
+  const double reach_m = 1.5 * (self.length_m + other.length_m);
+  if (AreWedged(self, other)) {
+    const double own_m = ClearanceM(self, other, reach_m);
+    const double others_m = ClearanceM(other, self, reach_m);
+    return own_m != others_m ? own_m > others_m : self.OlderThan(other);
+  }
+  return self.goes_first && Stands(other) &&
+         ClearanceM(self, other, reach_m) > BodyMarginM(self, other);
+}
+
 // The part of the ghost of `self` that may meet `other`. Where they are not on one stretch of road,
 // that is usually a few strokes or none.
 const Outline& GhostFor(const TrafficBody& self, const TrafficBody& other,
@@ -38,10 +76,7 @@ struct Contacts {
     on_body =
         GhostFor(self, other, skipped)
             .FirstContact(reach_m, other.outline, kInfinity, BodyMarginM(self, other), skipped);
-    // What is beside it, and behind its front, is not in its way.
-    if (on_body && on_body->at_m < self.length_m &&
-        (AreAbreast(self, other) || AreWedged(self, other)) && NoseIsAhead(self, other))
-      on_body.reset();
+    if (on_body && on_body->at_m < self.length_m && GetsPast(self, other)) on_body.reset();
   }
 
   void FindGhost(const TrafficBody& self, double reach_m, const TrafficBody& other,
@@ -124,7 +159,14 @@ bool OughtToYield(const TrafficBody& self, const Contacts& own, const TrafficBod
   return other.OlderThan(self);
 }
 
-// The same, but that one which is too close to stop goes on, if the other can stop for it.
+// Whether `slow` can still stop out of the way of `fast`, if only by giving up its margin.
+bool CanLetBy(const TrafficBody& slow, const TrafficBody& fast) {
+  return slow.behaviour != Behaviour::kPlayer && fast.stance.speed_mps > fast.length_m &&
+         slow.lengths.stop_m < fast.lengths.stop_m / 2 &&
+         ClearanceM(fast, slow, fast.lengths.length_m) > slow.lengths.stop_m;
+}
+
+// As OughtToYield(), but one that is too close to stop goes on, if the other can stop for it.
 bool Yields(const TrafficBody& self, const Contacts& own, const TrafficBody& other,
             const Contacts& others) {
   if (self.goes_first && Stands(other) && !own.on_body) return false;
@@ -136,6 +178,8 @@ bool Yields(const TrafficBody& self, const Contacts& own, const TrafficBody& oth
   const TrafficBody& yielder = yields ? self : other;
   const Contacts& yielders = yields ? own : others;
   if ((yields ? spare_m : others_spare_m) > 0) return yields;
+  if (others_spare_m <= 0 && CanLetBy(self, other)) return true;
+  if (spare_m <= 0 && CanLetBy(other, self)) return false;
   // It cannot go on if the other's body is just beyond, and a player stops for nobody.
   if ((yielders.on_body && !(yields ? others : own).on_body &&
        yielders.on_body->at_m < yielders.on_ghost->at_m + 3 * yielder.length_m) ||

@@ -216,6 +216,17 @@ double Ghost::StraightShed() const {
          BrakingLimitMps2(vehicle, {.grip = samples_[first_].grip}, Square(stance_.speed_mps) / 2);
 }
 
+// The rear axle follows an arc of curvature k. When it comes to where the front is now, d further
+// on, it has moved across by k d^2 / 2. And d is about 0.7 of the vehicle's length.
+double Ghost::CutInM() const {
+  const double length_m = path_->driver_queries().vehicle().length_m;
+  double bend = samples_[first_].curvature_per_m;
+  for (size_t i = first_ + 1; i <= last_ && samples_[i - 1].at_m < length_m / 2; ++i) {
+    if (std::abs(samples_[i].curvature_per_m) > std::abs(bend)) bend = samples_[i].curvature_per_m;
+  }
+  return std::clamp(bend * length_m, -1.0, 1.0) * length_m / 4;
+}
+
 double Ghost::SpeedToStopMps(double distance_m) const {
   if (distance_m == kInfinity) return kInfinity;
   double squared = 0;

@@ -70,6 +70,10 @@ class Ghost {
   // What its brakes take off the squared speed in each metre, as they would on a straight here.
   double StraightShed() const;
 
+  // How far the vehicle's side will move to the right of where it is now, in the bend just ahead.
+  // Negative in a bend to the left.
+  double CutInM() const;
+
   // The highest speed for the path's bends and limits.
   double FreeSpeedMps() const;
 

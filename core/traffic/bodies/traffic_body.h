@@ -102,6 +102,7 @@ struct TrafficBody {
   double width_m = 0;
   double tail_m = 0;    // From its front to the end of its last trailer.
   double hidden_m = 0;  // See Convoy.
+  double cut_in_m = 0;  // See Ghost::CutInM().
   GhostLengths lengths;
   double straight_shed = 1;  // See Ghost::StraightShed().
   double reach_m = 0;        // Its ghost claims no more than this, as it must have stopped by then.

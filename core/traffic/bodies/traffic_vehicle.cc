@@ -184,6 +184,7 @@ void TrafficVehicle::Publish(const Ghost& ghost, const LanePlan& plan, TrafficBo
   body.lengths = ghost.lengths();
   body.course = ghost.course();
   body.on_shared_road = ghost.on_shared_road();
+  body.cut_in_m = is_train_ ? 0 : ghost.CutInM();
   body.straight_shed = ghost.StraightShed();
   // Nobody knows the path of a player, or of a racer that has left its line.
   const bool keeps_across = body.behaviour == Behaviour::kPlayer || off_line_;
