@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "core/geometry/simd.h"
+
 namespace trackd {
 namespace {
 
@@ -25,6 +27,19 @@ void AnswerWriter::Write(const CarChunk& chunk, std::span<const std::uint64_t> h
   WriteRoad(chunk);
   if (batch_.Wants(kProgress)) WriteProgress(chunk);
   if (!batch_.Wants(kNearest, kPreview, kLineOffset, kAim, kSteering)) return;
+  // Traffic has pushed the road out of the processor's cache. Each car's line would else be read
+  // one interface after another, waiting for each.
+  for (size_t i = 0; !bodies_.empty() && i < chunk.cars.size(); ++i) {
+    const Road& road = driver.road();
+    const StepIndex own = chunk.located[i].place.step;
+    const StepIndex first = own - std::min<StepIndex>(own, driver.route_view().reversed() ? 3 : 0);
+    for (size_t step = first; step < std::min<size_t>(first + 5, road.steps().size()); ++step) {
+      const Slot slot = road.steps()[step].from;
+      PrefetchMemory(&road.middles()[slot]);
+      PrefetchMemory(&road.sections()[slot].iface->nodes);
+      PrefetchMemory(&road.sections()[slot].iface->stored_edges);
+    }
+  }
   const RoadFrame no_frame;
   for (size_t i = 0; i < chunk.cars.size(); ++i) {
     const size_t car = chunk.cars[i];
@@ -38,15 +53,7 @@ void AnswerWriter::Write(const CarChunk& chunk, std::span<const std::uint64_t> h
 }
 
 void AnswerWriter::WriteSpeeds(const CarChunk& chunk) const {
-  std::array<double, CarChunk::kMaxCars> targets_mps;
-  if (chunk.mixed()) {
-    std::array<double, CarChunk::kMaxCars> skills;
-    for (size_t i = 0; i < chunk.cars.size(); ++i) skills[i] = chunk.skills_by_car[chunk.cars[i]];
-    chunk.driver->TargetSpeeds(chunk.located, std::span(skills).first(chunk.cars.size()),
-                               targets_mps);
-  } else {
-    chunk.driver->TargetSpeeds(chunk.located, targets_mps);
-  }
+  std::array<double, CarChunk::kMaxCars> targets_mps = chunk.TargetSpeedsMps();
   for (size_t i = 0; i < chunk.orders.size(); ++i)
     targets_mps[i] = std::min(targets_mps[i], chunk.orders[i].most_speed_mps);
   for (size_t i = 0; i < chunk.cars.size(); ++i)

@@ -85,7 +85,7 @@ void CarBodies::Place(const std::shared_ptr<Traffic>& traffic, const CarBatch& b
 
 std::uint64_t CarBodies::StartingHint(size_t car, std::uint64_t hint) const {
   if (VehicleOf(car) == nullptr) return hint;
-  VehicleOf(car)->PrefetchSelf();  // For Brief(), which comes next.
+  PrefetchBytes(by_car_[car], sizeof(Car));  // For Brief(), which comes next.
   if (drivers_[car]->road().paths().size() == 1 || by_car_[car]->state.kept.empty()) return hint;
   const DriverQueries& driver = *drivers_[car];
   const RouteView kept = KeptRoute(driver, by_car_[car]->state.kept);
@@ -95,21 +95,20 @@ std::uint64_t CarBodies::StartingHint(size_t car, std::uint64_t hint) const {
   return located.hint;
 }
 
-void CarBodies::Brief(size_t car, const LocateQuery& located, const RaceOrders& orders,
-                      const RacerIntent& intent) {
+void CarBodies::Brief(size_t car, const LocateQuery& located, double target_mps,
+                      const RaceOrders& orders, const RacerIntent& intent) {
   if (VehicleOf(car) == nullptr) return;
   const CarInputs& inputs = batch_->inputs();
   const BodyKind& kind = *batch_->KindOf(car);
   TrafficVehicle& vehicle = by_car_[car]->vehicle;
-  vehicle.PrefetchRest();
   vehicle.resumes = !inputs.states.empty() && inputs.states[car].body;
   vehicle.orders = {.halt_m = orders.halt_m,
                     .halt_t = orders.halt_t,
                     .most_speed_mps = orders.most_speed_mps,
                     .may_overtake = orders.may_overtake};
   vehicle.intent = &intent;
-  CarSighting sighting{located, batch_->Forward(car), inputs.bodies->speeds_mps[car], std::nullopt,
-                       inputs.time_s};
+  CarSighting sighting{located,      batch_->Forward(car), inputs.bodies->speeds_mps[car],
+                       std::nullopt, inputs.time_s,        target_mps};
   if (kind.behaviour != Behaviour::kCareful) sighting.velocity_mps = batch_->Report(car).velocity;
   vehicle.Report(*drivers_[car], kind, sighting, by_car_[car]->state);
 }

@@ -33,8 +33,13 @@ class CarBodies {
   // Tells traffic where a car is, and what the earlier stages ask of it. Each car that has no fault
   // must be told once. This does much of the work, and different cars may be told at once. `intent`
   // must last until Step().
-  void Brief(size_t car, const LocateQuery& located, const RaceOrders& orders,
+  void Brief(size_t car, const LocateQuery& located, double target_mps, const RaceOrders& orders,
              const RacerIntent& intent);
+
+  // Starts to fetch the memory that Brief() will need for this car.
+  void Foresee(size_t car) const {
+    if (const TrafficVehicle* vehicle = VehicleOf(car)) vehicle->PrefetchRest();
+  }
 
   // Advises the placed bodies among all of the session's. Adds to `faults` those that traffic
   // refuses, as when another caller has the id.

@@ -1,5 +1,6 @@
 #include "core/sim/car_racers.h"
 
+#include "core/traffic/bodies/prefetch.h"
 #include "core/vehicle/vehicle_model.h"
 
 namespace trackd {
@@ -94,6 +95,11 @@ void CarRacers::Advise(const CarBatch& batch, const CarBodies& bodies, const Car
   static constexpr RaceOrders kNoOrders;
   for (size_t i = 0; i < chunk.advice.size(); ++i) {
     const size_t car = chunk.cars[i];
+    if (const size_t next = chunk.cars[std::min(i + 1, chunk.cars.size() - 1)];
+        bodies.RacerOf(next) != nullptr) {
+      for (const Rival& rival : bodies.VehicleOf(next)->rivals) PrefetchMemory(&rival);
+      if (memories_[next] != nullptr) PrefetchBytes(&memories_[next]->racer, sizeof(Racer));
+    }
     const RaceOrders& orders = chunk.orders.empty() ? kNoOrders : chunk.orders[i];
     const DriverQueries& queries = chunk.DriverOf(i);
     DrivingAdvice& advice = chunk.advice[i];

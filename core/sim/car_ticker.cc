@@ -210,10 +210,13 @@ void CarTicker::Begin(const CarBatch& batch, const CarChunk& chunk) {
   chunk.driver->Locate(chunk.located);
   if (!chunk.frames.empty()) RoadFramesAt(chunk.driver->route_view(), chunk.located, chunk.frames);
   race_.Note(batch, fleet_.progress(), chunk);
-  for (size_t i = 0; !bodies_.empty() && i < chunk.cars.size(); ++i) {
+  if (bodies_.empty()) return;
+  const std::array<double, CarChunk::kMaxCars> targets_mps = chunk.TargetSpeedsMps();
+  for (size_t i = 0; i < chunk.cars.size(); ++i) {
     const size_t car = chunk.cars[i];
-    bodies_.Brief(car, chunk.located[i], chunk.orders.empty() ? RaceOrders() : chunk.orders[i],
-                  racers_.IntentOf(car));
+    if (i + 1 < chunk.cars.size()) bodies_.Foresee(chunk.cars[i + 1]);
+    bodies_.Brief(car, chunk.located[i], targets_mps[i],
+                  chunk.orders.empty() ? RaceOrders() : chunk.orders[i], racers_.IntentOf(car));
   }
 }
 

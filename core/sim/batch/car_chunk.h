@@ -1,6 +1,7 @@
 // The unit of a tick's work. Chunks share nothing that they write, so threads can take one each.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -22,6 +23,19 @@ struct CarChunk {
   // The queries of `cars[i]`, with its own skill.
   const DriverQueries& DriverOf(size_t i) const {
     return mixed() ? *drivers_by_car[cars[i]] : *driver;
+  }
+
+  // Each car's own, where it is located.
+  std::array<double, kMaxCars> TargetSpeedsMps() const {
+    std::array<double, kMaxCars> targets_mps;
+    if (!mixed()) {
+      driver->TargetSpeeds(located, targets_mps);
+      return targets_mps;
+    }
+    std::array<double, kMaxCars> skills;
+    for (size_t i = 0; i < cars.size(); ++i) skills[i] = skills_by_car[cars[i]];
+    driver->TargetSpeeds(located, std::span(skills).first(cars.size()), targets_mps);
+    return targets_mps;
   }
 
   const DriverQueries* driver = nullptr;  // For all that does not depend on skill.

@@ -18,8 +18,9 @@ constexpr size_t kRivalsBehind = kMaxRivals / 3;
 struct RivalSighting {
   // The nearer comes first.
   bool operator<(const RivalSighting& other) const {
-    return std::pair(std::abs(ahead_m), body->id) <
-           std::pair(std::abs(other.ahead_m), other.body->id);
+    return std::abs(ahead_m) != std::abs(other.ahead_m)
+               ? std::abs(ahead_m) < std::abs(other.ahead_m)
+               : body->id < other.body->id;
   }
 
   const TrafficBody* body = nullptr;
@@ -133,6 +134,7 @@ size_t FindRivals(TrafficVehicle& racer, const TrafficBody& self, const BodyTabl
   const Vec3 reach{radius_m, radius_m, radius_m};
   std::array<NearestSightings, 2> sides;  // Ahead and behind.
   size_t looked_at = 0;
+  PrefetchBytes(racer.rivals.data(), racer.rivals.size() * sizeof(Rival));
   bodies.ForEachIn(
       {self.stance.position - reach, self.stance.position + reach}, [&](const TrafficBody& other) {
         ++looked_at;
@@ -149,8 +151,10 @@ size_t FindRivals(TrafficVehicle& racer, const TrafficBody& self, const BodyTabl
                                   std::max(self.length_m, other.road_width_m);
           sighting = SightAlongRoute(path, other, ahead_m, behind_m, beside_m);
         }
-        if (sighting && sighting->ahead_m < ahead_m && sighting->ahead_m > -behind_m)
+        if (sighting && sighting->ahead_m < ahead_m && sighting->ahead_m > -behind_m) {
+          PrefetchBytes(&other.intent, sizeof(other.intent));
           sides[sighting->ahead_m < 0 ? 1 : 0].Add(*sighting);
+        }
         return true;
       });
 

@@ -64,7 +64,13 @@ class BodyTable {
   // order, until it returns false.
   template <typename Visitor>
   void ForEachIn(const Box& box, const Visitor& visit) const {
-    grid_.ForEachIn(box, [&](std::uint32_t slot) { return visit(*slots_[slot].body); });
+    constexpr size_t kFirstReadBytes = 192;
+    grid_.ForEachBatchIn(box, [&](std::span<const std::uint32_t> found) {
+      for (const std::uint32_t slot : found)
+        PrefetchBytes(slots_[slot].body.get(), kFirstReadBytes);
+      return std::ranges::all_of(found,
+                                 [&](std::uint32_t slot) { return visit(*slots_[slot].body); });
+    });
   }
 
  private:

@@ -11,6 +11,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -35,7 +36,15 @@ class BoxGrid {
   // Calls `visit(item)` for each item that overlaps `box`, until it returns false. Boxes count as a
   // little larger than they are. The order depends on the grid's history.
   template <typename Visitor>
-  void ForEachIn(const Box& box, const Visitor& visit) const;
+  void ForEachIn(const Box& box, const Visitor& visit) const {
+    ForEachBatchIn(box, [&](std::span<const std::uint32_t> items) {
+      return std::ranges::all_of(items, visit);
+    });
+  }
+
+  // The same with `visit(items)`, for a few at a time.
+  template <typename Visitor>
+  void ForEachBatchIn(const Box& box, const Visitor& visit) const;
 
  private:
   static constexpr std::uint32_t kNoItem = ~0U;
@@ -47,11 +56,10 @@ class BoxGrid {
     explicit Bounds(const Box& box);
 
     bool Overlaps(const Bounds& other) const {
-      int apart = 0;
-      for (size_t i = 0; i < 3; ++i)
-        apart |=
-            static_cast<int>(low[i] > other.high[i]) | static_cast<int>(other.low[i] > high[i]);
-      return apart == 0;
+      const auto gap = [&](size_t i) {
+        return std::max(low[i] - other.high[i], other.low[i] - high[i]);
+      };
+      return std::max(std::max(gap(0), gap(1)), gap(2)) <= 0;
     }
 
     std::array<float, 3> low{};
@@ -86,8 +94,17 @@ class BoxGrid {
 };
 
 template <typename Visitor>
-void BoxGrid::ForEachIn(const Box& box, const Visitor& visit) const {
+void BoxGrid::ForEachBatchIn(const Box& box, const Visitor& visit) const {
   const Bounds bounds(box);
+  std::array<std::uint32_t, 32> found;
+  size_t count = 0;
+  // Which entries overlap cannot be predicted, so this does not branch on it.
+  const auto goes_on = [&](std::uint32_t item, bool is_in_cell) {
+    found[count] = item;
+    count += static_cast<size_t>(is_in_cell) &
+             static_cast<size_t>(entries_[item].bounds.Overlaps(bounds));
+    return count < found.size() || visit(std::span(found.data(), std::exchange(count, 0)));
+  };
   for (std::uint32_t levels = levels_in_use_; levels != 0; levels &= levels - 1) {
     const int level = std::countr_zero(levels);
     const double per_m = 1 / CellM(level);
@@ -97,10 +114,7 @@ void BoxGrid::ForEachIn(const Box& box, const Visitor& visit) const {
     const std::int64_t last_z = IndexOf(bounds.high[2] * per_m + 0.5);
     if ((last_x - first_x + 1) * (last_z - first_z + 1) > std::ssize(entries_)) {
       for (std::uint32_t item = 0; item < entries_.size(); ++item) {
-        const Entry& entry = entries_[item];
-        if (std::cmp_equal(entry.cell >> 56, level) && entry.bounds.Overlaps(bounds) &&
-            !visit(item))
-          return;
+        if (!goes_on(item, std::cmp_equal(entries_[item].cell >> 56, level))) return;
       }
       continue;
     }
@@ -109,12 +123,12 @@ void BoxGrid::ForEachIn(const Box& box, const Visitor& visit) const {
         const std::uint64_t cell = CellOf(level, x, z);
         for (std::uint32_t item = buckets_[BucketOf(cell)]; item != kNoItem;
              item = entries_[item].next) {
-          const Entry& entry = entries_[item];
-          if (entry.bounds.Overlaps(bounds) && entry.cell == cell && !visit(item)) return;
+          if (!goes_on(item, entries_[item].cell == cell)) return;
         }
       }
     }
   }
+  visit(std::span(found.data(), count));
 }
 
 }  // namespace trackd

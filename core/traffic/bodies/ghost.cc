@@ -246,7 +246,7 @@ double Ghost::SpeedToStopMps(double distance_m) const {
 }
 
 double Ghost::FreeSpeedMps() const {
-  const double target_mps = path_->driver_queries().TargetSpeedMps(path_->place());
+  const double target_mps = path_->TargetSpeedMps();
   if (!path_->Departs()) return target_mps;
   double squared = samples_[last_].squared_limit;
   for (size_t i = last_; --i > first_;) {
@@ -329,9 +329,11 @@ void Ghost::Draw(std::optional<double> lateral_m, bool is_narrow, Outline& outli
     stroke.from = std::exchange(stroke.to, sample.point + Cross(kUp, before.direction()) * shift_m);
     stroke.from_m = std::exchange(stroke.to_m, sample.at_m - half_m);
     stroke.road_m = sample.road_m - road_m;
-    outline.Add(stroke);
-    if (std::exchange(is_shared, false)) shared.Add(stroke);
+    outline.Append(stroke);
+    if (std::exchange(is_shared, false)) shared.Append(stroke);
   }
+  outline.Enclose();
+  shared.Enclose();
   // At the end of the road it runs straight on.
   if (outline.strokes().empty()) {
     outline.Add({stroke.to, stroke.to + stance_.forward * half_m, half_width_m, half_width_m, 0,

@@ -73,6 +73,19 @@ void Outline::Add(const Body& body, const Pose& track_pose) {
   }
 }
 
+void Outline::Enclose() {
+  runs_.resize((strokes_.size() + kRun - 1) / kRun);
+  Box whole;
+  for (size_t run = 0; run < runs_.size(); ++run) {
+    Box box;
+    const size_t end = std::min(strokes_.size(), (run + 1) * kRun);
+    for (size_t i = run * kRun; i < end; ++i) box.Add(BoundsOf(strokes_[i]));
+    runs_[run] = box;
+    whole.Add(box);
+  }
+  bounds_ = whole;
+}
+
 std::vector<Vec3> Outline::PointsTo(double reach_m) const {
   std::vector<Vec3> points;
   for (const Stroke& stroke : strokes_) {

@@ -101,6 +101,20 @@ class Outline {
     strokes_.push_back(stroke);
   }
 
+  // A quicker way to add many. Enclose() must follow the last. The stroke is copied field by field,
+  // so that it can stay in registers: reading a whole one that was just written stalls a processor.
+  void Append(const Stroke& stroke) {
+    Stroke& added = strokes_.emplace_back();
+    added.from = {stroke.from.x, stroke.from.y, stroke.from.z};
+    added.to = {stroke.to.x, stroke.to.y, stroke.to.z};
+    added.radius_m = stroke.radius_m;
+    added.half_height_m = stroke.half_height_m;
+    added.from_m = stroke.from_m;
+    added.to_m = stroke.to_m;
+    added.road_m = stroke.road_m;
+  }
+  void Enclose();
+
   std::span<const Stroke> strokes() const { return strokes_; }
   const Box& bounds() const { return bounds_; }
 

@@ -42,16 +42,19 @@ PlannedPath::PlannedPath(const DriverQueries& driver_queries, const BodyKind& ki
     : driver_queries_(&driver_queries),
       kind_(&kind),
       route_view_(driver_queries.route_view()),
-      place_(place),
-      overrides_(KeepForks(kept, route_view_)) {}
+      overrides_(KeepForks(kept, route_view_)) {
+  MoveTo(place);
+}
 
 Vec3 PlannedPath::PointAtT(double t, const Place& at) const {
   return LineCurve(route_view_.InLane(t), at.step, 0).AtShare(route_view_.Driven(at));
 }
 
-double PlannedPath::RoadM() const {
+void PlannedPath::MoveTo(const Place& place) {
+  place_ = place;
+  target_mps_.reset();
   const Step& step = route_view_.road().steps()[place_.step];
-  return (step.station_m + place_.share * step.length_m) * (route_view_.reversed() ? -1 : 1);
+  road_m_ = (step.station_m + place_.share * step.length_m) * (route_view_.reversed() ? -1 : 1);
 }
 
 std::optional<int> PlannedPath::LineOf(Lane lane) const {

@@ -21,7 +21,13 @@ class PlannedPath {
   const BodyKind& kind() const { return *kind_; }
   const RouteView& route_view() const { return route_view_; }
   const Place& place() const { return place_; }
-  void MoveTo(const Place& place) { place_ = place; }
+  void MoveTo(const Place& place);
+
+  // The driver's, at its place. That is looked up unless it has been set since the last move.
+  double TargetSpeedMps() const {
+    return target_mps_ ? *target_mps_ : driver_queries_->TargetSpeedMps(place_);
+  }
+  void SetTargetSpeed(std::optional<double> speed_mps) { target_mps_ = speed_mps; }
 
   bool OverridesSwitch() const { return overrides_ != 0; }
 
@@ -32,7 +38,7 @@ class PlannedPath {
   bool Departs() const { return !plan.OnLine() || OverridesSwitch(); }
 
   // The vehicle's station, negated if it drives against its path's order.
-  double RoadM() const;
+  double RoadM() const { return road_m_; }
 
   // At `at`, which is `ahead_m` along the road from the vehicle.
   Vec3 PointAt(const Place& at, double ahead_m) const {
@@ -67,8 +73,10 @@ class PlannedPath {
 
   const DriverQueries* driver_queries_;
   const BodyKind* kind_;
-  RouteView route_view_;
   Place place_;
+  double road_m_ = 0;
+  std::optional<double> target_mps_;
+  RouteView route_view_;
   std::uint64_t overrides_;
 };
 

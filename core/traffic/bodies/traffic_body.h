@@ -36,7 +36,7 @@ inline constexpr size_t kMaxTrafficBytes = 512 << 20;
 absl::Status CheckTrafficBytes(size_t bytes);
 
 // In track space, unless it says otherwise. What most pairs of neighbours read comes first.
-struct TrafficBody {
+struct alignas(64) TrafficBody {
   // The older of two vehicles. No two are equal.
   bool OlderThan(const TrafficBody& other) const {
     return std::pair(seniority, id) < std::pair(other.seniority, other.id);
@@ -98,6 +98,10 @@ struct TrafficBody {
   double lap_m = 0;   // Zero on an open path.
   // Of a body that is no vehicle: its middle, and the direction and speed of its velocity.
   Stance stance;
+  Place place;
+  double lateral_m = 0;  // From the centreline, to the right as the path runs.
+  double road_width_m = 0;
+  Vec3 velocity_mps;
   double length_m = 0;  // Of one car.
   double width_m = 0;
   double tail_m = 0;    // From its front to the end of its last trailer.
@@ -121,11 +125,7 @@ struct TrafficBody {
   LanePlan plan;
   int line = 0;
   std::array<float, 6> abilities{};  // Top speed first. More is better in each.
-  Place place;
-  double lateral_m = 0;  // From the centreline, to the right as the path runs.
-  double road_width_m = 0;
-  Vec3 velocity_mps;
-  double reported_s = 0;  // By the clock that Traffic::Expire() is given.
+  double reported_s = 0;             // By the clock that Traffic::Expire() is given.
 
   // In world space. Of a vehicle, it has no pose, and has the colliders that its kind states.
   Body body;

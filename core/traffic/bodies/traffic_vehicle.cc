@@ -45,11 +45,13 @@ void TrafficVehicle::Report(const DriverQueries& driver_queries, const BodyKind&
   if (!kind.waits_for_room) traffic_state.present = true;
   PlannedPath& path =
       planned_path_.emplace(driver_queries, kind, traffic_state.kept, sighting.located.place);
+  path.SetTargetSpeed(sighting.target_mps);
   if (path.OverridesSwitch()) {
     LocateQuery located = sighting.located;
     Locate(path.route_view(), {&located, 1});
     path.MoveTo(located.place);
   }
+  ReadRoad();
   off_line_ = kind.behaviour == Behaviour::kRacing && intent->off_line;
   const bool has_lanes = kind.behaviour == Behaviour::kCareful;
   if (!has_lanes) traffic_state.plan = {};
@@ -70,9 +72,25 @@ void TrafficVehicle::Report(const DriverQueries& driver_queries, const BodyKind&
   stance_ =
       StanceOn(planned_path_.emplace(driver_queries, kind, traffic_state.kept, place), speed_mps);
   velocity_mps_ = stance_.forward * speed_mps;
+  ReadRoad();
   Advance(Distance(traffic_state.position.value_or(stance_.position), stance_.position), time_s);
   UpdateGhost();
   Follow(*planned_path_, stance_, showing, traffic_state.trail, convoy_);
+}
+
+void TrafficVehicle::ReadRoad() {
+  const RouteView& route_view = planned_path_->route_view();
+  const Place& place = planned_path_->place();
+  const Road& road = route_view.road();
+  const Step& step = road.steps()[place.step];
+  const PathLayout& layout = road.paths()[step.path];
+  road_ = {.path = layout.path->id,
+           .on_branch = layout.path->from != kNoInterface || layout.path->rejoin != kNoInterface,
+           .stations = std::bit_cast<std::uint64_t>(layout.length_m) + road.steps().size(),
+           .lap_m = layout.path->closed ? layout.length_m : 0,
+           .width_m = road.WidthM(place.step),
+           .lateral_m = RoadFrameAt(route_view, place, stance_.position).lateral_m,
+           .up = road.sections()[step.from].up};
 }
 
 void TrafficVehicle::Advance(double moved_m, double time_s) {
@@ -123,17 +141,14 @@ void TrafficVehicle::Publish(TrafficBody& body) const {
   const PlannedPath& path = *planned_path_;
   const BodyKind& kind = path.kind();
   const Vehicle& vehicle = path.driver_queries().vehicle();
-  const Road& road = path.route_view().road();
-  const PathLayout& layout = road.paths()[road.steps()[path.place().step].path];
-  const RoadFrame frame = RoadFrameAt(path.route_view(), path.place(), stance_.position);
   body.present = state.present;
   body.obstacle = body.is_vehicle = true;
   body.is_train = is_train_;
   body.reversed = path.route_view().reversed();
-  body.on_branch = layout.path->from != kNoInterface || layout.path->rejoin != kNoInterface;
-  body.road_width_m = road.WidthM(path.place().step);
+  body.on_branch = road_.on_branch;
+  body.road_width_m = road_.width_m;
   body.astray =
-      ghost_.askew() || std::abs(frame.lateral_m) > body.road_width_m / 2 + vehicle.width_m;
+      ghost_.askew() || std::abs(road_.lateral_m) > body.road_width_m / 2 + vehicle.width_m;
   body.wayward =
       kind.behaviour != Behaviour::kCareful &&
       Dot(velocity_mps_, ghost_.direction()) < 0.7 * Length(velocity_mps_) - vehicle.length_m / 40;
@@ -144,10 +159,10 @@ void TrafficVehicle::Publish(TrafficBody& body) const {
   body.passes = kind.passes && kind.behaviour == Behaviour::kCareful;
   body.silent = false;
   body.behaviour = kind.behaviour;
-  body.stations = std::bit_cast<std::uint64_t>(layout.length_m) + road.steps().size();
-  body.path = layout.path->id;
+  body.stations = road_.stations;
+  body.path = road_.path;
   body.road_m = path.RoadM();
-  body.lap_m = layout.path->closed ? layout.length_m : 0;
+  body.lap_m = road_.lap_m;
   body.stance = stance_;
   body.length_m = vehicle.length_m;
   body.width_m = vehicle.width_m;
@@ -160,12 +175,12 @@ void TrafficVehicle::Publish(TrafficBody& body) const {
   body.line = path.driver_queries().line();
   body.abilities = AbilitiesOf(vehicle);
   body.place = path.place();
-  body.lateral_m = frame.lateral_m;
+  body.lateral_m = road_.lateral_m;
   body.velocity_mps = velocity_mps_;
   body.body.layer = kind.layer;
   if (!kind.colliders.empty() || !body.body.colliders.empty()) body.body.colliders = kind.colliders;
   body.track_pose = path.driver_queries().pose();
-  body.up = road.sections()[road.steps()[path.place().step].from].up;
+  body.up = road_.up;
   body.has_trailers = kind.trailers > 0;
   if (body.has_trailers) body.cars = convoy_.cars;
   if (kind.behaviour == Behaviour::kRacing) body.intent = *intent;

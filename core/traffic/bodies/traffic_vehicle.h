@@ -14,6 +14,7 @@ struct CarSighting {
   double speed_mps = 0;
   std::optional<Vec3> velocity_mps;  // Else it moves the way that it faces.
   double time_s = 0;
+  std::optional<double> target_mps;  // Of its driver there, if that has been looked up.
 };
 
 // What a vehicle is asked to do, whatever the traffic.
@@ -89,6 +90,20 @@ class TrafficVehicle {
   const RacerIntent* intent = &kNoIntent;  // Its owner sets it, for a racer.
 
  private:
+  // What its body says of the road under it. That is read while it is still in the processor's
+  // cache from locating the vehicle.
+  struct RoadHere {
+    PathId path{};
+    bool on_branch = false;
+    std::uint64_t stations = 0;
+    double lap_m = 0;
+    double width_m = 0;
+    double lateral_m = 0;
+    Vec3 up;
+  };
+
+  void ReadRoad();
+
   // Counts down what is remembered in distances.
   void Advance(double moved_m, double time_s);
   void UpdateGhost();
@@ -101,6 +116,7 @@ class TrafficVehicle {
   double tick_s_ = 0;
   Stance stance_;
   Vec3 velocity_mps_;
+  RoadHere road_;
   std::optional<PlannedPath> planned_path_;
   Convoy convoy_;
   Ghost ghost_;
