@@ -30,6 +30,11 @@ bool YieldsToRacer(const CarBatch& batch, const Advice& advice, const Rival& sel
   return kind != nullptr && kind->behaviour == Behaviour::kRacing;
 }
 
+bool IsCarefulBody(const CarBatch& batch, size_t car) {
+  const BodyKind* kind = batch.KindOf(car);
+  return kind != nullptr && kind->behaviour == Behaviour::kCareful;
+}
+
 // A car that traffic does not treat as a racer, as a racer would see itself.
 Rival LoneRacer(const CarBatch& batch, size_t car, const DriverQueries& queries,
                 const LocateQuery& located, const Racer& racer) {
@@ -123,8 +128,9 @@ void CarRacers::Advise(const CarBatch& batch, const CarBodies& bodies, const Car
              is_traffics && orders.halt_m == kInfinity &&
                  YieldsToRacer(batch, bodies.VehicleOf(car)->advice, *self, rivals),
              bodies.VehicleOf(car)->traffic_state().first_m > 0);
-    } else if (orders.halt_t || memory->racer.intent().off_line) {
-      // On its way into its box or out of it.
+    } else if ((orders.halt_t || memory->racer.intent().off_line) && !IsCarefulBody(batch, car)) {
+      // On its way into its box or out of it. A careful body must keep to the lane that traffic has
+      // found free, which takes it there too.
       advise(LoneRacer(batch, car, queries, chunk.located[i], memory->racer), {}, false, false);
     }
   }
