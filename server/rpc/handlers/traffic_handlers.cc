@@ -65,7 +65,7 @@ absl::Status Handle(const Call& call, const v1::UpdateBodiesRequest& request,
     update.bodies.push_back(*std::move(body));
   }
   update.removed = DecodeIds(request.remove_ids());
-  ASSIGN_OR_RETURN(const size_t count, session->LiveTraffic()->Update(std::move(update)));
+  ASSIGN_OR_RETURN(const size_t count, session->LiveTraffic()->Update(update));
   response.set_body_count(count);
   return absl::OkStatus();
 }
