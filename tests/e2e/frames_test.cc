@@ -44,9 +44,9 @@ struct Engine {
 void PrintTo(const Engine& engine, std::ostream* out) { *out << engine.name; }
 
 std::vector<Engine> Engines() {
-  constexpr Vec3 x{1, 0, 0};
-  constexpr Vec3 y{0, 1, 0};
-  constexpr Vec3 z{0, 0, 1};
+  const Vec3 x{1, 0, 0};
+  const Vec3 y{0, 1, 0};
+  const Vec3 z{0, 0, 1};
   return {{"ros", x, y, z, x},
           {"blender", x, y, z, y},
           {"gltf", x, -z, y, z},

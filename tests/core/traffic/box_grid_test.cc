@@ -24,8 +24,9 @@ TEST(BoxGrid, FindsWhatAScanFindsAsBoxesOfAllSizesMoveComeAndGo) {
     if (random.Chance(0.2)) {
       grid.Unlink(item);
       boxes.erase(item);
-    } else if (grid.Set(item, boxes[item] = any_box(), 16)) {
-      grid.Link(item);
+    } else {
+      boxes[item] = any_box();
+      if (grid.Set(item, boxes[item], 16)) grid.Link(item);
     }
     const Box sought = any_box();
     std::vector<std::uint32_t> found;

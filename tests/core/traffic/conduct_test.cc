@@ -199,6 +199,7 @@ TEST(Rivals, AreAllThatIsOnOrBesideTheRouteThroughAForkFromAnyOwner) {
   rig.Advise();
   rig.Advise();
   std::vector<std::uint64_t> ids;
+  ids.reserve(racer.rivals.size());
   for (const Rival& rival : racer.rivals) ids.push_back(Number(rival.id));
   ASSERT_EQ(ids, (std::vector<std::uint64_t>{1, 2, 3, 50, 4}));
   EXPECT_NEAR(racer.rivals[1].ahead_m, -100, 1e-6);
