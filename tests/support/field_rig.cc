@@ -75,7 +75,7 @@ FieldRig::FieldRig(const Track& track, const FieldOptions& options)
     for (auto count = static_cast<std::uint32_t>(options.cars); !grid.ok() && count > 0; count /= 2)
       grid = LayGrid({route_view, Pose{}, longest, World{}}, {.count = count});
     for (size_t car = 0; car < options.cars; ++car) {
-      const SpawnPose& spot = Must(grid)[car % grid->size()];
+      const SpawnPose spot = Must(grid)[car % grid->size()];
       Put(car, spot.pose.position, Rotate(spot.pose.rotation, kLook), spot.place.step);
     }
   }

@@ -70,7 +70,7 @@ class FieldRig {
 
   // Every car, and the first few contacts.
   std::string Describe() const;
-  std::string Describe(size_t car) const;
+  std::string Describe(size_t index) const;
 
   const Road& road() const { return guide_.road(); }
   double now_s() const { return now_s_; }
@@ -86,10 +86,10 @@ class FieldRig {
 
  private:
   void Enter(size_t car);
-  void Put(size_t car, const Vec3& position, const Vec3& forward, StepIndex step);
+  void Put(size_t index, const Vec3& position, const Vec3& forward, StepIndex step);
   void BindColumns();
-  void MoveWithTyres(size_t car);
-  void MoveAsPoint(size_t car);
+  void MoveWithTyres(size_t index);
+  void MoveAsPoint(size_t index);
   void Judge();
 
   FieldOptions options_;

@@ -118,7 +118,7 @@ absl::StatusOr<std::unique_ptr<DriveStream>> OpenLibraryStream(const std::string
   trackd_track* track = nullptr;
   RETURN_IF_ERROR(StatusOf(trackd_track_load(bytes.data(), bytes.size(), nullptr, &track)));
   trackd_drive* drive = nullptr;
-  const absl::Status status = StatusOf(trackd_drive_create(track, nullptr, &drive));
+  absl::Status status = StatusOf(trackd_drive_create(track, nullptr, &drive));
   trackd_track_free(track);
   if (!status.ok()) return status;
   return std::make_unique<LibraryStream>(drive);
