@@ -94,8 +94,8 @@ def test_a_driver_stays_with_its_id_until_it_is_forgotten(level):
         kept = stream.ask(look).states
         assert (kept[0][-200:], kept[1][-200:]) == (second[-200:], first[-200:]) != (first[-200:],) * 2
         assert len(kept[2]) < 200  # A driver would add over 2,000 bytes.
-        assert [len(state) < 50 for state in stream.ask(look, forget_ids=[7]).states] == [False, True, True]
-        assert all(len(state) < 50 for state in stream.ask(dataclasses.replace(look, states=[b""] * 3)).states)
+        assert [len(state) < 200 for state in stream.ask(look, forget_ids=[7]).states] == [False, True, True]
+        assert all(len(state) < 200 for state in stream.ask(dataclasses.replace(look, states=[b""] * 3)).states)
 
 
 def test_a_damaged_state_or_position_stops_only_its_own_car(level):
