@@ -72,8 +72,8 @@ class SessionLink final : public SharedTrack::Link {
     }
     RETURN_IF_ERROR(replica);
     std::unique_lock lock(mutex_);
-    if (signal_.wait_until(lock, absl::ToChronoTime(deadline), [&] { return first_.has_value(); }))
-      return *first_;
+    const auto is_ready = [&] { return first_.has_value() && has_connected_; };
+    if (signal_.wait_until(lock, absl::ToChronoTime(deadline), is_ready)) return *first_;
     return absl::DeadlineExceededError("the session's meshes did not come within timeout_s");
   }
 
@@ -142,6 +142,7 @@ class SessionLink final : public SharedTrack::Link {
   std::mutex mutex_;
   std::condition_variable signal_;
   bool due_ = false;
+  bool has_connected_ = false;
   bool stopping_ = false;
   std::optional<absl::Status> first_;
 
@@ -149,15 +150,15 @@ class SessionLink final : public SharedTrack::Link {
   std::map<std::string, MeshEntry> meshes_;
   std::shared_ptr<const TriangleGround> ground_;
 
-  Replica replica_{
-      client_,
-      session_,
-      {.changed =
-           [this](const Replica::State&, const v1::Commit* commit) {
-             if (commit == nullptr) connected_ = true;
-             Signal([&] { due_ = true; });
-           },
-       .connection = [this](const absl::Status& status) { connected_ = status.ok(); }}};
+  Replica replica_{client_,
+                   session_,
+                   {.changed = [this](const Replica::State&,
+                                      const v1::Commit*) { Signal([&] { due_ = true; }); },
+                    .connection =
+                        [this](const absl::Status& status) {
+                          connected_ = status.ok();
+                          Signal([&] { has_connected_ = true; });
+                        }}};
   std::thread follower_{[this] { Follow(); }};
 };
 
