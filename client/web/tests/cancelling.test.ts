@@ -80,12 +80,14 @@ test("a watch may be quiet for longer than the timeout", async (t) => {
   await server.importRing("ring");
   const watch = connect(server.url, ANN, 800).watches.watch({ session: "ring" });
   const events: unknown[] = [];
+  let edit: Promise<unknown> | undefined;
   for await (const { event } of watch) {
     events.push(event.case);
     if (event.case === "change") break;
     if (event.case === "presences")
-      void sleep(1200).then(() => server.ctl("session set ring --spacing 11"));
+      edit = sleep(1200).then(() => server.ctl("session set ring --spacing 11"));
   }
+  await edit;
   assert.deepEqual(events, ["snapshot", "presences", "change"]);
 });
 
